@@ -1,0 +1,26 @@
+package agent
+
+import "context"
+
+// Action is a kind of entry in the audit trail.
+type Action string
+
+// The audited actions.
+const (
+	ActionActivate   Action = "activate"
+	ActionDeactivate Action = "deactivate"
+	ActionRegister   Action = "register"
+	ActionUnregister Action = "unregister"
+	ActionCall       Action = "call"
+	ActionRefuse     Action = "refuse"
+	ActionAsk        Action = "ask"
+	ActionApprove    Action = "approve"
+	ActionDeny       Action = "deny"
+)
+
+// Auditor keeps the trail of who did what, where and when.
+type Auditor interface {
+	// Audit records an action on a subject, which is a skill or a tool. detail
+	// gives a reason, and never holds a call's arguments or a user's text.
+	Audit(ctx context.Context, caller Caller, action Action, subject, detail string) error
+}

@@ -1,0 +1,67 @@
+package agent
+
+import "encoding/json"
+
+// Role says who wrote a message.
+type Role string
+
+// The roles of a stored history. The system prompt is never stored.
+const (
+	RoleUser      Role = "user"
+	RoleAssistant Role = "assistant"
+	RoleTool      Role = "tool"
+)
+
+// Message is one entry of a history. Its JSON is a stored format.
+type Message struct {
+	// ID rises with each stored message. It is zero until then.
+	ID     int64   `json:"-"`
+	Role   Role    `json:"role"`
+	Text   string  `json:"text"`
+	Images []Image `json:"images,omitempty"`
+
+	// Calls, Replay and Usage belong to the assistant's messages.
+	Calls  []ToolCall `json:"calls,omitempty"`
+	Replay Replay     `json:"replay,omitzero"`
+	Usage  Usage      `json:"usage,omitzero"`
+
+	// CallID names the call that a tool's message answers.
+	CallID string `json:"call_id,omitempty"`
+}
+
+// Image is a picture in the session's sandbox.
+type Image struct {
+	Path      string `json:"path"`
+	MediaType string `json:"media_type"`
+	// Data is loaded for each request and never stored.
+	Data []byte `json:"-"`
+}
+
+// ToolCall is a model's wish to run a tool. A Model returns it as it came; the
+// loop makes ID unique and Arguments a JSON object before it is stored.
+type ToolCall struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Arguments string `json:"arguments"`
+	// Extra is the provider's own data for this call, such as a thought
+	// signature. It is replayed under the rule of the message's Replay.
+	Extra json.RawMessage `json:"extra,omitempty"`
+	// Fault says why the call must not run: it was cut off or malformed.
+	Fault string `json:"fault,omitempty"`
+}
+
+// Replay is what a provider wants back with its own message, such as
+// reasoning. Only the Model that wrote it reads it, and no chat ever sees it.
+type Replay struct {
+	Provider string          `json:"provider"`
+	Fields   json.RawMessage `json:"fields,omitempty"`
+}
+
+// Usage counts the tokens of one model call.
+type Usage struct {
+	Model  string `json:"model"`
+	Input  int    `json:"input"`
+	Output int    `json:"output"`
+	// Estimated is set when the provider reported no figures.
+	Estimated bool `json:"estimated,omitempty"`
+}

@@ -1,0 +1,65 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Model answers one request. It does its own retrying and falling back; the
+// loop adds none.
+type Model interface {
+	// Complete calls onText, which may be nil, with all the visible text so far;
+	// after a retry that text starts again. It fails with ctx's error or with a
+	// *ModelError. When ctx ends, the Reply's Usage.Model names who was asked.
+	Complete(ctx context.Context, request Request, onText func(soFar string)) (Reply, error)
+}
+
+// Request is a well-formed conversation: it starts with a user's message, and
+// every call is followed by its result.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []ToolSpec
+}
+
+// ToolSpec is what a model is told about a tool.
+type ToolSpec struct {
+	Name        string
+	Description string
+	Schema      json.RawMessage
+}
+
+// Reply is a complete answer. Its Usage always names the model; the counts are
+// zero when the provider reported none.
+type Reply struct {
+	Message
+	// Cut is set when the output token limit ended the answer.
+	Cut bool
+}
+
+// FailureKind sorts failed model calls by what a person can do about them.
+type FailureKind string
+
+// The kinds of failure.
+const (
+	FailureAuth        FailureKind = "auth"        // the key is wrong or lacks rights
+	FailureQuota       FailureKind = "quota"       // the account has no credit
+	FailureRateLimit   FailureKind = "rate_limit"  // too many requests
+	FailureTimeout     FailureKind = "timeout"     // no first byte, or a stalled stream
+	FailureUnavailable FailureKind = "unavailable" // no connection, a 5xx or a broken stream
+	FailureNotFound    FailureKind = "not_found"   // no such model or URL
+	FailureTooLong     FailureKind = "too_long"    // past the context window
+	FailureRejected    FailureKind = "rejected"    // the request's form or content was refused
+)
+
+// ModelError is a failed model call. Cause is for the log and holds no secret.
+type ModelError struct {
+	Kind  FailureKind
+	Cause error
+}
+
+func (e *ModelError) Error() string {
+	return "model call failed (" + string(e.Kind) + "): " + e.Cause.Error()
+}
+
+func (e *ModelError) Unwrap() error { return e.Cause }

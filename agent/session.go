@@ -1,0 +1,90 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	idSeparator  = "::"
+	maxSessionID = 128
+)
+
+// Platform is the first part of a session id.
+type Platform string
+
+// The built-in platforms.
+const (
+	Telegram Platform = "tg"
+	Feishu   Platform = "feishu"
+	Terminal Platform = "cli"
+)
+
+// SessionID names one conversation: "<platform>::<chat>", or
+// "<platform>::<chat>::<thread>" for a forum topic or thread.
+type SessionID string
+
+// NewSessionID joins the parts of an id. thread may be empty.
+func NewSessionID(platform Platform, chat, thread string) SessionID {
+	id := string(platform) + idSeparator + chat
+	if thread != "" {
+		id += idSeparator + thread
+	}
+	return SessionID(id)
+}
+
+// ParseSessionID checks an id that a person typed.
+func ParseSessionID(text string) (SessionID, error) {
+	if len(text) > maxSessionID {
+		return "", fmt.Errorf("a session id has at most %d bytes", maxSessionID)
+	}
+	parts := strings.Split(text, idSeparator)
+	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") ||
+		!utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
+		return "", fmt.Errorf("%q is not a session id: write it like tg::-123456, feishu::oc_abc or cli::notes", text)
+	}
+	return SessionID(text), nil
+}
+
+// Platform returns the first part of the id.
+func (id SessionID) Platform() Platform {
+	platform, _, _ := strings.Cut(string(id), idSeparator)
+	return Platform(platform)
+}
+
+// Chat returns the platform's chat id and, if there is one, the thread's.
+func (id SessionID) Chat() (chat, thread string) {
+	_, rest, _ := strings.Cut(string(id), idSeparator)
+	chat, thread, _ = strings.Cut(rest, idSeparator)
+	return chat, thread
+}
+
+// Speaker is the person whose rights a turn has.
+type Speaker struct {
+	// ID is the platform's user id, as written in allow and admins.
+	ID   string `json:"id"`
+	Name string `json:"name,omitempty"`
+	// Language is "en" or "zh": that of the bot's own sentences.
+	Language string `json:"language,omitempty"`
+	// Admin is worked out anew for each turn, and so never stored.
+	Admin bool `json:"-"`
+}
+
+// Caller says for whom a tool runs. It is a parameter of every call, so a
+// model's arguments cannot choose it.
+type Caller struct {
+	Session SessionID
+	Speaker Speaker
+	// Console marks the operator's `cap call`: it passes the gate, and its
+	// process ends with the call.
+	Console bool
+	// Pinned skills count as active for this turn, on top of the session's own.
+	// A scheduled turn pins those that were active when it was set up.
+	Pinned []string
+	// ResultBytes is the largest result that reaches the model uncut; tools that
+	// page size their pages by it. Zero is no limit.
+	ResultBytes int
+}

@@ -1,0 +1,54 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// Toolbox decides what a caller sees and may call. Its errors mean that it
+// could not decide, as when the store is away; the turn is then tried again.
+type Toolbox interface {
+	// Offer is asked before every model call. While nothing changes, it returns
+	// the same bytes in the same order, so providers' caches hold.
+	Offer(ctx context.Context, caller Caller) (Offer, error)
+	// Admit judges one call at the moment it is made.
+	Admit(ctx context.Context, caller Caller, call ToolCall) (Admission, error)
+}
+
+// Offer is the caller's part of a request.
+type Offer struct {
+	// Prompt follows the operator's instructions in the system prompt.
+	Prompt string
+	Tools  []ToolSpec
+}
+
+// Admission is a Toolbox's verdict: either Refusal or Run is set.
+type Admission struct {
+	// Group names the tool's group, or is empty for an unknown tool.
+	Group string
+	// Refusal is the failed result of a call that is hidden, forbidden or invalid.
+	Refusal json.RawMessage
+	// Run carries the call out and returns its result. It never panics.
+	Run func(ctx context.Context) json.RawMessage
+	// NeedsApproval holds Run back until an admin allows this call.
+	NeedsApproval bool
+	// Repeatable allows running again when a crash hid the first outcome.
+	Repeatable bool
+}
+
+// FailedResult words a tool result that is not ok.
+func FailedResult(message string) json.RawMessage {
+	result, _ := json.Marshal(struct { // a bool and a string always encode
+		OK    bool   `json:"ok"`
+		Error string `json:"error"`
+	}{Error: message})
+	return result
+}
+
+// Succeeded reports whether a tool result says ok.
+func Succeeded(result json.RawMessage) bool {
+	var head struct {
+		OK bool `json:"ok"`
+	}
+	return json.Unmarshal(result, &head) == nil && head.OK
+}

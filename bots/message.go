@@ -1,0 +1,150 @@
+package bots
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"skillgate/agent"
+)
+
+// Address is a place in a chat, in the platform's own ids.
+type Address struct {
+	// Chat may also be a user's id, to reach that person's private chat.
+	Chat string
+	// Thread is a forum topic or thread, which is a session of its own.
+	Thread string
+	// Message is the message that arrived, or is being answered. It may be empty.
+	Message string
+	// Private marks a one-to-one chat. It is false when that is not known.
+	Private bool
+}
+
+// MessageRef points at a message of the bot's that can be replaced. Only the
+// adapter that made it can read it.
+type MessageRef string
+
+// Inbound is a person's message or press of a button. Adapters drop what other bots write.
+type Inbound struct {
+	// ID is unique on the platform, and the same for every redelivery.
+	ID string
+	// From has the platform's language tag, such as "zh-hans", if it tells one.
+	From agent.Speaker
+	At   Address
+	// SentAt orders waiting messages where the platform delivers them out of
+	// order. Leave it zero where arrival order is right.
+	SentAt time.Time
+	// Text has the bot's own mention removed, also from "/command@bot", and other
+	// mentions as names. Stickers and unknown kinds are described in [brackets].
+	Text        string
+	Quote       Quote
+	Attachments []Attachment
+	// Addressed is true in a private chat, and in a group for a command, a press,
+	// a mention of the bot or a reply to it. Other messages count only as the
+	// rest of one that had MoreLikely.
+	Addressed bool
+	// MoreLikely marks an album's item or a paste that the client may have cut.
+	// The turn waits a moment for the rest.
+	MoreLikely bool
+	// Pressed is the message whose button was pressed. Text is then that button's Command.
+	Pressed MessageRef
+}
+
+// Quote is the message that another one replies to.
+type Quote struct {
+	Author string
+	Text   string
+}
+
+// AttachmentKind says what the agent does with a file besides saving it.
+type AttachmentKind string
+
+// The kinds of attachment.
+const (
+	AttachedPhoto AttachmentKind = "photo" // shown to the model
+	AttachedVoice AttachmentKind = "voice" // transcribed
+	AttachedFile  AttachmentKind = "file"
+)
+
+// Attachment is a file that is still with the platform.
+type Attachment struct {
+	Kind AttachmentKind
+	// Ref is what Fetch needs. It is stored, and holds no secret.
+	Ref string
+	// Name is the sender's file name, untrusted; or a made-up one with the right ending.
+	Name string
+}
+
+// OutboundKind says what a message means to the one who asked.
+type OutboundKind string
+
+// The kinds of outbound message.
+const (
+	KindAnswer   OutboundKind = "answer"   // ends a turn or a command
+	KindFailure  OutboundKind = "failure"  // ends a turn that has no answer
+	KindQuestion OutboundKind = "question" // asks for an approval
+	KindNotice   OutboundKind = "notice"   // anything else, files included
+)
+
+// Outbound is a message of the bot's. An adapter sends it in as many parts as it needs.
+type Outbound struct {
+	// Key is unique to the message and the same for every attempt: 32 characters at most.
+	Key  string
+	Kind OutboundKind
+	To   Address
+	// Markdown is the text, or the caption of File.
+	Markdown string
+	File     *File
+	// Buttons go under the last part.
+	Buttons []Button
+	// Replaces is a preview or pressed message that becomes the first part. If
+	// that cannot be done, the part is sent anew and the old message removed.
+	Replaces MessageRef
+}
+
+// File is a file to upload. Pictures are shown as pictures where the platform allows.
+type File struct {
+	Name    string
+	Size    int64
+	Content io.ReadSeeker
+}
+
+// Button is a chat command that can be pressed.
+type Button struct {
+	Label string
+	// Command has 64 bytes at most.
+	Command string
+}
+
+// Errors that an adapter wraps to say what comes next. Any other error of Send
+// means that nothing arrived, and the part is tried again until it does.
+var (
+	// ErrUndeliverable is final for this message.
+	ErrUndeliverable = errors.New("the platform refused the message")
+	// ErrChatGone is final too: the bot was blocked or removed.
+	ErrChatGone = errors.New("the chat cannot be reached")
+	// ErrUnconfirmed means that the part may have arrived, and that sending it
+	// again may show it twice. It is repeated once.
+	ErrUnconfirmed = errors.New("the platform did not confirm the message")
+	// ErrSkipped means that a preview gave way to a rate limit.
+	ErrSkipped = errors.New("preview skipped")
+	// ErrTooLarge means that an attachment is past a size limit.
+	ErrTooLarge = errors.New("the file is too large")
+)
+
+// RateLimitError asks for the next attempt to wait.
+type RateLimitError struct {
+	RetryAfter time.Duration
+}
+
+func (e *RateLimitError) Error() string {
+	return fmt.Sprintf("rate limited for %s", e.RetryAfter)
+}
+
+// MenuEntry is a chat command as a platform's menu lists it.
+type MenuEntry struct {
+	// Name has no slash.
+	Name        string
+	Description string
+}

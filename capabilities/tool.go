@@ -1,0 +1,80 @@
+package capabilities
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"skillgate/agent"
+)
+
+// Tool is one function that a model can call. Most are made with Define.
+type Tool struct {
+	Name        string
+	Description string
+	// Schema describes the arguments. The gate validates them against it.
+	Schema *jsonschema.Schema
+	// Run returns the whole result: one JSON object with "ok". The text of an
+	// error is shown to the model, so it names a next step and no path of the host.
+	Run func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error)
+
+	// Repeatable declares that running a call twice does no harm.
+	Repeatable bool
+	// ConsoleOnly keeps the tool from models altogether.
+	ConsoleOnly bool
+	// NeedsApproval, if set, asks for an admin's approval of particular calls,
+	// on top of what the access section asks for.
+	NeedsApproval func(caller agent.Caller, arguments json.RawMessage) bool
+}
+
+// Define makes a tool of a typed function. The schema comes from the struct A:
+// a field is optional with omitempty, and described by its jsonschema tag. The
+// fields of the struct R follow "ok":true in the result. Define panics if A has
+// no schema, which is a mistake in the program.
+func Define[A, R any](name, description string, run func(context.Context, agent.Caller, A) (R, error)) Tool {
+	schema, err := jsonschema.For[A](nil)
+	if err != nil {
+		panic(fmt.Sprintf("tool %s: %v", name, err))
+	}
+	return Tool{
+		Name: name, Description: description, Schema: schema,
+		Run: func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
+			var args A
+			if err := json.Unmarshal(arguments, &args); err != nil {
+				return nil, fmt.Errorf("invalid arguments: %w", err)
+			}
+			result, err := run(ctx, caller, args)
+			if err != nil {
+				return nil, err
+			}
+			return prepend(`"ok":true`, result)
+		},
+	}
+}
+
+// SafeToRepeat returns the tool with Repeatable set.
+func (t Tool) SafeToRepeat() Tool {
+	t.Repeatable = true
+	return t
+}
+
+// prepend encodes a struct as a JSON object that starts with the given members.
+func prepend(members string, fields any) (json.RawMessage, error) {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(fields); err != nil {
+		return nil, err
+	}
+	rest, isObject := bytes.CutPrefix(bytes.TrimSpace(encoded.Bytes()), []byte("{"))
+	if !isObject {
+		return nil, fmt.Errorf("a tool's result must be a struct, not %T", fields)
+	}
+	if len(rest) > 1 {
+		members += ","
+	}
+	return append([]byte("{"+members), rest...), nil
+}
