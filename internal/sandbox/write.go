@@ -1,0 +1,101 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+)
+
+const draftPrefix = ".skillgate-draft-"
+
+// Write makes or replaces a file, with its parent folders, and returns its size.
+// The file appears whole and synced or not at all, and keeps its mode. An error
+// of content's own is passed on.
+func (r *Root) Write(path string, content io.Reader) (int64, error) {
+	size, err := r.write(path, content)
+	return size, scrub(err)
+}
+
+func (r *Root) write(path string, content io.Reader) (int64, error) {
+	place, err := r.Resolve(path)
+	if err != nil {
+		return 0, err
+	}
+	if place.Target == "." || strings.HasSuffix(path, "/") {
+		return 0, ErrFolder
+	}
+	ledger := r.ledger()
+	ledger.Lock()
+	defer ledger.Unlock()
+
+	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+		return 0, err
+	}
+	root, err := os.OpenRoot(r.dir)
+	if err != nil {
+		return 0, err
+	}
+	defer root.Close()
+	former, err := root.Stat(place.Target)
+	if err == nil {
+		err = requireRegular(former)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, err
+	}
+	room, err := r.roomFor(root, ledger, place.Target, former)
+	if err != nil {
+		return 0, err
+	}
+	size, err := replace(root, place.Target, former, &boundedReader{content, room})
+	if err == nil && r.shared {
+		ledger.written[place.Target] = true
+	}
+	return size, err
+}
+
+// replace writes a draft beside the target and renames it. former is nil for a new file.
+func replace(root *os.Root, target string, former fs.FileInfo, content io.Reader) (int64, error) {
+	parent := filepath.Dir(target)
+	if err := root.MkdirAll(parent, 0o755); err != nil {
+		return 0, err
+	}
+	draft := filepath.Join(parent, draftPrefix+rand.Text())
+	size, err := writeDraft(root, draft, former, content)
+	if err == nil {
+		err = root.Rename(draft, target)
+	}
+	if err != nil {
+		_ = root.Remove(draft)
+		return 0, err
+	}
+	folder, err := root.OpenFile(parent, os.O_RDONLY|syscall.O_DIRECTORY, 0)
+	if err != nil {
+		return 0, err
+	}
+	defer folder.Close()
+	return size, folder.Sync()
+}
+
+func writeDraft(root *os.Root, draft string, former fs.FileInfo, content io.Reader) (int64, error) {
+	file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	if former != nil {
+		if err := file.Chmod(former.Mode().Perm()); err != nil {
+			return 0, err
+		}
+	}
+	size, err := io.Copy(file, content)
+	if err != nil {
+		return 0, err
+	}
+	return size, file.Sync()
+}
