@@ -1,0 +1,146 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// findings gathers what is wrong with a Config, each with its key's place.
+type findings struct {
+	source Source
+	lines  []string
+}
+
+// add records the message if the condition holds.
+func (f *findings) add(holds bool, key, message string) {
+	if !holds {
+		return
+	}
+	line := key + ": " + message
+	if place := cmp.Or(f.source.places[key], f.source.Path); place != "" {
+		line = place + ": " + line
+	}
+	f.lines = append(f.lines, line)
+}
+
+func (f *findings) err() error {
+	if len(f.lines) == 0 {
+		return nil
+	}
+	return errors.New(strings.Join(f.lines, "\n"))
+}
+
+// check finds the faults that lie between keys.
+func (c *Config) check() error {
+	f := findings{source: c.Source}
+	for i, fallback := range c.LLM.Fallbacks {
+		f.add(fallback.Model == "", fmt.Sprintf("llm.fallbacks[%d]", i), "needs a model")
+	}
+	f.add(c.LLM.Summary != nil && c.LLM.Summary.Model == "", "llm.summary", "needs a model")
+	f.add(c.LLM.MaxOutputTokens >= c.LLM.ContextTokens, "llm.max_output_tokens", "must be less than llm.context_tokens")
+	if c.Telegram.Enabled() && c.Telegram.Mode == "webhook" {
+		f.add(c.HTTP.Listen == "", "telegram.mode", "a webhook needs http.listen")
+		f.add(c.Telegram.WebhookSecret == "", "telegram.mode", "a webhook needs telegram.webhook_secret, or anyone could post updates")
+	}
+	if c.Feishu.Enabled() && c.Feishu.Mode == "webhook" {
+		f.add(c.HTTP.Listen == "", "feishu.mode", "a webhook needs http.listen")
+		f.add(c.Feishu.VerificationToken+c.Feishu.EncryptKey == "", "feishu.mode",
+			"a webhook needs feishu.verification_token or feishu.encrypt_key, or anyone could post events")
+	}
+	f.add(c.HTTP.MetricsListen == c.HTTP.Listen && c.HTTP.Listen != "" && !strings.HasSuffix(c.HTTP.Listen, ":0"),
+		"http.metrics_listen", "must differ from http.listen; remove it to serve everything there")
+	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
+		server, key := c.MCP[name], "mcp."+name
+		f.add((server.Command == "") == (server.URL == ""), key, "needs exactly one of command and url")
+		f.add(server.Command == "" && len(server.Args)+len(server.Env) > 0, key, "args and env go with command")
+		f.add(server.URL == "" && len(server.Headers) > 0, key, "headers go with url")
+	}
+	for _, group := range slices.Sorted(maps.Keys(c.Access)) {
+		who := c.Access[group].Who
+		f.add(len(who) > 1 && (slices.Contains(who, "everyone") || slices.Contains(who, "admins")),
+			"access."+group+".who", "must be everyone, admins or ids, not a mix")
+	}
+	return f.err()
+}
+
+// CheckGroups refuses an access entry for a group that is not among groups,
+// since a misspelt one would leave the real group open.
+func (c *Config) CheckGroups(groups []string) error {
+	f := findings{source: c.Source}
+	for _, group := range slices.Sorted(maps.Keys(c.Access)) {
+		f.add(!slices.Contains(groups, group), "access."+group, "no such tool group; "+suggest(group, groups))
+	}
+	return f.err()
+}
+
+// CheckModel says what to set if there is no model to talk to.
+func (c *Config) CheckModel() error {
+	var keys []string
+	if c.LLM.BaseURL == defaultBaseURL && c.LLM.APIKey == "" && len(c.LLM.Headers) == 0 {
+		keys = append(keys, "llm.api_key")
+	}
+	if c.LLM.Model == "" {
+		keys = append(keys, "llm.model")
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	message := "no model: " + c.advice(keys...)
+	if c.LLM.BaseURL == defaultBaseURL {
+		message += "\nfor a provider other than OpenAI, also " + c.advice("llm.base_url")
+	}
+	return errors.New(message)
+}
+
+// CheckPlatforms says what to set if no platform is on, or one is half set up.
+func (c *Config) CheckPlatforms() error {
+	switch {
+	case c.Feishu.AppID != "" && c.Feishu.AppSecret == "":
+		return errors.New("the Feishu app has no secret: " + c.advice("feishu.app_secret"))
+	case c.Feishu.AppID == "" && c.Feishu.AppSecret != "":
+		return errors.New("the Feishu app has no id: " + c.advice("feishu.app_id"))
+	case !c.Telegram.Enabled() && !c.Feishu.Enabled():
+		return fmt.Errorf("no chat platform:\nfor Telegram, %s\nfor Feishu, %s",
+			c.advice("telegram.token", "telegram.admins"), c.advice("feishu.app_id", "feishu.app_secret", "feishu.admins"))
+	}
+	return nil
+}
+
+// advice says how to set keys, naming their variables too.
+func (c *Config) advice(keys ...string) string {
+	var names, lines []string
+	for _, variable := range variables {
+		if slices.Contains(keys, variable.key) {
+			names = append(names, variable.name)
+			lines = append(lines, variable.key+" to ${"+variable.name+"}")
+		}
+	}
+	if c.Source.Path == "" {
+		return fmt.Sprintf("set %s in the environment or .env (in %s: %s)", strings.Join(names, ", "), defaultFile, strings.Join(keys, ", "))
+	}
+	return fmt.Sprintf("in %s set %s (a variable is read only if the file names it)", c.Source.Path, strings.Join(lines, ", "))
+}
+
+// Warnings lists settings that are allowed but probably not meant.
+func (c *Config) Warnings() []string {
+	const nobody = "neither admins nor allow is set, so nobody is admitted; write to the bot to learn your id, then "
+	const everyone = `"*" lets anyone spend your tokens; consider budget.daily_tokens`
+	f := findings{source: c.Source}
+	f.add(c.Files.Dir == "/", "files.dir", "is /, so file tools reach every file that this process can")
+	f.add(!strings.Contains(c.Files.Dir, perSession), "files.dir", "has no "+perSession+", so all sessions share their files")
+	f.add(c.Telegram.Enabled() && len(c.Telegram.Admins)+len(c.Telegram.Allow) == 0, "telegram", nobody+c.advice("telegram.admins"))
+	f.add(c.Feishu.Enabled() && len(c.Feishu.Admins)+len(c.Feishu.Allow) == 0, "feishu", nobody+c.advice("feishu.admins"))
+	f.add(slices.Contains(c.Telegram.Allow, "*") && c.Budget == Budget{}, "telegram.allow", everyone)
+	f.add(slices.Contains(c.Feishu.Allow, "*") && c.Budget == Budget{}, "feishu.allow", everyone)
+	f.add((c.Telegram.Mode == "webhook" || c.Feishu.Mode == "webhook") && c.HTTP.Listen != "" && c.HTTP.MetricsListen == "",
+		"http.listen", "serves /metrics beside the public webhooks; set http.metrics_listen to move it")
+	f.add(c.Log.MessageText, "log.message_text", "what people write goes into the log")
+	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
+		f.add(c.MCP[name].Description == "", "mcp."+name, "has no description, so the model cannot tell when to activate it")
+	}
+	return f.lines
+}

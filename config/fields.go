@@ -1,0 +1,80 @@
+package config
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// field is a struct field that is a key of the file.
+type field struct{ reflect.StructField }
+
+// fields lists a section's keys, those of embedded structs included.
+func fields(section reflect.Type) []field {
+	var found []field
+	for _, f := range reflect.VisibleFields(section) {
+		if f.Tag.Get("key") != "" {
+			found = append(found, field{f})
+		}
+	}
+	return found
+}
+
+func (f field) key() string { return f.Tag.Get("key") }
+
+func (f field) is(flag string) bool { return f.Tag.Get("is") == flag }
+
+func isSection(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t != reflect.TypeFor[Approve]()
+}
+
+func join(section, key string) string { return strings.TrimPrefix(section+"."+key, ".") }
+
+// RestartKeys lists the keys that differ in next and apply only after a restart.
+func (c *Config) RestartKeys(next *Config) []string {
+	return restartKeys("", reflect.ValueOf(*c), reflect.ValueOf(*next))
+}
+
+func restartKeys(section string, old, next reflect.Value) []string {
+	var keys []string
+	for _, f := range fields(old.Type()) {
+		key, before, after := join(section, f.key()), old.FieldByIndex(f.Index), next.FieldByIndex(f.Index)
+		switch {
+		case f.is("reload"):
+		case isSection(f.Type):
+			keys = append(keys, restartKeys(key, before, after)...)
+		case !reflect.DeepEqual(before.Interface(), after.Interface()):
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// suggest words a hint for a name that is not among known.
+func suggest(name string, known []string) string {
+	name = strings.ToLower(name)
+	best := slices.MinFunc(known, func(a, b string) int { return distance(name, a) - distance(name, b) })
+	if distance(name, best) <= max(2, len(best)/3) {
+		return "did you mean " + best + "?"
+	}
+	return "choose from " + strings.Join(known, ", ")
+}
+
+// distance is the Levenshtein distance, in bytes.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
