@@ -41,6 +41,7 @@ type Source interface {
 	// Owns reports, without connecting, whether a tool of this name would be the source's.
 	Owns(tool string) bool
 	// Tools connects if need be. The gate asks before every model call of a
-	// session that has the group open, so the usual answer comes from memory.
+	// session that has the group open, so the usual answer comes from memory,
+	// with the same Schema pointers. The text of an error is shown to the model.
 	Tools(ctx context.Context) ([]Tool, error)
 }

@@ -39,6 +39,7 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 	if err != nil {
 		panic(fmt.Sprintf("tool %s: %v", name, err))
 	}
+	dropNullTypes(schema)
 	return Tool{
 		Name: name, Description: description, Schema: schema,
 		Run: func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
@@ -52,6 +53,21 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 			}
 			return prepend(`"ok":true`, result)
 		},
+	}
+}
+
+// dropNullTypes turns the type ["null","array"] of a Go slice or pointer into
+// "array", because some providers refuse a list of types.
+func dropNullTypes(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if len(schema.Types) == 2 && schema.Types[0] == "null" {
+		schema.Type, schema.Types = schema.Types[1], nil
+	}
+	dropNullTypes(schema.Items)
+	for _, property := range schema.Properties {
+		dropNullTypes(property)
 	}
 }
 

@@ -1,0 +1,205 @@
+package skills
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+const (
+	skillFile        = "SKILL.md"
+	maxDocumentBytes = 256 << 10
+)
+
+// Folder follows the skills folder, whoever changes it. It outlives config
+// reloads, because it remembers the last good skills_list.json.
+type Folder struct {
+	dir      string
+	scanning sync.Mutex
+	last     atomic.Pointer[contents]
+}
+
+// NewFolder follows dir, which need not exist yet.
+func NewFolder(dir string) *Folder {
+	return &Folder{dir: dir}
+}
+
+// contents is what one scan found. It never changes afterwards.
+type contents struct {
+	skills   []Skill
+	problems []Problem
+	list     list     // the last good one
+	broken   *Problem // why list is not the one on disk
+	stamps   []stamp
+}
+
+// current scans again only if something that the last scan looked at has changed.
+func (f *Folder) current() *contents {
+	if last := f.last.Load(); last != nil && unchanged(last.stamps) {
+		return last
+	}
+	f.scanning.Lock()
+	defer f.scanning.Unlock()
+	s := scan{dir: f.dir, contents: &contents{}}
+	if last := f.last.Load(); last != nil {
+		if unchanged(last.stamps) {
+			return last // another caller scanned while this one waited
+		}
+		s.list = last.list
+	}
+	s.run()
+	f.last.Store(s.contents)
+	return s.contents
+}
+
+// scan is one reading of the folder. It reads through root, which no path or
+// link can leave.
+type scan struct {
+	*contents
+	dir  string
+	root *os.Root
+}
+
+func (s *scan) run() {
+	s.watch(".")
+	root, err := os.OpenRoot(s.dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		s.list = list{}
+		return
+	}
+	if err != nil {
+		s.broken = &Problem{File: ".", Cause: "the skills folder cannot be opened: " + cause(err)}
+		s.problems = append(s.problems, *s.broken)
+		return
+	}
+	defer root.Close()
+	s.root = root
+	s.readList()
+	s.readFolders()
+}
+
+func (s *scan) readList() {
+	s.watch(listFile)
+	if fresh, broken := loadList(s.root); broken == nil {
+		s.list = fresh
+	} else {
+		s.broken = broken
+		s.problems = append(s.problems, *broken)
+	}
+	for _, item := range s.list.items {
+		if err := s.addEntry(item); err != nil {
+			s.problems = append(s.problems, Problem{File: listFile, Line: item.line, SkillID: item.ID, Cause: err.Error()})
+		}
+	}
+}
+
+func (s *scan) addEntry(item listItem) error {
+	if item.fault != nil {
+		return item.fault
+	}
+	skill := Skill{Entry: item.Entry, Origin: FromList}
+	skill.File = path.Clean(skill.File)
+	var err error
+	if skill.Document, err = s.readDocument(skill.File); err != nil {
+		return fmt.Errorf("%s: %w", skill.File, err)
+	}
+	return s.add(skill)
+}
+
+func (s *scan) readFolders() {
+	children, err := fs.ReadDir(s.root.FS(), ".")
+	if err != nil {
+		s.problems = append(s.problems, Problem{File: ".", Cause: cause(err)})
+	}
+	for _, child := range children {
+		id := child.Name()
+		if strings.HasPrefix(id, ".") || (!child.IsDir() && child.Type() != fs.ModeSymlink) {
+			continue
+		}
+		file, err := s.findSkillFile(id)
+		if err == nil && file != "" {
+			err = s.addFolder(id, file)
+		}
+		if err != nil {
+			s.problems = append(s.problems, Problem{File: cmp.Or(file, id), SkillID: id, Cause: cause(err)})
+		}
+	}
+}
+
+// findSkillFile returns the path of a folder's SKILL.md, in any letter case, or "".
+func (s *scan) findSkillFile(folder string) (string, error) {
+	usual := path.Join(folder, skillFile)
+	if _, err := s.root.Stat(usual); err == nil {
+		return usual, nil
+	}
+	s.watch(folder)
+	if info, err := s.root.Stat(folder); err != nil || !info.IsDir() {
+		return "", err
+	}
+	children, err := fs.ReadDir(s.root.FS(), folder)
+	for _, child := range children {
+		if strings.EqualFold(child.Name(), skillFile) {
+			return path.Join(folder, child.Name()), nil
+		}
+	}
+	return "", err
+}
+
+func (s *scan) addFolder(id, file string) error {
+	if slices.ContainsFunc(s.skills, func(listed Skill) bool { return listed.ID == id && listed.File == file }) {
+		return nil
+	}
+	text, err := s.readDocument(file)
+	if err != nil {
+		return err
+	}
+	if err := checkID(id); err != nil {
+		return fmt.Errorf("the folder's name is the skill's id, and %w", err)
+	}
+	skill, err := parseSkillFile(text)
+	if err != nil {
+		return err
+	}
+	skill.ID, skill.File, skill.Origin = id, file, FromFolder
+	return s.add(skill)
+}
+
+func (s *scan) add(skill Skill) error {
+	if slices.ContainsFunc(s.skills, func(other Skill) bool { return other.ID == skill.ID }) {
+		return fmt.Errorf("%w: an entry of %s already has it", errDuplicate, listFile)
+	}
+	if len(s.skills) == maxSkills {
+		return fmt.Errorf("the folder already holds %d skills, which is the limit", maxSkills)
+	}
+	skill.Summary = oneLine(skill.Summary)
+	if runes := []rune(skill.Summary); len(runes) > maxSummaryRunes {
+		skill.Summary = string(runes[:maxSummaryRunes-1]) + "…"
+		skill.Notes = append(skill.Notes, fmt.Sprintf("its summary was cut to %d characters", maxSummaryRunes))
+	}
+	s.skills = append(s.skills, skill)
+	return nil
+}
+
+func (s *scan) readDocument(name string) (string, error) {
+	s.watch(name)
+	data, err := readFile(s.root, name, maxDocumentBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", errNoFile
+	}
+	if err != nil {
+		return "", errors.New(cause(err))
+	}
+	return decodeText(data)
+}
+
+// watch comes before the read, so that a change between the two is seen next time.
+func (s *scan) watch(name string) {
+	s.stamps = append(s.stamps, newStamp(s.dir, name))
+}

@@ -1,0 +1,157 @@
+package skills
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"skillgate/agent"
+)
+
+const (
+	// lockName is held to change the list or to close groups, so that two
+	// deactivations cannot each count on the other skill to keep a group open.
+	lockName = "skills"
+	// filesGroup is what Read, Write and Edit mean in allowed-tools.
+	filesGroup = "cap_files"
+)
+
+// Store keeps activations and the audit trail.
+type Store interface {
+	agent.Auditor
+	// ActiveSkills returns the ids in order of activation.
+	ActiveSkills(ctx context.Context, session agent.SessionID) ([]string, error)
+	ActivateSkill(ctx context.Context, session agent.SessionID, id string) error
+	DeactivateSkills(ctx context.Context, session agent.SessionID, ids ...string) error
+	SessionsWithSkill(ctx context.Context, id string) ([]agent.SessionID, error)
+	// ForgetSkill deactivates a skill in all sessions.
+	ForgetSkill(ctx context.Context, id string) error
+	// WithLock runs work under a lock that holds across processes and nodes.
+	WithLock(ctx context.Context, name string, work func(context.Context) error) error
+}
+
+// Guard is asked before a group closes for a session. A reason that is not empty refuses.
+type Guard func(ctx context.Context, session agent.SessionID) (reason string, err error)
+
+// Options is what a Library is made of.
+type Options struct {
+	Folder       *Folder
+	Store        Store
+	BuiltIn      []Skill
+	AlwaysActive []string
+	// Groups has a key for every known group, and its guard if it has one.
+	Groups map[string]Guard
+	// GroupOf names the group of a tool, or is empty for a tool that is not ours.
+	GroupOf func(tool string) string
+}
+
+// Library is the skills under one configuration. It is safe for concurrent use.
+type Library struct {
+	options Options
+
+	mu      sync.Mutex
+	source  *contents // from which catalog was built
+	catalog Catalog
+}
+
+// NewLibrary touches neither the folder nor the store.
+func NewLibrary(options Options) *Library {
+	return &Library{options: options}
+}
+
+// Catalog is every skill, sorted by id, and whatever failed to be one. Its
+// slices are shared: do not change them.
+type Catalog struct {
+	Skills   []Skill   `json:"skills"`
+	Problems []Problem `json:"problems,omitempty"`
+}
+
+// Find looks a skill up by its id.
+func (c Catalog) Find(id string) (Skill, bool) {
+	i, found := slices.BinarySearchFunc(c.Skills, id, func(s Skill, id string) int { return strings.Compare(s.ID, id) })
+	if !found {
+		return Skill{}, false
+	}
+	return c.Skills[i], true
+}
+
+// Catalog returns the skills as they are on disk now, and logs what is newly wrong with them.
+func (l *Library) Catalog() Catalog {
+	source := l.options.Folder.current()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if source != l.source {
+		former := l.catalog
+		l.source, l.catalog = source, l.build(source)
+		logNews(former, l.catalog)
+	}
+	return l.catalog
+}
+
+func (l *Library) build(source *contents) Catalog {
+	all := append(append([]Skill{}, source.skills...), l.options.BuiltIn...)
+	slices.SortStableFunc(all, func(a, b Skill) int { return strings.Compare(a.ID, b.ID) })
+	all = slices.CompactFunc(all, func(a, b Skill) bool { return a.ID == b.ID }) // the operator's comes first
+	for i, skill := range all {
+		all[i] = l.resolve(skill)
+	}
+	return Catalog{Skills: all, Problems: source.problems}
+}
+
+// resolve adds the groups that a skill's allowed-tools open, and notes what it cannot have.
+func (l *Library) resolve(skill Skill) Skill {
+	skill.Groups = appendNew([]string{}, skill.Groups...)
+	skill.Notes = slices.Clone(skill.Notes)
+	note := func(words string, names []string) {
+		if len(names) > 0 {
+			skill.Notes = append(skill.Notes, words+strings.Join(names, ", "))
+		}
+	}
+	var unavailable []string
+	for _, tool := range skill.tools {
+		if group := l.groupOf(tool); l.knows(group) {
+			skill.Groups = appendNew(skill.Groups, group)
+		} else {
+			unavailable = append(unavailable, tool)
+		}
+	}
+	note("unknown groups in cap_groups: ", slices.DeleteFunc(slices.Clone(skill.Groups), l.knows))
+	note("unavailable tools in allowed-tools: ", unavailable)
+	note(programsNote, skill.programs)
+	return skill
+}
+
+func (l *Library) groupOf(tool string) string {
+	switch strings.ToLower(tool) {
+	case "read", "write", "edit":
+		return filesGroup
+	}
+	return l.options.GroupOf(tool)
+}
+
+func (l *Library) knows(group string) bool {
+	_, known := l.options.Groups[group]
+	return known
+}
+
+func logNews(former, now Catalog) {
+	for _, problem := range now.Problems {
+		if !slices.Contains(former.Problems, problem) {
+			slog.Warn("a skill file was not loaded", "problem", problem.String())
+		}
+	}
+	for _, skill := range now.Skills {
+		if was, _ := former.Find(skill.ID); len(skill.Notes) > 0 && !slices.Equal(was.Notes, skill.Notes) {
+			slog.Warn("a skill is loaded in part", "skill", skill.ID, "notes", strings.Join(skill.Notes, "; "))
+		}
+	}
+}
+
+// audit records a change that is already made, which a failure here cannot undo.
+func (l *Library) audit(ctx context.Context, caller agent.Caller, action agent.Action, id, detail string) {
+	if err := l.options.Store.Audit(context.WithoutCancel(ctx), caller, action, id, detail); err != nil {
+		slog.Error("an audit entry was lost", "session", caller.Session, "action", action, "skill", id, "error", err)
+	}
+}

@@ -1,0 +1,142 @@
+package skills
+
+import (
+	"context"
+	"slices"
+
+	"skillgate/agent"
+)
+
+// State says whether a skill is active in a session.
+type State string
+
+// The states.
+const (
+	Off    State = "off"
+	On     State = "on"
+	Always State = "always"
+)
+
+// Status is a skill and its state in one session.
+type Status struct {
+	Skill
+	State State `json:"state"`
+}
+
+// Session is the catalog and one session's activations at one moment.
+type Session struct {
+	Catalog
+	always []string
+	// stored may name skills that have left the catalog. They count again if
+	// they come back, so a file that is broken for a minute costs nothing.
+	stored []string
+	pinned []string
+}
+
+// Session reads the caller's activations, and takes its pinned skills as active too.
+func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, error) {
+	stored, err := l.options.Store.ActiveSkills(ctx, caller.Session)
+	if err != nil {
+		return Session{}, err
+	}
+	return Session{Catalog: l.Catalog(), always: l.options.AlwaysActive, stored: stored, pinned: caller.Pinned}, nil
+}
+
+// State gives the session's own state of a skill, which pinning does not change.
+func (s Session) State(id string) State {
+	switch {
+	case slices.Contains(s.always, id):
+		return Always
+	case slices.Contains(s.stored, id):
+		return On
+	}
+	return Off
+}
+
+// Active returns the skills in force: the always active, then the session's
+// own in order of activation, then the pinned.
+func (s Session) Active() []Skill {
+	var active []Skill
+	for _, id := range appendNew(nil, slices.Concat(s.always, s.stored, s.pinned)...) {
+		if skill, found := s.Find(id); found {
+			active = append(active, skill)
+		}
+	}
+	return active
+}
+
+// Activate switches on a skill that is off, and that the caller is known to be allowed.
+func (l *Library) Activate(ctx context.Context, caller agent.Caller, id string) error {
+	if err := l.options.Store.ActivateSkill(ctx, caller.Session, id); err != nil {
+		return err
+	}
+	l.audit(ctx, caller, agent.ActionActivate, id, "")
+	return nil
+}
+
+// Deactivate switches off one skill, or All. If any guard refuses, nothing changes.
+func (l *Library) Deactivate(ctx context.Context, caller agent.Caller, id string) error {
+	return l.options.Store.WithLock(ctx, lockName, func(ctx context.Context) error {
+		session, err := l.Session(ctx, agent.Caller{Session: caller.Session})
+		if err != nil {
+			return err
+		}
+		leaving, err := session.leaving(id)
+		if err != nil || len(leaving) == 0 {
+			return err
+		}
+		if err := l.askGuards(ctx, caller.Session, session, leaving); err != nil {
+			return err
+		}
+		if err := l.options.Store.DeactivateSkills(ctx, caller.Session, leaving...); err != nil {
+			return err
+		}
+		for _, id := range leaving {
+			l.audit(ctx, caller, agent.ActionDeactivate, id, "")
+		}
+		return nil
+	})
+}
+
+// leaving returns the stored ids that a deactivation would remove.
+func (s Session) leaving(id string) ([]string, error) {
+	_, found := s.Find(id)
+	switch {
+	case id == All:
+		return s.stored, nil
+	case !found:
+		return nil, ErrNotFound
+	case s.State(id) == Always:
+		return nil, errAlwaysActive
+	case s.State(id) == Off:
+		return nil, nil
+	}
+	return []string{id}, nil
+}
+
+// askGuards asks the guard of each group that no remaining skill would keep open.
+func (l *Library) askGuards(ctx context.Context, id agent.SessionID, session Session, leaving []string) error {
+	remaining := session
+	remaining.stored = slices.DeleteFunc(slices.Clone(session.stored), func(id string) bool { return slices.Contains(leaving, id) })
+	var settled []string
+	for _, skill := range remaining.Active() {
+		settled = append(settled, skill.Groups...)
+	}
+	for _, skill := range session.Active() {
+		for _, group := range skill.Groups {
+			guard := l.options.Groups[group]
+			if guard == nil || slices.Contains(settled, group) {
+				continue
+			}
+			settled = append(settled, group)
+			reason, err := guard(ctx, id)
+			if err != nil {
+				return err
+			}
+			if reason != "" {
+				return &GuardError{SkillID: skill.ID, Reason: reason}
+			}
+		}
+	}
+	return nil
+}

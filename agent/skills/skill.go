@@ -1,0 +1,131 @@
+// Package skills keeps the catalog of skills, knows which are active in each
+// session, and words the prompt's sections about them. Who may use a skill is
+// for the gate in package capabilities to decide.
+package skills
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// All stands for every active skill in a deactivation. No skill has this id.
+const All = "all"
+
+const (
+	maxSkills       = 1000
+	maxIDBytes      = 64
+	maxSummaryRunes = 1024
+)
+
+// Origin says where a skill is defined.
+type Origin string
+
+// The origins. An entry of the list replaces a folder of the same id, and
+// either replaces a built-in skill.
+const (
+	BuiltIn    Origin = "builtin"
+	FromFolder Origin = "folder"
+	FromList   Origin = "list"
+)
+
+// Entry is a skill as skills_list.json holds it.
+type Entry struct {
+	ID string `json:"id"`
+	// File is the document's slash-separated path in the skills folder. A
+	// built-in skill has none.
+	File    string   `json:"file"`
+	Summary string   `json:"summary"`
+	Groups  []string `json:"cap_groups"`
+}
+
+// Skill is a document of instructions, and the groups of tools that it opens.
+type Skill struct {
+	Entry
+	Origin Origin `json:"origin"`
+	// Notes name what the skill asks for and will not get.
+	Notes    []string `json:"notes,omitempty"`
+	Document string   `json:"-"`
+
+	tools    []string // from allowed-tools
+	programs []string // from requires.bins
+}
+
+// Holds reports whether a clean path in the skills folder is one of the skill's files.
+func (s Skill) Holds(path string) bool {
+	if s.Origin == FromFolder {
+		return strings.HasPrefix(path+"/", s.ID+"/")
+	}
+	return s.Origin == FromList && path == s.File
+}
+
+// Problem is a file, or an entry of the list, that grants nothing because it
+// could not be understood.
+type Problem struct {
+	File    string `json:"file"`
+	Line    int    `json:"line,omitempty"`
+	SkillID string `json:"skill_id,omitempty"`
+	Cause   string `json:"cause"`
+}
+
+func (p Problem) String() string {
+	if p.Line == 0 {
+		return p.File + ": " + p.Cause
+	}
+	return fmt.Sprintf("%s:%d: %s", p.File, p.Line, p.Cause)
+}
+
+// Refusal is a request turned down, in words fit for a model or a chat. Any
+// other error of this package but a *GuardError is a failure, fit for the log.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+// ErrNotFound refuses an id that is not in the catalog.
+const ErrNotFound Refusal = "skill not found"
+
+const (
+	errDuplicate    Refusal = "duplicate skill_id"
+	errBadFile      Refusal = "file must be a valid relative .md path"
+	errNoFile       Refusal = "skill markdown file not found"
+	errAlwaysActive Refusal = "this skill is always active: only the operator can change skills.always_active"
+)
+
+// GuardError is a deactivation that a group's guard refused. Nothing changed.
+type GuardError struct {
+	// SkillID is the skill whose group must stay open.
+	SkillID string
+	Reason  string
+}
+
+func (e *GuardError) Error() string { return "deactivate blocked by skill guard" }
+
+func (e Entry) check() error {
+	if err := checkID(e.ID); err != nil {
+		return err
+	}
+	if strings.HasPrefix(e.File, "/") || strings.Contains(e.File, "..") || !strings.HasSuffix(e.File, ".md") ||
+		strings.Contains(e.File, `\`) || strings.ContainsFunc(e.File, unicode.IsControl) {
+		return errBadFile
+	}
+	if strings.TrimSpace(e.Summary) == "" {
+		return errors.New("summary is missing: say in one line when to use the skill")
+	}
+	return nil
+}
+
+func checkID(id string) error {
+	switch {
+	case id == All:
+		return errors.New(`the id "all" is reserved`)
+	case id == "" || len(id) > maxIDBytes || id != oneLine(id) || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+		return fmt.Errorf("an id must be 1 to %d bytes of text on one line, with no spaces around it", maxIDBytes)
+	}
+	return nil
+}
+
+func oneLine(text string) string {
+	return strings.Join(strings.Fields(text), " ")
+}

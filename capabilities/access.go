@@ -1,0 +1,68 @@
+package capabilities
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"skillgate/agent"
+)
+
+const (
+	everyone = "everyone"
+	admins   = "admins"
+)
+
+// Access says who may use a group, where, and which calls wait for an admin.
+type Access struct {
+	// Who holds "everyone", "admins" or user ids. Empty leaves it to the group.
+	Who []string
+	// Sessions holds globs of session ids. Empty is every session.
+	Sessions []string
+	// ApproveAll holds every call for approval, and Approve those of the named tools.
+	ApproveAll bool
+	Approve    []string
+}
+
+func (a Access) check() error {
+	for _, glob := range a.Sessions {
+		if _, err := path.Match(glob, ""); err != nil {
+			return fmt.Errorf("sessions: %q is not a glob such as \"feishu::*\"", glob)
+		}
+	}
+	return nil
+}
+
+// denial completes "the group is …" for a caller whom the rule shuts out, and
+// is empty for any other.
+func (a Access) denial(caller agent.Caller) string {
+	switch {
+	case !a.coversSession(caller.Session):
+		return "not allowed in this session"
+	case caller.Console || a.names(everyone) || a.names("*"):
+		return ""
+	case caller.Speaker.Admin && a.names(admins):
+		return ""
+	case caller.Speaker.ID != "" && caller.Speaker.ID != admins && slices.Contains(a.Who, caller.Speaker.ID):
+		return ""
+	case a.names(admins):
+		return "only for admins"
+	}
+	return "not allowed for this person"
+}
+
+func (a Access) names(word string) bool {
+	return slices.ContainsFunc(a.Who, func(who string) bool { return strings.EqualFold(who, word) })
+}
+
+func (a Access) coversSession(session agent.SessionID) bool {
+	return len(a.Sessions) == 0 || slices.ContainsFunc(a.Sessions, func(glob string) bool {
+		matched, _ := path.Match(glob, string(session)) // check has seen the glob
+		return matched
+	})
+}
+
+func (a Access) holdsBack(tool string) bool {
+	return a.ApproveAll || slices.Contains(a.Approve, tool)
+}

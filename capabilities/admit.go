@@ -1,0 +1,143 @@
+package capabilities
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"skillgate/agent"
+)
+
+const (
+	maxAuditSubject = 128
+	unknownTool     = "there is no such tool"
+	consoleOnly     = "it is only for the operator's console"
+)
+
+// Admit judges one call. A refusal is audited here, and a call when it runs.
+// The console reaches every tool, as an admin, and needs no approval.
+func (g *Gate) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCall) (agent.Admission, error) {
+	caller.Speaker.Admin = caller.Speaker.Admin || caller.Console
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return agent.Admission{}, err
+	}
+	admission, refused := g.judge(ctx, v, call)
+	if err := ctx.Err(); err != nil {
+		return agent.Admission{}, err
+	}
+	if refused == nil {
+		return admission, nil
+	}
+	message := fmt.Sprintf("%s was not called: %s", clip(call.Name), refused.reason)
+	if refused.detail != nil {
+		message += ": " + refused.detail.Error()
+	}
+	admission = agent.Admission{Group: v.groupOf(call.Name), Refusal: agent.FailedResult(message)}
+	return admission, g.store.Audit(ctx, caller, agent.ActionRefuse, clip(call.Name), refused.reason)
+}
+
+// refusal keeps apart the detail, which may quote arguments and so stays out of the audit trail.
+type refusal struct {
+	reason string
+	detail error
+}
+
+func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Admission, *refusal) {
+	owner := v.owner(call.Name)
+	if owner == nil {
+		return agent.Admission{}, &refusal{reason: unknownTool}
+	}
+	tool, refused := v.reach(ctx, owner, call.Name)
+	if refused != nil {
+		return agent.Admission{}, refused
+	}
+	arguments, err := tool.schema.check(call.Arguments)
+	if err != nil {
+		return agent.Admission{}, &refusal{reason: "invalid arguments", detail: err}
+	}
+	asks, err := tool.asksApproval(v.caller, arguments)
+	if err != nil {
+		return agent.Admission{}, &refusal{reason: err.Error()}
+	}
+	return agent.Admission{
+		Group:         owner.Name,
+		NeedsApproval: !v.caller.Console && (asks || owner.access.holdsBack(tool.Name)),
+		Repeatable:    tool.Repeatable,
+		Run: func(ctx context.Context) json.RawMessage {
+			return g.run(ctx, v.caller, tool.Tool, arguments)
+		},
+	}, nil
+}
+
+// reach finds a tool among those that the caller is offered, or for the console among all.
+func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, *refusal) {
+	o := opening{group: owner}
+	open := v.open()
+	switch place := slices.Index(open, owner); {
+	case v.caller.Console:
+		o.tools, o.failure = v.tools(ctx, owner)
+	case slices.ContainsFunc(owner.Tools, func(tool Tool) bool { return tool.Name == name && tool.ConsoleOnly }):
+		return readyTool{}, &refusal{reason: consoleOnly}
+	case place < 0:
+		return readyTool{}, &refusal{reason: v.whyClosed(owner)}
+	default:
+		o = v.openings(ctx, open[:place+1])[place]
+	}
+	if why := o.withheld(); why != "" {
+		return readyTool{}, &refusal{reason: why, detail: o.failure}
+	}
+	for _, tool := range o.tools {
+		if tool.Name == name {
+			return tool, nil
+		}
+	}
+	return readyTool{}, &refusal{reason: unknownTool}
+}
+
+// run makes no call that the audit trail does not show.
+func (g *Gate) run(ctx context.Context, caller agent.Caller, tool Tool, arguments json.RawMessage) json.RawMessage {
+	if err := g.store.Audit(ctx, caller, agent.ActionCall, tool.Name, ""); err != nil {
+		slog.Error("a call could not be audited", "session", caller.Session, "tool", tool.Name, "error", err)
+		return agent.FailedResult(tool.Name + " was not called, because the call could not be recorded: try again")
+	}
+	result, err := tool.call(ctx, caller, arguments)
+	if err != nil {
+		return failedResult(err)
+	}
+	return result
+}
+
+func (t Tool) call(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (result json.RawMessage, err error) {
+	defer recoverInto(&err, t.Name)
+	result, err = t.Run(ctx, caller, arguments)
+	if err == nil && !json.Valid(result) {
+		return nil, errors.New(t.Name + " ran, but its result is not JSON")
+	}
+	return result, err
+}
+
+func (t Tool) asksApproval(caller agent.Caller, arguments json.RawMessage) (asks bool, err error) {
+	defer recoverInto(&err, t.Name)
+	return t.NeedsApproval != nil && t.NeedsApproval(caller, arguments), nil
+}
+
+// recoverInto, when deferred, turns a panic into an error that tells the model nothing of the host.
+func recoverInto(err *error, culprit string) {
+	if value := recover(); value != nil {
+		slog.Error("recovered from a panic", "in", culprit, "panic", value, "stack", string(debug.Stack()))
+		*err = errors.New(culprit + " failed with an internal error")
+	}
+}
+
+// clip makes a name that a model chose fit to be stored and shown.
+func clip(name string) string {
+	name = strings.ToValidUTF8(name[:min(len(name), maxAuditSubject)], "")
+	return cmp.Or(strings.Map(func(r rune) rune { return max(r, ' ') }, name), `""`)
+}

@@ -1,0 +1,29 @@
+package capabilities
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"skillgate/agent"
+)
+
+// Failure is a tool's error with more to say: the fields of the struct Details
+// follow "ok":false and "error" in the result.
+type Failure struct {
+	Message string
+	Details any
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+func failedResult(err error) json.RawMessage {
+	plain := agent.FailedResult(err.Error())
+	if failure, ok := errors.AsType[*Failure](err); ok {
+		members := strings.TrimSuffix(strings.TrimPrefix(string(plain), "{"), "}")
+		if result, err := prepend(members, failure.Details); err == nil {
+			return result
+		}
+	}
+	return plain
+}

@@ -1,0 +1,153 @@
+package capabilities
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"sync/atomic"
+
+	"skillgate/agent"
+	"skillgate/agent/skills"
+)
+
+// Gate decides what each caller sees and may call. It keeps no state of any
+// session: every answer is derived from the store and the skills folder.
+type Gate struct {
+	folder *skills.Folder
+	store  skills.Store
+	policy atomic.Pointer[policy]
+}
+
+var _ agent.Toolbox = (*Gate)(nil)
+
+// Options is the part of a Gate that a config reload replaces.
+type Options struct {
+	Groups []Group
+	// Access holds rules by the name of their group.
+	Access       map[string]Access
+	AlwaysActive []string
+	// MaxTools is the most that a model is offered. Zero is no limit.
+	MaxTools int
+}
+
+// NewGate returns a gate with no tools until Configure, so that groups can be built on it.
+func NewGate(skillsDir string, store skills.Store) *Gate {
+	g := &Gate{folder: skills.NewFolder(skillsDir), store: store}
+	empty, _ := g.newPolicy(Options{}) // with no groups there is nothing to refuse
+	g.policy.Store(empty)
+	return g
+}
+
+// Configure replaces all options at once, or none if it fails. It contacts no
+// Source. The warnings name settings that match nothing.
+func (g *Gate) Configure(options Options) (warnings []string, err error) {
+	p, err := g.newPolicy(options)
+	if err != nil {
+		return nil, err
+	}
+	g.policy.Store(p)
+	return p.warnings(options), nil
+}
+
+// policy is one configuration. It never changes, so a decision sees all of one or all of another.
+type policy struct {
+	library  *skills.Library
+	groups   []*group // by name
+	byName   map[string]*group
+	byTool   map[string]*group // without the tools of sources
+	maxTools int
+}
+
+func (g *Gate) newPolicy(options Options) (*policy, error) {
+	p := &policy{byName: map[string]*group{}, byTool: map[string]*group{}, maxTools: options.MaxTools}
+	library := skills.Options{
+		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive,
+		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf,
+	}
+	for _, spec := range options.Groups {
+		if err := p.add(spec, options.Access[spec.Name]); err != nil {
+			return nil, err
+		}
+		library.Groups[spec.Name] = nil
+		if spec.Skill.ID != "" {
+			library.Groups[spec.Name] = spec.Guard
+			library.BuiltIn = append(library.BuiltIn, skills.Skill{
+				Entry:  skills.Entry{ID: spec.Skill.ID, Summary: spec.Skill.Summary, Groups: []string{spec.Name}},
+				Origin: skills.BuiltIn, Document: spec.Skill.Document,
+			})
+		}
+	}
+	slices.SortFunc(p.groups, func(a, b *group) int { return cmp.Compare(a.Name, b.Name) })
+	p.library = skills.NewLibrary(library)
+	return p, nil
+}
+
+func (p *policy) add(spec Group, access Access) error {
+	if p.byName[spec.Name] != nil {
+		return fmt.Errorf("two groups are named %s", spec.Name)
+	}
+	if err := access.check(); err != nil {
+		return fmt.Errorf("access.%s.%w", spec.Name, err)
+	}
+	if len(access.Who) == 0 {
+		access.Who = []string{everyone}
+		if spec.AdminsOnly {
+			access.Who = []string{admins}
+		}
+	}
+	added := &group{Group: spec, access: access}
+	for _, tool := range spec.Tools {
+		if other := p.byTool[tool.Name]; other != nil {
+			return fmt.Errorf("the tool %s is in both %s and %s", tool.Name, other.Name, spec.Name)
+		}
+		p.byTool[tool.Name] = added
+	}
+	p.byName[spec.Name] = added
+	p.groups = append(p.groups, added)
+	return nil
+}
+
+// owner returns the one group that a tool's name belongs to, or nil. Of two
+// sources that claim it, such as mcp_git and mcp_git_hub, the longer name wins.
+// What is open plays no part, so a name never moves from one rule to another.
+func (p *policy) owner(tool string) *group {
+	owner := p.byTool[tool]
+	if owner != nil {
+		return owner
+	}
+	for _, g := range p.groups {
+		if g.Source != nil && (owner == nil || len(g.Name) > len(owner.Name)) && g.Source.Owns(tool) {
+			owner = g
+		}
+	}
+	return owner
+}
+
+func (p *policy) groupOf(tool string) string {
+	if owner := p.owner(tool); owner != nil {
+		return owner.Name
+	}
+	return ""
+}
+
+func (p *policy) warnings(options Options) []string {
+	var warnings []string
+	for _, name := range slices.Sorted(maps.Keys(options.Access)) {
+		if p.byName[name] == nil {
+			warnings = append(warnings, fmt.Sprintf("access.%s names no group; the groups are %v", name, slices.Sorted(maps.Keys(p.byName))))
+			continue
+		}
+		for _, tool := range options.Access[name].Approve {
+			if p.groupOf(tool) != name {
+				warnings = append(warnings, fmt.Sprintf("access.%s.approve: the group has no tool %s", name, tool))
+			}
+		}
+	}
+	for _, id := range options.AlwaysActive {
+		if _, found := p.library.Catalog().Find(id); !found {
+			warnings = append(warnings, fmt.Sprintf("skills.always_active: there is no skill %s", id))
+		}
+	}
+	return warnings
+}

@@ -1,0 +1,45 @@
+package capabilities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"skillgate/agent"
+	"skillgate/agent/skills"
+)
+
+// Offer returns the caller's skills as a prompt, and its tools sorted by name.
+func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, error) {
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return agent.Offer{}, err
+	}
+	var tools []agent.ToolSpec
+	sections := []string{skills.Prompt(v.usable(v.session.Skills), v.active)}
+	for _, o := range v.openings(ctx, v.open()) {
+		if why := o.withheld(); why != "" {
+			sections = append(sections, "Some tools are missing: "+why+".")
+			continue
+		}
+		for _, tool := range o.tools {
+			tools = append(tools, agent.ToolSpec{Name: tool.Name, Description: tool.Description, Schema: tool.schema.encoded})
+		}
+	}
+	slices.SortFunc(tools, func(a, b agent.ToolSpec) int { return cmp.Compare(a.Name, b.Name) })
+
+	for _, group := range v.groups {
+		if group.Prompt == nil {
+			continue
+		}
+		section, err := group.Prompt(ctx, caller.Session)
+		if err != nil {
+			return agent.Offer{}, fmt.Errorf("the prompt of %s: %w", group.Name, err)
+		}
+		sections = append(sections, section)
+	}
+	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
+	return agent.Offer{Prompt: strings.Join(sections, "\n\n"), Tools: tools}, ctx.Err()
+}

@@ -1,0 +1,138 @@
+// Package skill is the group cap_skill: the always visible tools that list,
+// register and activate skills. It only words what the gate decides.
+package skill
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"skillgate/agent"
+	"skillgate/agent/skills"
+	"skillgate/capabilities"
+)
+
+const (
+	listName       = "list_skill"
+	registerName   = "register_skill"
+	unregisterName = "unregister_skill"
+	activateName   = "activate_skill"
+	deactivateName = "deactivate_skill"
+)
+
+// Group returns the skill tools of a gate.
+func Group(gate *capabilities.Gate) capabilities.Group {
+	t := tools{gate}
+	list := capabilities.Define(listName, "List every skill, and the files that failed to load.", t.list).SafeToRepeat()
+	list.ConsoleOnly = true
+	return capabilities.Group{
+		Name: capabilities.SkillGroup,
+		Tools: []capabilities.Tool{
+			list,
+			capabilities.Define(registerName, "Add a .md file in @skills/ to the catalog as a skill. Admins only.", t.register),
+			capabilities.Define(unregisterName, "Remove a skill from the catalog. Admins only.", t.unregister),
+			capabilities.Define(activateName, "Load a listed skill's instructions and tools into this chat.", t.activate).SafeToRepeat(),
+			capabilities.Define(deactivateName, `Unload a skill from this chat, or "all".`, t.deactivate).SafeToRepeat(),
+		},
+	}
+}
+
+type tools struct {
+	gate *capabilities.Gate
+}
+
+type idArgs struct {
+	SkillID string `json:"skill_id"`
+}
+
+type registerArgs struct {
+	SkillID string   `json:"skill_id"`
+	File    string   `json:"file" jsonschema:"path without @skills/"`
+	Summary string   `json:"summary"`
+	Groups  []string `json:"cap_groups,omitempty" jsonschema:"tool groups to open"`
+}
+
+type listResult struct {
+	Action string `json:"action"`
+	skills.Catalog
+}
+
+type catalogResult struct {
+	Action  string         `json:"action"`
+	Skill   skills.Skill   `json:"skill,omitzero"`
+	SkillID string         `json:"skill_id,omitempty"`
+	Skills  []skills.Skill `json:"skills"`
+}
+
+type activationResult struct {
+	Action  string          `json:"action"`
+	Session agent.SessionID `json:"session_id"`
+	SkillID string          `json:"skill_id"`
+	Active  []string        `json:"active_skill_ids"`
+}
+
+type failureDetails struct {
+	SkillID   string `json:"skill_id"`
+	BlockedBy string `json:"blocked_by,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+}
+
+func (t tools) list(context.Context, agent.Caller, struct{}) (listResult, error) {
+	return listResult{Action: listName, Catalog: t.gate.Catalog()}, nil
+}
+
+func (t tools) register(ctx context.Context, caller agent.Caller, args registerArgs) (catalogResult, error) {
+	entry := skills.Entry{ID: args.SkillID, File: args.File, Summary: args.Summary, Groups: args.Groups}
+	if err := t.gate.Register(ctx, caller, entry); err != nil {
+		return catalogResult{}, failure(args.SkillID, err)
+	}
+	catalog := t.gate.Catalog()
+	added, _ := catalog.Find(args.SkillID)
+	return catalogResult{Action: registerName, Skill: added, Skills: catalog.Skills}, nil
+}
+
+func (t tools) unregister(ctx context.Context, caller agent.Caller, args idArgs) (catalogResult, error) {
+	if err := t.gate.Unregister(ctx, caller, args.SkillID); err != nil {
+		return catalogResult{}, failure(args.SkillID, err)
+	}
+	return catalogResult{Action: unregisterName, SkillID: args.SkillID, Skills: t.gate.Catalog().Skills}, nil
+}
+
+func (t tools) activate(ctx context.Context, caller agent.Caller, args idArgs) (activationResult, error) {
+	if err := t.gate.Activate(ctx, caller, args.SkillID); err != nil {
+		return activationResult{}, failure(args.SkillID, err)
+	}
+	return t.activation(ctx, caller, activateName, args.SkillID)
+}
+
+func (t tools) deactivate(ctx context.Context, caller agent.Caller, args idArgs) (activationResult, error) {
+	if err := t.gate.Deactivate(ctx, caller, args.SkillID); err != nil {
+		return activationResult{}, failure(args.SkillID, err)
+	}
+	return t.activation(ctx, caller, deactivateName, args.SkillID)
+}
+
+func (t tools) activation(ctx context.Context, caller agent.Caller, action, id string) (activationResult, error) {
+	active, err := t.gate.Activated(ctx, caller)
+	if err != nil {
+		return activationResult{}, failure(id, err)
+	}
+	return activationResult{Action: action, Session: caller.Session, SkillID: id, Active: active}, nil
+}
+
+// failure words an error for the model. Only refusals keep their own words:
+// the store's may name a path or a host.
+func failure(id string, err error) error {
+	details := failureDetails{SkillID: id}
+	message := err.Error()
+	if guard, ok := errors.AsType[*skills.GuardError](err); ok {
+		details.Reason = guard.Reason
+		if id == skills.All {
+			details.BlockedBy = guard.SkillID
+		}
+	} else if _, refused := errors.AsType[skills.Refusal](err); !refused {
+		slog.Error("a skill tool failed", "error", err)
+		message = "the skills could not be read or saved just now: try again"
+	}
+	return &capabilities.Failure{Message: message, Details: details}
+}

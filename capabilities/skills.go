@@ -1,0 +1,152 @@
+package capabilities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"skillgate/agent"
+	"skillgate/agent/skills"
+)
+
+// SkillGroup names the group of the skill tools. Its access rule also decides
+// who may activate skills by other means, such as a button.
+const SkillGroup = "cap_skill"
+
+const errNeedsAdmin skills.Refusal = "only an admin may change the catalog of skills"
+
+// Catalog returns every skill with its groups and notes, and the files that failed to load.
+func (g *Gate) Catalog() skills.Catalog {
+	return g.policy.Load().library.Catalog()
+}
+
+// Skills returns the skills that the caller may use, by id, with their states.
+func (g *Gate) Skills(ctx context.Context, caller agent.Caller) ([]skills.Status, error) {
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	var statuses []skills.Status
+	for _, skill := range v.usable(v.session.Skills) {
+		statuses = append(statuses, skills.Status{Skill: skill, State: v.session.State(skill.ID)})
+	}
+	return statuses, nil
+}
+
+// Activated returns, in order of activation, the ids of the skills that are
+// switched on in the session and that the caller may use. It is never nil.
+func (g *Gate) Activated(ctx context.Context, caller agent.Caller) ([]string, error) {
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	ids := []string{}
+	for _, skill := range v.active {
+		if v.session.State(skill.ID) == skills.On {
+			ids = append(ids, skill.ID)
+		}
+	}
+	return ids, nil
+}
+
+// Activate switches a skill on for the caller's session, or gives a skills.Refusal.
+func (g *Gate) Activate(ctx context.Context, caller agent.Caller, id string) (err error) {
+	defer g.auditRefusal(ctx, caller, agent.ActionActivate, id, &err)
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return err
+	}
+	skill, found := v.session.Find(id)
+	if !found {
+		return skills.ErrNotFound
+	}
+	if denial := v.denial(append([]string{SkillGroup}, skill.Groups...)...); denial != "" {
+		return skills.Refusal("this skill cannot be activated: " + denial)
+	}
+	if v.session.State(id) != skills.Off {
+		return nil
+	}
+	if err := v.checkRoom(ctx, skill); err != nil {
+		return err
+	}
+	return v.library.Activate(ctx, caller, id)
+}
+
+// checkRoom refuses a skill whose new groups would bring the tools past maxTools.
+func (v view) checkRoom(ctx context.Context, skill skills.Skill) error {
+	before := len(v.open())
+	v.active = append(slices.Clone(v.active), skill)
+	after := v.open()
+	if v.maxTools == 0 || len(after) == before {
+		return nil
+	}
+	count := 0
+	for _, o := range v.openings(ctx, after) {
+		count += len(o.tools)
+	}
+	if count <= v.maxTools {
+		return nil
+	}
+	return skills.Refusal(fmt.Sprintf("this skill would make %d tools, and llm.max_tools is %d: deactivate another skill first, "+
+		"or ask the operator to narrow an MCP server with its tools setting or to raise the limit", count, v.maxTools))
+}
+
+// Deactivate switches off one skill, or skills.All. It may give a
+// *skills.GuardError or a skills.Refusal. Closing needs no right.
+func (g *Gate) Deactivate(ctx context.Context, caller agent.Caller, id string) (err error) {
+	defer g.auditRefusal(ctx, caller, agent.ActionDeactivate, id, &err)
+	return g.policy.Load().library.Deactivate(ctx, caller, id)
+}
+
+// Register adds a skill to the catalog for an admin, or gives a skills.Refusal.
+func (g *Gate) Register(ctx context.Context, caller agent.Caller, entry skills.Entry) (err error) {
+	defer g.auditRefusal(ctx, caller, agent.ActionRegister, entry.ID, &err)
+	if !caller.Speaker.Admin && !caller.Console {
+		return errNeedsAdmin
+	}
+	return g.policy.Load().library.Register(ctx, caller, entry)
+}
+
+// Unregister takes a skill out of the catalog for an admin. It fails as Deactivate does.
+func (g *Gate) Unregister(ctx context.Context, caller agent.Caller, id string) (err error) {
+	defer g.auditRefusal(ctx, caller, agent.ActionUnregister, id, &err)
+	if !caller.Speaker.Admin && !caller.Console {
+		return errNeedsAdmin
+	}
+	return g.policy.Load().library.Unregister(ctx, caller, id)
+}
+
+// auditRefusal, when deferred, records an error that is a refusal rather than a failure.
+func (g *Gate) auditRefusal(ctx context.Context, caller agent.Caller, action agent.Action, id string, err *error) {
+	_, refused := errors.AsType[skills.Refusal](*err)
+	_, guarded := errors.AsType[*skills.GuardError](*err)
+	if !refused && !guarded {
+		return
+	}
+	if lost := g.store.Audit(ctx, caller, agent.ActionRefuse, clip(id), fmt.Sprintf("%s: %v", action, *err)); lost != nil {
+		*err = lost
+	}
+}
+
+// ReadableSkillFile reports whether a clean, slash-separated path in the skills
+// folder belongs to a skill that is active for the caller, who may use it.
+func (g *Gate) ReadableSkillFile(ctx context.Context, caller agent.Caller, relativePath string) (bool, error) {
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return false, err
+	}
+	return fs.ValidPath(relativePath) && slices.ContainsFunc(v.active, func(s skills.Skill) bool { return s.Holds(relativePath) }), nil
+}
+
+// MayUse reports whether one group's tool may act as another group would: that
+// group is open to the caller, and its access rule asks for no approval.
+func (g *Gate) MayUse(ctx context.Context, caller agent.Caller, group string) (bool, error) {
+	v, err := g.view(ctx, caller)
+	if err != nil || v.byName[group] == nil {
+		return false, err
+	}
+	wanted := v.byName[group]
+	return caller.Console || (slices.Contains(v.open(), wanted) && !wanted.access.ApproveAll && len(wanted.access.Approve) == 0), nil
+}

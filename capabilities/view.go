@@ -1,0 +1,136 @@
+package capabilities
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"skillgate/agent"
+	"skillgate/agent/skills"
+)
+
+// view is what one caller has at one moment. Offers, admissions and listings
+// all come from it, so they cannot disagree.
+type view struct {
+	*policy
+	caller  agent.Caller
+	session skills.Session
+	// active holds the skills in force that the caller may use. The others give nothing.
+	active []skills.Skill
+}
+
+func (g *Gate) view(ctx context.Context, caller agent.Caller) (view, error) {
+	v := view{policy: g.policy.Load(), caller: caller}
+	var err error
+	if v.session, err = v.library.Session(ctx, caller); err != nil {
+		return view{}, err
+	}
+	v.active = v.usable(v.session.Active())
+	return v, nil
+}
+
+// usable keeps the skills whose every group the caller is allowed.
+func (v view) usable(all []skills.Skill) []skills.Skill {
+	usable := make([]skills.Skill, 0, len(all))
+	for _, skill := range all {
+		if v.denial(skill.Groups...) == "" {
+			usable = append(usable, skill)
+		}
+	}
+	return usable
+}
+
+// denial says why the caller may not use one of these groups, or is empty.
+func (v view) denial(groups ...string) string {
+	for _, name := range groups {
+		if g := v.byName[name]; g != nil {
+			if denial := g.access.denial(v.caller); denial != "" {
+				return fmt.Sprintf("the group %s is %s", name, denial)
+			}
+		}
+	}
+	return ""
+}
+
+// open returns the groups that the caller may call, in the order in which they
+// get room under maxTools: the always open, then by activation, with sources
+// last so that no other group's call waits for a server.
+func (v view) open() []*group {
+	var local, sources []*group
+	add := func(g *group) {
+		into := &local
+		if g.Source != nil {
+			into = &sources
+		}
+		if !slices.Contains(*into, g) {
+			*into = append(*into, g)
+		}
+	}
+	for _, g := range v.groups {
+		if g.alwaysOpen() && v.denial(g.Name) == "" {
+			add(g)
+		}
+	}
+	for _, skill := range v.active {
+		for _, name := range skill.Groups {
+			if g := v.byName[name]; g != nil {
+				add(g)
+			}
+		}
+	}
+	return append(local, sources...)
+}
+
+// whyClosed explains a group that is not open, and names the skill that would open it.
+func (v view) whyClosed(g *group) string {
+	if denial := v.denial(g.Name); denial != "" {
+		return denial
+	}
+	opener := ""
+	for _, skill := range v.usable(v.session.Skills) {
+		if slices.Contains(skill.Groups, g.Name) && (opener == "" || skill.ID == g.Skill.ID) {
+			opener = skill.ID
+		}
+	}
+	if opener == "" {
+		return "no skill that is allowed here opens the group " + g.Name
+	}
+	return "activate the skill " + opener + " first"
+}
+
+// opening is an open group's share of the tools.
+type opening struct {
+	group *group
+	tools []readyTool // without those of the console
+	// Either of these withholds all the tools.
+	failure error
+	noRoom  bool
+}
+
+// openings shares maxTools out among groups, in their order. A group fits whole or not at all.
+func (v view) openings(ctx context.Context, groups []*group) []opening {
+	openings := make([]opening, len(groups))
+	count := 0
+	for i, g := range groups {
+		tools, err := v.tools(ctx, g)
+		tools = slices.DeleteFunc(tools, func(tool readyTool) bool { return tool.ConsoleOnly })
+		noRoom := v.maxTools > 0 && count+len(tools) > v.maxTools
+		if !noRoom {
+			count += len(tools)
+		}
+		openings[i] = opening{group: g, tools: tools, failure: err, noRoom: noRoom}
+	}
+	return openings
+}
+
+// withheld says why an open group gives no tools, or is empty. It leaves the
+// failure's own words out, which would change the prompt from call to call.
+func (o opening) withheld() string {
+	switch {
+	case o.failure != nil:
+		return fmt.Sprintf("the server of %s cannot be reached for now", o.group.Name)
+	case o.noRoom:
+		return fmt.Sprintf("the tools of %s do not fit under llm.max_tools until another skill is deactivated", o.group.Name)
+	}
+	return ""
+}
