@@ -1,0 +1,141 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	sdk "github.com/sashabaranov/go-openai"
+
+	"skillgate/agent"
+)
+
+// answer adds chunks up to a reply.
+type answer struct {
+	onText func(string)
+
+	begun    bool
+	size     int
+	text     visibleText
+	thoughts thoughts
+	calls    []*call
+	finish   string
+	usage    sdk.Usage
+}
+
+type call struct {
+	index           *int
+	id, name, extra string
+	arguments       strings.Builder
+}
+
+// add takes a chunk and the JSON it came from.
+func (a *answer) add(c chunk, data []byte) *failure {
+	if c.Error != "" || c.Object == "error" {
+		return refusal(http.StatusOK, data)
+	}
+	for _, choice := range c.Choices {
+		if choice.Index != 0 {
+			continue
+		}
+		a.begun, a.finish = true, cmp.Or(choice.Finish, a.finish)
+		c.Usage = cmp.Or(c.Usage, choice.Usage)
+		if d := cmp.Or(choice.Delta, choice.Message); d != nil {
+			a.addDelta(d, choice.Delta == nil)
+		}
+	}
+	if c.Usage != nil {
+		a.usage = *c.Usage
+	}
+	if a.size > maxAnswerBytes || len(a.calls) > maxCalls {
+		return tooLarge()
+	}
+	return nil
+}
+
+func (a *answer) addDelta(d *delta, whole bool) {
+	piece := d.Content.text + d.Refusal
+	a.size += len(piece) + a.thoughts.add(d)
+	if a.text.add(piece) && a.onText != nil {
+		a.onText(a.text.String())
+	}
+	for _, piece := range d.Calls[:min(len(d.Calls), maxCalls+1)] {
+		c := a.continued(piece)
+		if c == nil || whole {
+			c = &call{index: piece.Index}
+			a.calls = append(a.calls, c)
+		}
+		c.id, c.extra = cmp.Or(c.id, string(piece.ID)), cmp.Or(c.extra, string(piece.Extra))
+		if piece.Function.Name != c.name { // not merely repeated
+			c.name += piece.Function.Name
+		}
+		c.arguments.WriteString(string(piece.Function.Arguments))
+		a.size += len(piece.ID) + len(piece.Extra) + len(piece.Function.Name) + len(piece.Function.Arguments)
+	}
+}
+
+// continued returns the call that a piece belongs to, or nil if it starts one.
+// Providers leave out or reuse indexes and ids, so neither decides alone.
+func (a *answer) continued(piece callPiece) *call {
+	id, name := string(piece.ID), piece.Function.Name
+	var found *call
+	for _, c := range slices.Backward(a.calls) {
+		if piece.Index != nil && c.index != nil && *piece.Index != *c.index {
+			continue
+		}
+		if id != "" && id == c.id {
+			found = c
+			break
+		}
+		found = cmp.Or(found, c)
+	}
+	if found == nil || name == "" || found.name == "" {
+		return found
+	}
+	otherID := id != "" && found.id != "" && id != found.id
+	otherName := name != found.name && (found.arguments.Len() > 0 || piece.Index == nil)
+	startsAgain := strings.HasPrefix(string(piece.Function.Arguments), "{") && json.Valid([]byte(found.arguments.String()))
+	if otherID || otherName || startsAgain {
+		return nil
+	}
+	return found
+}
+
+func (a *answer) reply(provider string) (agent.Reply, *failure) {
+	if kind := failedFinish(a.finish); kind != "" {
+		return agent.Reply{}, &failure{kind: kind, detail: "the answer ended with " + a.finish}
+	}
+	reply := agent.Reply{Cut: a.finish == "length" || a.finish == "model_length"}
+	reply.Role, reply.Text = agent.RoleAssistant, a.text.end(reply.Cut)
+	reply.Usage.Input = max(a.usage.PromptTokens, 0)
+	reply.Usage.Output = max(a.usage.CompletionTokens, 0)
+	if reply.Usage.Input > 0 { // Gemini counts reasoning only in the total
+		reply.Usage.Output = max(reply.Usage.Output, a.usage.TotalTokens-reply.Usage.Input)
+	}
+	for _, c := range a.calls {
+		toolCall := agent.ToolCall{ID: c.id, Name: c.name, Arguments: c.arguments.String()}
+		if json.Valid([]byte(c.extra)) {
+			toolCall.Extra = json.RawMessage(c.extra)
+		}
+		reply.Calls = append(reply.Calls, toolCall)
+	}
+	if fields := a.thoughts.fields(); fields != nil || reply.Calls != nil {
+		reply.Replay = agent.Replay{Provider: provider, Fields: fields}
+	}
+	return reply, nil
+}
+
+// failedFinish sorts the finish reasons that mean there is no answer.
+func failedFinish(reason string) agent.FailureKind {
+	switch reason {
+	case "error", "abort", "network_error", "insufficient_system_resource":
+		return agent.FailureUnavailable
+	case "content_filter", "sensitive":
+		return agent.FailureRejected
+	case "model_context_window_exceeded":
+		return agent.FailureTooLong
+	}
+	return ""
+}

@@ -1,0 +1,174 @@
+package openai
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"skillgate/agent"
+)
+
+// failure is one failed request.
+type failure struct {
+	kind agent.FailureKind
+	// detail may quote secrets: it leaves the package only through describe.
+	detail     string
+	retryAfter time.Duration
+	final      bool
+}
+
+func (f *failure) Error() string { return string(f.kind) }
+
+// mayPass reports whether the same request could succeed shortly.
+func (f *failure) mayPass() bool {
+	passing := f.kind == agent.FailureRateLimit || f.kind == agent.FailureTimeout || f.kind == agent.FailureUnavailable
+	return passing && !f.final && f.retryAfter <= maxRetryWait
+}
+
+func tooLarge() *failure {
+	return &failure{kind: agent.FailureUnavailable, detail: "the answer is too large", final: true}
+}
+
+// failureOf sorts an error from the SDK or the network. ctx is the request's.
+func failureOf(ctx context.Context, err error) *failure {
+	if failed, ok := errors.AsType[*failure](err); ok {
+		return failed
+	}
+	if _, over := errors.AsType[*http.MaxBytesError](err); over || errors.Is(err, bufio.ErrTooLong) {
+		return tooLarge()
+	}
+	if errors.Is(context.Cause(ctx), context.DeadlineExceeded) {
+		return &failure{kind: agent.FailureTimeout, detail: "nothing came within first_byte_timeout or idle_timeout"}
+	}
+	return &failure{kind: agent.FailureUnavailable, detail: err.Error()}
+}
+
+// refusal sorts an error response, or an error inside a successful one.
+func refusal(status int, body []byte) *failure {
+	var parsed any
+	words := []string{string(body)}
+	if json.Unmarshal(body, &parsed) == nil {
+		words = errorWords(parsed)
+	}
+	detail := fmt.Sprintf("HTTP %d: %s", status, strings.Join(words, "; "))
+	if status == http.StatusOK {
+		status = innerStatus(words)
+	}
+	return &failure{kind: kindOf(status, detail), detail: detail}
+}
+
+// errorWords collects what an error body says, whichever way it is nested. Other
+// fields are left out, because they may repeat the conversation.
+func errorWords(node any) (words []string) {
+	switch node := node.(type) {
+	case nil:
+	case []any:
+		for _, item := range node {
+			words = append(words, errorWords(item)...)
+		}
+	case map[string]any:
+		for _, name := range []string{"error", "code", "type", "param", "message", "msg", "loc", "detail", "metadata", "raw"} {
+			words = append(words, errorWords(node[name])...)
+		}
+	default:
+		words = []string{fmt.Sprint(node)}
+	}
+	return slices.Compact(words)
+}
+
+// innerStatus is the status that an error inside a successful response stands for.
+func innerStatus(words []string) int {
+	for _, word := range words {
+		if code, err := strconv.Atoi(word); err == nil && code >= 400 && code < 600 {
+			return code
+		}
+	}
+	switch text := strings.Join(words, " "); {
+	case mentions(text, "rate limit", "rate_limit"):
+		return http.StatusTooManyRequests
+	case mentions(text, "invalid_request", "data_inspection_failed"):
+		return http.StatusBadRequest
+	}
+	return http.StatusBadGateway
+}
+
+// kindOf goes by wording first, since providers disagree on the statuses.
+func kindOf(status int, text string) agent.FailureKind {
+	switch {
+	case status == http.StatusPaymentRequired, mentions(text, "insufficient_quota", "exceeded_current_quota",
+		"insufficient balance", "credit balance", "arrearage", "欠费", "余额不足"):
+		return agent.FailureQuota
+	case status == http.StatusTooManyRequests:
+		return agent.FailureRateLimit
+	case status == http.StatusRequestEntityTooLarge, mentions(text, "context_length", "context length", "context window",
+		"context size", "maximum model length", "input token count", "exceeded model token limit", "range of input length",
+		"prompt is too long", "prompt too long", "prompt exceeds max", "prompt 超长", "input is too long", "input tokens exceed"):
+		return agent.FailureTooLong
+	case status == http.StatusForbidden && mentions(text, "moderation"):
+		return agent.FailureRejected
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, mentions(text, "api key not valid", "valid api key"):
+		return agent.FailureAuth
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status < http.StatusBadRequest,
+		mentions(text, "model_not_found", "invalid_model", "model not exist", "not a valid model", "模型不存在"):
+		return agent.FailureNotFound
+	case status == http.StatusRequestTimeout, status == http.StatusGatewayTimeout:
+		return agent.FailureTimeout
+	case status >= http.StatusInternalServerError:
+		return agent.FailureUnavailable
+	}
+	return agent.FailureRejected
+}
+
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// retryAfter reads the wait that a response asks for, in any of its three spellings.
+func retryAfter(header http.Header) time.Duration {
+	milliseconds, _ := strconv.ParseFloat(header.Get("Retry-After-Ms"), 64)
+	seconds, _ := strconv.ParseFloat(header.Get("Retry-After"), 64)
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		seconds = time.Until(at).Seconds()
+	}
+	if seconds = cmp.Or(milliseconds/1000, seconds); seconds > 0 {
+		return time.Duration(min(seconds, maxCooldown.Seconds()) * float64(time.Second))
+	}
+	return 0
+}
+
+// quirk is a set of demands that some providers make and others refuse. They are
+// learnt from a refusal, since a gateway's host name does not say who is behind it.
+type quirk uint32
+
+const (
+	refusesStreamOptions quirk = 1 << iota
+	refusesReasoning
+	wantsReasoning
+	wantsSignatures
+)
+
+// quirk returns the demand that a failure reveals, if there is a failure and it does.
+func (f *failure) quirk() quirk {
+	switch {
+	case f == nil || f.kind != agent.FailureRejected:
+		return 0
+	case mentions(f.detail, "stream_options", "include_usage"):
+		return refusesStreamOptions
+	case mentions(f.detail, "thought_signature") && mentions(f.detail, "missing"):
+		return wantsSignatures
+	case mentions(f.detail, "reasoning_content") && mentions(f.detail, "missing", "passed back", "required"):
+		return wantsReasoning
+	case mentions(f.detail, "reasoning") && mentions(f.detail, "message") && mentions(f.detail, "unsupported", "unknown", "not permitted"):
+		return refusesReasoning
+	}
+	return 0
+}

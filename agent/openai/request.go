@@ -1,0 +1,138 @@
+package openai
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/base32"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	sdk "github.com/sashabaranov/go-openai"
+
+	"skillgate/agent"
+)
+
+// What stands in for the reasoning or signature of another provider's message.
+const (
+	blankReasoning = " "
+	skipSignature  = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
+)
+
+// chatRequest is the SDK's request with messages that lose nothing. They come
+// last, so that each request's bytes extend those of the one before.
+type chatRequest struct {
+	sdk.ChatCompletionRequest
+	Messages []message `json:"messages"`
+}
+
+type message struct {
+	Role string `json:"role"`
+	// Content is a string or a list of parts. Some providers need it even when it is empty.
+	Content any `json:"content"`
+	reasoning
+	Calls  []toolCall `json:"tool_calls,omitempty"`
+	CallID string     `json:"tool_call_id,omitempty"`
+}
+
+type toolCall struct {
+	sdk.ToolCall
+	Extra json.RawMessage `json:"extra_content,omitempty"`
+}
+
+// encode serialises the conversation once, after the provider's fixed opening.
+func (p *provider) encode(request agent.Request, quirks quirk) ([]byte, error) {
+	wire := chatRequest{Messages: make([]message, 0, len(request.Messages)+1)}
+	wire.Model, wire.Stream = p.Model, !p.DisableStream
+	if wire.Stream && quirks&refusesStreamOptions == 0 {
+		wire.StreamOptions = &sdk.StreamOptions{IncludeUsage: true}
+	}
+	for _, tool := range request.Tools {
+		function := &sdk.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: portableSchema(tool.Schema)}
+		wire.Tools = append(wire.Tools, sdk.Tool{Type: sdk.ToolTypeFunction, Function: function})
+	}
+	if request.System != "" {
+		wire.Messages = append(wire.Messages, message{Role: sdk.ChatMessageRoleSystem, Content: request.System})
+	}
+	var callID func(string) string // as the latest calls were sent
+	for _, m := range request.Messages {
+		out := message{Role: string(m.Role), Content: m.Text}
+		switch m.Role {
+		case agent.RoleUser:
+			out.Content = userContent(m)
+		case agent.RoleAssistant:
+			callID = p.encodeAssistant(&out, m, quirks)
+		case agent.RoleTool:
+			if callID == nil {
+				return nil, fmt.Errorf("tool result %q follows no call", m.CallID)
+			}
+			out.CallID = callID(m.CallID)
+		}
+		wire.Messages = append(wire.Messages, out)
+	}
+
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(wire); err != nil {
+		return nil, err
+	}
+	return slices.Replace(bytes.TrimSpace(body.Bytes()), 0, 1, p.opening...), nil
+}
+
+// encodeAssistant gives a provider its own reasoning, signatures and call ids
+// back, and nobody else's. It returns how the ids were spelled.
+func (p *provider) encodeAssistant(out *message, m agent.Message, quirks quirk) (callID func(string) string) {
+	own := m.Replay.Provider == p.id
+	callID = portableID
+	if own {
+		callID = func(id string) string { return id }
+	}
+	if own && len(m.Replay.Fields) > 0 && quirks&refusesReasoning == 0 {
+		var stored replay
+		// Fields that no longer parse are left out rather than fail the session for ever.
+		if json.Unmarshal(m.Replay.Fields, &stored) == nil {
+			out.reasoning, out.Content = stored.reasoning, stored.content(m.Text)
+		}
+	}
+	if out.ReasoningContent == nil && quirks&wantsReasoning != 0 {
+		out.ReasoningContent = new(blankReasoning)
+	}
+	for i, call := range m.Calls {
+		function := sdk.FunctionCall{Name: call.Name, Arguments: call.Arguments}
+		wire := toolCall{ToolCall: sdk.ToolCall{ID: callID(call.ID), Type: sdk.ToolTypeFunction, Function: function}}
+		if own {
+			wire.Extra = call.Extra
+		}
+		if i == 0 && len(wire.Extra) == 0 && quirks&wantsSignatures != 0 {
+			wire.Extra = json.RawMessage(skipSignature)
+		}
+		out.Calls = append(out.Calls, wire)
+	}
+	return callID
+}
+
+// portableID maps a call's id to the nine letters and digits that Mistral
+// demands and everyone else accepts.
+func portableID(id string) string {
+	sum := sha256.Sum256([]byte(id))
+	return base32.StdEncoding.EncodeToString(sum[:10])[:9]
+}
+
+func userContent(m agent.Message) any {
+	var images []sdk.ChatMessagePart
+	for _, image := range m.Images {
+		if len(image.Data) > 0 {
+			url := "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
+			images = append(images, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeImageURL, ImageURL: &sdk.ChatMessageImageURL{URL: url}})
+		}
+	}
+	switch {
+	case images == nil:
+		return m.Text
+	case m.Text == "":
+		return images
+	}
+	return slices.Insert(images, 0, sdk.ChatMessagePart{Type: sdk.ChatMessagePartTypeText, Text: m.Text})
+}
