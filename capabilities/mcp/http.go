@@ -1,0 +1,63 @@
+package mcp
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const maxRedirects = 5
+
+// turnedAwayKey finds, in a call's context, the flag that is set when that very
+// request met 404: the server had forgotten the session, and ran nothing. The
+// SDK's own error for this also reaches calls that the server had accepted.
+type turnedAwayKey struct{}
+
+// relay adds a server's headers to its requests, and bounds the answers.
+type relay struct {
+	life    context.Context
+	headers map[string]string
+}
+
+func httpTransport(life context.Context, server Server) sdk.Transport {
+	return &sdk.StreamableClientTransport{
+		Endpoint:     server.URL,
+		HTTPClient:   &http.Client{Transport: relay{life, server.Headers}, CheckRedirect: stayOnHost},
+		MaxEventSize: maxMessageBytes,
+	}
+}
+
+// stayOnHost keeps headers, session ids and arguments from any other host.
+func stayOnHost(next *http.Request, via []*http.Request) error {
+	if first := via[0].URL; next.URL.Scheme != first.Scheme || !strings.EqualFold(next.URL.Host, first.Host) {
+		return errors.New("it redirects to another scheme, host or port: set its url to the final address")
+	}
+	if len(via) > maxRedirects {
+		return errors.New("it redirects too many times")
+	}
+	return nil
+}
+
+func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	if request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == "" {
+		ctx = r.life // the SDK opens its notification stream with no deadline, while connecting
+	}
+	request = request.Clone(ctx)
+	for name, value := range r.headers {
+		request.Header.Set(name, value)
+	}
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return nil, err
+	}
+	if flag, ok := ctx.Value(turnedAwayKey{}).(*atomic.Bool); ok && request.Method == http.MethodPost {
+		flag.Store(response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "")
+	}
+	response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
+	return response, nil
+}

@@ -1,0 +1,123 @@
+// Package mcp makes each Model Context Protocol server a group of tools, with a
+// skill that opens it. No server is started or contacted until it is used.
+package mcp
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"time"
+
+	"skillgate/capabilities"
+)
+
+const maxSummary = 70 // characters
+
+//go:embed skill.md
+var document string
+
+// Options are the settings that all servers share.
+type Options struct {
+	// Dir is where child processes start: the config file's folder.
+	Dir string
+	// Version is told to servers, with the program's name.
+	Version string
+	// Reserved are the names of the built-in tools, which no server's tool gets.
+	Reserved []string
+}
+
+// Server says how to reach one server: by Command or by URL.
+type Server struct {
+	Name        string
+	Description string
+
+	Command string
+	Args    []string
+	Env     map[string]string
+
+	URL     string
+	Headers map[string]string
+
+	// Tools, unless empty, lists the only tools to offer.
+	Tools []string
+	// Timeout bounds connecting, and each call.
+	Timeout time.Duration
+}
+
+// Pool owns the connections to the configured servers.
+type Pool struct {
+	options Options
+	life    context.Context
+	end     context.CancelFunc
+	// work counts every attempt to connect and every connection not yet closed.
+	work sync.WaitGroup
+
+	mu      sync.Mutex
+	sources map[string]*source
+}
+
+// NewPool returns a pool with no servers.
+func NewPool(options Options) *Pool {
+	life, end := context.WithCancel(context.Background())
+	return &Pool{options: options, life: life, end: end}
+}
+
+// Configure replaces the pool's servers and returns a group for each, in order.
+// An unchanged server keeps its connection. A changed or removed one is closed
+// in the background, and the group returned for it earlier stops working.
+func (p *Pool) Configure(servers []Server) []capabilities.Group {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	former := p.sources
+	p.sources = make(map[string]*source, len(servers))
+	groups := make([]capabilities.Group, len(servers))
+	for i, server := range servers {
+		names := newNamespace(server.Name, servers, p.options.Reserved)
+		s := former[server.Name]
+		if s != nil && reflect.DeepEqual(s.server, server) && reflect.DeepEqual(s.names, names) {
+			delete(former, server.Name)
+		} else {
+			s = newSource(p, server, names)
+		}
+		p.sources[server.Name] = s
+		groups[i] = s.group()
+	}
+	for _, s := range former {
+		s.close()
+	}
+	return groups
+}
+
+// Close ends every connection for good, and waits until the child processes are gone.
+func (p *Pool) Close() {
+	p.end()
+	p.Configure(nil)
+	p.work.Wait()
+}
+
+func (s *source) group() capabilities.Group {
+	name := "mcp_" + s.server.Name
+	description := cmp.Or(strings.Join(strings.Fields(s.server.Description), " "), "Tools of the "+s.server.Name+" server")
+	return capabilities.Group{
+		Name: name,
+		Skill: capabilities.Skill{
+			ID:       name,
+			Summary:  shorten(description, maxSummary),
+			Document: fmt.Sprintf(document, s.names.prefix, description),
+		},
+		Source:     s,
+		AdminsOnly: true,
+	}
+}
+
+// shorten cuts text to at most limit characters, and marks a cut.
+func shorten(text string, limit int) string {
+	if fmt.Sprintf("%.*s", limit, text) == text {
+		return text
+	}
+	return fmt.Sprintf("%.*s…", limit-1, text)
+}
