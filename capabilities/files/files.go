@@ -1,0 +1,118 @@
+// Package files gives a session tools to read, write, edit, list and send the
+// files in its sandbox, and to reach the skills folder as @skills/.
+package files
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"strings"
+
+	"skillgate/agent"
+	"skillgate/capabilities"
+	"skillgate/internal/sandbox"
+	"skillgate/internal/store"
+)
+
+//go:embed cap_files.md
+var document string
+
+// Options holds what the file tools work with. All but the last field are required.
+type Options struct {
+	Sandbox *sandbox.Sandbox
+	// Store queues the files that are sent to the chat.
+	Store *store.Store
+	// MaxReadBytes limits the JSON result of one read or listing.
+	MaxReadBytes int
+	// SkillsDir is the folder that @skills/ reaches.
+	SkillsDir string
+	// ReadableSkillFile reports whether someone who is no admin may read a file,
+	// or list a folder, at a clean path relative to SkillsDir.
+	ReadableSkillFile func(ctx context.Context, caller agent.Caller, relativePath string) (bool, error)
+	// SkipSkillApproval lets an admin's turn change @skills/ without asking.
+	SkipSkillApproval bool
+}
+
+type tools struct{ Options }
+
+// Group returns the group cap_files, with the skill of the same name.
+func Group(options Options) capabilities.Group {
+	t := tools{options}
+	write := capabilities.Define("files_write", "Create or replace a text file, with its parent folders.", t.write).SafeToRepeat()
+	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit)
+	write.NeedsApproval, edit.NeedsApproval = t.needsApproval, t.needsApproval
+	return capabilities.Group{
+		Name:  "cap_files",
+		Skill: capabilities.Skill{ID: "cap_files", Summary: "Read, write, edit, list and send this chat's files.", Document: document},
+		Tools: []capabilities.Tool{
+			capabilities.Define("files_read", "Read a text file, a page at a time.", t.read).SafeToRepeat(),
+			write,
+			edit,
+			capabilities.Define("files_ls", "List a folder. Names of folders end in /.", t.list).SafeToRepeat(),
+			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send),
+		},
+	}
+}
+
+type writeArgs struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+type fileResult struct {
+	Path  string `json:"path"`
+	Bytes int64  `json:"bytes"`
+}
+
+func (t tools) write(_ context.Context, caller agent.Caller, args writeArgs) (fileResult, error) {
+	at, err := t.locateToWrite(caller, args.Path)
+	if err != nil {
+		return fileResult{}, err
+	}
+	return at.save(args.Content)
+}
+
+func (at location) save(content string) (fileResult, error) {
+	size, err := at.root.Write(at.path, strings.NewReader(content))
+	return fileResult{Path: at.shown(), Bytes: size}, err
+}
+
+type sendArgs struct {
+	Path    string `json:"path"`
+	Caption string `json:"caption,omitempty"`
+}
+
+func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (fileResult, error) {
+	at, err := t.locateToRead(ctx, caller, args.Path)
+	if err != nil {
+		return fileResult{}, err
+	}
+	if at.inSkills {
+		return fileResult{}, errors.New("a file under @skills/ cannot be sent: write a copy among this chat's files and send that")
+	}
+	file, err := at.root.Open(at.path)
+	if err != nil {
+		return fileResult{}, err
+	}
+	defer file.Close()
+	if file.Size() == 0 {
+		return fileResult{}, errors.New("the file is empty, and chat platforms refuse empty files")
+	}
+	if err := at.checkSize(file, "sent"); err != nil {
+		return fileResult{}, err
+	}
+	err = t.Store.Enqueue(ctx, store.Outgoing{Session: caller.Session, Markdown: args.Caption, File: at.Name})
+	if err != nil {
+		return fileResult{}, unavailable(caller, "queue the file", err)
+	}
+	return fileResult{Path: at.Name, Bytes: file.Size()}, nil
+}
+
+// checkSize holds a file that someone else put in the root to the limit for one file.
+func (at location) checkSize(file *sandbox.File, use string) error {
+	if limit := at.root.MaxFileBytes(); limit > 0 && file.Size() > limit {
+		return fmt.Errorf("%w: the file has %d bytes, and at most %d can be %s", sandbox.ErrTooLarge, file.Size(), limit, use)
+	}
+	return nil
+}

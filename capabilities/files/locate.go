@@ -1,0 +1,121 @@
+package files
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path"
+	"strings"
+
+	"skillgate/agent"
+	"skillgate/internal/sandbox"
+)
+
+var (
+	errSkillClosed   = errors.New("under @skills/ only the files of this chat's active skills can be read: activate the skill first")
+	errSkillAdmins   = errors.New("only an admin may change files under @skills/")
+	errSkillMarkdown = errors.New("only .md files may be written under @skills/")
+)
+
+// location is a checked path in the session's root or in the skills folder.
+type location struct {
+	sandbox.Place
+	root     *sandbox.Root
+	path     string // as given, but relative to root
+	inSkills bool
+}
+
+// cutSkills is the only way into the skills folder, for approvals as for the
+// tools. Any other spelling goes to the session's root, which refuses it.
+func cutSkills(given string) (relative string, inSkills bool) {
+	if first, rest, _ := strings.Cut(given, "/"); first == sandbox.SkillsName {
+		return strings.TrimLeft(rest, "/"), true
+	}
+	return given, false
+}
+
+func (t tools) locate(caller agent.Caller, given string) (at location, err error) {
+	at.root = t.Sandbox.For(caller.Session)
+	if at.path, at.inSkills = cutSkills(given); at.inSkills {
+		if at.root, err = t.Sandbox.Skills(t.SkillsDir, caller.Session); err != nil {
+			return at, err
+		}
+	}
+	at.Place, err = at.root.Resolve(at.path)
+	return at, err
+}
+
+func (t tools) locateToRead(ctx context.Context, caller agent.Caller, given string) (location, error) {
+	at, err := t.locate(caller, given)
+	if err != nil || at.Name == "." {
+		return at, err
+	}
+	err = t.checkReadable(ctx, caller, at, at.Name)
+	if err == nil && at.Target != at.Name {
+		err = t.checkReadable(ctx, caller, at, at.Target)
+	}
+	return at, err
+}
+
+func (t tools) checkReadable(ctx context.Context, caller agent.Caller, at location, name string) error {
+	if !at.inSkills || privileged(caller) {
+		return nil
+	}
+	readable, err := t.ReadableSkillFile(ctx, caller, name)
+	switch {
+	case err != nil:
+		return unavailable(caller, "look up the active skills", err)
+	case !readable:
+		return errSkillClosed
+	}
+	return nil
+}
+
+func (t tools) locateToWrite(caller agent.Caller, given string) (location, error) {
+	at, err := t.locate(caller, given)
+	switch {
+	case err != nil || !at.inSkills:
+		return at, err
+	case !privileged(caller):
+		return at, errSkillAdmins
+	case path.Ext(at.Name) != ".md" || path.Ext(at.Target) != ".md":
+		return at, errSkillMarkdown
+	}
+	return at, nil
+}
+
+// needsApproval holds back an admin's change to a skill, which other chats will
+// take as instructions. Anyone else's is refused without troubling an admin.
+func (t tools) needsApproval(caller agent.Caller, arguments json.RawMessage) bool {
+	if t.SkipSkillApproval || caller.Console || !caller.Speaker.Admin {
+		return false
+	}
+	var args struct {
+		Path string `json:"path"`
+	}
+	if err := json.Unmarshal(arguments, &args); err != nil {
+		return true
+	}
+	_, inSkills := cutSkills(args.Path)
+	return inSkills
+}
+
+func privileged(caller agent.Caller) bool {
+	return caller.Console || caller.Speaker.Admin
+}
+
+// shown is the path as the model should write it.
+func (at location) shown() string {
+	if at.inSkills {
+		return path.Join(sandbox.SkillsName, at.Name)
+	}
+	return at.Name
+}
+
+// unavailable logs a failure of the store, whose text may name the host, and words it for the model.
+func unavailable(caller agent.Caller, action string, err error) error {
+	slog.Error("could not "+action, "session", caller.Session, "error", err)
+	return fmt.Errorf("could not %s just now: try again", action)
+}

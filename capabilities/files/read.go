@@ -1,0 +1,165 @@
+package files
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"skillgate/agent"
+)
+
+var (
+	errBinary  = errors.New("the file is binary, not text; if it is UTF-16 text, pass encoding utf-16le or utf-16be")
+	errNotUTF8 = errors.New("the file is not UTF-8: pass the encoding argument, such as gbk, big5, shift_jis or windows-1252")
+)
+
+type readArgs struct {
+	Path     string `json:"path"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"most lines to return"`
+	Column   int    `json:"column,omitempty" jsonschema:"next_column of the last page, to go on within a long line"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8, such as gbk"`
+}
+
+type readResult struct {
+	Content    string `json:"content"`
+	NextOffset int    `json:"next_offset,omitempty"`
+	// NextColumn is how many bytes of line NextOffset have been returned so far.
+	NextColumn int `json:"next_column,omitempty"`
+}
+
+func (t tools) read(ctx context.Context, caller agent.Caller, args readArgs) (readResult, error) {
+	if args.Offset < 0 || args.Limit < 0 || args.Column < 0 {
+		return readResult{}, errors.New("offset, limit and column cannot be negative")
+	}
+	args.Offset = max(args.Offset, 1)
+	at, err := t.locateToRead(ctx, caller, args.Path)
+	if err != nil {
+		return readResult{}, err
+	}
+	file, err := at.root.Open(at.path)
+	if err != nil {
+		return readResult{}, err
+	}
+	defer file.Close()
+	text, err := decode(file, args.Encoding)
+	if err != nil {
+		return readResult{}, err
+	}
+	if err := skipLines(ctx, text, args.Offset-1); err != nil {
+		return readResult{}, err
+	}
+	if err := skipColumns(ctx, text, args.Column); err != nil {
+		return readResult{}, err
+	}
+	// A character more than can fit shows whether the page is the last.
+	budget := t.pageBytes(caller)
+	window, err := io.ReadAll(io.LimitReader(text, int64(budget)+utf8.UTFMax))
+	if err != nil {
+		return readResult{}, err
+	}
+	return cutPage(string(window), budget, args)
+}
+
+// decode reads the file as UTF-8. A byte order mark outranks the named encoding, and is dropped.
+func decode(file io.Reader, name string) (*bufio.Reader, error) {
+	var decoder transform.Transformer = transform.Nop
+	if name != "" {
+		encoding, err := htmlindex.Get(name)
+		if err != nil {
+			return nil, fmt.Errorf("unknown encoding %.40q: use a name such as gbk, big5, shift_jis, windows-1252 or utf-16le", name)
+		}
+		decoder = encoding.NewDecoder()
+	}
+	return bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(decoder))), nil
+}
+
+func skipLines(ctx context.Context, text *bufio.Reader, count int) error {
+	lines, midLine := 0, false
+	for lines < count {
+		chunk, err := text.ReadSlice('\n')
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.Is(err, io.EOF):
+			if midLine || len(chunk) > 0 {
+				lines++
+			}
+			return pastTheEnd(lines)
+		case errors.Is(err, bufio.ErrBufferFull):
+			midLine = true
+		case err != nil:
+			return err
+		default:
+			lines, midLine = lines+1, false
+		}
+	}
+	if _, err := text.Peek(1); count > 0 && errors.Is(err, io.EOF) {
+		return pastTheEnd(lines)
+	}
+	return nil
+}
+
+func pastTheEnd(lines int) error {
+	return fmt.Errorf("offset is past the end: the file has %d line(s)", lines)
+}
+
+func skipColumns(ctx context.Context, text *bufio.Reader, count int) error {
+	errColumn := errors.New("column is not a place in that line: pass next_offset and next_column as the last page gave them")
+	for count > 0 && ctx.Err() == nil {
+		step := min(count, text.Size()-1)
+		chunk, err := text.Peek(step + 1)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if err != nil || strings.Contains(string(chunk[:step]), "\n") || step == count && !utf8.RuneStart(chunk[step]) {
+			return errColumn
+		}
+		_, _ = text.Discard(step) // cannot fail after Peek
+		count -= step
+	}
+	return ctx.Err()
+}
+
+// cutPage takes whole lines from the window, or part of one if none fits.
+func cutPage(window string, budget int, args readArgs) (readResult, error) {
+	content, _ := fit(window, budget)
+	lines, end := 0, 0
+	for line := range strings.Lines(content) {
+		if !strings.HasSuffix(line, "\n") {
+			break
+		}
+		if lines, end = lines+1, end+len(line); lines == args.Limit {
+			content = content[:end]
+			break
+		}
+	}
+	page := readResult{Content: content}
+	switch {
+	case len(content) == len(window):
+	case lines > 0:
+		page = readResult{Content: content[:end], NextOffset: args.Offset + lines}
+	default:
+		page.NextOffset, page.NextColumn = args.Offset, args.Column+len(content)
+	}
+	switch {
+	case isText(page.Content):
+		return page, nil
+	case strings.Contains(window, "\x00"):
+		return readResult{}, errBinary
+	default:
+		return readResult{}, errNotUTF8
+	}
+}
+
+func isText(content string) bool {
+	return utf8.ValidString(content) && !strings.Contains(content, "\x00")
+}

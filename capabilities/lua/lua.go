@@ -1,0 +1,95 @@
+// Package lua runs a session's Lua scripts, at once or as background jobs. The
+// interpreter cannot be bounded from within, so each script gets a process of its own.
+package lua
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"skillgate/agent"
+	"skillgate/capabilities"
+	"skillgate/internal/sandbox"
+	"skillgate/internal/store"
+)
+
+// maxDirectRuns limits the scripts that turns of one process wait for at once.
+const maxDirectRuns = 16
+
+//go:embed cap_lua_run.md
+var document string
+
+// Options holds what scripts work with, and their limits. All but Location are required.
+type Options struct {
+	Sandbox *sandbox.Sandbox
+	Store   *store.Store
+	// MayUse reports whether a group is open to a caller. Scripts reach files only through cap_files.
+	MayUse func(ctx context.Context, caller agent.Caller, group string) (bool, error)
+	// Location is the zone of os.date and os.time. Nil is UTC.
+	Location *time.Location
+
+	MemoryMB int
+	// Timeout is the longest direct run, and JobTimeout the longest job.
+	Timeout, JobTimeout        time.Duration
+	MaxJobsPerSession, MaxJobs int
+}
+
+// Runner owns this process's scripts. Keep one for the life of the process.
+type Runner struct {
+	options    Options
+	directRuns *semaphore.Weighted
+
+	// life is the parent of every job's context, and ends at shutdown.
+	life     context.Context
+	shutDown context.CancelFunc
+	working  sync.WaitGroup
+
+	mu sync.Mutex
+	// stops ends each job that this process owns, by id.
+	stops map[string]context.CancelCauseFunc
+}
+
+// New makes a runner. A process that lets jobs start must also call Run.
+func New(options Options) *Runner {
+	r := &Runner{options: options, directRuns: semaphore.NewWeighted(maxDirectRuns), stops: map[string]context.CancelCauseFunc{}}
+	r.life, r.shutDown = context.WithCancel(context.Background())
+	return r
+}
+
+// Group returns the group cap_lua, with its skill cap_lua_run.
+func (r *Runner) Group() capabilities.Group {
+	return capabilities.Group{
+		Name:  "cap_lua",
+		Skill: capabilities.Skill{ID: "cap_lua_run", Summary: "Write and run Lua scripts, to compute or as background jobs.", Document: document},
+		Guard: r.guard,
+		Tools: []capabilities.Tool{
+			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).SafeToRepeat(),
+			capabilities.Define("lua_list_scripts", "List this chat's Lua scripts.", r.listScripts).SafeToRepeat(),
+			capabilities.Define("lua_run_script", "Run a script and return what it prints.", r.runScript),
+			capabilities.Define("lua_run_script_async", "Start a script as a job, which reports to this chat when it ends.", r.startJob),
+			capabilities.Define("lua_list_async_jobs", "List this chat's running and recent jobs.", r.listJobs).SafeToRepeat(),
+			capabilities.Define("lua_get_async_job", "Show a job's status and output.", r.getJob).SafeToRepeat(),
+			capabilities.Define("lua_stop_async_job", "Stop a job.", r.stopJob).SafeToRepeat(),
+			capabilities.Define("lua_stop_all_async_jobs", "Stop all of this chat's jobs.", r.stopAllJobs).SafeToRepeat(),
+		},
+	}
+}
+
+func (r *Runner) guard(ctx context.Context, session agent.SessionID) (string, error) {
+	live, err := r.liveJobs(ctx, session)
+	if len(live) == 0 {
+		return "", err
+	}
+	return fmt.Sprintf("%d Lua async job(s) still running. Wait for the end, or stop with lua_stop_async_job or lua_stop_all_async_jobs, then deactivate.", len(live)), nil
+}
+
+// unavailable logs a failure whose text may name the host, and words it for the model.
+func unavailable(action string, err error) error {
+	slog.Error("Lua could not "+action, "error", err)
+	return fmt.Errorf("could not %s just now: try again", action)
+}

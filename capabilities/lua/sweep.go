@@ -1,0 +1,83 @@
+package lua
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"skillgate/agent"
+	"skillgate/internal/store"
+)
+
+const (
+	sweepInterval = 3 * time.Second
+	pruneInterval = time.Hour
+	keepEnded     = 7 * 24 * time.Hour
+)
+
+// Run reports the jobs that have lost their process, and forgets old ones, until
+// ctx ends. It then ends this process's jobs as interrupted, and waits for that.
+func (r *Runner) Run(ctx context.Context) {
+	var pruned time.Time
+	for ticks := time.Tick(sweepInterval); ctx.Err() == nil; {
+		_, err := r.sweep(ctx)
+		if err == nil && time.Since(pruned) > pruneInterval {
+			pruned = time.Now()
+			err = r.options.Store.PruneJobs(ctx, pruned.Add(-keepEnded))
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("Lua jobs could not be checked", "error", err)
+		}
+		select {
+		case <-ctx.Done():
+		case <-ticks:
+		}
+	}
+	r.mu.Lock()
+	r.shutDown()
+	r.mu.Unlock()
+	r.working.Wait()
+}
+
+// liveJobs returns those of a session's jobs that some process really runs.
+func (r *Runner) liveJobs(ctx context.Context, session agent.SessionID) ([]store.Job, error) {
+	live, err := r.sweep(ctx)
+	if err != nil {
+		return nil, unavailable("look up the jobs", err)
+	}
+	return slices.DeleteFunc(live, func(job store.Job) bool { return job.Session != session }), nil
+}
+
+// sweep ends the jobs whose locks are free as interrupted, and returns the others.
+func (r *Runner) sweep(ctx context.Context) (live []store.Job, err error) {
+	running, err := r.options.Store.RunningJobs(ctx)
+	if err != nil || !slices.ContainsFunc(running, func(job store.Job) bool { return r.localStop(job.ID) == nil }) {
+		return running, err
+	}
+	// One sweep at a time, or each could take the other's try of a lock for a live owner.
+	err = r.options.Store.WithLock(ctx, "job-sweep", func(ctx context.Context) error {
+		for _, job := range running {
+			switch err := r.interrupt(ctx, job); {
+			case errors.Is(err, store.ErrOwned):
+				live = append(live, job)
+			case err != nil:
+				return err
+			}
+		}
+		return nil
+	})
+	return live, err
+}
+
+// interrupt fails with store.ErrOwned for a job that is alive.
+func (r *Runner) interrupt(ctx context.Context, job store.Job) error {
+	owned, release, err := r.options.Store.Own(ctx, lockName(job.ID))
+	if err != nil {
+		return err
+	}
+	defer release()
+	job.State = store.JobInterrupted
+	return r.options.Store.EndJob(owned, job, report(job))
+}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"skillgate/agent"
+)
+
+// JobState says whether a job runs, or how it ended. It is a stored format.
+type JobState string
+
+// The states of a job.
+const (
+	JobRunning     JobState = "running"
+	JobDone        JobState = "done"
+	JobFailed      JobState = "failed"
+	JobStopped     JobState = "stopped"
+	JobInterrupted JobState = "interrupted"
+)
+
+// The caps that refuse a new job.
+var (
+	ErrSessionJobsFull = errors.New("the session runs as many jobs as it may")
+	ErrJobsFull        = errors.New("as many jobs run as may")
+)
+
+// Job is a Lua script that runs in the background.
+type Job struct {
+	// ID is chosen by the job's owner, who locks it before it is stored.
+	ID         string
+	Session    agent.SessionID
+	Name, Path string
+	// Language is that of the report to the chat.
+	Language           string
+	State              JobState
+	StopAsked          bool
+	Output, Error      string
+	StartedAt, EndedAt time.Time
+}
+
+const jobColumns = `key, session, name, path, language, state, stop_asked, output, error, started_at, ended_at`
+
+func jobFields(j *Job) []any {
+	return []any{&j.ID, &j.Session, &j.Name, &j.Path, &j.Language, &j.State, &j.StopAsked,
+		&j.Output, &j.Error, asTime(&j.StartedAt), asTime(&j.EndedAt)}
+}
+
+// StartJob stores a running job, unless its session or all sessions together are at their cap.
+func (s *Store) StartJob(ctx context.Context, job Job, perSession, overall int) error {
+	return s.write(ctx, func(t *tx) error {
+		if err := t.serialize("jobs"); err != nil {
+			return err
+		}
+		var own, all int
+		err := t.row(`SELECT count(*) FILTER (WHERE session = $1), count(*) FROM jobs WHERE ended_at = 0`, job.Session).Scan(&own, &all)
+		switch {
+		case err != nil:
+			return err
+		case own >= perSession:
+			return ErrSessionJobsFull
+		case all >= overall:
+			return ErrJobsFull
+		}
+		return t.exec(`INSERT INTO jobs (key, session, name, path, language, state, started_at) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			job.ID, job.Session, job.Name, job.Path, job.Language, JobRunning, t.now)
+	})
+}
+
+// Job returns one of a session's jobs, and whether there is such a job.
+func (s *Store) Job(ctx context.Context, session agent.SessionID, id string) (job Job, exists bool, err error) {
+	exists, err = found(s.read(ctx).row(`SELECT `+jobColumns+` FROM jobs WHERE session = $1 AND key = $2`, session, id).Scan(jobFields(&job)...))
+	return job, exists, err
+}
+
+// Jobs returns up to limit of a session's jobs: the running ones first, then the newest.
+func (s *Store) Jobs(ctx context.Context, session agent.SessionID, limit int) ([]Job, error) {
+	return collect(s.read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE session = $1 ORDER BY ended_at > 0, id DESC LIMIT $2`, session, limit)
+}
+
+// RunningJobs returns the jobs of all sessions that have not ended, oldest first.
+func (s *Store) RunningJobs(ctx context.Context) ([]Job, error) {
+	return collect(s.read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE ended_at = 0 ORDER BY id`)
+}
+
+// AskJobToStop raises the flag that a job's owner polls.
+func (s *Store) AskJobToStop(ctx context.Context, id string) error {
+	_, err := s.writeOne(ctx, `UPDATE jobs SET stop_asked = TRUE WHERE key = $1 AND ended_at = 0`, id)
+	return err
+}
+
+// SaveJobOutput records what a running job has printed so far.
+func (s *Store) SaveJobOutput(ctx context.Context, id, output string) error {
+	return s.commit(ctx, lazy, func(t *tx) error {
+		return t.exec(`UPDATE jobs SET output = $2 WHERE key = $1 AND ended_at = 0`, id, output)
+	})
+}
+
+// EndJob records a job's state, output and error, and queues the report to its
+// chat in the same commit. It does nothing for a job that has ended already.
+func (s *Store) EndJob(ctx context.Context, job Job, report string) error {
+	return s.write(ctx, func(t *tx) error {
+		ended, err := t.changes(`UPDATE jobs SET state = $2, output = $3, error = $4, ended_at = $5 WHERE key = $1 AND ended_at = 0`,
+			job.ID, job.State, job.Output, job.Error, t.now)
+		if !ended {
+			return err
+		}
+		return t.enqueue(Outgoing{Session: job.Session, Markdown: report})
+	})
+}
+
+// PruneJobs forgets the jobs that ended before a time.
+func (s *Store) PruneJobs(ctx context.Context, before time.Time) error {
+	return s.commit(ctx, lazy, func(t *tx) error {
+		return t.exec(`DELETE FROM jobs WHERE ended_at > 0 AND ended_at < $1`, before)
+	})
+}
