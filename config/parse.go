@@ -162,7 +162,7 @@ func (t tree) syntaxError(err error, text string) error {
 		hint = "indent with spaces, not tabs"
 	case strings.Contains(message, "'@'"):
 		hint = "an id is needed, not an @name; other text that starts with @ goes in quotes"
-	case strings.Contains(line, "*"):
+	case strings.Contains(line, "*") || strings.Contains(message, "anchor"):
 		hint = quoteHint
 	}
 	message = regexp.MustCompile(` ".*"`).ReplaceAllString(message, "")

@@ -1,0 +1,24 @@
+# Build from the repository's root:
+#   docker build -f deploy/Dockerfile -t skillgate .
+FROM --platform=$BUILDPLATFORM golang:1.26-alpine AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETARCH
+ARG VERSION=dev
+RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
+    -ldflags "-s -w -X main.version=$VERSION" -o /out/skillgate ./cmd/skillgate
+
+# Alpine brings CA certificates, wget for health checks, and apk for what MCP
+# servers need.
+FROM alpine:3.22
+RUN adduser -D -u 10001 -h /var/lib/skillgate skillgate \
+    && install -d -o skillgate -g skillgate -m 700 /var/lib/skillgate/data
+COPY --from=build /out/skillgate /usr/local/bin/skillgate
+USER 10001:10001
+# Here the defaults find ./skillgate.yaml, if one is mounted, and ./data.
+WORKDIR /var/lib/skillgate
+VOLUME /var/lib/skillgate/data
+ENTRYPOINT ["skillgate"]
+CMD ["serve"]
