@@ -1,0 +1,48 @@
+package agent
+
+import "context"
+
+// Journal is the durable record of one turn. What it took survives a crash, and
+// the turn resumes from it. Once the turn has been ended from outside, as by
+// /stop, its writes fail.
+type Journal interface {
+	History(ctx context.Context) (History, error)
+	// Append stores a message, counts its Usage, and returns its ID.
+	Append(ctx context.Context, message Message) (int64, error)
+	// StartCall records that a call is about to run.
+	StartCall(ctx context.Context, callID string) error
+	// Decision returns the admins' answer about a call.
+	Decision(ctx context.Context, callID string) (Decision, error)
+	// Compact replaces the messages up to and including an ID by a summary.
+	Compact(ctx context.Context, summary string, through int64) error
+	// Spend counts tokens that belong to no stored message, even after the turn's end.
+	Spend(ctx context.Context, usage Usage) error
+	// Spent returns today's tokens of the turn's speaker, its session and everyone.
+	Spent(ctx context.Context) (Tokens, error)
+}
+
+// History is the part of a session that the model still sees.
+type History struct {
+	// Summary stands for all that came before Earlier.
+	Summary string
+	// Earlier holds the messages of past turns, and Current those of this one.
+	Earlier, Current []Message
+	// StartedCall is the last call of this turn that was about to run.
+	StartedCall string
+}
+
+// Decision is the state of an approval.
+type Decision string
+
+// The states of an approval.
+const (
+	Unasked  Decision = ""
+	Approved Decision = "approved"
+	Denied   Decision = "denied"
+	Expired  Decision = "expired"
+)
+
+// Tokens are daily figures: what was spent, or caps, where zero is no cap.
+type Tokens struct {
+	User, Session, Total int64
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"skillgate/agent"
+)
+
+// AuditEntry says who did what, where and when.
+type AuditEntry struct {
+	Time    time.Time       `json:"time"`
+	Session agent.SessionID `json:"session"`
+	// Actor is "<platform>:<user id>", or "console".
+	Actor   string       `json:"actor"`
+	Action  agent.Action `json:"action"`
+	Subject string       `json:"subject"`
+	Detail  string       `json:"detail,omitempty"`
+}
+
+// Audit adds to the trail.
+func (s *Store) Audit(ctx context.Context, caller agent.Caller, action agent.Action, subject, detail string) error {
+	return s.commit(ctx, lazy, func(t *tx) error { return t.audit(caller, action, subject, detail) })
+}
+
+func (t *tx) audit(caller agent.Caller, action agent.Action, subject, detail string) error {
+	actor := person(caller.Session, caller.Speaker)
+	if caller.Console {
+		actor = "console"
+	}
+	return t.exec(`INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
+		caller.Session, actor, action, subject, detail, t.now)
+}
+
+// AuditTrail returns the newest entries, oldest first; of all sessions, if session is empty.
+func (s *Store) AuditTrail(ctx context.Context, session agent.SessionID, limit int) ([]AuditEntry, error) {
+	return collect(s.read(ctx), func(e *AuditEntry) []any {
+		return []any{asTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+	}, `
+		SELECT created_at, session, actor, action, subject, detail
+		FROM (SELECT * FROM audit WHERE $1 = '' OR session = $1 ORDER BY id DESC LIMIT $2) AS newest ORDER BY id`,
+		session, limit)
+}

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"skillgate/agent"
+)
+
+// Incoming is a message that waits for a turn. Its JSON is a stored format.
+type Incoming struct {
+	// Key is unique among all platforms' messages.
+	Key     string          `json:"-"`
+	Session agent.SessionID `json:"-"`
+	// SentAt places the message among the waiting ones. Zero is after them all.
+	SentAt time.Time `json:"-"`
+
+	From        agent.Speaker `json:"from"`
+	At          Address       `json:"at,omitzero"`
+	ReceivedAt  time.Time     `json:"received_at"`
+	Text        string        `json:"text"`
+	Quote       Quote         `json:"quote,omitzero"`
+	Attachments []Attachment  `json:"attachments,omitempty"`
+	// HoldUntil delays the turn, for the rest of an album or a long paste.
+	HoldUntil time.Time `json:"hold_until,omitzero"`
+
+	// ScheduleID and Skills are set when a schedule wrote the message.
+	ScheduleID int64    `json:"schedule_id,omitempty"`
+	Skills     []string `json:"skills,omitempty"`
+}
+
+// Address is a place in a chat. The zero value is the session's own chat.
+type Address struct {
+	Chat    string `json:"chat"`
+	Thread  string `json:"thread,omitempty"`
+	Message string `json:"message,omitempty"`
+	Private bool   `json:"private,omitempty"`
+}
+
+// Quote is the message that another one replies to.
+type Quote struct {
+	Author string `json:"author,omitempty"`
+	Text   string `json:"text"`
+}
+
+// Attachment is a file that is still with the platform.
+type Attachment struct {
+	Kind string `json:"kind"`
+	Ref  string `json:"ref"`
+	Name string `json:"name"`
+}
+
+// Accept stores messages in one synced commit, and drops those it has seen.
+// One that finds maxWaiting others waiting in its session is turned away: the
+// chat gets the overflow notice, unless its last message was turned away too.
+func (s *Store) Accept(ctx context.Context, messages []Incoming, maxWaiting int, overflow func(Incoming) Outgoing) error {
+	return s.write(ctx, func(t *tx) error {
+		for _, message := range messages {
+			if err := t.accept(message, maxWaiting, overflow); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func (t *tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Outgoing) error {
+	queue, err := t.queue(message.Session)
+	if err != nil {
+		return err
+	}
+	if queue.waiting < maxWaiting {
+		return t.addWaiting(message, queue)
+	}
+	if isNew, err := t.markHandled(message.Key, message.Session); !isNew {
+		return err
+	}
+	// One notice for each state of the full queue, or a flood in would be a flood out.
+	if isNew, err := t.markHandled("overflow:"+queue.newestKey, message.Session); !isNew {
+		return err
+	}
+	return t.enqueue(overflow(message))
+}
+
+type queueState struct {
+	waiting   int
+	lastSent  time.Time
+	newestKey string
+}
+
+func (q queries) queue(session agent.SessionID) (state queueState, err error) {
+	err = q.row(`
+		SELECT waiting, last_sent, COALESCE((SELECT key FROM inbox WHERE id = newest), '') FROM (
+			SELECT COUNT(*) AS waiting, COALESCE(MAX(sent_at), 0) AS last_sent, MAX(id) AS newest
+			FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0) AS queue`,
+		session).Scan(&state.waiting, asTime(&state.lastSent), &state.newestKey)
+	return state, err
+}
+
+func (t *tx) addWaiting(message Incoming, queue queueState) error {
+	if message.SentAt.IsZero() {
+		message.SentAt = queue.lastSent
+	}
+	isNew, err := t.changes(`
+		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at) VALUES ($1, $2, $3, $4, $5, 0)
+		ON CONFLICT (key) DO NOTHING`,
+		message.Key, message.Session, asJSON(message), message.SentAt, t.now)
+	if !isNew {
+		return err
+	}
+	return t.wake(RunTurns, message.Session)
+}
+
+func (t *tx) markHandled(key string, session agent.SessionID) (isNew bool, err error) {
+	return t.changes(`
+		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at) VALUES ($1, $2, '{}', 0, $3, $3)
+		ON CONFLICT (key) DO NOTHING`, key, session, t.now)
+}
+
+// Seen reports whether a message with this key has been stored.
+func (s *Store) Seen(ctx context.Context, key string) (bool, error) {
+	return found(s.read(ctx).row(`SELECT 1 FROM inbox WHERE key = $1`, key).Scan(new(int)))
+}
+
+// Handled records a message that needs no turn, with its reply, unless it has been seen.
+func (s *Store) Handled(ctx context.Context, key string, reply Outgoing) error {
+	return s.write(ctx, func(t *tx) error {
+		if isNew, err := t.markHandled(key, reply.Session); !isNew {
+			return err
+		}
+		return t.enqueue(reply)
+	})
+}
+
+// Waiting returns a session's messages that have no turn yet, in order.
+func (s *Store) Waiting(ctx context.Context, session agent.SessionID) ([]Incoming, error) {
+	return s.read(ctx).openMessages(session, 0)
+}
+
+// openMessages returns the messages of a turn, or for 0 those that have none.
+func (q queries) openMessages(session agent.SessionID, turnID int64) ([]Incoming, error) {
+	return collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m)} },
+		`SELECT key, session, body FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 ORDER BY sent_at, id`,
+		session, turnID)
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"context"
+	"slices"
+
+	"skillgate/agent"
+)
+
+var _ agent.Journal = (*Turn)(nil)
+
+// History reads only what came after the last compaction.
+func (turn *Turn) History(ctx context.Context) (agent.History, error) {
+	history := agent.History{StartedCall: turn.startedCall}
+	q := turn.store.read(ctx)
+	var through int64
+	_, err := found(q.row(`SELECT summary, through FROM summaries WHERE session = $1`, turn.Session).Scan(&history.Summary, &through))
+	if err != nil {
+		return history, err
+	}
+	err = q.each(func(row scanner) error {
+		var message agent.Message
+		var turnID int64
+		if err := row.Scan(&message.ID, &turnID, asJSON(&message)); err != nil {
+			return err
+		}
+		if turnID == turn.ID {
+			history.Current = append(history.Current, message)
+		} else {
+			history.Earlier = append(history.Earlier, message)
+		}
+		return nil
+	}, `SELECT id, turn_id, body FROM messages WHERE session = $1 AND id > $2 AND NOT withheld ORDER BY id`, turn.Session, through)
+	history.Earlier = slices.Clip(history.Earlier)
+	return history, err
+}
+
+// Append is lazy: StartCall or End syncs it before anything is done on its strength.
+func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, err error) {
+	// A tool that worked shows that the turn gets somewhere between crashes.
+	progress := message.Role == agent.RoleTool && agent.Succeeded([]byte(message.Text))
+	err = turn.store.commit(ctx, lazy, func(t *tx) error {
+		if err := turn.update(t, `tries = CASE WHEN $2 THEN 1 ELSE tries END`, progress); err != nil {
+			return err
+		}
+		id, err = turn.append(t, message)
+		return err
+	})
+	return id, err
+}
+
+func (turn *Turn) append(t *tx, message agent.Message) (id int64, err error) {
+	err = t.row(`INSERT INTO messages (session, turn_id, body, created_at) VALUES ($1, $2, $3, $4) RETURNING id`,
+		turn.Session, turn.ID, asJSON(message), t.now).Scan(&id)
+	if err == nil && message.Usage != (agent.Usage{}) {
+		err = turn.spend(t, message.Usage)
+	}
+	return id, err
+}
+
+// StartCall is synced: after a power cut too, the call must be known to have begun.
+func (turn *Turn) StartCall(ctx context.Context, callID string) error {
+	return turn.store.write(ctx, func(t *tx) error { return turn.update(t, `started_call = $2`, callID) })
+}
+
+// Compact moves the start of the history.
+func (turn *Turn) Compact(ctx context.Context, summary string, through int64) error {
+	return turn.store.commit(ctx, lazy, func(t *tx) error {
+		if err := turn.update(t, `tries = tries`); err != nil {
+			return err
+		}
+		return t.summarize(turn.Session, summary, through)
+	})
+}
+
+func (t *tx) summarize(session agent.SessionID, summary string, through int64) error {
+	return t.exec(`
+		INSERT INTO summaries (session, summary, through) VALUES ($1, $2, $3)
+		ON CONFLICT (session) DO UPDATE SET summary = $2, through = $3`, session, summary, through)
+}

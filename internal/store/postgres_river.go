@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+)
+
+// workJob only points at work; the rows are the truth. So a job may be lost or
+// doubled: locks keep out a second runner, and the sweep finds what was missed.
+type workJob struct {
+	Work Work `json:"work"`
+}
+
+func (workJob) Kind() string { return "skillgate_work" }
+
+func riverConfig() *river.Config {
+	return &river.Config{
+		Logger:                      riverLogger(),
+		FetchCooldown:               2 * time.Millisecond,
+		FetchPollInterval:           250 * time.Millisecond,
+		MaxAttempts:                 1,
+		JobTimeout:                  10 * time.Minute,
+		CompletedJobRetentionPeriod: time.Minute,
+		DiscardedJobRetentionPeriod: time.Minute,
+	}
+}
+
+// riverLogger passes on warnings and errors; River's routine is no news to an operator.
+func riverLogger() *slog.Logger { return slog.New(warningsOnly{slog.Default().Handler()}) }
+
+type warningsOnly struct{ slog.Handler }
+
+func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (db *postgres) share(ctx context.Context, open *sql.Tx, work Work, at time.Time) error {
+	_, err := db.jobs.InsertTx(ctx, open, workJob{work}, &river.InsertOpts{Queue: string(work.Kind), ScheduledAt: at})
+	return err
+}
+
+// takeShare runs River's workers until ctx ends. A job lasts as long as the work
+// it started, so a busy node leaves further jobs to the others.
+func (db *postgres) takeShare(ctx context.Context, capacity int, handle Handler) error {
+	config := riverConfig()
+	config.Queues = map[string]river.QueueConfig{}
+	for _, kind := range []WorkKind{RunTurns, Deliver, FireSchedules} {
+		config.Queues[string(kind)] = river.QueueConfig{MaxWorkers: min(capacity, river.QueueNumWorkersMax)}
+	}
+	config.Workers = river.NewWorkers()
+	river.AddWorker(config.Workers, river.WorkFunc(func(ctx context.Context, job *river.Job[workJob]) error {
+		if done := handle(job.Args.Work); done != nil {
+			select {
+			case <-done:
+			case <-ctx.Done():
+			}
+		}
+		return nil
+	}))
+	listener, err := pgxpool.NewWithConfig(ctx, db.config)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(db.pool, listener), config)
+	if err != nil {
+		return err
+	}
+	if err := client.Start(ctx); err != nil {
+		return err
+	}
+	<-client.Stopped()
+	return nil
+}

@@ -1,0 +1,158 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"skillgate/agent"
+)
+
+// MaxScheduleFailures is how many failed runs in a row pause a schedule.
+const MaxScheduleFailures = 3
+
+// ErrTooManySchedules refuses a schedule past the session's cap.
+var ErrTooManySchedules = errors.New("too many schedules")
+
+// Schedule is a prompt that enters its session's inbox at set times. Its JSON is a stored format.
+type Schedule struct {
+	ID       int64           `json:"-"`
+	Session  agent.SessionID `json:"-"`
+	NextAt   time.Time       `json:"-"`
+	Paused   bool            `json:"-"`
+	Failures int             `json:"-"`
+
+	Creator agent.Speaker `json:"creator"`
+	Prompt  string        `json:"prompt"`
+	// Skills were active when it was made.
+	Skills []string `json:"skills,omitempty"`
+	// With neither Every nor Cron, it runs once.
+	Every    time.Duration `json:"every,omitempty"`
+	Cron     string        `json:"cron,omitempty"`
+	Timezone string        `json:"timezone"`
+}
+
+const scheduleColumns = `id, session, body, next_at, paused, failures`
+
+func scheduleFields(s *Schedule) []any {
+	return []any{&s.ID, &s.Session, asJSON(s), asTime(&s.NextAt), &s.Paused, &s.Failures}
+}
+
+// AddSchedule returns the new schedule's id, unless the session has limit of them.
+func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int) (id int64, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if err := t.serialize("schedules:" + string(schedule.Session)); err != nil {
+			return err
+		}
+		var count int
+		if err := t.row(`SELECT COUNT(*) FROM schedules WHERE session = $1`, schedule.Session).Scan(&count); err != nil {
+			return err
+		}
+		if count >= limit {
+			return ErrTooManySchedules
+		}
+		err := t.row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
+			schedule.Session, asJSON(schedule), schedule.NextAt).Scan(&id)
+		if err != nil {
+			return err
+		}
+		return t.wakeScheduler(schedule.NextAt)
+	})
+	return id, err
+}
+
+// wakeScheduler has River announce a due time. On SQLite the sweep finds it.
+func (t *tx) wakeScheduler(at time.Time) error {
+	if t.share == nil {
+		return nil
+	}
+	return t.share(Work{Kind: FireSchedules}, at)
+}
+
+// Schedules lists a session's schedules, oldest first.
+func (s *Store) Schedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
+	return collect(s.read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 ORDER BY id`, session)
+}
+
+// RemoveSchedule reports whether the session had this schedule.
+func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
+	return s.writeOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
+}
+
+// PauseSchedule reports whether the session has this schedule.
+func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
+	return s.writeOne(ctx, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
+}
+
+// PauseSchedules pauses all of a session's schedules, as when its chat is gone.
+func (s *Store) PauseSchedules(ctx context.Context, session agent.SessionID) error {
+	_, err := s.writeOne(ctx, `UPDATE schedules SET paused = TRUE WHERE session = $1`, session)
+	return err
+}
+
+// ResumeSchedule makes a schedule due at next, and reports whether the session has it.
+func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time) (exists bool, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		exists, err = t.changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2`,
+			session, id, next)
+		if !exists {
+			return err
+		}
+		return t.wakeScheduler(next)
+	})
+	return exists, err
+}
+
+// DueSchedules returns up to limit schedules that are due at now, earliest first.
+func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]Schedule, error) {
+	return collect(s.read(ctx), scheduleFields,
+		`SELECT `+scheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 ORDER BY next_at LIMIT $2`, now, limit)
+}
+
+// FireSchedule puts a due schedule's prompt in its session's inbox, and makes it
+// due again at next, or removes it if next is zero. Of all who try for one due
+// time, one does it. A run that still waits stands for this one too.
+func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) error {
+	return s.write(ctx, func(t *tx) error {
+		mine, err := t.changes(`UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2 AND NOT paused`, due.ID, due.NextAt, next)
+		if !mine {
+			return err
+		}
+		if next.IsZero() {
+			err = t.exec(`DELETE FROM schedules WHERE id = $1`, due.ID)
+		} else {
+			err = t.wakeScheduler(next)
+		}
+		if err != nil {
+			return err
+		}
+		waiting, err := t.openMessages(due.Session, 0)
+		if err != nil || slices.ContainsFunc(waiting, func(m Incoming) bool { return m.ScheduleID == due.ID }) {
+			return err
+		}
+		queue, err := t.queue(due.Session)
+		if err != nil {
+			return err
+		}
+		return t.addWaiting(Incoming{
+			Key: fmt.Sprintf("schedule:%d:%d", due.ID, due.NextAt.UnixMilli()), Session: due.Session,
+			From: due.Creator, ReceivedAt: t.now, Text: due.Prompt, ScheduleID: due.ID, Skills: due.Skills,
+		}, queue)
+	})
+}
+
+func (t *tx) countScheduledRun(id int64, ending Ending) error {
+	if ending.Outcome == Answered {
+		return t.exec(`UPDATE schedules SET failures = 0 WHERE id = $1`, id)
+	}
+	var paused bool
+	_, err := found(t.row(`
+		UPDATE schedules SET failures = failures + 1, paused = (failures + 1 >= $2) WHERE id = $1 AND NOT paused RETURNING paused`,
+		id, MaxScheduleFailures).Scan(&paused))
+	if !paused {
+		return err
+	}
+	return t.enqueue(ending.Paused)
+}

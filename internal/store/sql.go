@@ -1,0 +1,196 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// runner is what a connection, a pool and a transaction have in common.
+type runner interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// queries runs SQL with $1 placeholders. A time.Time argument becomes milliseconds.
+type queries struct {
+	ctx    context.Context
+	runner runner
+	// timeout bounds each statement, where a server could leave it hanging.
+	timeout time.Duration
+}
+
+// tx is a transaction.
+type tx struct {
+	queries
+	now time.Time
+	// woken is work for this process, to start after the commit.
+	woken []Work
+	// share, if set, offers work to all nodes as part of the transaction.
+	share func(work Work, at time.Time) error
+}
+
+// serialize makes transactions that pass the same name take turns, as a check
+// of a cap needs. In SQLite all of them do.
+func (t *tx) serialize(name string) error {
+	if t.share == nil {
+		return nil
+	}
+	return t.exec(`SELECT pg_advisory_xact_lock(1, hashtext($1))`, name)
+}
+
+type scanner interface {
+	Scan(into ...any) error
+}
+
+func (q queries) bounded() (context.Context, context.CancelFunc) {
+	if q.timeout == 0 {
+		return q.ctx, func() {}
+	}
+	return context.WithTimeout(q.ctx, q.timeout)
+}
+
+func (q queries) exec(query string, args ...any) error {
+	_, err := q.count(query, args...)
+	return err
+}
+
+// changes runs a statement and reports whether it changed any row.
+func (q queries) changes(query string, args ...any) (bool, error) {
+	rows, err := q.count(query, args...)
+	return rows > 0, err
+}
+
+// count runs a statement and returns the number of rows that it changed.
+func (q queries) count(query string, args ...any) (int64, error) {
+	ctx, cancel := q.bounded()
+	defer cancel()
+	result, err := q.runner.ExecContext(ctx, query, portable(args)...)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+// each calls visit for every row. visit must not run SQL.
+func (q queries) each(visit func(scanner) error, query string, args ...any) error {
+	ctx, cancel := q.bounded()
+	defer cancel()
+	rows, err := q.runner.QueryContext(ctx, query, portable(args)...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := visit(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// row prepares a query of one row. Its Scan fails with sql.ErrNoRows if there is none.
+func (q queries) row(query string, args ...any) scanner { return oneRow{q, query, args} }
+
+type oneRow struct {
+	queries queries
+	query   string
+	args    []any
+}
+
+func (r oneRow) Scan(into ...any) error {
+	result := sql.ErrNoRows
+	err := r.queries.each(func(row scanner) error {
+		result = nil
+		return row.Scan(into...)
+	}, r.query, r.args...)
+	if err != nil {
+		return err
+	}
+	return result
+}
+
+// found turns the error of a Scan into whether there was a row.
+func found(err error) (bool, error) {
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// collect returns all rows, never nil. fields lists where in a T the columns go.
+func collect[T any](q queries, fields func(*T) []any, query string, args ...any) ([]T, error) {
+	all := []T{}
+	err := q.each(func(row scanner) error {
+		var item T
+		err := row.Scan(fields(&item)...)
+		all = append(all, item)
+		return err
+	}, query, args...)
+	return all, err
+}
+
+// column returns the values of a query of one column.
+func column[T any](q queries, query string, args ...any) ([]T, error) {
+	return collect(q, func(value *T) []any { return []any{value} }, query, args...)
+}
+
+// portable rewrites arguments into what both databases store alike:
+// PostgreSQL refuses NUL and invalid UTF-8 in text.
+func portable(args []any) []any {
+	for i, arg := range args {
+		switch value := arg.(type) {
+		case string:
+			args[i] = strings.ToValidUTF8(strings.ReplaceAll(value, "\x00", "\uFFFD"), "\uFFFD")
+		case time.Time:
+			args[i] = millis(value)
+		}
+	}
+	return args
+}
+
+func millis(t time.Time) int64 {
+	if t.IsZero() {
+		return 0
+	}
+	return t.UnixMilli()
+}
+
+// asTime scans milliseconds into a time, and 0 into the zero time.
+func asTime(into *time.Time) sql.Scanner { return timeColumn{into} }
+
+type timeColumn struct{ into *time.Time }
+
+func (c timeColumn) Scan(source any) error {
+	ms, ok := source.(int64)
+	if !ok {
+		return fmt.Errorf("a stored time is a %T", source)
+	}
+	if *c.into = (time.Time{}); ms != 0 {
+		*c.into = time.UnixMilli(ms)
+	}
+	return nil
+}
+
+// asJSON passes a value as JSON text, or scans such text into a pointer.
+func asJSON(value any) jsonColumn { return jsonColumn{value} }
+
+type jsonColumn struct{ value any }
+
+func (c jsonColumn) Value() (driver.Value, error) {
+	encoded, err := json.Marshal(c.value)
+	return strings.ToValidUTF8(string(encoded), "\uFFFD"), err
+}
+
+func (c jsonColumn) Scan(source any) error {
+	text, ok := source.(string)
+	if !ok {
+		return fmt.Errorf("stored JSON is a %T", source)
+	}
+	return json.Unmarshal([]byte(text), c.value)
+}

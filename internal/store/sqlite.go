@@ -1,0 +1,149 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/gofrs/flock"
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // the "sqlite" driver
+)
+
+const (
+	sqliteFile    = "skillgate.db"
+	sqliteReaders = 2
+	// A small page cache keeps memory flat; the system's own cache does the rest.
+	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)" +
+		"&_pragma=cache_size(-512)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(16777216)"
+)
+
+type sqlite struct {
+	dir    string
+	pool   *sql.DB
+	reads  *prepared
+	writer *groupCommitter
+}
+
+func openSQLite(ctx context.Context, dir string) (_ *sqlite, err error) {
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Join(dir, "locks"), 0o700); err != nil {
+		return nil, fmt.Errorf("cannot create the store's folder: %w", err)
+	}
+	path := filepath.Join(dir, sqliteFile)
+	pool, err := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: path, RawQuery: sqlitePragmas}).String())
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			pool.Close()
+			err = fmt.Errorf("cannot open the store %s: %w", path, err)
+		}
+	}()
+	pool.SetMaxOpenConns(sqliteReaders + 1)
+	pool.SetMaxIdleConns(sqliteReaders + 1)
+	db := &sqlite{dir: dir, pool: pool, reads: &prepared{source: pool}}
+	err = withLock(ctx, db, "migrate", func(ctx context.Context) error {
+		return migrate(ctx, pool, goose.DialectSQLite3, "INTEGER PRIMARY KEY AUTOINCREMENT")
+	})
+	if err != nil {
+		return nil, err
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	db.writer = newGroupCommitter(conn)
+	return db, nil
+}
+
+// reader ignores cancellation: a local read is quicker than watching for it.
+func (db *sqlite) reader(context.Context) queries {
+	return queries{ctx: context.Background(), runner: db.reads}
+}
+
+func (db *sqlite) commit(_ context.Context, how durability, change func(*tx) error) error {
+	return db.writer.commit(how, change)
+}
+
+// tryLock locks a file, which the system frees when the process dies.
+func (db *sqlite) tryLock(ctx context.Context, name string) (context.Context, func(), error) {
+	path := filepath.Join(db.dir, "locks", fmt.Sprintf("%016x", uint64(lockKey(name))))
+	for {
+		file := flock.New(path)
+		if locked, err := file.TryLock(); err != nil {
+			return nil, nil, err
+		} else if !locked {
+			return nil, nil, ErrOwned
+		}
+		// The former owner may have removed the file between our opening and locking it.
+		held, heldErr := file.Stat()
+		if current, err := os.Stat(path); heldErr != nil || err != nil || !os.SameFile(held, current) {
+			file.Close()
+			continue
+		}
+		owned, cancel := context.WithCancel(ctx)
+		return owned, sync.OnceFunc(func() {
+			cancel()
+			os.Remove(path)
+			file.Close()
+		}), nil
+	}
+}
+
+func (db *sqlite) close() error {
+	return errors.Join(db.writer.close(), db.pool.Close())
+}
+
+// prepared compiles each statement once; in SQLite that is most of its cost.
+type prepared struct {
+	source interface {
+		PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+	}
+	statements sync.Map
+}
+
+func (p *prepared) statement(ctx context.Context, query string) (*sql.Stmt, error) {
+	if known, ok := p.statements.Load(query); ok {
+		return known.(*sql.Stmt), nil
+	}
+	statement, err := p.source.PrepareContext(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	known, raced := p.statements.LoadOrStore(query, statement)
+	if raced {
+		statement.Close()
+	}
+	return known.(*sql.Stmt), nil
+}
+
+func (p *prepared) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	statement, err := p.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.ExecContext(ctx, args...)
+}
+
+func (p *prepared) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	statement, err := p.statement(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	return statement.QueryContext(ctx, args...)
+}
+
+func (p *prepared) close() {
+	for _, statement := range p.statements.Range {
+		statement.(*sql.Stmt).Close()
+	}
+}

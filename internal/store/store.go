@@ -1,0 +1,112 @@
+// Package store keeps all that must survive a crash, in SQLite or PostgreSQL.
+// Each feature has one file of SQL that runs on both; sqlite.go and postgres*.go
+// hold what differs: commits, locks, and how work is handed out.
+package store
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+)
+
+// Options says where the store is.
+type Options struct {
+	// Dir holds the SQLite file and its locks, unless PostgresURL is set.
+	Dir         string
+	PostgresURL string
+	// Zone decides when a day of usage ends. Nil is UTC.
+	Zone *time.Location
+}
+
+// Store is safe for concurrent use, also by several processes.
+type Store struct {
+	db      database
+	zone    *time.Location
+	handler atomic.Pointer[Handler]
+}
+
+type database interface {
+	reader(ctx context.Context) queries
+	// commit runs change in a transaction, and returns once that is as durable as asked.
+	commit(ctx context.Context, how durability, change func(*tx) error) error
+	tryLock(ctx context.Context, name string) (owned context.Context, release func(), err error)
+	close() error
+}
+
+type durability bool
+
+const (
+	// synced survives a power cut. It is for what is acknowledged or acted upon.
+	synced durability = true
+	// lazy survives the death of the process, and a power cut once any synced
+	// commit has followed. It is for what can be worked out again.
+	lazy durability = false
+)
+
+// Open opens the store, and creates or migrates it if need be.
+func Open(ctx context.Context, options Options) (*Store, error) {
+	s := &Store{zone: options.Zone}
+	if s.zone == nil {
+		s.zone = time.UTC
+	}
+	var err error
+	if options.PostgresURL != "" {
+		s.db, err = openPostgres(ctx, options.PostgresURL)
+	} else {
+		s.db, err = openSQLite(ctx, options.Dir)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close releases the connections. Locks must have been released before.
+func (s *Store) Close() error { return s.db.close() }
+
+// Shared reports whether several nodes may serve from this store.
+func (s *Store) Shared() bool {
+	_, shared := s.db.(*postgres)
+	return shared
+}
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	var one int
+	return s.read(ctx).row(`SELECT 1`).Scan(&one)
+}
+
+func (s *Store) read(ctx context.Context) queries { return s.db.reader(ctx) }
+
+// write commits a change with a sync. change must not call the Store, and
+// must leave nothing behind but its SQL if it fails.
+func (s *Store) write(ctx context.Context, change func(*tx) error) error {
+	return s.commit(ctx, synced, change)
+}
+
+func (s *Store) commit(ctx context.Context, how durability, change func(*tx) error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	var done *tx
+	err := s.db.commit(ctx, how, func(t *tx) error {
+		done = t
+		return change(t)
+	})
+	if err != nil {
+		return err
+	}
+	for _, work := range done.woken {
+		s.handle(work)
+	}
+	return nil
+}
+
+// writeOne commits a single statement and reports whether it changed a row.
+func (s *Store) writeOne(ctx context.Context, query string, args ...any) (changed bool, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		changed, err = t.changes(query, args...)
+		return err
+	})
+	return changed, err
+}

@@ -1,0 +1,71 @@
+// Package storetest opens real, empty stores for tests.
+package storetest
+
+import (
+	"context"
+	"crypto/rand"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/internal/store"
+)
+
+// PostgresVariable names the URL of a server on which tests may create databases.
+const PostgresVariable = "SKILLGATE_TEST_POSTGRES"
+
+// Open returns a SQLite store that is closed with the test.
+func Open(t testing.TB) *store.Store {
+	return OpenAt(t, store.Options{Dir: t.TempDir()})
+}
+
+// OpenAt opens a store that is closed with the test. Opening one twice stands for two processes.
+func OpenAt(t testing.TB, options store.Options) *store.Store {
+	t.Helper()
+	s, err := store.Open(t.Context(), options)
+	require.NoError(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+// Each runs a test on both databases.
+func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
+	EachPlace(t, func(t *testing.T, options store.Options) { test(t, OpenAt(t, options)) })
+}
+
+// EachPlace runs a test with an empty place for a store, of each kind.
+func EachPlace(t *testing.T, test func(t *testing.T, options store.Options)) {
+	t.Run("sqlite", func(t *testing.T) { test(t, store.Options{Dir: t.TempDir()}) })
+	t.Run("postgres", func(t *testing.T) { test(t, store.Options{PostgresURL: PostgresURL(t)}) })
+}
+
+// PostgresURL creates a database that is dropped with the test, or skips the test.
+func PostgresURL(t testing.TB) string {
+	t.Helper()
+	server := os.Getenv(PostgresVariable)
+	if server == "" {
+		t.Skip("no PostgreSQL server: set " + PostgresVariable + " to the URL of one")
+	}
+	address, err := url.Parse(server)
+	require.NoError(t, err)
+	name := "skillgate_test_" + strings.ToLower(rand.Text())
+	Exec(t, server, `CREATE DATABASE `+name)
+	t.Cleanup(func() { Exec(t, server, `DROP DATABASE `+name+` WITH (FORCE)`) })
+	address.Path = "/" + name
+	return address.String()
+}
+
+// Exec runs a statement on a PostgreSQL server, behind the store's back.
+func Exec(t testing.TB, url, statement string) {
+	t.Helper()
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, url)
+	require.NoError(t, err)
+	defer conn.Close(ctx)
+	_, err = conn.Exec(ctx, statement)
+	require.NoError(t, err)
+}

@@ -1,0 +1,227 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"skillgate/agent"
+)
+
+// maxMerged is the most messages of one sender that make one turn.
+const maxMerged = 20
+
+// ErrTurnEnded fails the writes of a turn that was stopped, reset or deleted.
+var ErrTurnEnded = errors.New("the turn has been ended")
+
+// Outcome says how a turn ended.
+type Outcome string
+
+// The outcomes of a turn.
+const (
+	Answered   Outcome = "answered"
+	Failed     Outcome = "failed"
+	Stopped    Outcome = "stopped"
+	OverBudget Outcome = "budget"
+	StepLimit  Outcome = "step_limit"
+	SetAside   Outcome = "set_aside"
+)
+
+// Turn is an open turn, and its agent.Journal.
+type Turn struct {
+	ID      int64
+	Session agent.SessionID
+	Speaker agent.Speaker
+	// Messages are the speaker's, oldest first. There is at least one.
+	Messages  []Incoming
+	StartedAt time.Time
+	// Resumed is set unless this very call of NextTurn began the turn.
+	Resumed bool
+	// Tries counts its starts since it last got anywhere.
+	Tries     int
+	Preview   string
+	WaitUntil time.Time
+
+	store       *Store
+	startedCall string
+}
+
+// NextTurn returns the session's open turn, or begins one. It returns nil if
+// there is nothing to do yet, with a time if a message asked to be held until then.
+func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Turn, heldUntil time.Time, err error) {
+	err = s.commit(ctx, lazy, func(t *tx) error {
+		if err := t.serialize(string(session)); err != nil {
+			return err
+		}
+		if turn, err = s.openTurn(t.queries, session); err != nil {
+			return err
+		}
+		switch {
+		case turn == nil:
+			turn, heldUntil, err = s.beginTurn(t, session)
+		case turn.WaitUntil.After(t.now):
+			turn = nil
+		case !turn.WaitUntil.IsZero():
+			err = t.expireApproval(turn, "expired")
+		}
+		return err
+	})
+	if err != nil {
+		return nil, time.Time{}, err
+	}
+	return turn, heldUntil, nil
+}
+
+// OpenTurn returns the session's turn that has not ended, or nil.
+func (s *Store) OpenTurn(ctx context.Context, session agent.SessionID) (*Turn, error) {
+	return s.openTurn(s.read(ctx), session)
+}
+
+func (s *Store) openTurn(q queries, session agent.SessionID) (*Turn, error) {
+	turn := &Turn{store: s, Session: session, Resumed: true}
+	open, err := found(q.row(`
+		SELECT id, speaker, tries, started_call, preview, wait_until, started_at FROM turns WHERE session = $1 AND ended_at = 0`,
+		session).Scan(&turn.ID, asJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
+		asTime(&turn.WaitUntil), asTime(&turn.StartedAt)))
+	if !open {
+		return nil, err
+	}
+	if turn.Messages, err = q.openMessages(session, turn.ID); err != nil || len(turn.Messages) == 0 {
+		return nil, err // without messages, it ended between the two reads
+	}
+	return turn, nil
+}
+
+func (s *Store) beginTurn(t *tx, session agent.SessionID) (*Turn, time.Time, error) {
+	waiting, err := t.openMessages(session, 0)
+	if err != nil || len(waiting) == 0 {
+		return nil, time.Time{}, err
+	}
+	messages := mergeable(waiting)
+	last := messages[len(messages)-1]
+	if last.HoldUntil.After(t.now) {
+		return nil, last.HoldUntil, nil
+	}
+	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.now, Tries: 1}
+	err = t.row(`INSERT INTO turns (session, speaker, started_at) VALUES ($1, $2, $3) RETURNING id`,
+		session, asJSON(turn.Speaker), t.now).Scan(&turn.ID)
+	for i := 0; err == nil && i < len(messages); i++ {
+		err = t.exec(`UPDATE inbox SET turn_id = $2 WHERE key = $1`, messages[i].Key, turn.ID)
+	}
+	return turn, time.Time{}, err
+}
+
+// mergeable returns the leading messages that one person typed in a row.
+func mergeable(waiting []Incoming) []Incoming {
+	first, n := waiting[0], 1
+	for first.ScheduleID == 0 && n < min(len(waiting), maxMerged) &&
+		waiting[n].ScheduleID == 0 && waiting[n].From.ID == first.From.ID {
+		n++
+	}
+	return waiting[:n]
+}
+
+// OpenTurnIDs lists the turns that have not ended, on any node.
+func (s *Store) OpenTurnIDs(ctx context.Context) ([]int64, error) {
+	return column[int64](s.read(ctx), `SELECT id FROM turns WHERE ended_at = 0`)
+}
+
+// update changes the turn's row, with $1 as its id, or fails with ErrTurnEnded.
+// Every write of a turn begins with it, and so holds off a concurrent /stop.
+func (turn *Turn) update(t *tx, assignments string, args ...any) error {
+	open, err := t.changes(`UPDATE turns SET `+assignments+` WHERE id = $1 AND ended_at = 0`, append([]any{turn.ID}, args...)...)
+	if err == nil && !open {
+		return ErrTurnEnded
+	}
+	return err
+}
+
+// AddTries counts a start, or with -1 takes back one that ended in no crash.
+func (turn *Turn) AddTries(ctx context.Context, n int) error {
+	return turn.store.commit(ctx, lazy, func(t *tx) error {
+		return turn.update(t, `tries = CASE WHEN tries + $2 > 0 THEN tries + $2 ELSE 0 END`, n)
+	})
+}
+
+// SetPreview remembers the message that the answer is to replace.
+func (turn *Turn) SetPreview(ctx context.Context, ref string) error {
+	return turn.store.commit(ctx, lazy, func(t *tx) error { return turn.update(t, `preview = $2`, ref) })
+}
+
+// Ending is all that the end of a turn commits at once.
+type Ending struct {
+	Outcome Outcome
+	// Answer, if any, joins the history.
+	Answer *agent.Message
+	// Withhold keeps the turn's messages out of all later requests.
+	Withhold bool
+	// Replies go to the outbox.
+	Replies []Outgoing
+	// Paused follows them if this failure pauses the turn's schedule.
+	Paused Outgoing
+}
+
+// End ends the turn in one synced commit.
+func (turn *Turn) End(ctx context.Context, ending Ending) error {
+	return turn.store.write(ctx, func(t *tx) error { return turn.end(t, ending) })
+}
+
+func (turn *Turn) end(t *tx, ending Ending) error {
+	if err := turn.update(t, `outcome = $2, ended_at = $3`, ending.Outcome, t.now); err != nil {
+		return err
+	}
+	err := t.exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.now)
+	if err == nil && ending.Answer != nil {
+		_, err = turn.append(t, *ending.Answer)
+	}
+	if err == nil && ending.Withhold {
+		err = t.exec(`UPDATE messages SET withheld = TRUE WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
+	}
+	if err == nil {
+		err = t.enqueue(ending.Replies...)
+	}
+	if id := turn.Messages[0].ScheduleID; err == nil && id != 0 && ending.Outcome != Stopped {
+		err = t.countScheduledRun(id, ending)
+	}
+	return err
+}
+
+// Stop ends the turn from outside; its runner can write no more. An approval
+// that it waits for is denied.
+func (turn *Turn) Stop(ctx context.Context) error {
+	return turn.store.write(ctx, turn.stop)
+}
+
+func (turn *Turn) stop(t *tx) error {
+	if err := turn.end(t, Ending{Outcome: Stopped}); err != nil {
+		return err
+	}
+	if err := t.expireApproval(turn, "the turn was stopped"); err != nil {
+		return err
+	}
+	return t.wake(RunTurns, turn.Session)
+}
+
+// Reset stops the session's open turn, which it returns, and starts its history
+// afresh. The old messages stay for the operator's transcript.
+func (s *Store) Reset(ctx context.Context, session agent.SessionID) (stopped *Turn, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		if err := t.serialize(string(session)); err != nil {
+			return err
+		}
+		if stopped, err = s.openTurn(t.queries, session); stopped != nil {
+			if err = stopped.stop(t); errors.Is(err, ErrTurnEnded) {
+				stopped, err = nil, nil
+			}
+		}
+		if err != nil {
+			return err
+		}
+		var newest int64
+		if err := t.row(`SELECT COALESCE(MAX(id), 0) FROM messages WHERE session = $1`, session).Scan(&newest); err != nil {
+			return err
+		}
+		return t.summarize(session, "", newest)
+	})
+	return stopped, err
+}

@@ -1,0 +1,107 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"skillgate/agent"
+)
+
+// WorkKind is something that a commit can leave to be done.
+type WorkKind string
+
+// The kinds of work.
+const (
+	RunTurns      WorkKind = "turns"
+	Deliver       WorkKind = "deliveries"
+	FireSchedules WorkKind = "schedules"
+)
+
+// Work says where there is something to do. FireSchedules has no session.
+type Work struct {
+	Kind    WorkKind        `json:"kind"`
+	Session agent.SessionID `json:"session,omitempty"`
+}
+
+// Handler starts work without blocking. It returns a channel that closes when
+// the work ends, or nil if it started nothing new.
+type Handler func(Work) <-chan struct{}
+
+// OnWork sets who is told of work, straight after the commit that causes it.
+func (s *Store) OnWork(handler Handler) { s.handler.Store(&handler) }
+
+func (s *Store) handle(work Work) <-chan struct{} {
+	if handler := s.handler.Load(); handler != nil {
+		return (*handler)(work)
+	}
+	return nil
+}
+
+// TakeShare gives this node's handler its share of all nodes' work, up to
+// capacity at once of each kind, until ctx ends. On SQLite it returns at once.
+func (s *Store) TakeShare(ctx context.Context, capacity int) error {
+	if db, ok := s.db.(*postgres); ok {
+		return db.takeShare(ctx, capacity, s.handle)
+	}
+	return nil
+}
+
+// OwnWork is Own for one session's turns or deliveries. A SQLite store needs no
+// lock for that: each session has only one process that runs it.
+func (s *Store) OwnWork(ctx context.Context, work Work) (context.Context, func(), error) {
+	if !s.Shared() {
+		return ctx, func() {}, nil
+	}
+	return s.Own(ctx, string(work.Kind)+":"+string(work.Session))
+}
+
+// wake announces work as part of the transaction. A terminal's work stays in
+// the process, since no other node has that terminal.
+func (t *tx) wake(kind WorkKind, session agent.SessionID) error {
+	work := Work{kind, session}
+	if t.share != nil && session.Platform() != agent.Terminal {
+		return t.share(work, time.Time{})
+	}
+	t.woken = append(t.woken, work)
+	return nil
+}
+
+const (
+	turnsDue = `SELECT DISTINCT session FROM inbox WHERE done_at = 0 AND NOT EXISTS (
+		SELECT 1 FROM turns WHERE turns.session = inbox.session AND ended_at = 0 AND wait_until > $1)`
+	deliveriesDue = `SELECT session FROM outbox WHERE done_at = 0 GROUP BY session HAVING MAX(retry_at) <= $1`
+)
+
+// DueWork lists all sessions with turns to run or messages to deliver now, owned
+// or not. It reads only open rows, so its cost does not grow with the store.
+func (s *Store) DueWork(ctx context.Context) ([]Work, error) {
+	return collect(s.read(ctx), func(w *Work) []any { return []any{&w.Kind, &w.Session} },
+		`SELECT 'deliveries', session FROM (`+deliveriesDue+`) AS d UNION ALL SELECT 'turns', session FROM (`+turnsDue+`) AS t`,
+		time.Now())
+}
+
+// IsDue reports whether DueWork would list this work.
+func (s *Store) IsDue(ctx context.Context, work Work) (bool, error) {
+	query := turnsDue + ` AND session = $2`
+	if work.Kind == Deliver {
+		query = deliveriesDue + ` AND session = $2`
+	}
+	return found(s.read(ctx).row(query, time.Now(), work.Session).Scan(new(string)))
+}
+
+// Backlog measures the queues.
+type Backlog struct {
+	Inbox, Outbox, Undelivered int
+	// OldestIn and OldestOut are zero when nothing waits.
+	OldestIn, OldestOut time.Time
+}
+
+// Backlog counts the messages that wait for a turn, or for delivery, or were given up.
+func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
+	err = s.read(ctx).row(`SELECT * FROM
+		(SELECT COUNT(*), COALESCE(MIN(accepted_at), 0) FROM inbox WHERE done_at = 0 AND turn_id = 0) AS i,
+		(SELECT COUNT(*), COALESCE(MIN(queued_at), 0) FROM outbox WHERE done_at = 0) AS o,
+		(SELECT COUNT(*) FROM outbox WHERE failed) AS f`,
+	).Scan(&b.Inbox, asTime(&b.OldestIn), &b.Outbox, asTime(&b.OldestOut), &b.Undelivered)
+	return b, err
+}
