@@ -144,31 +144,3 @@ func retryAfter(header http.Header) time.Duration {
 	}
 	return 0
 }
-
-// quirk is a set of demands that some providers make and others refuse. They are
-// learnt from a refusal, since a gateway's host name does not say who is behind it.
-type quirk uint32
-
-const (
-	refusesStreamOptions quirk = 1 << iota
-	refusesReasoning
-	wantsReasoning
-	wantsSignatures
-)
-
-// quirk returns the demand that a failure reveals, if there is a failure and it does.
-func (f *failure) quirk() quirk {
-	switch {
-	case f == nil || f.kind != agent.FailureRejected:
-		return 0
-	case mentions(f.detail, "stream_options", "include_usage"):
-		return refusesStreamOptions
-	case mentions(f.detail, "thought_signature") && mentions(f.detail, "missing"):
-		return wantsSignatures
-	case mentions(f.detail, "reasoning_content") && mentions(f.detail, "missing", "passed back", "required"):
-		return wantsReasoning
-	case mentions(f.detail, "reasoning") && mentions(f.detail, "message") && mentions(f.detail, "unsupported", "unknown", "not permitted"):
-		return refusesReasoning
-	}
-	return 0
-}

@@ -54,8 +54,8 @@ func newProvider(settings Provider) (*provider, error) {
 
 // complete asks once, and again for each quirk that a refusal reveals.
 func (p *provider) complete(ctx context.Context, request agent.Request, onText func(string)) (agent.Reply, *failure) {
+	known := quirk(p.quirks.Load())
 	for {
-		known := quirk(p.quirks.Load())
 		body, err := p.encode(request, known)
 		if err != nil {
 			return agent.Reply{}, &failure{kind: agent.FailureRejected, detail: err.Error()}
@@ -66,7 +66,8 @@ func (p *provider) complete(ctx context.Context, request agent.Request, onText f
 			return reply, failed
 		}
 		slog.Info("adapting requests to the provider", "cause", p.describe(failed))
-		p.quirks.Or(uint32(revealed))
+		known |= revealed
+		p.quirks.Or(uint32(revealed & lasting))
 	}
 }
 

@@ -60,7 +60,7 @@ func (p *provider) encode(request agent.Request, quirks quirk) ([]byte, error) {
 		out := message{Role: string(m.Role), Content: m.Text}
 		switch m.Role {
 		case agent.RoleUser:
-			out.Content = userContent(m)
+			out.Content = userContent(m, quirks)
 		case agent.RoleAssistant:
 			callID = p.encodeAssistant(&out, m, quirks)
 		case agent.RoleTool:
@@ -84,7 +84,7 @@ func (p *provider) encode(request agent.Request, quirks quirk) ([]byte, error) {
 // encodeAssistant gives a provider its own reasoning, signatures and call ids
 // back, and nobody else's. It returns how the ids were spelled.
 func (p *provider) encodeAssistant(out *message, m agent.Message, quirks quirk) (callID func(string) string) {
-	own := m.Replay.Provider == p.id
+	own := m.Replay.Provider == p.id && quirks&refusesSignature == 0
 	callID = portableID
 	if own {
 		callID = func(id string) string { return id }
@@ -120,7 +120,10 @@ func portableID(id string) string {
 	return base32.StdEncoding.EncodeToString(sum[:10])[:9]
 }
 
-func userContent(m agent.Message) any {
+func userContent(m agent.Message, quirks quirk) any {
+	if len(m.Images) > 0 && quirks&refusesImage != 0 {
+		return m.Text + "\n[A picture was attached, but it cannot be shown to you.]"
+	}
 	var images []sdk.ChatMessagePart
 	for _, image := range m.Images {
 		if len(image.Data) > 0 {

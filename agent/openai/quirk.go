@@ -1,0 +1,40 @@
+package openai
+
+import "skillgate/agent"
+
+// quirk is a set of demands that some providers make and others refuse. They are
+// learnt from a refusal, since a gateway's host name does not say who is behind it.
+type quirk uint32
+
+const (
+	refusesStreamOptions quirk = 1 << iota
+	refusesReasoning
+	wantsReasoning
+	wantsSignatures
+	refusesSignature
+	refusesImage
+
+	// lasting leaves out what may be the fault of one message in one history.
+	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures
+)
+
+// quirk returns the demand that a failure reveals, if there is a failure and it does.
+func (f *failure) quirk() quirk {
+	switch {
+	case f == nil || f.kind != agent.FailureRejected:
+		return 0
+	case mentions(f.detail, "stream_options", "include_usage"):
+		return refusesStreamOptions
+	case mentions(f.detail, "thought_signature") && mentions(f.detail, "missing"):
+		return wantsSignatures
+	case mentions(f.detail, "reasoning_content") && mentions(f.detail, "missing", "passed back", "required"):
+		return wantsReasoning
+	case mentions(f.detail, "reasoning") && mentions(f.detail, "message") && mentions(f.detail, "unsupported", "unknown", "not permitted"):
+		return refusesReasoning
+	case mentions(f.detail, "signature"):
+		return refusesSignature
+	case mentions(f.detail, "image", "vision", "multimodal"):
+		return refusesImage
+	}
+	return 0
+}
