@@ -59,11 +59,6 @@ func (c *Config) check() error {
 		f.add(server.Command == "" && len(server.Args)+len(server.Env) > 0, key, "args and env go with command")
 		f.add(server.URL == "" && len(server.Headers) > 0, key, "headers go with url")
 	}
-	for _, group := range slices.Sorted(maps.Keys(c.Access)) {
-		who := c.Access[group].Who
-		f.add(len(who) > 1 && (slices.Contains(who, "everyone") || slices.Contains(who, "admins")),
-			"access."+group+".who", "must be everyone, admins or ids, not a mix")
-	}
 	return f.err()
 }
 
@@ -138,6 +133,8 @@ func (c *Config) Warnings() []string {
 	f.add(slices.Contains(c.Feishu.Allow, "*") && c.Budget == Budget{}, "feishu.allow", everyone)
 	f.add((c.Telegram.Mode == "webhook" || c.Feishu.Mode == "webhook") && c.HTTP.Listen != "" && c.HTTP.MetricsListen == "",
 		"http.listen", "serves /metrics beside the public webhooks; set http.metrics_listen to move it")
+	f.add(c.Telegram.Mode == "webhook" && c.Telegram.WebhookURL == "", "telegram.mode",
+		"telegram.webhook_url is not set, so you must register the webhook with Telegram yourself")
 	f.add(c.Log.MessageText, "log.message_text", "what people write goes into the log")
 	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
 		f.add(c.MCP[name].Description == "", "mcp."+name, "has no description, so the model cannot tell when to activate it")

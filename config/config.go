@@ -191,8 +191,7 @@ type MCPServer struct {
 
 // Access is one entry of the access section.
 type Access struct {
-	// Who is empty (the group's default), "everyone", "admins", or ids.
-	Who      []string `key:"who" rule:"who" is:"filled" doc:"everyone, admins, or user ids. Left out: admins for MCP groups, everyone for the others."`
+	Who      []string `key:"who" rule:"who" is:"filled" doc:"everyone, admins or user ids, alone or in a list. Left out: admins for MCP groups, everyone for the others."`
 	Sessions []string `key:"sessions" rule:"glob" is:"filled" doc:"Globs of the sessions that may use the group, such as \"feishu::*\". Left out: all."`
 	Approve  Approve  `key:"approve" rule:"name" doc:"true, or a list of tool names: calls that wait for an admin's approval."`
 }

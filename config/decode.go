@@ -78,7 +78,7 @@ func (n node) items() []node {
 // pairs returns the children of a mapping.
 func (d *decoder) pairs(n node, key string) []node {
 	if n.kind != mapping && n.kind != empty {
-		d.fail(n, key, errors.New(`must hold "key: value" lines, with a space after each colon`))
+		d.fail(n, key, errors.New(`must hold "key: value" lines, with a plain space after each colon`))
 		return nil
 	}
 	first := map[string]string{}
@@ -121,6 +121,9 @@ func (d *decoder) section(n node, key string, target reflect.Value) {
 
 // unknownKeyHint also knows a key that is at the wrong indentation.
 func unknownKeyHint(name string, known []string) string {
+	if strings.ContainsAny(name, lookalikes) {
+		return lookalikeHint
+	}
 	hint := suggest(name, known)
 	var homes []string
 	for _, top := range fields(reflect.TypeFor[Config]()) {

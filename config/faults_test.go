@@ -37,6 +37,9 @@ func TestFaultsNameLineAndCauseButNoSecret(t *testing.T) {
 		{"mcp:\n  a: {command: x}\n  a: {command: y}", 3, "skillgate.yaml:2"},
 		{"llm:\n  api_key:SECRET", 1, "space after each colon"},
 		{"OPENAI_API_KEY=SECRET", 1, `"key: value" lines`},
+		{"llm:\n\u00a0\u00a0api_key: SECRET", 2, "no-break"},
+		{"llm:\n  api_key：SECRET\n  model: m", 2, "full-width"},
+		{"```yaml\nllm: {}\n```", 1, "Markdown fence"},
 		{"llm:\n\tapi_key: SECRET", 2, "spaces, not tabs"},
 		{"llm:\n  model: m\n\tapi_key: SECRET", 3, "spaces, not tabs"},
 		{"llm:\n  api_key: \"SECRET\n", 2, "not valid YAML"},
@@ -90,7 +93,6 @@ func TestFaultsNameLineAndCauseButNoSecret(t *testing.T) {
 		{"mcp:\n  a: {command: npx -y @scope/server SECRET}", 2, "under args"},
 		{"mcp:\n  a: {command: npx, args: -y SECRET}", 2, "must be a list"},
 		{"access:\n  cap_web: {who: admin}", 2, "everyone, admins, or user ids"},
-		{"access:\n  cap_web: {who: [everyone, 42]}", 2, "not a mix"},
 		{"access:\n  cap_web: {who: []}", 2, "is empty"},
 		{"access:\n  cap_web: {sessions: ${EMPTY}}", 2, "is empty"},
 		{"access:\n  cap_web: {approve: ${EMPTY}}", 2, "is empty"},
@@ -117,7 +119,7 @@ func TestFaultsAreReportedTogether(t *testing.T) {
 func TestOversizeFilesAreRefused(t *testing.T) {
 	requireFault(t, strings.Repeat("#", maxFileBytes+1), "", "skillgate.yaml", "larger than 1 MiB")
 	aliases := "a: &a [x, x, x, x]\n" + strings.Repeat("a: &a [*a, *a, *a, *a]\n", 30)
-	for _, text := range []string{strings.Repeat("[", 100_000), strings.Repeat("- ", 100) + "x", strings.Repeat("- 1\n", 100_000), aliases} {
-		requireFault(t, text, "", "skillgate.yaml:", "at most 20000 values, 32 levels deep")
+	for _, text := range []string{strings.Repeat("[", 100_000), strings.Repeat("- ", 100) + "x", strings.Repeat("- 1\n", 100_000), strings.Repeat("a:\n", 5000), aliases} {
+		requireFault(t, text, "", "skillgate.yaml:", "at most 2000 keys and 20000 values, 32 levels deep")
 	}
 }

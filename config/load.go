@@ -47,10 +47,8 @@ func Load(path string) (*Config, error) {
 	text, err := env.read(file)
 	if path == "" && errors.Is(err, fs.ErrNotExist) {
 		file = ""
-	} else if errors.As(err, new(*fs.PathError)) {
-		return nil, fmt.Errorf("cannot read the config: %w", err)
 	} else if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot read the config: %w", err)
 	}
 	if err := env.readDotenv(filepath.Join(env.dir, ".env")); err != nil {
 		return nil, err

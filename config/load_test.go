@@ -141,7 +141,7 @@ llm:
   model: 4.10
   temperature: 0
   vision: ${OFF}
-  context_tokens: ${WINDOW}
+  context_tokens: ${CONTEXT_SIZE}
   extra_body: {thinking: {type: disabled}, n: 1, stop: ["${A}", null], safe: true}
 agent:
   instructions: |
@@ -154,8 +154,8 @@ mcp:
   tickets: {command: x, args: [-p, 080, "a, b", ""], env: {DEBUG: true}}
 access:
   cap_web: {who: Admins, approve: yes}
-  cap_files: {who: [42, ou_a], sessions: "tg::*", approve: files_write}
-`, "A=7\nMANY=1,2，3\nOFF=no\nWINDOW=32_000")
+  cap_files: {who: [admins, 42, ou_a], sessions: "tg::*", approve: files_write}
+`, "A=7\nMANY=1,2，3\nOFF=no\nCONTEXT_SIZE=32_000")
 	assert.Equal(t, "Asia/Shanghai", c.Location().String())
 	assert.Equal(t, slog.LevelWarn, c.Log.SlogLevel())
 	assert.Equal(t, 50, c.Memory.MaxNotes)
@@ -170,7 +170,7 @@ access:
 	assert.Equal(t, MCPServer{Command: "x", Args: []string{"-p", "080", "a, b", ""}, Env: map[string]string{"DEBUG": "true"}, Timeout: time.Minute}, c.MCP["tickets"])
 	assert.Equal(t, map[string]Access{
 		"cap_web":   {Who: []string{"admins"}, Approve: Approve{All: true}},
-		"cap_files": {Who: []string{"42", "ou_a"}, Sessions: []string{"tg::*"}, Approve: Approve{Tools: []string{"files_write"}}},
+		"cap_files": {Who: []string{"admins", "42", "ou_a"}, Sessions: []string{"tg::*"}, Approve: Approve{Tools: []string{"files_write"}}},
 	}, c.Access)
 }
 
@@ -188,7 +188,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			c := mustLoad(t, save("agent:\n  instructions: 你好 ${NAME}\n  max_steps: 3\n"), save("NAME=世界\n"))
+			c := mustLoad(t, save("agent:\n  instructions: 你好 ${GREETED}\n  max_steps: 3\n"), save("GREETED=世界\n"))
 			assert.Equal(t, "你好 世界", c.Agent.Instructions)
 			assert.Equal(t, 3, c.Agent.MaxSteps)
 		})
@@ -200,16 +200,16 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 
 func TestDotenvValues(t *testing.T) {
 	for line, want := range map[string]string{
-		`export V = plain # note # more`: "plain",
-		`V= # to be filled in`:           "",
-		`V=pa$SWORD#1`:                   "pa$SWORD#1",
-		`V="a # b\$"`:                    "a # b$",
-		`V='${KEPT}'`:                    "${KEPT}",
-		"A=1\nV=${A}-2":                  "1-2",
-		"V=\"two\nlines\"\nB=1":          "two\nlines",
-		"V=first\nV=last":                "last",
+		`export TRIED = plain # note # more`: "plain",
+		`TRIED= # to be filled in`:           "",
+		`TRIED=pa$SWORD#1`:                   "pa$SWORD#1",
+		`TRIED="a # b\$"`:                    "a # b$",
+		`TRIED='${KEPT}'`:                    "${KEPT}",
+		"A=1\nTRIED=${A}-2":                  "1-2",
+		"TRIED=\"two\nlines\"\nB=1":          "two\nlines",
+		"TRIED=first\nTRIED=last":            "last",
 	} {
-		assert.Equal(t, want, mustLoad(t, "agent: {instructions: ${V}}", line).Agent.Instructions, line)
+		assert.Equal(t, want, mustLoad(t, "agent: {instructions: ${TRIED}}", line).Agent.Instructions, line)
 	}
 }
 
@@ -264,6 +264,7 @@ func TestWarnings(t *testing.T) {
 		"feishu: {app_id: a, app_secret: b}":                   "feishu: neither admins nor allow",
 		"telegram: {allow: '*'}":                               "budget.daily_tokens",
 		"mcp: {a: {command: x}}":                               "mcp.a: has no description",
+		"telegram: {mode: webhook}":                            "register the webhook",
 		"log: {message_text: true}":                            "log.message_text",
 		"feishu: {mode: webhook}\nhttp: {listen: '[::]:8080'}": "http.metrics_listen",
 	} {

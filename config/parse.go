@@ -15,8 +15,13 @@ import (
 
 const (
 	maxValues = 20_000 // counted with aliases spelled out
+	maxKeys   = 2000
 	maxDepth  = 32
 	quoteHint = `put a value that starts with a sign such as * & ! in quotes, as in allow: ["*"]`
+
+	// Web pages and Chinese keyboards put these where YAML wants ASCII.
+	lookalikes    = "\u00a0\u3000："
+	lookalikeHint = "retype its no-break or full-width spaces and colons as plain ones"
 )
 
 type kind int
@@ -73,15 +78,17 @@ func parse(path, text string) (node, error) {
 
 // checkTokens refuses sizes on which the parser would be slow.
 func (t tree) checkTokens(tokens token.Tokens) error {
-	depth := 0
+	depth, keys := 0, 0
 	for i, at := range tokens {
 		switch at.Type {
 		case token.SequenceStartType, token.MappingStartType:
 			depth++
 		case token.SequenceEndType, token.MappingEndType:
 			depth--
+		case token.MappingValueType:
+			keys++
 		}
-		if depth > maxDepth || i > 2*maxValues {
+		if depth > maxDepth || keys > maxKeys || i > 2*maxValues {
 			return t.tooLarge(at)
 		}
 	}
@@ -160,6 +167,10 @@ func (t tree) syntaxError(err error, text string) error {
 	switch {
 	case regexp.MustCompile(`^ *\t`).MatchString(line):
 		hint = "indent with spaces, not tabs"
+	case strings.ContainsAny(line, lookalikes):
+		hint = lookalikeHint
+	case strings.HasPrefix(line, "```"):
+		hint = "remove the Markdown fence"
 	case strings.Contains(message, "'@'"):
 		hint = "an id is needed, not an @name; other text that starts with @ goes in quotes"
 	case strings.Contains(line, "*") || strings.Contains(message, "anchor"):
@@ -170,7 +181,7 @@ func (t tree) syntaxError(err error, text string) error {
 }
 
 func (t tree) tooLarge(at *token.Token) error {
-	return t.fault(at, fmt.Sprintf("a config holds at most %d values, %d levels deep", maxValues, maxDepth))
+	return t.fault(at, fmt.Sprintf("a config holds at most %d keys and %d values, %d levels deep", maxKeys, maxValues, maxDepth))
 }
 
 func (t tree) place(at *token.Token) string { return fmt.Sprintf("%s:%d", t.path, at.Position.Line) }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -118,7 +119,7 @@ func validate(t *testing.T, text string) error {
 func TestSchemaRefusesMistakes(t *testing.T) {
 	for _, text := range []string{
 		"lmm: {}", "llm: {max_tools: many}", "llm: {retries: 99}", "log: {level: loud}",
-		"web: {timeout: 20}", "mcp: {a: {comand: x}}", "llm: {fallbacks: [{modle: x}]}",
+		"web: {timeout: 20}", "mcp: {a: {comand: x}}", "llm: {fallbacks: [{name: x}]}",
 	} {
 		assert.Error(t, validate(t, text), text)
 	}
@@ -172,7 +173,7 @@ func rows(t *testing.T, key string, f field, reloads bool) string {
 	switch least, most := f.Tag.Get("min"), f.Tag.Get("max"); {
 	case most != "":
 		meaning += fmt.Sprintf(" From %s to %s.", least, most)
-	case !strings.Contains(" 0 1 0s 1ms  ", " "+least+" "):
+	case !slices.Contains([]string{"", "0", "1", "0s", "1ms"}, least):
 		meaning += fmt.Sprintf(" At least %s.", least)
 	}
 	if text, ok := f.Tag.Lookup("default"); ok {

@@ -34,7 +34,7 @@ func (d *decoder) check(text string, f field) (string, error) {
 	if enum := f.Tag.Get("enum"); enum != "" {
 		text, words := strings.ToLower(strings.TrimSpace(text)), strings.Split(enum, "|")
 		if !slices.Contains(words, text) {
-			return "", fmt.Errorf("must be one of %s", strings.Join(words, ", "))
+			return "", fmt.Errorf("must be exactly one of %s", strings.Join(words, ", "))
 		}
 		return text, nil
 	}
