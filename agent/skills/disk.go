@@ -38,22 +38,13 @@ func newStamp(dir, name string) stamp {
 	return s
 }
 
-func (s stamp) holds() bool {
+func (s stamp) changed() bool {
 	now, _ := os.Stat(s.path)
 	if now == nil || s.info == nil {
-		return now == nil && s.info == nil
+		return now != nil || s.info != nil
 	}
-	return !s.recent && os.SameFile(now, s.info) && now.ModTime().Equal(s.info.ModTime()) &&
-		now.Size() == s.info.Size() && now.Mode() == s.info.Mode()
-}
-
-func unchanged(stamps []stamp) bool {
-	for _, s := range stamps {
-		if !s.holds() {
-			return false
-		}
-	}
-	return true
+	return s.recent || !os.SameFile(now, s.info) || !now.ModTime().Equal(s.info.ModTime()) ||
+		now.Size() != s.info.Size() || now.Mode() != s.info.Mode()
 }
 
 func readFile(root *os.Root, name string, limit int) ([]byte, error) {

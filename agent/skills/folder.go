@@ -11,11 +11,15 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const (
 	skillFile        = "SKILL.md"
 	maxDocumentBytes = 256 << 10
+	// problemsStand is how long a failed read is believed. Its cause, such as a
+	// lack of file descriptors, may pass without any file changing.
+	problemsStand = 10 * time.Second
 )
 
 // Folder follows the skills folder, whoever changes it. It outlives config
@@ -38,18 +42,24 @@ type contents struct {
 	list     list     // the last good one
 	broken   *Problem // why list is not the one on disk
 	stamps   []stamp
+	scanned  time.Time
+}
+
+func (c *contents) fresh() bool {
+	return (len(c.problems) == 0 || time.Since(c.scanned) < problemsStand) &&
+		!slices.ContainsFunc(c.stamps, stamp.changed)
 }
 
 // current scans again only if something that the last scan looked at has changed.
 func (f *Folder) current() *contents {
-	if last := f.last.Load(); last != nil && unchanged(last.stamps) {
+	if last := f.last.Load(); last != nil && last.fresh() {
 		return last
 	}
 	f.scanning.Lock()
 	defer f.scanning.Unlock()
-	s := scan{dir: f.dir, contents: &contents{}}
+	s := scan{dir: f.dir, contents: &contents{scanned: time.Now()}}
 	if last := f.last.Load(); last != nil {
-		if unchanged(last.stamps) {
+		if last.fresh() {
 			return last // another caller scanned while this one waited
 		}
 		s.list = last.list
@@ -87,8 +97,8 @@ func (s *scan) run() {
 
 func (s *scan) readList() {
 	s.watch(listFile)
-	if fresh, broken := loadList(s.root); broken == nil {
-		s.list = fresh
+	if loaded, broken := loadList(s.root); broken == nil {
+		s.list = loaded
 	} else {
 		s.broken = broken
 		s.problems = append(s.problems, *broken)

@@ -26,7 +26,7 @@ func parseSkillFile(text string) (Skill, error) {
 		return Skill{}, err
 	}
 	skill := Skill{Document: document}
-	if skill.Summary, _ = top.get("description").(string); strings.TrimSpace(skill.Summary) == "" {
+	if skill.Summary, _ = top.get("description").(string); oneLine(skill.Summary) == "" {
 		return Skill{}, errors.New("the front matter has no description")
 	}
 	metadata, isMapping := top.get("metadata").(map[string]any)
@@ -117,15 +117,14 @@ func parseKeyByKey(front string) (mapping, error) {
 			end = keys[i+1][0]
 		}
 		key, written := normalKey(front[at[2]:at[3]]), front[at[1]:end]
+		if !slices.Contains([]string{"description", "metadata", "allowed-tools", "cap-groups"}, key) {
+			continue
+		}
 		parsed, err := parseYAML("value: " + written)
 		block, _ := parsed.(map[string]any)
 		value := block["value"]
-		if key == "description" {
-			if _, isText := value.(string); !isText {
-				value = written
-			}
-		} else if key != "metadata" && key != "allowed-tools" && key != "cap-groups" {
-			continue
+		if _, isText := value.(string); key == "description" && !isText {
+			value = written
 		} else if err != nil {
 			return nil, fmt.Errorf("%s is not valid YAML: %w", key, err)
 		}

@@ -110,7 +110,7 @@ func (e Entry) check() error {
 		strings.Contains(e.File, `\`) || strings.ContainsFunc(e.File, unicode.IsControl) {
 		return errBadFile
 	}
-	if strings.TrimSpace(e.Summary) == "" {
+	if oneLine(e.Summary) == "" {
 		return errors.New("summary is missing: say in one line when to use the skill")
 	}
 	return nil
@@ -120,12 +120,12 @@ func checkID(id string) error {
 	switch {
 	case id == All:
 		return errors.New(`the id "all" is reserved`)
-	case id == "" || len(id) > maxIDBytes || id != oneLine(id) || !utf8.ValidString(id) || strings.ContainsFunc(id, unicode.IsControl):
+	case id == "" || len(id) > maxIDBytes || id != oneLine(id) || !utf8.ValidString(id):
 		return fmt.Errorf("an id must be 1 to %d bytes of text on one line, with no spaces around it", maxIDBytes)
 	}
 	return nil
 }
 
 func oneLine(text string) string {
-	return strings.Join(strings.Fields(text), " ")
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }
