@@ -1,0 +1,211 @@
+package telegram
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-telegram/bot"
+	"github.com/go-telegram/bot/models"
+
+	"skillgate/bots"
+	"skillgate/internal/markdown"
+)
+
+const (
+	maxButtons      = 100
+	maxCommandBytes = 64
+	buttonsPerRow   = 2
+)
+
+// letter is one Telegram message on its way.
+type letter struct {
+	chat            string
+	thread, replyTo int
+	text            part
+	file            *bots.File
+	keyboard        models.ReplyMarkup
+	replaces        bots.MessageRef
+}
+
+// Send makes one attempt at one part of message. The cursor is the part's number.
+func (a *Adapter) Send(ctx context.Context, message bots.Outbound, cursor string) (next string, err error) {
+	parts := split(message.Markdown)
+	if message.File != nil && (len(parts) == 0 || !part(parts[0]).fits(maxCaptionLength)) {
+		parts = slices.Insert(parts, 0, nil) // the file goes first, and its caption follows as text
+	}
+	index, err := strconv.Atoi(cmp.Or(cursor, "0"))
+	if err != nil || index < 0 || index >= len(parts) {
+		return "", fmt.Errorf("%w: it has %d parts, and none at %q", bots.ErrUndeliverable, len(parts), cursor)
+	}
+	l := addressed(message.To)
+	l.text = parts[index]
+	if index == 0 {
+		l.file, l.replaces = message.File, message.Replaces
+	} else {
+		l.replyTo = 0
+	}
+	if index+1 < len(parts) {
+		next = strconv.Itoa(index + 1)
+	} else {
+		l.keyboard = keyboard(message.Buttons)
+	}
+
+	err = a.post(ctx, l)
+	if supergroup := movedTo(err); supergroup != "" {
+		l.chat, l.replyTo, l.replaces = supergroup, 0, "" // message ids do not move along
+		err = a.post(ctx, l)
+	}
+	if err != nil && !errors.Is(err, bots.ErrUnconfirmed) {
+		return "", err
+	}
+	return next, err
+}
+
+// addressed starts a letter. In a group it quotes the message that it answers.
+func addressed(to bots.Address) letter {
+	l := letter{chat: to.Chat}
+	l.thread, _ = strconv.Atoi(to.Thread)
+	if isGroup(to.Chat) {
+		l.replyTo, _ = strconv.Atoi(to.Message)
+	}
+	return l
+}
+
+func (l letter) reply() *models.ReplyParameters {
+	if l.replyTo == 0 {
+		return nil
+	}
+	return &models.ReplyParameters{MessageID: l.replyTo, AllowSendingWithoutReply: true}
+}
+
+// keyboard leaves out the buttons for which Telegram would refuse the whole message.
+func keyboard(buttons []bots.Button) models.ReplyMarkup {
+	var keys []models.InlineKeyboardButton
+	for _, button := range buttons {
+		if len(keys) < maxButtons && len(button.Command) <= maxCommandBytes {
+			keys = append(keys, models.InlineKeyboardButton{Text: button.Label, CallbackData: button.Command})
+		}
+	}
+	if len(keys) < len(buttons) {
+		slog.Warn("left out buttons past Telegram's limits", "count", len(buttons)-len(keys))
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	return &models.InlineKeyboardMarkup{InlineKeyboard: slices.Collect(slices.Chunk(keys, buttonsPerRow))}
+}
+
+// post edits the message that l replaces, or else removes that one and sends l anew.
+func (a *Adapter) post(ctx context.Context, l letter) error {
+	if chat, id, ok := parseMessageRef(l.replaces); ok {
+		if chat == l.chat && l.file == nil {
+			err := a.tryForms(ctx, l, a.timeouts.request, a.textForms(l.text), func(ctx context.Context, f form) error {
+				return a.edit(ctx, l, id, f)
+			})
+			if errors.Is(err, bots.ErrUnconfirmed) { // an edit cannot show twice, so it is tried until it is confirmed
+				return fmt.Errorf("telegram: the edit of message %d got no answer", id)
+			}
+			if !errors.Is(err, bots.ErrUndeliverable) {
+				return err
+			}
+		}
+		_ = a.remove(ctx, chat, id) // most often it is gone already
+	}
+	if l.file != nil {
+		return a.upload(ctx, l)
+	}
+	return a.tryForms(ctx, l, a.timeouts.request, a.textForms(l.text), func(ctx context.Context, f form) error {
+		_, err := a.create(ctx, l, f)
+		return err
+	})
+}
+
+// form is one way to present a letter.
+type form struct {
+	rich, plain, photo bool
+}
+
+// textForms lists the forms to try, the best first.
+func (a *Adapter) textForms(text part) []form {
+	if text.wantsRich() && !a.noRichMessages.Load() {
+		return []form{{rich: true}, {}, {plain: true}}
+	}
+	return []form{{}, {plain: true}}
+}
+
+func (f form) render(text part) (string, models.ParseMode) {
+	if f.plain {
+		return markdown.Plain(text), ""
+	}
+	return text.html(), models.ParseModeHTML
+}
+
+// tryForms goes on to the next form for as long as Telegram refuses the content.
+// Its wording for that varies, so only refusals known to mean something else end it early.
+func (a *Adapter) tryForms(ctx context.Context, l letter, timeout time.Duration, forms []form, send func(context.Context, form) error) (err error) {
+	for _, f := range forms {
+		if err := a.pacer.Wait(ctx, l.chat); err != nil {
+			return err
+		}
+		err = a.classify(l.chat, a.call(ctx, timeout, func(ctx context.Context) error { return send(ctx, f) }))
+		if f.rich && isUnknownMethod(err) {
+			a.noRichMessages.Store(true)
+			continue
+		}
+		if !errors.Is(err, bots.ErrUndeliverable) || movedTo(err) != "" ||
+			says(err, "message to edit not found", "can't be edited", "thread not found", "topic_closed", "rights to send text") {
+			break
+		}
+	}
+	return err
+}
+
+func (a *Adapter) create(ctx context.Context, l letter, f form) (*models.Message, error) {
+	if f.rich {
+		return a.api.SendRichMessage(ctx, &bot.SendRichMessageParams{
+			ChatID: l.chat, MessageThreadID: l.thread, ReplyParameters: l.reply(), ReplyMarkup: l.keyboard,
+			RichMessage: models.InputRichMessage{HTML: l.text.richHTML()},
+		})
+	}
+	text, mode := f.render(l.text)
+	return a.api.SendMessage(ctx, &bot.SendMessageParams{
+		ChatID: l.chat, MessageThreadID: l.thread, ReplyParameters: l.reply(), ReplyMarkup: l.keyboard,
+		Text: text, ParseMode: mode, LinkPreviewOptions: linkPreviews(a.options.LinkPreviews),
+	})
+}
+
+func (a *Adapter) edit(ctx context.Context, l letter, id int, f form) error {
+	params := &bot.EditMessageTextParams{ChatID: l.chat, MessageID: id, ReplyMarkup: l.keyboard}
+	if f.rich {
+		params.RichMessage = &models.InputRichMessage{HTML: l.text.richHTML()}
+	} else {
+		params.Text, params.ParseMode = f.render(l.text)
+		params.LinkPreviewOptions = linkPreviews(a.options.LinkPreviews)
+	}
+	_, err := a.api.EditMessageText(ctx, params)
+	return err
+}
+
+func (a *Adapter) remove(ctx context.Context, chat string, id int) error {
+	err := a.call(ctx, a.timeouts.request, func(ctx context.Context) error {
+		_, err := a.api.DeleteMessage(ctx, &bot.DeleteMessageParams{ChatID: chat, MessageID: id})
+		return err
+	})
+	if says(err, "message to delete not found") {
+		return nil
+	}
+	return err
+}
+
+func linkPreviews(on bool) *models.LinkPreviewOptions {
+	if on {
+		return nil
+	}
+	return &models.LinkPreviewOptions{IsDisabled: bot.True()}
+}
