@@ -1,0 +1,63 @@
+package store_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/internal/store"
+	"skillgate/internal/store/storetest"
+)
+
+func TestJobCapsHoldAcrossProcesses(t *testing.T) {
+	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
+		nodes := []*store.Store{storetest.OpenAt(t, place), storetest.OpenAt(t, place)}
+		var starts sync.WaitGroup
+		for i := range 8 {
+			starts.Go(func() {
+				if err := nodes[i%2].StartJob(t.Context(), store.Job{ID: fmt.Sprint(i), Session: "tg::1"}, 2, 3); err != nil {
+					assert.ErrorIs(t, err, store.ErrSessionJobsFull)
+				}
+			})
+		}
+		starts.Wait()
+		require.NoError(t, nodes[0].StartJob(t.Context(), store.Job{ID: "third", Session: "tg::2"}, 2, 3))
+		assert.ErrorIs(t, nodes[1].StartJob(t.Context(), store.Job{ID: "fourth", Session: "tg::3"}, 2, 3), store.ErrJobsFull)
+	})
+}
+
+func TestAJobEndsAndReportsOnceAndIsThenPruned(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		require.NoError(t, s.StartJob(ctx, store.Job{ID: "running", Session: "tg::1"}, 2, 2))
+		job := store.Job{ID: "ended", Session: "tg::1", Name: "sum", State: store.JobDone, Output: "a\x00b"}
+		require.NoError(t, s.StartJob(ctx, job, 2, 2))
+		require.NoError(t, s.EndJob(ctx, job, "first"))
+		require.NoError(t, s.EndJob(ctx, store.Job{ID: job.ID, Session: job.Session, State: store.JobInterrupted}, "second"))
+		require.NoError(t, s.SaveJobOutput(ctx, job.ID, "late"))
+
+		reports, err := s.Undelivered(ctx)
+		require.NoError(t, err)
+		require.Len(t, reports, 1)
+		assert.Equal(t, store.Outgoing{Session: "tg::1", Markdown: "first"}, reports[0].Outgoing)
+		_, exists, err := s.Job(ctx, "tg::2", job.ID)
+		require.NoError(t, err)
+		assert.False(t, exists, "another session's job")
+
+		left := func(before time.Time) (jobs []string) {
+			require.NoError(t, s.PruneJobs(ctx, before))
+			stored, err := s.Jobs(ctx, "tg::1", 10)
+			require.NoError(t, err)
+			for _, job := range stored {
+				jobs = append(jobs, string(job.State)+" "+job.Output)
+			}
+			return jobs
+		}
+		assert.Equal(t, []string{"running ", "done a\uFFFDb"}, left(time.Now().Add(-time.Hour)))
+		assert.Equal(t, []string{"running "}, left(time.Now().Add(time.Hour)))
+	})
+}
