@@ -1,0 +1,164 @@
+package feishu
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"skillgate/bots"
+	"skillgate/internal/markdown"
+)
+
+const (
+	// maxCardBytes leaves room, within Feishu's 30 KB, for the rest of the request.
+	maxCardBytes = 28_000
+	// maxCardTables is one below the documented limit, at which cards are known to fail.
+	maxCardTables   = 3
+	maxTableColumns = 50
+	maxCardButtons  = 30
+	maxLabelRunes   = 100
+	// maxTextBytes is the longest answer without markup that goes as a text message.
+	maxTextBytes = 4000
+
+	textElementID = "text"
+	placeholder   = "…"
+)
+
+// payload is a message's type and content.
+type payload struct {
+	Type    string `json:"msg_type"`
+	Content string `json:"content"`
+}
+
+// part is what one message shows.
+type part struct {
+	blocks  []markdown.Block
+	buttons []bots.Button
+	to      bots.Address
+}
+
+// buttonValue comes back with a press, which itself tells neither the thread nor the kind of chat.
+type buttonValue struct {
+	Command string `json:"command"`
+	Thread  string `json:"thread,omitempty"`
+	Private bool   `json:"private,omitempty"`
+}
+
+// card is card JSON 2.0.
+type card struct {
+	Schema string     `json:"schema"`
+	Config cardConfig `json:"config"`
+	Body   component  `json:"body"`
+}
+
+type cardConfig struct {
+	Shared    bool `json:"update_multi"`
+	Streaming bool `json:"streaming_mode"`
+}
+
+type component struct {
+	Tag       string      `json:"tag,omitempty"`
+	ID        string      `json:"element_id,omitempty"`
+	Content   string      `json:"content,omitempty"`
+	Text      *component  `json:"text,omitempty"`
+	Behaviors []behavior  `json:"behaviors,omitempty"`
+	FlexMode  string      `json:"flex_mode,omitempty"`
+	Width     string      `json:"width,omitempty"`
+	Columns   []component `json:"columns,omitempty"`
+	Elements  []component `json:"elements,omitempty"`
+}
+
+type behavior struct {
+	Type  string      `json:"type"`
+	Value buttonValue `json:"value"`
+}
+
+// split divides a message's text and buttons into parts that each fit a card.
+func split(message bots.Outbound) []part {
+	var parts []part
+	fits := func(blocks []markdown.Block) bool { return part{blocks: blocks}.fits() }
+	for _, blocks := range markdown.Split(markdown.Parse(message.Markdown), fits) {
+		parts = append(parts, part{blocks: blocks, to: message.To})
+	}
+	for buttons := range slices.Chunk(message.Buttons, maxCardButtons) {
+		last := len(parts) - 1
+		if last >= 0 && parts[last].buttons == nil && (part{parts[last].blocks, buttons, message.To}).fits() {
+			parts[last].buttons = buttons
+		} else {
+			parts = append(parts, part{buttons: buttons, to: message.To})
+		}
+	}
+	return parts
+}
+
+func (p part) fits() bool {
+	tables := 0
+	for _, block := range p.blocks {
+		if block.Kind == markdown.Table {
+			tables++
+		}
+		if tables > maxCardTables || len(block.Align) > maxTableColumns {
+			return false
+		}
+	}
+	quoted, _ := json.Marshal(p.card(false)) // as the request will hold it
+	return len(quoted) <= maxCardBytes
+}
+
+func (p part) markdown() string {
+	if len(p.blocks) == 0 {
+		return placeholder
+	}
+	return cardMarkdown(p.blocks)
+}
+
+func (p part) card(streaming bool) string {
+	c := card{Schema: "2.0", Config: cardConfig{Shared: true, Streaming: streaming}}
+	c.Body.Elements = []component{{Tag: "markdown", ID: textElementID, Content: p.markdown()}}
+	row := component{Tag: "column_set", FlexMode: "flow"}
+	for _, b := range p.buttons {
+		button := component{
+			Tag:       "button",
+			Text:      &component{Tag: "plain_text", Content: fmt.Sprintf("%.*s", maxLabelRunes, b.Label)},
+			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private}}},
+		}
+		row.Columns = append(row.Columns, component{Tag: "column", Width: "auto", Elements: []component{button}})
+	}
+	if len(row.Columns) > 0 {
+		c.Body.Elements = append(c.Body.Elements, row)
+	}
+	return jsonText(c)
+}
+
+// payload is a card, unless a text message would look the same.
+func (p part) payload() payload {
+	if len(p.buttons) == 0 && !slices.ContainsFunc(p.blocks, hasMarkup) {
+		if text := markdown.Plain(p.blocks); len(text) <= maxTextBytes && defuse(text) == text {
+			return textPayload(text)
+		}
+	}
+	return payload{Type: "interactive", Content: p.card(false)}
+}
+
+// degraded is the part without markup, with its buttons as commands to type.
+func (p part) degraded() payload {
+	text := markdown.Plain(p.blocks)
+	for _, button := range p.buttons {
+		text += "\n" + button.Label + ": " + button.Command
+	}
+	return textPayload(defuse(strings.TrimLeft(text, "\n")))
+}
+
+func textPayload(text string) payload {
+	return payload{Type: "text", Content: jsonText(struct {
+		Text string `json:"text"`
+	}{text})}
+}
+
+func hasMarkup(block markdown.Block) bool {
+	return block.Kind != markdown.Paragraph || block.Depth > 0 || block.Quoted ||
+		slices.ContainsFunc(block.Text, func(span markdown.Span) bool {
+			return span.Style != 0 || span.Link != "" && span.Link != span.Text
+		})
+}

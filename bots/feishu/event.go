@@ -1,0 +1,185 @@
+package feishu
+
+import (
+	"context"
+	"encoding/json"
+	"log/slog"
+	"strings"
+	"sync"
+	"time"
+
+	larkevent "github.com/larksuite/oapi-sdk-go/v3/event"
+
+	"skillgate/agent"
+	"skillgate/bots"
+)
+
+const (
+	maxEventBytes = 1 << 20
+	// lookupBudget leaves half of Feishu's three seconds for storing the message.
+	lookupBudget = 1500 * time.Millisecond
+)
+
+// event is a message, a press or a webhook's challenge, as either transport delivers it.
+type event struct {
+	Type      string                `json:"type"`
+	Challenge string                `json:"challenge"`
+	Token     string                `json:"token"`
+	Header    larkevent.EventHeader `json:"header"`
+	Body      json.RawMessage       `json:"event"`
+}
+
+type messageEvent struct {
+	Sender struct {
+		ID   userID `json:"sender_id"`
+		Type string `json:"sender_type"`
+	} `json:"sender"`
+	Message struct {
+		ID         string    `json:"message_id"`
+		ParentID   string    `json:"parent_id"`
+		ChatID     string    `json:"chat_id"`
+		ChatType   string    `json:"chat_type"`
+		ThreadID   string    `json:"thread_id"`
+		CreateTime string    `json:"create_time"`
+		Type       string    `json:"message_type"`
+		Content    string    `json:"content"`
+		Mentions   []mention `json:"mentions"`
+	} `json:"message"`
+}
+
+type pressEvent struct {
+	Operator struct {
+		OpenID string `json:"open_id"`
+	} `json:"operator"`
+	Action struct {
+		Value buttonValue `json:"value"`
+	} `json:"action"`
+	Context struct {
+		MessageID string `json:"open_message_id"`
+		ChatID    string `json:"open_chat_id"`
+	} `json:"context"`
+}
+
+// parseEvent turns what is unreadable into an event of no kind, as a redelivery would be no better.
+func parseEvent(payload []byte) (parsed event) {
+	decode(payload, &parsed)
+	return parsed
+}
+
+func decode(data []byte, into any) bool {
+	err := json.Unmarshal(data, into)
+	if err != nil {
+		slog.Warn("feishu: skipped an unreadable event", "error", err)
+	}
+	return err == nil
+}
+
+// lineUp gives an event its place among those of its chat, and returns the
+// function that stores it, which must be called. Events of other kinds are dropped.
+func (a *Adapter) lineUp(e event) func(context.Context, bots.Receiver) error {
+	var message messageEvent
+	var press pressEvent
+	switch {
+	case e.Header.EventType == "im.message.receive_v1" && decode(e.Body, &message) && message.fromPerson():
+		return a.inOrder(message.Message.ChatID, func(ctx context.Context) (bots.Inbound, error) {
+			return a.readMessage(ctx, message)
+		})
+	case e.Header.EventType == "card.action.trigger" && decode(e.Body, &press) && press.isCommand():
+		return a.inOrder(press.Context.ChatID, func(ctx context.Context) (bots.Inbound, error) {
+			return a.readPress(ctx, e.Header.EventID, press), nil
+		})
+	}
+	return func(context.Context, bots.Receiver) error { return nil }
+}
+
+// inOrder lets lookups overlap, while a message that needs none cannot overtake one that does.
+func (a *Adapter) inOrder(chat string, read func(context.Context) (bots.Inbound, error)) func(context.Context, bots.Receiver) error {
+	ahead, leave := a.lines.join(chat)
+	return func(ctx context.Context, receiver bots.Receiver) error {
+		defer leave()
+		lookups, cancel := context.WithTimeout(ctx, lookupBudget)
+		defer cancel()
+		inbound, err := read(lookups)
+		if ahead != nil {
+			<-ahead
+		}
+		if err == nil {
+			err = receiver.Accept(ctx, inbound)
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("feishu: an event was not stored, and is not acknowledged", "chat", chat, "error", err)
+		}
+		return err
+	}
+}
+
+// lines holds the last place in each chat that has events under way.
+type lines struct {
+	last sync.Map
+}
+
+// join returns a channel that closes when the event ahead has left, or nil for the first.
+func (l *lines) join(chat string) (ahead <-chan struct{}, leave func()) {
+	place := make(chan struct{})
+	if previous, ok := l.last.Swap(chat, place); ok {
+		ahead = previous.(chan struct{})
+	}
+	return ahead, func() {
+		l.last.CompareAndDelete(chat, place)
+		close(place)
+	}
+}
+
+func (e messageEvent) fromPerson() bool {
+	return e.Sender.Type == "user" && e.Sender.ID != "" && e.Message.ID != "" && e.Message.ChatID != ""
+}
+
+func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound, error) {
+	m, botID := e.Message, a.bot.Load().OpenID
+	body := readContent(m.ID, m.Type, m.Content, m.Mentions, botID)
+	inbound := bots.Inbound{
+		ID:          m.ID,
+		From:        agent.Speaker{ID: string(e.Sender.ID)},
+		At:          bots.Address{Chat: m.ChatID, Thread: m.ThreadID, Message: m.ID, Private: m.ChatType == "p2p"},
+		SentAt:      fromMillis(m.CreateTime),
+		Text:        body.text,
+		Attachments: body.attachments,
+	}
+	if inbound.Text == "" && len(inbound.Attachments) == 0 {
+		inbound.Text = "[a message without text]"
+	}
+	command := strings.HasPrefix(body.text, "/") && !body.mentionsOtherBot
+	inbound.Addressed = inbound.At.Private || body.mentionsBot || command
+	if m.ThreadID != "" {
+		a.threads.put(m.ThreadID, m.ID)
+	}
+	if m.ParentID != "" {
+		quote, byBot, err := a.quote(ctx, m.ParentID)
+		if err != nil && !refused(err) && !inbound.Addressed {
+			return inbound, err // it may be a reply to the bot: the redelivery will tell
+		}
+		inbound.Quote, inbound.Addressed = quote, inbound.Addressed || byBot
+	}
+	if inbound.Addressed {
+		inbound.From.Name = a.nameOf(ctx, inbound.From.ID)
+	}
+	return inbound, nil
+}
+
+func (e pressEvent) isCommand() bool {
+	return e.Action.Value.Command != "" && e.Operator.OpenID != "" && e.Context.ChatID != ""
+}
+
+func (a *Adapter) readPress(ctx context.Context, eventID string, e pressEvent) bots.Inbound {
+	value := e.Action.Value
+	return bots.Inbound{
+		ID:   eventID,
+		From: agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(ctx, e.Operator.OpenID)},
+		At: bots.Address{
+			Chat: e.Context.ChatID, Thread: value.Thread, Message: e.Context.MessageID, Private: value.Private,
+		},
+		Text:      value.Command,
+		Addressed: true,
+		Pressed:   messageRef{Message: e.Context.MessageID}.encode(),
+	}
+}

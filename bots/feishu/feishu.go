@@ -1,0 +1,122 @@
+// Package feishu connects Feishu and Lark: events arrive over the long
+// connection or a webhook, and answers leave as text or cards.
+package feishu
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"golang.org/x/time/rate"
+
+	"skillgate/agent"
+	"skillgate/bots"
+	"skillgate/internal/pace"
+)
+
+const (
+	defaultAPIURL = "https://open.feishu.cn"
+	modeSocket    = "websocket"
+	modeWebhook   = "webhook"
+)
+
+// Options describes one self-built app.
+type Options struct {
+	AppID, AppSecret string
+	// APIURL is https://open.feishu.cn when empty. Lark's is https://open.larksuite.com.
+	APIURL string
+	// Mode is "websocket", also when empty, or "webhook".
+	Mode string
+	// A webhook needs at least one of these, and checks each that is set.
+	VerificationToken, EncryptKey string
+	// Streaming shows a growing answer in a card.
+	Streaming bool
+	// Zero lifts a rate limit.
+	MessagesPerSecond, ChatMessagesPerMinute int
+}
+
+// Adapter is a Feishu bot. In webhook mode it is also the handler for its events.
+type Adapter struct {
+	options   Options
+	api       *api
+	pacer     *pace.Pacer
+	reconnect backoff.ExponentialBackOff
+
+	bot      atomic.Pointer[identity]
+	receiver atomic.Pointer[bots.Receiver] // set while Listen runs
+	lines    lines
+
+	names            memo // by open id
+	namesPausedUntil atomic.Int64
+	threads          memo // a message in each thread
+	lastTick         atomic.Int64
+
+	refusalLog, scopeLog, previewLog rate.Sometimes
+}
+
+var (
+	_ bots.Adapter   = (*Adapter)(nil)
+	_ bots.Previewer = (*Adapter)(nil)
+	_ bots.Fetcher   = (*Adapter)(nil)
+	_ http.Handler   = (*Adapter)(nil)
+)
+
+type identity struct {
+	OpenID string `json:"open_id"`
+	Name   string `json:"app_name"`
+}
+
+// New checks the options. It makes no request.
+func New(options Options) (*Adapter, error) {
+	options.APIURL = strings.TrimRight(cmp.Or(options.APIURL, defaultAPIURL), "/")
+	options.Mode = cmp.Or(options.Mode, modeSocket)
+	base, err := url.Parse(options.APIURL)
+	switch {
+	case options.AppID == "" || options.AppSecret == "":
+		return nil, errors.New("feishu.app_id and feishu.app_secret must both be set")
+	case err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http":
+		return nil, errors.New("feishu.api_url must be an address such as " + defaultAPIURL)
+	case options.Mode != modeSocket && options.Mode != modeWebhook:
+		return nil, fmt.Errorf("feishu.mode is %q, but must be %s or %s", options.Mode, modeSocket, modeWebhook)
+	case options.Mode == modeWebhook && options.VerificationToken == "" && options.EncryptKey == "":
+		return nil, errors.New("webhook mode needs feishu.encrypt_key or feishu.verification_token: without one, anyone could post messages in any name")
+	}
+	return &Adapter{
+		options: options,
+		api:     newAPI(options.APIURL, options.AppID, options.AppSecret),
+		pacer: pace.New(pace.Options{
+			PerSecond:     options.MessagesPerSecond,
+			ChatPerMinute: func(string) int { return options.ChatMessagesPerMinute },
+		}),
+		reconnect:  reconnectPauses(),
+		refusalLog: rate.Sometimes{Interval: time.Minute},
+		scopeLog:   rate.Sometimes{Interval: time.Hour},
+		previewLog: rate.Sometimes{Interval: time.Hour},
+	}, nil
+}
+
+// Platform returns agent.Feishu.
+func (a *Adapter) Platform() agent.Platform { return agent.Feishu }
+
+// Check verifies the credentials and returns the bot's name.
+func (a *Adapter) Check(ctx context.Context) (string, error) {
+	var answer struct {
+		Bot identity `json:"bot"`
+	}
+	err := a.api.call(ctx, http.MethodGet, "/bot/v3/info", nil, &answer)
+	if err != nil && !refused(err) {
+		return "", err
+	}
+	if answer.Bot.OpenID == "" {
+		return "", errors.Join(errors.New("the Feishu app has no bot: add the Bot feature and publish a version"), err)
+	}
+	a.bot.Store(&answer.Bot)
+	return answer.Bot.Name, nil
+}

@@ -1,0 +1,180 @@
+package feishu
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+	larkws "github.com/larksuite/oapi-sdk-go/v3/ws"
+	"golang.org/x/sync/errgroup"
+
+	"skillgate/bots"
+)
+
+const (
+	maxPingInterval = 30 * time.Second
+	writeTimeout    = 10 * time.Second
+	maxEventsAtOnce = 256
+	// An event's pieces arrive together, so few are ever unfinished.
+	maxPieces, maxUnfinished = 64, 16
+)
+
+// socket is one long connection. It speaks the SDK's frames but is not its
+// ws.Client, which reorders events, hides pongs, prints to standard output,
+// takes minutes to notice a dead peer and leaks a goroutine for each client.
+type socket struct {
+	conn         *websocket.Conn
+	service      int32
+	pingInterval time.Duration
+	writing      sync.Mutex
+	unfinished   map[string][][]byte
+}
+
+// serveSocket connects, and hands over events until the connection fails. It calls alive for each pong.
+func (a *Adapter) serveSocket(ctx context.Context, receiver bots.Receiver, alive func(validFor time.Duration)) error {
+	s, err := dial(ctx, a.api)
+	if err != nil {
+		return err
+	}
+	// Events that are being stored finish even if the connection does not last.
+	var handlers errgroup.Group
+	handlers.SetLimit(maxEventsAtOnce)
+	defer func() { _ = handlers.Wait() }()
+
+	pinging, stop := context.WithCancel(ctx)
+	defer stop()
+	go s.pingUntilDone(pinging)
+
+	patience := 2*s.pingInterval + time.Second
+	for deadline := time.Now().Add(patience); ; {
+		frame, err := s.read(deadline)
+		if err != nil {
+			return fmt.Errorf("the long connection was lost: %w", err)
+		}
+		switch larkws.MessageType(larkws.Headers(frame.Headers).GetString(larkws.HeaderType)) {
+		case larkws.MessageTypePong:
+			deadline = time.Now().Add(patience)
+			alive(patience)
+		case larkws.MessageTypeEvent:
+			if payload, whole := s.assemble(frame); whole {
+				store := a.lineUp(parseEvent(payload))
+				handlers.Go(func() error { return s.acknowledge(frame, store(ctx, receiver)) })
+			}
+		}
+	}
+}
+
+func dial(ctx context.Context, c *api) (*socket, error) {
+	var answer envelope[larkws.Endpoint]
+	credentials := larkws.BootstrapRequest{AppID: c.config.AppId, AppSecret: c.config.AppSecret}
+	if err := c.request(ctx, http.MethodPost, larkws.GenEndpointUri, credentials, &answer); err != nil {
+		if refused(err) {
+			c.token.Store(nil) // so that the next attempt finds out whether the credentials still hold
+		}
+		return nil, fmt.Errorf("asking for a long connection: %w", err)
+	}
+	// The address holds a ticket, so no error may quote it.
+	address, err := url.Parse(answer.Data.Url)
+	if err != nil {
+		return nil, errors.New("the long connection's address is malformed")
+	}
+	dialer := websocket.Dialer{Proxy: c.http.Transport.(*http.Transport).Proxy, HandshakeTimeout: writeTimeout}
+	conn, response, err := dialer.DialContext(ctx, answer.Data.Url, nil)
+	if response != nil {
+		defer response.Body.Close()
+		if err != nil {
+			err = fmt.Errorf("%s %s", response.Status, response.Header.Get(larkws.HeaderHandshakeMsg))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("opening the long connection: %w", err)
+	}
+	conn.SetReadLimit(maxEventBytes)
+	service, _ := strconv.ParseInt(address.Query().Get(larkws.ServiceID), 10, 32)
+	s := &socket{conn: conn, service: int32(service), pingInterval: maxPingInterval, unfinished: map[string][][]byte{}}
+	if asked := answer.Data.ClientConfig; asked != nil && asked.PingInterval > 0 {
+		s.pingInterval = min(maxPingInterval, time.Duration(asked.PingInterval)*time.Second)
+	}
+	return s, nil
+}
+
+// pingUntilDone closes the connection when it returns, which ends a waiting read.
+func (s *socket) pingUntilDone(ctx context.Context) {
+	defer s.conn.Close()
+	for s.write(larkws.NewPingFrame(s.service)) == nil && sleep(ctx, s.pingInterval) {
+	}
+}
+
+func (s *socket) read(deadline time.Time) (*larkws.Frame, error) {
+	if err := s.conn.SetReadDeadline(deadline); err != nil {
+		return nil, err
+	}
+	_, data, err := s.conn.ReadMessage()
+	if err != nil {
+		return nil, err
+	}
+	var frame larkws.Frame
+	if err := frame.Unmarshal(data); err != nil {
+		slog.Warn("feishu: skipped an unreadable frame", "error", err)
+		return &larkws.Frame{}, nil
+	}
+	return &frame, nil
+}
+
+func (s *socket) write(frame *larkws.Frame) error {
+	data, err := frame.Marshal()
+	if err != nil {
+		return err
+	}
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if err := s.conn.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return err
+	}
+	return s.conn.WriteMessage(websocket.BinaryMessage, data)
+}
+
+// acknowledge echoes a frame with its outcome. After a failure, or no echo, Feishu delivers the event again.
+func (s *socket) acknowledge(frame *larkws.Frame, outcome error) error {
+	status := http.StatusOK
+	if outcome != nil {
+		status = http.StatusInternalServerError
+	}
+	frame.Payload = []byte(jsonText(larkws.NewResponseByCode(status)))
+	return s.write(frame)
+}
+
+// assemble collects the pieces of a large event, and returns it with the last one.
+func (s *socket) assemble(frame *larkws.Frame) (payload []byte, whole bool) {
+	headers := larkws.Headers(frame.Headers)
+	id, count, index := headers.GetString(larkws.HeaderMessageID), headers.GetInt(larkws.HeaderSum), headers.GetInt(larkws.HeaderSeq)
+	if count <= 1 {
+		return frame.Payload, true
+	}
+	if count > maxPieces || index < 0 || index >= count {
+		return nil, false
+	}
+	if len(s.unfinished[id]) != count {
+		if len(s.unfinished) >= maxUnfinished {
+			clear(s.unfinished)
+		}
+		s.unfinished[id] = make([][]byte, count)
+	}
+	pieces := s.unfinished[id]
+	pieces[index] = frame.Payload
+	for _, piece := range pieces {
+		if piece == nil {
+			return nil, false
+		}
+	}
+	delete(s.unfinished, id)
+	return bytes.Join(pieces, nil), true
+}
