@@ -11,9 +11,14 @@ import (
 	"sync"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/token"
 )
 
-const maxFrontMatterBytes = 16 << 10
+const (
+	maxFrontMatterBytes = 16 << 10
+	maxYAMLTokens       = 2000
+)
 
 // parseSkillFile reads a SKILL.md: front matter between two lines of ---, then the document.
 func parseSkillFile(text string) (Skill, error) {
@@ -126,7 +131,7 @@ func parseKeyByKey(front string) (mapping, error) {
 		if _, isText := value.(string); key == "description" && !isText {
 			value = written
 		} else if err != nil {
-			return nil, fmt.Errorf("%s is not valid YAML: %w", key, err)
+			return nil, fmt.Errorf("%s cannot be read as YAML: %w", key, err)
 		}
 		if _, twice := top[key]; twice {
 			return nil, fmt.Errorf("the front matter has %s twice", key)
@@ -136,7 +141,16 @@ func parseKeyByKey(front string) (mapping, error) {
 	return top, nil
 }
 
+// parseYAML refuses what would let a small file hold up every chat: the
+// decoder's cost is exponential in merged aliases, and quadratic in depth.
 func parseYAML(text string) (value any, err error) {
+	tokens := lexer.Tokenize(text)
+	if len(tokens) > maxYAMLTokens {
+		return nil, fmt.Errorf("it has more than the limit of %d tokens", maxYAMLTokens)
+	}
+	if slices.ContainsFunc(tokens, func(t *token.Token) bool { return t.Type == token.AliasType }) {
+		return nil, errors.New("aliases such as *name are not supported")
+	}
 	err = yaml.Unmarshal([]byte(text), &value)
 	if located, ok := errors.AsType[yaml.Error](err); ok {
 		return nil, errors.New(located.GetMessage())

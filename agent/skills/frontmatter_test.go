@@ -47,17 +47,19 @@ func TestFrontMatterAsPeopleWriteIt(t *testing.T) {
 
 func TestAFileThatCannotBeUnderstoodGrantsNothing(t *testing.T) {
 	for text, cause := range map[string]string{
-		"# Only text":                                     "must start with front matter",
-		"---\ndescription: D\n":                           "no closing line",
-		"---\nname: s\n---":                               "no description",
-		"---\ndescription:\nname: s\n---":                 "no description",
-		"---\n{\"description\": \n---":                    "not valid JSON",
-		described("D\nmetadata:\n  cap_groups: [cap_lua"): "metadata is not valid YAML",
-		described("D\nmetadata: cap_lua"):                 "metadata must hold keys",
-		described("D\nmetadata: {cap_groups: {a: b}}"):    "cap_groups must be a list",
-		described("D\nallowed-tools: [[Read]]"):           "allowed-tools must be a list",
-		described("D\ndescription: E"):                    "description twice",
-		described(strings.Repeat("x", 17<<10)):            "16 KiB",
+		"# Only text":                                          "must start with front matter",
+		"---\ndescription: D\n":                                "no closing line",
+		"---\nname: s\n---":                                    "no description",
+		"---\ndescription:\nname: s\n---":                      "no description",
+		"---\n{\"description\": \n---":                         "not valid JSON",
+		described("D\nmetadata:\n  cap_groups: [cap_lua"):      "metadata cannot be read as YAML",
+		described("D\nmetadata: &a {<<: *a}"):                  "aliases",
+		described("D\nmetadata: " + strings.Repeat("[", 4000)): "2000 tokens",
+		described("D\nmetadata: cap_lua"):                      "metadata must hold keys",
+		described("D\nmetadata: {cap_groups: {a: b}}"):         "cap_groups must be a list",
+		described("D\nallowed-tools: [[Read]]"):                "allowed-tools must be a list",
+		described("D\ndescription: E"):                         "description twice",
+		described(strings.Repeat("x", 17<<10)):                 "16 KiB",
 	} {
 		catalog := load(t, text)
 		assert.Empty(t, catalog.Skills, cause)
