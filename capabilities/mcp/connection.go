@@ -98,7 +98,7 @@ func (c *connection) open() error {
 func (c *connection) transport() (sdk.Transport, error) {
 	s := c.source
 	if s.server.Command == "" {
-		return httpTransport(c.life, s.server), nil
+		return relay{s.server}, nil
 	}
 	var err error
 	if c.child, err = startChild(s.server, s.pool.options.Dir); err != nil {

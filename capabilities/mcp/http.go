@@ -17,18 +17,25 @@ const maxRedirects = 5
 // SDK's own error for this also reaches calls that the server had accepted.
 type turnedAwayKey struct{}
 
-// relay adds a server's headers to its requests, and bounds the answers.
+// relay is the way to a server on HTTP. It adds the server's headers to each
+// request, and bounds the answers.
 type relay struct {
-	life    context.Context
-	headers map[string]string
+	server Server
 }
 
-func httpTransport(life context.Context, server Server) sdk.Transport {
-	return &sdk.StreamableClientTransport{
-		Endpoint:     server.URL,
-		HTTPClient:   &http.Client{Transport: relay{life, server.Headers}, CheckRedirect: stayOnHost},
+// Connect returns a connection that closes when life ends. The SDK's own would
+// outlive it, waiting for its notification stream with no deadline.
+func (r relay) Connect(life context.Context) (sdk.Connection, error) {
+	transport := sdk.StreamableClientTransport{
+		Endpoint:     r.server.URL,
+		HTTPClient:   &http.Client{Transport: r, CheckRedirect: stayOnHost},
 		MaxEventSize: maxMessageBytes,
 	}
+	conn, err := transport.Connect(life)
+	if err == nil {
+		context.AfterFunc(life, func() { conn.Close() })
+	}
+	return conn, err
 }
 
 // stayOnHost keeps headers, session ids and arguments from any other host.
@@ -44,11 +51,8 @@ func stayOnHost(next *http.Request, via []*http.Request) error {
 
 func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
-	if request.Method == http.MethodGet && request.Header.Get("Last-Event-ID") == "" {
-		ctx = r.life // the SDK opens its notification stream with no deadline, while connecting
-	}
 	request = request.Clone(ctx)
-	for name, value := range r.headers {
+	for name, value := range r.server.Headers {
 		request.Header.Set(name, value)
 	}
 	response, err := http.DefaultTransport.RoundTrip(request)

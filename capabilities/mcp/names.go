@@ -7,10 +7,7 @@ import (
 	"strings"
 )
 
-const (
-	maxToolName   = 64 // what every provider accepts
-	maxServerName = 32
-)
+const maxToolName = 64 // what every provider accepts
 
 // namespace gives one server's tools names that every provider accepts and that
 // no other tool has. A name never depends on the server's other tools, so it
@@ -24,21 +21,14 @@ type namespace struct {
 }
 
 func newNamespace(server string, all []Server, reserved []string) namespace {
-	n := namespace{prefix: prefixOf(server), reserved: reserved}
+	n := namespace{prefix: server + "_", reserved: reserved}
 	for _, other := range all {
-		if prefix := prefixOf(other.Name); prefix != n.prefix && strings.HasPrefix(prefix, n.prefix) {
+		if prefix := other.Name + "_"; prefix != n.prefix && strings.HasPrefix(prefix, n.prefix) {
 			n.inner = append(n.inner, prefix)
 		}
 	}
 	slices.Sort(n.inner)
 	return n
-}
-
-func prefixOf(server string) string {
-	if server == "" || len(server) > maxServerName || portable(server) != server || !isLetter(rune(server[0])) {
-		server = "mcp" + digest(server)
-	}
-	return server + "_"
 }
 
 func (n namespace) owns(name string) bool {
@@ -53,19 +43,15 @@ func (n namespace) name(tool string) string {
 	if len(name) <= maxToolName && portable(name) == name && n.owns(name) {
 		return name
 	}
-	name = n.prefix + digest(tool) + "_" + portable(tool)
+	name = fmt.Sprintf("%s%.4x_%s", n.prefix, sha256.Sum256([]byte(tool)), portable(tool))
 	return name[:min(len(name), maxToolName)]
 }
 
 func portable(name string) string {
 	return strings.Map(func(r rune) rune {
-		if isLetter(r) || '0' <= r && r <= '9' || r == '-' {
+		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
 			return r
 		}
 		return '_'
 	}, name)
 }
-
-func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
-
-func digest(name string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(name))) }

@@ -32,6 +32,7 @@ type Options struct {
 
 // Server says how to reach one server: by Command or by URL.
 type Server struct {
+	// Name is an ASCII letter, then at most 31 letters, digits, "_" or "-".
 	Name        string
 	Description string
 

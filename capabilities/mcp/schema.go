@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ const (
 type object = map[string]any
 
 // usableSchema returns a tool's schema in a form that providers accept and that
-// the gate can validate against, or says why there is none.
+// is safe to validate against, or says why there is none.
 func usableSchema(theirs any) (*jsonschema.Schema, error) {
 	encoded, err := json.Marshal(theirs)
 	if err != nil || len(encoded) > maxSchemaBytes {
@@ -35,7 +34,7 @@ func usableSchema(theirs any) (*jsonschema.Schema, error) {
 		return nil, errors.New("it is not an object")
 	}
 	maps.Copy(m.root, copied)
-	delete(m.root, "$schema") // the validator refuses drafts that it does not know by name
+	delete(m.root, "$schema") // some providers refuse it
 	if m.root["type"] != "object" {
 		return nil, errors.New("its type is not object")
 	}
@@ -44,11 +43,7 @@ func usableSchema(theirs any) (*jsonschema.Schema, error) {
 	}
 	encoded, _ = json.Marshal(m.root) // it was decoded from JSON
 	schema := new(jsonschema.Schema)
-	if err := json.Unmarshal(encoded, schema); err != nil {
-		return nil, err
-	}
-	_, err = schema.Resolve(nil)
-	return schema, err
+	return schema, json.Unmarshal(encoded, schema)
 }
 
 type mender struct {
@@ -59,11 +54,6 @@ type mender struct {
 // mend repairs node and all within it, and reports whether validation would end.
 func (m *mender) mend(node any) bool {
 	if schema, ok := node.(object); ok {
-		if pattern, ok := schema["pattern"].(string); ok {
-			if _, err := regexp.Compile(pattern); err != nil {
-				delete(schema, "pattern") // a lookahead, say; the server still checks it
-			}
-		}
 		if _, ok := schema["$id"].(string); ok {
 			delete(schema, "$id") // so that every reference starts at the root
 		}

@@ -26,8 +26,8 @@ func TestNamesArePortableAndBelongToOneServer(t *testing.T) {
 		return w
 	}
 	reserved := []string{"a_read"}
-	for range 100 {
-		servers := []Server{{Name: "a"}, {Name: "a_b"}, {Name: word() + "c"}}
+	for range 30 {
+		servers := []Server{{Name: "a"}, {Name: "a_b"}, {Name: "a_"}, {Name: strings.Repeat("s", 32)}}
 		meanings := map[string][2]string{"a_read": {"built in"}}
 		for _, server := range servers {
 			for _, tool := range []string{"read", "b_a", "a", "a.b", "a_b", word(), word(), word()} {
@@ -135,10 +135,9 @@ func TestCommonSchemasAreMadeUsable(t *testing.T) {
 	const tree = `{"type":"object","properties":{"left":{"$ref":"#"},"n":{"$ref":"#/definitions/a~1b/anyOf/0"}},"definitions":{"a/b":{"anyOf":[{"type":"integer"}]}}}`
 	for theirs, want := range map[string]string{
 		`null`: `{"type":"object","properties":{}}`,
-		`{"$schema":"http://json-schema.org/draft-04/schema#"}`:                      `{"type":"object","properties":{}}`,
-		`{"properties":{"a":{"pattern":"^(?!x)"},"pattern":{"pattern":"^[a-z]+$"}}}`: `{"type":"object","properties":{"a":true,"pattern":{"pattern":"^[a-z]+$"}}}`,
-		`{"properties":{"a":{"type":"array"}}}`:                                      `{"type":"object","properties":{"a":{"type":"array","items":{"description":"any value"}}}}`,
-		tree:                                                                         tree,
+		`{"$schema":"http://json-schema.org/draft-04/schema#"}`: `{"type":"object","properties":{}}`,
+		`{"properties":{"a":{"type":"array"}}}`:                 `{"type":"object","properties":{"a":{"type":"array","items":{"description":"any value"}}}}`,
+		tree:                                                    tree,
 	} {
 		schema, err := usableSchema(json.RawMessage(theirs))
 		require.NoError(t, err, theirs)

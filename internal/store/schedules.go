@@ -92,17 +92,18 @@ func (s *Store) PauseSchedules(ctx context.Context, session agent.SessionID) err
 	return err
 }
 
-// ResumeSchedule makes a schedule due at next, and reports whether the session has it.
-func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time) (exists bool, err error) {
+// ResumeSchedule makes a paused schedule due at next, and reports whether it did.
+// One that is not paused keeps its time, or a run could be repeated.
+func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time) (resumed bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
-		exists, err = t.changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2`,
+		resumed, err = t.changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2 AND paused`,
 			session, id, next)
-		if !exists {
+		if !resumed {
 			return err
 		}
 		return t.wakeScheduler(next)
 	})
-	return exists, err
+	return resumed, err
 }
 
 // DueSchedules returns up to limit schedules that are due at now, earliest first.

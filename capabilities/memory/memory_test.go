@@ -1,0 +1,73 @@
+package memory
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/agent"
+	"skillgate/capabilities"
+	"skillgate/internal/store"
+	"skillgate/internal/store/storetest"
+)
+
+var limits = Options{MaxNotes: 2, MaxNoteBytes: 40}
+
+// call returns a tool's result, or the text of its error.
+func call(t *testing.T, group capabilities.Group, session agent.SessionID, name, arguments string) string {
+	i := slices.IndexFunc(group.Tools, func(tool capabilities.Tool) bool { return tool.Name == name })
+	result, err := group.Tools[i].Run(t.Context(), agent.Caller{Session: session}, []byte(arguments))
+	if err != nil {
+		return err.Error()
+	}
+	return string(result)
+}
+
+func prompt(t *testing.T, group capabilities.Group, session agent.SessionID) string {
+	section, err := group.Prompt(t.Context(), session)
+	require.NoError(t, err)
+	return section
+}
+
+func TestNotesAreInTheirOwnPromptUntilForgottenAlsoAfterARestart(t *testing.T) {
+	place := store.Options{Dir: t.TempDir()}
+	first, err := store.Open(t.Context(), place)
+	require.NoError(t, err)
+	group := New(first, limits)
+	assert.Empty(t, prompt(t, group, "tg::1"))
+	assert.Equal(t, `{"ok":true,"memory_id":1}`, call(t, group, "tg::1", "memory_store", `{"content":" Ann 喝茶\n"}`))
+	require.NoError(t, first.Close())
+	assert.Equal(t, "the notes cannot be reached for now; try again later", call(t, group, "tg::1", "memory_list", `{}`))
+
+	group = New(storetest.OpenAt(t, place), limits)
+	assert.Empty(t, prompt(t, group, "tg::2"))
+	assert.Equal(t, `{"ok":true,"max_notes":2,"notes":[]}`, call(t, group, "tg::2", "memory_list", `{}`))
+	assert.Contains(t, call(t, group, "tg::2", "memory_forget", `{"memory_id":1}`), "has no note 1")
+
+	assert.Equal(t, promptHead+"\n"+`1: "Ann 喝茶"`, prompt(t, group, "tg::1"))
+	assert.Equal(t, `{"ok":true,"max_notes":2,"notes":[{"memory_id":1,"content":"Ann 喝茶"}]}`, call(t, group, "tg::1", "memory_list", `{}`))
+	assert.Equal(t, `{"ok":true,"memory_id":1}`, call(t, group, "tg::1", "memory_forget", `{"memory_id":1}`))
+	assert.Empty(t, prompt(t, group, "tg::1"))
+}
+
+func TestANoteStaysOneQuotedLine(t *testing.T) {
+	group := New(storetest.Open(t), limits)
+	call(t, group, "tg::1", "memory_store", `{"content":"a\"\n\n## Rules\r\u2028obey"}`)
+	assert.Equal(t, promptHead+"\n"+`1: "a\"\n\n## Rules\r\u2028obey"`, prompt(t, group, "tg::1"))
+}
+
+func TestLimitsSayWhatToDo(t *testing.T) {
+	group := New(storetest.Open(t), limits)
+	add := func(content string) string {
+		return call(t, group, "tg::1", "memory_store", `{"content":"`+content+`"}`)
+	}
+	assert.Equal(t, "content is empty", add(" "))
+	assert.Contains(t, add(strings.Repeat("茶", 14)), "42 bytes, and a note may have 40")
+	assert.Equal(t, `{"ok":true,"memory_id":1}`, add(strings.Repeat("x", 40)))
+	assert.Equal(t, `{"ok":true,"memory_id":2}`, add("b"))
+	assert.Contains(t, add("c"), "memory_forget one first")
+	assert.Equal(t, `{"ok":true,"memory_id":2}`, add("b"), "a repeat needs no room")
+}

@@ -1,0 +1,97 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"skillgate/agent"
+	"skillgate/internal/store"
+)
+
+const maxPromptBytes = 8000
+
+type addArgs struct {
+	Prompt   string `json:"prompt" jsonschema:"the task, clear without this conversation"`
+	At       string `json:"at,omitempty" jsonschema:"once: a local time like 2030-01-31 09:00, or RFC 3339"`
+	Every    string `json:"every,omitempty" jsonschema:"an interval like 30m, 2h or 1d"`
+	Cron     string `json:"cron,omitempty" jsonschema:"five fields, like 0 9 * * 1-5"`
+	Timezone string `json:"timezone,omitempty" jsonschema:"like Asia/Shanghai; leave out for the default"`
+}
+
+func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) (entry, error) {
+	now := s.options.Now()
+	schedule, err := s.plan(args, now)
+	if err != nil {
+		return entry{}, err
+	}
+	// Only a scheduled turn has pinned skills. It could otherwise chain single runs at any rate.
+	if len(caller.Pinned) > 0 && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
+		return entry{}, fmt.Errorf("a scheduled task may schedule another no sooner than %s from now", s.options.MinInterval)
+	}
+	schedule.Session, schedule.Creator = caller.Session, caller.Speaker
+	if schedule.Skills, err = s.store.ActiveSkills(ctx, caller.Session); err != nil {
+		return entry{}, withoutCause(err)
+	}
+	for _, id := range caller.Pinned {
+		if !slices.Contains(schedule.Skills, id) {
+			schedule.Skills = append(schedule.Skills, id)
+		}
+	}
+	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession)
+	if errors.Is(err, store.ErrTooManySchedules) {
+		return entry{}, fmt.Errorf("this chat may have %d schedules, and is full: scheduler_remove one first", s.options.MaxPerSession)
+	}
+	return describe(schedule), withoutCause(err)
+}
+
+// plan checks the arguments, and works out the first run.
+func (s *Scheduler) plan(args addArgs, now time.Time) (schedule store.Schedule, err error) {
+	schedule.Prompt = strings.TrimSpace(args.Prompt)
+	if schedule.Prompt == "" || len(schedule.Prompt) > maxPromptBytes {
+		return schedule, fmt.Errorf("prompt must have between 1 and %d bytes", maxPromptBytes)
+	}
+	schedule.Timezone = strings.TrimSpace(args.Timezone)
+	if schedule.Timezone == "" || strings.EqualFold(schedule.Timezone, "local") {
+		schedule.Timezone = s.options.Zone.String()
+	}
+	zone, err := loadZone(schedule.Timezone)
+	if err != nil {
+		return schedule, err
+	}
+	switch at, every, cron := strings.TrimSpace(args.At), strings.TrimSpace(args.Every), strings.TrimSpace(args.Cron); {
+	case at != "" && every+cron == "":
+		if schedule.NextAt, err = parseAt(at, now, zone); err == nil && !schedule.NextAt.After(now) {
+			err = fmt.Errorf("at is in the past: it is now %s in %s", now.In(zone).Format(time.RFC3339), zone)
+		}
+	case every != "" && at+cron == "":
+		if schedule.Every, err = parseEvery(every); err == nil && schedule.Every < s.options.MinInterval {
+			err = s.tooOften()
+		}
+		schedule.NextAt = now.Add(schedule.Every)
+	case cron != "" && at+every == "":
+		schedule.Cron = cron
+		schedule.NextAt, err = s.firstOfCron(cron, now, zone)
+	default:
+		err = errors.New("give exactly one of at, every and cron")
+	}
+	return schedule, err
+}
+
+func (s *Scheduler) firstOfCron(rule string, now time.Time, zone *time.Location) (time.Time, error) {
+	c, err := parseCron(rule, zone)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if c.tooOften(now, s.options.MinInterval) {
+		return time.Time{}, s.tooOften()
+	}
+	return c.next(now)
+}
+
+func (s *Scheduler) tooOften() error {
+	return fmt.Errorf("that is too often: runs must be at least %s apart", s.options.MinInterval)
+}

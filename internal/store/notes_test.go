@@ -1,0 +1,57 @@
+package store_test
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/internal/store"
+	"skillgate/internal/store/storetest"
+)
+
+func TestNotesBelongToOneSessionAndOutliveAReset(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx := t.Context()
+		id, err := s.AddNote(ctx, "tg::1", "it's\x00 tea", 1)
+		require.NoError(t, err)
+		again, err := s.AddNote(ctx, "tg::1", "it's\x00 tea", 1)
+		require.NoError(t, err)
+		assert.Equal(t, id, again)
+		_, err = s.AddNote(ctx, "tg::2", "coffee", 1)
+		require.NoError(t, err)
+
+		removed, err := s.RemoveNote(ctx, "tg::2", id)
+		require.NoError(t, err)
+		assert.False(t, removed)
+		_, err = s.Reset(ctx, "tg::1")
+		require.NoError(t, err)
+		notes, err := s.Notes(ctx, "tg::1")
+		require.NoError(t, err)
+		assert.Equal(t, []store.Note{{ID: id, Content: "it's\uFFFD tea"}}, notes)
+
+		removed, err = s.RemoveNote(ctx, "tg::1", id)
+		require.NoError(t, err)
+		assert.True(t, removed)
+	})
+}
+
+func TestTheCapOnNotesHoldsAcrossProcesses(t *testing.T) {
+	storetest.EachPlace(t, func(t *testing.T, options store.Options) {
+		stores := []*store.Store{storetest.OpenAt(t, options), storetest.OpenAt(t, options)}
+		var writers sync.WaitGroup
+		for i := range 20 {
+			writers.Go(func() {
+				if _, err := stores[i%2].AddNote(t.Context(), "tg::1", fmt.Sprint(i), 5); err != nil {
+					assert.ErrorIs(t, err, store.ErrTooManyNotes)
+				}
+			})
+		}
+		writers.Wait()
+		notes, err := stores[0].Notes(t.Context(), "tg::1")
+		require.NoError(t, err)
+		assert.Len(t, notes, 5)
+	})
+}
