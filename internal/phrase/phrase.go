@@ -46,3 +46,15 @@ func fence(text, shortest string) string {
 	}
 	return strings.Repeat("`", length)
 }
+
+// Literal escapes someone else's text, so that none of it is read as Markdown.
+func Literal(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if strings.ContainsRune("\\`*_~[]<>&#|!", r) {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}

@@ -26,7 +26,7 @@ type Approval struct {
 // AwaitApproval parks the turn until an answer or the expiry, and sends the
 // questions in the same commit. It uses CallID, Tool, Forwarded and ExpiresAt.
 func (turn *Turn) AwaitApproval(ctx context.Context, approval Approval, questions func(id int64) []Outgoing) error {
-	return turn.store.write(ctx, func(t *tx) error {
+	return turn.commit(ctx, synced, func(t *tx) error {
 		if err := turn.update(t, `wait_until = $2, tries = 0, preview = ''`, approval.ExpiresAt); err != nil {
 			return err
 		}

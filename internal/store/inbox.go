@@ -122,10 +122,16 @@ func (s *Store) Seen(ctx context.Context, key string) (bool, error) {
 	return found(s.read(ctx).row(`SELECT 1 FROM inbox WHERE key = $1`, key).Scan(new(int)))
 }
 
-// Handled records a message that needs no turn, with its reply, unless it has been seen.
-func (s *Store) Handled(ctx context.Context, key string, reply Outgoing) error {
+// Handled records a message that needs no turn, with its reply, unless it has
+// been seen. The reply is dropped if maxWaiting others are still undelivered.
+func (s *Store) Handled(ctx context.Context, key string, reply Outgoing, maxWaiting int) error {
 	return s.write(ctx, func(t *tx) error {
 		if isNew, err := t.markHandled(key, reply.Session); !isNew {
+			return err
+		}
+		var waiting int
+		err := t.row(`SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0`, reply.Session).Scan(&waiting)
+		if err != nil || waiting >= maxWaiting {
 			return err
 		}
 		return t.enqueue(reply)

@@ -39,7 +39,7 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, err error) {
 	// A tool that worked shows that the turn gets somewhere between crashes.
 	progress := message.Role == agent.RoleTool && agent.Succeeded([]byte(message.Text))
-	err = turn.store.commit(ctx, lazy, func(t *tx) error {
+	err = turn.commit(ctx, lazy, func(t *tx) error {
 		if err := turn.update(t, `tries = CASE WHEN $2 THEN 1 ELSE tries END`, progress); err != nil {
 			return err
 		}
@@ -60,12 +60,12 @@ func (turn *Turn) append(t *tx, message agent.Message) (id int64, err error) {
 
 // StartCall is synced: after a power cut too, the call must be known to have begun.
 func (turn *Turn) StartCall(ctx context.Context, callID string) error {
-	return turn.store.write(ctx, func(t *tx) error { return turn.update(t, `started_call = $2`, callID) })
+	return turn.commit(ctx, synced, func(t *tx) error { return turn.update(t, `started_call = $2`, callID) })
 }
 
 // Compact moves the start of the history.
 func (turn *Turn) Compact(ctx context.Context, summary string, through int64) error {
-	return turn.store.commit(ctx, lazy, func(t *tx) error {
+	return turn.commit(ctx, lazy, func(t *tx) error {
 		if err := turn.update(t, `tries = tries`); err != nil {
 			return err
 		}

@@ -8,11 +8,13 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"github.com/gofrs/flock"
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // the "sqlite" driver
+	modernc "modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 )
 
 const (
@@ -72,6 +74,12 @@ func (db *sqlite) reader(context.Context) queries {
 
 func (db *sqlite) commit(_ context.Context, how durability, change func(*tx) error) error {
 	return db.writer.commit(how, change)
+}
+
+// diskTrouble reports whether SQLite undid a commit for a reason that may pass.
+func diskTrouble(err error) bool {
+	failure, ok := errors.AsType[*modernc.Error](err)
+	return ok && slices.Contains([]int{codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_BUSY}, failure.Code()&0xff)
 }
 
 // tryLock locks a file, which the system frees when the process dies.

@@ -3,13 +3,17 @@ package store
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"time"
 
 	"skillgate/agent"
 )
 
-// maxMerged is the most messages of one sender that make one turn.
-const maxMerged = 20
+const (
+	// maxMerged is the most messages of one sender that make one turn.
+	maxMerged = 20
+	diskRetry = 500 * time.Millisecond
+)
 
 // ErrTurnEnded fails the writes of a turn that was stopped, reset or deleted.
 var ErrTurnEnded = errors.New("the turn has been ended")
@@ -41,6 +45,8 @@ type Turn struct {
 	Tries     int
 	Preview   string
 	WaitUntil time.Time
+	// Approvals counts the times that it has waited for one.
+	Approvals int
 
 	store       *Store
 	startedCall string
@@ -80,9 +86,11 @@ func (s *Store) OpenTurn(ctx context.Context, session agent.SessionID) (*Turn, e
 func (s *Store) openTurn(q queries, session agent.SessionID) (*Turn, error) {
 	turn := &Turn{store: s, Session: session, Resumed: true}
 	open, err := found(q.row(`
-		SELECT id, speaker, tries, started_call, preview, wait_until, started_at FROM turns WHERE session = $1 AND ended_at = 0`,
+		SELECT id, speaker, tries, started_call, preview, wait_until, started_at,
+			(SELECT COUNT(*) FROM approvals WHERE turn_id = turns.id)
+		FROM turns WHERE session = $1 AND ended_at = 0`,
 		session).Scan(&turn.ID, asJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
-		asTime(&turn.WaitUntil), asTime(&turn.StartedAt)))
+		asTime(&turn.WaitUntil), asTime(&turn.StartedAt), &turn.Approvals))
 	if !open {
 		return nil, err
 	}
@@ -126,6 +134,25 @@ func (s *Store) OpenTurnIDs(ctx context.Context) ([]int64, error) {
 	return column[int64](s.read(ctx), `SELECT id FROM turns WHERE ended_at = 0`)
 }
 
+// commit waits out a full or busy disk, so that what a model or a tool has
+// already produced is not thrown away and paid for again.
+func (turn *Turn) commit(ctx context.Context, how durability, change func(*tx) error) error {
+	for told := false; ; told = true {
+		err := turn.store.commit(ctx, how, change)
+		if !diskTrouble(err) {
+			return err
+		}
+		if !told {
+			slog.Error("the store cannot be written; the turn waits", "session", turn.Session, "turn", turn.ID, "error", err)
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(diskRetry):
+		}
+	}
+}
+
 // update changes the turn's row, with $1 as its id, or fails with ErrTurnEnded.
 // Every write of a turn begins with it, and so holds off a concurrent /stop.
 func (turn *Turn) update(t *tx, assignments string, args ...any) error {
@@ -138,14 +165,14 @@ func (turn *Turn) update(t *tx, assignments string, args ...any) error {
 
 // AddTries counts a start, or with -1 takes back one that ended in no crash.
 func (turn *Turn) AddTries(ctx context.Context, n int) error {
-	return turn.store.commit(ctx, lazy, func(t *tx) error {
+	return turn.commit(ctx, lazy, func(t *tx) error {
 		return turn.update(t, `tries = CASE WHEN tries + $2 > 0 THEN tries + $2 ELSE 0 END`, n)
 	})
 }
 
 // SetPreview remembers the message that the answer is to replace.
 func (turn *Turn) SetPreview(ctx context.Context, ref string) error {
-	return turn.store.commit(ctx, lazy, func(t *tx) error { return turn.update(t, `preview = $2`, ref) })
+	return turn.commit(ctx, lazy, func(t *tx) error { return turn.update(t, `preview = $2`, ref) })
 }
 
 // Ending is all that the end of a turn commits at once.
@@ -163,7 +190,7 @@ type Ending struct {
 
 // End ends the turn in one synced commit.
 func (turn *Turn) End(ctx context.Context, ending Ending) error {
-	return turn.store.write(ctx, func(t *tx) error { return turn.end(t, ending) })
+	return turn.commit(ctx, synced, func(t *tx) error { return turn.end(t, ending) })
 }
 
 func (turn *Turn) end(t *tx, ending Ending) error {

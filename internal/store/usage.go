@@ -29,7 +29,7 @@ func (s *Store) day(at time.Time) string { return at.In(s.zone).Format(time.Date
 
 // Spend counts tokens that belong to no stored message.
 func (turn *Turn) Spend(ctx context.Context, usage agent.Usage) error {
-	return turn.store.commit(ctx, lazy, func(t *tx) error { return turn.spend(t, usage) })
+	return turn.commit(ctx, lazy, func(t *tx) error { return turn.spend(t, usage) })
 }
 
 func (turn *Turn) spend(t *tx, usage agent.Usage) error {

@@ -1,0 +1,133 @@
+// Package agent runs one turn of a conversation: ask the model, run its calls,
+// record the results, repeat. It declares what it needs, and imports no other
+// package of Skillgate.
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+)
+
+// Agent is a model with its tools and limits. It keeps no state between turns.
+type Agent struct {
+	Model Model
+	// Summarizer shortens long histories. Nil is Model.
+	Summarizer Model
+	Tools      Toolbox
+	// Instructions are the operator's persona and rules.
+	Instructions string
+	// MaxSteps is the most replies of the model in one turn.
+	MaxSteps      int
+	ContextTokens int
+	Budget        Tokens
+}
+
+// Turn is one speaker's request, new or resumed.
+type Turn struct {
+	Caller  Caller
+	Journal Journal
+	// Input makes the user's message. It is not called once the journal has it.
+	Input func(ctx context.Context) Message
+	// LoadImage reads a picture of the history. Nil sends no pictures.
+	LoadImage func(path string) ([]byte, error)
+	// Observe, if set, is told of progress. It must not block.
+	Observe func(Event)
+}
+
+// Outcome has one of its fields set.
+type Outcome struct {
+	// Answer is not in the journal yet: the caller commits it together with its delivery.
+	Answer *Reply
+	// Awaiting is a call that needs approval. Run the turn again once that is decided.
+	Awaiting *ToolCall
+}
+
+// Errors that end a turn for good, as do *ModelError and *BudgetError. After any
+// other error of Run, the turn can be run again and goes on where it was.
+var (
+	ErrStepLimit   = errors.New("the turn reached its step limit")
+	ErrEmptyAnswer = errors.New("the model's answer was empty")
+)
+
+// run is a turn in progress.
+type run struct {
+	*Agent
+	Turn
+	History
+	// room is the most tokens of a request. It shrinks when the provider finds one too long.
+	room   int
+	images map[string][]byte
+}
+
+// Run carries a turn on from wherever its journal left off.
+func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
+	history, err := turn.Journal.History(ctx)
+	if err != nil {
+		return Outcome{}, err
+	}
+	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens)}
+	if len(r.Current) == 0 {
+		if err := r.record(ctx, turn.Input(ctx)); err != nil {
+			return Outcome{}, err
+		}
+	}
+	for {
+		if awaiting, err := r.runCalls(ctx); awaiting != nil || err != nil {
+			return Outcome{Awaiting: awaiting}, err
+		}
+		if r.steps() >= a.MaxSteps {
+			return Outcome{}, ErrStepLimit
+		}
+		reply, err := r.nextReply(ctx)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if len(reply.Calls) == 0 {
+			return r.finish(ctx, reply)
+		}
+		reply.Calls = vetCalls(reply, slices.Concat(r.Earlier, r.Current))
+		if err := r.record(ctx, reply.Message); err != nil {
+			return Outcome{}, err
+		}
+	}
+}
+
+func (r *run) finish(ctx context.Context, reply Reply) (Outcome, error) {
+	if strings.TrimSpace(reply.Text) != "" {
+		return Outcome{Answer: &reply}, nil
+	}
+	if err := r.Journal.Spend(ctx, reply.Usage); err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{}, ErrEmptyAnswer
+}
+
+func (r *run) record(ctx context.Context, message Message) (err error) {
+	if message.ID, err = r.Journal.Append(ctx, message); err == nil {
+		r.Current = append(r.Current, message)
+	}
+	return err
+}
+
+func (r *run) steps() (n int) {
+	for _, message := range r.Current {
+		if message.Role == RoleAssistant {
+			n++
+		}
+	}
+	return n
+}
+
+func (r *run) emit(event Event) {
+	if r.Observe != nil {
+		r.Observe(event)
+	}
+}
+
+func (r *run) caller() Caller {
+	caller := r.Caller
+	caller.ResultBytes = resultBytes(r.room)
+	return caller
+}

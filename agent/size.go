@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"encoding/json"
+	"slices"
+	"unicode/utf8"
+)
+
+// Sizes are estimates, as each provider has its own tokenizer. Three bytes a
+// token is about right for Chinese and JSON, and errs on the safe side for English.
+const (
+	bytesPerToken    = 3
+	tokensPerMessage = 8
+	tokensPerImage   = 1200
+
+	maxAnswerReserve = 16_000
+	maxResultBytes   = 128 << 10
+	// stubBytes is what is left of a message that has made way for newer ones.
+	stubBytes = 160
+	clipMark  = " […cut to fit]"
+)
+
+// requestRoom leaves a part of the window for the answer.
+func requestRoom(contextTokens int) int {
+	return contextTokens - min(contextTokens/4, maxAnswerReserve)
+}
+
+// resultBytes lets one tool result take a quarter of a request.
+func resultBytes(room int) int { return max(stubBytes, min(room*bytesPerToken/4, maxResultBytes)) }
+
+func messageTokens(message Message) int {
+	size := len(message.Text) + len(message.CallID) + len(message.Replay.Fields)
+	for _, call := range message.Calls {
+		size += len(call.ID) + len(call.Name) + len(call.Arguments) + len(call.Extra)
+	}
+	return size/bytesPerToken + tokensPerMessage*(1+len(message.Calls)) + tokensPerImage*len(message.Images)
+}
+
+func tokens(messages []Message) (sum int) {
+	for _, message := range messages {
+		sum += messageTokens(message)
+	}
+	return sum
+}
+
+func requestTokens(request Request) int {
+	size := len(request.System)
+	for _, tool := range request.Tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Schema)
+	}
+	return size/bytesPerToken + tokensPerMessage*(1+len(request.Tools)) + tokens(request.Messages)
+}
+
+// clip cuts text between characters to about limit bytes, and says that it did.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return prefix(text, limit-len(clipMark)) + clipMark
+}
+
+func prefix(text string, limit int) string {
+	for limit > 0 && !utf8.RuneStart(text[limit]) {
+		limit--
+	}
+	return text[:max(limit, 0)]
+}
+
+// capResult keeps a tool result within limit bytes, and a JSON object with ok.
+func capResult(result string, limit int) string {
+	if len(result) <= limit {
+		return result
+	}
+	capped := struct {
+		OK        bool   `json:"ok"`
+		Truncated bool   `json:"truncated"`
+		Bytes     int    `json:"bytes"`
+		Start     string `json:"start"`
+	}{OK: Succeeded([]byte(result)), Truncated: true, Bytes: len(result)}
+	for keep := limit; ; keep = keep * 7 / 8 { // escaping makes the text longer
+		capped.Start = prefix(result, keep)
+		encoded, _ := json.Marshal(capped) // plain fields always encode
+		if len(encoded) <= limit || keep == 0 {
+			return string(encoded)
+		}
+	}
+}
+
+// squeeze returns a turn that is too large by itself, shortened to fit room: its
+// older steps become stubs, then go whole, and last the rest is cut. The stored
+// messages stay as they are.
+func squeeze(turn []Message, room int) []Message {
+	if tokens(turn) <= room {
+		return turn
+	}
+	turn = slices.Clone(turn)
+	lastStep := len(turn) - 1
+	for turn[lastStep].Role == RoleTool {
+		lastStep--
+	}
+	for i := 1; i < lastStep && tokens(turn) > room; i++ {
+		turn[i] = shorten(turn[i], stubBytes)
+	}
+	for lastStep > 1 && tokens(turn) > room {
+		step := 1 + len(turn[1].Calls)
+		turn = slices.Delete(turn, 1, 1+step)
+		lastStep -= step
+	}
+	whole := slices.Clone(turn)
+	for limit := room * bytesPerToken; limit >= stubBytes && tokens(turn) > room; limit = limit * 3 / 4 {
+		for i := range turn {
+			turn[i] = shorten(whole[i], limit)
+		}
+	}
+	if tokens(turn) > room && lastStep > 0 {
+		return squeeze(whole[:1], room)
+	}
+	if tokens(turn) > room {
+		turn[0] = shorten(whole[0], stubBytes)
+	}
+	return turn
+}
+
+// shorten cuts each piece of a message to limit bytes, keeping it valid.
+func shorten(message Message, limit int) Message {
+	if message.Role == RoleTool {
+		message.Text = capResult(message.Text, limit)
+		return message
+	}
+	message.Text = clip(message.Text, limit)
+	message.Images = message.Images[:min(len(message.Images), limit/bytesPerToken/tokensPerImage)]
+	if len(message.Replay.Fields) > limit {
+		message.Replay = Replay{}
+	}
+	message.Calls = slices.Clone(message.Calls)
+	for i, call := range message.Calls {
+		if len(call.Arguments) > limit {
+			message.Calls[i].Arguments = `{"note":"arguments cut to fit"}`
+		}
+	}
+	return message
+}

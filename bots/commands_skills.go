@@ -1,0 +1,89 @@
+package bots
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"skillgate/agent/skills"
+	"skillgate/internal/phrase"
+	"skillgate/internal/store"
+)
+
+const (
+	maxSkillButtons = 40
+	maxButtonID     = 48
+	summaryRunes    = 100
+	// activationTimeout keeps a slow MCP server from holding up the platform's acknowledgement.
+	activationTimeout = 2 * time.Second
+)
+
+// skillsCommand is "/skills", or "/skills on|off ID", which is what its buttons say.
+func (p *platform) skillsCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+	all, err := p.options.Skills.Skills(ctx, in.caller())
+	if err != nil || len(args) == 0 {
+		return skillList(in, all), err
+	}
+	id := strings.Join(args[1:], " ")
+	if i := slices.IndexFunc(all, func(s skills.Status) bool { return buttonID(s.ID) == id }); i >= 0 {
+		id = all[i].ID
+	}
+	switch verb := strings.ToLower(args[0]); {
+	case verb == "on" && id != "":
+		soon, cancel := context.WithTimeout(ctx, activationTimeout)
+		defer cancel()
+		if err = p.options.Skills.Activate(soon, in.caller(), id); err != nil && soon.Err() != nil {
+			return in.say(skillSlow), ctx.Err()
+		}
+	case verb == "off" && id != "":
+		err = p.options.Skills.Deactivate(ctx, in.caller(), id)
+	default:
+		return in.say(skillsUsage), nil
+	}
+	if err != nil {
+		return in.refusal(err)
+	}
+	return p.skillsCommand(ctx, in, nil)
+}
+
+func skillList(in received, all []skills.Status) store.Outgoing {
+	reply := in.say(skillsHeading)
+	reply.Replaces = string(in.Pressed)
+	for _, skill := range all {
+		mark, verb := "⬜", "on"
+		switch skill.State {
+		case skills.On:
+			mark, verb = "✅", "off"
+		case skills.Always:
+			mark, verb = "📌", ""
+		}
+		reply.Markdown += fmt.Sprintf("\n- %s %s %s", mark, phrase.Code(skill.ID), phrase.Literal(oneLine(skill.Summary, summaryRunes)))
+		if verb != "" && len(reply.Buttons) < maxSkillButtons {
+			reply.Buttons = append(reply.Buttons, store.Button{Label: mark + " " + skill.ID, Command: "/skills " + verb + " " + buttonID(skill.ID)})
+		}
+	}
+	return reply
+}
+
+// buttonID stands for a skill in a button, whose command has room for 64 bytes.
+func buttonID(id string) string {
+	if len(id) <= maxButtonID {
+		return id
+	}
+	return fmt.Sprintf("#%.8x", sha256.Sum256([]byte(id)))
+}
+
+// refusal words a skill change that was turned down. Any other error is passed on.
+func (in received) refusal(err error) (store.Outgoing, error) {
+	if guard, ok := errors.AsType[*skills.GuardError](err); ok {
+		return in.say(skillGuarded, phrase.Code(guard.SkillID), phrase.Literal(guard.Reason)), nil
+	}
+	if refusal, ok := errors.AsType[skills.Refusal](err); ok {
+		return in.say(skillRefused, phrase.Literal(refusal.Error())), nil
+	}
+	return store.Outgoing{}, err
+}

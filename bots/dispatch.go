@@ -1,0 +1,129 @@
+package bots
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"time"
+
+	"skillgate/internal/store"
+)
+
+// A crash cuts short every turn that was running, but one at most has caused it.
+// So after sharedTries a turn is a suspect and runs alone, and only the crashes
+// that it has to itself take it to maxTries, where it is set aside.
+const (
+	sharedTries = 2
+	maxTries    = 5
+)
+
+// runNextTurn runs one turn and then gives up its slot, so that a busy session
+// starves no other. It reports whether the lane should look for more.
+func (p *platform) runNextTurn(serving, working context.Context, work store.Work, news <-chan struct{}) bool {
+	heldUntil, err := p.claimAndRun(serving, working, work)
+	if err != nil && !errors.Is(err, store.ErrTurnEnded) {
+		if !errors.Is(err, store.ErrOwned) && serving.Err() == nil {
+			slog.Warn("the turn was interrupted and will go on", "session", work.Session, "error", err)
+		}
+		return false
+	}
+	if !heldUntil.IsZero() {
+		select {
+		case <-news:
+		case <-time.After(time.Until(heldUntil)):
+		case <-serving.Done():
+		}
+	}
+	return true
+}
+
+func (p *platform) claimAndRun(serving, working context.Context, work store.Work) (heldUntil time.Time, err error) {
+	if err := p.slots.Acquire(serving, 1); err != nil {
+		return heldUntil, err
+	}
+	slots := int64(1)
+	defer func() { p.slots.Release(slots) }()
+	ctx, release, err := p.store.OwnWork(working, work)
+	if err != nil {
+		return heldUntil, err
+	}
+	defer release()
+	turn, heldUntil, err := p.store.NextTurn(ctx, work.Session)
+	if turn == nil {
+		return heldUntil, err
+	}
+	if _, spared := p.uncounted.LoadAndDelete(turn.ID); turn.Resumed && !spared {
+		if turn.Tries >= maxTries {
+			return heldUntil, p.newTurnRun(turn).setAside(ctx)
+		}
+		if turn.Tries >= sharedTries {
+			p.slots.Release(slots)
+			slots = 0
+			if err := p.slots.Acquire(serving, int64(p.options.MaxSessions)); err != nil {
+				return heldUntil, err
+			}
+			slots = int64(p.options.MaxSessions)
+		}
+		if err := turn.AddTries(ctx, 1); err != nil {
+			return heldUntil, err
+		}
+	}
+	return heldUntil, p.runCounted(ctx, turn)
+}
+
+// runCounted runs a turn whose try has been counted, and takes that back if it
+// was cut short by anything but a crash.
+func (p *platform) runCounted(owned context.Context, turn *store.Turn) error {
+	ctx, cancel := context.WithCancelCause(owned)
+	defer cancel(nil)
+	p.running.Store(turn.ID, cancel)
+	defer p.running.Delete(turn.ID)
+
+	err := p.newTurnRun(turn).run(ctx)
+	if err == nil || errors.Is(err, store.ErrTurnEnded) || errors.Is(context.Cause(ctx), store.ErrTurnEnded) {
+		return nil
+	}
+	afterwards, done := context.WithTimeout(context.WithoutCancel(owned), time.Second)
+	defer done()
+	if undone := turn.AddTries(afterwards, -1); undone != nil && !errors.Is(undone, store.ErrTurnEnded) {
+		p.uncounted.Store(turn.ID, true)
+	}
+	return err
+}
+
+// stopped follows the commit that has ended a turn from outside.
+func (r *Runtime) stopped(turn *store.Turn) {
+	r.cancelTurn(turn.ID)
+	r.noteEnd(turn, store.Stopped)
+}
+
+func (r *Runtime) cancelTurn(id int64) {
+	if cancel, here := r.running.Load(id); here {
+		cancel.(context.CancelCauseFunc)(store.ErrTurnEnded)
+	}
+}
+
+// cancelEndedTurns cuts short the turns that another node or process has ended.
+func (r *Runtime) cancelEndedTurns(ctx context.Context) error {
+	var running []int64
+	for id := range r.running.Range {
+		running = append(running, id.(int64))
+	}
+	if len(running) == 0 {
+		return nil
+	}
+	open, err := r.store.OpenTurnIDs(ctx)
+	for _, id := range running {
+		if err == nil && !slices.Contains(open, id) {
+			r.cancelTurn(id)
+		}
+	}
+	return err
+}
+
+func (r *Runtime) noteEnd(turn *store.Turn, outcome store.Outcome, attributes ...any) {
+	took := time.Since(turn.StartedAt)
+	r.options.Metrics.TurnEnded(turn.Session.Platform(), outcome, took)
+	slog.Info("turn ended", append([]any{"session", turn.Session, "turn", turn.ID, "outcome", outcome, "ms", took.Milliseconds()}, attributes...)...)
+}

@@ -1,0 +1,123 @@
+package bots
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"skillgate/agent"
+	"skillgate/internal/phrase"
+	"skillgate/internal/store"
+)
+
+// holdForMore is how long a turn waits for the rest of an album or a cut paste.
+const holdForMore = time.Second
+
+// received is an Inbound whose session, rights and language are known.
+type received struct {
+	Inbound
+	session  agent.SessionID
+	settings *Settings
+}
+
+func (in received) key() string { return string(in.session.Platform()) + ":" + in.ID }
+
+func (in received) caller() agent.Caller { return agent.Caller{Session: in.session, Speaker: in.From} }
+
+func (in received) reply(markdown string) store.Outgoing {
+	return store.Outgoing{Session: in.session, To: store.Address(in.At), Kind: string(KindAnswer), Markdown: markdown}
+}
+
+func (in received) say(sentence phrase.Phrase, args ...any) store.Outgoing {
+	return in.reply(sentence.In(in.From.Language, args...))
+}
+
+// Accept stores ordinary messages together. A command is carried out at once,
+// but after the messages before it have been stored.
+func (p *platform) Accept(ctx context.Context, messages ...Inbound) error {
+	settings := p.settings.Load()
+	var batch []store.Incoming
+	for _, message := range messages {
+		in, wanted, err := p.screen(ctx, settings, message, batch)
+		if err != nil {
+			return err
+		}
+		if !wanted {
+			continue
+		}
+		command, args := findCommand(in.Inbound)
+		if command == nil {
+			batch = append(batch, incoming(in))
+			continue
+		}
+		if err := p.queue(ctx, settings, batch); err != nil {
+			return err
+		}
+		if err := p.obey(ctx, in, command, args); err != nil {
+			return err
+		}
+		batch = nil
+	}
+	return p.queue(ctx, settings, batch)
+}
+
+// screen decides whether a message is for the bot, and from someone it may answer.
+func (p *platform) screen(ctx context.Context, settings *Settings, message Inbound, batch []store.Incoming) (in received, wanted bool, err error) {
+	if !message.Addressed && message.Text == "" && len(message.Attachments) == 0 {
+		return in, false, nil
+	}
+	message.From = p.speaker(settings, message.From)
+	in = received{Inbound: message, settings: settings, session: agent.NewSessionID(p.name, message.At.Chat, message.At.Thread)}
+	if !in.At.Private {
+		if in.session, err = p.store.Original(ctx, in.session); err != nil {
+			return in, false, err
+		}
+	}
+	if !in.Addressed {
+		wanted, err = p.continuesHeld(ctx, in, batch)
+		return in, wanted, err
+	}
+	if wanted, err = p.admitted(ctx, settings, in.session, in.From); !wanted && err == nil {
+		err = p.turnAway(ctx, in)
+	}
+	return in, wanted, err
+}
+
+// continuesHeld reports whether the sender's last message still waits for its rest.
+func (p *platform) continuesHeld(ctx context.Context, in received, batch []store.Incoming) (bool, error) {
+	waiting, err := p.store.Waiting(ctx, in.session)
+	for _, earlier := range slices.Backward(append(waiting, batch...)) {
+		if earlier.Session == in.session && earlier.From.ID == in.From.ID {
+			return earlier.HoldUntil.After(time.Now()), err
+		}
+	}
+	return false, err
+}
+
+func incoming(in received) store.Incoming {
+	message := store.Incoming{
+		Key: in.key(), Session: in.session, SentAt: in.SentAt, ReceivedAt: time.Now(),
+		From: in.From, At: store.Address(in.At), Text: strings.TrimSpace(in.Text), Quote: store.Quote(in.Quote),
+	}
+	for _, attachment := range in.Attachments {
+		message.Attachments = append(message.Attachments,
+			store.Attachment{Kind: string(attachment.Kind), Ref: attachment.Ref, Name: attachment.Name})
+	}
+	if in.MoreLikely {
+		message.HoldUntil = message.ReceivedAt.Add(holdForMore)
+	}
+	return message
+}
+
+func (p *platform) queue(ctx context.Context, settings *Settings, batch []store.Incoming) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	return p.store.Accept(ctx, batch, settings.MaxQueue, func(refused store.Incoming) store.Outgoing {
+		return store.Outgoing{
+			Session: refused.Session, To: refused.At, Kind: string(KindFailure),
+			Markdown: queueFull.In(refused.From.Language, settings.MaxQueue),
+		}
+	})
+}

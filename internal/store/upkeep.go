@@ -1,0 +1,123 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+)
+
+const pruneBatch = 1000
+
+// Prune removes inbox and outbox rows that were finished before a time. It
+// works in small commits, so messages are not held up.
+func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	for _, query := range []string{
+		`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE done_at BETWEEN 1 AND $1 ORDER BY id LIMIT $2)`,
+		`DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE done_at BETWEEN 1 AND $1 ORDER BY id LIMIT $2)`,
+		`DELETE FROM owners WHERE name IN (SELECT name FROM owners WHERE written_at <= $1 LIMIT $2) AND written_at <= $1`,
+	} {
+		for deleted := int64(pruneBatch); deleted == pruneBatch; {
+			err := s.commit(ctx, lazy, func(t *tx) (err error) {
+				deleted, err = t.count(query, before, pruneBatch)
+				return err
+			})
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Backup writes a consistent copy of a SQLite store to a new file, while others go on writing.
+func (s *Store) Backup(ctx context.Context, path string) error {
+	db, ok := s.db.(*sqlite)
+	if !ok {
+		return errors.New("this store is in PostgreSQL: back it up with pg_dump")
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if _, err = db.pool.ExecContext(ctx, `VACUUM INTO $1`, path); err == nil {
+		err = file.Sync()
+	}
+	if err != nil {
+		os.Remove(path)
+	}
+	return err
+}
+
+// CopyTo copies a SQLite store into an empty PostgreSQL one, all or nothing, and
+// returns the number of rows.
+func (s *Store) CopyTo(ctx context.Context, target *Store) (rows int64, err error) {
+	from, fromSQLite := s.db.(*sqlite)
+	to, toPostgres := target.db.(*postgres)
+	if !fromSQLite || !toPostgres {
+		return 0, errors.New("a copy goes from SQLite to PostgreSQL")
+	}
+	snapshot, err := from.pool.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return 0, err
+	}
+	defer snapshot.Rollback() //nolint:errcheck // it only read
+	err = to.transact(ctx, func(t *tx) error {
+		for _, table := range sessionTables {
+			copied, err := copyTable(queries{ctx: ctx, runner: snapshot}, t, table)
+			if err != nil {
+				return fmt.Errorf("table %s: %w", table, err)
+			}
+			rows += copied
+		}
+		return nil
+	})
+	return rows, err
+}
+
+func copyTable(from queries, to *tx, table string) (rows int64, err error) {
+	if inUse, err := found(to.row(`SELECT 1 FROM ` + table + ` LIMIT 1`).Scan(new(int))); inUse || err != nil {
+		return 0, errors.Join(err, errors.New("the PostgreSQL store must be empty"))
+	}
+	type tableColumn struct{ name, kind string }
+	columns, err := collect(from, func(c *tableColumn) []any { return []any{&c.name, &c.kind} },
+		`SELECT name, type FROM pragma_table_info($1)`, table)
+	if err != nil {
+		return 0, err
+	}
+	var names, places []string
+	var values []any
+	for i, c := range columns {
+		names, places = append(names, c.name), append(places, fmt.Sprintf("$%d", i+1))
+		switch c.kind {
+		case "TEXT":
+			values = append(values, new(string))
+		case "BOOLEAN":
+			values = append(values, new(bool))
+		default:
+			values = append(values, new(int64))
+		}
+	}
+	list := strings.Join(names, ", ")
+	insert := `INSERT INTO ` + table + ` (` + list + `) VALUES (` + strings.Join(places, ", ") + `)`
+	err = from.each(func(row scanner) error {
+		if err := row.Scan(values...); err != nil {
+			return err
+		}
+		rows++
+		return to.exec(insert, values...)
+	}, `SELECT `+list+` FROM `+table)
+	if err != nil {
+		return 0, err
+	}
+	// Ids go on from the highest ever given, also where that row has been deleted.
+	var lastID int64
+	if counted, err := found(from.row(`SELECT seq FROM sqlite_sequence WHERE name = $1 AND seq > 0`, table).Scan(&lastID)); !counted {
+		return rows, err
+	}
+	return rows, to.exec(`SELECT setval(pg_get_serial_sequence($1, 'id'), $2)`, table, lastID)
+}
