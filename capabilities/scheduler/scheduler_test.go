@@ -19,7 +19,7 @@ import (
 
 const (
 	topic agent.SessionID = "tg::-100::7"
-	first                 = `{"schedule_id":1}`
+	first string          = `{"schedule_id":1}`
 )
 
 var ann = agent.Caller{Session: topic, Speaker: agent.Speaker{ID: "1", Name: "Ann"}}

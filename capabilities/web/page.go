@@ -15,8 +15,11 @@ import (
 	"golang.org/x/net/html/charset"
 )
 
-// maxElements bounds the time that finding the article takes.
-const maxElements = 100_000
+// These bound the time that finding the article takes, which nothing can interrupt.
+const (
+	maxElements = 100_000
+	maxWeight   = 8_000_000
+)
 
 // page is a download, not yet decoded.
 type page struct {
@@ -65,6 +68,9 @@ func (p page) article(source string) (title, text string, err error) {
 	if err != nil {
 		return "", "", fmt.Errorf("the page's HTML cannot be read: %w", err)
 	}
+	if weight(root, 0) > maxWeight {
+		return "", "", errors.New("the page's HTML cannot be read: too much of it is nested too deeply")
+	}
 	parser := readability.NewParser()
 	parser.MaxElemsToParse = maxElements
 	article, err := parser.ParseAndMutate(root, p.url)
@@ -76,4 +82,13 @@ func (p page) article(source string) (title, text string, err error) {
 		return "", "", errors.New("the page has no readable text; it may need JavaScript, which is not run here")
 	}
 	return article.Title(), strings.TrimSpace(rendered.String()), nil
+}
+
+// weight adds up the depths of node and of all within it.
+func weight(node *html.Node, depth int) int {
+	sum := depth
+	for child := range node.ChildNodes() {
+		sum += weight(child, depth+1)
+	}
+	return sum
 }

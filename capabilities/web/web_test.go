@@ -99,6 +99,7 @@ func TestWhatCannotBeReadIsRefused(t *testing.T) {
 		{"text/plain", "PK\x03\x04\x00\x00", "binary data"},
 		{"text/html", `<div id="app"></div><script>render()</script>`, "may need JavaScript"},
 		{"text/html", strings.Repeat("<div>", 600), "HTML cannot be read"},
+		{"text/html", strings.Repeat("<div>", 400) + strings.Repeat("<br>", maxWeight/400), "nested too deeply"},
 		{"text/html", strings.Repeat("<br>", maxElements), "too large"},
 	} {
 		_, err := fetch(t, local, servePage(t, c.contentType, c.body))
