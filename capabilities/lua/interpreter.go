@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ func interpret(script program, parent parentLink) error {
 	openJSON(state)
 	state.Register("print", printValues)
 	state.Register("sleep", sleep)
+	state.Register("tonumber", mendToNumber(state.GetGlobal("tonumber").(*glua.LFunction).GFunction))
 	state.SetGlobal("files", state.SetFuncs(state.NewTable(), map[string]glua.LGFunction{
 		"read": parent.readFile, "write": parent.writeFile, "list": parent.listFiles,
 	}))
@@ -77,6 +79,20 @@ func keepOnly(table *glua.LTable, names ...string) {
 			table.RawSet(key, glua.LNil)
 		}
 	})
+}
+
+// mendToNumber reads "1e3" and "12\r" as Lua does, where the interpreter's own gives nil.
+func mendToNumber(original glua.LGFunction) glua.LGFunction {
+	return func(state *glua.LState) int {
+		if text, isText := state.Get(1).(glua.LString); isText && state.Get(2) == glua.LNil {
+			number, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
+			if err == nil && !strings.ContainsAny(string(text), "_nN") { // not Go's 1_0, Inf or NaN
+				state.Push(glua.LNumber(number))
+				return 1
+			}
+		}
+		return original(state)
+	}
 }
 
 func printValues(state *glua.LState) int {

@@ -87,7 +87,9 @@ func TestALiveJobGuardsItsOwnSessionUntilItIsStopped(t *testing.T) {
 
 func TestJobsAreCappedPerSessionAndOverall(t *testing.T) {
 	n := newNode(t, storetest.Open(t))
-	require.True(t, n.start(endless).OK && n.start(endless).OK)
+	for range 2 {
+		require.Empty(t, n.start(endless).Error)
+	}
 	assert.Contains(t, n.start(endless).Error, "this chat may run 2 job(s)")
 	other := n.in("tg::2")
 	require.True(t, other.start(endless).OK)

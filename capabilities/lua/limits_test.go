@@ -23,7 +23,7 @@ func TestAScriptThatAllocatesTwoGigabytesFailsAlone(t *testing.T) {
 		`local t = {} for i = 1, 2048 do t[i] = ("x"):rep(2^20) end`,
 		`local t = {} for i = 1, 2^25 do t[i] = {} end`,
 	} {
-		assert.Equal(t, "the script ran out of memory: the limit is 64 MB", n.run(source).Error, source)
+		assert.Contains(t, n.run(source).Error, "ran out of memory: the limit is 64 MB", source)
 	}
 	r := n.run(`for i = 1, 300 do local garbage = ("x"):rep(2^20) end print("fine")`)
 	assert.Equal(t, "fine\n", r.Output, r.Error)

@@ -105,11 +105,12 @@ func TestAScriptSeesItsArgumentsJSONAndTheTime(t *testing.T) {
 
 	for source, want := range map[string]string{
 		`print(next(args))`: "nil",
-		`print(json.encode(json.decode('{"a":[1,null,true],"b":{},"c":[],"d":"<\\n"}')))`: `{"a":[1,null,true],"b":{},"c":[],"d":"<\n"}`,
-		`print(json.encode({[1] = 1, x = 2, [0.5] = 1234567890123}))`:                     `{"0.5":1234567890123,"1":1,"x":2}`,
-		`print(coroutine.wrap(function() coroutine.yield(("a"):rep(2)) end)())`:           "aa",
-		`local t = {} for i = 1, 1e5 do t[i] = "x" end print(#table.concat(t, ","))`:      "199999",
-		`local function f(n) return n > 0 and 1 + f(n - 1) or 0 end print(f(3000))`:       "3000",
+		`print(tonumber("1e3"), tonumber("12\r"), tonumber("0x10"), tonumber("11", 2), tonumber("nan"))`: "1000\t12\t16\t3\tnil",
+		`print(json.encode(json.decode('{"a":[1,null,true],"b":{},"c":[],"d":"<\\n"}')))`:                `{"a":[1,null,true],"b":{},"c":[],"d":"<\n"}`,
+		`print(json.encode({[1] = 1, x = 2, [0.5] = 1234567890123}))`:                                    `{"0.5":1234567890123,"1":1,"x":2}`,
+		`print(coroutine.wrap(function() coroutine.yield(("a"):rep(2)) end)())`:                          "aa",
+		`local t = {} for i = 1, 1e5 do t[i] = "x" end print(#table.concat(t, ","))`:                     "199999",
+		`local function f(n) return n > 0 and 1 + f(n - 1) or 0 end print(f(3000))`:                      "3000",
 	} {
 		r := n.run(source)
 		assert.Equal(t, want+"\n", r.Output, r.Error)

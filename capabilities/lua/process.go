@@ -52,7 +52,8 @@ func (r *Runner) execute(ctx context.Context, run *execution) error {
 	}
 	reason, _, _ := strings.Cut(crash, "\n")
 	slog.Warn("a Lua process died", "session", run.caller.Session, "state", child.command.ProcessState, "reason", reason)
-	return fmt.Errorf("the script's process died (%s), most likely for want of memory", child.command.ProcessState)
+	// The Go runtime can crash without saying why when the kernel refuses it memory.
+	return fmt.Errorf("the script's process died (%s); most likely it ran out of memory: the limit is %d MB", child.command.ProcessState, r.options.MemoryMB)
 }
 
 // converse sends the program and serves the script's requests until its last.
