@@ -1,0 +1,102 @@
+package fakefeishu
+
+import "slices"
+
+// Op is a kind of request.
+type Op string
+
+// The requests that the fake answers.
+const (
+	OpToken       Op = "token"
+	OpConnect     Op = "connect" // asks for the long connection's address
+	OpBotInfo     Op = "bot_info"
+	OpName        Op = "name"
+	OpSend        Op = "send" // a new message or a reply
+	OpGet         Op = "get"
+	OpList        Op = "list"
+	OpPatch       Op = "patch"
+	OpDelete      Op = "delete"
+	OpReact       Op = "react"
+	OpUnreact     Op = "unreact"
+	OpUpload      Op = "upload"
+	OpDownload    Op = "download"
+	OpCardCreate  Op = "card_create"
+	OpCardID      Op = "card_id"
+	OpCardStream  Op = "card_stream"
+	OpCardUpdate  Op = "card_update"
+	OpCardSetting Op = "card_setting"
+)
+
+// Request is what Intercept sees.
+type Request struct {
+	Op   Op
+	Path string
+	Body []byte
+}
+
+// Fault replaces the answer to a request.
+type Fault struct {
+	// Status is 400 when zero. With no Code the body is not JSON, as from a proxy.
+	Status, Code int
+	// RetryAfter is in seconds.
+	RetryAfter int
+	// LoseAnswer carries the request out, and then drops the connection.
+	LoseAnswer bool
+}
+
+// Fail answers the next requests of a kind with fault.
+func (s *Server) Fail(op Op, times int, fault Fault) {
+	s.change(func() { s.faults[op] = append(s.faults[op], slices.Repeat([]Fault{fault}, times)...) })
+}
+
+// Intercept shows hook each request before it is carried out. hook may block, and returns nil to let it pass.
+func (s *Server) Intercept(hook func(Request) *Fault) { s.change(func() { s.intercept = hook }) }
+
+// Calls counts the requests of a kind that have arrived.
+func (s *Server) Calls(op Op) int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.calls[op]
+}
+
+// RevokeTokens makes every tenant token stale.
+func (s *Server) RevokeTokens() { s.change(func() { clear(s.tokens) }) }
+
+// Recall takes a message back, as its sender or an admin can.
+func (s *Server) Recall(id string) { s.change(func() { s.messages[id].deleted = true }) }
+
+// AnswerPings switches pongs off and on.
+func (s *Server) AnswerPings(on bool) { s.change(func() { s.pongsOff = !on }) }
+
+// Connections counts the open long connections.
+func (s *Server) Connections() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.sockets)
+}
+
+// Disconnect drops every long connection.
+func (s *Server) Disconnect() {
+	s.change(func() {
+		for _, socket := range s.sockets {
+			socket.conn.Close()
+		}
+	})
+}
+
+func (s *Server) faultFor(request Request) (fault *Fault) {
+	var hook func(Request) *Fault
+	s.change(func() {
+		s.calls[request.Op]++
+		hook = s.intercept
+		if queued := s.faults[request.Op]; len(queued) > 0 {
+			fault, s.faults[request.Op] = &queued[0], queued[1:]
+		}
+	})
+	if hook != nil {
+		if injected := hook(request); injected != nil {
+			return injected
+		}
+	}
+	return fault
+}
