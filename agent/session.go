@@ -62,6 +62,9 @@ func (id SessionID) Chat() (chat, thread string) {
 	return chat, thread
 }
 
+// ConsoleID is the Speaker.ID of the operator's console, which is an admin everywhere.
+const ConsoleID = "@console"
+
 // Speaker is the person whose rights a turn has.
 type Speaker struct {
 	// ID is the platform's user id, as written in allow and admins.

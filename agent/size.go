@@ -130,7 +130,7 @@ func shorten(message Message, limit int) Message {
 	message.Text = clip(message.Text, limit)
 	message.Images = message.Images[:min(len(message.Images), limit/bytesPerToken/tokensPerImage)]
 	if len(message.Replay.Fields) > limit {
-		message.Replay = Replay{}
+		message.Replay.Fields = nil
 	}
 	message.Calls = slices.Clone(message.Calls)
 	for i, call := range message.Calls {

@@ -18,7 +18,8 @@ type Roster struct {
 
 // speaker completes what a platform says of a person with what the settings say.
 func (p *platform) speaker(settings *Settings, person agent.Speaker) agent.Speaker {
-	person.Admin = p.name == agent.Terminal || slices.Contains(settings.Rosters[p.name].Admins, person.ID)
+	person.Admin = p.name == agent.Terminal || person.ID == agent.ConsoleID ||
+		slices.Contains(settings.Rosters[p.name].Admins, person.ID)
 	switch {
 	case settings.Language == "en" || settings.Language == "zh":
 		person.Language = settings.Language

@@ -6,7 +6,6 @@ package sandbox
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,9 +56,6 @@ func New(options Options) (*Sandbox, error) {
 		}
 	}
 	options.Dir, options.Forbidden = paths[0], paths[1:]
-	if options.Dir == "/" {
-		slog.Warn("files.dir is /: whoever may use the file tools can read and write all that this process can")
-	}
 	return &Sandbox{options: options, ledgers: map[ledgerKey]*ledger{}}, nil
 }
 

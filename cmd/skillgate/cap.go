@@ -1,0 +1,83 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"skillgate/agent"
+	"skillgate/capabilities"
+)
+
+type capCommand struct {
+	List capListCommand `cmd:"" help:"List the tools, and why each is or is not visible in a session."`
+	Call capCallCommand `cmd:"" help:"Call any tool, visible or not, and print its JSON result."`
+}
+
+// consoleSession is the flag of the commands that act within a session.
+type consoleSession struct {
+	Session string `default:"cli::default" placeholder:"ID" help:"The session, such as tg::-123456 (default: ${default})."`
+}
+
+// session checks an id that the operator typed, and follows a chat that has moved.
+func (a *app) session(ctx context.Context, typed string) (agent.SessionID, error) {
+	id, err := agent.ParseSessionID(typed)
+	if err != nil {
+		return "", err
+	}
+	return a.store.Original(ctx, id)
+}
+
+func (s consoleSession) caller(ctx context.Context, a *app) (agent.Caller, error) {
+	session, err := a.session(ctx, s.Session)
+	operator := agent.Speaker{ID: agent.ConsoleID, Admin: true, Language: a.config.Language}
+	return agent.Caller{Session: session, Speaker: operator, Console: true}, err
+}
+
+type capListCommand struct {
+	consoleSession
+	listing
+}
+
+func (c capListCommand) Run(ctx context.Context, path configFlag) error {
+	return path.with(ctx, func(a *app) error {
+		caller, err := c.caller(ctx, a)
+		if err != nil {
+			return err
+		}
+		tools, err := a.gate.Explain(ctx, caller)
+		if err != nil {
+			return err
+		}
+		return printList(c.listing, tools, []string{"TOOL", "GROUP", "VISIBLE", "WHY"}, func(tool capabilities.ToolStatus) []string {
+			return []string{tool.Name, tool.Group, yesNo(tool.Visible), tool.Why}
+		})
+	})
+}
+
+type capCallCommand struct {
+	Tool      string `arg:"" help:"The tool's name."`
+	Arguments string `arg:"" optional:"" name:"json" default:"{}" help:"Its arguments, as one JSON object."`
+	consoleSession
+}
+
+func (c capCallCommand) Run(ctx context.Context, path configFlag) error {
+	return path.with(ctx, func(a *app) error {
+		caller, err := c.caller(ctx, a)
+		if err != nil {
+			return err
+		}
+		admission, err := a.gate.Admit(ctx, caller, agent.ToolCall{Name: c.Tool, Arguments: c.Arguments})
+		if err != nil {
+			return err
+		}
+		result := admission.Refusal
+		if result == nil {
+			result = admission.Run(ctx)
+		}
+		fmt.Println(string(result))
+		if !agent.Succeeded(result) {
+			return errReported
+		}
+		return nil
+	})
+}

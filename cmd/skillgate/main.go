@@ -1,0 +1,69 @@
+// Command skillgate puts an OpenAI-compatible agent into Telegram and Feishu chats.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"skillgate/capabilities/lua"
+)
+
+// version is set by the release build.
+var version string
+
+// errReported makes the exit status 1 after a command has said all there is to say.
+var errReported = errors.New("failed")
+
+type commandLine struct {
+	Config  configFlag       `help:"The config file (default: ./skillgate.yaml if it exists, else the environment)." placeholder:"FILE"`
+	Version kong.VersionFlag `help:"Print the version."`
+
+	Serve serveCommand `cmd:"" help:"Answer in Telegram and Feishu."`
+	Cap   capCommand   `cmd:"" help:"List and call tools."`
+	setupCommands
+	operatorCommands
+}
+
+func main() {
+	if len(os.Args) > 1 && os.Args[1] == lua.ChildCommand {
+		lua.RunChild()
+	}
+	if err := run(); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "skillgate:", redact(err.Error()))
+		}
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	var line commandLine
+	command := kong.Parse(&line, kong.Name("skillgate"), kong.ShortUsageOnError(),
+		kong.Description("An agent for Telegram and Feishu whose tools are opened by skills."),
+		kong.Vars{"version": "skillgate " + buildVersion()})
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(line.Config)
+}
+
+func buildVersion() string {
+	if version != "" {
+		return version
+	}
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "dev"
+}

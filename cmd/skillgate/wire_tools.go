@@ -1,0 +1,89 @@
+package main
+
+import (
+	"log/slog"
+	"maps"
+	"slices"
+
+	"skillgate/capabilities"
+	"skillgate/capabilities/files"
+	"skillgate/capabilities/lua"
+	"skillgate/capabilities/mcp"
+	"skillgate/capabilities/memory"
+	"skillgate/capabilities/scheduler"
+	"skillgate/capabilities/skill"
+	"skillgate/capabilities/web"
+	"skillgate/config"
+)
+
+// openTools makes the built-in groups. A new one is a line in a.builtIn.
+func (a *app) openTools() error {
+	if err := a.openSandbox(); err != nil {
+		return err
+	}
+	c := a.config
+	a.gate = capabilities.NewGate(c.Skills.Dir, a.store)
+	a.lua = lua.New(lua.Options{
+		Sandbox: a.sandbox, Store: a.store, MayUse: a.gate.MayUse, Location: c.Location(),
+		MemoryMB: c.Lua.MemoryMB, Timeout: c.Lua.Timeout, JobTimeout: c.Lua.JobTimeout,
+		MaxJobsPerSession: c.Lua.MaxJobsPerSession, MaxJobs: c.Lua.MaxJobs,
+	})
+	a.scheduler = scheduler.New(a.store, scheduler.Options{
+		Zone: c.Location(), MinInterval: c.Scheduler.MinInterval, MaxPerSession: c.Scheduler.MaxPerSession,
+	})
+	webGroup, err := web.New(web.Options(c.Web))
+	if err != nil {
+		return err
+	}
+	a.builtIn = []capabilities.Group{
+		skill.Group(a.gate),
+		files.Group(files.Options{
+			Sandbox: a.sandbox, Store: a.store, MaxReadBytes: int(c.Files.MaxReadBytes),
+			SkillsDir: c.Skills.Dir, ReadableSkillFile: a.gate.ReadableSkillFile, SkipSkillApproval: !c.Skills.ApproveWrites,
+		}),
+		a.lua.Group(),
+		a.scheduler.Group(),
+		memory.New(a.store, memory.Options(c.Memory)),
+		webGroup,
+	}
+	var reserved []string
+	for _, group := range a.builtIn {
+		for _, tool := range group.Tools {
+			reserved = append(reserved, tool.Name)
+		}
+	}
+	a.servers = mcp.NewPool(mcp.Options{Dir: c.Source.Dir, Version: buildVersion(), Reserved: reserved})
+	return nil
+}
+
+// configureGate applies the settings of the tools that a reload may change.
+func (a *app) configureGate(c *config.Config) error {
+	var groups []string
+	for _, group := range a.builtIn {
+		groups = append(groups, group.Name)
+	}
+	var servers []mcp.Server
+	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
+		s := c.MCP[name]
+		groups = append(groups, "mcp_"+name)
+		servers = append(servers, mcp.Server{
+			Name: name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env,
+			URL: s.URL, Headers: s.Headers, Tools: s.Tools, Timeout: s.Timeout,
+		})
+	}
+	if err := c.CheckGroups(groups); err != nil {
+		return err
+	}
+	access := map[string]capabilities.Access{}
+	for group, rule := range c.Access {
+		access[group] = capabilities.Access{Who: rule.Who, Sessions: rule.Sessions, ApproveAll: rule.Approve.All, Approve: rule.Approve.Tools}
+	}
+	warnings, err := a.gate.Configure(capabilities.Options{
+		Groups: slices.Concat(a.builtIn, a.servers.Configure(servers)),
+		Access: access, AlwaysActive: c.Skills.AlwaysActive, MaxTools: c.LLM.MaxTools,
+	})
+	for _, warning := range append(c.Warnings(), warnings...) {
+		slog.Warn(warning)
+	}
+	return err
+}
