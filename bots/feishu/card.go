@@ -55,6 +55,8 @@ type card struct {
 type cardConfig struct {
 	Shared    bool `json:"update_multi"`
 	Streaming bool `json:"streaming_mode"`
+	// Forwardable is off under buttons, whose values hold only in their own chat.
+	Forwardable bool `json:"enable_forward"`
 }
 
 type component struct {
@@ -114,14 +116,14 @@ func (p part) markdown() string {
 }
 
 func (p part) card(streaming bool) string {
-	c := card{Schema: "2.0", Config: cardConfig{Shared: true, Streaming: streaming}}
+	c := card{Schema: "2.0", Config: cardConfig{Shared: true, Streaming: streaming, Forwardable: len(p.buttons) == 0}}
 	c.Body.Elements = []component{{Tag: "markdown", ID: textElementID, Content: p.markdown()}}
 	row := component{Tag: "column_set", FlexMode: "flow"}
 	for _, b := range p.buttons {
 		button := component{
 			Tag:       "button",
 			Text:      &component{Tag: "plain_text", Content: fmt.Sprintf("%.*s", maxLabelRunes, b.Label)},
-			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private}}},
+			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private || isUser(p.to.Chat)}}},
 		}
 		row.Columns = append(row.Columns, component{Tag: "column", Width: "auto", Elements: []component{button}})
 	}

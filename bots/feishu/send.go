@@ -106,11 +106,13 @@ func (a *Adapter) deliver(ctx context.Context, to bots.Address, body payload, uu
 		}
 	}
 	idType := "chat_id"
-	if strings.HasPrefix(to.Chat, "ou_") {
+	if isUser(to.Chat) {
 		idType = "open_id"
 	}
 	return a.post(ctx, "/im/v1/messages?receive_id_type="+idType, sendRequest{payload: body, UUID: uuid, ReceiveID: to.Chat})
 }
+
+func isUser(id string) bool { return strings.HasPrefix(id, "ou_") }
 
 func (a *Adapter) post(ctx context.Context, path string, request sendRequest) (storedMessage, error) {
 	var answer envelope[storedMessage]

@@ -49,8 +49,9 @@ type cardJSON struct {
 }
 
 type cardConfig struct {
-	Shared    bool `json:"update_multi"`
-	Streaming bool `json:"streaming_mode"`
+	Shared      bool `json:"update_multi"`
+	Streaming   bool `json:"streaming_mode"`
+	Forwardable bool `json:"enable_forward"`
 }
 
 type component struct {
