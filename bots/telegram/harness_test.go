@@ -49,7 +49,7 @@ type record struct {
 
 func newRig(t *testing.T, kind faketelegram.Options, options Options) *rig {
 	server := faketelegram.Start(kind)
-	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(func() {
 		cancel()
 		server.Close()

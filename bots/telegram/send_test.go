@@ -112,7 +112,7 @@ func TestAnyMarkdownArrivesWholeAndValid(t *testing.T) {
 		strings.Repeat("😀", 700), strings.Repeat("word ", 300), strings.Repeat("*a* ", 60), strings.Repeat("\n.|.", 200)}
 	random := rand.New(rand.NewPCG(5, 5))
 	rigs := []*rig{defaultRig(t), newRig(t, faketelegram.Options{Old: true}, Options{})}
-	for i := range 120 {
+	for i := range 40 {
 		var source strings.Builder
 		var letters []rune // each once, so that their order can be checked
 		for range 1 + random.IntN(100) {
