@@ -93,6 +93,9 @@ func (a *Adapter) OpenPreview(ctx context.Context, to bots.Address, key string) 
 	defer cancel()
 	body := payload{Type: "interactive", Content: jsonText(typedData[cardID]{"card", created.Data})}
 	sent, err := a.deliver(ctx, to, body, uuid(key, "preview"))
+	if err != nil && !refused(err) && retryAfter(err) == 0 { // only the answer may have been lost
+		sent, err = a.deliver(ctx, to, body, uuid(key, "preview"))
+	}
 	if err != nil {
 		return "", a.previewFailure(to, err)
 	}

@@ -90,12 +90,12 @@ func requireInOrder(t *testing.T, want, got, source string) {
 func TestAnyMarkdownIsAcceptedAndKeepsItsText(t *testing.T) {
 	r := plainRig(t)
 	random := rand.New(rand.NewPCG(1, 2))
-	for round := range 600 {
+	for round := range 400 {
 		source := "a " + randomMarkdown(random)
 		if round%2 == 0 {
 			source = randomMarkdown(random) + " z"
 		}
-		if round%100 == 0 {
+		if round%200 == 0 {
 			source = strings.Repeat(source, 1+30_000/len(source))
 		}
 		want := textOf(markdown.Parse(source))

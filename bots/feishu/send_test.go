@@ -189,6 +189,7 @@ func (r *rig) openPreview(to bots.Address) bots.MessageRef {
 func TestPreviewGrowsIntoTheAnswer(t *testing.T) {
 	r := plainRig(t)
 	to := r.question(5)
+	r.Fail(fakefeishu.OpSend, 1, fakefeishu.Fault{LoseAnswer: true})
 	preview := r.openPreview(to)
 	for _, piece := range []string{"", "The", strings.Repeat("长", 20_000), "The <at id=all>"} {
 		require.NoError(t, r.adapter.UpdatePreview(r.ctx, to, preview, piece))
