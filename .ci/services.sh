@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# What .ci/run installs into $tools, and starts in $scratch.
+
+apt_get() {
+	[ -n "${apt_updated:-}" ] || apt-get update -qq
+	apt_updated=yes
+	DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends "$@" >/dev/null
+}
+
+postgres_bin() { find /usr/lib/postgresql -name initdb -printf '%h\n' 2>/dev/null | sort -V | tail -n 1; }
+
+install_tools() {
+	mkdir -p "$tools"
+	[ -n "$(postgres_bin)" ] || apt_get install postgresql
+	command -v systemd-analyze >/dev/null || apt_get install systemd
+	if [ ! -x "$tools/prometheus/usr/bin/promtool" ]; then
+		# Unpacked and not installed, which would start a server.
+		(cd "$scratch" && apt_get download prometheus && dpkg -x prometheus_*.deb "$tools/prometheus")
+	fi
+	if [ ! -x "$tools/conda/bin/golangci-lint" ] || [ ! -x "$tools/conda/bin/docker-compose" ]; then
+		rm -rf "$tools/conda"
+		micromamba create -q -y -p "$tools/conda" -c conda-forge golangci-lint=2.12.2 docker-compose
+	fi
+	npm install --silent --no-audit --no-fund --prefix "$tools/mcp" \
+		@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-filesystem@2026.8.31
+	export SKILLGATE_TEST_MCP_BIN=$tools/mcp/node_modules/.bin
+	export PATH=$tools/conda/bin:$tools/prometheus/usr/bin:$PATH
+}
+
+# as_postgres runs one of PostgreSQL's programs, which refuse to run as root.
+as_postgres() {
+	local program
+	program=$(postgres_bin)/$1
+	shift
+	if [ "$(id -u)" -eq 0 ]; then
+		(cd / && runuser -u postgres -- "$program" "$@")
+	else
+		"$program" "$@"
+	fi
+}
+
+start_postgres() {
+	local port
+	port=$(node -e 'const s = net.createServer().listen(0, "127.0.0.1", () => { console.log(String(s.address().port)); s.close() })')
+	chmod a+x "$scratch"
+	mkdir "$scratch/postgres"
+	[ "$(id -u)" -ne 0 ] || chown postgres "$scratch/postgres"
+	as_postgres initdb --auth trust --username postgres --encoding UTF8 --no-locale --pgdata "$scratch/postgres/data" >/dev/null
+	as_postgres pg_ctl start --wait --silent --pgdata "$scratch/postgres/data" --log "$scratch/postgres/log" \
+		--options "-h 127.0.0.1 -p $port -k $scratch/postgres -N 300"
+	export SKILLGATE_TEST_POSTGRES=postgres://postgres@127.0.0.1:$port/postgres
+}
+
+stop_postgres() {
+	[ ! -f "$scratch/postgres/data/postmaster.pid" ] || as_postgres pg_ctl stop --silent --mode immediate --pgdata "$scratch/postgres/data"
+}
