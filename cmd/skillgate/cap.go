@@ -18,17 +18,8 @@ type consoleSession struct {
 	Session string `default:"cli::default" placeholder:"ID" help:"The session, such as tg::-123456 (default: ${default})."`
 }
 
-// session checks an id that the operator typed, and follows a chat that has moved.
-func (a *app) session(ctx context.Context, typed string) (agent.SessionID, error) {
-	id, err := agent.ParseSessionID(typed)
-	if err != nil {
-		return "", err
-	}
-	return a.store.Original(ctx, id)
-}
-
 func (s consoleSession) caller(ctx context.Context, a *app) (agent.Caller, error) {
-	session, err := a.session(ctx, s.Session)
+	session, err := findSession(ctx, a.store, s.Session)
 	operator := agent.Speaker{ID: agent.ConsoleID, Admin: true, Language: a.config.Language}
 	return agent.Caller{Session: session, Speaker: operator, Console: true}, err
 }

@@ -6,8 +6,15 @@ import (
 	"os"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
+
+	"skillgate/agent"
+	"skillgate/config"
 )
+
+// cellRunes is how much of a long text a table shows.
+const cellRunes = 80
 
 // listing is the flag of every command that lists something.
 type listing struct {
@@ -31,19 +38,46 @@ func printList[T any](how listing, items []T, heading []string, row func(T) []st
 	for _, item := range items {
 		cells := row(item)
 		for i, cell := range cells {
-			cells[i] = strings.Map(spaceForControl, cell)
+			cells[i] = printable(cell)
 		}
 		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
 	return table.Flush()
 }
 
-// spaceForControl keeps users' text from moving the operator's cursor.
+// printable puts users' text on one line, where it cannot move the operator's cursor.
+func printable(text string) string { return strings.Map(spaceForControl, text) }
+
 func spaceForControl(r rune) rune {
-	if unicode.IsControl(r) {
+	if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
 		return ' '
 	}
 	return r
+}
+
+func shorten(text string, maxRunes int) string {
+	if runes := []rune(text); len(runes) > maxRunes {
+		return string(runes[:maxRunes]) + "…"
+	}
+	return text
+}
+
+func personName(person agent.Speaker) string {
+	if person.Name == "" {
+		return printable(person.ID)
+	}
+	return printable(person.Name + " (" + person.ID + ")")
+}
+
+// stamper writes times in the configured zone.
+func stamper(c *config.Config) func(time.Time) string {
+	zone := c.Location()
+	return func(at time.Time) string {
+		if at.IsZero() {
+			return "-"
+		}
+		return at.In(zone).Format(time.DateTime)
+	}
 }
 
 func yesNo(yes bool) string {

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"log/slog"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -12,8 +14,8 @@ import (
 
 var (
 	logLevel slog.LevelVar
-	// secrets is the last line of defence: each package keeps its own out of its errors.
-	secrets atomic.Pointer[strings.Replacer]
+	// secrets, longest first, are the last line of defence: each package keeps its own out of its errors.
+	secrets atomic.Pointer[[]string]
 )
 
 // startLogging logs to standard error, and only warnings until serve sets the configured level.
@@ -28,17 +30,21 @@ func startLogging(c *config.Config) {
 	slog.SetDefault(slog.New(handler))
 }
 
+// hideSecrets only adds: after a reload, a running turn still uses the former ones.
 func hideSecrets(values []string) {
-	var pairs []string
-	for _, value := range values {
-		pairs = append(pairs, value, "[secret]")
+	all := slices.Clone(values)
+	if former := secrets.Load(); former != nil {
+		all = append(all, *former...)
 	}
-	secrets.Store(strings.NewReplacer(pairs...))
+	slices.SortFunc(all, func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
+	secrets.Store(new(slices.Compact(all)))
 }
 
 func redact(text string) string {
-	if replacer := secrets.Load(); replacer != nil {
-		return replacer.Replace(text)
+	if all := secrets.Load(); all != nil {
+		for _, secret := range *all {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
 	}
 	return text
 }

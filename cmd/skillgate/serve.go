@@ -20,6 +20,8 @@ import (
 const (
 	firstPruneAfter = time.Minute
 	pruneEvery      = time.Hour
+	// serveLock is held by the one process that serves from a SQLite store.
+	serveLock = "serve"
 )
 
 type serveCommand struct{}
@@ -31,6 +33,7 @@ func (serveCommand) Run(ctx context.Context, path configFlag) error {
 	if err != nil {
 		return err
 	}
+	loaded := fingerprint(c.Source.Files) // now, so that an edit during a slow start is seen
 	if err := errors.Join(c.CheckPlatforms(), c.CheckModel()); err != nil {
 		return err
 	}
@@ -45,7 +48,7 @@ func (serveCommand) Run(ctx context.Context, path configFlag) error {
 		return err
 	}
 	defer release()
-	return a.serve(ctx, hangups)
+	return a.serve(ctx, hangups, loaded)
 }
 
 // keepServeOut makes this the only serving process of a SQLite store.
@@ -53,14 +56,14 @@ func (a *app) keepServeOut(ctx context.Context) (release func(), err error) {
 	if a.store.Shared() {
 		return func() {}, nil
 	}
-	_, release, err = a.store.Own(ctx, "serve")
+	_, release, err = a.store.Own(ctx, serveLock)
 	if errors.Is(err, store.ErrOwned) {
 		err = fmt.Errorf("another skillgate serve is already running on %s: stop it first (several nodes need store.postgres_url)", a.config.DataDir)
 	}
 	return release, err
 }
 
-func (a *app) serve(ctx context.Context, hangups <-chan os.Signal) error {
+func (a *app) serve(ctx context.Context, hangups <-chan os.Signal, loaded string) error {
 	public, counters := http.NewServeMux(), metrics.New()
 	adapters, err := newAdapters(a.config, public)
 	if err != nil {
@@ -70,13 +73,17 @@ func (a *app) serve(ctx context.Context, hangups <-chan os.Signal) error {
 	if err != nil {
 		return err
 	}
+	reloads, err := newReloader(a, runtime)
+	if err != nil {
+		return err
+	}
 	slog.Info("starting", "version", buildVersion(), "model", a.config.LLM.Model, "data_dir", a.config.DataDir)
 	group, ctx := errgroup.WithContext(ctx)
 	if err := a.serveHTTP(ctx, group, public, runtime, counters); err != nil {
 		return err
 	}
 	group.Go(func() error { return a.runBots(ctx, runtime) })
-	group.Go(func() error { a.reloadOnChange(ctx, runtime, hangups); return nil })
+	group.Go(func() error { reloads.watch(ctx, hangups, loaded); return nil })
 	group.Go(func() error { a.prune(ctx); return nil })
 	if err := group.Wait(); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -18,11 +19,30 @@ import (
 // rename, a swapped symlink and a network volume.
 const watchEvery = 500 * time.Millisecond
 
-// reloadOnChange reloads on SIGHUP, and when the config's files have changed and come to rest.
-func (a *app) reloadOnChange(ctx context.Context, runtime *bots.Runtime, hangups <-chan os.Signal) {
-	files := a.config.Source.Files
-	loaded := fingerprint(files)
+// reloader applies a changed config to a running app.
+type reloader struct {
+	app     *app
+	runtime *bots.Runtime
+	// current is the last good config, and settings what was made of it.
+	current  *config.Config
+	settings bots.Settings
+}
+
+// newReloader gives the runtime settings of its own, so that it knows the model client in use.
+func newReloader(a *app, runtime *bots.Runtime) (*reloader, error) {
+	settings, err := a.settings(a.config)
+	if err != nil {
+		return nil, err
+	}
+	runtime.Reconfigure(settings)
+	return &reloader{app: a, runtime: runtime, current: a.config, settings: settings}, nil
+}
+
+// watch reloads on SIGHUP, and when the config's files differ from the
+// fingerprint loaded and have come to rest.
+func (r *reloader) watch(ctx context.Context, hangups <-chan os.Signal, loaded string) {
 	for previous, ticks := loaded, time.Tick(watchEvery); ; {
+		files := r.current.Source.Files
 		select {
 		case <-ctx.Done():
 			return
@@ -35,12 +55,10 @@ func (a *app) reloadOnChange(ctx context.Context, runtime *bots.Runtime, hangups
 			}
 		}
 		loaded = fingerprint(files)
-		next, err := a.reload(runtime)
-		if err != nil {
+		if err := r.reload(); err != nil {
 			slog.Error("config not reloaded; the last good one stays", "error", err)
-		} else if !slices.Equal(files, next.Source.Files) {
-			files = next.Source.Files
-			loaded = fingerprint(files)
+		} else if !slices.Equal(files, r.current.Source.Files) {
+			loaded = fingerprint(r.current.Source.Files)
 		}
 	}
 }
@@ -49,33 +67,39 @@ func fingerprint(files []string) string {
 	var print strings.Builder
 	for _, file := range files {
 		if info, err := os.Stat(file); err == nil {
-			fmt.Fprintln(&print, file, info.Size(), info.ModTime().UnixNano())
+			fmt.Fprintln(&print, file, info.Size(), info.Mode(), info.ModTime().UnixNano())
 		}
 	}
 	return print.String()
 }
 
-func (a *app) reload(runtime *bots.Runtime) (*config.Config, error) {
-	next, err := config.Load(a.config.Source.Path)
+func (r *reloader) reload() error {
+	next, err := config.Load(r.current.Source.Path)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	hideSecrets(next.Source.Secrets)
 	if err := errors.Join(next.CheckPlatforms(), next.CheckModel()); err != nil {
-		return nil, err
+		return err
 	}
-	hideSecrets(slices.Concat(next.Source.Secrets, a.config.Source.Secrets))
-	settings, err := a.settings(next)
+	settings, err := r.app.settings(next)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := a.configureGate(next); err != nil {
-		return nil, err
+	if reflect.DeepEqual(next.LLM, r.current.LLM) { // a new client would forget its cool-downs
+		settings.Agent.Model, settings.Agent.Summarizer = r.settings.Agent.Model, r.settings.Agent.Summarizer
 	}
-	runtime.Reconfigure(settings)
-	slog.Info("config reloaded")
-	logLevel.Set(next.Log.SlogLevel())
-	if keys := a.config.RestartKeys(next); len(keys) > 0 {
+	if err := r.app.configureGate(next); err != nil {
+		return err
+	}
+	r.runtime.Reconfigure(settings)
+	r.current, r.settings = next, settings
+
+	logLevel.Set(min(logLevel.Level(), next.Log.SlogLevel())) // either level may ask for these lines
+	defer logLevel.Set(next.Log.SlogLevel())
+	if keys := r.app.config.RestartKeys(next); len(keys) > 0 {
 		slog.Warn("these changes need a restart", "keys", strings.Join(keys, ", "))
 	}
-	return next, nil
+	slog.Info("config reloaded")
+	return nil
 }

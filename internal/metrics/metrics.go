@@ -3,6 +3,7 @@
 package metrics
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -71,7 +72,7 @@ func (m *Metrics) Observe(event agent.Event) {
 		if agent.Succeeded([]byte(event.Text)) {
 			outcome = "ok"
 		}
-		m.toolCalls.WithLabelValues(event.Group, outcome).Inc()
+		m.toolCalls.WithLabelValues(cmp.Or(event.Group, "unknown"), outcome).Inc()
 	}
 }
 

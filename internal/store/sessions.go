@@ -19,18 +19,28 @@ type SessionInfo struct {
 	ID     agent.SessionID `json:"id"`
 	Turns  int64           `json:"turns"`
 	Tokens int64           `json:"tokens"`
-	// LastTurn is zero for a session that only the console has touched.
+	// LastTurn is zero for a session that has had none.
 	LastTurn time.Time `json:"last_turn,omitzero"`
 }
 
-// Sessions lists all sessions, the latest first.
+// Sessions lists all sessions that have stored anything, the latest first.
 func (s *Store) Sessions(ctx context.Context) ([]SessionInfo, error) {
-	return collect(s.read(ctx), func(i *SessionInfo) []any { return []any{&i.ID, &i.Turns, &i.Tokens, asTime(&i.LastTurn)} }, `
-		SELECT session, SUM(turn), SUM(tokens), MAX(at) FROM (
-			SELECT session, 1 AS turn, input_tokens + output_tokens AS tokens, started_at AS at FROM turns
-			UNION ALL SELECT DISTINCT session, 0, 0, 0 FROM audit
-			UNION ALL SELECT DISTINCT session, 0, 0, 0 FROM activations
-		) AS known GROUP BY session ORDER BY MAX(at) DESC, session`)
+	known := `SELECT session, 1 AS turn, input_tokens + output_tokens AS tokens, started_at AS at FROM turns`
+	for _, table := range sessionTables {
+		known += ` UNION ALL SELECT DISTINCT session, 0, 0, 0 FROM ` + table
+	}
+	return collect(s.read(ctx), func(i *SessionInfo) []any { return []any{&i.ID, &i.Turns, &i.Tokens, asTime(&i.LastTurn)} },
+		`SELECT session, SUM(turn), SUM(tokens), MAX(at) FROM (`+known+`) AS known GROUP BY session ORDER BY MAX(at) DESC, session`)
+}
+
+// HasSession reports whether Sessions would list this one.
+func (s *Store) HasSession(ctx context.Context, session agent.SessionID) (bool, error) {
+	for _, table := range sessionTables {
+		if has, err := found(s.read(ctx).row(`SELECT 1 FROM `+table+` WHERE session = $1 LIMIT 1`, session).Scan(new(int))); has || err != nil {
+			return has, err
+		}
+	}
+	return false, nil
 }
 
 // TurnRecord is a past or open turn with all its messages.
@@ -76,9 +86,18 @@ func (s *Store) Transcript(ctx context.Context, session agent.SessionID) ([]Turn
 }
 
 // DeleteSession removes every row of a session, and reports whether it had any.
-// A turn that is running can write no more.
+// A turn that is running can write no more. A running job ends when it misses
+// its row, and DeleteSession waits for that.
 func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (existed bool, err error) {
+	var jobs []string
 	err = s.write(ctx, func(t *tx) error {
+		// A turn that began meanwhile would stay open for ever, with no message.
+		if err := t.serialize(string(session)); err != nil {
+			return err
+		}
+		if jobs, err = column[string](t.queries, `SELECT key FROM jobs WHERE session = $1 AND ended_at = 0`, session); err != nil {
+			return err
+		}
 		for _, table := range sessionTables {
 			deleted, err := t.changes(`DELETE FROM `+table+` WHERE session = $1`, session)
 			if err != nil {
@@ -88,5 +107,8 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 		}
 		return nil
 	})
+	for i := 0; err == nil && i < len(jobs); i++ {
+		err = s.WithLock(ctx, "job:"+jobs[i], func(context.Context) error { return nil })
+	}
 	return existed, err
 }

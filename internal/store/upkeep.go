@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -33,11 +34,23 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	return nil
 }
 
+// OpenExisting opens the SQLite store in a folder, and never creates one.
+func OpenExisting(ctx context.Context, dir string) (*Store, error) {
+	if _, err := os.Stat(filepath.Join(dir, sqliteFile)); err != nil {
+		return nil, fmt.Errorf("no SQLite store: %w", err)
+	}
+	return Open(ctx, Options{Dir: dir})
+}
+
 // Backup writes a consistent copy of a SQLite store to a new file, while others go on writing.
 func (s *Store) Backup(ctx context.Context, path string) error {
 	db, ok := s.db.(*sqlite)
 	if !ok {
-		return errors.New("this store is in PostgreSQL: back it up with pg_dump")
+		return errors.New("only a SQLite store can be backed up")
+	}
+	path, err := filepath.Abs(path) // SQLite would read a leading "file:" as a URI
+	if err != nil {
+		return err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
@@ -67,6 +80,9 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (rows int64, err erro
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only read
 	err = to.transact(ctx, func(t *tx) error {
+		if err := claimEmpty(t); err != nil {
+			return err
+		}
 		for _, table := range sessionTables {
 			copied, err := copyTable(queries{ctx: ctx, runner: snapshot}, t, table)
 			if err != nil {
@@ -79,10 +95,22 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (rows int64, err erro
 	return rows, err
 }
 
-func copyTable(from queries, to *tx, table string) (rows int64, err error) {
-	if inUse, err := found(to.row(`SELECT 1 FROM ` + table + ` LIMIT 1`).Scan(new(int))); inUse || err != nil {
-		return 0, errors.Join(err, errors.New("the PostgreSQL store must be empty"))
+// claimEmpty keeps other writers out of a PostgreSQL store, and fails if it has any row.
+func claimEmpty(t *tx) error {
+	if err := t.exec(`LOCK TABLE ` + strings.Join(sessionTables, ", ") + ` IN EXCLUSIVE MODE`); err != nil {
+		return err
 	}
+	for _, table := range sessionTables {
+		if inUse, err := found(t.row(`SELECT 1 FROM ` + table + ` LIMIT 1`).Scan(new(int))); err != nil {
+			return err
+		} else if inUse {
+			return fmt.Errorf("the PostgreSQL store is not empty (table %s has rows): copy into a new database", table)
+		}
+	}
+	return nil
+}
+
+func copyTable(from queries, to *tx, table string) (rows int64, err error) {
 	type tableColumn struct{ name, kind string }
 	columns, err := collect(from, func(c *tableColumn) []any { return []any{&c.name, &c.kind} },
 		`SELECT name, type FROM pragma_table_info($1)`, table)

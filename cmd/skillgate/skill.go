@@ -1,0 +1,38 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"skillgate/agent/skills"
+)
+
+type skillCommand struct {
+	List skillListCommand `cmd:"" help:"List the skills with their groups and notes, and the files that did not load."`
+}
+
+type skillListCommand struct{ listing }
+
+func (c skillListCommand) Run(ctx context.Context, path configFlag) error {
+	return path.with(ctx, func(a *app) error {
+		logLevel.Set(slog.LevelError) // the warnings would repeat the listing
+		catalog := a.gate.Catalog()
+		if c.JSON {
+			return printJSON(catalog)
+		}
+		err := printList(c.listing, catalog.Skills, []string{"SKILL", "ORIGIN", "GROUPS", "SUMMARY"}, func(s skills.Skill) []string {
+			return []string{s.ID, string(s.Origin), strings.Join(s.Groups, ","), shorten(s.Summary, cellRunes)}
+		})
+		for _, skill := range catalog.Skills {
+			for _, note := range skill.Notes {
+				fmt.Println(printable("note: " + skill.ID + ": " + note))
+			}
+		}
+		for _, problem := range catalog.Problems {
+			fmt.Println(printable("problem: " + problem.String()))
+		}
+		return err
+	})
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"skillgate/internal/store"
+)
+
+type storeCommand struct {
+	Backup storeBackupCommand `cmd:"" help:"Copy the SQLite store to a new file, also while serve runs."`
+	Copy   storeCopyCommand   `cmd:"" help:"Copy the SQLite store into an empty PostgreSQL database."`
+}
+
+type storeBackupCommand struct {
+	File string `arg:"" help:"The file to create."`
+}
+
+func (c storeBackupCommand) Run(ctx context.Context, path configFlag) error {
+	settings, err := path.load()
+	if err != nil {
+		return err
+	}
+	if settings.Store.PostgresURL != "" {
+		return errors.New("the store is in PostgreSQL: back it up with pg_dump")
+	}
+	db, err := store.OpenExisting(ctx, storeDir(settings))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	if err := db.Backup(ctx, c.File); err != nil {
+		return fmt.Errorf("no backup was written: %w", err)
+	}
+	fmt.Printf("Wrote %s. It holds neither the sessions' files nor the skills.\n", c.File)
+	return nil
+}
+
+type storeCopyCommand struct {
+	To string `placeholder:"URL" help:"A postgres:// address (default: store.postgres_url)."`
+	// Stray takes a URL that lacks its --to, which the parser would quote with its password.
+	Stray []string `arg:"" optional:"" hidden:""`
+}
+
+func (c storeCopyCommand) Run(ctx context.Context, path configFlag) error {
+	if len(c.Stray) > 0 {
+		return errors.New("store copy takes no argument: give the target as --to URL")
+	}
+	settings, err := path.load()
+	if err != nil {
+		return err
+	}
+	address := cmp.Or(c.To, settings.Store.PostgresURL)
+	if err := checkTarget(address); err != nil {
+		return err
+	}
+	source, err := store.OpenExisting(ctx, storeDir(settings))
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	_, release, err := source.Own(ctx, serveLock)
+	if errors.Is(err, store.ErrOwned) {
+		return fmt.Errorf("skillgate serve is running on %s: stop it first, or the copy would miss what comes after", settings.DataDir)
+	} else if err != nil {
+		return err
+	}
+	defer release()
+	target, err := store.Open(ctx, store.Options{PostgresURL: address})
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	rows, err := source.CopyTo(ctx, target)
+	if err != nil {
+		return fmt.Errorf("nothing was copied: %w", err)
+	}
+	fmt.Printf("Copied %d rows. Start serve with store.postgres_url set to that database.\n", rows)
+	return nil
+}
+
+// checkTarget also refuses a URL that a sign in its password has cut in the wrong
+// place: the pieces would show in a connection error, as the host or database.
+func checkTarget(address string) error {
+	if address == "" {
+		return errors.New("nowhere to copy to: set store.postgres_url, or give --to URL")
+	}
+	parsed, err := url.Parse(address)
+	if err != nil || !strings.HasPrefix(address, "postgres://") && !strings.HasPrefix(address, "postgresql://") ||
+		strings.Contains(parsed.EscapedPath()+parsed.RawQuery+parsed.EscapedFragment(), "@") {
+		return errors.New("write the target like postgres://user:password@host/database, with any signs in the password percent-encoded")
+	}
+	return nil
+}

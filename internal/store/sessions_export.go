@@ -1,0 +1,114 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"time"
+
+	"skillgate/agent"
+)
+
+// MaxUsageDays reaches back to before any usage.
+const MaxUsageDays = 36500
+
+// SessionRecord is all that the store holds of a session. A test checks it against the tables.
+type SessionRecord struct {
+	ID agent.SessionID `json:"id"`
+	// CurrentID differs from ID once the platform has given the chat a new one.
+	CurrentID    agent.SessionID  `json:"current_id"`
+	ActiveSkills []string         `json:"active_skill_ids"`
+	Summary      string           `json:"summary"`
+	Turns        []TurnRecord     `json:"turns"`
+	Notes        []string         `json:"notes"`
+	Schedules    []scheduleRecord `json:"schedules"`
+	Jobs         []jobRecord      `json:"jobs"`
+	Approvals    []approvalRecord `json:"approvals"`
+	Inbox        []queuedRecord   `json:"inbox"`
+	Outbox       []queuedRecord   `json:"outbox"`
+	Pairings     []Pairing        `json:"pairings"`
+	Usage        []UsageRow       `json:"usage"`
+	Audit        []AuditEntry     `json:"audit"`
+}
+
+type scheduleRecord struct {
+	ID int64 `json:"id"`
+	Schedule
+	NextAt time.Time `json:"next_at"`
+	Paused bool      `json:"paused"`
+}
+
+type jobRecord struct {
+	ID        string    `json:"id"`
+	Name      string    `json:"name"`
+	Path      string    `json:"path"`
+	State     JobState  `json:"state"`
+	Output    string    `json:"output"`
+	Error     string    `json:"error,omitempty"`
+	StartedAt time.Time `json:"started_at"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+type approvalRecord struct {
+	Turn     int64          `json:"turn"`
+	CallID   string         `json:"call_id"`
+	Tool     string         `json:"tool"`
+	Decision agent.Decision `json:"decision"`
+}
+
+type queuedRecord struct {
+	Message  json.RawMessage `json:"message"`
+	QueuedAt time.Time       `json:"queued_at"`
+	DoneAt   time.Time       `json:"done_at,omitzero"`
+	Failed   bool            `json:"failed,omitempty"`
+}
+
+// Export reads a session table by table, so a turn that runs meanwhile may be in some and not in others.
+func (s *Store) Export(ctx context.Context, session agent.SessionID) (r SessionRecord, err error) {
+	r.ID = session
+	if r.CurrentID, err = s.MovedTo(ctx, session); err != nil {
+		return r, err
+	}
+	if r.ActiveSkills, err = s.ActiveSkills(ctx, session); err != nil {
+		return r, err
+	}
+	if r.Turns, err = s.Transcript(ctx, session); err != nil {
+		return r, err
+	}
+	if r.Audit, err = s.AuditTrail(ctx, session, math.MaxInt32); err != nil {
+		return r, err
+	}
+	if r.Usage, err = s.Usage(ctx, MaxUsageDays, session); err != nil {
+		return r, err
+	}
+	err = r.readTables(s.read(ctx))
+	return r, err
+}
+
+func (r *SessionRecord) readTables(q queries) error {
+	queued := func(m *queuedRecord) []any {
+		return []any{asJSON(&m.Message), asTime(&m.QueuedAt), asTime(&m.DoneAt), &m.Failed}
+	}
+	_, err := found(q.row(`SELECT summary FROM summaries WHERE session = $1`, r.ID).Scan(&r.Summary))
+	return cmp.Or(err,
+		fill(&r.Notes, q, r.ID, `content FROM notes`, func(note *string) []any { return []any{note} }),
+		fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
+		fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
+		fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),
+		fill(&r.Schedules, q, r.ID, `id, body, next_at, paused FROM schedules`, func(s *scheduleRecord) []any {
+			return []any{&s.ID, asJSON(&s.Schedule), asTime(&s.NextAt), &s.Paused}
+		}),
+		fill(&r.Jobs, q, r.ID, `key, name, path, state, output, error, started_at, ended_at FROM jobs`, func(j *jobRecord) []any {
+			return []any{&j.ID, &j.Name, &j.Path, &j.State, &j.Output, &j.Error, asTime(&j.StartedAt), asTime(&j.EndedAt)}
+		}),
+		fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision FROM approvals`, func(a *approvalRecord) []any {
+			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision}
+		}))
+}
+
+// fill collects a session's rows of "COLUMNS FROM TABLE", oldest first.
+func fill[T any](into *[]T, q queries, session agent.SessionID, columnsFrom string, fields func(*T) []any) (err error) {
+	*into, err = collect(q, fields, `SELECT `+columnsFrom+` WHERE session = $1 ORDER BY id`, session)
+	return err
+}
