@@ -66,9 +66,9 @@ func (p *platform) pairCommand(ctx context.Context, in received, args []string) 
 	switch {
 	case !in.From.Admin:
 		return in.say(adminsOnly), nil
-	case len(args) == 0 || args[0] == "list":
+	case len(args) == 0 || strings.EqualFold(args[0], "list"):
 		return p.listPairings(ctx, in)
-	case len(args) == 2 && args[0] == "revoke":
+	case len(args) == 2 && strings.EqualFold(args[0], "revoke"):
 		known, err := p.store.RevokePairing(ctx, p.name, args[1])
 		if !known {
 			return in.say(pairingUnknown), err

@@ -61,7 +61,7 @@ func showArguments(arguments string) string {
 	}
 	var shown strings.Builder
 	for _, r := range arguments {
-		if r == '\n' || unicode.IsGraphic(r) {
+		if r == '\n' || unicode.IsGraphic(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
 			shown.WriteRune(r)
 			continue
 		}

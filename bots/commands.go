@@ -97,9 +97,18 @@ func (p *platform) stopCommand(ctx context.Context, in received, _ []string) (st
 		return in.say(nothingRuns), nil
 	}
 	if err == nil {
-		p.stopped(turn)
+		p.cutShort(turn)
 	}
 	return in.say(turnStopped), err
+}
+
+// cutShort follows the commit that has stopped a turn. A running turn removes its
+// own preview; one that waits to go on after a restart cannot.
+func (p *platform) cutShort(turn *store.Turn) {
+	if _, running := p.running.Load(turn.ID); !running {
+		p.newTurnRun(turn).discard(MessageRef(turn.Preview))
+	}
+	p.stopped(turn)
 }
 
 func (p *platform) newCommand(ctx context.Context, in received, _ []string) (store.Outgoing, error) {
@@ -114,7 +123,7 @@ func (p *platform) newCommand(ctx context.Context, in received, _ []string) (sto
 	if turn == nil || err != nil {
 		return in.say(startedAfresh), err
 	}
-	p.stopped(turn)
+	p.cutShort(turn)
 	// The turn may have activated another skill before it stopped.
 	if err := p.options.Skills.Deactivate(ctx, in.caller(), skills.All); err != nil {
 		return in.refusal(err)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"skillgate/agent/skills"
 	"skillgate/internal/phrase"
@@ -69,9 +70,9 @@ func skillList(in received, all []skills.Status) store.Outgoing {
 	return reply
 }
 
-// buttonID stands for a skill in a button, whose command has room for 64 bytes.
+// buttonID stands for a skill in a button, whose command has room for 64 bytes and is split into words.
 func buttonID(id string) string {
-	if len(id) <= maxButtonID {
+	if len(id) <= maxButtonID && !strings.ContainsFunc(id, unicode.IsSpace) {
 		return id
 	}
 	return fmt.Sprintf("#%.8x", sha256.Sum256([]byte(id)))

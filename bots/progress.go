@@ -50,7 +50,10 @@ func (t *turnRun) showProgress(ctx context.Context, address Address) *progress {
 	start := time.AfterFunc(typingAfter, func() {
 		defer close(shown)
 		defer survivePanic(t.turn.Session)
-		go p.previewer.Typing(ctx, address)
+		go func() {
+			defer survivePanic(t.turn.Session)
+			p.previewer.Typing(ctx, address)
+		}()
 		p.show(ctx)
 	})
 	p.finish = sync.OnceValue(func() MessageRef {
@@ -136,15 +139,22 @@ func (p *progress) update(turn context.Context, markdown string) (err error) {
 	return p.previewer.UpdatePreview(ctx, p.address, p.preview, markdown)
 }
 
-func (p *progress) discard(preview MessageRef) {
-	if preview == "" {
+// discard removes a preview in the background.
+func (t *turnRun) discard(preview MessageRef) {
+	previewer, ok := t.adapter.(Previewer)
+	if !ok || preview == "" {
 		return
 	}
 	go func() {
+		defer survivePanic(t.turn.Session)
 		ctx, cancel := context.WithTimeout(context.Background(), previewTimeout)
 		defer cancel()
-		if err := p.previewer.DiscardPreview(ctx, p.address, preview); err != nil {
-			slog.Debug("a preview was left behind", "session", p.turn.Session, "turn", p.turn.ID, "error", err)
+		address, err := t.platform.address(ctx, t.turn.Session, t.to)
+		if err == nil {
+			err = previewer.DiscardPreview(ctx, address, preview)
+		}
+		if err != nil {
+			slog.Debug("a preview was left behind", "session", t.turn.Session, "turn", t.turn.ID, "error", err)
 		}
 	}()
 }

@@ -60,14 +60,14 @@ func (t *turnRun) run(ctx context.Context) error {
 	preview := progress.finish()
 
 	if outcome.Awaiting != nil {
-		progress.discard(preview)
+		t.discard(preview)
 		return t.askApproval(ctx, *outcome.Awaiting)
 	}
 	if ending, final := t.ending(outcome.Answer, err); final {
 		err = t.end(ctx, ending, preview)
 	}
 	if errors.Is(err, store.ErrTurnEnded) || err != nil && errors.Is(context.Cause(ctx), store.ErrTurnEnded) {
-		progress.discard(preview)
+		t.discard(preview)
 	}
 	return err
 }
