@@ -24,7 +24,9 @@ func (p *platform) runNextTurn(serving, working context.Context, work store.Work
 	heldUntil, err := p.claimAndRun(serving, working, work)
 	if err != nil && !errors.Is(err, store.ErrTurnEnded) {
 		if !errors.Is(err, store.ErrOwned) && serving.Err() == nil {
-			slog.Warn("the turn was interrupted and will go on", "session", work.Session, "error", err)
+			p.interruptions.Do(func() {
+				slog.Warn("a turn was interrupted and will go on", "session", work.Session, "error", err)
+			})
 		}
 		return false
 	}
@@ -53,7 +55,7 @@ func (p *platform) claimAndRun(serving, working context.Context, work store.Work
 	if turn == nil {
 		return heldUntil, err
 	}
-	if _, spared := p.uncounted.LoadAndDelete(turn.ID); turn.Resumed && !spared {
+	if turn.Resumed {
 		if turn.Tries >= maxTries {
 			return heldUntil, p.newTurnRun(turn).setAside(ctx)
 		}
@@ -69,12 +71,12 @@ func (p *platform) claimAndRun(serving, working context.Context, work store.Work
 			return heldUntil, err
 		}
 	}
-	return heldUntil, p.runCounted(ctx, turn)
+	return heldUntil, p.runCounted(working, ctx, turn)
 }
 
 // runCounted runs a turn whose try has been counted, and takes that back if it
 // was cut short by anything but a crash.
-func (p *platform) runCounted(owned context.Context, turn *store.Turn) error {
+func (p *platform) runCounted(working, owned context.Context, turn *store.Turn) error {
 	ctx, cancel := context.WithCancelCause(owned)
 	defer cancel(nil)
 	p.running.Store(turn.ID, cancel)
@@ -84,12 +86,21 @@ func (p *platform) runCounted(owned context.Context, turn *store.Turn) error {
 	if err == nil || errors.Is(err, store.ErrTurnEnded) || errors.Is(context.Cause(ctx), store.ErrTurnEnded) {
 		return nil
 	}
-	afterwards, done := context.WithTimeout(context.WithoutCancel(owned), time.Second)
-	defer done()
-	if undone := turn.AddTries(afterwards, -1); undone != nil && !errors.Is(undone, store.ErrTurnEnded) {
-		p.uncounted.Store(turn.ID, true)
-	}
+	takeBackTry(working, turn)
 	return err
+}
+
+// takeBackTry waits out an outage of the store. It needs no lock, as the turn may
+// have moved to another node by then: a count comes out the same in any order.
+func takeBackTry(working context.Context, turn *store.Turn) {
+	for {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(working), shutdownGrace)
+		err := turn.AddTries(ctx, -1)
+		cancel()
+		if err == nil || errors.Is(err, store.ErrTurnEnded) || !pause(working, sweepEvery) {
+			return
+		}
+	}
 }
 
 // stopped follows the commit that has ended a turn from outside.

@@ -29,6 +29,7 @@ type platform struct {
 	lastOK     time.Time
 	validFor   time.Duration
 	lastFailed error
+	lastLogged time.Time
 }
 
 // Readiness says for each platform what keeps it from receiving, or nil.
@@ -59,8 +60,9 @@ func (p *platform) Health(err error, validFor time.Duration) {
 	defer p.mu.Unlock()
 	if err != nil {
 		p.options.Metrics.PlatformFailed(p.name, "receive")
-		if p.lastFailed == nil || p.lastFailed.Error() != err.Error() {
+		if p.lastFailed == nil || time.Since(p.lastLogged) > remindEvery {
 			slog.Warn("cannot receive", "platform", p.name, "error", err)
+			p.lastLogged = time.Now()
 		}
 	} else {
 		if p.lastFailed != nil || p.lastOK.IsZero() {

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
@@ -25,6 +26,8 @@ const (
 	sweepEvery = 500 * time.Millisecond
 	// shutdownGrace lets turns and sends that are nearly done finish.
 	shutdownGrace = 3 * time.Second
+	// remindEvery is how often a trouble that lasts is logged.
+	remindEvery = 30 * time.Second
 )
 
 // Options is what a Runtime is made of.
@@ -78,15 +81,15 @@ type Runtime struct {
 	slots     *semaphore.Weighted
 	// running holds a context.CancelCauseFunc for the id of each turn that runs here.
 	running sync.Map
-	// uncounted holds the ids of turns whose last try ended in no crash, and could not be taken back.
-	uncounted sync.Map
+	// interruptions thins out the log while the store is down, when every sweep fails every session.
+	interruptions rate.Sometimes
 }
 
 // NewRuntime starts nothing yet.
 func NewRuntime(options Options, settings Settings) *Runtime {
 	r := &Runtime{
 		options: options, store: options.Store, platforms: map[agent.Platform]*platform{},
-		slots: semaphore.NewWeighted(int64(options.MaxSessions)),
+		slots: semaphore.NewWeighted(int64(options.MaxSessions)), interruptions: rate.Sometimes{Interval: remindEvery},
 	}
 	for _, adapter := range options.Adapters {
 		r.platforms[adapter.Platform()] = &platform{Runtime: r, adapter: adapter, name: adapter.Platform()}

@@ -107,7 +107,7 @@ func (db *postgres) transact(ctx context.Context, change func(*tx) error) error 
 	defer open.Rollback() //nolint:errcheck // it has nothing to do after Commit
 	t := &tx{queries: queries{ctx: ctx, runner: open}, now: time.Now()}
 	t.share = func(work Work, at time.Time) error { return db.share(ctx, open, work, at) }
-	if err := checkEpoch(t); err != nil {
+	if err := checkEpoch(t, ownerOf(ctx)); err != nil {
 		return err
 	}
 	if err := change(t); err != nil {

@@ -31,15 +31,24 @@ type ownership struct {
 	name   string
 	epoch  int64
 	cancel context.CancelCauseFunc
+	// outer is the lock under which this one was taken, if any.
+	outer *ownership
 }
 
 type ownershipKey struct{}
 
-// checkEpoch fails a transaction whose lock has since been written under by a later owner.
-func checkEpoch(t *tx) error {
-	owner, ok := t.ctx.Value(ownershipKey{}).(*ownership)
-	if !ok {
+func ownerOf(ctx context.Context) *ownership {
+	owner, _ := ctx.Value(ownershipKey{}).(*ownership)
+	return owner
+}
+
+// checkEpoch fails a transaction if a later owner has written under any of its locks.
+func checkEpoch(t *tx, owner *ownership) error {
+	if owner == nil {
 		return nil
+	}
+	if err := checkEpoch(t, owner.outer); err != nil {
+		return err
 	}
 	current, err := t.changes(`
 		INSERT INTO owners (name, epoch, written_at) VALUES ($1, $2, $3)
@@ -64,10 +73,13 @@ func newAdvisoryLocks(config *pgx.ConnConfig) *advisoryLocks {
 func (l *advisoryLocks) try(ctx context.Context, name string) (context.Context, func(), error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if ctx.Err() != nil { // behind a silent server, each who waited here would wait out its own timeout
+		return nil, nil, context.Cause(ctx)
+	}
 	if l.held[name] != nil { // the server would grant it to this connection again
 		return nil, nil, ErrOwned
 	}
-	owner := &ownership{name: name}
+	owner := &ownership{name: name, outer: ownerOf(ctx)}
 	err := l.ask(&owner.epoch, `SELECT CASE WHEN pg_try_advisory_lock($1) THEN nextval('epochs') ELSE 0 END`, lockKey(name))
 	if err != nil {
 		return nil, nil, err

@@ -9,7 +9,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"golang.org/x/time/rate"
 )
+
+// riverStopTimeout keeps a shutdown short when River cannot reach the database to tidy up.
+const riverStopTimeout = 2 * time.Second
 
 // workJob only points at work; the rows are the truth. So a job may be lost or
 // doubled: locks keep out a second runner, and the sweep finds what was missed.
@@ -31,12 +35,23 @@ func riverConfig() *river.Config {
 	}
 }
 
-// riverLogger passes on warnings and errors; River's routine is no news to an operator.
-func riverLogger() *slog.Logger { return slog.New(warningsOnly{slog.Default().Handler()}) }
+// riverLogger passes on a warning or an error now and then. River's routine is
+// no news to an operator, and in an outage it complains many times a second.
+func riverLogger() *slog.Logger {
+	return slog.New(rareWarnings{slog.Default().Handler(), &rate.Sometimes{Interval: 30 * time.Second}})
+}
 
-type warningsOnly struct{ slog.Handler }
+type rareWarnings struct {
+	slog.Handler
+	sometimes *rate.Sometimes
+}
 
-func (warningsOnly) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (rareWarnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (w rareWarnings) Handle(ctx context.Context, record slog.Record) (err error) {
+	w.sometimes.Do(func() { err = w.Handler.Handle(ctx, record) })
+	return err
+}
 
 func (db *postgres) share(ctx context.Context, open *sql.Tx, work Work, at time.Time) error {
 	_, err := db.jobs.InsertTx(ctx, open, workJob{work}, &river.InsertOpts{Queue: string(work.Kind), ScheduledAt: at})
@@ -65,7 +80,7 @@ func (db *postgres) takeShare(ctx context.Context, capacity int, handle Handler)
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
+	defer func() { go listener.Close() }() // it waits for River to let go
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(db.pool, listener), config)
 	if err != nil {
 		return err
@@ -73,6 +88,10 @@ func (db *postgres) takeShare(ctx context.Context, capacity int, handle Handler)
 	if err := client.Start(ctx); err != nil {
 		return err
 	}
-	<-client.Stopped()
+	<-ctx.Done()
+	select {
+	case <-client.Stopped():
+	case <-time.After(riverStopTimeout):
+	}
 	return nil
 }

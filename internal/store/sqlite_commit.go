@@ -3,6 +3,9 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
+	"fmt"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"time"
@@ -56,7 +59,7 @@ func (g *groupCommitter) commitWaiting() {
 	}
 	err := g.run(batch)
 	for _, pending := range batch {
-		if pending.err == nil {
+		if err != nil { // also in place of its own error, which may rest on a change that is now undone
 			pending.err = err
 		}
 		close(pending.done)
@@ -80,7 +83,7 @@ func (g *groupCommitter) run(batch []*pendingChange) (err error) {
 		}
 	}()
 	if len(batch) == 1 {
-		err = batch[0].change(&tx{queries: q, now: time.Now()})
+		err = batch[0].apply(q)
 	} else {
 		err = applyEach(q, batch)
 	}
@@ -95,9 +98,9 @@ func applyEach(q queries, batch []*pendingChange) error {
 		if err := q.exec(`SAVEPOINT change`); err != nil {
 			return err
 		}
-		if pending.err = pending.change(&tx{queries: q, now: time.Now()}); pending.err != nil {
+		if pending.err = pending.apply(q); pending.err != nil {
 			if err := q.exec(`ROLLBACK TO change`); err != nil {
-				return err
+				return errors.Join(pending.err, err) // it took the transaction with it, as a full disk does
 			}
 		}
 		if err := q.exec(`RELEASE change`); err != nil {
@@ -105,6 +108,16 @@ func applyEach(q queries, batch []*pendingChange) error {
 		}
 	}
 	return nil
+}
+
+// apply turns a panic into an error, or the one writer would stay taken for ever.
+func (p *pendingChange) apply(q queries) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return p.change(&tx{queries: q, now: time.Now()})
 }
 
 func (g *groupCommitter) setMode(how durability) error {
