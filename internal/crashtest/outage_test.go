@@ -1,0 +1,96 @@
+package crashtest
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/internal/bottest"
+	"skillgate/internal/store/storetest"
+)
+
+func TestAFullDiskLosesNothingAndWorkResumes(t *testing.T) {
+	t.Parallel()
+	if _, err := exec.LookPath("prlimit"); err != nil {
+		t.Skip("no prlimit, with which to keep a running process from writing files")
+	}
+	w := newWorld(t, setup{chats: outageChats, maxSessions: 128})
+	node := ready(w.start())
+	limitFiles := func(size string) func() {
+		return func() {
+			output, err := exec.Command("prlimit", fmt.Sprint("--pid=", node.Pid), "--fsize="+size+":").CombinedOutput()
+			require.NoError(t, err, "%s", output)
+		}
+	}
+	w.sitOut(node, limitFiles("0"), limitFiles("unlimited"))
+
+	sum := w.verify(0)
+	assert.Equal(t, 2, sum.Charges)
+	assert.Zero(t, sum.UnknownOutcomes, "a result waits for the disk, and is not thrown away")
+}
+
+func TestALostDatabaseLosesNothingAndWorkResumes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setup{chats: outageChats, maxSessions: 128, postgres: storetest.PostgresURL(t)})
+	link := newLink(t, w.postgres)
+	node := ready(w.startOn(link.url))
+	w.sitOut(node, link.cut, link.restore)
+	assert.Equal(t, 2, w.verify(1).Charges)
+
+	link.cut()
+	node.Stop() // it does not wait for the database
+}
+
+const outageChats = 7
+
+// sitOut takes the store away from chats at every stage, and gives it back.
+func (w *world) sitOut(node *bottest.Process, fail, mend func()) {
+	t, sending, inTools, late, waiting := w.t, w.chats[:2], w.chats[2:4], w.chats[4:6], w.chats[6]
+	held := w.trap(func(e event) bool {
+		return e.moment == inTool || e.moment == inSend && strings.Contains(e.text, "piece3")
+	})
+	for i := range 2 {
+		w.post(sending[i], long)
+		w.post(inTools[i], charging)
+	}
+	held.await(4)
+	w.post(waiting, cut)
+
+	logged := len(node.Log())
+	fail()
+	held.release(true)
+	for _, c := range late {
+		c.say(short)
+	}
+	time.Sleep(4 * time.Second) // eight sweeps, in which nothing may happen
+
+	for _, c := range late {
+		assert.False(t, c.Acknowledged(c.said[0].id), "chat %d was acknowledged", c.n)
+	}
+	for _, c := range sending {
+		w.change(func() { assert.Equal(t, 2, c.sends, "sends to chat %d", c.n) })
+	}
+	assertQuiet(t, node.Log()[logged:])
+	mend()
+	began := time.Now()
+	w.awaitAnswers()
+	t.Logf("all answered %v after the store came back", time.Since(began).Round(time.Millisecond))
+}
+
+// assertQuiet wants an outage logged, but not at each attempt.
+func assertQuiet(t *testing.T, log string) {
+	var lines []string
+	for line := range strings.Lines(log) {
+		// That is one line for each delivery, which the fake repeats 40 times a second and Feishu four times in all.
+		if !strings.Contains(line, "an event was not stored") {
+			lines = append(lines, line)
+		}
+	}
+	assert.Contains(t, log, "level=ERROR")
+	assert.LessOrEqual(t, len(lines), 12, "the log of the outage:\n%s", strings.Join(lines, ""))
+}

@@ -1,0 +1,105 @@
+package crashtest
+
+import (
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"skillgate/internal/bottest"
+	"skillgate/internal/store/storetest"
+)
+
+func TestAMessageThatCrashesTheProcessIsSetAsideAndNoOtherIs(t *testing.T) {
+	eachStore(t, func(t *testing.T, postgres string) {
+		w := newWorld(t, setup{chats: 4, maxSessions: 128, postgres: postgres})
+		victim, bystanders := w.chats[0], w.chats[1:]
+		poison := victim.say(short)
+		for _, c := range bystanders {
+			c.say(charging)
+		}
+		w.crashInModel(2, len(w.chats))
+
+		var crashes atomic.Int32
+		w.watch(func(e event) bool {
+			switch {
+			case e.moment != inModel:
+			case strings.Contains(e.text, poison.name):
+				crashes.Add(1)
+				e.node.Crash()
+			default:
+				time.Sleep(200 * time.Millisecond) // beside the poison, it would never finish
+			}
+			return true
+		})
+		for range 3 {
+			node := w.start()
+			bottest.Await(t, node, "the crash", func() bool { return exited(node) })
+		}
+		w.start()
+
+		w.expect(victim, "I tried this message 5 times")
+		assert.Equal(t, 3, w.verify(3, bystanders...).Charges)
+		w.expect(victim, victim.say(short).marks()[0])
+		assert.EqualValues(t, 3, crashes.Load())
+	})
+}
+
+func exited(node *bottest.Process) bool {
+	select {
+	case <-node.Exited:
+		return true
+	default:
+		return false
+	}
+}
+
+// crashInModel starts nodes one after another, and kills each once so many turns wait for the model.
+func (w *world) crashInModel(times, turns int) {
+	w.t.Helper()
+	held := w.trap(at(inModel))
+	for n := range times {
+		node := w.start()
+		held.await((n + 1) * turns)
+		node.Crash()
+	}
+	held.release(false)
+}
+
+func TestAShutdownIsNoTry(t *testing.T) {
+	eachStore(t, func(t *testing.T, postgres string) {
+		w := newWorld(t, setup{chats: 1, maxSessions: 128, postgres: postgres})
+		w.chats[0].say(charging)
+		w.crashInModel(4, 1) // one more would set it aside
+
+		held, node := w.trap(at(inModel)), w.start()
+		held.await(1)
+		node.Stop()
+		held.release(false)
+
+		w.resume()
+		assert.Equal(t, 1, w.verify(0).Charges)
+	})
+}
+
+func TestLosingTheDatabaseIsNoTryEvenIfAnotherNodeGoesOn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setup{chats: 1, maxSessions: 128, postgres: storetest.PostgresURL(t)})
+	links := map[*bottest.Process]*link{}
+	for range 2 {
+		l := newLink(t, w.postgres)
+		links[ready(w.startOn(l.url))] = l
+	}
+	held := w.trap(at(inModel))
+	w.post(w.chats[0], charging)
+	for try := 1; try <= 5; try++ {
+		owner := links[held.await(try).node]
+		owner.cut()
+		held.await(try + 1)
+		owner.restore()
+	}
+	held.release(true)
+	assert.Equal(t, 1, w.verify(0).Charges)
+}
