@@ -42,19 +42,16 @@ func (c storeBackupCommand) Run(ctx context.Context, path configFlag) error {
 
 type storeCopyCommand struct {
 	To string `placeholder:"URL" help:"A postgres:// address (default: store.postgres_url)."`
-	// Stray takes a URL that lacks its --to, which the parser would quote with its password.
-	Stray []string `arg:"" optional:"" hidden:""`
+	// Without this, the parser would quote a URL that lacks its --to, password and all.
+	URL string `arg:"" optional:"" help:"The same as --to."`
 }
 
 func (c storeCopyCommand) Run(ctx context.Context, path configFlag) error {
-	if len(c.Stray) > 0 {
-		return errors.New("store copy takes no argument: give the target as --to URL")
-	}
 	settings, err := path.load()
 	if err != nil {
 		return err
 	}
-	address := cmp.Or(c.To, settings.Store.PostgresURL)
+	address := cmp.Or(c.To, c.URL, settings.Store.PostgresURL)
 	if err := checkTarget(address); err != nil {
 		return err
 	}

@@ -1,0 +1,177 @@
+package store_test
+
+import (
+	"database/sql"
+	"encoding/json"
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/agent"
+	"skillgate/internal/store"
+	"skillgate/internal/store/storetest"
+)
+
+func sessionAccept(t *testing.T, s *store.Store, session agent.SessionID, text string) {
+	t.Helper()
+	message := store.Incoming{Key: string(session) + "/" + text, Session: session, From: agent.Speaker{ID: string(session)}, Text: text}
+	require.NoError(t, s.Accept(t.Context(), []store.Incoming{message}, 1000, nil))
+}
+
+func sessionTurn(t *testing.T, s *store.Store, session agent.SessionID, text string) *store.Turn {
+	t.Helper()
+	sessionAccept(t, s, session, text)
+	turn, _, err := s.NextTurn(t.Context(), session)
+	require.NoError(t, err)
+	require.NotNil(t, turn)
+	return turn
+}
+
+// sessionFill gives a session a row in every table, and returns its turn, which waits for an approval.
+func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.Turn {
+	t.Helper()
+	ctx, later := t.Context(), time.Now().Add(time.Hour)
+	answer := agent.Message{Role: agent.RoleAssistant, Text: "in messages", Usage: agent.Usage{Model: "in usage", Input: 7, Output: 3}}
+	require.NoError(t, sessionTurn(t, s, session, "in inbox").End(ctx, store.Ending{
+		Outcome: store.Answered, Answer: &answer, Replies: []store.Outgoing{{Session: session, Markdown: "in outbox"}},
+	}))
+	turn := sessionTurn(t, s, session, "again")
+	require.NoError(t, turn.Compact(ctx, "in summaries", 0))
+	require.NoError(t, turn.AwaitApproval(ctx, store.Approval{CallID: "in approvals", Tool: "t", ExpiresAt: later}, func(int64) []store.Outgoing { return nil }))
+	require.NoError(t, s.ActivateSkill(ctx, session, "in activations"))
+	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", ""))
+	require.NoError(t, s.RecordMove(ctx, session, session+"::in moves"))
+	require.NoError(t, s.StartJob(ctx, store.Job{ID: string(session), Session: session, Name: "in jobs"}, 1, 10))
+	require.NoError(t, s.RequestPairing(ctx, session, agent.Speaker{ID: string(session), Name: "in pairings"}, func(code string) store.Outgoing {
+		return store.Outgoing{Session: session, Markdown: code}
+	}))
+	_, err := s.AddSchedule(ctx, store.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
+	require.NoError(t, err)
+	_, err = s.AddNote(ctx, session, "in notes", 1)
+	require.NoError(t, err)
+	return turn
+}
+
+func sessionJSON(t *testing.T, s *store.Store, session agent.SessionID) string {
+	t.Helper()
+	record, err := s.Export(t.Context(), session)
+	require.NoError(t, err)
+	encoded, err := json.Marshal(record)
+	require.NoError(t, err)
+	return string(encoded)
+}
+
+// sessionRows counts, behind the store's back, a session's rows in each table that has such a column.
+func sessionRows(t *testing.T, dir string, session agent.SessionID) map[string]int {
+	t.Helper()
+	db, err := sql.Open("sqlite", filepath.Join(dir, "skillgate.db"))
+	require.NoError(t, err)
+	defer db.Close()
+	var list string
+	var tables []string
+	require.NoError(t, db.QueryRow(`SELECT json_group_array(m.name) FROM sqlite_master AS m, pragma_table_info(m.name) AS c
+		WHERE m.type = 'table' AND c.name = 'session'`).Scan(&list))
+	require.NoError(t, json.Unmarshal([]byte(list), &tables))
+	require.NotEmpty(t, tables)
+	counts := map[string]int{}
+	for _, table := range tables {
+		var count int
+		require.NoError(t, db.QueryRow(`SELECT COUNT(*) FROM `+table+` WHERE session = $1`, session).Scan(&count))
+		counts[table] = count
+	}
+	return counts
+}
+
+func TestExportAndDeletionCoverEveryTableOfTheSchema(t *testing.T) {
+	dir := t.TempDir()
+	s := storetest.OpenAt(t, store.Options{Dir: dir})
+	sessionFill(t, s, "tg::1")
+	exported := sessionJSON(t, s, "tg::1")
+	for table, count := range sessionRows(t, dir, "tg::1") {
+		assert.NotZero(t, count, "sessionFill leaves out %s", table)
+		if table != "turns" {
+			assert.Contains(t, exported, "in "+table)
+		}
+	}
+
+	_, err := s.DeleteSession(t.Context(), "tg::1")
+	require.NoError(t, err)
+	for table, count := range sessionRows(t, dir, "tg::1") {
+		assert.Zero(t, count, table)
+	}
+}
+
+func TestDeletingASessionEndsItsTurnAndSparesOthers(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		ctx, empty := t.Context(), sessionJSON(t, s, "tg::1")
+		turn := sessionFill(t, s, "tg::1")
+		sessionFill(t, s, "tg::1::2")
+		topic := sessionJSON(t, s, "tg::1::2")
+
+		existed, err := s.DeleteSession(ctx, "tg::1")
+		require.NoError(t, err)
+		assert.True(t, existed)
+		_, err = turn.Append(ctx, agent.Message{Role: agent.RoleAssistant, Text: "late"})
+		assert.ErrorIs(t, err, store.ErrTurnEnded)
+		require.NoError(t, turn.Spend(ctx, agent.Usage{Input: 1}))
+		assert.JSONEq(t, empty, sessionJSON(t, s, "tg::1"))
+		assert.JSONEq(t, topic, sessionJSON(t, s, "tg::1::2"))
+
+		existed, err = s.DeleteSession(ctx, "tg::1")
+		require.NoError(t, err)
+		assert.False(t, existed)
+		assert.Greater(t, sessionTurn(t, s, "tg::1", "anew").ID, turn.ID)
+	})
+}
+
+func TestADeletionThatMeetsTheStartOfATurnLeavesTheSessionUsable(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		for range 40 {
+			sessionAccept(t, s, "tg::1", "hello")
+			var both sync.WaitGroup
+			both.Go(func() {
+				_, _, err := s.NextTurn(t.Context(), "tg::1")
+				assert.NoError(t, err)
+			})
+			_, err := s.DeleteSession(t.Context(), "tg::1")
+			both.Wait()
+			require.NoError(t, err)
+			left, err := s.HasSession(t.Context(), "tg::1")
+			require.NoError(t, err)
+			require.False(t, left)
+		}
+	})
+}
+
+func TestSessionsAreListedLatestFirstWhateverTheyHold(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		sessionAccept(t, s, "feishu::waiting", "hello")
+		require.NoError(t, s.Enqueue(t.Context(), store.Outgoing{Session: "cli::told", Markdown: "hello"}))
+		turn := sessionFill(t, s, "tg::1")
+
+		sessions, err := s.Sessions(t.Context())
+		require.NoError(t, err)
+		assert.Equal(t, []store.SessionInfo{
+			{ID: "tg::1", Turns: 2, Tokens: 10, LastTurn: time.UnixMilli(turn.StartedAt.UnixMilli())}, {ID: "cli::told"}, {ID: "feishu::waiting"},
+		}, sessions)
+	})
+}
+
+func TestATranscriptReachesBackPastAReset(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		sessionFill(t, s, "tg::1")
+		_, err := s.Reset(t.Context(), "tg::1")
+		require.NoError(t, err)
+
+		turns, err := s.Transcript(t.Context(), "tg::1")
+		require.NoError(t, err)
+		require.Len(t, turns, 2)
+		require.Len(t, turns[0].Messages, 1)
+		assert.Equal(t, "in messages", turns[0].Messages[0].Text)
+		assert.Equal(t, []store.Outcome{store.Answered, store.Stopped}, []store.Outcome{turns[0].Outcome, turns[1].Outcome})
+	})
+}
