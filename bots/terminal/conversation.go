@@ -1,0 +1,216 @@
+package terminal
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"skillgate/agent"
+	"skillgate/bots"
+)
+
+// lookEvery is how often the store is asked about a session at work.
+const lookEvery = 100 * time.Millisecond
+
+var errNotYet = errors.New("no input yet")
+
+// console is a screen or a pipe. Its input never blocks: it gives errNotYet,
+// and posts a step once there is more.
+type console interface {
+	// message returns the next message, or io.EOF.
+	message() (string, error)
+	// decision answers an approval, given the command that would allow it.
+	// awaited is false if no message of this run led to it.
+	decision(approve string, awaited bool) (allow bool, err error)
+	withdrawQuestion()
+	// dropInput throws away what has been typed, and reports whether there was any.
+	dropInput() bool
+
+	progress(event agent.Event, awaited bool)
+	answer(text string) error
+	aside(text string) error
+}
+
+// conversation sends one message at a time. Each has an id of its own, which
+// tells its answer from reminders and from what an earlier run left behind.
+type conversation struct {
+	*Adapter
+	console  console
+	receiver bots.Receiver
+	first    string // Options.Message, until it is sent
+
+	// busy holds back the next message: until the awaited answer, or else until the session is at rest.
+	busy     bool
+	awaited  string
+	question *bots.Outbound
+
+	stopping, leaving, unanswered bool
+	broken                        error
+}
+
+// scripted is false for a person at a prompt, who sees failures and goes on.
+func (c *conversation) scripted() bool { return !c.screen || c.options.Message != "" }
+
+func (c *conversation) awaits(to bots.Address) bool {
+	return c.awaited != "" && to.Message == c.awaited
+}
+
+func (c *conversation) run(ctx context.Context) error {
+	c.busy = true // or the first message would be merged with an earlier run's
+	err := c.look(ctx)
+	if err == nil && c.busy {
+		err = c.console.aside("First, what was left from earlier:")
+	}
+	for ticks := time.Tick(lookEvery); err == nil && c.broken == nil; {
+		if err = c.readInput(ctx); err != nil || c.leaving && !c.busy {
+			break
+		}
+		if step := c.nextStep(); step != nil {
+			step(c)
+			continue
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-c.news:
+		case <-c.options.Interrupts:
+			c.interrupt()
+		case <-ticks:
+			err = c.look(ctx)
+		}
+	}
+	return errors.Join(err, c.broken)
+}
+
+// readInput takes what the console has, for as long as input is wanted.
+func (c *conversation) readInput(ctx context.Context) (err error) {
+	for err == nil {
+		switch {
+		case c.question != nil:
+			err = c.decide(ctx)
+		case c.busy || c.leaving:
+			return nil
+		default:
+			err = c.sendNext(ctx)
+		}
+	}
+	if errors.Is(err, errNotYet) {
+		return nil
+	}
+	return err
+}
+
+func (c *conversation) sendNext(ctx context.Context) (err error) {
+	text := c.first
+	if c.first = ""; c.options.Message != "" {
+		c.leaving = true
+	} else if text, err = c.console.message(); errors.Is(err, io.EOF) {
+		c.leaving = true
+		return nil
+	}
+	if text = strings.TrimSpace(text); err != nil || text == "" {
+		return err
+	}
+	c.busy = true
+	c.awaited, err = c.send(ctx, text)
+	return err
+}
+
+func (c *conversation) decide(ctx context.Context) error {
+	approve, command := c.question.Buttons[0].Command, c.question.Buttons[1].Command
+	allow, err := c.console.decision(approve, c.awaits(c.question.To))
+	if err != nil {
+		return err
+	}
+	if allow {
+		command = approve
+	}
+	c.question, c.busy = nil, true
+	_, err = c.send(ctx, command)
+	return err
+}
+
+func (c *conversation) send(ctx context.Context, text string) (id string, err error) {
+	if id = rand.Text(); isCommand(text) {
+		id = commandMark + id
+	}
+	chat, thread := c.options.Session.Chat()
+	return id, c.receiver.Accept(ctx, bots.Inbound{
+		ID: id, Text: strings.ToValidUTF8(text, "\uFFFD"), Addressed: true,
+		From: agent.Speaker{ID: agent.ConsoleID, Name: "Operator", Language: c.options.Language},
+		At:   bots.Address{Chat: chat, Thread: thread, Message: id, Private: true},
+	})
+}
+
+// show ends the chat if it fails, and the message stays in the outbox for the next run.
+func (c *conversation) show(message bots.Outbound) error {
+	write, text := c.console.aside, worded(message)
+	switch awaited := c.awaits(message.To); {
+	case message.Kind == bots.KindQuestion && !c.stopping:
+		c.question = &message
+	case message.Kind == bots.KindFailure && awaited:
+		c.busy, c.awaited, c.unanswered = c.stopping, "", true
+	case message.Kind == bots.KindAnswer && awaited:
+		c.busy, c.awaited, write = c.stopping, "", c.console.answer
+	}
+	if err := write(text); err != nil {
+		c.broken = fmt.Errorf("cannot write the output: %w", err)
+	}
+	return c.broken
+}
+
+// interrupt is Ctrl-C.
+func (c *conversation) interrupt() {
+	switch dropped := c.console.dropInput(); {
+	case c.stopping:
+		c.busy, c.leaving = false, true
+	case c.busy || c.question != nil:
+		c.stopping, c.busy, c.question, c.leaving = true, true, nil, c.scripted()
+	case !dropped:
+		c.leaving = true
+	}
+}
+
+// look notices what no message tells of: that the session has come to rest, that
+// a question has lapsed, or that an earlier run left one open.
+func (c *conversation) look(ctx context.Context) (err error) {
+	if !c.busy && c.question == nil {
+		return nil
+	}
+	// In the order in which a message moves, so that none slips between the reads.
+	store, session := c.options.Store, c.options.Session
+	waiting, waitingErr := store.Waiting(ctx, session)
+	turn, turnErr := store.OpenTurn(ctx, session)
+	unsent, _, unsentErr := store.NextDelivery(ctx, session)
+	if errors.Join(waitingErr, turnErr, unsentErr) != nil {
+		return nil // the runtime logs a store that is away, and waits for it
+	}
+	parked := turn != nil && turn.WaitUntil.After(time.Now())
+	if !parked && c.question != nil {
+		c.question = nil
+		c.console.withdrawQuestion()
+	}
+	switch {
+	case turn != nil && c.stopping:
+		_, err = c.send(ctx, "/stop")
+	case parked && c.question == nil && unsent.ID == 0:
+		_, err = c.send(ctx, "/deny")
+	case turn == nil && len(waiting) == 0 && unsent.ID == 0:
+		err = c.rest()
+	}
+	return err
+}
+
+func (c *conversation) rest() error {
+	lost := c.awaited != "" && !c.stopping
+	c.unanswered = c.unanswered || c.awaited != ""
+	c.busy, c.awaited, c.stopping = false, "", false
+	if lost {
+		return c.console.aside("The turn was ended from outside this chat.")
+	}
+	return nil
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"skillgate/agent"
+	"skillgate/agent/openai"
+	"skillgate/config"
+)
+
+const (
+	testTool   = "ping"
+	testSchema = `{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`
+)
+
+// modelProbes asks each provider alone, or a fallback would hide a broken main model.
+func modelProbes(c *config.Config) (probes []probe) {
+	add := func(name string, p config.Provider, needsTools bool) {
+		probes = append(probes, probe{name, func(ctx context.Context, name string) []finding {
+			return []finding{checkModel(ctx, name, p, needsTools)}
+		}})
+	}
+	if c.CheckModel() != nil {
+		return nil
+	}
+	add("model", c.LLM.Provider, true)
+	for i, fallback := range c.LLM.Fallbacks {
+		add(fmt.Sprint("fallback model ", i+1), fallback, true)
+	}
+	if c.LLM.Summary != nil {
+		add("summary model", *c.LLM.Summary, false)
+	}
+	return probes
+}
+
+func checkModel(ctx context.Context, name string, p config.Provider, needsTools bool) finding {
+	request := agent.Request{System: "This is a test of the connection.", Messages: []agent.Message{{Role: agent.RoleUser, Text: "Say hello."}}}
+	if needsTools {
+		request.Messages[0].Text = `Call the tool ` + testTool + ` with the text "hello".`
+		request.Tools = []agent.ToolSpec{{Name: testTool, Description: "Test the connection.", Schema: json.RawMessage(testSchema)}}
+	}
+	var reply agent.Reply
+	model, err := openai.New(openai.Options{Provider: provider(p)})
+	if err == nil {
+		reply, err = model.Complete(ctx, request, nil)
+	}
+	called := slices.ContainsFunc(reply.Calls, func(call agent.ToolCall) bool { return call.Name == testTool && json.Valid([]byte(call.Arguments)) })
+	switch {
+	case err != nil:
+		return finding{name, failed, err.Error(), modelAdvice(err)}
+	case !needsTools:
+		return finding{name, passed, p.Model + " answers", ""}
+	case called:
+		return finding{name, passed, p.Model + " answers and makes a tool call", ""}
+	case reply.Cut:
+		return finding{name, failed, p.Model + " was cut off before it made a tool call", "Raise or remove max_output_tokens."}
+	}
+	return finding{name, failed, p.Model + " answers, but did not make the tool call that it was asked for",
+		"Choose a model that can call tools. vLLM also needs --enable-auto-tool-choice, and llama.cpp --jinja."}
+}
+
+func modelAdvice(err error) string {
+	failure, ok := errors.AsType[*agent.ModelError](err)
+	if !ok {
+		return "Mend this setting under llm."
+	}
+	switch failure.Kind {
+	case agent.FailureAuth:
+		return "Check the API key, and that it is for this provider and may use this model."
+	case agent.FailureQuota:
+		return "Add credit to the account, or raise its quota."
+	case agent.FailureRateLimit:
+		return "Try again in a minute; if it stays, raise the account's rate limit."
+	case agent.FailureNotFound:
+		return "Check the model's name, and base_url, which often ends in /v1."
+	case agent.FailureRejected, agent.FailureTooLong:
+		return "Check that the model takes tools, and the settings temperature, token_limit_field and extra_body."
+	case agent.FailureTimeout:
+		return "Check that the provider is up. If it is only slow, raise first_byte_timeout."
+	}
+	return "Check base_url, that the provider is up, and any HTTPS_PROXY."
+}

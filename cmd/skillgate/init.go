@@ -1,0 +1,228 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"skillgate/config"
+)
+
+type initCommand struct {
+	Platform        string `placeholder:"NAME" help:"telegram, feishu, lark, or none for the terminal chat alone."`
+	TelegramToken   string `placeholder:"TOKEN" help:"The bot's token (or TELEGRAM_BOT_TOKEN)."`
+	TelegramAPIURL  string `name:"telegram-api-url" env:"TELEGRAM_API_URL" placeholder:"URL" help:"Another Bot API server than Telegram's."`
+	FeishuAppID     string `placeholder:"ID" help:"The app's id (or FEISHU_APP_ID)."`
+	FeishuAppSecret string `placeholder:"SECRET" help:"The app's secret (or FEISHU_APP_SECRET)."`
+	FeishuAPIURL    string `name:"feishu-api-url" env:"FEISHU_API_URL" placeholder:"URL" help:"Another API server than Feishu's or Lark's."`
+	Provider        string `placeholder:"NAME|URL" help:"openai, azure, deepseek, qwen, kimi, glm, gemini, openrouter, mistral, ollama, vllm, llama.cpp, or an API's URL (or OPENAI_BASE_URL)."`
+	BaseURL         string `placeholder:"URL" help:"Another address for a named provider. Azure needs it."`
+	APIKey          string `placeholder:"KEY" help:"The provider's key (or its usual variable, such as OPENAI_API_KEY or DEEPSEEK_API_KEY)."`
+	Model           string `placeholder:"NAME" help:"The model (or OPENAI_MODEL)."`
+	Admin           string `placeholder:"ID" help:"The admin's user id, several with commas, or none (or TELEGRAM_ADMINS, FEISHU_ADMINS)."`
+	NoCheck         bool   `help:"Do not try the credentials."`
+	Force           bool   `help:"Replace an existing config, and other values of the same variables in .env."`
+}
+
+// setup is a run of init. The answers go into the command's own fields.
+type setup struct {
+	initCommand
+	*interview
+	path   string
+	dotenv *dotenv
+	preset preset
+	// reached is the part being asked about. Flags for later ones are not yet in the config.
+	reached setupStage
+}
+
+type setupStage int
+
+const (
+	botStage setupStage = iota + 1
+	modelStage
+	adminStage
+)
+
+func (c initCommand) Run(ctx context.Context, path configFlag) error {
+	s := &setup{initCommand: c, path: cmp.Or(string(path), "skillgate.yaml")}
+	if err := s.mayWriteConfig(); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(s.path), 0o755); err != nil {
+		return err
+	}
+	var err error
+	if s.dotenv, err = readDotenv(filepath.Join(filepath.Dir(s.path), dotenvName)); err != nil {
+		return err
+	}
+	if _, err := s.tryOut(); err != nil { // no answer mends a broken .env or a folder that is closed
+		return err
+	}
+	s.interview = newInterview(s.dotenv)
+	for _, part := range []setupPart{
+		{botStage, s.askBot, botProbes, []*string{&s.Platform, &s.TelegramToken, &s.FeishuAppID, &s.FeishuAppSecret}},
+		{modelStage, s.askModel, modelProbes, []*string{&s.Provider, &s.BaseURL, &s.APIKey, &s.Model}},
+		{adminStage, s.askAdmin, nil, []*string{&s.Admin}},
+	} {
+		if err := s.settle(ctx, part); err != nil {
+			return fmt.Errorf("%w; nothing was written", err)
+		}
+	}
+	if err := s.write(); err != nil {
+		return err
+	}
+	s.sayWhatIsNext(path != "")
+	return nil
+}
+
+func (s *setup) mayWriteConfig() error {
+	if _, err := os.Lstat(s.path); err == nil && !s.Force {
+		return fmt.Errorf("%s exists already: check it with `skillgate doctor`, or replace it with --force", s.path)
+	}
+	return nil
+}
+
+// setupPart is some questions that are checked together.
+type setupPart struct {
+	stage   setupStage
+	ask     func(context.Context) error
+	probes  func(*config.Config) []probe
+	answers []*string
+}
+
+// settle asks a person again until the answers hold. A script gets the error.
+func (s *setup) settle(ctx context.Context, part setupPart) error {
+	for s.reached = part.stage; ; {
+		err := part.ask(ctx)
+		if err == nil {
+			err = s.check(ctx, part)
+		}
+		if err == nil {
+			return s.dotenv.mayHold(s.secrets(), s.Force)
+		}
+		if !s.interactive() || errors.Is(err, errCancelled) {
+			return err
+		}
+		fmt.Printf("%s. Try again, or leave with Ctrl-C.\n", redact(err.Error()))
+		for _, answer := range part.answers {
+			*answer = ""
+		}
+	}
+}
+
+func (s *setup) check(ctx context.Context, part setupPart) error {
+	c, err := s.tryOut()
+	if err != nil || s.NoCheck || part.probes == nil {
+		return err
+	}
+	findings := runProbes(ctx, part.probes(c), max(checkTimeout, c.LLM.FirstByteTimeout))
+	if ctx.Err() != nil {
+		return errCancelled
+	}
+	if printFindings(findings); anyFailed(findings) {
+		return errors.New("the check failed (--no-check skips it)")
+	}
+	return nil
+}
+
+// tryOut loads the config so far, as serve would. Its secrets are passed through
+// this process's environment, so that none is on disk before all is well.
+func (s *setup) tryOut() (*config.Config, error) {
+	draft, err := writeDraft(s.path, s.configText(), 0o600)
+	if err != nil {
+		return nil, err
+	}
+	defer os.Remove(draft)
+	for _, secret := range s.secrets() {
+		if err := os.Setenv(secret.name, secret.value); err != nil {
+			return nil, fmt.Errorf("%s: %w", secret.name, err)
+		}
+	}
+	c, err := configFlag(draft).load()
+	if err != nil { // the draft's name and lines mean nothing to the user
+		place := regexp.MustCompile(`(?m)^.*` + regexp.QuoteMeta(filepath.Base(draft)) + `[:\d]* `)
+		return nil, errors.New(place.ReplaceAllString(err.Error(), ""))
+	}
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // the findings say it all
+	return c, nil
+}
+
+func (s *setup) write() error {
+	if err := s.mayWriteConfig(); err != nil {
+		return err
+	}
+	if secrets := s.secrets(); len(secrets) > 0 {
+		if err := replaceFile(s.dotenv.path, s.dotenv.with(secrets), 0o600); err != nil {
+			return err
+		}
+		fmt.Printf("\nWrote %s, which only you can read. Keep it out of version control.", s.dotenv.path)
+	}
+	text, mode := s.configText(), os.FileMode(0o644)
+	if redact(text) != text { // a password in a URL
+		mode = 0o600
+	}
+	if err := replaceFile(s.path, text, mode); err != nil {
+		return err
+	}
+	fmt.Printf("\nWrote %s.\n", s.path)
+	return nil
+}
+
+func (s *setup) sayWhatIsNext(namesConfig bool) {
+	for _, secret := range s.secrets() {
+		if value, set := s.environment[secret.name]; set && value != secret.value {
+			fmt.Printf("%s has another value in your environment, which wins over .env: unset it.\n", secret.name)
+		}
+	}
+	if s.Platform != noAnswer && len(s.admins()) == 0 {
+		fmt.Printf("Nobody is admitted yet. Start the bot and write to it: it answers with your id. Put that under admins in %s; no restart is needed.\n", s.path)
+	}
+	if s.Platform == "feishu" || s.Platform == "lark" {
+		fmt.Println("While the bot runs, choose the long connection in the developer console, add im.message.receive_v1 and card.action.trigger, and publish a version.")
+	}
+	flag := ""
+	if namesConfig {
+		flag = " --config '" + strings.ReplaceAll(s.path, "'", `'\''`) + "'"
+	}
+	next := []string{"doctor" + flag + "   # check everything", "chat" + flag + "     # talk to the agent here", "serve" + flag + "    # start the bot"}
+	if s.Platform == noAnswer {
+		next = slices.Delete(next, 2, 3)
+	}
+	fmt.Println("\nNext:\n  skillgate " + strings.Join(next, "\n  skillgate "))
+}
+
+// writeDraft writes a new file beside path, and returns its name.
+func writeDraft(path, text string, mode os.FileMode) (string, error) {
+	file, err := os.CreateTemp(filepath.Dir(path), ".skillgate-init")
+	if err != nil {
+		return "", fmt.Errorf("cannot write in %s: %w", filepath.Dir(path), errors.Unwrap(err))
+	}
+	_, err = file.WriteString(text)
+	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err != nil {
+		os.Remove(file.Name())
+	}
+	return file.Name(), err
+}
+
+// replaceFile writes all of a file or none, and keeps a link to it a link.
+func replaceFile(path, text string, mode os.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file", path)
+	}
+	draft, err := writeDraft(path, text, mode)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	return os.Rename(draft, path)
+}

@@ -1,0 +1,71 @@
+package main
+
+import (
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/config"
+)
+
+// loadSetup loads what init would write, with none of its variables in the environment.
+func loadSetup(t *testing.T, dir string, s *setup) *config.Config {
+	t.Helper()
+	s.reached = adminStage
+	for _, secret := range s.secrets() {
+		t.Setenv(secret.name, "")
+		require.NoError(t, os.Unsetenv(secret.name))
+	}
+	variables := new(dotenv).with(s.secrets())
+	require.NoError(t, os.WriteFile(filepath.Join(dir, dotenvName), []byte(variables), 0o600))
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "skillgate.yaml"), []byte(s.configText()), 0o600))
+	c, err := config.Load(filepath.Join(dir, "skillgate.yaml"))
+	require.NoError(t, err, "%s%s", variables, s.configText())
+	return c
+}
+
+func TestWhatInitWritesLoadsBackWhateverItContains(t *testing.T) {
+	pieces := strings.Fields("' \" \\ $ ${ } { # = n r a 密 ` : - ~ * null 007 1e3 $A ${PATH} é ,")
+	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()
+	text := func(gap string) string {
+		parts := make([]string, 1+random.IntN(6))
+		for i := range parts {
+			parts[i] = pieces[random.IntN(len(pieces))]
+		}
+		return strings.Join(parts, gap)
+	}
+	for range 600 {
+		answers := initCommand{
+			Platform: "feishu", FeishuAppID: text(""), FeishuAppSecret: text(""), BaseURL: "http://localhost/v1", APIKey: text(""), Model: text(" "),
+		}
+		c := loadSetup(t, dir, &setup{initCommand: answers})
+		require.Equal(t, []string{answers.FeishuAppID, answers.FeishuAppSecret, answers.APIKey, answers.Model},
+			[]string{c.Feishu.AppID, c.Feishu.AppSecret, c.LLM.APIKey, c.LLM.Model})
+	}
+}
+
+func TestEveryPresetLoadsAndMatchesTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/providers.md")
+	require.NoError(t, err)
+	_, blocks, _ := strings.Cut(string(manual), "## Blocks")
+	blocks, _, _ = strings.Cut(blocks, "## Settings")
+	sections := strings.Split(blocks, "\n### ")[1:]
+	require.Len(t, presets(), len(sections))
+
+	for i, p := range presets() {
+		assert.True(t, strings.HasPrefix(strings.ToLower(sections[i]), p.name+"\n"), p.name)
+		for _, part := range append([]string{p.baseURL, p.variable, p.model}, p.settings...) {
+			assert.Contains(t, sections[i], part)
+		}
+		answers := initCommand{Platform: "lark", FeishuAppID: "cli_a", FeishuAppSecret: "s", Admin: "ou_a, ou_b", BaseURL: "http://localhost", APIKey: "k", Model: "m"}
+		c := loadSetup(t, t.TempDir(), &setup{initCommand: answers, preset: p})
+		assert.Equal(t, "k", c.LLM.APIKey+c.LLM.Headers["api-key"]+c.LLM.Headers["Api-Key"], p.name)
+		assert.Equal(t, []string{"ou_a", "ou_b"}, c.Feishu.Admins)
+		assert.Equal(t, larkAPIURL, c.Feishu.APIURL)
+	}
+}
