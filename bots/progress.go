@@ -149,7 +149,7 @@ func (t *turnRun) discard(preview MessageRef) {
 		defer survivePanic(t.turn.Session)
 		ctx, cancel := context.WithTimeout(context.Background(), previewTimeout)
 		defer cancel()
-		address, err := t.platform.address(ctx, t.turn.Session, t.to)
+		address, err := t.address(ctx, t.turn.Session, t.to)
 		if err == nil {
 			err = previewer.DiscardPreview(ctx, address, preview)
 		}
