@@ -48,6 +48,13 @@ func Menu(language string) []MenuEntry {
 	return menu
 }
 
+// IsCommand reports whether text starts with one of the chat commands. In a
+// group, any other slash word is meant for another bot.
+func IsCommand(text string) bool {
+	c, _ := findCommand(Inbound{Text: text, Addressed: true})
+	return c != nil
+}
+
 // findCommand returns nil for an ordinary message, which may well start with a slash.
 func findCommand(in Inbound) (*command, []string) {
 	text := strings.TrimSpace(in.Text)

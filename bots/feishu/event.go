@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	larkevent "github.com/larksuite/oapi-sdk-go/v3/event"
 
@@ -148,7 +149,7 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 	if inbound.Text == "" && len(inbound.Attachments) == 0 {
 		inbound.Text = "[a message without text]"
 	}
-	command := strings.HasPrefix(body.text, "/") && !body.mentionsOtherBot
+	command := bots.IsCommand(body.text) && !body.mentionsOtherBot
 	inbound.Addressed = inbound.At.Private || body.mentionsBot || command
 	if m.ThreadID != "" {
 		a.threads.put(m.ThreadID, m.ID)
@@ -163,7 +164,18 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 	if inbound.Addressed {
 		inbound.From.Name = a.nameOf(ctx, inbound.From.ID)
 	}
+	inbound.From.Language = a.language(body.text)
 	return inbound, nil
+}
+
+// language stands in for the tag that Feishu's events lack. Words speak for
+// themselves; a command or a picture is taken for Chinese on Feishu, and not on Lark.
+func (a *Adapter) language(text string) string {
+	wordless := text == "" || bots.IsCommand(text)
+	if wordless && a.options.APIURL == defaultAPIURL || strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
+		return "zh"
+	}
+	return ""
 }
 
 func (e pressEvent) isCommand() bool {
@@ -174,7 +186,7 @@ func (a *Adapter) readPress(ctx context.Context, eventID string, e pressEvent) b
 	value := e.Action.Value
 	return bots.Inbound{
 		ID:   eventID,
-		From: agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(ctx, e.Operator.OpenID)},
+		From: agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(ctx, e.Operator.OpenID), Language: a.language(value.Command)},
 		At: bots.Address{
 			Chat: e.Context.ChatID, Thread: value.Thread, Message: e.Context.MessageID, Private: value.Private,
 		},

@@ -59,7 +59,7 @@ func TestMessageIsAcknowledgedOnlyOnceStored(t *testing.T) {
 		assert.WithinDuration(t, time.Now(), got.SentAt, time.Minute)
 		got.From.Name = "" // best effort
 		assert.Equal(t, bots.Inbound{
-			ID: id, From: agent.Speaker{ID: r.ann}, At: bots.Address{Chat: r.private, Message: id, Private: true},
+			ID: id, From: agent.Speaker{ID: r.ann, Language: "zh"}, At: bots.Address{Chat: r.private, Message: id, Private: true},
 			SentAt: got.SentAt, Text: long, Addressed: true,
 		}, got)
 	})

@@ -50,8 +50,9 @@ func (u update) inbound(me *models.User) (bots.Inbound, bool) {
 				return bots.Inbound{}, false
 			}
 			in.Text = name + in.Text[len(name+"@"+addressee):]
+			in.Addressed = true
 		}
-		in.Addressed = true
+		in.Addressed = in.Addressed || bots.IsCommand(in.Text)
 	}
 	if description := m.description(); description != "" {
 		in.Text = strings.TrimSpace(description + "\n" + in.Text)

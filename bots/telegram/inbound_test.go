@@ -37,6 +37,8 @@ func TestWhatAGroupMessageSaysAndWhetherItIsForTheBot(t *testing.T) {
 		{`"text":"see this","entities":[{"type":"text_link","offset":4,"length":4,"url":"https://example.org"}]`, "see this (https://example.org)", false},
 		{`"text":"/approve@SKILLGATE_bot 12"`, "/approve 12", true},
 		{`"text":"/new"`, "/new", true},
+		{`"text":"/weather"`, "/weather", false},
+		{`"text":"/weather@skillgate_bot"`, "/weather", true},
 		{`"text":"/etc/hosts is odd"`, "/etc/hosts is odd", false},
 		{`"text":"/new","forward_origin":{"type":"hidden_user","sender_user_name":"Eve"}`, "[forwarded from Eve]\n/new", false},
 		{`"sticker":{"emoji":"👍"}`, "[sticker: 👍]", false},

@@ -35,6 +35,8 @@ func TestCommandsAreAnsweredWithoutTheModel(t *testing.T) {
 				return slices.Contains(c.Telegram.Menu(""), "help: List the commands") && len(c.Telegram.Menu("zh")) == len(bots.Menu("zh"))
 			})
 		}
+		c.Post(fake.Message{Chat: c.group, User: c.Member, Text: "/weather"}) // another bot's
+		c.Ask(c.InGroup(c.Member, "/status"), "idle, 0 waiting")
 		assert.Empty(t, c.Model.Requests())
 
 		c.Ask(c.Private(c.Member, "/etc/hosts is what?"), "echo: /etc/hosts")

@@ -5,6 +5,10 @@ import (
 	"testing"
 
 	"skillgate/internal/bottest"
+	"skillgate/internal/fake/fakemcp"
 )
 
-func TestMain(m *testing.M) { bottest.Main(m) }
+func TestMain(m *testing.M) {
+	fakemcp.RunIfChild() // this test binary is also the MCP server that a bot starts
+	bottest.Main(m)
+}

@@ -12,9 +12,6 @@ import (
 	"skillgate/internal/fake/fakemcp"
 )
 
-// This test binary is also the MCP server that a bot starts.
-func init() { fakemcp.RunIfChild() }
-
 func mcpServerAt(url string) string {
 	return "mcp: {tickets: {description: Look up and file tickets, url: " + chatJSON(url) + "}}\n"
 }
