@@ -28,7 +28,8 @@ type Agent struct {
 type Turn struct {
 	Caller  Caller
 	Journal Journal
-	// Input makes the user's message. It is not called once the journal has it.
+	// Input makes the user's message, whose text is never blank. It is not called
+	// once the journal has it.
 	Input func(ctx context.Context) Message
 	// LoadImage reads a picture of the history. Nil sends no pictures.
 	LoadImage func(path string) ([]byte, error)
@@ -56,9 +57,10 @@ type run struct {
 	*Agent
 	Turn
 	History
-	// room is the most tokens of a request. It shrinks when the provider finds one too long.
-	room   int
-	images map[string][]byte
+	// room is the tokens that a request should stay within, and ceiling those that it
+	// must. Both shrink when the provider finds one too long.
+	room, ceiling int
+	images        map[string][]byte
 }
 
 // Run carries a turn on from wherever its journal left off.
@@ -67,9 +69,9 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens)}
+	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
 	if len(r.Current) == 0 {
-		if err := r.record(ctx, turn.Input(ctx)); err != nil {
+		if err := r.begin(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -93,6 +95,20 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 		}
 	}
 }
+
+// begin records the user's message. One that is over budget stays out of the
+// history, which no summary could then keep short.
+func (r *run) begin(ctx context.Context) error {
+	if err := r.checkBudget(ctx); err != nil {
+		return err
+	}
+	input := r.Input(ctx)
+	input.Text = validText(input.Text)
+	return r.record(ctx, input)
+}
+
+// validText makes a text the same, in size and bytes, before and after it is stored.
+func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") }
 
 func (r *run) finish(ctx context.Context, reply Reply) (Outcome, error) {
 	if strings.TrimSpace(reply.Text) != "" {

@@ -13,6 +13,7 @@ const (
 	maxToolName      = 64
 	// callIDLength suits the strictest provider.
 	callIDLength = 9
+	maxCallID    = 2000
 
 	outcomeUnknown = "the bot restarted while this call ran, so its outcome is unknown; check before you repeat it"
 )
@@ -28,7 +29,7 @@ func (r *run) runCalls(ctx context.Context) (*ToolCall, error) {
 		if result == nil {
 			return &call, nil
 		}
-		text := capResult(string(result), resultBytes(r.room))
+		text := capResult(validText(string(result)), resultBytes(r.room))
 		if err := r.record(ctx, Message{Role: RoleTool, CallID: call.ID, Text: text}); err != nil {
 			return nil, err
 		}
@@ -80,7 +81,7 @@ func (r *run) settle(ctx context.Context, call ToolCall) (result json.RawMessage
 // vetCalls makes a reply's calls fit to be stored and sent back to any provider,
 // and marks those that must not run.
 func vetCalls(reply Reply, history []Message) []ToolCall {
-	taken := map[string]bool{"": true}
+	taken := map[string]bool{}
 	for _, message := range history {
 		for _, call := range message.Calls {
 			taken[call.ID] = true
@@ -89,7 +90,7 @@ func vetCalls(reply Reply, history []Message) []ToolCall {
 	calls := reply.Calls[:min(len(reply.Calls), maxCallsPerReply+1)]
 	for i := range calls {
 		call := &calls[i]
-		for taken[call.ID] {
+		for taken[call.ID] || !isCallID(call.ID) {
 			call.ID = rand.Text()[:callIDLength]
 		}
 		taken[call.ID] = true
@@ -116,6 +117,11 @@ func vetCall(call *ToolCall) {
 		call.Fault = fmt.Sprintf("there is no tool named %q", clip(call.Name, 2*maxToolName))
 		call.Name = "invalid_tool_name"
 	}
+}
+
+// isCallID admits what any store gives back unchanged, or a crash could repeat the call.
+func isCallID(id string) bool {
+	return id != "" && len(id) <= maxCallID && !strings.ContainsFunc(id, func(c rune) bool { return c < ' ' || c > '~' })
 }
 
 func isToolName(name string) bool {

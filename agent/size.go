@@ -43,6 +43,11 @@ func tokens(messages []Message) (sum int) {
 	return sum
 }
 
+// pastTokens counts earlier turns as they are sent, with what wellFormed may add.
+func pastTokens(earlier []Message) int {
+	return tokens(wellFormed(earlier)) + messageTokens(Message{Text: noAnswer})
+}
+
 func requestTokens(request Request) int {
 	size := len(request.System)
 	for _, tool := range request.Tools {
@@ -87,8 +92,9 @@ func capResult(result string, limit int) string {
 }
 
 // squeeze returns a turn that is too large by itself, shortened to fit room: its
-// older steps become stubs, then go whole, and last the rest is cut. The stored
-// messages stay as they are.
+// older steps become stubs, then go whole, and last the rest is cut. The last
+// step stays even if it does not fit, or the model would make its calls again.
+// The stored messages stay as they are.
 func squeeze(turn []Message, room int) []Message {
 	if tokens(turn) <= room {
 		return turn
@@ -107,16 +113,11 @@ func squeeze(turn []Message, room int) []Message {
 		lastStep -= step
 	}
 	whole := slices.Clone(turn)
-	for limit := room * bytesPerToken; limit >= stubBytes && tokens(turn) > room; limit = limit * 3 / 4 {
+	for limit := max(room*bytesPerToken, 2*stubBytes); limit > stubBytes && tokens(turn) > room; {
+		limit = max(limit*3/4, stubBytes)
 		for i := range turn {
 			turn[i] = shorten(whole[i], limit)
 		}
-	}
-	if tokens(turn) > room && lastStep > 0 {
-		return squeeze(whole[:1], room)
-	}
-	if tokens(turn) > room {
-		turn[0] = shorten(whole[0], stubBytes)
 	}
 	return turn
 }

@@ -1,0 +1,133 @@
+package agent_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/agent"
+	"skillgate/internal/fake/fakemodel"
+)
+
+func TestEachRequestExtendsTheLastUntilSkillsOrASummaryChangeIt(t *testing.T) {
+	r := newRig(t, fakemodel.Options{ContextTokens: 12_000, RequireSignatures: true}, summarizing(func(r request) reply {
+		var turn int
+		_, _ = fmt.Sscan(r.LastUser(), &turn)
+		switch {
+		case r.Last().Role == "user" && turn == 7:
+			return fakemodel.CallTool("activate_skill", `{"skill_id":"extra"}`)
+		case r.Last().Role == "user":
+			return reply{Reasoning: "<hm> & 嗯", Calls: []fakemodel.Call{sizedCall("look", "a", turn%len(texts), 600)}}
+		case turn%5 == 0:
+			return fakemodel.Error(500, "server_error", "oops")
+		}
+		return done
+	}))
+	for turn := range 30 {
+		if turn%3 == 0 {
+			r.restart()
+		}
+		if r.images = nil; turn == 2 {
+			r.images = []agent.Image{{Path: "cat", MediaType: "image/png"}}
+		}
+		_, _ = r.try(fmt.Sprint(turn, " ", texts[turn%len(texts)]))
+	}
+	require.Empty(t, r.server.Violations())
+
+	var changes []string
+	requests := r.server.Requests()
+	for i, next := range requests[1:] {
+		switch last := requests[i]; {
+		case isSummary(next):
+			changes = append(changes, "summary")
+		case isSummary(last):
+		case len(last.Tools) != len(next.Tools):
+			changes = append(changes, "skills")
+		default:
+			open := strings.TrimSuffix(string(last.Body), "]}")
+			require.Equal(t, open, string(next.Body[:min(len(open), len(next.Body))]))
+		}
+	}
+	assert.Equal(t, []string{"skills", "summary"}, changes)
+}
+
+func TestReasoningAndSignaturesAreReplayedAfterARestart(t *testing.T) {
+	signed := call("look", "a")
+	signed.Signature = "c2ln+/=="
+	r := newRig(t, fakemodel.Options{RequireReasoning: true, RequireSignatures: true},
+		fakemodel.Script(reply{Reasoning: " let me <think>\n想 ", Calls: []fakemodel.Call{signed}}, done))
+	r.crashIn = 4 // once the call is stored
+	_, err := r.try("go")
+	require.ErrorIs(t, err, errCrash)
+	r.restart()
+	_, err = r.resume()
+	require.NoError(t, err)
+
+	replayed := r.lastRequest().Messages[1]
+	assert.Equal(t, " let me <think>\n想 ", replayed.Reasoning)
+	assert.Equal(t, signed.Signature, replayed.Calls[0].Signature)
+	assert.Empty(t, r.server.Violations())
+}
+
+func TestOnlyTheNewestTenPicturesThatStillExistAreSent(t *testing.T) {
+	r := scripted(t, done)
+	var want, sent []string
+	for i := range 12 {
+		r.images = []agent.Image{{Path: fmt.Sprint(i), MediaType: "image/png"}, {Path: "gone", MediaType: "image/png"}}
+		r.say("see")
+		want = append(want, "data:image/png;base64,"+base64.StdEncoding.EncodeToString(fmt.Append(nil, i)))
+	}
+	for _, message := range r.lastRequest().Messages {
+		sent = append(sent, message.Images...)
+	}
+	assert.Equal(t, want[2:], sent)
+}
+
+// censoring refuses any request that holds the word, as a content filter does.
+func censoring(answer func(request) reply) func(request) reply {
+	return func(r request) reply {
+		if strings.Contains(string(r.Body), "POISON") {
+			return fakemodel.Error(400, "data_inspection_failed", "Input data may contain inappropriate content.")
+		}
+		return answer(r)
+	}
+}
+
+func TestARefusedTurnIsWithheldAndTheHistoryStays(t *testing.T) {
+	r := newRig(t, fakemodel.Options{}, censoring(fakemodel.Script(done)))
+	r.say("my name is Ann")
+	_, err := r.try("POISON")
+	require.Equal(t, agent.FailureRejected, failureKind(err))
+	r.say("sorry")
+	assert.Len(t, r.lastRequest().Messages, 3)
+	assert.Equal(t, "my name is Ann", r.lastRequest().Messages[0].Text)
+}
+
+func TestARefusedRecordOfThePastGivesWay(t *testing.T) {
+	poisoned := []agent.Message{{Role: agent.RoleUser, Text: "hi"}, {Role: agent.RoleAssistant, Text: "POISON"}}
+	for name, test := range map[string]struct {
+		past            []agent.Message
+		summary, result string
+	}{
+		"to its summary":                  {poisoned, "THE GIST", "THE GIST"},
+		"when no summary is written":      {poisoned, "", "dropped without a summary"},
+		"when its summary is refused too": {poisoned, "POISON", "dropped without a summary"},
+		"when it is all in the summary":   {chatter(2, 500_000), "POISON", "dropped without a summary"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, fakemodel.Options{}, censoring(fakemodel.Script(done)))
+			r.Summarizer = connect(t, serve(t, fakemodel.Options{}, fakemodel.Script(fakemodel.Text(test.summary))), "cheap")
+			r.seed(test.past...)
+			r.say("one")
+			asked := len(r.server.Requests())
+			r.say("two")
+			assert.Len(t, r.server.Requests(), asked+1, "the repair is stored")
+			assert.Contains(t, r.lastRequest().System, test.result)
+			assert.Len(t, r.lastRequest().Messages, 3)
+		})
+	}
+}
