@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"skillgate/agent"
@@ -54,7 +55,18 @@ type Attachment struct {
 // One that finds maxWaiting others waiting in its session is turned away: the
 // chat gets the overflow notice, unless its last message was turned away too.
 func (s *Store) Accept(ctx context.Context, messages []Incoming, maxWaiting int, overflow func(Incoming) Outgoing) error {
+	queues := make([]string, len(messages))
+	for i, message := range messages {
+		queues[i] = "queue:" + string(message.Session)
+	}
+	slices.Sort(queues) // in one order, so that two batches cannot wait for each other
+	queues = slices.Compact(queues)
 	return s.write(ctx, func(t *tx) error {
+		for _, queue := range queues {
+			if err := t.serialize(queue); err != nil {
+				return err
+			}
+		}
 		for _, message := range messages {
 			if err := t.accept(message, maxWaiting, overflow); err != nil {
 				return err

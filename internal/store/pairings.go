@@ -45,6 +45,9 @@ func (s *Store) Paired(ctx context.Context, platform agent.Platform, user string
 // or too many are waiting.
 func (s *Store) RequestPairing(ctx context.Context, session agent.SessionID, stranger agent.Speaker, reply func(code string) Outgoing) error {
 	return s.write(ctx, func(t *tx) error {
+		if err := t.serialize("pairings"); err != nil {
+			return err
+		}
 		if err := t.exec(`DELETE FROM pairings WHERE approved_at = 0 AND expires_at <= $1`, t.now); err != nil {
 			return err
 		}

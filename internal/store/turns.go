@@ -202,7 +202,9 @@ func (turn *Turn) end(t *tx, ending Ending) error {
 		_, err = turn.append(t, *ending.Answer)
 	}
 	if err == nil && ending.Withhold {
-		err = t.exec(`UPDATE messages SET withheld = TRUE WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
+		err = t.exec(`
+			UPDATE messages SET withheld = TRUE WHERE session = $1 AND turn_id = $2
+				AND id > COALESCE((SELECT through FROM summaries WHERE session = $1), 0)`, turn.Session, turn.ID)
 	}
 	if err == nil {
 		err = t.enqueue(ending.Replies...)

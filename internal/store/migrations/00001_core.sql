@@ -127,6 +127,7 @@ CREATE TABLE pairings (
     approved_at BIGINT NOT NULL DEFAULT 0,
     PRIMARY KEY (platform, user_id)
 );
+CREATE INDEX pairings_pending ON pairings (expires_at) WHERE approved_at = 0;
 
 -- A chat that the platform gave a new id keeps its session.
 CREATE TABLE moves (

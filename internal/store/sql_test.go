@@ -1,0 +1,108 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/agent"
+)
+
+func openBare(t *testing.T) (*Store, *sqlite) {
+	s, err := Open(t.Context(), Options{Dir: t.TempDir()})
+	require.NoError(t, err)
+	t.Cleanup(func() { s.Close() })
+	return s, s.db.(*sqlite)
+}
+
+func TestAFailingChangeLeavesTheRestOfItsBatchWhole(t *testing.T) {
+	s, db := openBare(t)
+	failure, errs := errors.New("changed its mind"), make([]error, 6)
+	var group sync.WaitGroup
+	db.writer.turn <- struct{}{} // so that all changes wait for one commit
+	for i := range errs {
+		group.Go(func() {
+			errs[i] = s.write(t.Context(), func(t *tx) error {
+				err := t.exec(`INSERT INTO activations (session, skill_id) VALUES ('tg::1', $1)`, fmt.Sprint(i))
+				switch i {
+				case 1:
+					return failure
+				case 4:
+					return t.exec(`INSERT INTO activations (session, skill_id) VALUES ('tg::1', '4')`)
+				}
+				return err
+			})
+		})
+	}
+	for waiting := 0; waiting < len(errs); runtime.Gosched() {
+		db.writer.mu.Lock()
+		waiting = len(db.writer.waiting)
+		db.writer.mu.Unlock()
+	}
+	<-db.writer.turn
+	group.Wait()
+
+	assert.ErrorContains(t, errs[4], "UNIQUE")
+	assert.Equal(t, []error{nil, failure, nil, nil, errs[4], nil}, errs)
+	stored, err := s.ActiveSkills(t.Context(), "tg::1")
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []string{"0", "2", "3", "5"}, stored)
+}
+
+// walkHotPaths takes a message from a stranger's knock to its delivery, and sweeps.
+func walkHotPaths(t *testing.T, s *Store) {
+	ctx, session, reply := t.Context(), agent.SessionID("tg::1"), Outgoing{Session: "tg::1"}
+	read := func(_ any, err error) error { return err }
+	next := func(key string) *Turn {
+		require.NoError(t, s.Accept(ctx, []Incoming{{Key: key, Session: session, ScheduleID: 1}}, 1, nil))
+		turn, _, err := s.NextTurn(ctx, session)
+		require.NoError(t, err)
+		return turn
+	}
+	turn, approval := next("a"), Approval{ID: 1, TurnID: 1, Session: session, ExpiresAt: time.Now().Add(time.Hour)}
+	delivery, _, err := s.NextDelivery(ctx, session)
+	require.NoError(t, errors.Join(err,
+		read(s.Original(ctx, session)), read(s.Paired(ctx, "tg", "1")), read(s.Seen(ctx, "a")), s.Handled(ctx, "b", reply, 1),
+		s.RequestPairing(ctx, session, agent.Speaker{}, func(string) Outgoing { return reply }),
+		read(turn.History(ctx)), read(turn.Spent(ctx)), read(s.ActiveSkills(ctx, session)), read(s.Notes(ctx, session)),
+		read(turn.Append(ctx, agent.Message{Usage: agent.Usage{Input: 1}})), turn.StartCall(ctx, "c"), turn.Compact(ctx, "", 0),
+		turn.AwaitApproval(ctx, approval, func(int64) []Outgoing { return nil }), read(s.PendingApprovals(ctx)),
+		s.Decide(ctx, approval, agent.Approved, agent.Speaker{}), read(turn.Decision(ctx, "c")),
+		turn.End(ctx, Ending{Withhold: true}), read(s.MovedTo(ctx, session)), s.SaveDelivery(ctx, delivery),
+		read(s.DueWork(ctx)), read(s.OpenTurnIDs(ctx)), read(s.DueSchedules(ctx, time.Now(), 1)), read(s.Backlog(ctx)),
+		read(s.IsDue(ctx, Work{RunTurns, session})), read(s.IsDue(ctx, Work{Deliver, session}))))
+	next("c")
+	require.NoError(t, read(s.Reset(ctx, session)))
+}
+
+func TestNoQueryOfAMessageOrTheSweepScansATable(t *testing.T) {
+	s, db := openBare(t)
+	walkHotPaths(t, s)
+	tables, err := column[string](queries{ctx: t.Context(), runner: db.pool}, `SELECT name FROM sqlite_schema WHERE type = 'table'`)
+	require.NoError(t, err)
+	scan := regexp.MustCompile(`^SCAN (` + strings.Join(tables, "|") + `)\b|AUTOMATIC`)
+	// These indexes hold only the rows that are still to be dealt with.
+	ofOpenRows := regexp.MustCompile(`INDEX \w+_(open|failed|pending)$`)
+	checked := 0
+	for _, statements := range []*prepared{db.reads, db.writer.statements} {
+		for query := range statements.statements.Range {
+			steps, err := collect(queries{ctx: t.Context(), runner: db.pool},
+				func(step *string) []any { return []any{new(int), new(int), new(int), step} },
+				fmt.Sprint("EXPLAIN QUERY PLAN ", query), make([]any, 9)...)
+			require.NoError(t, err)
+			for _, step := range steps {
+				checked++
+				assert.False(t, scan.MatchString(step) && !ofOpenRows.MatchString(step), "%s\nin %s", step, query)
+			}
+		}
+	}
+	assert.Greater(t, checked, 40)
+}
