@@ -2,6 +2,7 @@
 package phrase
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -21,7 +22,7 @@ func (p Phrase) In(language string, args ...any) string {
 
 // Code shows someone else's short text literally, on one line.
 func Code(text string) string {
-	text = strings.Join(strings.Fields(text), " ")
+	text = cmp.Or(oneLine(text), " ") // two bare backticks would pair up with the next span
 	if !strings.Contains(text, "`") {
 		return "`" + text + "`"
 	}
@@ -47,11 +48,15 @@ func fence(text, shortest string) string {
 	return strings.Repeat("`", length)
 }
 
-// Literal escapes someone else's text, so that none of it is read as Markdown.
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// Literal puts someone else's text on one line, escaped so that none of it is read as Markdown.
 func Literal(text string) string {
+	text = oneLine(text)
+	listMark := len(text) - len(strings.TrimLeft(text, "0123456789"))
 	var escaped strings.Builder
-	for _, r := range text {
-		if strings.ContainsRune("\\`*_~[]<>&#|!", r) {
+	for i, r := range text {
+		if strings.ContainsRune("\\`*_~[]<>&#|!", r) || i == listMark && strings.ContainsRune("-+.)", r) {
 			escaped.WriteByte('\\')
 		}
 		escaped.WriteRune(r)
