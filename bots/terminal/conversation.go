@@ -70,7 +70,7 @@ func (c *conversation) run(ctx context.Context) error {
 			break
 		}
 		if step := c.nextStep(); step != nil {
-			step(c)
+			step(ctx, c)
 			continue
 		}
 		select {
@@ -78,7 +78,7 @@ func (c *conversation) run(ctx context.Context) error {
 			return nil
 		case <-c.news:
 		case <-c.options.Interrupts:
-			c.interrupt()
+			c.interrupt(ctx)
 		case <-ticks:
 			err = c.look(ctx)
 		}
@@ -164,12 +164,13 @@ func (c *conversation) show(message bots.Outbound) error {
 }
 
 // interrupt is Ctrl-C.
-func (c *conversation) interrupt() {
+func (c *conversation) interrupt(ctx context.Context) {
 	switch dropped := c.console.dropInput(); {
 	case c.stopping:
 		c.busy, c.leaving = false, true
 	case c.busy || c.question != nil:
 		c.stopping, c.busy, c.question, c.leaving = true, true, nil, c.scripted()
+		c.broken = c.look(ctx) // at once, so that a second Ctrl-C leaves no turn to be resumed
 	case !dropped:
 		c.leaving = true
 	}

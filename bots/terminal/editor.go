@@ -38,9 +38,7 @@ func (e *editor) empty() bool { return e.before+e.after == "" }
 func (e *editor) press(key string) (line string, finished bool) {
 	pasted, isPaste := strings.CutPrefix(key, pasteStart)
 	if !isPaste {
-		if pasted = ""; key == escape || key == "\uFFFD" {
-			return "", false // x/term would wait for the rest of it
-		}
+		pasted = ""
 		e.keys.WriteString(key)
 	}
 	line, err := e.engine.ReadLine()

@@ -3,6 +3,7 @@ package terminal
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"strings"
@@ -36,7 +37,7 @@ func (p *pipe) peek() (string, error) {
 		p.reading = true
 		go func() {
 			line, err := p.readLine()
-			p.post(func(*conversation) { p.next, p.ended, p.reading = line, err, false })
+			p.post(func(context.Context, *conversation) { p.next, p.ended, p.reading = line, err, false })
 		}()
 	}
 	return "", errNotYet

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -70,12 +71,14 @@ func (s *screen) close() {
 func (s *screen) readKeys() {
 	for in := bufio.NewReader(s.options.In); ; {
 		key, err := readKey(in)
-		s.post(func(c *conversation) {
+		s.post(func(ctx context.Context, c *conversation) {
 			switch {
 			case err != nil:
 				s.hungUp = true
 			case key == ctrlC:
-				c.interrupt()
+				c.interrupt(ctx)
+			case len(key) > maxMessageBytes:
+				s.note("That paste is longer than 1 MiB, the limit for a message.")
 			case s.choice != nil:
 				s.chosen = append(s.chosen, key)
 			default:

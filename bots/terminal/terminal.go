@@ -39,10 +39,12 @@ type Adapter struct {
 	failed  bool
 
 	mu     sync.Mutex
-	steps  []func(*conversation) // for the goroutine of Listen, which alone reads and writes the console
+	steps  []step // for the goroutine of Listen, which alone reads and writes the console
 	news   chan struct{}
 	closed chan struct{}
 }
+
+type step func(context.Context, *conversation)
 
 var (
 	_ bots.Adapter = (*Adapter)(nil)
@@ -86,7 +88,7 @@ func (a *Adapter) Listen(ctx context.Context, receiver bots.Receiver) (err error
 // Send shows a whole message.
 func (a *Adapter) Send(_ context.Context, message bots.Outbound, _ string) (string, error) {
 	shown := make(chan error, 1)
-	a.post(func(c *conversation) { shown <- c.show(message) })
+	a.post(func(_ context.Context, c *conversation) { shown <- c.show(message) })
 	select {
 	case err := <-shown:
 		return "", err
@@ -101,7 +103,7 @@ func (a *Adapter) Send(_ context.Context, message bots.Outbound, _ string) (stri
 // Watch shows a turn's text as it grows, and its tool calls.
 func (a *Adapter) Watch(to bots.Address, event agent.Event) {
 	if a.screen {
-		a.post(func(c *conversation) {
+		a.post(func(_ context.Context, c *conversation) {
 			if !c.stopping {
 				c.console.progress(event, c.awaits(to))
 			}
@@ -117,26 +119,26 @@ func (a *Adapter) Write(line []byte) (int, error) {
 	default:
 	}
 	text := strings.TrimSpace(string(line))
-	a.post(func(c *conversation) { _ = c.console.aside(text) }) // a log has nowhere to report to
+	a.post(func(_ context.Context, c *conversation) { _ = c.console.aside(text) }) // a log has nowhere to report to
 	return len(line), nil
 }
 
 // post hands a step to the conversation, in order and without blocking.
-func (a *Adapter) post(step func(*conversation)) {
+func (a *Adapter) post(next step) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.steps = append(a.steps, step)
+	a.steps = append(a.steps, next)
 	select {
 	case a.news <- struct{}{}:
 	default:
 	}
 }
 
-func (a *Adapter) nextStep() (step func(*conversation)) {
+func (a *Adapter) nextStep() (next step) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.steps) > 0 {
-		step, a.steps = a.steps[0], a.steps[1:]
+		next, a.steps = a.steps[0], a.steps[1:]
 	}
-	return step
+	return next
 }

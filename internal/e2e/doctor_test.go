@@ -83,8 +83,8 @@ func TestDoctorReportsABrokenConfigAsACheck(t *testing.T) {
 	home := bottest.NewHome(t)
 	doctorRun(t, home).assert(t, map[string]string{"model": "^failure.*OPENAI_MODEL", "platform": "^warning.*TELEGRAM_BOT_TOKEN"})
 
-	home.Write("skillgate.yaml", "llm:\n  modle: m\n")
-	doctorRun(t, home).assert(t, map[string]string{"config": `^failure.*skillgate.yaml:2.*modle`})
+	home.Write("skillgate.yaml", "llm:\n  modell: m\n")
+	doctorRun(t, home).assert(t, map[string]string{"config": `^failure.*skillgate.yaml:2.*modell`})
 	assert.Regexp(t, `(?s)^failure +config: .*-> Mend.*1 failed`, home.Run("doctor").Stdout)
 
 	home.Write("skillgate.yaml", "access: {cap_file: {who: admins}}\nfeishu: {app_id: cli_a}")
