@@ -41,7 +41,7 @@ func findSession(ctx context.Context, db *store.Store, typed string) (agent.Sess
 		return "", err
 	}
 	if !slices.Contains([]agent.Platform{agent.Telegram, agent.Feishu, agent.Terminal}, id.Platform()) {
-		return "", fmt.Errorf("%q is not a session id: it must start with tg::, feishu:: or cli::", typed)
+		return "", fmt.Errorf("%q is not a session id: it must start with tg::, feishu:: or cli::, like tg::-123456", typed)
 	}
 	return db.Original(ctx, id)
 }
