@@ -16,7 +16,7 @@ import (
 
 func (d desk) knock(user string) error {
 	d.session = agent.NewSessionID(agent.Telegram, user, "")
-	return d.RequestPairing(d.t.Context(), d.session, agent.Speaker{ID: user, Language: "zh"}, func(code string) store.Outgoing { return d.reply(code) })
+	return d.RequestPairing(d.t.Context(), d.session, agent.Speaker{ID: user, Language: "zh"}, d.reply)
 }
 
 func (d desk) admit(platform agent.Platform, code string) bool {
