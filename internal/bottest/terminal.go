@@ -33,7 +33,7 @@ func (h *Home) OnTerminal(args ...string) *Terminal {
 	keyboard, err := os.OpenFile("/dev/ptmx", os.O_RDWR|syscall.O_NOCTTY, 0)
 	require.NoError(h.t, err)
 	require.NoError(h.t, unix.IoctlSetPointerInt(int(keyboard.Fd()), ptyUnlock, 0))
-	number, err := unix.IoctlGetUint32(int(keyboard.Fd()), ptyNumber)
+	number, err := unix.IoctlGetInt(int(keyboard.Fd()), ptyNumber)
 	require.NoError(h.t, err)
 	tty, err := os.OpenFile(fmt.Sprint("/dev/pts/", number), os.O_RDWR|syscall.O_NOCTTY, 0)
 	require.NoError(h.t, err)
