@@ -48,6 +48,20 @@ func (path configFlag) with(ctx context.Context, work func(*app) error) error {
 	return work(a)
 }
 
+// withStore runs the work of a command that needs no tools.
+func (path configFlag) withStore(ctx context.Context, work func(*config.Config, *store.Store) error) error {
+	c, err := path.load()
+	if err != nil {
+		return err
+	}
+	db, err := openStore(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	return work(c, db)
+}
+
 // app is the store and the tools: all that needs neither a model nor a bot.
 type app struct {
 	// config is the one that the process started with.
@@ -73,7 +87,7 @@ func openApp(ctx context.Context, c *config.Config) (a *app, err error) {
 		return nil, err
 	}
 	if err = a.openTools(); err == nil {
-		err = a.configureGate(c)
+		err = logWarnings(a.configureGate(c))
 	}
 	if err != nil {
 		a.close()

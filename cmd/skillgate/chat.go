@@ -31,14 +31,14 @@ func (c chatCommand) Run(ctx context.Context, path configFlag) error {
 	if len(c.Message) > 0 && message == "" {
 		return errors.New("the message is empty")
 	}
-	settings, err := path.load()
+	loaded, err := path.load()
 	if err != nil {
 		return err
 	}
-	if err := settings.CheckModel(); err != nil {
+	if err := loaded.CheckModel(); err != nil {
 		return err
 	}
-	a, err := openApp(ctx, settings)
+	a, err := openApp(ctx, loaded)
 	if err != nil {
 		return err
 	}
@@ -66,11 +66,11 @@ func (a *app) chat(ctx context.Context, session agent.SessionID, message string)
 	if adapter.Interactive() {
 		slog.SetDefault(slog.New(slog.NewTextHandler(adapter, &slog.HandlerOptions{Level: &logLevel, ReplaceAttr: redactAttribute})))
 	}
-	runtime, err := a.newRuntime([]bots.Adapter{adapter}, metrics.New(), session)
+	settings, err := a.settings(a.config)
 	if err != nil {
 		return err
 	}
-	switch err := a.runBots(ctx, runtime); {
+	switch err := a.runBots(ctx, a.newRuntime([]bots.Adapter{adapter}, settings, metrics.New(), session)); {
 	case err != nil:
 		return err
 	case errors.Is(context.Cause(ctx), store.ErrLockLost):

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -57,40 +55,20 @@ func checkFolder(key, dir string, mayBeReadOnly bool) finding {
 
 // checkTools sets the tools up as serve does, but with no store, which a catalog does not need.
 func checkTools(c *config.Config) (findings []finding) {
-	a, former := &app{config: c}, slog.Default()
-	slog.SetDefault(slog.New(warningCollector{slog.DiscardHandler, &findings}))
+	a := &app{config: c}
+	var warnings []string
 	err := a.openTools()
 	if err == nil {
 		defer a.servers.Close()
-		err = a.configureGate(c)
+		warnings, err = a.configureGate(c)
 	}
-	slog.SetDefault(former)
+	for _, warning := range warnings {
+		findings = append(findings, finding{"config", warned, warning, "Change this setting, unless it is meant."})
+	}
 	if err != nil {
 		return append(findings, finding{"tools", failed, err.Error(), "Mend this and run doctor again, which then checks the skills too."})
 	}
 	return append(findings, checkSkills(a.gate.Catalog())...)
-}
-
-// warningCollector makes findings of the warnings about settings that serve would log as it starts.
-type warningCollector struct {
-	slog.Handler
-	findings *[]finding
-}
-
-func (warningCollector) Enabled(_ context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn
-}
-
-func (w warningCollector) Handle(_ context.Context, record slog.Record) error {
-	detail, aboutSkill := record.Message, false
-	for attribute := range record.Attrs {
-		detail += " " + attribute.String()
-		aboutSkill = aboutSkill || attribute.Key == "skill" || attribute.Key == "problem"
-	}
-	if !aboutSkill { // which has a finding of its own
-		*w.findings = append(*w.findings, finding{"config", warned, detail, "Change this setting, unless it is meant."})
-	}
-	return nil
 }
 
 func checkSkills(catalog skills.Catalog) (findings []finding) {

@@ -95,9 +95,7 @@ func mcpProbe(c *config.Config, server string) probe {
 	return probe{"mcp " + server, func(ctx context.Context, name string) []finding {
 		pool, s := mcp.NewPool(mcp.Options{Dir: c.Source.Dir, Version: buildVersion()}), c.MCP[server]
 		defer pool.Close()
-		tools, err := pool.Configure([]mcp.Server{{
-			Name: server, Command: s.Command, Args: s.Args, Env: s.Env, URL: s.URL, Headers: s.Headers, Tools: s.Tools, Timeout: s.Timeout,
-		}})[0].Source.Tools(ctx)
+		tools, err := pool.Configure([]mcp.Server{mcpServer(server, s)})[0].Source.Tools(ctx)
 		switch key := "mcp." + server; {
 		case err != nil && s.URL != "":
 			return []finding{{name, failed, cmp.Or(errors.Unwrap(err), err).Error(), "Check that the server is up, and " + key + ".url and its headers."}}

@@ -30,6 +30,14 @@ func startLogging(c *config.Config) {
 	slog.SetDefault(slog.New(handler))
 }
 
+// logWarnings passes err on.
+func logWarnings(warnings []string, err error) error {
+	for _, warning := range warnings {
+		slog.Warn(warning)
+	}
+	return err
+}
+
 // hideSecrets only adds: after a reload, a running turn still uses the former ones.
 func hideSecrets(values []string) {
 	all := slices.Clone(values)

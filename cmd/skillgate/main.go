@@ -25,10 +25,18 @@ type commandLine struct {
 	Config  configFlag       `help:"The config file (default: ./skillgate.yaml if it exists, else the environment)." placeholder:"FILE"`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve serveCommand `cmd:"" help:"Answer in Telegram and Feishu."`
-	Cap   capCommand   `cmd:"" help:"List and call tools."`
-	setupCommands
-	operatorCommands
+	Serve    serveCommand    `cmd:"" help:"Answer in Telegram and Feishu."`
+	Init     initCommand     `cmd:"" help:"Ask a few questions, and write a config and a .env."`
+	Doctor   doctorCommand   `cmd:"" help:"Check the config, folders, store, bots, model, MCP servers and skills."`
+	Chat     chatCommand     `cmd:"" help:"Talk to the agent in the terminal. It needs no bot."`
+	Cap      capCommand      `cmd:"" help:"List and call tools."`
+	Skill    skillCommand    `cmd:"" help:"List the skills."`
+	Sessions sessionsCommand `cmd:"" help:"List, show, export and delete sessions."`
+	Audit    auditCommand    `cmd:"" help:"Print who did what, where and when."`
+	Usage    usageCommand    `cmd:"" help:"Print the tokens spent."`
+	Pair     pairCommand     `cmd:"" help:"Admit strangers by their codes."`
+	Outbox   outboxCommand   `cmd:"" help:"List and retry undelivered messages."`
+	Store    storeCommand    `cmd:"" help:"Back up the SQLite store, or move it to PostgreSQL."`
 }
 
 func main() {

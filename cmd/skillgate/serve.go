@@ -69,14 +69,12 @@ func (a *app) serve(ctx context.Context, hangups <-chan os.Signal, loaded string
 	if err != nil {
 		return err
 	}
-	runtime, err := a.newRuntime(adapters, counters, "")
+	settings, err := a.settings(a.config)
 	if err != nil {
 		return err
 	}
-	reloads, err := newReloader(a, runtime)
-	if err != nil {
-		return err
-	}
+	runtime := a.newRuntime(adapters, settings, counters, "")
+	reloads := reloader{app: a, runtime: runtime, current: a.config, settings: settings}
 	slog.Info("starting", "version", buildVersion(), "model", a.config.LLM.Model, "data_dir", a.config.DataDir)
 	group, ctx := errgroup.WithContext(ctx)
 	if err := a.serveHTTP(ctx, group, public, runtime, counters); err != nil {

@@ -28,16 +28,6 @@ type reloader struct {
 	settings bots.Settings
 }
 
-// newReloader gives the runtime settings of its own, so that it knows the model client in use.
-func newReloader(a *app, runtime *bots.Runtime) (*reloader, error) {
-	settings, err := a.settings(a.config)
-	if err != nil {
-		return nil, err
-	}
-	runtime.Reconfigure(settings)
-	return &reloader{app: a, runtime: runtime, current: a.config, settings: settings}, nil
-}
-
 // watch reloads on SIGHUP, and when the config's files differ from the
 // fingerprint loaded and have come to rest.
 func (r *reloader) watch(ctx context.Context, hangups <-chan os.Signal, loaded string) {
@@ -79,6 +69,9 @@ func (r *reloader) reload() error {
 		return err
 	}
 	hideSecrets(next.Source.Secrets)
+	if err := r.app.sandbox.Forbid(next.Source.Files...); err != nil {
+		return err
+	}
 	if err := errors.Join(next.CheckPlatforms(), next.CheckModel()); err != nil {
 		return err
 	}
@@ -89,7 +82,7 @@ func (r *reloader) reload() error {
 	if reflect.DeepEqual(next.LLM, r.current.LLM) { // a new client would forget its cool-downs
 		settings.Agent.Model, settings.Agent.Summarizer = r.settings.Agent.Model, r.settings.Agent.Summarizer
 	}
-	if err := r.app.configureGate(next); err != nil {
+	if err := logWarnings(r.app.configureGate(next)); err != nil {
 		return err
 	}
 	r.runtime.Reconfigure(settings)

@@ -54,16 +54,12 @@ func newAdapters(c *config.Config, routes *http.ServeMux) (adapters []bots.Adapt
 }
 
 // newRuntime runs every session of the adapters, or only the one that is given.
-func (a *app) newRuntime(adapters []bots.Adapter, counters *metrics.Metrics, only agent.SessionID) (*bots.Runtime, error) {
-	settings, err := a.settings(a.config)
-	if err != nil {
-		return nil, err
-	}
+func (a *app) newRuntime(adapters []bots.Adapter, settings bots.Settings, counters *metrics.Metrics, only agent.SessionID) *bots.Runtime {
 	return bots.NewRuntime(bots.Options{
 		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate,
 		FireSchedules: a.scheduler.FireDue, MaxSessions: a.config.Agent.MaxSessions, Only: only,
 		Zone: a.config.Location(), LogText: a.config.Log.MessageText,
-	}, settings), nil
+	}, settings)
 }
 
 // runBots runs the runtime, and Lua's jobs for as long as a turn could start one.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"log/slog"
 	"maps"
 	"slices"
 
@@ -57,33 +56,33 @@ func (a *app) openTools() error {
 }
 
 // configureGate applies the settings of the tools that a reload may change.
-func (a *app) configureGate(c *config.Config) error {
+func (a *app) configureGate(c *config.Config) (warnings []string, err error) {
 	var groups []string
 	for _, group := range a.builtIn {
 		groups = append(groups, group.Name)
 	}
 	var servers []mcp.Server
 	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
-		s := c.MCP[name]
 		groups = append(groups, "mcp_"+name)
-		servers = append(servers, mcp.Server{
-			Name: name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env,
-			URL: s.URL, Headers: s.Headers, Tools: s.Tools, Timeout: s.Timeout,
-		})
+		servers = append(servers, mcpServer(name, c.MCP[name]))
 	}
 	if err := c.CheckGroups(groups); err != nil {
-		return err
+		return nil, err
 	}
 	access := map[string]capabilities.Access{}
 	for group, rule := range c.Access {
 		access[group] = capabilities.Access{Who: rule.Who, Sessions: rule.Sessions, ApproveAll: rule.Approve.All, Approve: rule.Approve.Tools}
 	}
-	warnings, err := a.gate.Configure(capabilities.Options{
+	warnings, err = a.gate.Configure(capabilities.Options{
 		Groups: slices.Concat(a.builtIn, a.servers.Configure(servers)),
 		Access: access, AlwaysActive: c.Skills.AlwaysActive, MaxTools: c.LLM.MaxTools,
 	})
-	for _, warning := range append(c.Warnings(), warnings...) {
-		slog.Warn(warning)
+	return append(c.Warnings(), warnings...), err
+}
+
+func mcpServer(name string, s config.MCPServer) mcp.Server {
+	return mcp.Server{
+		Name: name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env,
+		URL: s.URL, Headers: s.Headers, Tools: s.Tools, Timeout: s.Timeout,
 	}
-	return err
 }

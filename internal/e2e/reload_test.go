@@ -136,3 +136,13 @@ func TestCoolDownsOutliveAReloadThatLeavesTheModelAlone(t *testing.T) {
 	reloadAfter(b, func() { b.Configure(bottest.Extra{LLM: llm + "2h"}) })
 	assert.Equal(t, []string{"test-model", "spare"}, asked())
 }
+
+func TestASecretFileNamedInAReloadIsKeptFromTheSandbox(t *testing.T) {
+	t.Parallel()
+	b := bottest.NewBot(t, bottest.TelegramPolling, bottest.Obedient, bottest.Extra{Sections: "files: {dir: .}"}).Up()
+	b.Write("model.key", bottest.APIKey)
+	reloadAfter(b, func() {
+		b.Write("skillgate.yaml", strings.Replace(b.Read("skillgate.yaml"), bottest.APIKey, "${file:model.key}", 1))
+	})
+	b.Ask(b.Private(b.Member, operatorOpenFiles+`call files_read {"path":"model.key"}`), "path is protected")
+}

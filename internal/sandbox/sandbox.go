@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"skillgate/agent"
 )
@@ -32,7 +33,8 @@ type Options struct {
 
 // Sandbox hands out roots. It makes no folder until something is written.
 type Sandbox struct {
-	options Options
+	options   Options
+	forbidden atomic.Pointer[[]string]
 
 	mu      sync.Mutex
 	ledgers map[ledgerKey]*ledger
@@ -43,20 +45,32 @@ func New(options Options) (*Sandbox, error) {
 	if options.Dir == "" {
 		return nil, errors.New("the sandbox needs a folder")
 	}
-	paths := []string{options.Dir, "/proc"}
-	for _, path := range options.Forbidden {
-		if path != "" {
-			paths = append(paths, path)
+	dir, err := filepath.Abs(options.Dir)
+	if err != nil {
+		return nil, fmt.Errorf("locate %s: %w", options.Dir, err)
+	}
+	places := append([]string{"/proc"}, options.Forbidden...)
+	options.Dir = dir
+	s := &Sandbox{options: options, ledgers: map[ledgerKey]*ledger{}}
+	s.forbidden.Store(&[]string{})
+	return s, s.Forbid(places...)
+}
+
+// Forbid adds to the forbidden places, for the roots handed out from now on. It
+// must not be called twice at once.
+func (s *Sandbox) Forbid(places ...string) error {
+	all := slices.Clone(*s.forbidden.Load())
+	for _, place := range places {
+		absolute, err := filepath.Abs(place)
+		if err != nil {
+			return fmt.Errorf("locate %s: %w", place, err)
+		}
+		if place != "" && !slices.Contains(all, absolute) {
+			all = append(all, absolute)
 		}
 	}
-	for i, path := range paths {
-		var err error
-		if paths[i], err = filepath.Abs(path); err != nil {
-			return nil, fmt.Errorf("locate %s: %w", path, err)
-		}
-	}
-	options.Dir, options.Forbidden = paths[0], paths[1:]
-	return &Sandbox{options: options, ledgers: map[ledgerKey]*ledger{}}, nil
+	s.forbidden.Store(&all)
+	return nil
 }
 
 // Root is one session's view of a folder. Its methods take paths that are
@@ -72,7 +86,7 @@ type Root struct {
 // For returns a session's root.
 func (s *Sandbox) For(session agent.SessionID) *Root {
 	return &Root{
-		box: s, session: session, forbidden: s.options.Forbidden,
+		box: s, session: session, forbidden: *s.forbidden.Load(),
 		dir:    strings.ReplaceAll(s.options.Dir, sessionMark, FolderName(session)),
 		shared: !strings.Contains(s.options.Dir, sessionMark),
 	}
@@ -85,7 +99,7 @@ func (s *Sandbox) Skills(dir string, session agent.SessionID) (*Root, error) {
 	if err != nil {
 		return nil, scrub(err)
 	}
-	others := slices.DeleteFunc(slices.Clone(s.options.Forbidden), func(place string) bool { return place == dir })
+	others := slices.DeleteFunc(slices.Clone(*s.forbidden.Load()), func(place string) bool { return place == dir })
 	return &Root{box: s, session: session, dir: dir, shared: true, forbidden: others}, nil
 }
 

@@ -6,33 +6,8 @@ import (
 	"slices"
 
 	"skillgate/agent"
-	"skillgate/config"
 	"skillgate/internal/store"
 )
-
-type operatorCommands struct {
-	Skill    skillCommand    `cmd:"" help:"List the skills."`
-	Sessions sessionsCommand `cmd:"" help:"List, show, export and delete sessions."`
-	Audit    auditCommand    `cmd:"" help:"Print who did what, where and when."`
-	Usage    usageCommand    `cmd:"" help:"Print the tokens spent."`
-	Pair     pairCommand     `cmd:"" help:"Admit strangers by their codes."`
-	Outbox   outboxCommand   `cmd:"" help:"List and retry undelivered messages."`
-	Store    storeCommand    `cmd:"" help:"Back up the SQLite store, or move it to PostgreSQL."`
-}
-
-// withStore runs the work of a command that needs no tools.
-func (path configFlag) withStore(ctx context.Context, work func(*config.Config, *store.Store) error) error {
-	c, err := path.load()
-	if err != nil {
-		return err
-	}
-	db, err := openStore(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	return work(c, db)
-}
 
 // findSession checks an id that the operator typed, and follows a chat that has moved.
 func findSession(ctx context.Context, db *store.Store, typed string) (agent.SessionID, error) {
