@@ -59,7 +59,7 @@ func (p *platform) record(working, owned context.Context, delivery store.Deliver
 }
 
 func (p *platform) sendPart(ctx context.Context, delivery store.Delivery) (next string, err error) {
-	err = fmt.Errorf("%w: the adapter panicked", ErrUndeliverable)
+	err = fmt.Errorf("%w: the adapter panicked", ErrUndeliverable) //nolint:wastedassign // it is the result after a panic
 	defer survivePanic(delivery.Session)
 	message := Outbound{
 		Key: delivery.Key, Kind: OutboundKind(delivery.Kind), Markdown: delivery.Markdown, Replaces: MessageRef(delivery.Replaces),

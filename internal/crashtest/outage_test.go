@@ -3,6 +3,7 @@ package crashtest
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -84,13 +85,15 @@ func (w *world) sitOut(node *bottest.Process, fail, mend func()) {
 
 // assertQuiet wants an outage logged, but not at each attempt.
 func assertQuiet(t *testing.T, log string) {
-	var lines []string
-	for line := range strings.Lines(log) {
+	assert.Contains(t, log, "level=ERROR")
+	times := map[string]int{}
+	for _, message := range regexp.MustCompile(`msg="[^"]*"`).FindAllString(log, -1) {
 		// That is one line for each delivery, which the fake repeats 40 times a second and Feishu four times in all.
-		if !strings.Contains(line, "an event was not stored") {
-			lines = append(lines, line)
+		if !strings.Contains(message, "an event was not stored") {
+			times[message]++
 		}
 	}
-	assert.Contains(t, log, "level=ERROR")
-	assert.LessOrEqual(t, len(lines), 12, "the log of the outage:\n%s", strings.Join(lines, ""))
+	for message, n := range times {
+		assert.LessOrEqual(t, n, 4, "lines with %s", message)
+	}
 }

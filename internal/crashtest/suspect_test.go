@@ -87,18 +87,16 @@ func TestAShutdownIsNoTry(t *testing.T) {
 func TestLosingTheDatabaseIsNoTryEvenIfAnotherNodeGoesOn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, setup{chats: 1, maxSessions: 128, postgres: storetest.PostgresURL(t)})
-	links := map[*bottest.Process]*link{}
-	for range 2 {
-		l := newLink(t, w.postgres)
-		links[ready(w.startOn(l.url))] = l
-	}
-	held := w.trap(at(inModel))
+	links, held := []*link{newLink(t, w.postgres), newLink(t, w.postgres)}, w.trap(at(inModel))
+	w.startOn(links[0].url)
 	w.post(w.chats[0], charging)
-	for try := 1; try <= 5; try++ {
-		owner := links[held.await(try).node]
-		owner.cut()
-		held.await(try + 1)
-		owner.restore()
+	for outage := range 5 {
+		owner := held.await(outage + 1).node
+		links[outage%2].cut()
+		w.startOn(links[(outage+1)%2].url)
+		held.await(outage + 2)
+		links[outage%2].restore()
+		owner.Stop() // what it knows must be in the store by now
 	}
 	held.release(true)
 	assert.Equal(t, 1, w.verify(0).Charges)
