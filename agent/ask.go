@@ -156,6 +156,7 @@ func (r *run) ask(ctx context.Context, model Model, request Request, onText func
 	if err := r.checkBudget(ctx); err != nil {
 		return Reply{}, err
 	}
+	request.Session = r.Caller.Session
 	reply, err := model.Complete(ctx, request, onText)
 	if err != nil && (ctx.Err() == nil || reply.Usage.Model == "") {
 		return Reply{}, err

@@ -55,6 +55,9 @@ type ToolCall struct {
 type Replay struct {
 	Provider string          `json:"provider"`
 	Fields   json.RawMessage `json:"fields,omitempty"`
+	// Cut is set in a request that has no room for Fields. The Model then sends
+	// the least that its provider accepts in their place.
+	Cut bool `json:"-"`
 }
 
 // Usage counts the tokens of one model call.

@@ -17,6 +17,8 @@ type Model interface {
 // Request is a well-formed conversation: it starts with a user's message, and
 // every call is followed by its result.
 type Request struct {
+	// Session is for the log, and is not sent.
+	Session  SessionID
 	System   string
 	Messages []Message
 	Tools    []ToolSpec

@@ -23,9 +23,9 @@ var seeds = flag.Uint64("seeds", 12, "how many random conversations to play")
 // chaos is a provider and a chat that do anything at any time.
 type chaos struct {
 	*rig
-	mu             sync.Mutex
-	random         *rand.Rand
-	tags, restarts int
+	mu     sync.Mutex
+	random *rand.Rand
+	tags   int
 	// approved holds the arguments of the calls that an admin allowed.
 	approved string
 }
@@ -96,7 +96,6 @@ func (c *chaos) turn(t *testing.T) {
 		case errors.Is(err, errCrash):
 			if c.below(4) == 0 {
 				c.restart()
-				c.restarts++
 			}
 		case kind == agent.FailureTooLong:
 			require.Less(t, c.ContextTokens, 8000, "only a tiny window cannot hold one step: %v", err)
@@ -143,12 +142,7 @@ func TestWhateverHappensNoRequestIsRefusedAndNothingUnsafeRepeats(t *testing.T) 
 					require.NoError(t, err)
 				}
 			}
-			// Reasoning that was cut to fit shows the client, once after each start, that this provider wants a stand-in.
-			violations := c.server.Violations()
-			assert.LessOrEqual(t, len(violations), 1+c.restarts)
-			for _, violation := range violations {
-				assert.Contains(t, violation, "Missing `reasoning_content`")
-			}
+			assert.Empty(t, c.server.Violations())
 			for tag, runs := range c.ran {
 				assert.True(t, runs == 1 || strings.HasPrefix(tag, "look"), "%s ran %d times", tag, runs)
 				assert.True(t, !strings.HasPrefix(tag, "pay") || strings.Contains(c.approved, tag), "%s ran unapproved", tag)

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"encoding/base64"
 	"fmt"
+	"log/slog"
 	"strings"
 	"testing"
 
@@ -95,6 +96,17 @@ func censoring(answer func(request) reply) func(request) reply {
 		}
 		return answer(r)
 	}
+}
+
+func TestTheLogOfARetriedRequestNamesItsSession(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
+	r := newRig(t, fakemodel.Options{RefuseStreamOptions: true}, fakemodel.Script(fakemodel.Error(503, "", "busy")))
+	_, err := r.try("hi")
+	require.Equal(t, agent.FailureUnavailable, failureKind(err))
+	assert.Contains(t, log.String(), `"adapting requests to the provider" session=tg::1`)
+	assert.Contains(t, log.String(), `"model request failed" session=tg::1`)
 }
 
 func TestARefusedTurnIsWithheldAndTheHistoryStays(t *testing.T) {

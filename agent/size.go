@@ -29,7 +29,10 @@ func requestRoom(contextTokens int) int {
 func resultBytes(room int) int { return max(stubBytes, min(room*bytesPerToken/4, maxResultBytes)) }
 
 func messageTokens(message Message) int {
-	size := len(message.Text) + len(message.CallID) + len(message.Replay.Fields)
+	size := len(message.Text) + len(message.CallID)
+	if !message.Replay.Cut {
+		size += len(message.Replay.Fields)
+	}
 	for _, call := range message.Calls {
 		size += len(call.ID) + len(call.Name) + len(call.Arguments) + len(call.Extra)
 	}
@@ -130,9 +133,7 @@ func shorten(message Message, limit int) Message {
 	}
 	message.Text = clip(message.Text, limit)
 	message.Images = message.Images[:min(len(message.Images), limit/bytesPerToken/tokensPerImage)]
-	if len(message.Replay.Fields) > limit {
-		message.Replay.Fields = nil
-	}
+	message.Replay.Cut = len(message.Replay.Fields) > limit
 	message.Calls = slices.Clone(message.Calls)
 	for i, call := range message.Calls {
 		if len(call.Arguments) > limit {

@@ -38,6 +38,20 @@ func TestASmallWindowTakesAMegabyteOfToolOutputAgainAndAgain(t *testing.T) {
 	assert.Empty(t, r.server.Violations())
 }
 
+func TestReasoningThatIsCutToFitLeavesABlankOnlyForProvidersThatUseTheField(t *testing.T) {
+	r := newRig(t, fakemodel.Options{ContextTokens: 4000, RequireReasoning: true},
+		fakemodel.Script(reply{Reasoning: fill(0, 50_000), Calls: []fakemodel.Call{call("look", "a")}}, done))
+	r.say("think hard")
+	assert.Contains(t, string(r.lastRequest().Body), `"reasoning_content":" "`)
+	assert.Empty(t, r.server.Violations())
+
+	thinking := `{"choices":[{"message":{"reasoning":"` + fill(0, 50_000) + `","tool_calls":[{"function":{"name":"look"}}]}}]}`
+	r = newRig(t, fakemodel.Options{ContextTokens: 4000, Mistral: true}, fakemodel.Script(reply{Raw: thinking}, done))
+	r.say("think hard")
+	assert.NotContains(t, string(r.lastRequest().Body), `"reasoning`)
+	assert.Empty(t, r.server.Violations())
+}
+
 // frozen is a journal that always has the same history.
 type frozen struct {
 	agent.Journal

@@ -115,6 +115,9 @@ func (a *answer) reply(provider string) (agent.Reply, *failure) {
 		reply.Usage.Output = max(reply.Usage.Output, a.usage.TotalTokens-reply.Usage.Input)
 	}
 	for _, c := range a.calls {
+		if c.id == "" && c.name == "" && c.arguments.Len() == 0 { // padding, not a call
+			continue
+		}
 		toolCall := agent.ToolCall{ID: c.id, Name: c.name, Arguments: c.arguments.String()}
 		if json.Valid([]byte(c.extra)) {
 			toolCall.Extra = json.RawMessage(c.extra)

@@ -169,3 +169,10 @@ func TestThinkTagsAreHiddenWhereverTheStreamIsCut(t *testing.T) {
 		}
 	})
 }
+
+func TestAPieceWithNothingInItIsNoCall(t *testing.T) {
+	server := answering(t, stream(`{"content":"ok","tool_calls":[{"index":0,"id":"","function":{"name":"","arguments":""}}]}`))
+	reply := complete(t, connect(t, server, openai.Options{}), hello())
+	require.Equal(t, "ok", reply.Text)
+	require.Empty(t, reply.Calls)
+}

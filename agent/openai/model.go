@@ -43,7 +43,7 @@ func New(options Options) (*Model, error) {
 // Complete implements agent.Model.
 func (m *Model) Complete(ctx context.Context, request agent.Request, onText func(soFar string)) (agent.Reply, error) {
 	var reply agent.Reply
-	err := m.ask(ctx, func(p *provider) (failed *failure) {
+	err := m.ask(ctx, request.Session, func(p *provider) (failed *failure) {
 		reply, failed = p.complete(ctx, request, onText)
 		reply.Usage.Model = p.Model
 		return failed
@@ -53,11 +53,11 @@ func (m *Model) Complete(ctx context.Context, request agent.Request, onText func
 
 // ask runs attempt at each provider until one succeeds. When none does, the
 // error has the kind of the first failure and the causes of all.
-func (m *Model) ask(ctx context.Context, attempt func(*provider) *failure) error {
+func (m *Model) ask(ctx context.Context, session agent.SessionID, attempt func(*provider) *failure) error {
 	var kind agent.FailureKind
 	var causes []error
 	for _, p := range m.readyFirst() {
-		failed := m.retry(ctx, p, attempt)
+		failed := m.retry(ctx, session, p, attempt)
 		if failed == nil {
 			p.coolsAt.Store(nil)
 			return nil
@@ -91,14 +91,14 @@ func (m *Model) readyFirst() []*provider {
 	return slices.Concat(ready, cooling)
 }
 
-func (m *Model) retry(ctx context.Context, p *provider, attempt func(*provider) *failure) *failure {
+func (m *Model) retry(ctx context.Context, session agent.SessionID, p *provider, attempt func(*provider) *failure) *failure {
 	waits := backoff.ExponentialBackOff{InitialInterval: m.retryDelay, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: maxRetryWait / 2}
 	for retries := 0; ; retries++ {
 		failed := attempt(p)
 		if failed == nil || ctx.Err() != nil {
 			return failed
 		}
-		slog.Warn("model request failed", "kind", failed.kind, "attempt", retries+1, "cause", p.describe(failed))
+		slog.Warn("model request failed", "session", session, "kind", failed.kind, "attempt", retries+1, "cause", p.describe(failed))
 		if retries >= m.retries || !failed.mayPass() {
 			return failed
 		}

@@ -65,7 +65,7 @@ func (p *provider) complete(ctx context.Context, request agent.Request, onText f
 		if revealed == 0 {
 			return reply, failed
 		}
-		slog.Info("adapting requests to the provider", "cause", p.describe(failed))
+		slog.Info("adapting requests to the provider", "session", request.Session, "cause", p.describe(failed))
 		known |= revealed
 		p.quirks.Or(uint32(revealed & lasting))
 	}

@@ -11,11 +11,12 @@ const (
 	refusesReasoning
 	wantsReasoning
 	wantsSignatures
+	wantsNoEffort
 	refusesSignature
 	refusesImage
 
 	// lasting leaves out what may be the fault of one message in one history.
-	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures
+	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures | wantsNoEffort
 )
 
 // quirk returns the demand that a failure reveals, if there is a failure and it does.
@@ -25,6 +26,8 @@ func (f *failure) quirk() quirk {
 		return 0
 	case mentions(f.detail, "stream_options", "include_usage"):
 		return refusesStreamOptions
+	case mentions(f.detail, "reasoning_effort to 'none'"):
+		return wantsNoEffort
 	case mentions(f.detail, "thought_signature") && mentions(f.detail, "missing"):
 		return wantsSignatures
 	case mentions(f.detail, "reasoning_content") && mentions(f.detail, "missing", "passed back", "required"):

@@ -20,6 +20,14 @@ type replay struct {
 	Thinking string `json:"thinking,omitempty"`
 }
 
+// blank keeps only the field that a provider which gave it would miss.
+func (r replay) blank() (blank replay) {
+	if r.ReasoningContent != nil {
+		blank.ReasoningContent = new(blankReasoning)
+	}
+	return blank
+}
+
 type part struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`

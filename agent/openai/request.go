@@ -14,7 +14,8 @@ import (
 	"skillgate/agent"
 )
 
-// What stands in for the reasoning or signature of another provider's message.
+// What stands in for reasoning or a signature that cannot be sent. Some providers
+// take an empty string for a missing one.
 const (
 	blankReasoning = " "
 	skipSignature  = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
@@ -47,6 +48,9 @@ func (p *provider) encode(request agent.Request, quirks quirk) ([]byte, error) {
 	wire.Model, wire.Stream = p.Model, !p.DisableStream
 	if wire.Stream && quirks&refusesStreamOptions == 0 {
 		wire.StreamOptions = &sdk.StreamOptions{IncludeUsage: true}
+	}
+	if _, chosen := p.ExtraBody["reasoning_effort"]; !chosen && quirks&wantsNoEffort != 0 {
+		wire.ReasoningEffort = "none"
 	}
 	for _, tool := range request.Tools {
 		function := &sdk.FunctionDefinition{Name: tool.Name, Description: tool.Description, Parameters: portableSchema(tool.Schema)}
@@ -93,10 +97,13 @@ func (p *provider) encodeAssistant(out *message, m agent.Message, quirks quirk) 
 		var stored replay
 		// Fields that no longer parse are left out rather than fail the session for ever.
 		if json.Unmarshal(m.Replay.Fields, &stored) == nil {
+			if m.Replay.Cut {
+				stored = stored.blank()
+			}
 			out.reasoning, out.Content = stored.reasoning, stored.content(m.Text)
 		}
 	}
-	if out.ReasoningContent == nil && quirks&wantsReasoning != 0 {
+	if quirks&wantsReasoning != 0 && (out.ReasoningContent == nil || *out.ReasoningContent == "") {
 		out.ReasoningContent = new(blankReasoning)
 	}
 	for i, call := range m.Calls {

@@ -120,6 +120,32 @@ func TestAProvidersDemandIsLearntFromOneRefusal(t *testing.T) {
 	}
 }
 
+func TestReasoningIsSwitchedOffWhereToolsNeedItUnlessTheOperatorChose(t *testing.T) {
+	server := serveFunc(t, fakemodel.Options{}, func(r fakemodel.Request) fakemodel.Reply {
+		if strings.Contains(string(r.Body), `"reasoning_effort":"none"`) {
+			return fakemodel.Text("ok")
+		}
+		return fakemodel.Error(400, "invalid_request_error",
+			"Function tools with reasoning_effort are not supported for m in /v1/chat/completions. Use /v1/responses or set reasoning_effort to 'none'.")
+	})
+	model := connect(t, server, openai.Options{})
+	complete(t, model, hello())
+	complete(t, model, hello())
+	require.Len(t, server.Requests(), 3)
+
+	model = connect(t, server, with(openai.Provider{ExtraBody: map[string]any{"reasoning_effort": "high"}}))
+	require.ErrorContains(t, failing(t, model), "set reasoning_effort to 'none'")
+}
+
+func TestEmptyReasoningThatIsRefusedBecomesABlank(t *testing.T) {
+	server := serve(t, fakemodel.Options{RequireReasoning: true}, fakemodel.CallTool("f", "{}"),
+		fakemodel.Error(400, "invalid_request_error", "The `reasoning_content` in the thinking mode must be passed back to the API."), fakemodel.Text("ok"))
+	model := connect(t, server, openai.Options{})
+	complete(t, model, continued(t, hello(), complete(t, model, hello())))
+	require.Contains(t, string(server.Requests()[1].Body), `"reasoning_content":""`)
+	require.Contains(t, lastBody(server), `"reasoning_content":" "`)
+}
+
 func TestARecordThatTheProviderRefusesDoesNotEndTheSession(t *testing.T) {
 	for refused, why := range map[string]string{
 		"image_url": "unknown variant `image_url`, expected `text`",
