@@ -39,7 +39,7 @@ func (g *Gate) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCa
 	if refused.detail != nil {
 		message += ": " + refused.detail.Error()
 	}
-	admission = agent.Admission{Group: v.groupOf(call.Name), Refusal: agent.FailedResult(message)}
+	admission = agent.Admission{Group: v.groupOf(call.Name), Refusal: v.owner(call.Name).refuse(call, message)}
 	return admission, g.store.Audit(ctx, caller, agent.ActionRefuse, clip(call.Name), refused.reason)
 }
 
@@ -71,7 +71,16 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 		NeedsApproval: !v.caller.Console && (asks || owner.access.holdsBack(tool.Name)),
 		Repeatable:    tool.Repeatable,
 		Run: func(ctx context.Context) json.RawMessage {
-			return g.run(ctx, v.caller, tool.Tool, arguments)
+			// No call is made that the audit trail does not show.
+			if err := g.store.Audit(ctx, v.caller, agent.ActionCall, tool.Name, ""); err != nil {
+				slog.Error("a call could not be audited", "session", v.caller.Session, "tool", tool.Name, "error", err)
+				return owner.refuse(call, tool.Name+" was not called, because the call could not be recorded: try again")
+			}
+			result, err := tool.call(ctx, v.caller, arguments)
+			if err != nil {
+				return failedResult(err)
+			}
+			return result
 		},
 	}, nil
 }
@@ -99,19 +108,6 @@ func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, 
 		}
 	}
 	return readyTool{}, &refusal{reason: unknownTool}
-}
-
-// run makes no call that the audit trail does not show.
-func (g *Gate) run(ctx context.Context, caller agent.Caller, tool Tool, arguments json.RawMessage) json.RawMessage {
-	if err := g.store.Audit(ctx, caller, agent.ActionCall, tool.Name, ""); err != nil {
-		slog.Error("a call could not be audited", "session", caller.Session, "tool", tool.Name, "error", err)
-		return agent.FailedResult(tool.Name + " was not called, because the call could not be recorded: try again")
-	}
-	result, err := tool.call(ctx, caller, arguments)
-	if err != nil {
-		return failedResult(err)
-	}
-	return result
 }
 
 func (t Tool) call(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (result json.RawMessage, err error) {

@@ -27,3 +27,11 @@ func failedResult(err error) json.RawMessage {
 	}
 	return plain
 }
+
+// refuse is the result of a call that did not run. g is nil if no group has the tool.
+func (g *group) refuse(call agent.ToolCall, message string) json.RawMessage {
+	if g == nil || g.RefusalDetails == nil {
+		return agent.FailedResult(message)
+	}
+	return failedResult(&Failure{Message: message, Details: g.RefusalDetails(call.Arguments)})
+}

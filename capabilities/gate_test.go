@@ -67,6 +67,28 @@ func TestBadCallsFailAndSayWhy(t *testing.T) {
 	assert.NotContains(t, string(f.offer(member).Tools[0].Schema), "null")
 }
 
+func TestANullReachesAToolOnlyWhereItsSchemaTakesOne(t *testing.T) {
+	tool := capabilities.Tool{Name: "update", Run: func(_ context.Context, _ agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
+		return arguments, nil
+	}}
+	require.NoError(t, json.Unmarshal([]byte(`{"type":"object","properties":{
+		"id":{"type":"integer"},"title":{"type":"string"},"due":{"type":["string","null"]}}}`), &tool.Schema))
+	f := newFixture(t, withGroups(capabilities.Group{Name: "open", Tools: []capabilities.Tool{tool}}))
+	assert.Equal(t, `{"due":null,"id":9007199254740993}`, f.call(member, "update", `{"id":9007199254740993,"title":null,"due":null}`))
+}
+
+func TestAWholeNumberMayBeWrittenWithAFraction(t *testing.T) {
+	type lines struct {
+		Limit int `json:"limit"`
+	}
+	tool := capabilities.Define("read", "Read.", func(_ context.Context, _ agent.Caller, args lines) (lines, error) { return args, nil })
+	f := newFixture(t, withGroups(capabilities.Group{Name: "open", Tools: []capabilities.Tool{tool}}))
+	assert.JSONEq(t, `{"ok":true,"limit":20}`, f.call(member, "read", `{"limit":20.0}`))
+	for _, limit := range []string{"2.5", "1e30"} {
+		assert.Contains(t, f.call(member, "read", `{"limit":`+limit+`}`), "invalid arguments")
+	}
+}
+
 func TestASkillThatAnAdminActivatedGivesOthersNothing(t *testing.T) {
 	options := withGroups(group("notes", echo("read")), group("vault", echo("unlock")))
 	options.Access = map[string]capabilities.Access{"vault": {Who: []string{"admins"}}}

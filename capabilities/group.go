@@ -23,6 +23,9 @@ type Group struct {
 	// Guard, if set, is asked before the group closes for a session. A reason
 	// that is not empty refuses the deactivation.
 	Guard func(ctx context.Context, session agent.SessionID) (reason string, err error)
+	// RefusalDetails, if set, gives the Details of the Failure with which the gate
+	// turns down a call to one of the group's tools. The arguments are unchecked.
+	RefusalDetails func(arguments string) any
 	// Prompt, if set, adds a section to the session's system prompt, whether or
 	// not the group is open.
 	Prompt func(ctx context.Context, session agent.SessionID) (string, error)

@@ -44,7 +44,7 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 		Name: name, Description: description, Schema: schema,
 		Run: func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
 			var args A
-			if err := json.Unmarshal(arguments, &args); err != nil {
+			if err := decodeArguments(arguments, &args); err != nil {
 				return nil, fmt.Errorf("invalid arguments: %w", err)
 			}
 			result, err := run(ctx, caller, args)
@@ -54,6 +54,18 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 			return prepend(`"ok":true`, result)
 		},
 	}
+}
+
+// decodeArguments also takes 2.0 for an integer, as JSON Schema does and some
+// models write it. Encoding it anew drops the fraction.
+func decodeArguments(arguments json.RawMessage, into any) error {
+	err := json.Unmarshal(arguments, into)
+	var loose any
+	if err == nil || json.Unmarshal(arguments, &loose) != nil {
+		return err
+	}
+	arguments, _ = json.Marshal(loose) // it was decoded from JSON
+	return json.Unmarshal(arguments, into)
 }
 
 // dropNullTypes turns the type ["null","array"] of a Go slice or pointer into

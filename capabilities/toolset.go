@@ -1,7 +1,7 @@
 package capabilities
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -80,8 +80,7 @@ func (p *policy) schemas(g *group, listed []Tool) []*schema {
 
 // schema describes a tool's arguments to the model, and checks them.
 type schema struct {
-	encoded  json.RawMessage
-	required []string
+	encoded json.RawMessage
 	// resolved is nil for a server's schema that the validator cannot follow,
 	// such as one with a lookahead in a pattern. The server then checks alone.
 	resolved func() *jsonschema.Resolved
@@ -96,7 +95,7 @@ func newSchema(tool Tool) (*schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &schema{encoded: encoded, required: root.Required, resolved: sync.OnceValue(func() *jsonschema.Resolved {
+	return &schema{encoded: encoded, resolved: sync.OnceValue(func() *jsonschema.Resolved {
 		// The validator refuses everything under a draft that it does not know by its exact address.
 		if root.Schema != "" && !strings.Contains(root.Schema, "/draft-0") {
 			root.Schema = ""
@@ -112,22 +111,35 @@ func newSchema(tool Tool) (*schema, error) {
 	})}, nil
 }
 
-// check validates a call's arguments. None at all are {}, and an optional one
-// that is null counts as left out, since many models write it so.
+// check validates a call's arguments and returns those for the tool. None at all
+// are {}. Many models write null for an optional one, so it is left out unless
+// the schema takes null there, where it may mean "clear this".
 func (s *schema) check(text string) (json.RawMessage, error) {
-	arguments := bytes.TrimSpace([]byte(text))
-	if len(arguments) == 0 {
-		arguments = []byte("{}")
-	}
+	arguments := json.RawMessage(cmp.Or(strings.TrimSpace(text), "{}"))
 	var object map[string]any
 	if json.Unmarshal(arguments, &object) != nil || object == nil {
 		return nil, errors.New("they must be one JSON object")
 	}
-	maps.DeleteFunc(object, func(name string, value any) bool { return value == nil && !slices.Contains(s.required, name) })
-	if resolved := s.resolved(); resolved != nil {
-		if err := resolved.Validate(object); err != nil {
-			return nil, errors.New(strings.TrimPrefix(err.Error(), "validating root: "))
+	resolved := s.resolved()
+	if resolved == nil || resolved.Validate(object) == nil {
+		return arguments, nil
+	}
+	var kept map[string]json.RawMessage // as written, so that no number loses digits
+	if err := json.Unmarshal(arguments, &kept); err != nil {
+		return nil, err
+	}
+	root := resolved.Schema()
+	maps.DeleteFunc(object, func(name string, value any) bool { return value == nil && !slices.Contains(root.Required, name) })
+	if err := resolved.Validate(object); err != nil {
+		return nil, errors.New(strings.TrimPrefix(err.Error(), "validating root: "))
+	}
+	for name := range root.Properties {
+		if _, has := object[name]; !has && kept[name] != nil {
+			if object[name] = nil; resolved.Validate(object) != nil {
+				delete(object, name)
+			}
 		}
 	}
-	return arguments, nil
+	maps.DeleteFunc(kept, func(name string, _ json.RawMessage) bool { _, has := object[name]; return !has })
+	return json.Marshal(kept)
 }

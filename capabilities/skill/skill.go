@@ -4,6 +4,7 @@ package skill
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"log/slog"
 
@@ -26,7 +27,8 @@ func Group(gate *capabilities.Gate) capabilities.Group {
 	list := capabilities.Define(listName, "List every skill, and the files that failed to load.", t.list).SafeToRepeat()
 	list.ConsoleOnly = true
 	return capabilities.Group{
-		Name: capabilities.SkillGroup,
+		Name:           capabilities.SkillGroup,
+		RefusalDetails: refusalDetails,
 		Tools: []capabilities.Tool{
 			list,
 			capabilities.Define(registerName, "Add a .md file in @skills/ to the catalog as a skill. Admins only.", t.register),
@@ -118,6 +120,12 @@ func (t tools) activation(ctx context.Context, caller agent.Caller, action, id s
 		return activationResult{}, failure(id, err)
 	}
 	return activationResult{Action: action, Session: caller.Session, SkillID: id, Active: active}, nil
+}
+
+func refusalDetails(arguments string) any {
+	var args idArgs
+	_ = json.Unmarshal([]byte(arguments), &args) // with no readable id, it is ""
+	return failureDetails{SkillID: args.SkillID}
 }
 
 // failure words an error for the model. Only refusals keep their own words:

@@ -224,3 +224,27 @@ func TestAStoreFailureShowsTheModelNothingOfTheHost(t *testing.T) {
 		}
 	}
 }
+
+func TestACallThatTheGateRefusesStillCarriesItsSkillID(t *testing.T) {
+	p := start(t)
+	for _, c := range []struct{ tool, arguments, id string }{
+		{"register_skill", `{"skill_id":"notes","file":"notes.md"}`, "notes"},
+		{"unregister_skill", `{"skill_id":"notes","force":true}`, "notes"},
+		{"activate_skill", `{"skill_id":7}`, ""},
+		{"deactivate_skill", `{`, ""},
+	} {
+		r := p.call(admin, c.tool, c.arguments)
+		assert.Contains(t, r.Error, "invalid arguments")
+		assert.ElementsMatch(t, []string{"ok", "error", "skill_id"}, r.keys(), r.text)
+		assert.Equal(t, c.id, r.SkillID)
+	}
+
+	_, err := p.gate.Configure(capabilities.Options{
+		Groups: []capabilities.Group{skill.Group(p.gate)},
+		Access: map[string]capabilities.Access{capabilities.SkillGroup: {Who: []string{"admins"}}},
+	})
+	require.NoError(t, err)
+	r := p.do(member, "activate", "notes")
+	assert.Contains(t, r.Error, "only for admins")
+	assert.Equal(t, "notes", r.SkillID)
+}
