@@ -2,6 +2,7 @@ package files
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -71,15 +73,14 @@ func (t tools) read(ctx context.Context, caller agent.Caller, args readArgs) (re
 
 // decode reads the file as UTF-8. A byte order mark outranks the named encoding, and is dropped.
 func decode(file io.Reader, name string) (*bufio.Reader, error) {
-	var decoder transform.Transformer = transform.Nop
-	if name != "" {
-		encoding, err := htmlindex.Get(name)
-		if err != nil {
-			return nil, fmt.Errorf("unknown encoding %.40q: use a name such as gbk, big5, shift_jis, windows-1252 or utf-16le", name)
-		}
-		decoder = encoding.NewDecoder()
+	named, err := htmlindex.Get(cmp.Or(name, "utf-8"))
+	if err != nil || named == encoding.Replacement {
+		return nil, fmt.Errorf("unknown encoding %.40q: use a name such as gbk, big5, shift_jis, windows-1252 or utf-16le", name)
 	}
-	return bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(decoder))), nil
+	if named == unicode.UTF8 {
+		named = encoding.Nop // its decoder would hide the bytes that are not UTF-8
+	}
+	return bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(named.NewDecoder()))), nil
 }
 
 func skipLines(ctx context.Context, text *bufio.Reader, count int) error {

@@ -30,6 +30,8 @@ func TestReadReturnsTheWindowAskedFor(t *testing.T) {
 		{"\xff\xfea\x00\n\x00b\x00", readArgs{Offset: 2}, `"content":"b"}`},
 		{"\xd6\xd0\xce\xc4", readArgs{Encoding: "GBK"}, `"content":"中文"}`},
 		{"\xd6\xd0\xce\xc4", readArgs{}, "not UTF-8: pass the encoding argument"},
+		{"\xd6\xd0\xce\xc4", readArgs{Encoding: "UTF8"}, "not UTF-8: pass the encoding argument"},
+		{"a", readArgs{Encoding: "iso-2022-kr"}, "unknown encoding"},
 		{"a", readArgs{Encoding: "klingon"}, "unknown encoding"},
 		{"\x89PNG\r\n\x1a\n\x00", readArgs{Limit: 1}, "binary"},
 		{"a\nb\n", readArgs{Offset: 3}, "the file has 2 line(s)"},
