@@ -1,11 +1,9 @@
 package lua
 
 import (
-	"bytes"
 	"errors"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -15,21 +13,24 @@ import (
 const (
 	maxCallDepth  = 5000
 	maxStackSlots = 4 << 20
+	slotBytes     = 16
 	longestSleep  = 365 * 24 * time.Hour
 )
 
 // interpret runs the script, in the child, with nothing of the host in reach.
 func interpret(script program, parent parentLink) error {
+	// A whole-number key below this fills an array up to it. None so long fits in memory.
+	glua.MaxArrayIndex = int(script.MemoryBytes / slotBytes)
 	state := glua.NewState(glua.Options{
 		SkipOpenLibs:  true,
 		CallStackSize: maxCallDepth, MinimizeStackMemory: true,
 		RegistrySize: 1024, RegistryMaxSize: maxStackSlots, RegistryGrowStep: 1 << 16,
 	})
 	openStandardLibraries(state)
+	mendLibraries(state)
 	openJSON(state)
 	state.Register("print", printValues)
 	state.Register("sleep", sleep)
-	state.Register("tonumber", mendToNumber(state.GetGlobal("tonumber").(*glua.LFunction).GFunction))
 	state.SetGlobal("files", state.SetFuncs(state.NewTable(), map[string]glua.LGFunction{
 		"read": parent.readFile, "write": parent.writeFile, "list": parent.listFiles,
 	}))
@@ -39,11 +40,12 @@ func interpret(script program, parent parentLink) error {
 	}
 	state.SetGlobal("args", args)
 
-	chunk, err := state.Load(bytes.NewReader(bytes.TrimPrefix(script.Source, []byte("\uFEFF"))), script.Path)
-	if err == nil {
-		state.Push(chunk)
-		err = state.PCall(0, 0, nil)
+	chunk, err := compile(script)
+	if err != nil {
+		return errors.New("script error: " + strings.TrimSpace(err.Error()))
 	}
+	state.Push(state.NewFunctionFromProto(chunk))
+	err = state.PCall(0, 0, nil)
 	if failure, ok := errors.AsType[*glua.ApiError](err); ok {
 		return errors.New("script error: " + strings.TrimSpace(describe(failure.Object)))
 	}
@@ -79,20 +81,6 @@ func keepOnly(table *glua.LTable, names ...string) {
 			table.RawSet(key, glua.LNil)
 		}
 	})
-}
-
-// mendToNumber reads "1e3" and "12\r" as Lua does, where the interpreter's own gives nil.
-func mendToNumber(original glua.LGFunction) glua.LGFunction {
-	return func(state *glua.LState) int {
-		if text, isText := state.Get(1).(glua.LString); isText && state.Get(2) == glua.LNil {
-			number, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-			if err == nil && !strings.ContainsAny(string(text), "_nN") { // not Go's 1_0, Inf or NaN
-				state.Push(glua.LNumber(number))
-				return 1
-			}
-		}
-		return original(state)
-	}
 }
 
 func printValues(state *glua.LState) int {

@@ -135,7 +135,9 @@ func (r *Runner) prepare(caller agent.Caller, args runArgs, timeout time.Duratio
 	if script.Source, err = readPart(root, name, 0, 0, maxScriptBytes); err != nil {
 		return nil, err
 	}
-	if args.Args != nil {
+	if text, _ := args.Args.(string); json.Valid([]byte(text)) { // some models send an object as text
+		script.ArgsJSON = []byte(text)
+	} else if args.Args != nil {
 		script.ArgsJSON, err = json.Marshal(args.Args)
 	}
 	return &execution{caller: caller, program: script, timeout: timeout}, err
