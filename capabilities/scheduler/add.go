@@ -16,8 +16,8 @@ const maxPromptBytes = 8000
 
 type addArgs struct {
 	Prompt   string `json:"prompt" jsonschema:"the task, clear without this conversation"`
-	At       string `json:"at,omitempty" jsonschema:"once: a local time like 2030-01-31 09:00, or RFC 3339"`
-	Every    string `json:"every,omitempty" jsonschema:"an interval like 30m, 2h or 1d"`
+	At       string `json:"at,omitempty" jsonschema:"once: a local time like 2030-01-31 09:00, RFC 3339, or a delay like 10m"`
+	Every    string `json:"every,omitempty" jsonschema:"repeats: an interval like 30m, 2h or 1d"`
 	Cron     string `json:"cron,omitempty" jsonschema:"five fields, like 0 9 * * 1-5"`
 	Timezone string `json:"timezone,omitempty" jsonschema:"like Asia/Shanghai; leave out for the default"`
 }
@@ -40,6 +40,9 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 		if !slices.Contains(schedule.Skills, id) {
 			schedule.Skills = append(schedule.Skills, id)
 		}
+	}
+	if len(schedule.Skills) == 0 && !caller.Console { // it is always active, and the check above needs a pin
+		schedule.Skills = []string{skillID}
 	}
 	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession)
 	if errors.Is(err, store.ErrTooManySchedules) {

@@ -14,7 +14,10 @@ import (
 	"skillgate/internal/store"
 )
 
-const fireBatch = 100
+const (
+	skillID   = "cap_scheduler"
+	fireBatch = 100
+)
 
 //go:embed skill.md
 var document string
@@ -54,7 +57,7 @@ func New(s *store.Store, options Options) *Scheduler {
 func (s *Scheduler) Group() capabilities.Group {
 	return capabilities.Group{
 		Name:  "cap_scheduler",
-		Skill: capabilities.Skill{ID: "cap_scheduler", Summary: "Set reminders and recurring tasks", Document: document},
+		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document},
 		Tools: []capabilities.Tool{
 			capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add),
 			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).SafeToRepeat(),

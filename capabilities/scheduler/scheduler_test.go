@@ -114,6 +114,18 @@ func TestARunHasItsCreatorAndTheSkillsOfThatTime(t *testing.T) {
 	assert.Equal(t, `{"ok":true,"schedules":[]}`, r.call(ann, "list", `{}`))
 }
 
+func TestADelayRunsOnceAndCannotBeChainedQuicklyWithNoSkillActivated(t *testing.T) {
+	r := newRig(t, storetest.Open(t))
+	r.annAdds(`"at":"10m"`)
+	assert.Zero(t, r.runsAfter(10*time.Minute-time.Millisecond))
+	fired := r.after(time.Millisecond, store.Ending{Outcome: store.Answered})
+	require.Len(t, fired, 1)
+	scheduled := ann
+	scheduled.Pinned = fired[0].Skills
+	assert.Contains(t, r.call(scheduled, "add", `{"prompt":"p","at":"in 1s"}`), "no sooner than 1m0s")
+	assert.Zero(t, r.runsAfter(day))
+}
+
 func TestRunsMissedWhileDownCollapseIntoOne(t *testing.T) {
 	place := store.Options{Dir: t.TempDir()}
 	before, err := store.Open(t.Context(), place)

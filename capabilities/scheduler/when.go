@@ -20,8 +20,11 @@ const (
 	cronSample = 1000
 )
 
-// parseAt reads RFC 3339, a local date and time, or the next such time of day.
+// parseAt reads RFC 3339, a local date and time, the next such time of day, or a delay.
 func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error) {
+	if delay, err := parseEvery(strings.TrimPrefix(text, "in ")); err == nil {
+		return now.Add(delay), nil
+	}
 	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
 	for _, layout := range []string{"15:04:05", "15:04"} {
 		if at, err := time.Parse("2006-01-02T"+layout+"Z07:00", text); err == nil {
@@ -37,7 +40,7 @@ func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error)
 			return instant(wall.Add(day), zone), nil
 		}
 	}
-	return time.Time{}, errors.New("at must be a real time, like 2030-01-31 09:00, 2030-01-31T09:00:00+08:00 or 09:00")
+	return time.Time{}, errors.New("at must be a real time, like 2030-01-31 09:00, 2030-01-31T09:00:00+08:00 or 09:00, or a delay like 10m")
 }
 
 // parseEvery reads a Go duration, which may start with days: "1d12h".
