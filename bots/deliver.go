@@ -20,12 +20,11 @@ const (
 	maxUnconfirmed = 2
 )
 
-// deliverDue sends a session's due messages in order, one part at a time. It
-// reports whether the lane should look for more.
-func (p *platform) deliverDue(working context.Context, work store.Work) bool {
+// deliverDue sends a session's oldest message, if it is due, one part at a time.
+func (p *platform) deliverDue(working context.Context, work store.Work) afterStep {
 	ctx, release, err := p.store.OwnWork(working, work)
 	if err != nil {
-		return false
+		return leaveToSweep
 	}
 	defer release()
 	delivery, due, err := p.store.NextDelivery(ctx, work.Session)
@@ -36,11 +35,14 @@ func (p *platform) deliverDue(working context.Context, work store.Work) bool {
 		}
 		delivery = p.advance(delivery, next, sendErr)
 		if !p.record(working, ctx, delivery, errors.Is(sendErr, ErrChatGone)) {
-			return false
+			return leaveToSweep
 		}
 		due = !delivery.Done && delivery.RetryAt.IsZero()
 	}
-	return err == nil && ctx.Err() == nil
+	if err != nil || ctx.Err() != nil {
+		return leaveToSweep
+	}
+	return p.after(delivery.Last)
 }
 
 // record insists, even after the lock is lost: a part that was sent and is not

@@ -18,17 +18,16 @@ const (
 	maxTries    = 5
 )
 
-// runNextTurn runs one turn and then gives up its slot, so that a busy session
-// starves no other. It reports whether the lane should look for more.
-func (p *platform) runNextTurn(serving, working context.Context, work store.Work, news <-chan struct{}) bool {
-	heldUntil, err := p.claimAndRun(serving, working, work)
+// runNextTurn runs one turn and then gives up its slot, so that a busy session starves no other.
+func (p *platform) runNextTurn(serving, working context.Context, work store.Work, news <-chan struct{}) afterStep {
+	turn, heldUntil, err := p.claimAndRun(serving, working, work)
 	if err != nil && !errors.Is(err, store.ErrTurnEnded) {
 		if !errors.Is(err, store.ErrOwned) && serving.Err() == nil {
 			p.interruptions.Do(func() {
 				slog.Warn("a turn was interrupted and will go on", "session", work.Session, "error", err)
 			})
 		}
-		return false
+		return leaveToSweep
 	}
 	if !heldUntil.IsZero() {
 		select {
@@ -37,41 +36,40 @@ func (p *platform) runNextTurn(serving, working context.Context, work store.Work
 		case <-serving.Done():
 		}
 	}
-	return true
+	return p.after(turn != nil && turn.Last)
 }
 
-func (p *platform) claimAndRun(serving, working context.Context, work store.Work) (heldUntil time.Time, err error) {
+func (p *platform) claimAndRun(serving, working context.Context, work store.Work) (turn *store.Turn, heldUntil time.Time, err error) {
 	if err := p.slots.Acquire(serving, 1); err != nil {
-		return heldUntil, err
+		return nil, heldUntil, err
 	}
 	slots := int64(1)
 	defer func() { p.slots.Release(slots) }()
 	ctx, release, err := p.store.OwnWork(working, work)
 	if err != nil {
-		return heldUntil, err
+		return nil, heldUntil, err
 	}
 	defer release()
-	turn, heldUntil, err := p.store.NextTurn(ctx, work.Session)
-	if turn == nil {
-		return heldUntil, err
+	if turn, heldUntil, err = p.store.NextTurn(ctx, work.Session); turn == nil {
+		return nil, heldUntil, err
 	}
 	if turn.Resumed {
 		if turn.Tries >= maxTries {
-			return heldUntil, p.newTurnRun(turn).setAside(ctx)
+			return turn, heldUntil, p.newTurnRun(turn).setAside(ctx)
 		}
 		if turn.Tries >= sharedTries {
 			p.slots.Release(slots)
 			slots = 0
 			if err := p.slots.Acquire(serving, int64(p.options.MaxSessions)); err != nil {
-				return heldUntil, err
+				return turn, heldUntil, err
 			}
 			slots = int64(p.options.MaxSessions)
 		}
 		if err := turn.AddTries(ctx, 1); err != nil {
-			return heldUntil, err
+			return turn, heldUntil, err
 		}
 	}
-	return heldUntil, p.runCounted(working, ctx, turn)
+	return turn, heldUntil, p.runCounted(working, ctx, turn)
 }
 
 // runCounted runs a turn whose try has been counted, and takes that back if it

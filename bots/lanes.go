@@ -22,9 +22,18 @@ type lane struct {
 	done chan struct{}
 }
 
+// afterStep says what a lane does next.
+type afterStep int
+
+const (
+	leaveToSweep afterStep = iota // the step failed, or the work is someone else's
+	askForMore                    // more may be due
+	awaitNews                     // nothing else was due when the step began
+)
+
 // start repeats step while it succeeds and work is due. If the lane is open
 // already, start only tells it that there is news, and returns nil.
-func (l *lanes) start(work store.Work, step func(news <-chan struct{}) bool, due func() bool) <-chan struct{} {
+func (l *lanes) start(work store.Work, step func(news <-chan struct{}) afterStep, due func() bool) <-chan struct{} {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if open := l.open[work]; open != nil {
@@ -46,20 +55,21 @@ func (l *lanes) start(work store.Work, step func(news <-chan struct{}) bool, due
 		defer close(mine.done)
 		defer l.remove(work, mine)
 		defer survivePanic(work.Session)
-		for step(mine.news) && l.goesOn(work, mine, due) {
+		for l.goesOn(work, mine, step(mine.news), due) {
 		}
 	}()
 	return mine.done
 }
 
 // goesOn closes the lane unless work is due. News that comes while it asks makes it ask again.
-func (l *lanes) goesOn(work store.Work, mine *lane, due func() bool) bool {
-	for {
+func (l *lanes) goesOn(work store.Work, mine *lane, next afterStep, due func() bool) bool {
+	for next != leaveToSweep {
 		select {
 		case <-mine.news:
+			next = askForMore
 		default:
 		}
-		if due() {
+		if next == askForMore && due() {
 			return true
 		}
 		l.mu.Lock()
@@ -69,9 +79,10 @@ func (l *lanes) goesOn(work store.Work, mine *lane, due func() bool) bool {
 		}
 		l.mu.Unlock()
 		if idle {
-			return false
+			break
 		}
 	}
+	return false
 }
 
 func (l *lanes) remove(work store.Work, mine *lane) {

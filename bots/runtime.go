@@ -137,15 +137,15 @@ func (r *Runtime) Run(ctx context.Context) error {
 // work is cut short once working has.
 func (r *Runtime) start(serving, working context.Context, work store.Work) <-chan struct{} {
 	if work.Kind == store.FireSchedules {
-		return r.lanes.start(work, func(<-chan struct{}) bool { return r.fireSchedules(serving) }, nil)
+		return r.lanes.start(work, func(<-chan struct{}) afterStep { return r.fireSchedules(serving) }, nil)
 	}
 	p := r.platforms[work.Session.Platform()]
 	if p == nil || r.options.Only != "" && r.options.Only != work.Session {
 		return nil
 	}
-	step := func(<-chan struct{}) bool { return p.deliverDue(working, work) }
+	step := func(<-chan struct{}) afterStep { return p.deliverDue(working, work) }
 	if work.Kind == store.RunTurns {
-		step = func(news <-chan struct{}) bool { return p.runNextTurn(serving, working, work, news) }
+		step = func(news <-chan struct{}) afterStep { return p.runNextTurn(serving, working, work, news) }
 	}
 	return r.lanes.start(work, step, func() bool {
 		due, _ := r.store.IsDue(working, work) // after an error, the sweep asks again
@@ -153,11 +153,20 @@ func (r *Runtime) start(serving, working context.Context, work store.Work) <-cha
 	})
 }
 
-func (r *Runtime) fireSchedules(ctx context.Context) bool {
+// after spares the store a query where all new work comes as news. On a shared
+// store it does not: another node may have found this one's lock taken.
+func (r *Runtime) after(wasLast bool) afterStep {
+	if wasLast && !r.store.Shared() {
+		return awaitNews
+	}
+	return askForMore
+}
+
+func (r *Runtime) fireSchedules(ctx context.Context) afterStep {
 	if err := r.options.FireSchedules(ctx); err != nil && ctx.Err() == nil {
 		slog.Debug("schedules could not be fired", "error", err)
 	}
-	return false
+	return leaveToSweep
 }
 
 func (r *Runtime) takeShare(ctx context.Context) error {

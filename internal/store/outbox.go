@@ -44,6 +44,8 @@ type Delivery struct {
 	Error       string
 	// Done is set once it is delivered or, with Failed, given up.
 	Done, Failed bool
+	// Last is set by NextDelivery if no message waits behind it.
+	Last bool
 }
 
 const deliveryColumns = `id, key, session, body, queued_at, next_part, attempts, unconfirmed, retry_at, error, done_at > 0, failed`
@@ -74,10 +76,14 @@ func (t *tx) enqueue(messages ...Outgoing) error {
 
 // NextDelivery returns a session's oldest undelivered message, if it is due.
 func (s *Store) NextDelivery(ctx context.Context, session agent.SessionID) (d Delivery, due bool, err error) {
-	due, err = found(s.read(ctx).row(
-		`SELECT `+deliveryColumns+` FROM outbox WHERE session = $1 AND done_at = 0 ORDER BY id LIMIT 1`, session,
-	).Scan(deliveryFields(&d)...))
-	return d, due && !d.RetryAt.After(time.Now()), err
+	oldest, err := collect(s.read(ctx), deliveryFields,
+		`SELECT `+deliveryColumns+` FROM outbox WHERE session = $1 AND done_at = 0 ORDER BY id LIMIT 2`, session)
+	if err != nil || len(oldest) == 0 {
+		return d, false, err
+	}
+	d = oldest[0]
+	d.Last = len(oldest) == 1
+	return d, !d.RetryAt.After(time.Now()), nil
 }
 
 // SaveDelivery records how far a message has got.

@@ -23,6 +23,8 @@ type queries struct {
 	runner runner
 	// timeout bounds each statement, where a server could leave it hanging.
 	timeout time.Duration
+	// borrow, if set, may lend a quicker runner for one query. It returns nil if it has none.
+	borrow func() (lent runner, giveBack func())
 }
 
 // tx is a transaction.
@@ -81,6 +83,12 @@ func (q queries) count(query string, args ...any) (int64, error) {
 func (q queries) each(visit func(scanner) error, query string, args ...any) error {
 	ctx, cancel := q.bounded()
 	defer cancel()
+	if q.borrow != nil {
+		if lent, giveBack := q.borrow(); lent != nil {
+			defer giveBack()
+			q.runner = lent
+		}
+	}
 	rows, err := q.runner.QueryContext(ctx, query, portable(args)...)
 	if err != nil {
 		return err

@@ -69,7 +69,7 @@ func openSQLite(ctx context.Context, dir string) (_ *sqlite, err error) {
 
 // reader ignores cancellation: a local read is quicker than watching for it.
 func (db *sqlite) reader(context.Context) queries {
-	return queries{ctx: context.Background(), runner: db.reads}
+	return queries{ctx: context.Background(), runner: db.reads, borrow: db.writer.lend}
 }
 
 func (db *sqlite) commit(_ context.Context, how durability, change func(*tx) error) error {

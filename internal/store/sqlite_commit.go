@@ -49,6 +49,17 @@ func (g *groupCommitter) commit(how durability, change func(*tx) error) error {
 	return mine.err
 }
 
+// lend lets a read use the writer's connection while that is idle. Its page cache
+// is warm, whereas every commit empties those of the other connections.
+func (g *groupCommitter) lend() (runner, func()) {
+	select {
+	case g.turn <- struct{}{}:
+		return g.statements, func() { <-g.turn }
+	default:
+		return nil, nil
+	}
+}
+
 func (g *groupCommitter) commitWaiting() {
 	g.mu.Lock()
 	batch := g.waiting

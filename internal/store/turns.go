@@ -41,6 +41,8 @@ type Turn struct {
 	StartedAt time.Time
 	// Resumed is set unless this very call of NextTurn began the turn.
 	Resumed bool
+	// Last is set if it began with all the messages that were waiting.
+	Last bool
 	// Tries counts its starts since it last got anywhere.
 	Tries     int
 	Preview   string
@@ -110,7 +112,7 @@ func (s *Store) beginTurn(t *tx, session agent.SessionID) (*Turn, time.Time, err
 	if last.HoldUntil.After(t.now) {
 		return nil, last.HoldUntil, nil
 	}
-	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.now, Tries: 1}
+	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.now, Tries: 1, Last: len(messages) == len(waiting)}
 	err = t.row(`INSERT INTO turns (session, speaker, started_at) VALUES ($1, $2, $3) RETURNING id`,
 		session, asJSON(turn.Speaker), t.now).Scan(&turn.ID)
 	for i := 0; err == nil && i < len(messages); i++ {
