@@ -3,6 +3,7 @@ package feishu
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"math"
 	"net/http"
@@ -12,7 +13,7 @@ import (
 	"skillgate/bots"
 )
 
-// tidyTimeout bounds calls that outlive their caller, so that nothing stays behind in the chat.
+// tidyTimeout bounds the calls that only see to it that nothing stays behind in the chat.
 const tidyTimeout = 5 * time.Second
 
 // messageRef is a bots.MessageRef, as JSON. Only a preview has a CardKit card.
@@ -72,7 +73,7 @@ func (a *Adapter) Typing(ctx context.Context, to bots.Address) {
 }
 
 // OpenPreview sends a streaming card that holds a placeholder.
-func (a *Adapter) OpenPreview(ctx context.Context, to bots.Address, key string) (bots.MessageRef, error) {
+func (a *Adapter) OpenPreview(ctx context.Context, to bots.Address, _ string) (bots.MessageRef, error) {
 	if !a.options.Streaming {
 		return "", nil
 	}
@@ -92,22 +93,16 @@ func (a *Adapter) OpenPreview(ctx context.Context, to bots.Address, key string) 
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
 	body := payload{Type: "interactive", Content: jsonText(typedData[cardID]{"card", created.Data})}
-	sent, err := a.deliver(ctx, to, body, uuid(key, "preview"))
+	// Under the turn's key, a later try would get back a message that shows an earlier card.
+	once := uuid(created.Data.ID, "preview")
+	sent, err := a.deliver(ctx, to, body, once)
 	if err != nil && !refused(err) && retryAfter(err) == 0 { // only the answer may have been lost
-		sent, err = a.deliver(ctx, to, body, uuid(key, "preview"))
+		sent, err = a.deliver(ctx, to, body, once)
 	}
 	if err != nil {
 		return "", a.previewFailure(to, err)
 	}
-	// On a second try the uuid returns the first message, which shows the first card and not this one.
-	var shown envelope[cardID]
-	asked := struct {
-		ID string `json:"message_id"`
-	}{sent.ID}
-	if err := a.api.call(ctx, http.MethodPost, "/cardkit/v1/cards/id_convert", asked, &shown); err != nil {
-		a.previewLog.Do(func() { slog.Warn("feishu: a preview's card is unknown, so it will not stream", "error", err) })
-	}
-	return messageRef{Message: sent.ID, Card: shown.Data.ID, Created: fromMillis(sent.CreateTime).UnixMilli()}.encode(), nil
+	return messageRef{Message: sent.ID, Card: created.Data.ID, Created: time.Now().UnixMilli()}.encode(), nil
 }
 
 // UpdatePreview shows as much of the text as its first card will hold.
@@ -149,37 +144,33 @@ func (a *Adapter) previewFailure(to bots.Address, err error) error {
 	return err
 }
 
-// replace shows a part in a preview or a pressed message. If it can never do so, it returns false and no error.
+// replace shows a part in a preview or a pressed message, and may be repeated. If Feishu
+// will not do so, it returns false and no error: an ordinary message may still get through.
 func (a *Adapter) replace(ctx context.Context, old messageRef, p part) (replaced bool, err error) {
-	switch {
-	case old.Card != "":
-		replaced, err = a.finishCard(ctx, old, p)
-	case old.Created == 0:
+	if old.Card != "" {
+		err = a.rewriteCard(ctx, old, p)
+	} else {
 		err = a.api.call(ctx, http.MethodPatch, messagePath(old.Message), cardChange{Content: p.card(false)}, nil)
-		replaced = err == nil
 	}
-	if refused(err) {
+	if failure, answered := errors.AsType[*apiError](err); answered && failure.retryAfter == 0 {
 		slog.Info("feishu: a card could not be replaced, so the message is sent anew", "error", err)
 		return false, nil
 	}
-	return replaced, err
+	return err == nil && (old.Card == "" || a.finishCard(ctx, old)), err
 }
 
-// finishCard may be repeated. The answer shows after its first call.
-func (a *Adapter) finishCard(ctx context.Context, ref messageRef, p part) (shown bool, err error) {
-	if err := a.rewriteCard(ctx, ref, p); err != nil {
-		return false, err
-	}
-	err = a.changeCard(ctx, ref, http.MethodPatch, "/settings", cardChange{Settings: `{"config":{"streaming_mode":false}}`})
-	if err != nil && !refused(err) {
-		return false, err
-	}
-	// A card takes changes even after its message was recalled, and then nobody sees them.
+// finishCard ends the streaming of a card that holds its answer, and reports whether the chat
+// still shows it: a card takes changes even after its message was recalled. No failure here
+// holds up the chat, and streaming ends by itself in ten minutes.
+func (a *Adapter) finishCard(ctx context.Context, ref messageRef) (shown bool) {
+	ctx, cancel := context.WithTimeout(ctx, tidyTimeout)
+	defer cancel()
+	closeErr := a.changeCard(ctx, ref, http.MethodPatch, "/settings", cardChange{Settings: `{"config":{"streaming_mode":false}}`})
 	message, err := a.getMessage(ctx, ref.Message)
-	if err != nil && !refused(err) {
-		return false, err
+	if err = errors.Join(closeErr, err); err != nil {
+		slog.Debug("feishu: a finished card could not be closed or checked", "error", err)
 	}
-	return !message.Deleted, nil
+	return !message.Deleted
 }
 
 func (a *Adapter) rewriteCard(ctx context.Context, ref messageRef, p part) error {
@@ -188,7 +179,7 @@ func (a *Adapter) rewriteCard(ctx context.Context, ref messageRef, p part) error
 
 // changeCard numbers a change by the card's age in milliseconds, which rises
 // across restarts and nodes with nothing stored. A card's 14 days fit in the
-// API's 31 bits, with a day to spare for a clock that is behind Feishu's.
+// API's 31 bits, with a day to spare for a node whose clock is behind.
 func (a *Adapter) changeCard(ctx context.Context, ref messageRef, method, path string, change cardChange) error {
 	const headStart = 24 * time.Hour
 	change.Sequence = min(max(a.tick()-ref.Created+headStart.Milliseconds(), 1), math.MaxInt32)

@@ -215,15 +215,17 @@ func TestAnswerShowsOnceWhateverHappensToItsPreview(t *testing.T) {
 			}
 			r.restart()
 		}, true},
-		"opened again": {func(r *rig, to bots.Address, preview *bots.MessageRef) { *preview = r.openPreview(to) }, true},
 		"discarded and opened again": {func(r *rig, to bots.Address, preview *bots.MessageRef) {
 			require.NoError(r.t, r.adapter.DiscardPreview(r.ctx, to, *preview))
 			*preview = r.openPreview(to)
 		}, false},
-		"card unknown": {func(r *rig, to bots.Address, preview *bots.MessageRef) {
-			r.Fail(fakefeishu.OpCardID, 1, missingScope)
-			*preview = r.openPreview(to)
+		"CardKit down": {func(r *rig, _ bots.Address, _ *bots.MessageRef) {
+			r.Fail(fakefeishu.OpCardUpdate, 1, fakefeishu.Fault{Status: 503})
 		}, false},
+		"settings and lookups down": {func(r *rig, _ bots.Address, _ *bots.MessageRef) {
+			r.Fail(fakefeishu.OpCardSetting, 1, fakefeishu.Fault{Status: 503})
+			r.Fail(fakefeishu.OpGet, 1, fakefeishu.Fault{Status: 404})
+		}, true},
 		"bad sequence": {func(r *rig, _ bots.Address, _ *bots.MessageRef) {
 			r.Fail(fakefeishu.OpCardUpdate, 1, fakefeishu.Fault{Code: 300317})
 		}, false},
@@ -245,6 +247,15 @@ func TestAnswerShowsOnceWhateverHappensToItsPreview(t *testing.T) {
 			assert.Equal(t, c.inPlace, shown[0].ID == previewID)
 		})
 	}
+}
+
+func TestAPreviewThatACrashLeftUnrecordedHidesNoAnswer(t *testing.T) {
+	r := plainRig(t)
+	to := r.question(0)
+	r.openPreview(to)
+	r.restart()
+	shown := r.send(bots.Outbound{To: to, Markdown: "The answer", Replaces: r.openPreview(to)})
+	assert.Equal(t, []string{placeholder, "The answer"}, texts(shown))
 }
 
 func TestPreviewsGiveWay(t *testing.T) {

@@ -71,19 +71,6 @@ func (s *Server) takeCard(content string) (*card, *refusal) {
 	return k, nil
 }
 
-func (s *Server) cardOfMessage(c call) any {
-	var asked struct {
-		ID string `json:"message_id"`
-	}
-	if refused := decode(c.body, &asked); refused != nil {
-		return refused
-	}
-	if m := s.messages[asked.ID]; m != nil && m.card != nil {
-		return data(object{"card_id": m.card.id})
-	}
-	return refuse(200740, "the message has no card entity")
-}
-
 func (s *Server) onCard(apply func(call, *card, cardChange) *refusal) handler {
 	return func(c call) any {
 		var change cardChange

@@ -21,7 +21,6 @@ const (
 	OpUpload      Op = "upload"
 	OpDownload    Op = "download"
 	OpCardCreate  Op = "card_create"
-	OpCardID      Op = "card_id"
 	OpCardStream  Op = "card_stream"
 	OpCardUpdate  Op = "card_update"
 	OpCardSetting Op = "card_setting"

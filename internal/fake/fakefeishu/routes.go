@@ -70,7 +70,6 @@ func (s *Server) routes() http.Handler {
 	route("POST ~/im/v1/images", OpUpload, s.uploadImage)
 	route("POST ~/im/v1/files", OpUpload, s.uploadFile)
 	route("POST ~/cardkit/v1/cards", OpCardCreate, s.createCard)
-	route("POST ~/cardkit/v1/cards/id_convert", OpCardID, s.cardOfMessage)
 	route("PUT ~/cardkit/v1/cards/{id}", OpCardUpdate, s.onCard(updateCard))
 	route("PATCH ~/cardkit/v1/cards/{id}/settings", OpCardSetting, s.onCard(configureCard))
 	route("PUT ~/cardkit/v1/cards/{id}/elements/{element}/content", OpCardStream, s.onCard(streamText))
