@@ -14,6 +14,7 @@ import (
 
 const (
 	codeMissingScope     = 99991672
+	codeNoPermission     = 230027
 	codeDownloadTooLarge = 234037
 )
 

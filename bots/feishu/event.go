@@ -145,6 +145,7 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 		SentAt:      fromMillis(m.CreateTime),
 		Text:        body.text,
 		Attachments: body.attachments,
+		MoreLikely:  m.Type == "image", // pictures that are sent together arrive one by one, unmarked
 	}
 	if inbound.Text == "" && len(inbound.Attachments) == 0 {
 		inbound.Text = "[a message without text]"
@@ -155,11 +156,9 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 		a.threads.put(m.ThreadID, m.ID)
 	}
 	if m.ParentID != "" {
-		quote, byBot, err := a.quote(ctx, m.ParentID)
-		if err != nil && !refused(err) && !inbound.Addressed {
+		if err := a.addQuote(ctx, &inbound, m.ParentID); err != nil && !refused(err) && !inbound.Addressed {
 			return inbound, err // it may be a reply to the bot: the redelivery will tell
 		}
-		inbound.Quote, inbound.Addressed = quote, inbound.Addressed || byBot
 	}
 	if inbound.Addressed {
 		inbound.From.Name = a.nameOf(ctx, inbound.From.ID)

@@ -21,11 +21,10 @@ const (
 
 // storedMessage is a message as the API returns it.
 type storedMessage struct {
-	ID         string `json:"message_id"`
-	Type       string `json:"msg_type"`
-	CreateTime string `json:"create_time"`
-	Deleted    bool   `json:"deleted"`
-	Sender     struct {
+	ID      string `json:"message_id"`
+	Type    string `json:"msg_type"`
+	Deleted bool   `json:"deleted"`
+	Sender  struct {
 		ID   string `json:"id"` // an open id, or a bot's app id
 		Type string `json:"sender_type"`
 		Name string `json:"sender_name"`
@@ -57,31 +56,38 @@ func (a *Adapter) getMessage(ctx context.Context, id string) (storedMessage, err
 	return list.Data.Items[0], nil
 }
 
-// quote reads the message that another one replies to.
-func (a *Adapter) quote(ctx context.Context, id string) (quote bots.Quote, byBot bool, err error) {
+// addQuote adds the message that in replies to. Its files come along, since a file
+// cannot hold a mention; but not in a thread, where every message quotes the first.
+func (a *Adapter) addQuote(ctx context.Context, in *bots.Inbound, id string) error {
 	message, err := a.getMessage(ctx, id)
-	if hasCode(err, codeMissingScope) {
-		a.scopeLog.Do(func() { slog.Warn("feishu: quotes need the scope im:message:readonly", "error", err) })
+	if hasCode(err, codeMissingScope, codeNoPermission) {
+		a.scopeLog.Do(func() {
+			slog.Warn("feishu: quotes need the scope im:message:readonly, or the one that the error names", "error", err)
+		})
 	}
 	if err != nil {
-		return quote, false, err
+		return err
 	}
 	bot := a.bot.Load()
-	byBot = message.Sender.ID == a.options.AppID || message.Sender.ID == bot.OpenID
+	byBot := message.Sender.ID == a.options.AppID || message.Sender.ID == bot.OpenID
+	in.Addressed = in.Addressed || byBot
 	if message.Deleted {
-		return quote, byBot, nil
+		return nil
 	}
 	body := readContent(id, message.Type, message.Body.Content, message.Mentions, bot.OpenID)
-	quote = bots.Quote{Author: message.Sender.Name, Text: body.text}
-	if quote.Text == "" && len(body.attachments) > 0 {
-		quote.Text = "[" + string(body.attachments[0].Kind) + " " + body.attachments[0].Name + "]"
+	in.Quote = bots.Quote{Author: message.Sender.Name, Text: body.text}
+	if body.text == "" && len(body.attachments) > 0 {
+		in.Quote.Text = "[" + string(body.attachments[0].Kind) + " " + body.attachments[0].Name + "]"
 	}
 	if byBot {
-		quote.Author = bot.Name
-	} else if quote.Author == "" && message.Sender.Type == "user" {
-		quote.Author = a.nameOf(ctx, message.Sender.ID)
+		in.Quote.Author = bot.Name
+	} else if in.Quote.Author == "" && message.Sender.Type == "user" {
+		in.Quote.Author = a.nameOf(ctx, message.Sender.ID)
 	}
-	return quote, byBot, nil
+	if !byBot && in.At.Thread == "" && message.Type != "audio" { // a transcript would pass for the asker's words
+		in.Attachments = append(in.Attachments, body.attachments...)
+	}
+	return nil
 }
 
 // nameOf returns a person's name, or "" where the app may not read it.

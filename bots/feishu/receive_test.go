@@ -109,6 +109,25 @@ func TestReplyToTheBotIsAddressedAndQuoted(t *testing.T) {
 	assert.Equal(t, bots.Quote{Author: "User 1", Text: "why?"}, got.Quote)
 }
 
+func TestAQuoteBringsItsPictureOrFileOutsideThreads(t *testing.T) {
+	r := plainRig(t)
+	r.listen()
+	for _, c := range []struct {
+		kind    string
+		thread  int
+		brought bool
+	}{{"photo", 0, true}, {"file", 0, true}, {"voice", 0, false}, {"file", 5, false}} {
+		file := r.received(r.Say(fake.Message{Chat: r.group, User: r.ann, Thread: c.thread, File: &fake.File{Kind: c.kind, Name: "a", Content: []byte("a")}}))
+		assert.Equal(t, c.kind == "photo", file.MoreLikely, "pictures that are sent together arrive one by one")
+		var want []bots.Attachment
+		if c.brought {
+			want = file.Attachments
+		}
+		question := r.Say(fake.Message{Chat: r.group, User: r.ann, Thread: c.thread, Text: "see this", Mention: true, ReplyTo: file.ID})
+		assert.Equal(t, want, r.received(question).Attachments, c)
+	}
+}
+
 func TestHangingLookupDoesNotHoldAMessageBack(t *testing.T) {
 	r := plainRig(t)
 	r.listen()
