@@ -2,13 +2,17 @@ package feishu
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -86,7 +90,10 @@ func dial(ctx context.Context, c *api) (*socket, error) {
 	if err != nil {
 		return nil, errors.New("the long connection's address is malformed")
 	}
-	dialer := websocket.Dialer{Proxy: c.http.Transport.(*http.Transport).Proxy, HandshakeTimeout: writeTimeout}
+	dialer, err := dialerFor(*address, c.http.Transport.(*http.Transport))
+	if err != nil {
+		return nil, err
+	}
 	conn, response, err := dialer.DialContext(ctx, answer.Data.Url, nil)
 	if response != nil {
 		defer response.Body.Close()
@@ -104,6 +111,27 @@ func dial(ctx context.Context, c *api) (*socket, error) {
 		s.pingInterval = min(maxPingInterval, time.Duration(asked.PingInterval)*time.Second)
 	}
 	return s, nil
+}
+
+// dialerFor goes through the proxy that calls would take. Of their kinds, the
+// websocket package knows only "http" and "socks5" by name.
+func dialerFor(address url.URL, calls *http.Transport) (*websocket.Dialer, error) {
+	dialer := &websocket.Dialer{HandshakeTimeout: writeTimeout}
+	address.Scheme = strings.Replace(address.Scheme, "ws", "http", 1)
+	chosen, err := calls.Proxy(&http.Request{URL: &address})
+	if chosen == nil {
+		return dialer, err
+	}
+	proxy := *chosen
+	switch proxy.Scheme {
+	case "socks5h":
+		proxy.Scheme = "socks5"
+	case "https":
+		proxy.Scheme, proxy.Host = "http", net.JoinHostPort(proxy.Hostname(), cmp.Or(proxy.Port(), "443"))
+		dialer.NetDialContext = new(tls.Dialer).DialContext
+	}
+	dialer.Proxy = http.ProxyURL(&proxy)
+	return dialer, nil
 }
 
 // pingUntilDone closes the connection when it returns, which ends a waiting read.

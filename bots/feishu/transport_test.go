@@ -200,6 +200,31 @@ func TestProxyCarriesCallsAndTheLongConnection(t *testing.T) {
 	assert.Positive(t, tunnels.Load())
 }
 
+func TestTheLongConnectionSpeaksToASOCKS5hProxy(t *testing.T) {
+	r := plainRig(t)
+	proxy, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	version := make(chan byte, 1)
+	go func() {
+		greeting := make([]byte, 1)
+		if conn, err := proxy.Accept(); err == nil {
+			defer conn.Close()
+			_, _ = conn.Read(greeting)
+		}
+		version <- greeting[0]
+	}()
+	r.adapter.api.http.Transport.(*http.Transport).Proxy = func(request *http.Request) (*url.URL, error) {
+		if request.URL.Path == "/ws" {
+			return url.Parse("socks5h://" + proxy.Addr().String())
+		}
+		return nil, nil
+	}
+	_, err = dial(r.ctx, r.adapter.api)
+	require.Error(t, err, "the proxy hangs up")
+	proxy.Close()
+	assert.EqualValues(t, 5, <-version)
+}
+
 func TestNewRefusesBadOptions(t *testing.T) {
 	for hint, options := range map[string]Options{
 		"feishu.app_secret":  {AppID: "cli_a"},
