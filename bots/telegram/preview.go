@@ -92,7 +92,7 @@ func (a *Adapter) UpdatePreview(ctx context.Context, to bots.Address, preview bo
 		_, err := a.api.SendMessageDraft(ctx, &bot.SendMessageDraftParams{
 			ChatID: l.chat, MessageThreadID: l.thread, DraftID: draft, Text: l.text.html(), ParseMode: models.ParseModeHTML,
 		})
-		if isUnknownMethod(err) {
+		if isUnknownMethod(err) || says(err, "textdraft_peer_invalid") { // some servers keep drafts for bots with topics
 			a.noDrafts.Store(true)
 		}
 		return err

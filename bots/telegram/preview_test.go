@@ -43,6 +43,19 @@ func TestAServerWithoutDraftsGetsEdits(t *testing.T) {
 	assert.Equal(t, []fake.Shown{{ID: "42:1", Chat: ann, Text: "Done"}}, r.server.Shown(ann))
 }
 
+func TestABotThatMayNotSendDraftsGetsEdits(t *testing.T) {
+	r := newRig(t, faketelegram.Options{}, Options{Streaming: true})
+	r.server.Intercept(func(request faketelegram.Request) *faketelegram.Fault {
+		if request.Method == "sendMessageDraft" {
+			return &faketelegram.Fault{Code: 400, Description: "Bad Request: TEXTDRAFT_PEER_INVALID"}
+		}
+		return nil
+	})
+	require.Error(t, r.UpdatePreview(r.ctx, toAnn, r.openPreview(toAnn), "lost"))
+	require.NoError(t, r.UpdatePreview(r.ctx, toAnn, r.openPreview(toAnn), "so far"))
+	assert.Equal(t, []string{"so far"}, r.texts(ann))
+}
+
 func TestARateLimitedEditLeavesOneFinishedMessage(t *testing.T) {
 	t.Parallel()
 	r := defaultRig(t)
