@@ -84,6 +84,8 @@ type Caller struct {
 	// Console marks the operator's `cap call`: it passes the gate, and its
 	// process ends with the call.
 	Console bool
+	// Scheduled marks a turn that a schedule began.
+	Scheduled bool
 	// Pinned skills count as active for this turn, on top of the session's own.
 	// A scheduled turn pins those that were active when it was set up.
 	Pinned []string

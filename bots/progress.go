@@ -124,6 +124,10 @@ func (p *progress) update(turn context.Context, markdown string) (err error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(turn), previewTimeout)
 	defer cancel()
 	if p.preview == "" {
+		// The answer takes its preview's place, which must not be ahead of a message that still waits.
+		if unsent, _, err := p.store.NextDelivery(ctx, p.turn.Session); err != nil || unsent.ID != 0 {
+			return ErrSkipped
+		}
 		key := fmt.Sprintf("%x-%x-%x", p.turn.StartedAt.UnixMilli(), p.turn.ID, p.turn.Approvals)
 		if p.preview, err = p.previewer.OpenPreview(ctx, p.address, key); err != nil {
 			return err

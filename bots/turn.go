@@ -42,7 +42,7 @@ func (t *turnRun) run(ctx context.Context) error {
 	progress := t.showProgress(ctx, address)
 	defer progress.finish()
 	turn := agent.Turn{
-		Caller:  agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Pinned: t.last.Skills},
+		Caller:  agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Scheduled: t.last.ScheduleID != 0, Pinned: t.last.Skills},
 		Journal: t.turn,
 		Input:   t.input,
 		Observe: func(event agent.Event) {

@@ -28,8 +28,8 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 	if err != nil {
 		return entry{}, err
 	}
-	// Only a scheduled turn has pinned skills. It could otherwise chain single runs at any rate.
-	if len(caller.Pinned) > 0 && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
+	// A scheduled turn could otherwise chain single runs at any rate.
+	if caller.Scheduled && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
 		return entry{}, fmt.Errorf("a scheduled task may schedule another no sooner than %s from now", s.options.MinInterval)
 	}
 	schedule.Session, schedule.Creator = caller.Session, caller.Speaker
@@ -40,9 +40,6 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 		if !slices.Contains(schedule.Skills, id) {
 			schedule.Skills = append(schedule.Skills, id)
 		}
-	}
-	if len(schedule.Skills) == 0 && !caller.Console { // it is always active, and the check above needs a pin
-		schedule.Skills = []string{skillID}
 	}
 	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession)
 	if errors.Is(err, store.ErrTooManySchedules) {

@@ -99,7 +99,7 @@ func TestARunHasItsCreatorAndTheSkillsOfThatTime(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
 	require.NoError(t, r.store.ActivateSkill(t.Context(), topic, "cap_web"))
 	scheduled := ann
-	scheduled.Pinned = []string{"cap_web", "cap_files"}
+	scheduled.Scheduled, scheduled.Pinned = true, []string{"cap_web", "cap_files"}
 	assert.Contains(t, r.call(scheduled, "add", `{"prompt":"p","at":"00:00:30"}`), "no sooner than 1m0s")
 	r.call(scheduled, "add", `{"prompt":"Fetch the news","at":"00:05"}`)
 	require.NoError(t, r.store.DeactivateSkills(t.Context(), topic, "cap_web"))
@@ -121,7 +121,7 @@ func TestADelayRunsOnceAndCannotBeChainedQuicklyWithNoSkillActivated(t *testing.
 	fired := r.after(time.Millisecond, store.Ending{Outcome: store.Answered})
 	require.Len(t, fired, 1)
 	scheduled := ann
-	scheduled.Pinned = fired[0].Skills
+	scheduled.Scheduled = true
 	assert.Contains(t, r.call(scheduled, "add", `{"prompt":"p","at":"in 1s"}`), "no sooner than 1m0s")
 	assert.Zero(t, r.runsAfter(day))
 }

@@ -11,6 +11,7 @@ import (
 
 	"skillgate/internal/bottest"
 	"skillgate/internal/fake/fakefeishu"
+	"skillgate/internal/fake/fakemodel"
 	"skillgate/internal/fake/faketelegram"
 )
 
@@ -165,4 +166,28 @@ func TestAPreviewGivesWayToAnApprovalAndTheAnswerFollowsIt(t *testing.T) {
 		})
 		assert.Positive(t, c.previews())
 	}, chatPlatforms...)
+}
+
+func TestAPreviewDoesNotOvertakeAnUnsentAnswer(t *testing.T) {
+	t.Parallel()
+	rest := make(chan string)
+	model := fakemodel.Script(fakemodel.Text("first"), fakemodel.Reply{Text: "second", Pieces: rest})
+	b := bottest.NewBot(t, bottest.TelegramPolling, model, bottest.Extra{}).Up()
+	var mended atomic.Bool
+	b.Telegram.Intercept(func(r faketelegram.Request) *faketelegram.Fault {
+		if strings.Contains(r.Fields["text"], "first") && !mended.Load() {
+			return &faketelegram.Fault{Code: http.StatusInternalServerError, Description: "Internal Server Error"}
+		}
+		return nil
+	})
+	b.Post(b.InGroup(b.Member, "one"))
+	b.Process.AwaitLog("send failed")
+	b.Post(b.InGroup(b.Member, "two"))
+	b.Process.AwaitLog("attempt=4") // long after the second turn would have begun to preview
+	mended.Store(true)
+	close(rest)
+
+	b.Expect(b.Group(1), "first")
+	b.Expect(b.Group(1), "second")
+	assert.Equal(t, []string{"first", "second"}, b.Texts(b.Group(1)))
 }
