@@ -13,14 +13,14 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/joho/godotenv"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"skillgate/internal/dotenv"
 )
 
 const (
-	maxFileBytes   = 1 << 20
-	maxQuotedLines = 200
+	maxFileBytes = 1 << 20
 	// Redacting anything shorter, such as the 1 of DEBUG: 1, would garble the log.
 	minSecretBytes = 6
 )
@@ -121,8 +121,7 @@ func (e *environment) read(path string) (string, error) {
 	return text, nil
 }
 
-// readDotenv reads a .env file, if there is one. It hands godotenv one
-// statement at a time, whose own errors have no line and quote the source.
+// readDotenv reads a .env file, if there is one.
 func (e *environment) readDotenv(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil // a Python virtual environment
@@ -131,49 +130,19 @@ func (e *environment) readDotenv(path string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	comment := regexp.MustCompile(`^([^='"]+=[^'"]*?)\s+#.*`) // godotenv reads `A= # note` as a value
-	lines := strings.Split(text, "\n")
-	for i := 0; i < len(lines); {
-		lines[i] = comment.ReplaceAllString(lines[i], "$1")
-		taken, err := e.assign(lines[i:])
-		if err != nil {
-			return fmt.Errorf("%s:%d: %w", path, i+1, err)
-		}
-		i += taken
-	}
-	return nil
-}
-
-// assign reads the statement that lines start with, and counts its lines.
-func (e *environment) assign(lines []string) (int, error) {
-	// godotenv would silently drop the $SS of pa$SS, so it is shown no bare $.
-	const dollar = "\uFDD2"
-	hide := strings.NewReplacer(`\$`, `\$`, "$", dollar)
-	for taken := 1; taken <= min(len(lines), maxQuotedLines); taken++ {
-		values, err := godotenv.Unmarshal(hide.Replace(strings.Join(lines[:taken], "\n")) + "\n")
-		if err != nil && strings.HasPrefix(err.Error(), "unterminated") {
-			continue
-		}
-		if err != nil {
-			break
-		}
-		_, written, _ := strings.Cut(lines[0], "=")
-		for name, value := range values {
-			if name == "" || strings.ContainsAny(name, " \t") {
-				return 0, errDotenv
+	statements, err := dotenv.Parse(path, text)
+	for _, s := range statements {
+		if !s.Literal {
+			if s.Value, err = e.expand(s.Value, false); err != nil {
+				return fmt.Errorf("%s:%d: %w", path, s.Line, err)
 			}
-			value = strings.ReplaceAll(value, dollar, "$")
-			if !strings.HasPrefix(strings.TrimSpace(written), "'") {
-				value, err = e.expand(value, false)
-			}
-			e.dotenv[name] = value
 		}
-		return taken, err
+		if s.Name != "" {
+			e.dotenv[s.Name] = s.Value
+		}
 	}
-	return 0, errDotenv
+	return err
 }
-
-var errDotenv = errors.New("write each line as NAME=value, with any quotes closed")
 
 // proxy returns the proxy variables that only .env sets.
 func (e *environment) proxy() map[string]string {

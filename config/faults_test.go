@@ -104,7 +104,7 @@ func TestFaultsNameLineAndCauseButNoSecret(t *testing.T) {
 }
 
 func TestDotenvFaultsNameTheLine(t *testing.T) {
-	for _, line := range []string{"SECRET", "KEY SECRET", "KEY", "KEY=\"SECRET", "set KEY=SECRET", "$env:KEY=SECRET"} {
+	for _, line := range []string{"SECRET", "KEY SECRET", "KEY", "KEY=\"SECRET", "set KEY=SECRET", "$env:KEY=SECRET", `export KEY="SECRET" C='1'`} {
 		requireFault(t, "", "# keys\nA=1\n"+line+"\nB=SECRET", ".env:3: ", "NAME=value")
 	}
 	requireFault(t, "", "A=${NOT_SET}", ".env:1: ", "${NOT_SET} is not set")

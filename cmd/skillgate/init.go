@@ -36,7 +36,7 @@ type setup struct {
 	initCommand
 	*interview
 	path   string
-	dotenv *dotenv
+	dotenv *dotenvFile
 	preset preset
 	// reached is the part being asked about. Flags for later ones are not yet in the config.
 	reached setupStage
@@ -105,7 +105,8 @@ func (s *setup) settle(ctx context.Context, part setupPart) error {
 			err = s.check(ctx, part)
 		}
 		if err == nil {
-			return s.dotenv.mayHold(s.secrets(), s.Force)
+			_, err = s.dotenv.with(s.secrets(), s.Force) // now, rather than after the last question
+			return err
 		}
 		if !s.interactive() || errors.Is(err, errCancelled) {
 			return err
@@ -159,7 +160,11 @@ func (s *setup) write() error {
 		return err
 	}
 	if secrets := s.secrets(); len(secrets) > 0 {
-		if err := replaceFile(s.dotenv.path, s.dotenv.with(secrets), 0o600); err != nil {
+		text, err := s.dotenv.with(secrets, s.Force)
+		if err != nil {
+			return err
+		}
+		if err := replaceFile(s.dotenv.path, text, 0o600); err != nil {
 			return err
 		}
 		fmt.Printf("\nWrote %s, which only you can read. Keep it out of version control.", s.dotenv.path)

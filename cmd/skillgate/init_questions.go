@@ -99,11 +99,11 @@ type question struct {
 type interview struct {
 	// environment is as init found it.
 	environment map[string]string
-	dotenv      *dotenv
+	dotenv      *dotenvFile
 	terminal    *term.Terminal
 }
 
-func newInterview(file *dotenv) *interview {
+func newInterview(file *dotenvFile) *interview {
 	in := &interview{environment: map[string]string{}, dotenv: file}
 	for _, variable := range os.Environ() {
 		name, value, _ := strings.Cut(variable, "=")

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -21,7 +22,8 @@ func loadSetup(t *testing.T, dir string, s *setup) *config.Config {
 		t.Setenv(secret.name, "")
 		require.NoError(t, os.Unsetenv(secret.name))
 	}
-	variables := new(dotenv).with(s.secrets())
+	variables, err := new(dotenvFile).with(s.secrets(), false)
+	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, dotenvName), []byte(variables), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "skillgate.yaml"), []byte(s.configText()), 0o600))
 	c, err := config.Load(filepath.Join(dir, "skillgate.yaml"))
@@ -29,7 +31,7 @@ func loadSetup(t *testing.T, dir string, s *setup) *config.Config {
 	return c
 }
 
-func TestWhatInitWritesLoadsBackWhateverItContains(t *testing.T) {
+func TestInitWritesWhatLoadsBackOrRefusesTheSecret(t *testing.T) {
 	pieces := strings.Fields("' \" \\ $ ${ } { # = n r a 密 ` : - ~ * null 007 1e3 $A ${PATH} é ,")
 	random, dir := rand.New(rand.NewPCG(1, 2)), t.TempDir()
 	text := func(gap string) string {
@@ -39,13 +41,37 @@ func TestWhatInitWritesLoadsBackWhateverItContains(t *testing.T) {
 		}
 		return strings.Join(parts, gap)
 	}
-	for range 600 {
+	for range 900 {
 		answers := initCommand{
 			Platform: "feishu", FeishuAppID: text(""), FeishuAppSecret: text(""), BaseURL: "http://localhost/v1", APIKey: text(""), Model: text(" "),
 		}
-		c := loadSetup(t, dir, &setup{initCommand: answers})
+		s := &setup{initCommand: answers, reached: adminStage}
+		if regexp.MustCompile(`(?m)'|\\$`).MatchString(answers.FeishuAppSecret + "\n" + answers.APIKey) {
+			_, err := new(dotenvFile).with(s.secrets(), true)
+			require.ErrorContains(t, err, "${file:PATH}")
+			continue
+		}
+		c := loadSetup(t, dir, s)
 		require.Equal(t, []string{answers.FeishuAppID, answers.FeishuAppSecret, answers.APIKey, answers.Model},
 			[]string{c.Feishu.AppID, c.Feishu.AppSecret, c.LLM.APIKey, c.LLM.Model})
+	}
+}
+
+func TestInitKeepsTheOtherVariablesWithAnyLineEnds(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		dir := t.TempDir()
+		path, yaml := filepath.Join(dir, dotenvName), filepath.Join(dir, "skillgate.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll("# mine\nKEPT=\"it's\"\nSET= # later\nLAST=3\n", "\n", end)), 0o600))
+		file, err := readDotenv(path)
+		require.NoError(t, err)
+		text, err := file.with([]assignment{{"KEPT", "it's"}, {"SET", "2"}}, false)
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+		require.NoError(t, os.WriteFile(yaml, []byte("agent:\n  instructions: ${KEPT} ${SET} ${LAST}"), 0o600))
+		c, err := config.Load(yaml)
+		require.NoError(t, err)
+		assert.Equal(t, "it's 2 3", c.Agent.Instructions, "%q", end)
+		assert.Equal(t, 1, strings.Count(text, "SET="), "%q", end)
 	}
 }
 
