@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"os"
 	"reflect"
@@ -26,13 +27,15 @@ type reloader struct {
 	// current is the last good config, and settings what was made of it.
 	current  *config.Config
 	settings bots.Settings
+	// lacking is a file that the last try could not read, such as a new secret that is still to come.
+	lacking string
 }
 
 // watch reloads on SIGHUP, and when the config's files differ from the
 // fingerprint loaded and have come to rest.
 func (r *reloader) watch(ctx context.Context, hangups <-chan os.Signal, loaded string) {
 	for previous, ticks := loaded, time.Tick(watchEvery); ; {
-		files := r.current.Source.Files
+		files := r.files()
 		select {
 		case <-ctx.Done():
 			return
@@ -47,10 +50,14 @@ func (r *reloader) watch(ctx context.Context, hangups <-chan os.Signal, loaded s
 		loaded = fingerprint(files)
 		if err := r.reload(); err != nil {
 			slog.Error("config not reloaded; the last good one stays", "error", err)
-		} else if !slices.Equal(files, r.current.Source.Files) {
-			loaded = fingerprint(r.current.Source.Files)
+		} else if !slices.Equal(files, r.files()) {
+			loaded = fingerprint(r.files())
 		}
 	}
+}
+
+func (r *reloader) files() []string {
+	return append(slices.Clone(r.current.Source.Files), r.lacking)
 }
 
 func fingerprint(files []string) string {
@@ -65,9 +72,13 @@ func fingerprint(files []string) string {
 
 func (r *reloader) reload() error {
 	next, err := config.Load(r.current.Source.Path)
+	if unread, ok := errors.AsType[*fs.PathError](err); ok {
+		r.lacking = unread.Path
+	}
 	if err != nil {
 		return err
 	}
+	r.lacking = ""
 	hideSecrets(next.Source.Secrets)
 	if err := r.app.sandbox.Forbid(next.Source.Files...); err != nil {
 		return err

@@ -146,3 +146,12 @@ func TestASecretFileNamedInAReloadIsKeptFromTheSandbox(t *testing.T) {
 	})
 	b.Ask(b.Private(b.Member, operatorOpenFiles+`call files_read {"path":"model.key"}`), "path is protected")
 }
+
+func TestASecretFileThatComesAfterTheConfigIsNoticed(t *testing.T) {
+	t.Parallel()
+	b := operatorBot(t, bottest.Extra{})
+	b.Up()
+	b.Write("skillgate.yaml", strings.Replace(b.Read("skillgate.yaml"), bottest.APIKey, "${file:late.key}", 1))
+	b.Process.AwaitLog(`config not reloaded.*late.key`)
+	reloadAfter(b, func() { b.Write("late.key", bottest.APIKey) })
+}
