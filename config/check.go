@@ -120,15 +120,23 @@ func (c *Config) advice(keys ...string) string {
 	return fmt.Sprintf("in %s set %s (a variable is read only if the file names it)", c.Source.Path, strings.Join(lines, ", "))
 }
 
+// nobodyAdmitted sends the id to the file if there is one: it is no secret, and needs no variable.
+func (c *Config) nobodyAdmitted(platform string) string {
+	advice := "put it under " + platform + ".admins"
+	if c.Source.Path == "" {
+		advice = c.advice(platform + ".admins")
+	}
+	return "neither admins nor allow is set, so nobody is admitted; write to the bot to learn your id, then " + advice
+}
+
 // Warnings lists settings that are allowed but probably not meant.
 func (c *Config) Warnings() []string {
-	const nobody = "neither admins nor allow is set, so nobody is admitted; write to the bot to learn your id, then "
 	const everyone = `"*" lets anyone spend your tokens; consider budget.daily_tokens`
 	f := findings{source: c.Source}
 	f.add(c.Files.Dir == "/", "files.dir", "is /, so file tools reach every file that this process can")
 	f.add(!strings.Contains(c.Files.Dir, perSession), "files.dir", "has no "+perSession+", so all sessions share their files")
-	f.add(c.Telegram.Enabled() && len(c.Telegram.Admins)+len(c.Telegram.Allow) == 0, "telegram", nobody+c.advice("telegram.admins"))
-	f.add(c.Feishu.Enabled() && len(c.Feishu.Admins)+len(c.Feishu.Allow) == 0, "feishu", nobody+c.advice("feishu.admins"))
+	f.add(c.Telegram.Enabled() && len(c.Telegram.Admins)+len(c.Telegram.Allow) == 0, "telegram", c.nobodyAdmitted("telegram"))
+	f.add(c.Feishu.Enabled() && len(c.Feishu.Admins)+len(c.Feishu.Allow) == 0, "feishu", c.nobodyAdmitted("feishu"))
 	f.add(slices.Contains(c.Telegram.Allow, "*") && c.Budget == Budget{}, "telegram.allow", everyone)
 	f.add(slices.Contains(c.Feishu.Allow, "*") && c.Budget == Budget{}, "feishu.allow", everyone)
 	f.add((c.Telegram.Mode == "webhook" || c.Feishu.Mode == "webhook") && c.HTTP.Listen != "" && c.HTTP.MetricsListen == "",

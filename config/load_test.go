@@ -301,3 +301,9 @@ agent: {instructions: hi, max_steps: 1, max_queue: 1, approval_timeout: 1s}
 		assert.Equal(t, want, old.RestartKeys(next))
 	}
 }
+
+func TestAFileWithoutAdminsIsToldToHoldTheIDItself(t *testing.T) {
+	warnings := mustLoad(t, "telegram: {token: '1:a', admins: []}", "").Warnings()
+	require.Len(t, warnings, 1)
+	assert.Contains(t, warnings[0], "put it under telegram.admins")
+}
