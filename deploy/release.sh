@@ -29,7 +29,13 @@ esac
 mkdir -p "$out"
 stage=$(mktemp -d)
 trap 'rm -rf "$stage"' EXIT
-cp "$root/LICENSE" "$root/README.md" "$root/deploy/skillgate.example.yaml" "$root/deploy/skillgate.schema.json" "$stage"
+# By name, since deploy/ may hold a .env; in their folders, for the manual's links.
+mkdir "$stage/docs" "$stage/deploy"
+cp "$root/LICENSE" "$root"/README*.md "$stage"
+cp "$root"/docs/*.md "$stage/docs"
+for file in README.md alerts.yaml skillgate.example.yaml skillgate.schema.json skillgate.service; do
+	cp "$root/deploy/$file" "$stage/deploy"
+done
 
 for target in $targets; do
 	os=${target%/*} arch=${target#*/}
