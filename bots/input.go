@@ -155,6 +155,9 @@ func label(person agent.Speaker) string {
 	if person.Name == "" || person.Name == person.ID {
 		return person.ID
 	}
+	if person.ID == agent.ConsoleID {
+		return plainName(person.Name)
+	}
 	return plainName(person.Name) + " (" + person.ID + ")"
 }
 

@@ -59,6 +59,8 @@ type Source struct {
 	Proxy map[string]string
 
 	places map[string]string // key to "file:line", or to the variable's name
+	// dotenvProxy is what .env says, also once Proxy has been put into the environment.
+	dotenvProxy map[string]string
 }
 
 // Location returns the zone that Timezone names.

@@ -145,20 +145,20 @@ func (e *environment) readDotenv(path string) error {
 }
 
 // proxy returns the proxy variables that only .env sets.
-func (e *environment) proxy() map[string]string {
-	found := map[string]string{}
+func (e *environment) proxy() (found, written map[string]string) {
+	found, written = map[string]string{}, map[string]string{}
 	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"} {
 		_, upper := os.LookupEnv(name)
 		_, lower := os.LookupEnv(strings.ToLower(name))
 		value := cmp.Or(e.dotenv[name], e.dotenv[strings.ToLower(name)])
-		if value != "" && !upper && !lower {
+		if written[name] = value; value != "" && !upper && !lower {
 			found[name] = value
 		}
 		if parsed, err := url.Parse(cmp.Or(os.Getenv(name), os.Getenv(strings.ToLower(name)), value)); err == nil {
 			e.noteCredentials(parsed)
 		}
 	}
-	return found
+	return found, written
 }
 
 func soundsSecret(name string) bool {

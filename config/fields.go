@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -32,7 +33,11 @@ func join(section, key string) string { return strings.TrimPrefix(section+"."+ke
 
 // RestartKeys lists the keys that differ in next and apply only after a restart.
 func (c *Config) RestartKeys(next *Config) []string {
-	return restartKeys("", reflect.ValueOf(*c), reflect.ValueOf(*next))
+	keys := restartKeys("", reflect.ValueOf(*c), reflect.ValueOf(*next))
+	if !maps.Equal(c.Source.dotenvProxy, next.Source.dotenvProxy) {
+		keys = append(keys, "the proxy variables in .env")
+	}
+	return keys
 }
 
 func restartKeys(section string, old, next reflect.Value) []string {

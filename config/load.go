@@ -81,7 +81,8 @@ func fromVariables(env *environment) node {
 }
 
 func build(root node, file string, env *environment) (*Config, error) {
-	c := &Config{Source: Source{Path: file, Dir: env.dir, Proxy: env.proxy(), places: map[string]string{}}}
+	c := &Config{Source: Source{Path: file, Dir: env.dir, places: map[string]string{}}}
+	c.Source.Proxy, c.Source.dotenvProxy = env.proxy()
 	d := decoder{env: env, source: &c.Source, rules: rules(env)}
 	d.section(root, "", reflect.ValueOf(c).Elem())
 	if len(d.faults) > 0 {

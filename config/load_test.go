@@ -302,6 +302,17 @@ agent: {instructions: hi, max_steps: 1, max_queue: 1, approval_timeout: 1s}
 	}
 }
 
+func TestOnlyAChangedProxyInDotenvNeedsARestart(t *testing.T) {
+	old := mustLoad(t, "", "HTTPS_PROXY=http://old:3128")
+	t.Setenv("HTTPS_PROXY", "http://old:3128") // as serve does
+	for proxy, want := range map[string][]string{"http://old:3128": nil, "http://new:3128": {"the proxy variables in .env"}} {
+		write(t, ".env", "HTTPS_PROXY="+proxy)
+		next, err := Load("")
+		require.NoError(t, err)
+		assert.Equal(t, want, old.RestartKeys(next))
+	}
+}
+
 func TestAFileWithoutAdminsIsToldToHoldTheIDItself(t *testing.T) {
 	warnings := mustLoad(t, "telegram: {token: '1:a', admins: []}", "").Warnings()
 	require.Len(t, warnings, 1)

@@ -108,7 +108,9 @@ func (a *Adapter) inOrder(chat string, read func(context.Context) (bots.Inbound,
 			err = receiver.Accept(ctx, inbound)
 		}
 		if err != nil && ctx.Err() == nil {
-			slog.Warn("feishu: an event was not stored, and is not acknowledged", "chat", chat, "error", err)
+			a.storeLog.Do(func() {
+				slog.Warn("feishu: an event was not stored, and is not acknowledged", "chat", chat, "error", err)
+			})
 		}
 		return err
 	}

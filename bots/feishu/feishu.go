@@ -58,7 +58,7 @@ type Adapter struct {
 	threads          memo // a message in each thread
 	lastTick         atomic.Int64
 
-	refusalLog, scopeLog, previewLog rate.Sometimes
+	refusalLog, scopeLog, previewLog, storeLog rate.Sometimes
 }
 
 var (
@@ -97,6 +97,7 @@ func New(options Options) (*Adapter, error) {
 		}),
 		reconnect:  reconnectPauses(),
 		refusalLog: rate.Sometimes{Interval: time.Minute},
+		storeLog:   rate.Sometimes{Interval: time.Minute},
 		scopeLog:   rate.Sometimes{Interval: time.Hour},
 		previewLog: rate.Sometimes{Interval: time.Hour},
 	}, nil
