@@ -47,6 +47,27 @@ func TestALostDatabaseLosesNothingAndWorkResumes(t *testing.T) {
 	node.Stop() // it does not wait for the database
 }
 
+func TestAnAnswerWaitsForAFullPostgresDiskAndIsNotPaidForAgain(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setup{chats: 1, maxSessions: 128, postgres: storetest.PostgresURL(t)})
+	node := ready(w.start())
+	refuseAnswers(t, w.postgres, "disk_full")
+	asked := w.countModelCalls()
+
+	w.post(w.chats[0], short)
+	node.AwaitLog(`the turn waits`)
+	storetest.Exec(t, w.postgres, `DROP FUNCTION refuse CASCADE`)
+	w.awaitAnswers()
+	assert.EqualValues(t, 1, asked.Load())
+}
+
+// refuseAnswers has PostgreSQL raise a condition in place of storing an answer of the model.
+func refuseAnswers(t *testing.T, postgres, condition string) {
+	storetest.Exec(t, postgres, `
+		CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE `+condition+`; END';
+		CREATE TRIGGER refuse BEFORE INSERT ON messages FOR EACH ROW WHEN (NEW.body LIKE '%piece%') EXECUTE FUNCTION refuse()`)
+}
+
 const outageChats = 7
 
 // sitOut takes the store away from chats at every stage, and gives it back.

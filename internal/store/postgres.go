@@ -5,10 +5,10 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"maps"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -25,12 +25,17 @@ const (
 
 // vanishedPeer makes the server drop, within ten seconds, a connection whose
 // host is gone or frozen, and with it that connection's locks.
-var vanishedPeer = map[string]string{
-	"tcp_keepalives_idle":                 "4",
-	"tcp_keepalives_interval":             "2",
-	"tcp_keepalives_count":                "2",
-	"tcp_user_timeout":                    "8000",
-	"idle_in_transaction_session_timeout": "10000",
+const vanishedPeer = `
+	SET tcp_keepalives_idle = '4s'; SET tcp_keepalives_interval = '2s'; SET tcp_keepalives_count = 2;
+	SET tcp_user_timeout = '8s'; SET idle_in_transaction_session_timeout = '10s';`
+
+// setOnConnect passes settings as statements: a pooler refuses them as start-up parameters.
+func setOnConnect(config *pgx.ConnConfig, settings string) {
+	config.AfterConnect = func(ctx context.Context, conn *pgconn.PgConn) error {
+		ctx, cancel := context.WithTimeout(ctx, connectTimeout)
+		defer cancel()
+		return conn.Exec(ctx, settings).Close()
+	}
 }
 
 type postgres struct {
@@ -46,7 +51,7 @@ func openPostgres(ctx context.Context, url string) (_ *postgres, err error) {
 		return nil, errors.New("store.postgres_url cannot be read: write it like postgres://user:password@host/database, with special characters percent-encoded")
 	}
 	config.ConnConfig.ConnectTimeout = connectTimeout
-	maps.Copy(config.ConnConfig.RuntimeParams, vanishedPeer)
+	setOnConnect(config.ConnConfig, vanishedPeer)
 	db := &postgres{config: config, pool: stdlib.OpenDB(*config.ConnConfig)}
 	defer func() {
 		if err != nil {
@@ -114,6 +119,12 @@ func (db *postgres) transact(ctx context.Context, change func(*tx) error) error 
 		return err
 	}
 	return open.Commit()
+}
+
+// postgresFull reports whether the server undid a commit for want of disk space.
+func postgresFull(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == "53100"
 }
 
 func (db *postgres) tryLock(ctx context.Context, name string) (context.Context, func(), error) {

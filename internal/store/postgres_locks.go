@@ -12,7 +12,7 @@ const (
 	heartbeatEvery = time.Second
 	lockTimeout    = 5 * time.Second
 	// silentOwner is how long the server lets a frozen node keep its locks.
-	silentOwner = "10000"
+	silentOwner = `SET idle_session_timeout = '10s';`
 )
 
 // advisoryLocks holds all of a node's locks on one connection. When that
@@ -64,7 +64,7 @@ func checkEpoch(t *tx, owner *ownership) error {
 func newAdvisoryLocks(config *pgx.ConnConfig) *advisoryLocks {
 	ctx, stop := context.WithCancel(context.Background())
 	l := &advisoryLocks{config: config.Copy(), stop: stop, held: map[string]*ownership{}}
-	l.config.RuntimeParams["idle_session_timeout"] = silentOwner
+	setOnConnect(l.config, vanishedPeer+silentOwner)
 	l.config.RuntimeParams["application_name"] = "skillgate locks"
 	go l.heartbeat(ctx)
 	return l

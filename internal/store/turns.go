@@ -141,7 +141,7 @@ func (s *Store) OpenTurnIDs(ctx context.Context) ([]int64, error) {
 func (turn *Turn) commit(ctx context.Context, how durability, change func(*tx) error) error {
 	for told := false; ; told = true {
 		err := turn.store.commit(ctx, how, change)
-		if !diskTrouble(err) {
+		if !diskTrouble(err) && !postgresFull(err) {
 			return err
 		}
 		if !told {
@@ -165,7 +165,7 @@ func (turn *Turn) update(t *tx, assignments string, args ...any) error {
 	return err
 }
 
-// AddTries counts a start, or with -1 takes back one that ended in no crash.
+// AddTries counts a start, or with -1 takes back one whose end was no fault of the turn.
 func (turn *Turn) AddTries(ctx context.Context, n int) error {
 	return turn.commit(ctx, lazy, func(t *tx) error {
 		return turn.update(t, `tries = CASE WHEN tries + $2 > 0 THEN tries + $2 ELSE 0 END`, n)
