@@ -13,15 +13,15 @@ import (
 
 const pruneBatch = 1000
 
-// Prune removes inbox and outbox rows that were finished before a time. It
-// works in small commits, so messages are not held up.
+// Prune removes inbox and outbox rows that were finished before a time. Each
+// commit looks at the oldest few only, so messages are not held up.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
 	for _, query := range []string{
-		`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE done_at BETWEEN 1 AND $1 ORDER BY id LIMIT $2)`,
-		`DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE done_at BETWEEN 1 AND $1 ORDER BY id LIMIT $2)`,
+		`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE done_at > 0 ORDER BY id LIMIT $2) AND done_at BETWEEN 1 AND $1`,
+		`DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE done_at > 0 ORDER BY id LIMIT $2) AND done_at BETWEEN 1 AND $1`,
 		`DELETE FROM owners WHERE name IN (SELECT name FROM owners WHERE written_at <= $1 LIMIT $2) AND written_at <= $1`,
 	} {
-		for deleted := int64(pruneBatch); deleted == pruneBatch; {
+		for deleted := int64(pruneBatch); deleted > 0; {
 			err := s.commit(ctx, lazy, func(t *tx) (err error) {
 				deleted, err = t.count(query, before, pruneBatch)
 				return err
