@@ -7,12 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"skillgate/internal/store"
 )
 
 // A crash cuts short every turn that was running, but one at most has caused it.
-// So after sharedTries a turn is a suspect and runs alone, and only the crashes
-// that it has to itself take it to maxTries, where it is set aside.
+// So after sharedTries a turn is a suspect, and suspects run one at a time. One
+// that is cut short even so has the node to itself until maxTries, where it is set aside.
 const (
 	sharedTries = 2
 	maxTries    = 5
@@ -40,11 +42,11 @@ func (p *platform) runNextTurn(serving, working context.Context, work store.Work
 }
 
 func (p *platform) claimAndRun(serving, working context.Context, work store.Work) (turn *store.Turn, heldUntil time.Time, err error) {
-	if err := p.slots.Acquire(serving, 1); err != nil {
+	leave, err := take(serving, p.slots, 1)
+	defer func() { leave() }()
+	if err != nil {
 		return nil, heldUntil, err
 	}
-	slots := int64(1)
-	defer func() { p.slots.Release(slots) }()
 	ctx, release, err := p.store.OwnWork(working, work)
 	if err != nil {
 		return nil, heldUntil, err
@@ -53,27 +55,49 @@ func (p *platform) claimAndRun(serving, working context.Context, work store.Work
 	if turn, heldUntil, err = p.store.NextTurn(ctx, work.Session); turn == nil {
 		return nil, heldUntil, err
 	}
-	if turn.Resumed {
-		if turn.Tries >= maxTries {
-			return turn, heldUntil, p.newTurnRun(turn).setAside(ctx)
-		}
-		if turn.Tries >= sharedTries {
-			p.slots.Release(slots)
-			slots = 0
-			if err := p.slots.Acquire(serving, int64(p.options.MaxSessions)); err != nil {
-				return turn, heldUntil, err
-			}
-			slots = int64(p.options.MaxSessions)
-		}
-		if err := turn.AddTries(ctx, 1); err != nil {
+	if !turn.Resumed {
+		return turn, heldUntil, p.runCounted(working, ctx, turn)
+	}
+	if turn.Tries >= maxTries {
+		return turn, heldUntil, p.newTurnRun(turn).setAside(ctx)
+	}
+	if turn.Tries >= sharedTries {
+		leave()
+		if leave, err = p.isolate(serving, turn.Tries > sharedTries); err != nil {
 			return turn, heldUntil, err
 		}
+		slog.Warn("a turn keeps being cut short, and runs as a suspect", "session", turn.Session, "turn", turn.ID, "try", turn.Tries+1)
+	}
+	if err := turn.AddTries(ctx, 1); err != nil {
+		return turn, heldUntil, err
 	}
 	return turn, heldUntil, p.runCounted(working, ctx, turn)
 }
 
+// isolate waits until no other suspect runs, and then for a slot, or for all of them.
+func (r *Runtime) isolate(ctx context.Context, wholeNode bool) (leave func(), err error) {
+	slots := 1
+	if wholeNode {
+		slots = r.options.MaxSessions
+	}
+	leaveSuspects, err := take(ctx, r.suspects, 1)
+	if err != nil {
+		return leaveSuspects, err
+	}
+	leaveSlots, err := take(ctx, r.slots, slots)
+	return func() { leaveSlots(); leaveSuspects() }, err
+}
+
+// take waits for places. leave gives back what was taken, and is to be called also after an error.
+func take(ctx context.Context, places *semaphore.Weighted, n int) (leave func(), err error) {
+	if err := places.Acquire(ctx, int64(n)); err != nil {
+		return func() {}, err
+	}
+	return func() { places.Release(int64(n)) }, nil
+}
+
 // runCounted runs a turn whose try has been counted, and takes that back if it
-// was cut short by anything but a crash.
+// was cut short by a shutdown, a lost lock or an outage of the store.
 func (p *platform) runCounted(working, owned context.Context, turn *store.Turn) error {
 	ctx, cancel := context.WithCancelCause(owned)
 	defer cancel(nil)
@@ -84,7 +108,10 @@ func (p *platform) runCounted(working, owned context.Context, turn *store.Turn) 
 	if err == nil || errors.Is(err, store.ErrTurnEnded) || errors.Is(context.Cause(ctx), store.ErrTurnEnded) {
 		return nil
 	}
-	takeBackTry(working, turn)
+	// If the store can be written, the failure is the turn's own, and would otherwise repeat for ever.
+	if turn.AddTries(ctx, 0) != nil {
+		takeBackTry(working, turn)
+	}
 	return err
 }
 

@@ -79,6 +79,7 @@ type Runtime struct {
 	platforms map[agent.Platform]*platform
 	lanes     lanes
 	slots     *semaphore.Weighted
+	suspects  *semaphore.Weighted
 	// running holds a context.CancelCauseFunc for the id of each turn that runs here.
 	running sync.Map
 	// interruptions thins out the log while the store is down, when every sweep fails every session.
@@ -89,7 +90,8 @@ type Runtime struct {
 func NewRuntime(options Options, settings Settings) *Runtime {
 	r := &Runtime{
 		options: options, store: options.Store, platforms: map[agent.Platform]*platform{},
-		slots: semaphore.NewWeighted(int64(options.MaxSessions)), interruptions: rate.Sometimes{Interval: remindEvery},
+		slots: semaphore.NewWeighted(int64(options.MaxSessions)), suspects: semaphore.NewWeighted(1),
+		interruptions: rate.Sometimes{Interval: remindEvery},
 	}
 	for _, adapter := range options.Adapters {
 		r.platforms[adapter.Platform()] = &platform{Runtime: r, adapter: adapter, name: adapter.Platform()}

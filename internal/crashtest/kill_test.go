@@ -40,7 +40,7 @@ func TestKillsUnderLoadLoseNothing(t *testing.T) {
 
 	sum := w.verify(*kills)
 	assert.Positive(t, sum.Charges)
-	t.Logf("%d kills: %+v", *kills, sum)
+	t.Logf("%d kills: %+v; %s", *kills, sum, w.suspects())
 	t.Logf("from a start to its first answer: %s", spread(resumed))
 }
 

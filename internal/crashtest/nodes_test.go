@@ -47,7 +47,7 @@ func TestThreeNodesKilledInTurnLoseNothing(t *testing.T) {
 
 	sum := w.verify(*kills)
 	assert.Positive(t, sum.Charges)
-	t.Logf("%d kills: %+v", *kills, sum)
+	t.Logf("%d kills: %+v; %s", *kills, sum, w.suspects())
 }
 
 func TestThreeNodesShareTheWorkAndOnePolls(t *testing.T) {

@@ -1,6 +1,7 @@
 package crashtest
 
 import (
+	"fmt"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -47,6 +48,16 @@ func TestAMessageThatCrashesTheProcessIsSetAsideAndNoOtherIs(t *testing.T) {
 	})
 }
 
+// suspects says how near to being set aside the turns have come.
+func (w *world) suspects() string {
+	var logs strings.Builder
+	for _, node := range w.nodes {
+		logs.WriteString(node.Log())
+	}
+	tries := func(n int) int { return strings.Count(logs.String(), fmt.Sprint(" try=", n)) }
+	return fmt.Sprintf("%d third tries, %d fourth, %d fifth", tries(3), tries(4), tries(5))
+}
+
 func exited(node *bottest.Process) bool {
 	select {
 	case <-node.Exited:
@@ -66,6 +77,51 @@ func (w *world) crashInModel(times, turns int) {
 		node.Crash()
 	}
 	held.release(false)
+}
+
+func TestASuspectHoldsUpNewMessagesOnlyAfterAnotherCrash(t *testing.T) {
+	eachStore(t, func(t *testing.T, postgres string) {
+		w := newWorld(t, setup{chats: 2, maxSessions: 128, postgres: postgres})
+		suspect, other := w.chats[0].say(short), w.chats[1]
+		w.crashInModel(2, 1)
+
+		held := w.trap(func(e event) bool { return e.moment == inModel && strings.Contains(e.text, suspect.name) })
+		node := w.start()
+		held.await(1)
+		w.expect(other, w.post(other, short).marks()[0])
+		node.Crash()
+
+		w.start()
+		held.await(2)
+		late := w.post(other, short)
+		time.Sleep(time.Second) // two sweeps, in which nothing may happen
+		assert.NotContains(t, strings.Join(other.texts(), ""), late.name)
+		held.release(true)
+		w.verify(0)
+	})
+}
+
+func TestATurnThatAWorkingStoreKeepsRefusingIsSetAside(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setup{chats: 1, maxSessions: 128, postgres: storetest.PostgresURL(t)})
+	ready(w.start())
+	refuseAnswers(t, w.postgres, "data_exception")
+	asked := w.countModelCalls()
+
+	w.post(w.chats[0], short)
+	w.expect(w.chats[0], "I tried this message 5 times")
+	assert.EqualValues(t, 5, asked.Load())
+}
+
+func (w *world) countModelCalls() *atomic.Int32 {
+	var calls atomic.Int32
+	w.watch(func(e event) bool {
+		if e.moment == inModel {
+			calls.Add(1)
+		}
+		return true
+	})
+	return &calls
 }
 
 func TestAShutdownIsNoTry(t *testing.T) {
