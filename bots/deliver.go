@@ -18,10 +18,16 @@ const (
 	giveUpAfter  = 24 * time.Hour
 	// maxUnconfirmed is how often a part is sent that may have arrived each time.
 	maxUnconfirmed = 2
+	// maxSenders is the most chats that are sent to at once. On PostgreSQL each holds a lock.
+	maxSenders = 512
 )
 
 // deliverDue sends a session's oldest message, if it is due, one part at a time.
 func (p *platform) deliverDue(working context.Context, work store.Work) afterStep {
+	if p.senders.Acquire(working, 1) != nil {
+		return leaveToSweep
+	}
+	defer p.senders.Release(1)
 	ctx, release, err := p.store.OwnWork(working, work)
 	if err != nil {
 		return leaveToSweep

@@ -89,8 +89,8 @@ var (
 		Zh: "已达到单轮 %d 步的上限，任务尚未完成。需要继续请告诉我。",
 	}
 	messageSetAside = phrase.Phrase{
-		En: "I tried this message %d times and crashed each time, so I have set it aside.",
-		Zh: "这条消息尝试了 %d 次，每次都导致程序崩溃，已将其搁置。",
+		En: "I tried this message %d times and failed each time, so I have set it aside.",
+		Zh: "这条消息尝试了 %d 次，每次都未能完成，已将其搁置。",
 	}
 	schedulePaused = phrase.Phrase{
 		En: "Schedule %d is paused after %d failed runs. Ask me to resume it when the cause is mended.",

@@ -80,6 +80,7 @@ type Runtime struct {
 	lanes     lanes
 	slots     *semaphore.Weighted
 	suspects  *semaphore.Weighted
+	senders   *semaphore.Weighted
 	// running holds a context.CancelCauseFunc for the id of each turn that runs here.
 	running sync.Map
 	// interruptions thins out the log while the store is down, when every sweep fails every session.
@@ -90,7 +91,8 @@ type Runtime struct {
 func NewRuntime(options Options, settings Settings) *Runtime {
 	r := &Runtime{
 		options: options, store: options.Store, platforms: map[agent.Platform]*platform{},
-		slots: semaphore.NewWeighted(int64(options.MaxSessions)), suspects: semaphore.NewWeighted(1),
+		senders: semaphore.NewWeighted(maxSenders),
+		slots:   semaphore.NewWeighted(int64(options.MaxSessions)), suspects: semaphore.NewWeighted(1),
 		interruptions: rate.Sometimes{Interval: remindEvery},
 	}
 	for _, adapter := range options.Adapters {

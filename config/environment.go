@@ -144,7 +144,7 @@ func (e *environment) readDotenv(path string) error {
 	return err
 }
 
-// proxy returns the proxy variables that only .env sets.
+// proxy returns the proxy variables that only .env sets, and all that it has written.
 func (e *environment) proxy() (found, written map[string]string) {
 	found, written = map[string]string{}, map[string]string{}
 	for _, name := range []string{"HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY"} {

@@ -109,10 +109,7 @@ func assertQuiet(t *testing.T, log string) {
 	assert.Contains(t, log, "level=ERROR")
 	times := map[string]int{}
 	for _, message := range regexp.MustCompile(`msg="[^"]*"`).FindAllString(log, -1) {
-		// That is one line for each delivery, which the fake repeats 40 times a second and Feishu four times in all.
-		if !strings.Contains(message, "an event was not stored") {
-			times[message]++
-		}
+		times[message]++
 	}
 	for message, n := range times {
 		assert.LessOrEqual(t, n, 4, "lines with %s", message)
