@@ -62,6 +62,17 @@ func TestAFullDiskTellsTheWholeBatchToWait(t *testing.T) {
 	assert.Equal(t, []string{"afterwards"}, stored)
 }
 
+func TestANewStoreHasSmallPagesAndAWriteAheadLog(t *testing.T) {
+	db, err := openSQLite(t.Context(), t.TempDir())
+	require.NoError(t, err)
+	defer db.close()
+	var pageSize int
+	var journal string
+	require.NoError(t, db.pool.QueryRowContext(t.Context(), `SELECT * FROM pragma_page_size, pragma_journal_mode`).Scan(&pageSize, &journal))
+	assert.Equal(t, 1024, pageSize)
+	assert.Equal(t, "wal", journal)
+}
+
 func TestABatchIsSyncedIfAnyOfItsChangesAsksForIt(t *testing.T) {
 	db, err := openSQLite(t.Context(), t.TempDir())
 	require.NoError(t, err)
