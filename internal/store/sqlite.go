@@ -20,10 +20,11 @@ import (
 const (
 	sqliteFile    = "skillgate.db"
 	sqliteReaders = 2
+	// A turn changes a few bytes on each of some twenty pages, so small pages make it a
+	// tenth cheaper. WAL fixes the page size; _journal_mode applies after every _pragma.
+	sqlitePages = "_pragma=page_size(1024)&_journal_mode=WAL&_pragma=wal_autocheckpoint(4000)"
 	// A small page cache keeps memory flat; the system's own cache does the rest.
-	// A turn changes a few bytes on each of some twenty pages, so small pages make it
-	// a tenth cheaper. WAL fixes the page size, and _journal_mode applies after all _pragma.
-	sqlitePragmas = "_pragma=busy_timeout(10000)&_pragma=page_size(1024)&_journal_mode=WAL&_pragma=synchronous(FULL)" +
+	sqlitePragmas = sqlitePages + "&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)" +
 		"&_pragma=cache_size(-512)&_pragma=temp_store(MEMORY)&_pragma=journal_size_limit(16777216)"
 )
 
