@@ -20,8 +20,8 @@ import (
 const (
 	sqliteFile    = "skillgate.db"
 	sqliteReaders = 2
-	// A turn changes a few bytes on each of some twenty pages, so small pages make it a
-	// tenth cheaper. WAL fixes the page size; _journal_mode applies after every _pragma.
+	// A turn changes a few bytes on each of some twenty pages, so small pages write
+	// less. WAL fixes the page size; _journal_mode applies after every _pragma.
 	sqlitePages = "_pragma=page_size(1024)&_journal_mode=WAL&_pragma=wal_autocheckpoint(4000)"
 	// A small page cache keeps memory flat; the system's own cache does the rest.
 	sqlitePragmas = sqlitePages + "&_pragma=busy_timeout(10000)&_pragma=synchronous(FULL)" +
