@@ -86,6 +86,8 @@ type Speaker struct {
 type Caller struct {
 	Session SessionID
 	Speaker Speaker
+	// Turn is the id of the stored turn that makes the call. It is zero outside a turn, as for `cap call`.
+	Turn int64
 	// Console marks the operator's `cap call`: it passes the gate, and its
 	// process ends with the call.
 	Console bool

@@ -108,7 +108,7 @@ func (t *turnRun) run(ctx context.Context) error {
 }
 
 func (t *turnRun) caller() agent.Caller {
-	caller := agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Scheduled: t.last.ScheduleID != 0, Pinned: t.last.Skills}
+	caller := agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Turn: t.turn.ID, Scheduled: t.last.ScheduleID != 0, Pinned: t.last.Skills}
 	if event := t.last.Event; event != nil {
 		caller.Session, caller.HookChat = agent.NewSessionID(agent.Hook, event.Hook, ""), t.turn.Session
 	}
