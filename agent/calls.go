@@ -157,7 +157,7 @@ func (r *run) runBatch(ctx context.Context, batch []plannedCall) error {
 			slog.Warn("a call did not end with its turn, and is left behind", "session", r.Caller.Session, "tool", call.Name)
 			return context.Cause(ctx)
 		}
-		message := Message{Role: RoleTool, CallID: call.ID, Text: capResult(validText(string(result.JSON)), resultBytes(r.room))}
+		message := Message{Role: RoleTool, CallID: call.ID, Quotes: call.Quotes, Text: capResult(validText(string(result.JSON)), resultBytes(r.room))}
 		if r.LoadImage != nil {
 			message.Images = result.Images
 		}

@@ -38,6 +38,8 @@ type Message struct {
 
 	// CallID names the call that a tool's message answers.
 	CallID string `json:"call_id,omitempty"`
+	// Quotes is what that call's tool declared.
+	Quotes Quotes `json:"quotes,omitempty"`
 }
 
 // Image is a picture in the session's sandbox.

@@ -52,6 +52,8 @@ type Admission struct {
 	Repeatable bool
 	// ReadOnly lets the call run side by side with others that change nothing.
 	ReadOnly bool
+	// Quotes is stored with the result.
+	Quotes Quotes
 }
 
 // Result is what a call gave.

@@ -86,6 +86,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 		NeedsApproval: !v.caller.Console && (asks || owner.access.holdsBack(tool.Tool)),
 		Repeatable:    tool.Repeatable,
 		ReadOnly:      tool.ReadOnly,
+		Quotes:        cmp.Or(tool.Quotes, agent.QuotesNothing),
 		Run:           func(ctx context.Context) json.RawMessage { return run(ctx).JSON },
 		RunWithImages: run,
 	}, nil

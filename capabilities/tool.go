@@ -34,6 +34,8 @@ type Tool struct {
 	ReadOnly bool
 	// Repeatable declares that running a call twice does no harm.
 	Repeatable bool
+	// Quotes declares which of the chat's stored data a result may repeat. Erasing that data empties the stored result.
+	Quotes agent.Quotes
 	// ConsoleOnly keeps the tool from models altogether.
 	ConsoleOnly bool
 	// NeedsApproval, if set, asks for an admin's approval of particular calls,
@@ -138,6 +140,12 @@ func (t Tool) OnlyReads() Tool {
 // WritesFiles returns the tool with a ChangesFiles that holds for every call.
 func (t Tool) WritesFiles() Tool {
 	t.ChangesFiles = func(json.RawMessage) bool { return true }
+	return t
+}
+
+// Quoting returns the tool with Quotes set.
+func (t Tool) Quoting(quotes agent.Quotes) Tool {
+	t.Quotes = quotes
 	return t
 }
 

@@ -43,10 +43,10 @@ type tools struct{ Options }
 func Group(options Options) capabilities.Group {
 	t := tools{options}
 	write := capabilities.Define("files_write", "Create or replace a text file, with its parent folders.", t.write).SafeToRepeat()
-	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit)
+	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit).Quoting(agent.QuotesNamedFiles)
 	write.NeedsApproval, edit.NeedsApproval = t.needsApproval, t.needsApproval
-	read := capabilities.Define("files_read", "Read a text, PDF, DOCX, XLSX or PPTX file, a part at a time, or look at a picture.", t.read).OnlyReads().SafeToRepeat()
-	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).OnlyReads().SafeToRepeat()
+	read := capabilities.Define("files_read", "Read a text, PDF, DOCX, XLSX or PPTX file, a part at a time, or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
+	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
 	read.ReadsSkillFiles, list.ReadsSkillFiles = namesSkillFile, namesSkillFile
 	return capabilities.Group{
 		Name:  "cap_files",
@@ -56,7 +56,7 @@ func Group(options Options) capabilities.Group {
 			write,
 			edit,
 			list,
-			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).OnlyReads().SafeToRepeat(),
+			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
 			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).WritesFiles(),
 			capabilities.Define("files_delete", "Delete a file or folder, for good.", t.delete).WritesFiles(),
 			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send),

@@ -43,16 +43,16 @@ type Options struct {
 
 type history struct{ Options }
 
-// New returns the group. The store knows its tools by their prefix, and empties their results when history is erased.
+// New returns the group.
 func New(options Options) capabilities.Group {
 	h := history{options}
 	return capabilities.Group{
 		Name:  "cap_history",
 		Skill: capabilities.Skill{ID: "cap_history", Summary: "Search and read this chat's past talk", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("history_search", "Find this chat's past messages by their words, newest first.", h.search).OnlyReads().SafeToRepeat(),
-			capabilities.Define("history_read", "Read this chat's messages in order: a span of time, those around one, or with no arguments the latest.", h.read).OnlyReads().SafeToRepeat(),
-			capabilities.Define("history_fetch_files", "Download the files of a group message that was not addressed to you.", h.fetchFiles).SafeToRepeat(),
+			capabilities.Define("history_search", "Find this chat's past messages by their words, newest first.", h.search).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
+			capabilities.Define("history_read", "Read this chat's messages in order: a span of time, those around one, or with no arguments the latest.", h.read).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
+			capabilities.Define("history_fetch_files", "Download the files of a group message that was not addressed to you.", h.fetchFiles).Quoting(agent.QuotesAnyFile).SafeToRepeat(),
 		},
 	}
 }

@@ -81,12 +81,12 @@ func (r *Runner) Group() capabilities.Group {
 		Tools: []capabilities.Tool{
 			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).SafeToRepeat(),
 			capabilities.Define("lua_list_scripts", "List this chat's Lua scripts.", r.listScripts).OnlyReads().SafeToRepeat(),
-			capabilities.Define("lua_run_script", "Run a script and return what it prints.", r.runScript).OfferAs("args", anObject),
+			capabilities.Define("lua_run_script", "Run a script and return what it prints.", r.runScript).Quoting(agent.QuotesAnyFile).OfferAs("args", anObject),
 			capabilities.Define("lua_run_script_async", "Start a script as a job, which reports to this chat when it ends.", r.startJob).OfferAs("args", anObject),
-			capabilities.Define("lua_list_async_jobs", "List this chat's running and recent jobs.", r.listJobs).OnlyReads().SafeToRepeat(),
-			capabilities.Define("lua_get_async_job", "Show a job's status and output.", r.getJob).OnlyReads().SafeToRepeat(),
-			capabilities.Define("lua_stop_async_job", "Stop a job.", r.stopJob).SafeToRepeat(),
-			capabilities.Define("lua_stop_all_async_jobs", "Stop all of this chat's jobs.", r.stopAllJobs).SafeToRepeat(),
+			capabilities.Define("lua_list_async_jobs", "List this chat's running and recent jobs.", r.listJobs).Quoting(agent.QuotesJobs).OnlyReads().SafeToRepeat(),
+			capabilities.Define("lua_get_async_job", "Show a job's status and output.", r.getJob).Quoting(agent.QuotesJobs).OnlyReads().SafeToRepeat(),
+			capabilities.Define("lua_stop_async_job", "Stop a job.", r.stopJob).Quoting(agent.QuotesJobs).SafeToRepeat(),
+			capabilities.Define("lua_stop_all_async_jobs", "Stop all of this chat's jobs.", r.stopAllJobs).Quoting(agent.QuotesJobs).SafeToRepeat(),
 		},
 	}
 }

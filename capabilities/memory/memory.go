@@ -75,8 +75,8 @@ func New(s *store.Store, options Options) capabilities.Group {
 		Name:  "cap_memory",
 		Skill: capabilities.Skill{ID: "cap_memory", Summary: "Remember or forget lasting facts and preferences", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).SafeToRepeat(),
-			capabilities.Define("memory_list", "List the notes.", m.list).OnlyReads().SafeToRepeat(),
+			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).Quoting(agent.QuotesNotes).SafeToRepeat(),
+			capabilities.Define("memory_list", "List the notes.", m.list).Quoting(agent.QuotesNotes).OnlyReads().SafeToRepeat(),
 			capabilities.Define("memory_forget", "Delete a note.", m.forget).SafeToRepeat(),
 		},
 		Notes: m.notes,

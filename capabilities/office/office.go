@@ -45,7 +45,7 @@ func Group(options Options) capabilities.Group {
 		Opens: []string{"cap_files"},
 		Tools: []capabilities.Tool{
 			t.queryTool(),
-			capabilities.Define("office_write_sheet", "Create an XLSX workbook, or change cells of one and keep all else.", t.writeSheet).WritesFiles().SafeToRepeat(),
+			capabilities.Define("office_write_sheet", "Create an XLSX workbook, or change cells of one and keep all else.", t.writeSheet).Quoting(agent.QuotesNamedFiles).WritesFiles().SafeToRepeat(),
 			capabilities.Define("office_write_doc", "Create or replace a DOCX document, from Markdown.", t.writeDoc).WritesFiles().SafeToRepeat(),
 			t.chartTool(),
 		},

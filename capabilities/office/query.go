@@ -47,7 +47,7 @@ type queryResult struct {
 }
 
 func (t tools) queryTool() capabilities.Tool {
-	tool := capabilities.Define("office_query", "Describe the tables in CSV and XLSX files, or run read-only SQL over them.", t.query).SafeToRepeat()
+	tool := capabilities.Define("office_query", "Describe the tables in CSV and XLSX files, or run read-only SQL over them.", t.query).Quoting(agent.QuotesNamedFiles).SafeToRepeat()
 	tool.Schema.Properties["decimal"].Enum = []any{string(table.Point), string(table.Comma)}
 	tool.Schema.Properties["date_order"].Enum = []any{string(table.DayFirst), string(table.MonthFirst)}
 	tool.ChangesFiles = func(arguments json.RawMessage) bool {

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"time"
 
+	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"
@@ -59,11 +60,11 @@ func (s *Scheduler) Group() capabilities.Group {
 		Name:  "cap_scheduler",
 		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add),
-			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).OnlyReads().SafeToRepeat(),
+			capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).Quoting(agent.QuotesSchedules),
+			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).Quoting(agent.QuotesSchedules).OnlyReads().SafeToRepeat(),
 			capabilities.Define("scheduler_remove", "Delete a schedule.", s.remove).SafeToRepeat(),
-			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).SafeToRepeat(),
-			capabilities.Define("scheduler_resume", "Let a paused schedule run again.", s.resume).SafeToRepeat(),
+			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).Quoting(agent.QuotesSchedules).SafeToRepeat(),
+			capabilities.Define("scheduler_resume", "Let a paused schedule run again.", s.resume).Quoting(agent.QuotesSchedules).SafeToRepeat(),
 		},
 	}
 }

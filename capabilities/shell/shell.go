@@ -70,7 +70,7 @@ func Group(options Options) capabilities.Group {
 		Name:       skills.ShellGroup,
 		Skill:      capabilities.Skill{ID: skills.ShellGroup, Summary: "Run shell commands and programs on this chat's files.", Document: document},
 		AdminsOnly: true,
-		Tools:      []capabilities.Tool{capabilities.Define("shell_run", options.describe(), t.run).WritesFiles()},
+		Tools:      []capabilities.Tool{capabilities.Define("shell_run", options.describe(), t.run).Quoting(agent.QuotesAnyFile).WritesFiles()},
 	}
 }
 

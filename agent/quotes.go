@@ -1,0 +1,17 @@
+package agent
+
+// Quotes says which of a chat's stored data a tool's result may repeat, so that
+// erasing that data reaches the result too. It is a stored format.
+type Quotes string
+
+// What a result may quote. A result that a release stored before tools declared this has none of these.
+const (
+	QuotesNothing   Quotes = "nothing"
+	QuotesHistory   Quotes = "history"
+	QuotesNotes     Quotes = "notes"
+	QuotesSchedules Quotes = "schedules"
+	QuotesJobs      Quotes = "jobs"
+	// QuotesNamedFiles is for a tool that reads only the files in its argument "path" or "paths".
+	QuotesNamedFiles Quotes = "named_files"
+	QuotesAnyFile    Quotes = "any_file"
+)
