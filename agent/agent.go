@@ -87,6 +87,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 		return Outcome{}, err
 	}
 	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
+	r.Earlier = r.screened(r.Earlier, r.Caller)
 	justBegun := len(r.Current) == 0
 	if justBegun {
 		if err := r.begin(ctx); err != nil {

@@ -26,6 +26,7 @@ func (r *run) nextReply(ctx context.Context) (Reply, error) {
 		return Reply{}, err
 	}
 	reply.Step = r.step(offer, time.Since(started))
+	r.markStep(&reply.Message, offer)
 	return reply, r.reportLackOfRoom(ctx, offer)
 }
 

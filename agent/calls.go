@@ -161,6 +161,7 @@ func (r *run) runBatch(ctx context.Context, batch []plannedCall) error {
 		if r.LoadImage != nil {
 			message.Images = result.Images
 		}
+		r.markResult(&message, call, result)
 		if err := r.record(ctx, message); err != nil {
 			return err
 		}

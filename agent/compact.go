@@ -40,7 +40,7 @@ func (r *run) makeRoom(ctx context.Context, offer Offer) error {
 		if old == 0 {
 			return nil
 		}
-		summary, err := r.summarize(ctx, r.Earlier[:old])
+		summary, err := r.summarize(ctx, r.screened(r.Earlier[:old], r.summaryReader()))
 		if err != nil {
 			return err
 		}

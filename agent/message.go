@@ -38,6 +38,11 @@ type Message struct {
 
 	// CallID names the call that a tool's message answers.
 	CallID string `json:"call_id,omitempty"`
+	// Source is where that call's result came from.
+	Source Source `json:"source,omitzero"`
+	// DrawsOn are the other sources that a result or a reply may repeat.
+	// It holds only those that someone in the chat was denied at the time.
+	DrawsOn []Source `json:"draws_on,omitempty"`
 	// Quotes is what that call's tool declared.
 	Quotes Quotes `json:"quotes,omitempty"`
 }
@@ -68,6 +73,8 @@ type ToolCall struct {
 type Replay struct {
 	Provider string          `json:"provider"`
 	Fields   json.RawMessage `json:"fields,omitempty"`
+	// Transient marks reasoning that may repeat a transient note. No later turn gets it.
+	Transient bool `json:"transient,omitempty"`
 	// Cut is set in a request that has no room for Fields. The Model then sends
 	// the least that its provider accepts in their place.
 	Cut bool `json:"-"`

@@ -110,6 +110,8 @@ type Caller struct {
 	// HookChat is set only in a hook's turn, to the session that gets the answer. Session
 	// is then the hook's own, so no tool reaches what that chat keeps, and Pinned are the only skills.
 	HookChat SessionID
+	// Reach is set for each call of a tool. Nil, as in the bot's own work, reaches every file.
+	Reach *Reach
 }
 
 // IsHook reports whether an outside system's event began the turn, which then is nobody's.

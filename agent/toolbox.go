@@ -62,6 +62,8 @@ type Result struct {
 	JSON json.RawMessage
 	// Images are pictures in the session's sandbox, for a model that has vision.
 	Images []Image
+	// Opened are the sources whose saved files the call opened.
+	Opened []Source
 }
 
 // FailedResult words a tool result that is not ok.

@@ -75,10 +75,12 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 			slog.Error("a call could not be audited", "session", v.caller.Session, "tool", tool.Name, "error", err)
 			return agent.Result{JSON: owner.refuse(call, tool.Name+" was not called, because the call could not be recorded: try again")}
 		}
-		result, err := tool.call(ctx, v.caller, arguments)
+		caller := v.withReach(owner)
+		result, err := tool.call(ctx, caller, arguments)
 		if err != nil {
-			return agent.Result{JSON: failedResult(err)}
+			result = agent.Result{JSON: failedResult(err)}
 		}
+		result.Opened = caller.Reach.Opened()
 		return result
 	}
 	return agent.Admission{

@@ -1,0 +1,148 @@
+package agent
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// What a request has in place of a step that its speaker may not see.
+const (
+	hiddenResult    = `{"ok":%t,"left_out":"private: it came from another person's account, or from tools that this speaker may not use"}`
+	hiddenArguments = `{"left_out":"private"}`
+)
+
+// Text beside a tool call is part of the answer from this size on. Less is a remark like "let me look".
+const (
+	minAsideBytes = 300
+	minAsideLines = 4
+)
+
+// IsAside reports whether the chat is sent a text that the model wrote beside its calls.
+func IsAside(text string) bool {
+	text = strings.TrimSpace(text)
+	return len(text) >= minAsideBytes || strings.Count(text, "\n")+1 >= minAsideLines
+}
+
+// SharedText is what everyone in the chat may read of a user's or the assistant's message.
+func (m Message) SharedText() string {
+	if len(m.DrawsOn) > 0 && len(m.Calls) > 0 && !IsAside(m.Text) {
+		return ""
+	}
+	return m.Text
+}
+
+// screened returns earlier turns as a reader may see them. What was said in the chat stays.
+// All reasoning after a hidden message goes too, as that may have been open to all at the time.
+func (r *run) screened(earlier []Message, reader Caller) []Message {
+	screen, ok := r.Tools.(Screen)
+	if !ok {
+		return earlier
+	}
+	shown, anyHidden := slices.Clone(earlier), false
+	for i := range shown {
+		message := &shown[i]
+		if !message.VisibleTo(screen, reader) {
+			*message, anyHidden = message.hidden(), true
+		}
+		if anyHidden || message.Replay.Transient {
+			message.Replay = Replay{}
+		}
+	}
+	return shown
+}
+
+// hidden keeps of a step only that a tool was called, and whether that worked.
+func (m Message) hidden() Message {
+	if m.Role == RoleTool {
+		m.Text, m.Images = fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text))), nil
+		return m
+	}
+	m.Text, m.Calls = m.SharedText(), slices.Clone(m.Calls)
+	for i, call := range m.Calls {
+		m.Calls[i] = ToolCall{ID: call.ID, Name: call.Name, Arguments: hiddenArguments}
+	}
+	return m
+}
+
+// summaryReader is whose rights a summary is made with: it reaches every later speaker.
+func (r *run) summaryReader() Caller {
+	if r.Caller.SoleReader() {
+		return r.Caller
+	}
+	return r.Caller.Anyone()
+}
+
+// Marker works out the Source and DrawsOn of one speaker's steps.
+type Marker struct {
+	Screen Screen
+	Caller Caller
+}
+
+// Step marks a reply. Its reasoning, remarks and arguments may repeat any result
+// that the model was shown, and belong to the groups that it calls.
+func (m Marker) Step(reply *Message, shown ...[]Message) {
+	sources := resultSources(shown...)
+	for _, call := range reply.Calls {
+		if source := m.Screen.SourceOf(m.Caller, call.Name); source.Group != "" {
+			sources = withSources(sources, source)
+		}
+	}
+	reply.DrawsOn = m.restricted(slices.DeleteFunc(sources, func(source Source) bool { return !m.Screen.MaySee(m.Caller, source) }))
+}
+
+// Result adds to a result what it draws on: the files that its call opened, and the results
+// of the turn's earlier steps, which the model may have passed to it. A failure may also quote
+// its arguments. turn ends with the step that made the call, and that step's results so far.
+func (m Marker) Result(result *Message, turn []Message, opened []Source) {
+	step := len(turn) - 1
+	for step > 0 && turn[step].Role == RoleTool {
+		step--
+	}
+	sources := withSources(resultSources(turn[:step]), opened...)
+	if !Succeeded([]byte(result.Text)) {
+		sources = withSources(sources, turn[step].DrawsOn...)
+	}
+	result.DrawsOn = m.restricted(slices.DeleteFunc(sources, func(source Source) bool { return source == result.Source }))
+}
+
+// restricted keeps the sources that another reader of the history may be denied.
+func (m Marker) restricted(sources []Source) (kept []Source) {
+	for _, source := range sources {
+		if !m.Caller.SoleReader() && !m.Screen.MaySee(m.Caller.Anyone(), source) {
+			kept = append(kept, source)
+		}
+	}
+	return kept
+}
+
+func resultSources(lists ...[]Message) (sources []Source) {
+	for _, messages := range lists {
+		for _, message := range messages {
+			if message.Role == RoleTool {
+				sources = withSources(withSources(sources, message.Source), message.DrawsOn...)
+			}
+		}
+	}
+	return sources
+}
+
+// markStep marks a reply that is about to be stored.
+func (r *run) markStep(reply *Message, offer Offer) {
+	if screen, ok := r.Tools.(Screen); ok && !r.Caller.SoleReader() {
+		Marker{screen, r.Caller}.Step(reply, r.Earlier, r.Current)
+		reply.Replay.Transient = slices.ContainsFunc(offer.Notes, func(note Note) bool { return note.Transient })
+	}
+}
+
+// markResult marks a result that is about to be stored. A call that was refused has fetched nothing, and has no Source.
+func (r *run) markResult(message *Message, call plannedCall, result Result) {
+	screen, ok := r.Tools.(Screen)
+	if !ok {
+		return
+	}
+	if call.Run != nil {
+		message.Source = screen.SourceOf(r.Caller, call.Name)
+	}
+	Marker{screen, r.Caller}.Result(message, r.Current, result.Opened)
+}
