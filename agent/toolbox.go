@@ -48,6 +48,8 @@ type Admission struct {
 	RunWithImages func(ctx context.Context) Result
 	// NeedsApproval holds Run back until an admin allows this call.
 	NeedsApproval bool
+	// Consent, if set, holds Run back until the person who asked allows this call.
+	Consent *Consent
 	// Repeatable allows running again when a crash hid the first outcome.
 	Repeatable bool
 	// ReadOnly lets the call run side by side with others that change nothing.
