@@ -78,6 +78,8 @@ type run struct {
 	room, ceiling int
 	// droppedAnswers counts the answers in a row that gave way to new messages.
 	droppedAnswers int
+	// budgetJustChecked holds from the check that begins a turn to its first model call.
+	budgetJustChecked bool
 }
 
 // Run carries a turn on from wherever its journal left off.
@@ -133,6 +135,7 @@ func (r *run) begin(ctx context.Context) error {
 	if err := r.checkBudget(ctx); err != nil {
 		return err
 	}
+	r.budgetJustChecked = true
 	input := r.Input(ctx)
 	input.Text = validText(input.Text)
 	return r.record(ctx, input)

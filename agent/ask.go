@@ -27,7 +27,10 @@ func (r *run) nextReply(ctx context.Context) (Reply, error) {
 	}
 	reply.Step = r.step(offer, time.Since(started))
 	r.markStep(&reply.Message, offer)
-	return reply, r.reportLackOfRoom(ctx, offer)
+	if err := r.reportLackOfRoom(ctx, offer); err != nil {
+		return Reply{}, errors.Join(err, r.spend(ctx, reply.Usage))
+	}
+	return reply, nil
 }
 
 // askUntilAccepted sends the request. If the provider finds it too long, the
@@ -55,7 +58,7 @@ func (r *run) askUntilAccepted(ctx context.Context, offer Offer) (Reply, error) 
 		}
 		reply, err := r.ask(ctx, r.Model, request, func(soFar string) { r.emit(Event{Kind: TextGrew, Text: soFar}) })
 		failure, failed := errors.AsType[*ModelError](err)
-		if !failed || failure.Outage {
+		if !failed || failure.Outage || failure.Flagged {
 			return reply, err
 		}
 		canShrink := size <= r.room // past the room, the request is as short as it gets
@@ -78,29 +81,55 @@ func (r *run) meansTooLong(failure *ModelError, request Request) bool {
 	return failure.Kind == r.overflow || failure.Kind == FailureTooLong && !slices.ContainsFunc(request.Messages, hasPictures)
 }
 
-// ask makes one model call within the budget. The reply always has token counts.
+// ask makes one model call within the budget. The reply always has token counts, and the
+// caller counts them. Attempts that fail on the way are counted here, and end the call at a cap.
 func (r *run) ask(ctx context.Context, model Model, request Request, onText func(string)) (Reply, error) {
-	if err := r.checkBudget(ctx); err != nil {
+	if err := r.checkBudgetForCall(ctx); err != nil {
 		return Reply{}, err
 	}
-	request.Session, request.Whole = r.Caller.Session, true
-	reply, err := model.Complete(ctx, request, onText)
-	stopped := err != nil && ctx.Err() != nil && reply.Usage.Model != ""
-	if err != nil && !stopped {
-		return Reply{}, err
+	asking, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	request.Session, request.Speaker, request.Whole = r.Caller.Session, r.Caller.Speaker.ID, true
+	var discarded bool
+	request.Discard = func(sent Request, got Reply) {
+		discarded = true
+		err := r.spend(ctx, r.measure(sent, got))
+		if err == nil && ctx.Err() == nil {
+			err = r.checkBudget(ctx)
+		}
+		if err != nil {
+			giveUp(err)
+		}
 	}
-	reply.Role = RoleAssistant
+	var streamed int
+	reply, err := model.Complete(asking, request, func(soFar string) {
+		if streamed = len(soFar); onText != nil {
+			onText(soFar)
+		}
+	})
+	switch {
+	case err == nil:
+		reply.Role, reply.Usage = RoleAssistant, r.measure(request, reply)
+		return reply, nil
+	case ctx.Err() == nil && asking.Err() != nil:
+		return Reply{}, context.Cause(asking)
+	case !discarded && (streamed > 0 || ctx.Err() != nil && reply.Usage.Model != ""):
+		// A stopped call is billed too, or /stop would be a way around the budget.
+		reply.Written = streamed
+		return Reply{}, errors.Join(err, r.spend(ctx, r.measure(request, reply)))
+	}
+	return Reply{}, err
+}
+
+// measure returns the tokens and cost of a reply, by estimate if the provider gave none, and reports them.
+func (r *run) measure(request Request, reply Reply) Usage {
 	if reply.Usage.Input+reply.Usage.Output == 0 {
-		reply.Usage.Input, reply.Usage.Output = requestTokens(request), messageTokens(reply.Message)
+		reply.Usage.Input, reply.Usage.Output = requestTokens(request), max(messageTokens(reply.Message), reply.Written/bytesPerToken)
 		reply.Usage.Estimated = true
 	}
-	reply.Usage = r.priced(reply)
-	r.emit(Event{Kind: TokensSpent, Usage: reply.Usage})
-	if stopped {
-		// A stopped call is billed too, or /stop would be a way around the budget.
-		return Reply{}, errors.Join(err, r.spend(ctx, reply.Usage))
-	}
-	return reply, nil
+	usage := r.Priced(reply)
+	r.emit(Event{Kind: TokensSpent, Usage: usage})
+	return usage
 }
 
 // spend counts a reply that is not going to be stored, even if the turn has been stopped.
@@ -121,4 +150,9 @@ func tooLong(size int) error {
 func failedWith(err error, kind FailureKind) bool {
 	failure, ok := errors.AsType[*ModelError](err)
 	return ok && failure.Kind == kind
+}
+
+func flagged(err error) bool {
+	failure, ok := errors.AsType[*ModelError](err)
+	return ok && failure.Flagged
 }

@@ -42,6 +42,15 @@ type CostJournal interface {
 	SpentCost(ctx context.Context) (Costs, error)
 }
 
+// checkBudgetForCall spares a turn's first call the check that the turn has just passed.
+func (r *run) checkBudgetForCall(ctx context.Context) error {
+	if r.budgetJustChecked {
+		r.budgetJustChecked = false
+		return nil
+	}
+	return r.checkBudget(ctx)
+}
+
 // checkBudget returns a *BudgetError if any cap has been reached.
 func (r *run) checkBudget(ctx context.Context) error {
 	if err := r.checkCosts(ctx); err != nil || r.Budget == (Tokens{}) {
@@ -84,3 +93,6 @@ func (r *run) checkCosts(ctx context.Context) error {
 }
 
 func reached[T ~int64](spent, limit T) bool { return limit > 0 && spent >= limit }
+
+// TextTokens estimates the tokens of a text for which a provider gave no figure.
+func TextTokens(text string) int { return (len(text) + bytesPerToken - 1) / bytesPerToken }

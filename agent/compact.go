@@ -41,7 +41,9 @@ func (r *run) makeRoom(ctx context.Context, offer Offer) error {
 			return nil
 		}
 		summary, err := r.summarize(ctx, r.screened(r.Earlier[:old], r.summaryReader()))
-		if err != nil {
+		if flagged(err) { // or each later turn would send them again
+			return r.dropOldTurns(ctx, old)
+		} else if err != nil {
 			return err
 		}
 		if summary != "" {
@@ -64,18 +66,25 @@ func (r *run) reportLackOfRoom(ctx context.Context, offer Offer) error {
 	case !r.summaryFailed:
 	case len(r.Earlier) > maxUnsummarized && r.leftOutBefore(messagePart(PartNewSummary, r.Earlier[0])):
 		old := max(r.unsent, len(r.Earlier)-keptCount(r.Earlier, maxEarlier/2, r.room))
-		former := strings.TrimSpace(strings.TrimSuffix(r.Summary, trimmedNote))
-		if err := r.compact(ctx, strings.TrimSpace(clip(former, r.summaryBytes()-len(trimmedNote)-1)+"\n"+trimmedNote), old); err != nil {
+		if err := r.dropOldTurns(ctx, old); err != nil {
 			return err
 		}
-		r.summaryFailed, r.unsent = false, 0
-		lacking = append(lacking, messagePart(PartDroppedTurns, r.Current[0]))
 	case r.unsent > 0:
 		lacking = append(lacking, messagePart(PartNewSummary, r.Earlier[0]), messagePart(PartOldTurns, r.Earlier[0]))
 	default:
 		lacking = append(lacking, messagePart(PartNewSummary, r.Earlier[0]))
 	}
 	return r.remember(ctx, time.Time{}, "there is no room for it, or no summary", lacking...)
+}
+
+// dropOldTurns gives up the first count messages without a summary, and tells the chat.
+func (r *run) dropOldTurns(ctx context.Context, count int) error {
+	former := strings.TrimSpace(strings.TrimSuffix(r.Summary, trimmedNote))
+	if err := r.compact(ctx, strings.TrimSpace(clip(former, r.summaryBytes()-len(trimmedNote)-1)+"\n"+trimmedNote), count); err != nil {
+		return err
+	}
+	r.summaryFailed, r.unsent = false, 0
+	return r.remember(ctx, time.Time{}, "no summary can be had", messagePart(PartDroppedTurns, r.Current[0]))
 }
 
 // cutMessages returns the ends of the user's messages that the request had no room for.
@@ -130,7 +139,7 @@ func (r *run) summarize(ctx context.Context, messages []Message) (string, error)
 		if err == nil {
 			err = r.spend(ctx, reply.Usage)
 		}
-		if _, modelFailed := errors.AsType[*ModelError](err); err != nil && !modelFailed {
+		if _, modelFailed := errors.AsType[*ModelError](err); err != nil && !modelFailed || flagged(err) {
 			return "", err
 		}
 		if summary := strings.TrimSpace(reply.Text); summary != "" {
@@ -150,7 +159,7 @@ func (r *run) askForSummary(ctx context.Context, model Model, messages []Message
 	for limit := max(minTranscriptBytes, r.room*bytesPerToken*3/4); ; {
 		text := transcript(r.leftOut.fromSummary(r.Summary), r.leftOut.fromMessages(messages), limit)
 		reply, err := r.ask(ctx, model, Request{System: system, Messages: []Message{{Role: RoleUser, Text: cmp.Or(text, trimmedNote)}}}, nil)
-		tooLong := failedWith(err, FailureTooLong) || refusedBefore && failedWith(err, FailureRejected)
+		tooLong := failedWith(err, FailureTooLong) || refusedBefore && failedWith(err, FailureRejected) && !flagged(err)
 		if limit = len(text) / 2; limit < minTranscriptBytes || !tooLong {
 			return reply, err
 		}

@@ -85,9 +85,10 @@ type Usage struct {
 	Model  string `json:"model"`
 	Input  int    `json:"input"`
 	Output int    `json:"output"`
-	// Cached is a part of Input, and Reasoning a part of Output.
-	Cached    int `json:"cached,omitempty"`
-	Reasoning int `json:"reasoning,omitempty"`
+	// Cached and CacheWritten are parts of Input, and Reasoning a part of Output.
+	Cached       int `json:"cached,omitempty"`
+	CacheWritten int `json:"cache_written,omitempty"`
+	Reasoning    int `json:"reasoning,omitempty"`
 	// Cost is known only if Priced is set. The loop works both out.
 	Cost   Money `json:"cost,omitempty"`
 	Priced bool  `json:"priced,omitempty"`

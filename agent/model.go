@@ -24,8 +24,9 @@ type NamedModel interface {
 // Request is a well-formed conversation: it starts with a user's message, and
 // every call is followed by its result.
 type Request struct {
-	// Session is for the log, and is not sent.
+	// Session and Speaker, an id on its platform, are sent only as keyed hashes.
 	Session  SessionID
+	Speaker  string
 	System   string
 	Messages []Message
 	Tools    []ToolSpec
@@ -35,6 +36,9 @@ type Request struct {
 	// Whole asks the Model to fail rather than drop a refused picture, because
 	// the caller finds that picture itself and tells the chat.
 	Whole bool
+	// Discard, if set, is called with each attempt that produced output and is not the Reply,
+	// such as one that broke off, so that it is counted. It may end Complete's ctx.
+	Discard func(sent Request, got Reply)
 }
 
 // ToolSpec is what a model is told about a tool.
@@ -52,6 +56,8 @@ type Reply struct {
 	Message
 	// Cut is set when the output token limit ended the answer.
 	Cut bool
+	// Written counts the bytes that the model wrote, reasoning included, for an estimate where Usage has no counts.
+	Written int
 	// Price is that of the model that was asked, and Dollars the cost that its provider reported. Either may be nil.
 	Price   *Price
 	Dollars *Money
@@ -85,6 +91,9 @@ type ModelError struct {
 	// connection, the provider named a wait, it failed the barest request too, or
 	// it accepted the request and then broke off.
 	Outage bool
+	// Flagged is set when the provider's usage policy forbids the request. It is never
+	// sent again, whole or in parts, since the provider may close the account for that.
+	Flagged bool
 }
 
 func (e *ModelError) Error() string {

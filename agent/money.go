@@ -56,6 +56,9 @@ func (m *Money) UnmarshalJSON(data []byte) error {
 // Price is what a million tokens cost.
 type Price struct {
 	Input, CachedInput, Output Money
+	// CacheWrite is for input that the provider writes to its cache. Nil is 1.25 times
+	// Input, which is what OpenAI and Anthropic charge.
+	CacheWrite *Money
 }
 
 // Of returns the cost of a call, to the nearest billionth.
@@ -64,14 +67,19 @@ func (p Price) Of(usage Usage) Money {
 	add := func(tokens int, price Money) {
 		sum.Add(sum, new(big.Int).Mul(big.NewInt(int64(tokens)), big.NewInt(int64(price))))
 	}
-	add(usage.Input-usage.Cached, p.Input)
+	cacheWrite := p.Input + p.Input/4
+	if p.CacheWrite != nil {
+		cacheWrite = *p.CacheWrite
+	}
+	add(usage.Input-usage.Cached-usage.CacheWritten, p.Input)
+	add(usage.CacheWritten, cacheWrite)
 	add(usage.Cached, p.CachedInput)
 	add(usage.Output, p.Output)
 	return Money(sum.Div(sum, big.NewInt(million)).Int64())
 }
 
-// priced returns a reply's usage with its cost, if that is known. What the provider reports comes first.
-func (a *Agent) priced(reply Reply) Usage {
+// Priced returns a reply's usage with its cost, if that is known. What the provider reports comes first.
+func (a *Agent) Priced(reply Reply) Usage {
 	usage := reply.Usage
 	inDollars := a.Currency == "" || a.Currency == "$" || a.Currency == "US$" || strings.EqualFold(a.Currency, "USD")
 	switch {

@@ -187,7 +187,7 @@ func (s *search) try(ctx context.Context, request Request) (reply Reply, accepte
 	reply, err := s.run.ask(ctx, s.run.Model, request, nil)
 	s.trials -= 1 + int(time.Since(began)/trialTime)
 	failure, failed := errors.AsType[*ModelError](err)
-	if !failed || failure.Outage {
+	if !failed || failure.Outage || failure.Flagged {
 		s.err = err
 		return reply, err == nil
 	}

@@ -79,7 +79,7 @@ func (a *App) settings(c *config.Config) (s bots.Settings, err error) {
 	}
 	if t := c.Transcription; t.Model != "" {
 		transcriber, err := openai.NewTranscriber(openai.Options{
-			Provider: openai.Provider{BaseURL: t.BaseURL, APIKey: t.APIKey, Model: t.Model, Headers: t.Headers}, Retries: c.LLM.Retries,
+			Provider: openai.Provider{BaseURL: t.BaseURL, APIKey: t.APIKey, Model: t.Model, Headers: t.Headers, Price: clients.Price(t.Price)}, Retries: c.LLM.Retries,
 		})
 		if err != nil {
 			return s, fmt.Errorf("transcription: %w", err)

@@ -19,7 +19,8 @@ import (
 )
 
 const (
-	maxAttachments = 30
+	// maxAttachments is for one turn, with the messages that join it: a full queue of ten files each.
+	maxAttachments = 500
 	fetchTries     = 3
 	fetchTimeout   = 2 * time.Minute
 )
@@ -27,6 +28,7 @@ const (
 // saver downloads the attachments of a turn, or of kept talk, into the caller's folder.
 type saver struct {
 	adapter  Adapter
+	options  *Options
 	settings *Settings
 	root     *sandbox.Root
 	caller   agent.Caller
@@ -34,7 +36,7 @@ type saver struct {
 }
 
 func (p *platform) newSaver(settings *Settings, caller agent.Caller, owner attachments.Owner) saver {
-	return saver{adapter: p.adapter, settings: settings, root: p.options.Sandbox.For(caller.Session), caller: caller, owner: owner}
+	return saver{adapter: p.adapter, options: p.options, settings: settings, root: p.options.Sandbox.For(caller.Session), caller: caller, owner: owner}
 }
 
 func (t *turnRun) saver() saver {
@@ -45,11 +47,10 @@ func (t *turnRun) saver() saver {
 func (s saver) attach(ctx context.Context, attachment store.Attachment, n int, input *agent.Message) string {
 	name := sandbox.SafeName(attachment.Name)
 	path := s.owner.Path(n, attachment.Name) // the same for every try of the turn
-	err := fmt.Errorf("%w: a turn takes %d files", ErrTooLarge, maxAttachments)
-	if n <= maxAttachments {
-		err = s.save(ctx, attachment.Ref, path)
+	if n > maxAttachments {
+		return fmt.Sprintf("%s %s was not saved, as one turn takes %d files; ask the user to send it again", attachment.Kind, name, maxAttachments)
 	}
-	if tooLarge(err) {
+	if err := s.save(ctx, attachment.Ref, path); tooLarge(err) {
 		return fmt.Sprintf("%s %s was not saved; tell the user: %v", attachment.Kind, name, err)
 	} else if err != nil {
 		slog.Warn("an attachment was not saved", "session", s.caller.Session, "turn", s.owner.Turn, "error", err)
@@ -114,15 +115,24 @@ func (s saver) transcribe(ctx context.Context, path string) string {
 	if s.settings.Transcribe == nil {
 		return "; you cannot hear it, so ask for text"
 	}
-	var text string
+	var heard agent.Reply
 	file, err := s.root.Open(path)
 	if err == nil {
 		defer file.Close()
-		text, err = s.settings.Transcribe(ctx, path[strings.LastIndex(path, "/")+1:], file)
+		heard, err = s.settings.Transcribe(ctx, path[strings.LastIndex(path, "/")+1:], file)
 	}
 	if err != nil {
 		slog.Warn("a voice message was not transcribed", "session", s.caller.Session, "turn", s.owner.Turn, "error", err)
 		return "; it could not be transcribed, so ask for text"
 	}
-	return fmt.Sprintf("; it says: %q", text)
+	if err := s.spend(context.WithoutCancel(ctx), s.settings.Agent.Priced(heard)); err != nil {
+		slog.Warn("a transcription was not counted", "session", s.caller.Session, "error", err)
+	}
+	return fmt.Sprintf("; it says: %q", heard.Text)
+}
+
+// spend counts a transcription against the caller's budget.
+func (s saver) spend(ctx context.Context, usage agent.Usage) error {
+	s.options.Metrics.Observe(agent.Event{Kind: agent.TokensSpent, Usage: usage})
+	return s.options.Store.Spend(ctx, s.caller, usage)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"skillgate/agent"
@@ -21,7 +22,21 @@ var budgetsSpent = map[agent.BudgetScope]phrase.Phrase{
 	agent.MonthlyCostBudget: {En: "This bot has used up its monthly budget. It resets at %s.", Zh: "本机器人本月的费用额度已用完，将于 %s 重置。"},
 }
 
+// budgetKeys are the config keys that lift the caps.
+var budgetKeys = map[agent.BudgetScope]string{
+	agent.UserBudget: "budget.user_daily_tokens", agent.SessionBudget: "budget.session_daily_tokens", agent.TotalBudget: "budget.daily_tokens",
+	agent.UserCostBudget: "budget.user_daily_cost", agent.DailyCostBudget: "budget.daily_cost", agent.MonthlyCostBudget: "budget.monthly_cost",
+}
+
 var (
+	budgetKey        = phrase.Phrase{En: "The operator can raise %s.", Zh: "运维人员可调高 %s。"}
+	hookBudgetSpent  = phrase.Phrase{En: "The hook has used up its daily budget. It resets at %s.", Zh: "该 hook 今日的额度已用完，将于 %s 重置。"}
+	schedulesSkipped = phrase.Phrase{En: "Until then, recurring schedules are skipped without further notice.", Zh: "在此之前，重复的定时任务将被跳过，不再另行通知。"}
+	eventsSkipped    = phrase.Phrase{En: "Until then, its events are skipped without further notice.", Zh: "在此之前，它的事件将被跳过，不再另行通知。"}
+	budgetReached    = phrase.Phrase{
+		En: "%s has reached %s (%s), and is refused until %s. Raise that key to lift the cap; 0 is no cap.",
+		Zh: "%s 已达到 %s 的上限（%s），在 %s 之前将被拒绝。调高该配置项即可解除；0 表示不设上限。",
+	}
 	budgetNearlySpent = phrase.Phrase{En: "%s has reached 80%% of %s: %s.", Zh: "%s 的费用已达上限的 80%%（%s）：%s。"}
 	thisBot           = phrase.Phrase{En: "This bot", Zh: "本机器人"}
 
@@ -88,31 +103,105 @@ func (t *turnRun) warnOfBudgets(ctx context.Context) {
 	costs, err := t.store.Costs(ctx, t.turn.Session, t.turn.Speaker)
 	for _, budget := range []struct {
 		scope agent.BudgetScope
-		key   string
 		cost  store.Cost
 		limit agent.Money
 	}{
-		{agent.UserCostBudget, "budget.user_daily_cost", costs.User, limits.User},
-		{agent.DailyCostBudget, "budget.daily_cost", costs.Day, limits.Day},
-		{agent.MonthlyCostBudget, "budget.monthly_cost", costs.Month, limits.Month},
+		{agent.UserCostBudget, costs.User, limits.User},
+		{agent.DailyCostBudget, costs.Day, limits.Day},
+		{agent.MonthlyCostBudget, costs.Month, limits.Month},
 	} {
 		if err != nil || budget.limit == 0 || budget.cost.Amount < budget.limit-budget.limit/5 {
 			continue
 		}
-		language := t.speaker.Language
-		who := thisBot.In(language)
-		if budget.scope == agent.UserCostBudget {
-			who = phrase.Code(label(t.speaker))
-		}
-		text := budgetNearlySpent.In(language, who, phrase.Code(budget.key), ofCostBudget(language, budget.cost, budget.limit, t.settings.Agent.Currency))
+		language, key := t.speaker.Language, budgetKeys[budget.scope]
+		text := budgetNearlySpent.In(language, t.spender(budget.scope), phrase.Code(key), ofCostBudget(language, budget.cost, budget.limit, t.settings.Agent.Currency))
+		notice := store.BudgetNotice{Scope: budget.scope, Subject: "nearly " + budget.limit.String()}
 		var first bool
-		if first, err = t.turn.WarnOfBudget(ctx, budget.scope, budget.limit, t.settings.toAllAdmins(text)); first {
-			slog.Warn("a budget is 80% spent", "budget", budget.key, "spent", budget.cost.Amount, "cap", budget.limit, "session", t.turn.Session)
+		if first, err = t.turn.TellOnce(ctx, notice, t.toAdminsAbout(budget.scope, text)...); first {
+			slog.Warn("a budget is 80% spent", "budget", key, "spent", budget.cost.Amount, "cap", budget.limit, "session", t.turn.Session)
 		}
 	}
 	if err != nil {
 		slog.Warn("cannot tell the admins of a nearly spent budget", "session", t.turn.Session, "error", err)
 	}
+}
+
+// spender names whom a cap holds for.
+func (t *turnRun) spender(scope agent.BudgetScope) string {
+	switch {
+	case scope == agent.SessionBudget:
+		return phrase.Code(string(t.turn.Session))
+	case !isPersonal(scope):
+		return thisBot.In(t.speaker.Language)
+	case t.last.Event != nil:
+		return phrase.Code(t.speaker.Name)
+	}
+	return phrase.Code(label(t.speaker))
+}
+
+func isPersonal(scope agent.BudgetScope) bool {
+	return scope == agent.UserBudget || scope == agent.UserCostBudget
+}
+
+// budgetCap returns the amount at which a cap is set.
+func (t *turnRun) budgetCap(scope agent.BudgetScope) string {
+	tokens, costs, currency := t.settings.Agent.Budget, t.settings.Agent.CostBudget, " "+phrase.Literal(t.settings.Agent.Currency)
+	return map[agent.BudgetScope]string{
+		agent.UserBudget: fmt.Sprint(tokens.User), agent.SessionBudget: fmt.Sprint(tokens.Session), agent.TotalBudget: fmt.Sprint(tokens.Total),
+		agent.UserCostBudget: costs.User.Rounded() + currency, agent.DailyCostBudget: costs.Day.Rounded() + currency, agent.MonthlyCostBudget: costs.Month.Rounded() + currency,
+	}[scope]
+}
+
+// overBudget ends a turn that has met a cap, after the paragraphs that it has for the chat.
+// A person who writes is told each time. The admins are told once, and so is the chat
+// of the schedules and events that it goes without.
+func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, paragraphs []string) (store.Ending, error) {
+	ending := store.Ending{Outcome: store.OverBudget, Cause: reached.Error(), Withhold: t.last.Automatic() && !t.madeCalls.Load()}
+	scope, language := reached.Scope, t.speaker.Language
+	key, limit, reset := phrase.Code(budgetKeys[scope]), t.budgetCap(scope), budgetReset(scope, t.options.Zone)
+
+	toAdmins := slices.DeleteFunc(t.toAdminsAbout(scope, budgetReached.In(language, t.spender(scope), key, limit, reset)),
+		func(notice store.Outgoing) bool { return notice.Session == t.turn.Session })
+	if first, err := t.turn.TellOnce(ctx, store.BudgetNotice{Scope: scope, Subject: "reached " + limit}, toAdmins...); err != nil {
+		return ending, err
+	} else if first {
+		slog.Warn("a budget is spent", "budget", budgetKeys[scope], "cap", limit, "session", t.turn.Session)
+	}
+
+	spent, lift := budgetsSpent[scope].In(language, reset), " "+budgetKey.In(language, key)
+	if !t.last.Automatic() {
+		paragraphs = append(paragraphs, spent+lift)
+	} else {
+		source, skipped := "schedules", spent+" "+schedulesSkipped.In(language)
+		if event := t.last.Event; event != nil {
+			if isPersonal(scope) {
+				spent = hookBudgetSpent.In(language, reset)
+			}
+			source, skipped = t.speaker.ID, eventFailed.In(language, phrase.Code(event.Hook))+"\n\n"+spent+" "+eventsSkipped.In(language)
+		}
+		notice := store.BudgetNotice{Scope: scope, Subject: fmt.Sprint("skipped ", limit, " ", source, " ", t.turn.Session)}
+		if _, err := t.turn.TellOnce(ctx, notice, t.outgoing(KindFailure, skipped+lift)); err != nil {
+			return ending, err
+		}
+	}
+	if t.last.SingleRun != nil { // it will not come again
+		paragraphs = append(paragraphs, t.dueNote())
+	}
+	if len(paragraphs) > 0 {
+		ending.Replies = []store.Outgoing{t.reply(KindFailure, paragraphs)}
+	}
+	return ending, nil
+}
+
+// toAdminsAbout addresses a notice about a cap. One that names the speaker is theirs, and is erased with them.
+func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, markdown string) []store.Outgoing {
+	notices := t.settings.toAllAdmins(markdown)
+	for i, notice := range notices {
+		if isPersonal(scope) && notice.Session.Platform() == t.turn.Session.Platform() {
+			notices[i].Origin.Speaker = t.speaker.ID
+		}
+	}
+	return notices
 }
 
 // toAllAdmins addresses a notice to the private chat of each admin, on every platform.

@@ -37,6 +37,14 @@ var (
 		En: "I stopped after %s, the time limit for one turn, without finishing. Tell me if I should go on.",
 		Zh: "已达到单轮 %s 的时间上限，任务尚未完成。需要继续请告诉我。",
 	}
+	outputLimitReached = phrase.Phrase{
+		En: "The model reached its output limit before it wrote an answer, most likely while reasoning. Ask for less at once, or have the operator raise `max_output_tokens`.",
+		Zh: "模型在写出回答之前已达到输出上限，多半用在了推理上。请把问题拆小，或请运维人员调高 `max_output_tokens`。",
+	}
+	scheduleFlagged = phrase.Phrase{
+		En: "Schedule %d is paused, since the provider's usage policy forbids its request.",
+		Zh: "定时任务 %d 已暂停：其请求违反了模型服务商的使用政策。",
+	}
 	answerInFile = phrase.Phrase{En: "The answer is too long for a chat, so all of it is in this file. It begins: %s", Zh: "回答过长，全文见此文件。开头为：%s"}
 	scheduleDue  = phrase.Phrase{En: "⏰ This was due now, and I could not carry it out: %s", Zh: "⏰ 以下事项已到时间，但我未能执行：%s"}
 )
@@ -44,7 +52,8 @@ var (
 // ending turns the agent's result into what the chat is told. It passes on
 // an error after which the turn should be tried again.
 func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error) (ending store.Ending, err error) {
-	if answer == nil {
+	reached, overBudget := errors.AsType[*agent.BudgetError](runErr)
+	if answer == nil && !overBudget {
 		var final bool
 		if ending, final = t.failureFor(runErr); !final {
 			return ending, runErr
@@ -57,18 +66,63 @@ func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error)
 	switch {
 	case answer != nil:
 		return t.answered(asides, answer), nil
-	case errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer) && (t.last.Automatic() || len(asides) > 0):
-		return t.answered(asides, nil), nil
+	case overBudget:
+		return t.overBudget(ctx, reached, asides)
+	case errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer):
+		return t.endedEmpty(ctx, ending, asides)
 	case t.retriesLater(runErr):
 		ending.Replies, ending.Withhold = nil, true
 		ending.RetryAt = time.Now().Add(singleRunRetries[t.last.SingleRun.Retries])
 		return ending, nil
 	}
 	if t.last.ScheduleID != 0 {
-		asides = append(asides, scheduleDue.In(t.speaker.Language, phrase.Literal(plaintext.Excerpt(t.last.Text, dueTextRunes))))
+		asides = append(asides, t.dueNote())
 	}
-	ending.Replies[0] = t.reply(KindFailure, append(asides, ending.Replies[0].Markdown))
-	return ending, nil
+	paragraphs := append(asides, ending.Replies[0].Markdown)
+	if failure, ok := errors.AsType[*agent.ModelError](runErr); ok && failure.Flagged && t.last.ScheduleID != 0 && t.last.SingleRun == nil {
+		paragraphs = append(paragraphs, scheduleFlagged.In(t.speaker.Language, t.last.ScheduleID))
+		_, err = t.store.PauseSchedule(ctx, t.turn.Session, t.last.ScheduleID)
+	}
+	ending.Replies[0] = t.reply(KindFailure, paragraphs)
+	return ending, err
+}
+
+// dueNote shows the prompt of a scheduled run that failed.
+func (t *turnRun) dueNote() string {
+	return scheduleDue.In(t.speaker.Language, phrase.Literal(plaintext.Excerpt(t.last.Text, dueTextRunes)))
+}
+
+// endedEmpty ends a turn whose last reply was empty. The last thing that the model wrote beside
+// a call is then its answer, however short. If it wrote nothing, the turn ends with failure.
+func (t *turnRun) endedEmpty(ctx context.Context, failure store.Ending, asides []string) (store.Ending, error) {
+	last, err := t.lastRemark(ctx)
+	switch {
+	case err != nil, last == "" && !t.last.Automatic():
+		return failure, err
+	case t.last.Automatic():
+		// Its silence is meant, and a remark like "let me look" would be posted at each run.
+		if len(asides) == 0 {
+			return t.answered(nil, nil), nil
+		}
+		return store.Ending{Outcome: store.Answered, Replies: []store.Outgoing{t.reply(KindAnswer, asides)}}, nil
+	case !slices.Contains(asides, last):
+		asides = append(asides, last)
+	}
+	return t.answered(asides, nil), nil
+}
+
+// lastRemark returns the last text that the model wrote beside a call, if any.
+func (t *turnRun) lastRemark(ctx context.Context) (string, error) {
+	if !t.madeCalls.Load() {
+		return "", nil
+	}
+	history, err := t.turn.History(ctx)
+	for _, message := range slices.Backward(history.Current) {
+		if text := strings.TrimSpace(message.Text); len(message.Calls) > 0 && text != "" {
+			return text, err
+		}
+	}
+	return "", err
 }
 
 // answered ends a turn with its answer, which may be nil if there are asides, or quietly.
@@ -154,19 +208,18 @@ func (t *turnRun) retriesLater(err error) bool {
 // failureFor words an error that ends a turn for good. final is false for any other.
 func (t *turnRun) failureFor(err error) (ending store.Ending, final bool) {
 	failure, modelFailed := errors.AsType[*agent.ModelError](err)
-	budget, overBudget := errors.AsType[*agent.BudgetError](err)
 	switch {
 	case modelFailed:
 		slog.Error("model call failed", "session", t.turn.Session, "turn", t.turn.ID, "kind", failure.Kind, "error", failure.Cause)
 		t.options.Metrics.ModelFailed(failure.Kind)
 		ending = t.failure(store.Failed, err, modelFailure(failure.Kind))
 		ending.Withhold = failure.Kind == agent.FailureRejected || failure.Kind == agent.FailureTooLong
-	case overBudget:
-		ending = t.failure(store.OverBudget, err, budgetsSpent[budget.Scope], budgetReset(budget.Scope, t.options.Zone))
 	case errors.Is(err, errTurnTimeout):
 		ending = t.failure(store.TimedOut, err, turnTimedOut, shortDuration(t.settings.TurnTimeout))
 	case errors.Is(err, agent.ErrStepLimit):
 		ending = t.failure(store.StepLimit, err, stepLimit, t.settings.Agent.MaxSteps)
+	case errors.Is(err, agent.ErrCutBeforeAnswer):
+		ending = t.failure(store.Failed, err, outputLimitReached)
 	case errors.Is(err, agent.ErrEmptyAnswer):
 		ending = t.failure(store.Failed, err, emptyAnswer)
 	default:

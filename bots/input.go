@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"skillgate/agent"
 	"skillgate/internal/plaintext"
@@ -33,10 +34,14 @@ func (t *turnRun) inputOf(ctx context.Context, messages []store.Incoming, attach
 	if t.last.ScheduleID != 0 {
 		header += fmt.Sprintf(", schedule %d is due: carry it out now", t.last.ScheduleID)
 	}
+	header += refusedNote(messages)
 	input, lines := agent.Message{Role: agent.RoleUser}, []string{"[" + header + "]"}
 	for _, message := range messages {
 		if quote := message.Quote; quote.Text != "" {
 			lines = append(lines, fmt.Sprintf("[in reply to %s: %q]", plainName(quote.Author), plaintext.Excerpt(quote.Text, maxQuoteRunes)))
+			if length := utf8.RuneCountInString(quote.Text); length > maxQuoteRunes {
+				lines = append(lines, fmt.Sprintf("[that is only the start of its %d characters]", length))
+			}
 		}
 		if message.Text != "" {
 			lines = append(lines, message.Text)
@@ -51,6 +56,18 @@ func (t *turnRun) inputOf(ctx context.Context, messages []store.Incoming, attach
 	}
 	input.Text = strings.Join(lines, "\n")
 	return input
+}
+
+// refusedNote tells the model of the messages that a full queue turned away after these.
+func refusedNote(messages []store.Incoming) string {
+	refused := 0
+	for _, message := range messages {
+		refused += message.RefusedAfter
+	}
+	if refused == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; %d later messages were dropped unread, as the chat's queue was full: say so where an answer may miss them", refused)
 }
 
 // label names a person by name and id; the id cannot be chosen.

@@ -72,7 +72,7 @@ type Settings struct {
 	// Vision sends photos to the model.
 	Vision bool
 	// Transcribe, if set, turns a voice message into text.
-	Transcribe func(ctx context.Context, name string, audio io.Reader) (string, error)
+	Transcribe func(ctx context.Context, name string, audio io.Reader) (agent.Reply, error)
 	Rosters    map[agent.Platform]Roster
 	// Language is "en" or "zh"; anything else follows each user's own.
 	Language        string

@@ -6,6 +6,7 @@ import "fmt"
 type Price struct {
 	Input       *float64 `key:"input" min:"0" max:"1000000" doc:"Price of a million input tokens."`
 	CachedInput *float64 `key:"cached_input" min:"0" max:"1000000" doc:"Price of a million input tokens that the provider had cached. Left out, the same as input."`
+	CacheWrite  *float64 `key:"cache_write" min:"0" max:"1000000" doc:"Price of a million input tokens that the provider reports as written to its cache. Left out, 1.25 times input."`
 	Output      *float64 `key:"output" min:"0" max:"1000000" doc:"Price of a million output tokens, reasoning included."`
 }
 
@@ -20,8 +21,12 @@ func (c *Config) checkPrices(f *findings) {
 	case c.Budget.MonthlyCost > 0:
 		capKey = "budget.monthly_cost"
 	}
+	checkWhole := func(key string, price *Price) {
+		f.add(price != nil && (price.Input == nil || price.Output == nil), key+".price", "needs both input and output")
+	}
+	checkWhole("transcription", c.Transcription.Price)
 	check := func(key string, p Provider) {
-		f.add(p.Price != nil && (p.Price.Input == nil || p.Price.Output == nil), key+".price", "needs both input and output")
+		checkWhole(key, p.Price)
 		f.add(p.Price == nil && capKey != "", capKey, "needs a price for every model; set "+key+".price, to {input: 0, output: 0} if it is free")
 	}
 	check("llm", c.LLM.Provider)

@@ -38,11 +38,14 @@ type LLM struct {
 }
 
 // Transcription is the transcription section. It is on when Model is set.
-type Transcription struct{ Endpoint }
+type Transcription struct {
+	Endpoint
+	Price *Price `key:"price" doc:"What a million tokens cost, in budget.currency. Left out, the cost is unknown unless the provider reports it."`
+}
 
 // Budget is the budget section.
 type Budget struct {
-	UserDailyTokens    int64   `key:"user_daily_tokens" default:"0" min:"0" doc:"Tokens a day for one person; 0 is no cap."`
+	UserDailyTokens    int64   `key:"user_daily_tokens" default:"5000000" min:"0" doc:"Tokens a day for one person with their schedules, and for each hook; 0 is no cap."`
 	SessionDailyTokens int64   `key:"session_daily_tokens" default:"0" min:"0" doc:"Tokens a day for one session; 0 is no cap."`
 	DailyTokens        int64   `key:"daily_tokens" default:"0" min:"0" doc:"Tokens a day in all; 0 is no cap."`
 	Currency           string  `key:"currency" default:"USD" rule:"line" doc:"Label of prices and costs. Nothing is converted."`
@@ -51,4 +54,10 @@ type Budget struct {
 	MonthlyCost        float64 `key:"monthly_cost" default:"0" min:"0" max:"1000000000" doc:"Cost in a calendar month in all; 0 is no cap."`
 }
 
-func (b Budget) hasCap() bool { return b != Budget{Currency: b.Currency} }
+// defaultUserDailyTokens repeats the tag above.
+const defaultUserDailyTokens = 5_000_000
+
+// hasCap reports whether the operator has chosen a cap. The default one does not bound what a crowd spends.
+func (b Budget) hasCap() bool {
+	return b != Budget{Currency: b.Currency} && b != Budget{Currency: b.Currency, UserDailyTokens: defaultUserDailyTokens}
+}

@@ -33,12 +33,15 @@ func (a *answer) state() streamState {
 	return streamState{answering: a.size > 0, finished: a.finish != "", mayEnd: a.begun, awaitsUsage: true}
 }
 
+func (a *answer) spent() agent.Reply { return a.usage.spent(a.size) }
+
 func (a *answer) add(data []byte) error {
 	var c chunk
 	if err := c.decode(data); err != nil {
 		return err
 	}
 	if c.Error != "" || c.Object == "error" {
+		a.usage = *cmp.Or(c.Usage, &a.usage)
 		return refusal(http.StatusOK, data)
 	}
 	for _, choice := range c.Choices {
@@ -112,9 +115,9 @@ func (a *answer) reply(provider string) (completion, *failure) {
 	if kind := failedFinish(a.finish); kind != "" {
 		return completion{}, &failure{kind: kind, detail: "the answer ended with " + a.finish}
 	}
-	reply := agent.Reply{Cut: a.finish == "length" || a.finish == "model_length"}
+	reply := a.spent()
+	reply.Cut = a.finish == "length" || a.finish == "model_length"
 	reply.Role, reply.Text = agent.RoleAssistant, a.text.end(reply.Cut)
-	reply.Usage, reply.Dollars = a.usage.counted(), a.usage.dollars()
 	for _, c := range a.calls {
 		if c.id == "" && c.name == "" && c.arguments.Len() == 0 { // padding, not a call
 			continue

@@ -18,8 +18,23 @@ func (p *provider) cacheKey(session agent.SessionID, quirks quirk) string {
 	if _, chosen := p.ExtraBody["prompt_cache_key"]; chosen || session == "" || quirks&refusesCacheHints != 0 || !p.takesCacheKey() {
 		return ""
 	}
-	mac := hmac.New(sha256.New, []byte("prompt cache "+cmp.Or(p.cacheSecret, p.key)))
-	mac.Write([]byte(session))
+	return p.keyedHash("prompt cache", string(session))
+}
+
+// safetyID lets OpenAI act against one person who breaks its policy, and not against the operator's
+// account. It is empty for another provider that may refuse the field.
+func (p *provider) safetyID(request agent.Request, quirks quirk) string {
+	_, chosen := p.ExtraBody["safety_identifier"]
+	taken := isOpenAI(p.base) || p.API == Responses && quirks&(refusesSafetyID|refusesCacheHints) == 0
+	if chosen || request.Speaker == "" || !taken {
+		return ""
+	}
+	return p.keyedHash("safety identifier", string(request.Session.Platform())+":"+request.Speaker)
+}
+
+func (p *provider) keyedHash(purpose, id string) string {
+	mac := hmac.New(sha256.New, []byte(purpose+" "+cmp.Or(p.cacheSecret, p.key)))
+	mac.Write([]byte(id))
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 

@@ -111,9 +111,11 @@ func TestAToolCallWrittenAsTextIsNeverShown(t *testing.T) {
 	}
 
 	stubborn := answering(t, fakemodel.Reply{Text: call, Usage: fakemodel.Usage{Input: 10, Output: 1}})
-	reply := complete(t, connect(t, stubborn, openai.Options{}), hello())
+	request, discarded := hello(), 0
+	request.Discard = func(_ agent.Request, got agent.Reply) { discarded += got.Usage.Input }
+	reply := complete(t, connect(t, stubborn, openai.Options{}), request)
 	assert.Empty(t, reply.Text)
-	assert.Equal(t, 30, reply.Usage.Input, "all three tries count")
+	assert.Equal(t, 30, discarded+reply.Usage.Input, "all three tries count")
 
 	for _, text := range []string{"Qwen writes " + call, "```\n" + call + "\n```", "It looks so:\n" + call + "\nThat is all."} {
 		assert.Equal(t, text, complete(t, connect(t, answering(t, fakemodel.Text(text)), openai.Options{}), hello()).Text)

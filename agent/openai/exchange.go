@@ -24,6 +24,8 @@ type collector interface {
 	// add fails with a *failure, or with the reason why the event cannot be read.
 	add(data []byte) error
 	state() streamState
+	// spent returns what the answer has used so far, as a reply with nothing else.
+	spent() agent.Reply
 	reply(provider string) (completion, *failure)
 }
 
@@ -68,7 +70,8 @@ func (p *provider) open(ctx context.Context, body []byte, onText func(string)) (
 	return stream, &answer{onText: onText}, err
 }
 
-// exchange sends one request and reads its answer, within the deadlines.
+// exchange sends one request and reads its answer, within the deadlines. After a
+// failure the completion holds only what the call is known to have used.
 func (p *provider) exchange(ctx context.Context, body []byte, onText func(string)) (completion, *failure) {
 	ctx, stop := context.WithTimeoutCause(ctx, p.callTimeout, errCallTimeout)
 	defer stop()
@@ -82,7 +85,18 @@ func (p *provider) exchange(ctx context.Context, body []byte, onText func(string
 		return completion{}, failureOf(ctx, err)
 	}
 	defer stream.Close()
+	got, failed := p.read(ctx, stream, answer, deadline)
+	if failed == nil {
+		return got, nil
+	}
+	spent := answer.spent()
+	spent.Written = max(spent.Written, failed.unread)
+	failed.answering = failed.answering || failed.kind.MayPass() && answer.state().answering
+	return completion{Reply: spent}, failed
+}
 
+// read collects a stream's events, and moves the deadline on with each.
+func (p *provider) read(ctx context.Context, stream eventStream, answer collector, deadline *time.Timer) (completion, *failure) {
 	for {
 		data, err := stream.RecvRaw()
 		deadline.Stop()
@@ -101,7 +115,9 @@ func (p *provider) exchange(ctx context.Context, body []byte, onText func(string
 				return answer.reply(p.id)
 			}
 			failed := failureOf(ctx, fmt.Errorf("no complete answer: %w", err))
-			failed.answering = failed.answering || state.answering
+			if broken, ok := errors.AsType[*brokenBodyError](err); ok {
+				failed.unread = broken.size
+			}
 			return completion{}, failed
 		case !state.finished:
 			deadline.Reset(p.IdleTimeout)

@@ -9,9 +9,11 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"skillgate/agent"
@@ -27,6 +29,10 @@ type failure struct {
 	status int
 	// final rules out a retry.
 	final bool
+	// flagged is agent.ModelError.Flagged.
+	flagged bool
+	// unread counts the bytes of an answer that broke off before it could be decoded.
+	unread int
 	// unreachable is set when there was no connection, and answering when the
 	// provider had taken the request and begun its answer.
 	unreachable, answering bool
@@ -76,10 +82,25 @@ func refusal(status int, body []byte) *failure {
 		words = errorWords(parsed)
 	}
 	detail := fmt.Sprintf("HTTP %d: %s", status, strings.Join(words, "; "))
+	if breaksPolicy(body, detail) {
+		return &failure{kind: agent.FailureRejected, detail: detail, status: status, flagged: true}
+	}
 	if status == http.StatusOK {
 		status = innerStatus(words)
 	}
 	return &failure{kind: kindOf(status, detail), detail: detail, status: status, retryAfter: retryDelay(parsed)}
+}
+
+// policyCode matches error codes such as bio_policy, cyber_policy and content_policy_violation, also in a gateway's quoted JSON.
+var policyCode = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"(code|type)\\?"\s*:\s*\\?"\w*(_policy|policy_violation)\\?"`)
+})
+
+// breaksPolicy reports whether an error says that the provider's usage policy forbids the request or its speaker.
+func breaksPolicy(body []byte, detail string) bool {
+	return policyCode().Match(body) || mentions(detail, "bio_policy", "cyber_policy", "violating our usage polic") ||
+		mentions(detail, "invalid_prompt") && mentions(detail, "safety", "flagged") ||
+		mentions(detail, "identifier") && mentions(detail, "blocked")
 }
 
 // retryDelay finds the wait that Gemini names in an error's details.
@@ -126,7 +147,7 @@ func innerStatus(words []string) int {
 	switch text := strings.Join(words, " "); {
 	case mentions(text, "rate limit", "rate_limit"):
 		return http.StatusTooManyRequests
-	case mentions(text, "invalid_request", "invalid_prompt", "invalid_image", "data_inspection_failed"):
+	case mentions(text, "invalid_request", "invalid_prompt", "invalid_image", "base64_image", "image_too_", "image_file", "image_parse", "unsupported_image", "data_inspection_failed"):
 		return http.StatusBadRequest
 	}
 	return http.StatusBadGateway

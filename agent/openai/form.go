@@ -18,15 +18,19 @@ func (p *provider) askInAcceptedForm(ctx context.Context, request agent.Request,
 	if doubts == 0 || failed != nil && !failed.mayBeAboutForm() {
 		return got, failed
 	}
-	if failed == nil || p.accepts(ctx, formSample(request.Session, doubts)) {
+	if failed == nil || p.accepts(ctx, formSample(request, doubts)) {
 		p.settled.Or(uint32(doubts))
 		return got, failed
 	}
 	for _, supposed := range eachThenAll(doubts) {
-		if other, refused := p.askAdapting(ctx, request, supposed, onText); refused == nil {
+		other, refused := p.askAdapting(ctx, request, supposed, onText)
+		if refused == nil {
 			slog.Info("adapting requests to the provider", "session", request.Session, "cause", p.describe(failed))
 			p.quirks.Or(uint32(supposed))
 			return other, nil
+		}
+		if refused.flagged {
+			return other, refused
 		}
 	}
 	return got, failed
@@ -55,28 +59,31 @@ func eachThenAll(quirks quirk) (sets []quirk) {
 
 // mayBeAboutForm also covers gateways that report what they cannot translate as their own error.
 func (f *failure) mayBeAboutForm() bool {
-	return f.kind == agent.FailureRejected || f.status == http.StatusInternalServerError && mentions(f.detail, "content", "text")
+	return !f.flagged && (f.kind == agent.FailureRejected || f.status == http.StatusInternalServerError && mentions(f.detail, "content", "text"))
 }
 
 // accepts reports whether the provider begins to answer a sample, and hangs up on it.
 func (p *provider) accepts(ctx context.Context, sample agent.Request) (answered bool) {
 	ctx, cancel := context.WithTimeout(ctx, sampleTimeout)
 	defer cancel()
-	_, failed := p.askAdapting(ctx, sample, 0, func(string) {
+	got, failed := p.askAdapting(ctx, sample, 0, func(string) {
 		answered = true
 		cancel()
 	})
+	if failed == nil {
+		p.discard(sample, got.Reply)
+	}
 	return answered || failed == nil
 }
 
-// barestSample is a request that every working provider accepts.
-func barestSample(session agent.SessionID) agent.Request {
-	return agent.Request{Session: session, Messages: []agent.Message{{Role: agent.RoleUser, Text: "Say OK."}}}
+// barestSample is a request that every working provider accepts. It is sent, and counted, on behalf of another.
+func barestSample(of agent.Request) agent.Request {
+	return agent.Request{Session: of.Session, Speaker: of.Speaker, Discard: of.Discard, Messages: []agent.Message{{Role: agent.RoleUser, Text: "Say OK."}}}
 }
 
 // formSample is the smallest request that has the forms in doubt.
-func formSample(session agent.SessionID, doubts quirk) agent.Request {
-	sample := barestSample(session)
+func formSample(of agent.Request, doubts quirk) agent.Request {
+	sample := barestSample(of)
 	if doubts&refusesEmptyContent != 0 {
 		sample.Tools = []agent.ToolSpec{{Name: "ping", Description: "Test the connection."}}
 		sample.Messages = append(sample.Messages,

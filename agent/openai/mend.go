@@ -94,8 +94,19 @@ func (e *events) whole(data []byte) ([]byte, error) {
 		}
 	}
 	e.ended = true
-	return data, e.lines.Err()
+	if err := e.lines.Err(); err != nil {
+		return nil, &brokenBodyError{err, len(data)}
+	}
+	return data, nil
 }
+
+// brokenBodyError says how many bytes of a plain JSON answer came before it broke off.
+type brokenBodyError struct {
+	error
+	size int
+}
+
+func (e *brokenBodyError) Unwrap() error { return e.error }
 
 // Close first reads a finished stream to its end, or the connection would be thrown away.
 func (e *events) Close() error {

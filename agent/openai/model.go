@@ -47,7 +47,7 @@ func (m *Model) Name() string { return m.providers[0].id }
 func (m *Model) Complete(ctx context.Context, request agent.Request, onText func(soFar string)) (agent.Reply, error) {
 	var reply agent.Reply
 	err := m.ask(ctx, job{
-		session: request.Session, trial: request.Trial, barest: isBarest(request),
+		request: request, barest: isBarest(request),
 		attempt: func(p *provider) (failed *failure) {
 			reply, failed = p.complete(ctx, request, onText)
 			reply.Usage.Model, reply.Price = p.Model, p.Price
@@ -59,10 +59,11 @@ func (m *Model) Complete(ctx context.Context, request agent.Request, onText func
 
 // job is one thing to ask of whichever provider can do it.
 type job struct {
-	session agent.SessionID
+	// request is empty for a transcription.
+	request agent.Request
 	attempt func(*provider) *failure
-	// trial is agent.Request.Trial. barest says that no smaller request could be made.
-	trial, barest bool
+	// barest says that no smaller request could be made.
+	barest bool
 }
 
 // barestBytes is the most text in a request that nobody would refuse for its size.
@@ -84,8 +85,9 @@ func (m *Model) ask(ctx context.Context, j job) error {
 			return nil
 		}
 		cause := errors.New(p.describe(failed))
-		if failed.kind == agent.FailureTooLong { // the loop can shorten the request, and a fallback would hide the need
-			return &agent.ModelError{Kind: failed.kind, Cause: cause}
+		// The loop can shorten a long request, and a fallback would hide the need. A flagged one goes to nobody else.
+		if failed.kind == agent.FailureTooLong || failed.flagged {
+			return &agent.ModelError{Kind: failed.kind, Cause: cause, Flagged: failed.flagged}
 		}
 		down := m.isDown(ctx, j, p, failed)
 		if ctx.Err() != nil {
@@ -107,12 +109,12 @@ func (m *Model) isDown(ctx context.Context, j job, p *provider, failed *failure)
 	switch {
 	case failed.isOutage():
 		return true
-	case j.trial, failed.kind == agent.FailureRejected, len(m.providers) == 1:
+	case j.request.Trial, failed.kind == agent.FailureRejected, len(m.providers) == 1:
 		return false
 	case j.barest:
 		return true
 	}
-	return !p.accepts(ctx, barestSample(j.session))
+	return !p.accepts(ctx, barestSample(j.request))
 }
 
 // readyFirst keeps the configured order but puts cooling providers last, so
@@ -133,10 +135,10 @@ func (m *Model) retry(ctx context.Context, j job, p *provider) *failure {
 	waits := backoff.ExponentialBackOff{InitialInterval: m.retryDelay, RandomizationFactor: 0.25, Multiplier: 2, MaxInterval: maxRetryWait / 2}
 	for retries := 0; ; retries++ {
 		failed := j.attempt(p)
-		if failed == nil || ctx.Err() != nil || j.trial {
+		if failed == nil || ctx.Err() != nil || j.request.Trial {
 			return failed
 		}
-		slog.Warn("model request failed", "session", j.session, "kind", failed.kind, "attempt", retries+1, "cause", p.describe(failed))
+		slog.Warn("model request failed", "session", j.request.Session, "kind", failed.kind, "attempt", retries+1, "cause", p.describe(failed))
 		if retries >= m.retries || !failed.mayPass() {
 			return failed
 		}

@@ -22,8 +22,8 @@ type Options struct {
 	Cooldown time.Duration
 	// CallTimeout bounds one request, however steadily its answer trickles in. Zero is ten minutes.
 	CallTimeout time.Duration
-	// CacheSecret keeps a provider from working out the chat behind a prompt cache
-	// key. All nodes need the same one. Empty is the API key.
+	// CacheSecret keeps a provider from working out the chat behind a prompt cache key, or
+	// the person behind a safety identifier. All nodes need the same one. Empty is the API key.
 	CacheSecret string
 }
 

@@ -55,15 +55,13 @@ func newProvider(settings Provider, options Options) (p *provider, err error) {
 
 // complete asks for a reply, and asks again when the model writes a tool call as text.
 func (p *provider) complete(ctx context.Context, request agent.Request, onText func(string)) (agent.Reply, *failure) {
-	var wasted agent.Reply
 	for again := 0; ; again++ {
 		got, failed := p.askInAcceptedForm(ctx, request, onText)
-		addSpent(&got.Reply, wasted)
 		if failed != nil || !got.callAsText || again == maxCallsAsText {
 			return got.Reply, failed
 		}
 		slog.Warn("the model wrote a tool call as text, and is asked again; check the server's tool parser", "session", request.Session, "model", p.Model)
-		if wasted = got.Reply; again == 0 {
+		if p.discard(request, got.Reply); again == 0 {
 			request.System = strings.TrimSpace(request.System + "\n\n" + callAsTextNote)
 		}
 	}
@@ -78,6 +76,9 @@ func (p *provider) askAdapting(ctx context.Context, request agent.Request, suppo
 			return completion{}, &failure{kind: agent.FailureRejected, detail: err.Error()}
 		}
 		got, failed := p.exchange(ctx, body, onText)
+		if failed != nil && (got.Written > 0 || got.Usage != agent.Usage{}) {
+			p.discard(request, got.Reply)
+		}
 		revealed := failed.quirk() &^ known
 		if request.Whole {
 			revealed &^= refusesImage

@@ -14,22 +14,25 @@ const (
 	wantsNoEffort
 	refusesSignature
 	refusesImage
+	refusesSafetyID
 	// These three are also found by trying, whatever the refusal says.
 	refusesEmptyContent // wants null as the content beside tool calls
 	refusesCacheHints   // knows neither prompt_cache_key nor cache_control
 	refusesEncrypted    // may not be asked for encrypted reasoning
 
 	// lasting leaves out what may be the fault of one message in one history.
-	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures | wantsNoEffort | refusesCacheHints | refusesEncrypted
+	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures | wantsNoEffort | refusesCacheHints | refusesEncrypted | refusesSafetyID
 )
 
 // quirk returns the demand that a failure reveals, if there is a failure and it does.
 func (f *failure) quirk() quirk {
 	switch {
-	case f == nil || f.kind != agent.FailureRejected:
+	case f == nil || f.kind != agent.FailureRejected || f.flagged:
 		return 0
 	case mentions(f.detail, "stream_options", "include_usage"):
 		return refusesStreamOptions
+	case mentions(f.detail, "safety_identifier"):
+		return refusesSafetyID
 	case mentions(f.detail, "prompt_cache_key", "cache_control"):
 		return refusesCacheHints
 	case mentions(f.detail, "invalid_encrypted_content", "could not be verified", "could not be decrypted", "'rs_"):

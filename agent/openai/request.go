@@ -59,7 +59,7 @@ func (p *provider) encode(request agent.Request, quirks quirk) ([]byte, error) {
 
 func (p *provider) encodeChat(request agent.Request, quirks quirk) ([]byte, error) {
 	wire := chatRequest{CacheKey: p.cacheKey(request.Session, quirks), Messages: make([]message, 0, len(request.Messages)+1)}
-	wire.Model, wire.Stream = p.Model, !p.DisableStream
+	wire.Model, wire.Stream, wire.SafetyIdentifier = p.Model, !p.DisableStream, p.safetyID(request, quirks)
 	if wire.Stream && quirks&refusesStreamOptions == 0 {
 		wire.StreamOptions = &sdk.StreamOptions{IncludeUsage: true}
 	}

@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
@@ -46,12 +47,23 @@ type responsesAnswer struct {
 	preview visibleText
 	// size counts the pieces, and itemSize the finished items.
 	size, itemSize int
-	items          []item
-	final          *response
+	// begun is set with the first item, which may be reasoning that is never shown.
+	begun bool
+	items []item
+	final *response
 }
 
 func (a *responsesAnswer) state() streamState {
 	return streamState{answering: a.size > 0, finished: a.final != nil}
+}
+
+func (a *responsesAnswer) spent() agent.Reply {
+	final := cmp.Or(a.final, &response{})
+	written := cmp.Or(a.size, a.itemSize, len(answerText(final.Output)))
+	if a.begun {
+		written = max(written, 1)
+	}
+	return final.Usage.spent(written)
 }
 
 func (a *responsesAnswer) add(data []byte) error {
@@ -65,6 +77,7 @@ func (a *responsesAnswer) add(data []byte) error {
 	if err := json.Unmarshal(data, &event); err != nil {
 		return err
 	}
+	a.begun = a.begun || event.Type == sdk.ResponseStreamEventOutputItemAdded
 	switch {
 	case event.Type == sdk.ResponseStreamEventError, event.Error != "" && event.Object != "response":
 		return refusal(http.StatusOK, data)
@@ -99,9 +112,8 @@ func (a *responsesAnswer) reply(provider string) (completion, *failure) {
 	if len(final.Output) > 0 { // some gateways leave it empty
 		items = final.Output
 	}
-	var reply agent.Reply
+	reply := a.spent()
 	reply.Role, reply.Cut = agent.RoleAssistant, final.Status == sdk.ResponseStatusIncomplete
-	reply.Usage, reply.Dollars = final.Usage.counted(), final.Usage.dollars()
 	for _, it := range items {
 		if it.Type == callItem {
 			reply.Calls = append(reply.Calls, agent.ToolCall{ID: it.CallID, Name: it.Name, Arguments: string(it.Arguments)})

@@ -25,6 +25,7 @@ type responsesRequest struct {
 	Stream       bool                  `json:"stream,omitempty"`
 	Include      []sdk.ResponseInclude `json:"include,omitempty"`
 	CacheKey     string                `json:"prompt_cache_key,omitempty"`
+	SafetyID     string                `json:"safety_identifier,omitempty"`
 	Tools        []responsesTool       `json:"tools,omitempty"`
 	Instructions string                `json:"instructions,omitempty"`
 	Input        []any                 `json:"input"`
@@ -77,6 +78,7 @@ type itemReplay struct {
 
 func (p *provider) encodeResponses(request agent.Request, quirks quirk) ([]byte, error) {
 	wire := responsesRequest{Model: p.Model, Stream: !p.DisableStream, CacheKey: p.cacheKey(request.Session, quirks), Instructions: request.System}
+	wire.SafetyID = p.safetyID(request, quirks)
 	if _, chosen := p.ExtraBody["include"]; !chosen && quirks&refusesEncrypted == 0 {
 		wire.Include = []sdk.ResponseInclude{sdk.ResponseIncludeReasoningEncryptedContent}
 	}

@@ -3,6 +3,7 @@ package openai
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -26,29 +27,53 @@ func NewTranscriber(options Options) (*Transcriber, error) {
 	return &Transcriber{model}, nil
 }
 
-// Transcribe sends up to 25 MiB of audio, whose format the extension of name
-// gives. It fails with ctx's error, audio's, or a *agent.ModelError.
-func (t *Transcriber) Transcribe(ctx context.Context, name string, audio io.Reader) (string, error) {
+// audioBytesPerToken estimates the input of a provider that reports no tokens: a minute of
+// a voice message is about 240 KB, and about 1,000 tokens.
+const audioBytesPerToken = 240
+
+// Transcribe sends up to 25 MiB of audio, whose format the extension of name gives. The
+// reply has the text, and always token counts. It fails with ctx's error, audio's, or a *agent.ModelError.
+func (t *Transcriber) Transcribe(ctx context.Context, name string, audio io.Reader) (reply agent.Reply, err error) {
 	data, err := io.ReadAll(io.LimitReader(audio, maxAudioBytes+1))
 	if err != nil {
-		return "", fmt.Errorf("read audio: %w", err)
+		return reply, fmt.Errorf("read audio: %w", err)
 	}
 	if len(data) > maxAudioBytes {
-		return "", &agent.ModelError{Kind: agent.FailureRejected, Cause: fmt.Errorf("the audio is over %d MiB", maxAudioBytes>>20)}
+		return reply, &agent.ModelError{Kind: agent.FailureRejected, Cause: fmt.Errorf("the audio is over %d MiB", maxAudioBytes>>20)}
 	}
-	var text string
-	err = t.model.ask(ctx, job{barest: true, attempt: func(p *provider) *failure {
-		ctx, cancel := context.WithTimeout(ctx, p.FirstByteTimeout)
-		defer cancel()
-		client := p.client(func(request *http.Request) (*http.Response, error) { return p.send(request, maxAnswerBytes) })
-		response, err := client.CreateTranscription(ctx, sdk.AudioRequest{Model: p.Model, FilePath: uploadName(name), Reader: bytes.NewReader(data)})
-		if err != nil {
-			return failureOf(ctx, err)
-		}
-		text = strings.TrimSpace(response.Text)
-		return nil
+	err = t.model.ask(ctx, job{barest: true, attempt: func(p *provider) (failed *failure) {
+		reply, failed = p.transcribe(ctx, name, data)
+		return failed
 	}})
-	return text, err
+	return reply, err
+}
+
+func (p *provider) transcribe(ctx context.Context, name string, audio []byte) (agent.Reply, *failure) {
+	ctx, cancel := context.WithTimeout(ctx, p.FirstByteTimeout)
+	defer cancel()
+	var body bytes.Buffer // the SDK drops the usage
+	client := p.client(func(request *http.Request) (*http.Response, error) {
+		response, err := p.send(request, maxAnswerBytes)
+		if err == nil {
+			response.Body = struct {
+				io.Reader
+				io.Closer
+			}{io.TeeReader(response.Body, &body), response.Body}
+		}
+		return response, err
+	})
+	response, err := client.CreateTranscription(ctx, sdk.AudioRequest{Model: p.Model, FilePath: uploadName(name), Reader: bytes.NewReader(audio)})
+	if err != nil {
+		return agent.Reply{}, failureOf(ctx, err)
+	}
+	var report struct{ Usage usage }
+	_ = json.Unmarshal(body.Bytes(), &report) // a report that cannot be read is no report
+	reply := report.Usage.spent(len(response.Text))
+	if reply.Usage.Input+reply.Usage.Output == 0 {
+		reply.Usage = agent.Usage{Input: 1 + len(audio)/audioBytesPerToken, Output: agent.TextTokens(response.Text), Estimated: true}
+	}
+	reply.Text, reply.Usage.Model, reply.Price = strings.TrimSpace(response.Text), p.Model, p.Price
+	return reply, nil
 }
 
 // uploadName keeps only the format of a sender's file name. Both platforms

@@ -39,9 +39,10 @@ type usage struct {
 	Output        count        `json:"output_tokens"`
 	OutputDetails usageDetails `json:"output_tokens_details"`
 
-	Total     count `json:"total_tokens"`
-	CacheHits count `json:"prompt_cache_hit_tokens"` // DeepSeek
-	Cached    count `json:"cached_tokens"`           // Kimi
+	Total         count `json:"total_tokens"`
+	CacheHits     count `json:"prompt_cache_hit_tokens"`     // DeepSeek
+	Cached        count `json:"cached_tokens"`               // Kimi
+	CacheCreation count `json:"cache_creation_input_tokens"` // Claude through LiteLLM
 
 	// Cost is OpenRouter's, in US dollars. With the operator's own upstream key it is only the fee.
 	Cost        json.RawMessage `json:"cost"`
@@ -50,8 +51,10 @@ type usage struct {
 }
 
 type usageDetails struct {
-	Cached    count `json:"cached_tokens"`
-	Reasoning count `json:"reasoning_tokens"`
+	Cached        count `json:"cached_tokens"`
+	Reasoning     count `json:"reasoning_tokens"`
+	CacheWrite    count `json:"cache_write_tokens"`
+	CacheCreation count `json:"cache_creation_input_tokens"` // Qwen
 }
 
 // counted takes a report with an impossible figure for no report.
@@ -64,8 +67,9 @@ func (u usage) counted() agent.Usage {
 	if input > 0 && u.Total > input+output { // Gemini counts reasoning only in the total
 		output, reasoning = u.Total-input, max(reasoning, u.Total-input-output)
 	}
-	cached := max(0, u.PromptDetails.Cached, u.InputDetails.Cached, u.CacheHits, u.Cached)
-	return agent.Usage{Input: int(input), Output: int(output), Cached: int(min(cached, input)), Reasoning: int(min(reasoning, output))}
+	cached := min(input, max(0, u.PromptDetails.Cached, u.InputDetails.Cached, u.CacheHits, u.Cached))
+	written := min(input-cached, max(0, u.PromptDetails.CacheWrite, u.InputDetails.CacheWrite, u.PromptDetails.CacheCreation, u.CacheCreation))
+	return agent.Usage{Input: int(input), Output: int(output), Cached: int(cached), CacheWritten: int(written), Reasoning: int(min(reasoning, output))}
 }
 
 // dollars returns the cost that the provider reports, or nil.
@@ -89,13 +93,19 @@ func (u usage) dollars() *agent.Money {
 	return new(agent.MoneyOf(*cost))
 }
 
-// addSpent adds to a reply what an earlier one used.
-func addSpent(reply *agent.Reply, earlier agent.Reply) {
-	reply.Usage.Input += earlier.Usage.Input
-	reply.Usage.Output += earlier.Usage.Output
-	reply.Usage.Cached += earlier.Usage.Cached
-	reply.Usage.Reasoning += earlier.Usage.Reasoning
-	if reply.Dollars != nil && earlier.Dollars != nil {
-		*reply.Dollars += *earlier.Dollars
+// spent returns a reply that holds only what its call used. written counts the bytes that the model wrote.
+func (u usage) spent(written int) agent.Reply {
+	reply := agent.Reply{Message: agent.Message{Usage: u.counted()}, Dollars: u.dollars()}
+	if reply.Usage == (agent.Usage{}) {
+		reply.Written = written
+	}
+	return reply
+}
+
+// discard has the caller count an attempt whose reply it will not get.
+func (p *provider) discard(request agent.Request, reply agent.Reply) {
+	if request.Discard != nil {
+		reply.Usage.Model, reply.Price = p.Model, p.Price
+		request.Discard(request, reply)
 	}
 }

@@ -38,7 +38,11 @@ func Price(p *config.Price) *agent.Price {
 	if p == nil {
 		return nil
 	}
-	return &agent.Price{Input: agent.MoneyOf(*p.Input), CachedInput: agent.MoneyOf(*cmp.Or(p.CachedInput, p.Input)), Output: agent.MoneyOf(*p.Output)}
+	price := &agent.Price{Input: agent.MoneyOf(*p.Input), CachedInput: agent.MoneyOf(*cmp.Or(p.CachedInput, p.Input)), Output: agent.MoneyOf(*p.Output)}
+	if p.CacheWrite != nil {
+		price.CacheWrite = new(agent.MoneyOf(*p.CacheWrite))
+	}
+	return price
 }
 
 // MCPServer describes the server mcp.NAME.

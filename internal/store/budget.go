@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
+	"fmt"
 	"time"
 
 	"skillgate/agent"
@@ -72,27 +74,37 @@ func (s *Store) Costs(ctx context.Context, session agent.SessionID, speaker agen
 	return costs, err
 }
 
-// WarnOfBudget queues messages unless that was done for this cap in its present day
-// or month, on any node. It reports whether it did. A raised cap counts as another.
-func (turn *Turn) WarnOfBudget(ctx context.Context, scope agent.BudgetScope, limit agent.Money, messages []Outgoing) (first bool, err error) {
+// BudgetNotice names something that is said of a cap only once in the cap's day or month.
+type BudgetNotice struct {
+	Scope agent.BudgetScope
+	// Subject is what is said, to whom, and of what amount, so that a raised cap counts as another.
+	Subject string
+}
+
+// TellOnce queues messages unless that was done for this notice in the present day or month,
+// on any node. It reports whether it did. Each speaker and chat that has a cap of its own is told apart.
+func (turn *Turn) TellOnce(ctx context.Context, notice BudgetNotice, messages ...Outgoing) (first bool, err error) {
 	s := turn.store
-	period, budget := s.day(time.Now()), string(scope)+" "+limit.String()
+	period, name := s.day(time.Now()), string(notice.Scope)+" "+notice.Subject
 	month := period[:len(monthLayout)]
-	switch scope {
+	switch notice.Scope {
 	case agent.MonthlyCostBudget:
 		period = month
-	case agent.UserCostBudget:
-		budget += " " + person(turn.Session, turn.Speaker)
+	case agent.UserBudget, agent.UserCostBudget:
+		name += " " + person(turn.Session, turn.Speaker)
+	case agent.SessionBudget:
+		name += " " + string(turn.Session)
 	}
-	warned, err := found(s.read(ctx).row(`SELECT 1 FROM budget_warnings WHERE period = $1 AND budget = $2`, period, budget).Scan(new(int)))
-	if warned || err != nil {
+	key := fmt.Sprintf("%x", sha256.Sum256([]byte(name))) // the row outlives an erased person or chat
+	told, err := found(s.read(ctx).row(`SELECT 1 FROM budget_warnings WHERE period = $1 AND budget = $2`, period, key).Scan(new(int)))
+	if told || err != nil {
 		return false, err
 	}
 	err = s.write(ctx, func(t *tx) error {
-		if first, err = t.changes(`INSERT INTO budget_warnings (period, budget) VALUES ($1, $2) ON CONFLICT DO NOTHING`, period, budget); !first {
+		if first, err = t.changes(`INSERT INTO budget_warnings (period, budget) VALUES ($1, $2) ON CONFLICT DO NOTHING`, period, key); !first {
 			return err
 		}
-		if err := t.exec(`DELETE FROM budget_warnings WHERE SUBSTR(period, 1, 7) < $1`, month); err != nil {
+		if err := t.exec(`DELETE FROM budget_warnings WHERE period < $1 AND period <> $2`, s.day(t.now), month); err != nil {
 			return err
 		}
 		return t.enqueue(messages...)

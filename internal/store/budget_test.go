@@ -49,7 +49,7 @@ func TestABudgetIsWarnedOfOnce(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		turn, other := d.begin("hi"), d.in("feishu::1").begin("hi")
 		warn := func(turn *store.Turn, scope agent.BudgetScope, limit agent.Money) bool {
-			first, err := turn.WarnOfBudget(t.Context(), scope, limit, []store.Outgoing{{Session: "tg::9", Markdown: "80%"}})
+			first, err := turn.TellOnce(t.Context(), store.BudgetNotice{Scope: scope, Subject: limit.String()}, store.Outgoing{Session: "tg::9", Markdown: "80%"})
 			require.NoError(t, err)
 			return first
 		}

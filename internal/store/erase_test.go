@@ -25,6 +25,7 @@ var namesNobody = map[string]string{
 	"goose_db_version": "the schema's version",
 	"owners":           "names of locks, which are pruned",
 	"nodes":            "host names and versions",
+	"folder_marks":     "random marks",
 	"spending":         "everyone's totals",
 	"budget_warnings":  "periods and budgets",
 	"history_terms":    "digests, which go with history_entries",

@@ -16,6 +16,8 @@ type Incoming struct {
 	Session agent.SessionID `json:"-"`
 	// SentAt places the message among the waiting ones. Zero is after them all.
 	SentAt time.Time `json:"-"`
+	// RefusedAfter counts the messages that a full queue turned away while this one was the last in it.
+	RefusedAfter int `json:"-"`
 
 	From        agent.Speaker `json:"from"`
 	At          Address       `json:"at,omitzero"`
@@ -62,7 +64,8 @@ type Attachment struct {
 
 // Accept stores messages in one synced commit, and drops those it has seen.
 // A message is refused if maxWaiting others already wait in its session. The chat
-// then gets the overflow notice, but only for the first refusal in a row.
+// then gets the overflow notice, but only for the first refusal in a row, and the last
+// message that waits counts the refusals.
 func (s *Store) Accept(ctx context.Context, messages []Incoming, maxWaiting int, overflow func(Incoming) Outgoing) error {
 	queues := make([]string, len(messages))
 	for i, message := range messages {
@@ -94,6 +97,14 @@ func (t *tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Ou
 		return t.addWaiting(message, queue)
 	}
 	if isNew, err := t.markHandled(message.Key, message.Session); !isNew {
+		return err
+	}
+	// A scheduled run may stay out of the history, so a person's message takes the count if there is one.
+	err = t.exec(`
+		UPDATE inbox SET refused_after = refused_after + 1 WHERE id = (
+			SELECT id FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0 AND sent_at < $2
+			ORDER BY key LIKE 'schedule:%', sent_at DESC, id DESC LIMIT 1)`, message.Session, eventsSentAt)
+	if err != nil {
 		return err
 	}
 	// The notice is keyed by the newest waiting message, so a flood gets one notice and not one each.
@@ -176,7 +187,7 @@ func (s *Store) Waiting(ctx context.Context, session agent.SessionID) ([]Incomin
 
 // openMessages returns the messages of a turn, or for 0 those that have none.
 func (q queries) openMessages(session agent.SessionID, turnID int64) ([]Incoming, error) {
-	return collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m)} },
-		`SELECT key, session, body FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 ORDER BY sent_at, id`,
+	return collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m), &m.RefusedAfter} },
+		`SELECT key, session, body, refused_after FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 ORDER BY sent_at, id`,
 		session, turnID)
 }

@@ -164,6 +164,9 @@ func (t *tx) endScheduledRun(run Incoming, ending Ending) error {
 	if ending.Outcome == Answered || ending.Outcome == Quiet {
 		return t.exec(`UPDATE schedules SET failures = 0 WHERE id = $1`, id)
 	}
+	if ending.Outcome == OverBudget { // it runs again once the budget has reset
+		return nil
+	}
 	var paused bool
 	_, err := found(t.row(`
 		UPDATE schedules SET failures = failures + 1, paused = (failures + 1 >= $2) WHERE id = $1 AND NOT paused RETURNING paused`,

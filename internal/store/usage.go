@@ -49,6 +49,11 @@ func (turn *Turn) Spend(ctx context.Context, usage agent.Usage) error {
 	})
 }
 
+// Spend counts tokens that were used for a caller outside the model's loop. They belong to the caller's turn.
+func (s *Store) Spend(ctx context.Context, caller agent.Caller, usage agent.Usage) error {
+	return (&Turn{store: s, ID: caller.Turn, Session: caller.Session, Speaker: caller.Speaker}).Spend(ctx, usage)
+}
+
 func (turn *Turn) spend(t *tx, usage agent.Usage) error {
 	day, estimated, priced := turn.store.day(t.now), oneIf(usage.Estimated), oneIf(usage.Priced)
 	err := t.exec(`
