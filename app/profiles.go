@@ -52,14 +52,15 @@ func (a *App) skillWarnings(c *config.Config) []string {
 func namedModels(c *config.Config) (map[string]bots.NamedModel, error) {
 	models := map[string]bots.NamedModel{}
 	for name, m := range c.Models {
-		if m.Fallbacks == nil {
-			m.Fallbacks = c.LLM.Fallbacks
-		}
-		model, err := connectModel(c, m.Provider, m.Fallbacks)
+		model, err := connectModel(c, m.Provider, c.FallbacksOf(m))
 		if err != nil {
 			return nil, fmt.Errorf("models.%s: %w", name, err)
 		}
-		models[name] = bots.NamedModel{Model: model, ModelName: m.Model, ContextTokens: m.ContextTokens, Vision: *m.Vision, Who: m.Who}
+		models[name] = bots.NamedModel{
+			Model: model, ModelName: m.Model, ContextTokens: m.ContextTokens, Vision: *m.Vision, Who: m.Who,
+			UsesSummarizer:  c.LLM.Summary != nil && m.MaySend(config.UseSummary, c.LLM.Summary.Endpoint),
+			UsesTranscriber: m.MaySend(config.UseTranscription, c.Transcription.Endpoint),
+		}
 	}
 	return models, nil
 }

@@ -30,6 +30,9 @@ type NamedModel struct {
 	Vision        bool
 	// Who may choose it: "everyone", "admins" or user ids.
 	Who []string
+	// UsesSummarizer and UsesTranscriber let its chats go to those common providers. Otherwise the
+	// model writes its own summaries, and voice messages are not transcribed.
+	UsesSummarizer, UsesTranscriber bool
 }
 
 func (m NamedModel) openTo(person agent.Speaker) bool {
@@ -77,6 +80,12 @@ func (p *platform) sessionSettings(ctx context.Context, common *Settings, sessio
 	if hasModel {
 		own.Agent.Model, own.Agent.ContextTokens = named.Model, named.ContextTokens
 		own.ModelName, own.Vision = named.ModelName, named.Vision
+		if !named.UsesSummarizer {
+			own.Agent.Summarizer = nil
+		}
+		if !named.UsesTranscriber {
+			own.Transcribe = nil
+		}
 	}
 	return &own, nil
 }

@@ -143,7 +143,12 @@ func (r *Runtime) SaveTalkFiles(ctx context.Context, caller agent.Caller, talk s
 	if p == nil {
 		return nil, nil, errors.New("this chat's platform is not connected, so nothing can be downloaded")
 	}
-	saver := p.newSaver(r.settings.Load(), caller, attachments.Owner{Talk: talk.ID.ID})
+	settings, err := p.sessionSettings(ctx, r.settings.Load(), caller.Session)
+	if err != nil {
+		slog.Error("a chat's model cannot be looked up", "session", caller.Session, "error", err)
+		return nil, nil, errors.New("the files cannot be downloaded for now; try again later")
+	}
+	saver := p.newSaver(settings, caller, attachments.Owner{Talk: talk.ID.ID})
 	var input agent.Message
 	for i, file := range talk.Attachments {
 		outcomes = append(outcomes, saver.attach(ctx, file, i+1, &input))

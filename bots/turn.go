@@ -43,10 +43,8 @@ func (t *turnRun) run(ctx context.Context) error {
 		return t.end(ctx, store.Ending{Outcome: store.Answered}, "")
 	}
 	if t.last.ScheduleID != 0 {
-		if admitted, err := t.platform.admittedIn(ctx, t.settings, t.turn.Session, t.turn.Chat.Private, t.speaker); err != nil {
+		if refused, err := t.refuseSchedule(ctx); refused || err != nil {
 			return err
-		} else if !admitted {
-			return t.refuseSchedule(ctx)
 		}
 	}
 	address, err := resolveAddress(ctx, t.store, t.turn.Session, t.to)
@@ -175,12 +173,4 @@ func (t *turnRun) setAside(ctx context.Context) error {
 	ending := t.failure(store.SetAside, errors.New("each try was cut short by a crash or an error; see the log"), messageSetAside, maxTries)
 	ending.Withhold = true
 	return t.end(ctx, ending, MessageRef(t.turn.Preview))
-}
-
-// refuseSchedule pauses a schedule whose creator is no longer admitted.
-func (t *turnRun) refuseSchedule(ctx context.Context) error {
-	if _, err := t.store.PauseSchedule(ctx, t.turn.Session, t.last.ScheduleID); err != nil {
-		return err
-	}
-	return t.end(ctx, t.failure(store.Failed, errors.New("the schedule's creator is no longer admitted"), scheduleOrphaned, t.last.ScheduleID), MessageRef(t.turn.Preview))
 }

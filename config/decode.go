@@ -170,7 +170,7 @@ func (d *decoder) untyped(n node, key string, f field, target reflect.Value) {
 // texts decodes a list. Under a rule, each item may itself be comma-separated,
 // as a list from the environment is; without one, items are kept exactly.
 func (d *decoder) texts(n node, key string, f field) []string {
-	exact := f.Tag.Get("rule") == ""
+	exact := f.Tag.Get("rule") == "" && f.Tag.Get("enum") == ""
 	if exact && n.kind == scalar {
 		d.fail(n, key, errors.New("must be a list, such as [--port, 8080]"))
 	}

@@ -22,6 +22,24 @@ models:
 	assert.NotNil(t, c.Models["alone"].Fallbacks)
 }
 
+func TestAModelWithItsOwnAddressSendsOnlyWhereTheOperatorSays(t *testing.T) {
+	c := mustLoad(t, `
+llm: {base_url: "http://main/v1", model: m, fallbacks: [{model: spare}]}
+models:
+  smart: {model: big}
+  local: {base_url: "http://local/v1", model: l, also_uses: Summary}
+`, "")
+	smart, local := c.Models["smart"], c.Models["local"]
+	assert.Len(t, c.FallbacksOf(smart), 1)
+	assert.Empty(t, c.FallbacksOf(local))
+	assert.True(t, smart.MaySend(UseTranscription, local.Endpoint))
+	assert.True(t, local.MaySend(UseSummary, c.LLM.Endpoint))
+	assert.False(t, local.MaySend(UseTranscription, c.LLM.Endpoint))
+	assert.True(t, local.MaySend(UseTranscription, Endpoint{BaseURL: "http://local/v1/"}))
+	_, err := load(t, "models: {a: {model: m, also_uses: [all]}}", "")
+	assert.ErrorContains(t, err, "models.a.also_uses")
+}
+
 func TestAProfileDecidesWhichSkillsExist(t *testing.T) {
 	c := mustLoad(t, `
 skills: {profile_only: ["sales-*", payroll]}

@@ -22,7 +22,30 @@ type Model struct {
 	Who           []string   `key:"who" rule:"who" is:"filled" doc:"Who may choose it with /model: everyone, admins or user ids, alone or in a list. Left out: admins."`
 	ContextTokens int        `key:"context_tokens" min:"1000" doc:"The model's context window. Left out: llm.context_tokens."`
 	Vision        *bool      `key:"vision" doc:"Show photos to the model. Left out: llm.vision."`
-	Fallbacks     []Provider `key:"fallbacks" doc:"Providers to try, in order, when this one fails; [] is none. Left out: llm.fallbacks."`
+	Fallbacks     []Provider `key:"fallbacks" doc:"Providers to try, in order, when this one fails; [] is none. Left out: none for a model with a base_url of its own, and else llm.fallbacks."`
+	AlsoUses      []string   `key:"also_uses" enum:"summary|transcription" doc:"Providers at other addresses that may get the chats of a model with a base_url of its own."`
+
+	// ownAddress is set if BaseURL was written, and not inherited.
+	ownAddress bool
+}
+
+// The words of Model.AlsoUses.
+const (
+	UseSummary       = "summary"
+	UseTranscription = "transcription"
+)
+
+// MaySend reports whether the model's chats may go to an endpoint for one of the uses above.
+func (m Model) MaySend(use string, to Endpoint) bool {
+	return !m.ownAddress || slices.Contains(m.AlsoUses, use) || strings.TrimRight(to.BaseURL, "/") == strings.TrimRight(m.BaseURL, "/")
+}
+
+// FallbacksOf returns who answers when a named model fails.
+func (c *Config) FallbacksOf(m Model) []Provider {
+	if m.Fallbacks == nil && !m.ownAddress {
+		return c.LLM.Fallbacks
+	}
+	return m.Fallbacks
 }
 
 // Profile is one entry of the profiles section. A nil pointer is a key that was left out.
@@ -72,6 +95,7 @@ func matches(glob, text string) bool {
 // deriveModels fills in what the named models take from llm.
 func (c *Config) deriveModels() {
 	for name, m := range c.Models {
+		m.ownAddress = m.BaseURL != ""
 		m.inherit(c.LLM.Endpoint)
 		m.ContextTokens, m.Vision = cmp.Or(m.ContextTokens, c.LLM.ContextTokens), cmp.Or(m.Vision, new(c.LLM.Vision))
 		for i := range m.Fallbacks {

@@ -38,7 +38,7 @@ type expectedNote struct {
 
 func (n expectedNote) toldTo(c agent.Caller) bool {
 	if n.Scope == ownScope {
-		return c.Speaker == n.author.Speaker && c.Session.Platform() == n.author.Session.Platform()
+		return c.Speaker == n.author.Speaker && c.Session.Platform() == n.author.Session.Platform() && (c.Private || n.Shared)
 	}
 	return c.Session == n.author.Session
 }
@@ -75,6 +75,15 @@ func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 				if require.Equal(t, caller.Private || n.Scope == chatScope, stored, result); stored {
 					notes = append(notes, n)
 				}
+			case action < 16:
+				n := &notes[random.IntN(len(notes))]
+				if action%2 == 0 {
+					caller = n.author
+				}
+				changed, err := s.ShareNote(t.Context(), caller, n.ID, !n.Shared)
+				require.NoError(t, err)
+				require.Equal(t, n.Scope == ownScope && n.listedFor(caller), changed, "step %d", step)
+				n.Shared = n.Shared != changed
 			default:
 				i := random.IntN(len(notes))
 				removed := agent.Succeeded([]byte(callAs(t, group, caller, "memory_forget", fmt.Sprintf(`{"memory_id":%d}`, notes[i].ID))))

@@ -20,6 +20,8 @@ type Note struct {
 	Content string
 	// Personal marks a note of the speaker's own, and Visiting one that is away from their private chat.
 	Personal, Visiting bool
+	// Shared marks a personal note that its person lets reach their turns in groups.
+	Shared bool
 	// After is the ID of the newest message when the note was stored.
 	After int64
 }
@@ -65,12 +67,12 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 }
 
 // Notes returns what a turn is told: the session's notes and then the speaker's own, each oldest first.
-// The test for an empty person lets the index be used.
+// Of their own, a group gets only those that they have shared. The test for an empty person lets the index be used.
 func (s *Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
-	return collect(s.read(ctx), func(n *Note) []any { return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.After} }, `
-		SELECT id, content, person <> '' AS personal, person <> '' AND session <> $3, after_message FROM notes
-		WHERE session = $1 AND person = '' OR person = $2 AND person <> '' ORDER BY personal, id`,
-		caller.Session, person(caller.Session, caller.Speaker), chatOf(caller.Session))
+	return collect(s.read(ctx), func(n *Note) []any { return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After} }, `
+		SELECT id, content, person <> '' AS personal, person <> '' AND session <> $3, shared, after_message FROM notes
+		WHERE session = $1 AND person = '' OR person = $2 AND person <> '' AND (shared OR session = $3 OR $4) ORDER BY personal, id`,
+		caller.Session, person(caller.Session, caller.Speaker), chatOf(caller.Session), caller.Private || caller.OneToOne)
 }
 
 // ListNotes returns those of Notes that may be shown and removed: the speaker's own only in private.
@@ -83,4 +85,11 @@ func (s *Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, err
 func (s *Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
 	return s.writeOne(ctx, `DELETE FROM notes WHERE id = $1 AND (session = $2 AND person = '' OR $3 AND person = $4)`,
 		id, caller.Session, caller.Private, person(caller.Session, caller.Speaker))
+}
+
+// ShareNote sets whether one of the speaker's own notes reaches their turns in groups. It
+// reports whether they have this note, and are in their private chat.
+func (s *Store) ShareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
+	return s.writeOne(ctx, `UPDATE notes SET shared = $2 WHERE id = $1 AND $3 AND person = $4`,
+		id, shared, caller.Private, person(caller.Session, caller.Speaker))
 }

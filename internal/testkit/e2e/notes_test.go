@@ -41,7 +41,16 @@ func TestIAlwaysWantMetricUnits(t *testing.T) {
 		b.Process.Stop()
 		b.Up()
 
+		b.Ask(b.Private(b.Member, question), "42 km")
+		b.Ask(b.InGroup(b.Member, question), "26 miles")
+		b.Ask(b.InGroup(b.Member, "/notes share 1"), "in our private chat")
+		b.Ask(b.Private(b.Admin, "/notes share 1"), "no such note")
+		b.Press(b.Member, b.Ask(b.Private(b.Member, "/notes"), "stays in this private chat until you share it"), "Share 1")
+		b.Expect(b.PrivateChat(b.Member), "Note 1 is shared")
 		b.Ask(b.InGroup(b.Member, question), "42 km")
+		b.Ask(b.Private(b.Member, "/notes unshare 1"), "Note 1 stays in this private chat")
+		b.Ask(b.InGroup(b.Member, question), "26 miles")
+		b.Ask(b.Private(b.Member, "/notes share 1"), metricNote+" (shared)")
 		b.Ask(b.InGroup(b.Admin, question), "26 miles")
 		b.Ask(b.Private(b.Admin, question), "26 miles")
 		b.Ask(b.InGroup(b.Member, "/notes"), "There are no notes here")
@@ -95,6 +104,7 @@ func TestNotesTalkAndSpeakersLeaveTheStartOfARequestAlone(t *testing.T) {
 	t.Parallel()
 	c := startChatBot(t, bottest.TelegramPolling, bottest.Extra{Sections: "skills: {always_active: [cap_memory]}\nprofiles: [{sessions: '*', listen: true}]"})
 	c.Ask(c.Private(c.Member, chatCalls("memory_store", `{"content":"`+metricNote+`","scope":"me"}`)), "done: ")
+	c.Ask(c.Private(c.Member, "/notes share 1"), "is shared")
 	// extends plays a turn, and requires that each request repeats all of the one before.
 	var last fakemodel.Request
 	extends := func(user, text string) {
