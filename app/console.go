@@ -38,6 +38,7 @@ func thisNode(runtime *bots.Runtime) func() store.Node {
 	name, started := fmt.Sprintf("%s/%d", host, os.Getpid()), time.Now()
 	return func() store.Node {
 		node := store.Node{Name: name, Version: build.Version(), StartedAt: started, SeenAt: time.Now(), Platforms: map[agent.Platform]string{}}
+		node.FailingProviders = runtime.FailingProviders()
 		for platform, problem := range runtime.Readiness() {
 			if node.Platforms[platform] = ""; problem != nil {
 				node.Platforms[platform] = logging.Redact(problem.Error())

@@ -84,7 +84,7 @@ func (a *App) settings(c *config.Config) (s bots.Settings, err error) {
 		if err != nil {
 			return s, fmt.Errorf("transcription: %w", err)
 		}
-		s.Transcribe = transcriber.Transcribe
+		s.Transcribe, s.Providers = transcriber.Transcribe, append(s.Providers, transcriber)
 	}
 	if s.Models, err = namedModels(c); err != nil {
 		return s, err

@@ -1,8 +1,10 @@
 package bots
 
 import (
+	"cmp"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
@@ -89,4 +91,28 @@ func (h *health) sent(err error) {
 	if suspension, ok := errors.AsType[*SuspendedError](err); ok {
 		h.suspension, h.suspendedUntil = suspension, time.Now().Add(suspension.RetryAfter)
 	}
+}
+
+// FailingProviders lists the providers whose latest request from this process failed, even if a fallback answered it.
+func (r *Runtime) FailingProviders() []agent.ProviderHealth {
+	settings := r.settings.Load()
+	reporters, models := slices.Clone(settings.Providers), []agent.Model{settings.Agent.Model, settings.Agent.Summarizer}
+	for _, named := range settings.Models {
+		models = append(models, named.Model)
+	}
+	for _, model := range models {
+		if reporter, ok := model.(agent.HealthReporter); ok {
+			reporters = append(reporters, reporter)
+		}
+	}
+	var all []agent.ProviderHealth
+	for _, reporter := range reporters {
+		all = append(all, reporter.Health()...)
+	}
+	// Several models may share a provider. Its newest result counts.
+	slices.SortFunc(all, func(a, b agent.ProviderHealth) int {
+		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Model, b.Model), b.At.Compare(a.At))
+	})
+	all = slices.CompactFunc(all, func(a, b agent.ProviderHealth) bool { return a.Host == b.Host && a.Model == b.Model })
+	return slices.DeleteFunc(all, func(health agent.ProviderHealth) bool { return health.Problem == "" })
 }

@@ -73,7 +73,9 @@ type Settings struct {
 	Vision bool
 	// Transcribe, if set, turns a voice message into text.
 	Transcribe func(ctx context.Context, name string, audio io.Reader) (agent.Reply, error)
-	Rosters    map[agent.Platform]Roster
+	// Providers are the clients other than the models whose health is shown, such as that behind Transcribe.
+	Providers []agent.HealthReporter
+	Rosters   map[agent.Platform]Roster
 	// Language is "en" or "zh"; anything else follows each user's own.
 	Language        string
 	MaxQueue        int

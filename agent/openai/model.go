@@ -20,6 +20,7 @@ type Model struct {
 	retries    int
 	retryDelay time.Duration
 	cooldown   time.Duration
+	health     healthLog
 }
 
 var _ agent.NamedModel = (*Model)(nil)
@@ -82,6 +83,7 @@ func (m *Model) ask(ctx context.Context, j job) error {
 		failed := m.retry(ctx, j, p)
 		if failed == nil {
 			p.coolsAt.Store(nil)
+			m.health.note(p, "")
 			return nil
 		}
 		cause := errors.New(p.describe(failed))
@@ -92,6 +94,9 @@ func (m *Model) ask(ctx context.Context, j job) error {
 		down := m.isDown(ctx, j, p, failed)
 		if ctx.Err() != nil {
 			return ctx.Err()
+		}
+		if down || !j.request.Trial && blamesProvider(failed) {
+			m.health.note(p, cause.Error())
 		}
 		if down {
 			p.coolsAt.Store(new(time.Now().Add(max(m.cooldown, failed.retryAfter))))

@@ -71,6 +71,9 @@ func printUsage(r ops.UsageReport) error {
 	}
 	err := printList(listing{}, append(r.Rows, r.Total), heading, func(l ops.UsageLine) []string {
 		estimated := l.Estimated > 0
+		if l.DeletedChats {
+			l.Session = "(deleted chats)"
+		}
 		return []string{
 			cmp.Or(l.Day, "*"), cmp.Or(l.Person, "*"), cmp.Or(plaintext.Clip(l.Name, cellRunes), "*"), cmp.Or(string(l.Session), "*"), cmp.Or(l.Model, "*"),
 			fmt.Sprint(l.Calls), tokenCount(l.Input, estimated), tokenCount(l.Output, estimated), tokenCount(l.Input+l.Output, estimated),

@@ -12,7 +12,7 @@ import (
 
 // turnView is a turn as a timeline.
 type turnView struct {
-	store.TurnRecord
+	store.TurnDetails
 	Session agent.SessionID
 	Took    time.Duration
 	Cost    store.Cost
@@ -116,8 +116,8 @@ func (t *timeline) eventsBefore(limit time.Time) (events []store.AuditEntry) {
 	return events
 }
 
-func (t *timeline) turn(turn store.TurnRecord) turnView {
-	view := turnView{TurnRecord: turn, Before: t.eventsBefore(turn.StartedAt), Took: turn.EndedAt.Sub(turn.StartedAt)}
+func (t *timeline) turn(turn store.TurnDetails) turnView {
+	view := turnView{TurnDetails: turn, Before: t.eventsBefore(turn.StartedAt), Took: turn.EndedAt.Sub(turn.StartedAt)}
 	addEvents := func(limit time.Time) {
 		for _, event := range t.eventsBefore(limit) {
 			view.Items = append(view.Items, timelineItem{Time: event.Time, Event: &event})

@@ -60,6 +60,8 @@ type UsageKey struct {
 	Person  string          `json:"person,omitempty"`
 	Session agent.SessionID `json:"session,omitempty"`
 	Model   string          `json:"model,omitempty"`
+	// DeletedChats stands in for the person and the session of what was spent in chats that have been deleted.
+	DeletedChats bool `json:"deleted_chats,omitempty"`
 }
 
 // UsageReport is the answer to a UsageQuery.
@@ -100,7 +102,13 @@ func (q UsageQuery) key(row store.UsageRow) UsageKey {
 		}
 		return ""
 	}
-	return UsageKey{kept("day", row.Day), kept("person", row.Person), agent.SessionID(kept("session", string(row.Session))), kept("model", row.Model)}
+	key := UsageKey{Day: kept("day", row.Day), Model: kept("model", row.Model)}
+	if row.OfDeletedChat() {
+		key.DeletedChats = slices.Contains(q.By, "person") || slices.Contains(q.By, "session") || slices.Contains(q.By, "model") && row.Model == ""
+		return key
+	}
+	key.Person, key.Session = kept("person", row.Person), agent.SessionID(kept("session", string(row.Session)))
+	return key
 }
 
 func (l *UsageLine) add(row store.UsageRow) {

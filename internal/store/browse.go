@@ -22,7 +22,8 @@ type ChatLine struct {
 	Turns    int64
 	LastTurn time.Time
 	// Outcome is that of the last turn, and empty while that is open.
-	Outcome Outcome
+	Outcome  Outcome
+	Delivery DeliveryState
 }
 
 // ChatCursor is a place in the list of chats. The zero value is its start.
@@ -31,13 +32,16 @@ type ChatCursor struct {
 	Session  agent.SessionID
 }
 
+const lastTurn = `(SELECT id FROM turns WHERE turns.session = chats.session ORDER BY id DESC LIMIT 1)`
+
 const chatLines = `
 	SELECT session, title, private, turns, last_turn_at,
-		COALESCE((SELECT outcome FROM turns WHERE turns.session = chats.session ORDER BY id DESC LIMIT 1), 'quiet')
+		COALESCE((SELECT outcome FROM turns WHERE id = ` + lastTurn + `), 'quiet'),
+		COALESCE((SELECT ` + deliveryState + ` FROM turns WHERE id = ` + lastTurn + `), '')
 	FROM chats `
 
 func chatLineFields(c *ChatLine) []any {
-	return []any{&c.Session, &c.Title, &c.Private, &c.Turns, asTime(&c.LastTurn), &c.Outcome}
+	return []any{&c.Session, &c.Title, &c.Private, &c.Turns, asTime(&c.LastTurn), &c.Outcome, &c.Delivery}
 }
 
 // ChatsAfter lists the chats that follow a cursor, the latest first.
@@ -86,25 +90,6 @@ func (s *Store) ChatNamesAfter(ctx context.Context, after ChatCursor, limit int)
 func (s *Store) ChatNamesOf(ctx context.Context, session agent.SessionID) (names ChatNames, err error) {
 	_, err = found(s.browse(ctx).row(chatNames+`WHERE session = $2`, "\n", session).Scan(chatNamesFields(&names)...))
 	return names, err
-}
-
-// PersonLine is someone who has written to the bot.
-type PersonLine struct {
-	// Person is a platform and an id, such as "tg:42".
-	Person, Name string
-	Chats        int64
-}
-
-// PeopleAfter lists the people whose ids follow one, in that order.
-func (s *Store) PeopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
-	return collect(s.browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} },
-		`SELECT person, MAX(name), COUNT(*) FROM chat_members WHERE person > $1 GROUP BY person ORDER BY person LIMIT $2`, after, limit)
-}
-
-// PersonName returns a name that a person has gone by, or nothing.
-func (s *Store) PersonName(ctx context.Context, person string) (name string, err error) {
-	err = s.browse(ctx).row(`SELECT COALESCE(MAX(name), '') FROM chat_members WHERE person = $1`, person).Scan(&name)
-	return name, err
 }
 
 // WaitingPairings lists the people and groups whose codes are live, oldest first.

@@ -23,12 +23,25 @@ func (o Outcome) IsFailure() bool {
 // TurnPage is a part of a session's transcript.
 type TurnPage struct {
 	// Turns are oldest first. More says that there are older ones.
-	Turns []TurnRecord
+	Turns []TurnDetails
 	More  bool
 	// Approvals are those that the turns asked for.
 	Approvals []ApprovalState
 	// Events are the audit entries from the first of the turns up to the turn after the last, without the turns' own calls.
 	Events []AuditEntry
+	// Undelivered are the chat's messages of that time that were lost or still wait, oldest first.
+	Undelivered []UndeliveredMessage
+}
+
+// TurnDetails is a turn, with what became of its answer and what it spent beyond its messages.
+type TurnDetails struct {
+	TurnRecord
+	Delivery DeliveryState
+	// Loss says why its answer or file did not arrive, once the outbox no longer has that message.
+	Loss string
+	// UnstoredCost and UnstoredTokens are those of the model calls that left no message.
+	UnstoredCost   Cost
+	UnstoredTokens int64
 }
 
 // ApprovalState is an approval and its answer, which is agent.Unasked while it waits.
@@ -40,11 +53,15 @@ type ApprovalState struct {
 // TurnsBefore returns the turns of a session that came before an id, or with 0 the newest.
 func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before int64, limit int) (page TurnPage, err error) {
 	q, before := s.browse(ctx), orLast(before)
-	page.Turns, err = collect(q, func(t *TurnRecord) []any {
-		return []any{&t.ID, asJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, asTime(&t.StartedAt), asTime(&t.EndedAt)}
+	page.Turns, err = collect(q, func(t *TurnDetails) []any {
+		return append([]any{
+			&t.ID, asJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, asTime(&t.StartedAt), asTime(&t.EndedAt),
+			&t.Delivery, &t.Loss, &t.UnstoredTokens,
+		}, t.UnstoredCost.fields()...)
 	}, `
-		SELECT id, speaker, outcome, cause, input_tokens, output_tokens, started_at, ended_at FROM turns
-		WHERE session = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, session, before, limit+1)
+		SELECT id, speaker, outcome, cause, input_tokens, output_tokens, started_at, ended_at,
+			`+deliveryState+`, loss, unstored_tokens, unstored_cost, unstored_calls, unstored_priced
+		FROM turns WHERE session = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, session, before, limit+1)
 	if err != nil || len(page.Turns) == 0 {
 		return page, err
 	}
@@ -55,6 +72,9 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 	}
 	slices.Reverse(page.Turns)
 	if err := page.readMessages(q, session, before); err != nil {
+		return page, err
+	}
+	if err := page.readUndelivered(q, session, since, before); err != nil {
 		return page, err
 	}
 	page.Approvals, err = collect(q, func(a *ApprovalState) []any {
@@ -80,7 +100,7 @@ func (p *TurnPage) readMessages(q queries, session agent.SessionID, before int64
 		var message MessageRecord
 		var turnID int64
 		err := row.Scan(&turnID, asJSON(&message.Message), asJSON(&message.Step), asTime(&message.Time), &message.Withheld)
-		if i := slices.IndexFunc(p.Turns, func(t TurnRecord) bool { return t.ID == turnID }); i >= 0 {
+		if i := slices.IndexFunc(p.Turns, func(t TurnDetails) bool { return t.ID == turnID }); i >= 0 {
 			p.Turns[i].Messages = append(p.Turns[i].Messages, message)
 		}
 		return err

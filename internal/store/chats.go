@@ -38,9 +38,9 @@ func (t *tx) countTurn(session agent.SessionID, chat Chat) error {
 // recordMember notes that a person has written in a session, under their latest name.
 func (t *tx) recordMember(session agent.SessionID, member agent.Speaker) error {
 	return t.exec(`
-		INSERT INTO chat_members (session, person, name) VALUES ($1, $2, $3)
-		ON CONFLICT (session, person) DO UPDATE SET name = $3 WHERE chat_members.name <> $3 AND $3 <> ''`,
-		session, person(session, member), member.Name)
+		INSERT INTO chat_members (session, person, name, seen_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (session, person) DO UPDATE SET name = $3, seen_at = $4 WHERE $3 <> ''`,
+		session, person(session, member), member.Name, t.now)
 }
 
 // Chat returns what is known of a session's chat, which is nothing before its first turn.

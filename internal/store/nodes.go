@@ -18,6 +18,8 @@ type Node struct {
 	StartedAt time.Time `json:"started_at"`
 	// Platforms says what keeps each from working there, which is empty if nothing does.
 	Platforms map[agent.Platform]string `json:"platforms"`
+	// FailingProviders are those whose latest request from there failed.
+	FailingProviders []agent.ProviderHealth `json:"failing_providers,omitempty"`
 }
 
 // ReportNode records that a node is alive.

@@ -18,7 +18,12 @@ type PassKind string
 const (
 	LinkPass   PassKind = "link"
 	CookiePass PassKind = "cookie"
+	// redeemedLink is a link that has just been used. Its hash is that of the token and the form's id.
+	redeemedLink PassKind = "redeemed"
 )
+
+// repeatWindow is how long the form that used a link may be sent again.
+const repeatWindow = 10 * time.Second
 
 // LinkParameter holds the token in the address of a link.
 const LinkParameter = "console_token"
@@ -56,7 +61,29 @@ func (s *Store) PassHolder(ctx context.Context, kind PassKind, token string) (pe
 	return person, err
 }
 
-// UsePass is PassHolder that also ends the token. Of several callers, one gets the person.
+// RedeemLink returns the owner of a link, and uses the link up. form is a random id of the page that sent it.
+// A double click sends that page's form twice, and the browser keeps only the second answer, so
+// for a few seconds the same form gets the owner again, with repeated set. An empty form has no such right.
+func (s *Store) RedeemLink(ctx context.Context, token, form string) (person string, repeated bool, err error) {
+	if form == "" {
+		person, err = s.UsePass(ctx, LinkPass, token)
+		return person, false, err
+	}
+	both := token + " " + form
+	err = s.write(ctx, func(t *tx) error {
+		_, err := found(t.row(`
+			UPDATE console_passes SET hash = $4, kind = $5, expires_at = $6 WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
+			passHash(token), LinkPass, t.now, passHash(both), redeemedLink, t.now.Add(repeatWindow)).Scan(&person))
+		return err
+	})
+	if person != "" || err != nil {
+		return person, false, err
+	}
+	person, err = s.PassHolder(ctx, redeemedLink, both)
+	return person, true, err
+}
+
+// UsePass returns the token's owner and deletes the token. Of several callers, only one succeeds.
 func (s *Store) UsePass(ctx context.Context, kind PassKind, token string) (person string, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		_, err := found(t.row(`DELETE FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,

@@ -104,7 +104,7 @@ func (s *Store) Transcript(ctx context.Context, session agent.SessionID) ([]Turn
 	return turns, err
 }
 
-// DeleteSession removes every row of a session, and reports whether it had any.
+// DeleteSession removes every row of a session, and reports whether it had any. What it spent stays in the totals.
 // A turn that is running can write no more. A running job ends when it misses
 // its row, and DeleteSession waits for that.
 func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (existed bool, err error) {
@@ -121,6 +121,9 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 			return err
 		}
 		if jobs, err = column[string](t.queries, `SELECT key FROM jobs WHERE session = $1 AND ended_at = 0`, session); err != nil {
+			return err
+		}
+		if err := t.detachUsage(session); err != nil {
 			return err
 		}
 		for _, table := range sessionTables {

@@ -17,6 +17,9 @@ const pruneBatch = 1000
 // Prune removes inbox and outbox rows that were finished before a time. Each
 // commit looks at the oldest few only, so messages are not held up.
 func (s *Store) Prune(ctx context.Context, before time.Time) error {
+	if err := s.keepLosses(ctx, before); err != nil {
+		return err
+	}
 	for _, query := range []string{
 		`DELETE FROM inbox WHERE id IN (SELECT id FROM inbox WHERE done_at > 0 ORDER BY id LIMIT $2) AND done_at BETWEEN 1 AND $1`,
 		`DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE done_at > 0 ORDER BY id LIMIT $2) AND done_at BETWEEN 1 AND $1`,

@@ -42,7 +42,11 @@ func (s *Store) day(at time.Time) string { return at.In(s.zone).Format(time.Date
 func (turn *Turn) Spend(ctx context.Context, usage agent.Usage) error {
 	return turn.commit(ctx, lazy, func(t *tx) error {
 		// A stopped turn still pays, but nothing may bring back a deleted session's rows.
-		if exists, err := t.changes(`UPDATE turns SET `+addTokens+` WHERE id = $1`, turn.ID, usage.Input, usage.Output); !exists {
+		exists, err := t.changes(`
+			UPDATE turns SET `+addTokens+`, unstored_tokens = unstored_tokens + $2 + $3,
+				unstored_calls = unstored_calls + 1, unstored_priced = unstored_priced + $4, unstored_cost = unstored_cost + $5
+			WHERE id = $1`, turn.ID, usage.Input, usage.Output, oneIf(usage.Priced), int64(usage.Cost))
+		if !exists {
 			return err
 		}
 		return turn.spend(t, usage)

@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"skillgate/agent"
+)
+
+// DeliveryState says how far a turn's answer and files have got.
+type DeliveryState string
+
+// The states of a turn's delivery. Where its messages differ, the last of these that applies counts.
+const (
+	// Delivered is also the state of a turn that sent nothing.
+	Delivered DeliveryState = ""
+	Sending   DeliveryState = "sending"
+	Retrying  DeliveryState = "retrying"
+	Lost      DeliveryState = "lost"
+)
+
+const (
+	// isResult is the SQL condition for an outbox row that a turn's outcome depends on. A question may be answered elsewhere.
+	isResult = `outbox.body NOT LIKE '%"kind":"question"%'`
+	// isRetried is that for a waiting row whose last attempt failed.
+	isRetried = `(attempts > 0 OR warned)`
+
+	resultsOfTurn = `FROM outbox WHERE outbox.session = turns.session AND outbox.turn_id = turns.id AND ` + isResult
+	// deliveryState is the DeliveryState of a row of turns.
+	deliveryState = `CASE
+		WHEN turns.loss <> '' OR EXISTS (SELECT 1 ` + resultsOfTurn + ` AND outbox.loss <> '') THEN 'lost'
+		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + isRetried + `) THEN 'retrying'
+		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0) THEN 'sending'
+		ELSE '' END`
+)
+
+// UndeliveredMessage is a message that was lost, wholly or in part, or that the platform has so far failed to take.
+type UndeliveredMessage struct {
+	// Turn is 0 for a message that no turn sent, such as a command's reply or a hook's post.
+	Turn int64
+	Outgoing
+	QueuedAt time.Time
+	// Loss is empty while it is still tried. Error is the platform's last word.
+	Loss, Error string
+}
+
+// readUndelivered reads those of the page's turns, and those of no turn from since up to the turn after the page.
+func (p *TurnPage) readUndelivered(q queries, session agent.SessionID, since time.Time, before int64) (err error) {
+	p.Undelivered, err = collect(q, func(m *UndeliveredMessage) []any {
+		return []any{&m.Turn, asJSON(&m.Outgoing), asTime(&m.QueuedAt), &m.Loss, &m.Error}
+	}, `
+		SELECT turn_id, body, queued_at, loss, error FROM outbox
+		WHERE session = $1 AND (loss <> '' OR done_at = 0 AND `+isRetried+`) AND (turn_id >= $2 AND turn_id < $3 OR turn_id = 0 AND queued_at >= $4
+			AND queued_at < COALESCE((SELECT started_at FROM turns WHERE session = $1 AND id >= $3 ORDER BY id LIMIT 1), $5))
+		ORDER BY id LIMIT $6`, session, p.Turns[0].ID, before, since, orLast(0), maxPageEvents)
+	return err
+}
+
+// keepLosses copies to their turns why the messages that were finished before a time did not arrive.
+func (s *Store) keepLosses(ctx context.Context, before time.Time) error {
+	const old = ` AND outbox.loss <> '' AND done_at BETWEEN 1 AND $1`
+	_, err := s.writeOne(ctx, `
+		UPDATE turns SET loss = COALESCE((SELECT MAX(outbox.loss) `+resultsOfTurn+old+`), loss)
+		WHERE id IN (SELECT turn_id FROM outbox WHERE turn_id <> 0`+old+`)`, before)
+	return err
+}
+
+// SendTrouble is the messages that a platform has failed to take, and that are still tried.
+type SendTrouble struct {
+	Platform agent.Platform
+	Messages int
+	// Error is that of the newest of them.
+	Error string
+}
+
+// SendTroubles lists the platforms that have such messages.
+func (s *Store) SendTroubles(ctx context.Context) (troubles []SendTrouble, err error) {
+	places := map[agent.Platform]int{}
+	err = s.browse(ctx).each(func(row scanner) error {
+		var session agent.SessionID
+		var cause string
+		if err := row.Scan(&session, &cause); err != nil {
+			return err
+		}
+		if _, seen := places[session.Platform()]; !seen {
+			places[session.Platform()], troubles = len(troubles), append(troubles, SendTrouble{Platform: session.Platform(), Error: cause})
+		}
+		troubles[places[session.Platform()]].Messages++
+		return nil
+	}, `SELECT session, error FROM outbox WHERE done_at = 0 AND `+isRetried+` ORDER BY queued_at DESC`)
+	return troubles, err
+}

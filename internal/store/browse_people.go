@@ -1,0 +1,70 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"skillgate/agent"
+)
+
+// PersonLine is someone who has written to the bot.
+type PersonLine struct {
+	// Person is a platform and an id, such as "tg:42". Name is the newest that they have gone by.
+	Person, Name string
+	Chats        int64
+}
+
+// newestName is the name of the person in a row called member.
+const newestName = `COALESCE((SELECT name FROM chat_members WHERE person = member.person AND name <> '' ORDER BY seen_at DESC, name DESC LIMIT 1), '')`
+
+// people lists those who match a condition on chat_members, by id. $1 is arg.
+func (s *Store) people(ctx context.Context, condition string, arg any, limit int) ([]PersonLine, error) {
+	return collect(s.browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} }, `
+		SELECT person, `+newestName+`, chats FROM (
+			SELECT person, COUNT(*) AS chats FROM chat_members WHERE `+condition+` GROUP BY person ORDER BY person LIMIT $2
+		) AS member ORDER BY person`, arg, limit)
+}
+
+// PeopleAfter lists the people whose ids follow one, in that order.
+func (s *Store) PeopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
+	return s.people(ctx, `person > $1`, after, limit)
+}
+
+// PersonName returns the newest name that a person has gone by, or nothing.
+func (s *Store) PersonName(ctx context.Context, person string) (name string, err error) {
+	err = s.browse(ctx).row(`SELECT `+newestName+` FROM (SELECT CAST($1 AS TEXT) AS person) AS member`, person).Scan(&name)
+	return name, err
+}
+
+// PeopleIn lists those who have written in a session, by id. It does not count their chats.
+func (s *Store) PeopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
+	return collect(s.browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
+		`SELECT person, `+newestName+` FROM chat_members AS member WHERE session = $1 ORDER BY person`, session)
+}
+
+// FindPeople lists, by id, those after an id whom a text names: it is their whole id, with or without the platform,
+// or each of its words is part of a name that they have in some chat. It reads all names, since
+// neither store can search them in every script's upper and lower case.
+func (s *Store) FindPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
+	words, matches := strings.Fields(strings.ToLower(typed)), map[string]bool{}
+	err = s.browse(ctx).each(func(row scanner) error {
+		var person, name string
+		err := row.Scan(&person, &name)
+		_, id, _ := strings.Cut(person, ":")
+		name = strings.ToLower(name)
+		if strings.EqualFold(typed, person) || typed == id || !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) }) {
+			matches[person] = true
+		}
+		return err
+	}, `SELECT person, name FROM chat_members`)
+	for _, person := range slices.Sorted(maps.Keys(matches)) {
+		if person > after && len(people) < limit && err == nil {
+			var line []PersonLine
+			line, err = s.people(ctx, `person = $1`, person, 1)
+			people = append(people, line...)
+		}
+	}
+	return people, err
+}
