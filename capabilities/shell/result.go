@@ -13,6 +13,7 @@ import (
 	"skillgate/capabilities"
 	"skillgate/internal/egress"
 	"skillgate/internal/jail"
+	"skillgate/internal/sandbox"
 )
 
 const (
@@ -36,8 +37,7 @@ type ending struct {
 	output   *output
 	// stopped is why the command was ended, if it did not end by itself.
 	stopped      error
-	overQuota    error
-	removed      []string
+	cleanup      sandbox.Cleanup
 	refusals     []egress.Event
 	maxFileBytes int64
 }
@@ -48,7 +48,9 @@ func (t *tool) report(caller agent.Caller, ended ending) (result, error) {
 	for _, refusal := range ended.refusals[:min(len(ended.refusals), maxNamed)] {
 		r.Notes = append(r.Notes, fmt.Sprintf("the proxy refused %s: %s", refusal.Host, refusal.Refusal))
 	}
-	if removed := ended.removed; len(removed) > 0 {
+	if removed := ended.cleanup.Removed; ended.cleanup.RolledBack {
+		r.Notes = append(r.Notes, "to keep the quota and lose nothing, all of the command's changes were taken back: the files are as they were before it. Work on fewer at once, or through pipes")
+	} else if len(removed) > 0 {
 		r.Notes = append(r.Notes, fmt.Sprintf("to keep the quota, %d of the command's new files and folders were removed, starting with %.100q",
 			len(removed), removed[:min(len(removed), maxNamed)]))
 	}
@@ -78,8 +80,8 @@ func (t *tool) problem(ended ending) string {
 		return stopped
 	case ended.stopped != nil:
 		return fmt.Sprintf("%s: %v", stopped, ended.stopped)
-	case ended.overQuota != nil:
-		return fmt.Sprintf("the command ran, but passed the quota: %v", ended.overQuota)
+	case ended.cleanup.Exceeded != nil:
+		return fmt.Sprintf("the command ran, but passed the quota: %v", ended.cleanup.Exceeded)
 	}
 	return ""
 }

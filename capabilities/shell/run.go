@@ -48,7 +48,9 @@ func (t *tool) run(ctx context.Context, caller agent.Caller, args runArgs) (resu
 		return result{}, unavailable(caller, "start the proxy", err)
 	}
 	ended, err := t.execute(ctx, caller, command, t.timeout(args))
-	if err != nil {
+	if errors.Is(err, sandbox.ErrDiskFull) {
+		return result{}, fmt.Errorf("the command was not run, since the files that it might change cannot be copied first: %w", err)
+	} else if err != nil {
 		return result{}, unavailable(caller, "start the sandbox", err)
 	}
 	ended.refusals = proxy.Refusals()
@@ -112,7 +114,7 @@ func (t *tool) skillFolders(caller agent.Caller, active []skills.Skill) map[stri
 
 // execute runs a command on the session's files, within its time and the session's quota.
 func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Command, timeout time.Duration) (ending, error) {
-	loan, err := t.Sandbox.For(caller.Session).Lend()
+	loan, err := t.Sandbox.ForCaller(caller).Lend()
 	if err != nil {
 		return ending{}, err
 	}
@@ -129,7 +131,9 @@ func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Co
 	ended.exitCode, ended.stopped = t.Jail.Run(ctx, command)
 	stop(nil)
 	watching.Wait()
-	ended.removed, ended.overQuota = loan.End()
+	if ended.cleanup, err = loan.End(); err != nil {
+		slog.Error("a command's changes are not yet in the trash", "session", caller.Session, "error", err)
+	}
 	if errors.Is(ended.stopped, jail.ErrStart) {
 		return ended, ended.stopped
 	}

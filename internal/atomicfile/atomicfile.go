@@ -20,12 +20,20 @@ const usualMode fs.FileMode = 0o644
 
 // Replace writes a draft beside the file and renames it. It returns the size.
 func Replace(root *os.Root, name string, content io.Reader, mode fs.FileMode) (int64, error) {
+	return ReplaceIf(root, name, content, mode, func(int64) error { return nil })
+}
+
+// ReplaceIf is Replace with a last step, which runs once the draft is whole. If that fails, the file stays as it was.
+func ReplaceIf(root *os.Root, name string, content io.Reader, mode fs.FileMode, ready func(size int64) error) (int64, error) {
 	if former, err := root.Stat(name); err == nil && mode == KeepMode {
 		mode = former.Mode().Perm()
 	}
 	parent := filepath.Dir(name)
 	draft := filepath.Join(parent, DraftPrefix+rand.Text())
 	size, err := write(root, draft, content, mode)
+	if err == nil {
+		err = ready(size)
+	}
 	if err == nil {
 		err = root.Rename(draft, name)
 	}

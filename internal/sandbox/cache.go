@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"skillgate/internal/atomicfile"
 )
 
 const (
@@ -71,7 +73,7 @@ func (c Cache) Put(key string, content io.Reader) error {
 		return scrub(err)
 	}
 	defer root.Close()
-	_, err = replace(root, entryName(key), content)
+	_, err = atomicfile.Replace(root, entryName(key), &reserveGuard{Reader: content, space: c.box.space, dir: c.dir}, atomicfile.KeepMode)
 	trimCache(root)
 	return scrub(err)
 }

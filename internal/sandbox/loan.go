@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,7 +9,6 @@ import (
 	"math"
 	"os"
 	"path"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -25,32 +25,54 @@ type Loan struct {
 	MaxFileBytes int64
 
 	root *Root
-	// allowed is the quota, or what the session had at the start if that is more.
-	allowed usage
-	// names and inodes are those from before the loan. Such a file is never removed.
-	names  map[string]bool
-	inodes map[uint64]bool
+	// before is what the session had at the start. allowed is that or the quota, whichever is more.
+	before, allowed usage
+	snapshot        snapshot
+	// record holds the snapshot in the trash, so that a crash loses nothing that the program replaced.
+	record *os.File
 }
 
-// Lend makes the session's folder if need be. The caller must End the loan.
+// Lend makes the session's folder if need be, and copies its files to the trash's folder,
+// so that what the program replaces can be kept. The caller must End the loan.
 func (r *Root) Lend() (*Loan, error) {
-	if r.shared {
-		return nil, errors.New("a folder that sessions share cannot be lent")
+	if r.shared || r.stateDir == "" {
+		return nil, errors.New("only a session's own folder, with a trash, can be lent")
 	}
-	if err := os.MkdirAll(r.dir, 0o700); err != nil {
+	_, unlock := r.lockLedger() // so that no tool is halfway through a change
+	defer unlock()
+	root, err := r.openToRestore()
+	if err != nil {
 		return nil, scrub(err)
 	}
-	l := &Loan{Dir: r.dir, MaxFileBytes: orNoLimit(r.MaxFileBytes()), root: r, names: map[string]bool{}, inodes: map[uint64]bool{}}
-	used, err := l.survey(func(_ *os.Root, name string, info fs.FileInfo, _ usage) error {
-		l.names[name], l.inodes[inode(info)] = true, true
-		return nil
+	defer root.Close()
+	var l *Loan
+	err = r.withTrash(func(t *trash) error {
+		entries, err := (&Loan{Dir: r.dir}).list()
+		if err != nil {
+			return err
+		}
+		taken, err := t.takeSnapshot(root, entries)
+		if err != nil {
+			return errors.Join(err, t.trim())
+		}
+		l = r.newLoan(taken)
+		l.record, err = t.beginLoan(taken)
+		return err
 	})
+	return l, scrub(err)
+}
+
+func (r *Root) newLoan(taken snapshot) *Loan {
+	l := &Loan{Dir: r.dir, MaxFileBytes: orNoLimit(r.MaxFileBytes()), root: r, snapshot: taken}
+	for _, entry := range taken.Entries {
+		l.before = usage{l.before.bytes + entry.Size, l.before.entries + 1}
+	}
 	quota := orNoLimit(r.box.options.MaxSessionBytes)
-	l.allowed = usage{max(quota, used.bytes), max(maxEntries, used.entries)}
-	if used.bytes > quota {
+	l.allowed = usage{max(quota, l.before.bytes), max(maxEntries, l.before.entries)}
+	if l.before.bytes > quota {
 		l.MaxFileBytes = 0
 	}
-	return l, err
+	return l
 }
 
 func orNoLimit(limit int64) int64 {
@@ -62,18 +84,21 @@ func orNoLimit(limit int64) int64 {
 
 func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
-// Check returns an error that wraps ErrTooLarge if the program has passed the quota.
+// Check returns an error that wraps ErrTooLarge if the program has passed the quota, or reached the disk's reserve.
 func (l *Loan) Check() error {
-	_, err := l.survey(func(_ *os.Root, name string, info fs.FileInfo, used usage) error {
+	used, err := l.survey(func(_ *os.Root, name string, info fs.FileInfo, used usage) error {
 		if tooDeep(name, info) {
 			return errLongPath
 		}
-		return l.exceeded(used)
+		return l.pastQuota(used)
 	})
-	return err
+	if err != nil {
+		return err
+	}
+	return l.exceeded(used)
 }
 
-func (l *Loan) exceeded(used usage) error {
+func (l *Loan) pastQuota(used usage) error {
 	switch {
 	case used.bytes > l.allowed.bytes:
 		return fmt.Errorf("%w: a session's files may hold %d bytes in all; %s", ErrTooLarge, l.root.box.options.MaxSessionBytes, howToFree)
@@ -83,52 +108,81 @@ func (l *Loan) exceeded(used usage) error {
 	return nil
 }
 
-// newEntry is a file or folder that was made during a loan.
-type newEntry struct {
-	name string
-	info fs.FileInfo
+func (l *Loan) exceeded(used usage) error {
+	if err := l.pastQuota(used); err != nil || used.bytes <= l.before.bytes {
+		return err
+	}
+	return l.root.box.space.require(l.Dir, 0)
 }
 
-// End leaves the folder fit for the file tools. If the program has passed the quota, End
-// removes what it made, newest first, until the rest fits. It then returns those names and the limit.
-func (l *Loan) End() (removed []string, exceeded error) {
+// End leaves the folder fit for the file tools and within its limits, and has the trash keep what
+// the program replaced or deleted. After an error, the session's next change does the rest.
+func (l *Loan) End() (done Cleanup, err error) {
 	ledger, unlock := l.root.lockLedger()
 	defer unlock()
 	ledger.countedAt = time.Time{}
+	defer l.record.Close()
+	if _, err := os.Lstat(l.record.Name()); err != nil {
+		return done, nil // the session has been deleted
+	}
+	err = l.root.withTrash(func(t *trash) (err error) {
+		if done, err = l.settle(t); err != nil {
+			return err
+		}
+		if err := os.Rename(l.record.Name(), t.path(snapshotName)); err != nil {
+			return err
+		}
+		return t.trim()
+	})
+	return done, scrub(err)
+}
 
-	var files, folders []newEntry
+// settle holds the folder to its limits, and records how it then differs from the snapshot.
+func (l *Loan) settle(t *trash) (done Cleanup, err error) {
+	root, err := os.OpenRoot(l.Dir)
+	if errors.Is(err, fs.ErrPermission) && os.Chmod(l.Dir, 0o700) == nil {
+		root, err = os.OpenRoot(l.Dir)
+	}
+	if err != nil {
+		return done, err
+	}
+	defer root.Close()
+	others, err := t.changesSince(l.snapshot.At)
+	if err != nil {
+		return done, err
+	}
+	var tooLong error
 	used, err := l.survey(func(parent *os.Root, name string, info fs.FileInfo, _ usage) error {
-		switch {
-		case tooDeep(name, info):
-			exceeded = errLongPath
+		if tooDeep(name, info) {
+			tooLong = errLongPath
 			removeDeep(parent, info.Name())
-		case l.names[name] || l.inodes[inode(info)]:
-		case info.IsDir():
-			folders = append(folders, newEntry{name, info})
-		default:
-			files = append(files, newEntry{name, info})
 		}
 		return nil
 	})
-	if err != nil || l.exceeded(used) == nil {
-		return nil, errors.Join(err, exceeded)
-	}
-	exceeded = l.exceeded(used)
-	root, err := os.OpenRoot(l.Dir)
 	if err != nil {
-		return nil, exceeded
+		return done, err
 	}
-	defer root.Close()
-	slices.SortStableFunc(files, func(a, b newEntry) int { return b.info.ModTime().Compare(a.info.ModTime()) })
-	slices.Reverse(folders) // a folder then comes after those in it
-	for _, entry := range append(files, folders...) {
-		helps := used.entries > l.allowed.entries || used.bytes > l.allowed.bytes && fileBytes(entry.info) > 0
-		if helps && root.Remove(entry.name) == nil {
-			used = usage{used.bytes - fileBytes(entry.info), used.entries - 1}
-			removed = append(removed, entry.name)
+	entries, err := l.list()
+	if exceeded := l.exceeded(used); exceeded != nil && err == nil {
+		done, err = overflow{l, t, root, entries, others}.clean(used)
+		if done.Exceeded = exceeded; err == nil {
+			entries, err = l.list()
 		}
 	}
-	return removed, exceeded
+	if done.Exceeded = cmp.Or(done.Exceeded, tooLong); err != nil {
+		return done, err
+	}
+	return done, t.recordDifferences(root, l.snapshot, entries, others)
+}
+
+// list returns the folder's entries.
+func (l *Loan) list() (map[rawPath]fs.FileInfo, error) {
+	entries := map[rawPath]fs.FileInfo{}
+	_, err := l.survey(func(_ *os.Root, name string, info fs.FileInfo, _ usage) error {
+		entries[rawPath(name)] = info
+		return nil
+	})
+	return entries, err
 }
 
 // survey counts the folder, and mends each mode that would hide something from the

@@ -1,5 +1,6 @@
 // Package sandbox confines a session's files to a folder. The file tools, Lua
-// scripts and attachments all go through it. Apart from those of New, its errors
+// scripts and attachments all go through it, and whatever they replace or delete
+// is kept in the session's trash. Apart from those of New, its errors
 // are fit for a model to read: they never show a path of the host.
 package sandbox
 
@@ -26,23 +27,26 @@ type Options struct {
 	Dir string
 	// Alias, if set, is the absolute path by which commands know a session's own root. Paths may start with it.
 	Alias string
-	// StateDir holds, for each session, its Cache and the names of its files in a
-	// shared root. It is forbidden. Without it nothing is cached, and a shared
-	// root's quota forgets a session that is idle.
+	// StateDir holds, for each session, its Cache, its trash and the names of its files
+	// in a shared root. It is forbidden. Without it nothing is cached or kept, and a
+	// shared root's quota forgets a session that is idle.
 	StateDir string
 	// Forbidden files and folders are refused whatever the root, as /proc is.
 	// They need not exist. Empty entries are skipped.
 	Forbidden []string
 	// MaxFileBytes limits a file that is written. Zero is no limit.
 	MaxFileBytes int64
-	// MaxSessionBytes limits all of a session's files together. Zero is no limit.
+	// MaxSessionBytes limits all of a session's files together, and apart from them its trash. Zero is no limit.
 	MaxSessionBytes int64
+	// TrashRetention is how long the trash keeps a change. With zero it keeps none.
+	TrashRetention time.Duration
 }
 
 // Sandbox hands out roots. It makes no folder until something is written.
 type Sandbox struct {
 	options   Options
 	forbidden atomic.Pointer[[]string]
+	space     diskSpace
 
 	mu      sync.Mutex
 	ledgers map[ledgerKey]*ledger
@@ -60,7 +64,7 @@ func New(options Options) (*Sandbox, error) {
 	}
 	places := append([]string{"/proc", options.StateDir}, options.Forbidden...)
 	options.Dir = dir
-	s := &Sandbox{options: options, ledgers: map[ledgerKey]*ledger{}}
+	s := &Sandbox{options: options, space: measureDisk, ledgers: map[ledgerKey]*ledger{}}
 	s.forbidden.Store(&[]string{})
 	return s, s.Forbid(places...)
 }
@@ -92,9 +96,20 @@ type Root struct {
 	forbidden []string
 	// stateDir is empty if what a shared root holds for the session is not kept on disk.
 	stateDir string
+	inSkills bool
+	by       author
+	// unkept counts the files that this value has deleted without keeping a copy.
+	unkept atomic.Int64
 }
 
-// For returns a session's root.
+// ForCaller returns the root of a caller's session. Its changes count as those of the caller's turn, for Undo and Purge.
+func (s *Sandbox) ForCaller(caller agent.Caller) *Root {
+	root := s.For(caller.Session)
+	root.by = author{caller.Turn, caller.Speaker.ID}
+	return root
+}
+
+// For returns a session's root. Its changes are kept in the trash, but are nobody's: a tool uses ForCaller.
 func (s *Sandbox) For(session agent.SessionID) *Root {
 	own := OwnFolder(s.options.Dir, session)
 	return &Root{
@@ -130,11 +145,20 @@ func (s *Sandbox) Skills(dir string, session agent.SessionID) (*Root, error) {
 		return nil, scrub(err)
 	}
 	others := slices.DeleteFunc(slices.Clone(*s.forbidden.Load()), func(place string) bool { return place == dir })
-	return &Root{box: s, session: session, dir: dir, shared: true, forbidden: others}, nil
+	return &Root{box: s, session: session, dir: dir, shared: true, inSkills: true, forbidden: others}, nil
 }
 
-// Remove deletes a session's own folder with all that is in it, and its state. It
-// leaves a shared root alone.
+// SkillsForCaller is to Skills what ForCaller is to For.
+func (s *Sandbox) SkillsForCaller(dir string, caller agent.Caller) (*Root, error) {
+	root, err := s.Skills(dir, caller.Session)
+	if err == nil {
+		root.by = author{caller.Turn, caller.Speaker.ID}
+	}
+	return root, err
+}
+
+// Remove deletes a session's own folder with all that is in it, its trash and its
+// other state. It leaves a shared root alone.
 func (s *Sandbox) Remove(session agent.SessionID) error {
 	root := s.For(session)
 	l, unlock := root.lockLedger()

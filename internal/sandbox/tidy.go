@@ -2,12 +2,12 @@ package sandbox
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
 )
 
@@ -18,28 +18,88 @@ var (
 
 	errTop        = errors.New("the top folder itself cannot be deleted, moved or replaced: name something in it")
 	errIntoItself = errors.New("a folder cannot be moved into itself")
+
+	errTooManyToDelete = fmt.Errorf("%w: one deletion takes %d files and folders; delete the folders in it one by one", ErrTooLarge, maxChanges/2)
 )
 
 // Delete removes a file, a link (never what it leads to) or an empty folder. With
-// recursive, it removes a folder with all that is in it.
+// recursive, it removes a folder with all that is in it. The trash keeps what it removes.
 func (r *Root) Delete(path string, recursive bool) error {
 	name, err := r.entry(path)
 	if err != nil {
 		return err
 	}
 	return r.rearrange(func(root *os.Root, _ *ledger) error {
-		if _, err := root.Lstat(name); err != nil {
+		info, err := root.Lstat(name)
+		if err != nil {
 			return err
 		}
-		if recursive {
-			return root.RemoveAll(name)
+		names := []string{name}
+		if info.IsDir() {
+			if names, err = listTree(root, name, recursive); err != nil {
+				return err
+			}
 		}
-		err := root.Remove(name)
-		if errors.Is(err, syscall.ENOTEMPTY) {
-			return ErrNotEmpty
+		if err := r.changeWithTrash(func(t *trash) error { return r.keepDeleted(t, root, names) }); err != nil {
+			return err
 		}
-		return err
+		return root.RemoveAll(name)
 	})
+}
+
+// listTree returns a folder and all below it, outermost first.
+func listTree(root *os.Root, name string, recursive bool) ([]string, error) {
+	folder, err := openFolder(root, name)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	names := []string{name}
+	err = walk(folder, name, func(_ *os.Root, below string, _ fs.FileInfo) error {
+		switch names = append(names, below); {
+		case !recursive:
+			return ErrNotEmpty
+		case len(names) > maxChanges/2:
+			return errTooManyToDelete
+		}
+		return nil
+	})
+	return names, err
+}
+
+// keepDeleted keeps as many of the files as the trash can hold.
+func (r *Root) keepDeleted(t *trash, root *os.Root, names []string) (err error) {
+	room, changes := t.maxBytes, make([]change, len(names))
+	for i, name := range names {
+		c := change{Path: rawPath(name)}
+		if c.Before, err = inspect(root, name, room); err != nil {
+			return err
+		}
+		if c.Kept, err = t.keep(root, name, c.Before); err != nil {
+			// The copies so far may be hard links to files that now stay.
+			return errors.Join(err, t.trim())
+		}
+		if c.Kept {
+			room -= c.Before.Size
+		}
+		if c.Before.Kind == kindFile && (!c.Kept || t.retention == 0) {
+			r.unkept.Add(1)
+		}
+		changes[len(names)-1-i] = c
+	}
+	return t.record(changes...)
+}
+
+// Unkept is how many files Delete has removed through this value without keeping a copy.
+func (r *Root) Unkept() int64 { return r.unkept.Load() }
+
+// Erase removes a file or link for good. Its earlier versions stay in the trash until Purge.
+func (r *Root) Erase(path string) error {
+	name, err := r.entry(path)
+	if err != nil {
+		return err
+	}
+	return r.rearrange(func(root *os.Root, _ *ledger) error { return root.Remove(name) })
 }
 
 // Move renames a file, link or folder, and makes the destination's parent folders.
@@ -61,19 +121,28 @@ func (r *Root) Move(from, to string) error {
 		if added := r.missingFolders(root, target); added > 0 && l.entries+added > maxEntries {
 			return errTooMany
 		}
+		move := change{Path: rawPath(target), MovedFrom: rawPath(source)}
+		if err := r.changeWithTrash(func(t *trash) error { return t.record(append(newFolders(root, move), move)...) }); err != nil {
+			return err
+		}
 		if err := root.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 			return err
 		}
 		if err := root.Rename(source, target); err != nil {
 			return err
 		}
-		for _, name := range slices.Collect(maps.Keys(l.written)) {
-			if rest, inside := under(source, name); inside {
-				r.noteWritten(l, filepath.Join(target, rest))
-			}
-		}
+		r.noteMoved(l, source, target)
 		return nil
 	})
+}
+
+// noteMoved follows the session's files in a shared root to their new names.
+func (r *Root) noteMoved(l *ledger, source, target string) {
+	for _, name := range slices.Collect(maps.Keys(l.written)) {
+		if rest, inside := under(source, name); inside {
+			r.noteWritten(l, filepath.Join(target, rest))
+		}
+	}
 }
 
 func checkMove(root *os.Root, source, target string) error {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"crypto/sha256"
 	"errors"
 	"io"
 	"io/fs"
@@ -13,14 +14,42 @@ import (
 )
 
 // Write makes or replaces a file, with its parent folders, and returns its size.
-// The file appears whole and synced or not at all, and keeps its mode. An error
-// of content's own is passed on.
+// The file appears whole and synced or not at all, and keeps its mode. The trash
+// keeps what it held. An error of content's own is passed on.
 func (r *Root) Write(path string, content io.Reader) (int64, error) {
-	size, err := r.write(path, content)
+	size, err := r.write(path, content, r.keepReplaced)
 	return size, scrub(err)
 }
 
-func (r *Root) write(path string, content io.Reader) (int64, error) {
+// Receive is Write for a file that the root's speaker sent. Undo never removes it,
+// and the trash knows its content as an original.
+func (r *Root) Receive(path string, content io.Reader) (Digest, error) {
+	sum := sha256.New()
+	_, err := r.write(path, io.TeeReader(content, sum), func(t *trash, root *os.Root, changes []change) error {
+		t.by.Turn = 0
+		if err := t.noteSender(digestOf(sum), t.by.Person); err != nil {
+			return err
+		}
+		return r.keepReplaced(t, root, changes)
+	})
+	return digestOf(sum), scrub(err)
+}
+
+// recorder records a write that is about to take effect: the folders that it made, and last the file, still without Before.
+type recorder func(t *trash, root *os.Root, changes []change) error
+
+func (r *Root) keepReplaced(t *trash, root *os.Root, changes []change) (err error) {
+	c := &changes[len(changes)-1]
+	if c.Before, err = inspect(root, string(c.Path), t.maxBytes); err != nil || c.Before.same(c.After) {
+		return err
+	}
+	if c.Kept, err = t.keep(root, string(c.Path), c.Before); err != nil {
+		return err
+	}
+	return t.record(changes...)
+}
+
+func (r *Root) write(path string, content io.Reader, record recorder) (int64, error) {
 	place, err := r.Resolve(path)
 	if err != nil {
 		return 0, err
@@ -49,11 +78,11 @@ func (r *Root) write(path string, content io.Reader) (int64, error) {
 	if former == nil && depth(place.Target) > maxDepth {
 		return 0, errTooDeep
 	}
-	return r.writeCounted(root, ledger, place.Target, former, content)
+	return r.writeCounted(root, ledger, place.Target, former, content, record)
 }
 
 // writeCounted writes within the session's limits, and keeps its ledger in step.
-func (r *Root) writeCounted(root *os.Root, l *ledger, target string, former fs.FileInfo, content io.Reader) (int64, error) {
+func (r *Root) writeCounted(root *os.Root, l *ledger, target string, former fs.FileInfo, content io.Reader, record recorder) (int64, error) {
 	var added int
 	if former == nil {
 		added = 1 + r.missingFolders(root, target)
@@ -81,7 +110,7 @@ func (r *Root) writeCounted(root *os.Root, l *ledger, target string, former fs.F
 			return r.roomFor(l, former, replaced)
 		}
 	}
-	size, err := replace(root, target, bounded)
+	size, err := r.replaceRecorded(root, target, bounded, record)
 	if err != nil {
 		l.countedAt = time.Time{} // it may have left folders
 		return 0, err
@@ -91,9 +120,16 @@ func (r *Root) writeCounted(root *os.Root, l *ledger, target string, former fs.F
 	return size, nil
 }
 
-func replace(root *os.Root, target string, content io.Reader) (int64, error) {
+// replaceRecorded writes a draft, and puts it in place once the trash has what it replaces.
+func (r *Root) replaceRecorded(root *os.Root, target string, content io.Reader, record recorder) (int64, error) {
+	written := change{Path: rawPath(target), InSkills: r.inSkills}
+	folders, sum := newFolders(root, written), sha256.New()
 	if err := root.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return 0, err
 	}
-	return atomicfile.Replace(root, target, content, atomicfile.KeepMode)
+	content = io.TeeReader(&reserveGuard{Reader: content, space: r.box.space, dir: r.dir}, sum)
+	return atomicfile.ReplaceIf(root, target, content, atomicfile.KeepMode, func(size int64) error {
+		written.After = state{Kind: kindFile, Digest: digestOf(sum), Size: size}
+		return r.changeWithTrash(func(t *trash) error { return record(t, root, append(folders, written)) })
+	})
 }

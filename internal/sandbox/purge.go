@@ -1,0 +1,116 @@
+package sandbox
+
+import (
+	"errors"
+	"maps"
+	"os"
+	"slices"
+)
+
+// Purge chooses what to erase from a session's trash.
+type Purge struct {
+	All bool
+	// Digests chooses every copy with that content.
+	Digests []Digest
+	// Paths chooses every earlier version of these paths, and the record of their moves.
+	Paths []string
+	// Person chooses what that speaker sent, and what their turns made or replaced.
+	// A file that they replaced stays if someone else sent it.
+	Person string
+}
+
+// Purge erases from the session's trash for good, and returns the paths that the erased copies had.
+func (r *Root) Purge(p Purge) (paths []string, err error) {
+	if !r.hasTrash() {
+		return nil, nil
+	}
+	err = r.withTrash(func(t *trash) (err error) {
+		paths, err = t.purge(p)
+		return err
+	})
+	return paths, scrub(err)
+}
+
+func (t *trash) purge(p Purge) ([]string, error) {
+	changes, err := t.readJournal()
+	if err != nil {
+		return nil, err
+	}
+	senders, err := t.senders()
+	if err != nil {
+		return nil, err
+	}
+	erased := p.contents(changes, senders)
+	names, hadCopy := map[rawPath]bool{}, map[string]bool{}
+	for _, path := range p.Paths {
+		names[rawPath(path)] = true
+	}
+	for _, c := range changes {
+		if erased[c.Before.Digest] || erased[c.After.Digest] && !c.Kept {
+			names[c.Path] = true
+		}
+	}
+	var left []change
+	for _, c := range changes {
+		theirs := p.Person != "" && c.Person == p.Person
+		sentByOther := c.Kept && senders[c.Before.Digest] != ""
+		if p.All || erased[c.Before.Digest] || slices.Contains(p.Paths, string(c.Path)) ||
+			!c.Kept && (names[c.Path] || names[c.MovedFrom]) || theirs && !sentByOther {
+			if c.Kept {
+				hadCopy[string(c.Path)] = true
+			}
+			continue
+		}
+		if theirs {
+			c.author, c.After = author{}, state{}
+		}
+		left = append(left, c)
+	}
+	if err := t.rewrite(left); err != nil {
+		return nil, err
+	}
+	err = removeIfThere(t.path(snapshotName))
+	// A running command's snapshot may hold these, so removeUnused would spare them.
+	for digest := range erased {
+		err = errors.Join(err, removeIfThere(t.copyPath(digest)), removeIfThere(t.path(sentName, string(digest))))
+	}
+	return slices.Sorted(maps.Keys(hadCopy)), errors.Join(err, t.removeUnused(left))
+}
+
+// contents returns the digests of which no copy may stay.
+func (p Purge) contents(changes []change, senders map[Digest]string) map[Digest]bool {
+	erased := map[Digest]bool{}
+	for _, digest := range p.Digests {
+		erased[digest] = true
+	}
+	for digest, sender := range senders {
+		if p.All || p.Person != "" && sender == p.Person {
+			erased[digest] = true
+		}
+	}
+	// What a person brought back, or moved with a command, was there before them and is not theirs.
+	existed := map[Digest]bool{}
+	for _, c := range changes {
+		existed[c.Before.Digest] = true
+		if _, sent := senders[c.After.Digest]; p.Person != "" && c.Person == p.Person && !sent && !existed[c.After.Digest] {
+			erased[c.After.Digest] = true
+		}
+		existed[c.After.Digest] = true
+	}
+	delete(erased, "")
+	return erased
+}
+
+// senders returns who sent each content.
+func (t *trash) senders() (map[Digest]string, error) {
+	senders := map[Digest]string{}
+	files, _ := os.ReadDir(t.path(sentName)) // there is none until a file is sent
+	for _, file := range files {
+		sender, err := os.ReadFile(t.path(sentName, file.Name()))
+		if err != nil {
+			return nil, err
+		}
+		senders[Digest(file.Name())] = string(sender)
+	}
+	return senders, nil
+}
