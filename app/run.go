@@ -85,6 +85,7 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 	group.Go(func() error { reloads.watch(ctx, a.added.reloads, loaded); return nil })
 	group.Go(func() error { a.prune(ctx); return nil })
 	group.Go(func() error { a.applyRetention(ctx); return nil })
+	group.Go(func() error { a.sweepTrash(ctx); return nil })
 	if err := group.Wait(); err != nil {
 		return err
 	}

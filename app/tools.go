@@ -82,7 +82,7 @@ func (a *App) openSandbox() (err error) {
 		Alias:        a.workAlias(),
 		StateDir:     ops.FilesStateDir(c),
 		Forbidden:    append([]string{ops.StoreDir(c), c.Skills.Dir}, c.Source.Files...),
-		MaxFileBytes: c.Files.MaxFileBytes, MaxSessionBytes: c.Files.MaxSessionBytes,
+		MaxFileBytes: c.Files.MaxFileBytes, MaxSessionBytes: c.Files.MaxSessionBytes, TrashRetention: c.Files.TrashRetention,
 	})
 	return err
 }

@@ -7,9 +7,10 @@ type Files struct {
 	Dir             string `key:"dir" rule:"path" doc:"Root of the sandbox; {session} in it gives each session its own. Left out: files_sandbox/{session} in data_dir."`
 	MaxReadBytes    int64  `key:"max_read_bytes" default:"65536" min:"1" doc:"Most that one read returns."`
 	MaxFileBytes    int64  `key:"max_file_bytes" default:"52428800" min:"1" doc:"Largest file."`
-	MaxSessionBytes int64  `key:"max_session_bytes" default:"524288000" min:"1" doc:"Most that a session may store."`
+	MaxSessionBytes int64  `key:"max_session_bytes" default:"524288000" min:"1" doc:"Most that a session may store. Its trash may hold as much again."`
 
 	AttachmentRetention time.Duration `key:"attachment_retention" min:"0s" doc:"How long the files that people send are kept, such as 720h. Left out or 0s: for ever."`
+	TrashRetention      time.Duration `key:"trash_retention" default:"168h" min:"0s" doc:"How long what a tool overwrites or deletes is kept for /undo. 0s: nothing is kept."`
 }
 
 // Lua is the lua section.

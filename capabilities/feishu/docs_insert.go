@@ -111,7 +111,7 @@ func (c *client) findPicture(target string) (string, error) {
 }
 
 func (c *client) readPicture(path string) ([]byte, error) {
-	file, err := c.workspace.options.Sandbox.For(c.caller.Session).Open(path)
+	file, err := c.workspace.options.Sandbox.ForCaller(c.caller).Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 
 // readDocument answers a read of a PDF or an Office file: a page of its Markdown, or a picture of a PDF's page.
 func (t tools) readDocument(ctx context.Context, caller agent.Caller, at location, file *sandbox.File, args readArgs) (readResult, error) {
-	converter := document.Converter{Root: t.Sandbox.For(caller.Session), For: child.PersonOf(caller)}
+	converter := document.Converter{Root: t.Sandbox.ForCaller(caller), For: child.PersonOf(caller)}
 	if args.Page > 0 {
 		shown, info, err := converter.Picture(ctx, file, args.Page)
 		if err != nil {

@@ -37,9 +37,9 @@ func cutSkills(given string) (relative string, inSkills bool) {
 }
 
 func (t tools) locate(caller agent.Caller, given string) (at location, err error) {
-	at.root = t.Sandbox.For(caller.Session)
+	at.root = t.Sandbox.ForCaller(caller)
 	if at.path, at.inSkills = cutSkills(given); at.inSkills {
-		if at.root, err = t.Sandbox.Skills(t.SkillsDir, caller.Session); err != nil {
+		if at.root, err = t.Sandbox.SkillsForCaller(t.SkillsDir, caller); err != nil {
 			return at, err
 		}
 	}

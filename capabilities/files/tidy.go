@@ -26,7 +26,7 @@ func (t tools) delete(_ context.Context, caller agent.Caller, args deleteArgs) (
 	if _, inSkills := cutSkills(args.Path); inSkills {
 		return deleteResult{}, errSkillsStay
 	}
-	root := t.Sandbox.For(caller.Session)
+	root := t.Sandbox.ForCaller(caller)
 	err := root.Delete(args.Path, args.Recursive)
 	if errors.Is(err, sandbox.ErrNotEmpty) {
 		err = fmt.Errorf("%w: pass recursive to delete it with all that is in it", err)
@@ -52,7 +52,7 @@ func (t tools) move(_ context.Context, caller agent.Caller, args moveArgs) (move
 	if strings.HasSuffix(args.To, "/") || args.To == "." {
 		args.To = path.Join(args.To, path.Base(args.From))
 	}
-	root := t.Sandbox.For(caller.Session)
+	root := t.Sandbox.ForCaller(caller)
 	err := root.Move(args.From, args.To)
 	if errors.Is(err, sandbox.ErrExists) {
 		err = fmt.Errorf("%w, and nothing is overwritten: choose another name, or end it in / to move into a folder", err)

@@ -22,7 +22,7 @@ func (r *Runner) serveFiles(ctx context.Context, caller agent.Caller, asked requ
 	case !allowed:
 		return answer, errors.New("files are closed to this script: it needs the skill cap_files to be active, and its tools to need no approval")
 	}
-	root := r.options.Sandbox.For(caller.Session)
+	root := r.options.Sandbox.ForCaller(caller)
 	switch asked.Op {
 	case opRead:
 		answer.Data, err = readPart(root, asked.Path, asked.Offset, asked.Count, maxTransferBytes)

@@ -27,7 +27,7 @@ const (
 
 // locateScript accepts only .lua files, so that these tools are no way around cap_files.
 func (r *Runner) locateScript(caller agent.Caller, given string) (*sandbox.Root, string, error) {
-	root := r.options.Sandbox.For(caller.Session)
+	root := r.options.Sandbox.ForCaller(caller)
 	place, err := root.Resolve(given)
 	if err == nil && (path.Ext(place.Name) != scriptEnding || path.Ext(place.Target) != scriptEnding) {
 		err = errors.New("a script's path must end in .lua")
@@ -63,7 +63,7 @@ type scriptList struct {
 }
 
 func (r *Runner) listScripts(_ context.Context, caller agent.Caller, _ struct{}) (scriptList, error) {
-	root := r.options.Sandbox.For(caller.Session)
+	root := r.options.Sandbox.ForCaller(caller)
 	scripts, folders, visited := []string{}, []string{""}, 0
 	for ; visited < min(len(folders), maxListedFolders); visited++ {
 		folder := folders[visited]

@@ -38,7 +38,7 @@ func (t tools) chart(ctx context.Context, caller agent.Caller, args chartArgs) (
 	}
 	request := chart.Request{Kind: args.Kind, Title: args.Title, CSV: args.CSV, FontDirs: fonts.Dirs()}
 	var drawn chart.Result
-	result.written, err = save(t.Sandbox.For(caller.Session), args.Path, func(out io.Writer) (err error) {
+	result.written, err = save(t.Sandbox.ForCaller(caller), args.Path, func(out io.Writer) (err error) {
 		drawn, err = runJob(ctx, chart.Job, caller, request, child.Streams{Output: out})
 		return err
 	})

@@ -36,7 +36,7 @@ func (t tools) writeDoc(ctx context.Context, caller agent.Caller, args docArgs) 
 	if len(paths) > maxPictures {
 		return written{}, fmt.Errorf("a document takes %d pictures", maxPictures)
 	}
-	root := t.Sandbox.For(caller.Session)
+	root := t.Sandbox.ForCaller(caller)
 	request := docx.Request{Markdown: args.Markdown, Pictures: map[string][]byte{}}
 	for _, name := range paths {
 		if strings.Contains(name, "://") || strings.HasPrefix(name, "data:") {

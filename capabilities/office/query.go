@@ -74,7 +74,7 @@ func (t tools) query(ctx context.Context, caller agent.Caller, args queryArgs) (
 	if err := args.check(); err != nil {
 		return queryResult{}, err
 	}
-	root := t.Sandbox.For(caller.Session)
+	root := t.Sandbox.ForCaller(caller)
 	request := query.Request{
 		SQL: args.SQL, Encoding: args.Encoding, Save: args.SaveAs != "", MaxBytes: resultBytes(caller) - queryEnvelopeBytes - len(args.SaveAs),
 		Options: table.Options{Decimal: args.Decimal, Dates: args.DateOrder, KeepTotals: args.KeepTotals},

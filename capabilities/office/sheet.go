@@ -41,7 +41,7 @@ type computed struct {
 }
 
 func (t tools) writeSheet(ctx context.Context, caller agent.Caller, args sheetArgs) (sheetResult, error) {
-	root := t.Sandbox.For(caller.Session)
+	root := t.Sandbox.ForCaller(caller)
 	var streams child.Streams
 	endings := []string{".xlsx"}
 	switch former, err := root.Open(args.Path); {

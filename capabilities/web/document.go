@@ -22,7 +22,7 @@ func (d download) isDocument() bool {
 }
 
 func (f *fetcher) readDocument(ctx context.Context, caller agent.Caller, got download) (p page, err error) {
-	converter := document.Converter{Root: f.options.Sandbox.For(caller.Session), For: child.PersonOf(caller)}
+	converter := document.Converter{Root: f.options.Sandbox.ForCaller(caller), For: child.PersonOf(caller)}
 	var text boundedText
 	if p.Info, err = converter.Convert(ctx, bytes.NewReader(got.body), &text); err != nil {
 		return page{}, err

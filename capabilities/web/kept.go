@@ -24,7 +24,7 @@ func (f *fetcher) keptPages(caller agent.Caller, full bool) keptPages {
 	if f.options.Sandbox == nil {
 		return keptPages{}
 	}
-	return keptPages{f.options.Sandbox.For(caller.Session).Cache(), full}
+	return keptPages{f.options.Sandbox.ForCaller(caller).Cache(), full}
 }
 
 func (k keptPages) key(address string) string { return fmt.Sprint("page ", k.full, " ", address) }

@@ -79,7 +79,7 @@ func Remove(root *sandbox.Root, chosen func(File) bool) error {
 	removed := false
 	for _, file := range files {
 		if chosen(file) {
-			if err := root.Delete(file.Path, false); err != nil && !errors.Is(err, sandbox.ErrNotFound) {
+			if err := root.Erase(file.Path); err != nil && !errors.Is(err, sandbox.ErrNotFound) {
 				return err
 			}
 			removed = true

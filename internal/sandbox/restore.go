@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 )
@@ -61,10 +62,18 @@ func (r *Root) Restore(path string, pick Pick) (restored []Version, err error) {
 	return restored, scrub(err)
 }
 
-// changesHere leaves out the changes in the session's other root.
+// changesHere leaves out the changes in the session's other root, and in folders that this one may not reach.
 func (r *Root) changesHere(t *trash) ([]change, error) {
 	changes, err := t.liveChanges()
-	return slices.DeleteFunc(changes, func(c change) bool { return c.InSkills != r.inSkills }), err
+	closed := map[string]bool{}
+	return slices.DeleteFunc(changes, func(c change) bool {
+		folder := filepath.Dir(string(c.Path))
+		if _, known := closed[folder]; !known {
+			_, err := r.Resolve(folder)
+			closed[folder] = err != nil
+		}
+		return closed[folder] || c.InSkills != r.inSkills
+	}), err
 }
 
 func (t *trash) choose(root *os.Root, changes []change, name rawPath, pick Pick) ([]Version, error) {
@@ -155,15 +164,15 @@ func (r *Root) restoreAll(t *trash, root *os.Root, l *ledger, wanted []Version) 
 	return wanted, nil
 }
 
-// Trashed lists the copies in the session's trash, newest first. Paths in the skills folder are not among them.
+// Trashed lists the root's copies in the session's trash, newest first.
 func (r *Root) Trashed() (copies []Version, err error) {
 	if !r.hasTrash() {
 		return nil, nil
 	}
 	err = r.withTrash(func(t *trash) error {
-		changes, err := t.readJournal()
+		changes, err := r.changesHere(t)
 		for _, c := range slices.Backward(changes) {
-			if c.Kept && !c.InSkills && !t.expired(c.At) {
+			if c.Kept {
 				copies = append(copies, t.version(c.Path, c))
 			}
 		}

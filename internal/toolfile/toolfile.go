@@ -49,7 +49,7 @@ func (s *Set) Save(ctx context.Context, box *sandbox.Sandbox, caller agent.Calle
 	}
 	hash := sha256.Sum256(content)
 	file := File{Path: fmt.Sprintf("%s/%s-%x%s", folder, stem, hash[:6], ending), Bytes: int64(len(content))}
-	if _, err := box.For(caller.Session).Write(file.Path, bytes.NewReader(content)); err != nil {
+	if _, err := box.ForCaller(caller).Write(file.Path, bytes.NewReader(content)); err != nil {
 		return File{}, err
 	}
 	if picture.Is(start) {
@@ -63,7 +63,7 @@ func (s *Set) Save(ctx context.Context, box *sandbox.Sandbox, caller agent.Calle
 
 // Show has a picture that is in the sandbox already shown to the model. It does not add to Files.
 func (s *Set) Show(ctx context.Context, box *sandbox.Sandbox, caller agent.Caller, path string) error {
-	image, err := picture.Show(ctx, box.For(caller.Session), child.PersonOf(caller), path)
+	image, err := picture.Show(ctx, box.ForCaller(caller), child.PersonOf(caller), path)
 	if err == nil {
 		s.pictures = append(s.pictures, image)
 	}
