@@ -62,6 +62,8 @@ type Inbound struct {
 	// Forwarded marks words that the sender passed on. They count as addressed
 	// within a second of the sender's own message to the bot.
 	Forwarded bool
+	// RepeatsBot is set if the quoted or forwarded words are the bot's own.
+	RepeatsBot bool
 	// Pressed is the message whose button was pressed. Text is then that button's Command.
 	Pressed MessageRef
 }
@@ -120,6 +122,8 @@ type Outbound struct {
 	File     *File
 	// Mentions are the words of Markdown that should notify a person. No other word may.
 	Mentions []Mention
+	// NoLinkPreview forbids a preview of any link, which would make the platform request it.
+	NoLinkPreview bool
 	// Buttons go under the last part.
 	Buttons []Button
 	// Replaces is a preview or pressed message that becomes the first part. If

@@ -44,12 +44,33 @@ func parseSkillFile(text string) (Skill, error) {
 	if skill.tools, err = words(top.get("allowed-tools")); err != nil {
 		return Skill{}, fmt.Errorf("allowed-tools %w", err)
 	}
+	skill.readHosts(mapping(metadata).get("hosts"))
 	if top.get("cap_groups") != nil {
 		skill.Notes = append(skill.Notes, "cap_groups opens nothing unless it is indented under metadata")
 	}
 	skill.name, _ = top.get("name").(string)
 	skill.programs = requiredPrograms(metadata)
 	return skill, nil
+}
+
+// hostPattern has no wildcard that stands for a whole top-level domain.
+var hostPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$`)
+})
+
+// readHosts keeps the usable entries of metadata.hosts, and notes the others.
+func (s *Skill) readHosts(value any) {
+	hosts, err := words(value)
+	if err != nil {
+		s.Notes = append(s.Notes, "metadata.hosts "+err.Error())
+	}
+	for _, host := range hosts {
+		if hostPattern().MatchString(host) {
+			s.Hosts = append(s.Hosts, host)
+		} else {
+			s.Notes = append(s.Notes, fmt.Sprintf("metadata.hosts: %q is no host such as example.org or *.example.org", host))
+		}
+	}
 }
 
 func splitFrontMatter(text string) (front, document string, err error) {

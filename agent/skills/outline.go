@@ -9,8 +9,8 @@ import (
 // Outline is what a skill says of itself and asks for, to show before it is installed.
 type Outline struct {
 	// Name is that of the front matter, and may be empty.
-	Name, Summary                    string
-	Groups, Tools, Programs, Scripts []string
+	Name, Summary                           string
+	Groups, Tools, Programs, Scripts, Hosts []string
 }
 
 // ReadOutline reads the skill whose SKILL.md is in dir. It fails where the catalog would have a problem.
@@ -28,6 +28,6 @@ func ReadOutline(dir string) (Outline, error) {
 	skill, err := s.readSkillFile(file)
 	return Outline{
 		Name: skill.name, Summary: oneLine(skill.Summary),
-		Groups: skill.Groups, Tools: skill.tools, Programs: skill.Programs(), Scripts: skill.scripts,
+		Groups: skill.Groups, Tools: skill.tools, Programs: skill.Programs(), Scripts: skill.scripts, Hosts: skill.Hosts,
 	}, err
 }

@@ -49,6 +49,8 @@ type Skill struct {
 	// Notes name what the skill asks for and will not get.
 	Notes    []string `json:"notes,omitempty"`
 	Document string   `json:"-"`
+	// Hosts may be fetched without asking while the skill is active.
+	Hosts []string `json:"hosts,omitempty"`
 
 	name     string   // from the front matter
 	tools    []string // from allowed-tools

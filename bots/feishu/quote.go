@@ -30,7 +30,7 @@ func (a *Adapter) addQuote(ctx context.Context, in *bots.Inbound, id string) err
 	}
 	bot := a.bot.Load()
 	byBot := message.sender == a.options.AppID || message.sender == bot.OpenID
-	in.Addressed = in.Addressed || byBot
+	in.Addressed, in.RepeatsBot = in.Addressed || byBot, byBot
 	if message.deleted {
 		in.Quote.Text = "[a message that was recalled]"
 		return nil
@@ -50,7 +50,7 @@ func (a *Adapter) addQuote(ctx context.Context, in *bots.Inbound, id string) err
 	}
 	in.Attachments = append(in.Attachments, body.attachments...)
 	if message.kind == kindBundle { // a quote is shortened, and this must arrive whole
-		in.Text += "\n" + a.bundleText(ctx, id, held)
+		in.Text, in.Forwarded = in.Text+"\n"+a.bundleText(ctx, id, held), true
 	}
 	return nil
 }

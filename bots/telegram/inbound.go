@@ -48,6 +48,7 @@ func (u update) inbound(me *models.User) (bots.Inbound, bool) {
 	in.Text, in.Addressed = m.words(me)
 	if m.Origin != nil { // someone else's words are neither a command nor a mention
 		in.Text, in.Addressed = strings.TrimSpace("[forwarded from "+m.Origin.name()+"]\n"+in.Text), false
+		in.RepeatsBot = m.Origin.User.ID == me.ID
 	} else if command := commandPattern().FindStringSubmatch(in.Text); command != nil {
 		if name, addressee := command[1], command[2]; addressee != "" {
 			if !strings.EqualFold(addressee, me.Username) {
@@ -157,6 +158,7 @@ func (m *message) addQuote(in *bots.Inbound, me *models.User) {
 	quoted, author := m.ReplyTo, ""
 	if m.Elsewhere != nil {
 		quoted, author = &message{Message: m.Elsewhere.Message}, m.Elsewhere.Origin.name()
+		in.RepeatsBot = in.RepeatsBot || m.Elsewhere.Origin.User.ID == me.ID
 	}
 	// Every message in a topic replies to the notice that opened the topic.
 	if quoted != nil && quoted.ForumTopicCreated == nil {
@@ -167,7 +169,7 @@ func (m *message) addQuote(in *bots.Inbound, me *models.User) {
 		}
 		in.Quote = bots.Quote{Author: cmp.Or(author, quoted.sender().Name), Text: cmp.Or(text, quoted.description(), bots.NotUnderstood("the quoted message"))}
 		if quoted.From != nil && quoted.From.ID == me.ID {
-			in.Addressed, files = true, nil
+			in.Addressed, in.RepeatsBot, files = true, true, nil
 		}
 		for _, file := range files {
 			if file.Kind == bots.AttachedVoice { // so that its transcript does not pass for the asker's words

@@ -111,7 +111,7 @@ func (a *Adapter) UpdatePreview(ctx context.Context, to bots.Address, preview bo
 			return nil
 		}
 		out := addressed(to)
-		out.text = parts[len(parts)-1]
+		out.text, out.noLinkPreview = parts[len(parts)-1], true
 		if chat, id, ok := parseMessageRef(preview); ok {
 			out.chat = chat
 			return a.edit(ctx, out, id, form{})

@@ -32,6 +32,8 @@ type outgoing struct {
 	file            *bots.File
 	keyboard        models.ReplyMarkup
 	replaces        bots.MessageRef
+	// noLinkPreview also rules out a rich message, which has no switch for that.
+	noLinkPreview bool
 }
 
 // Send makes one attempt at one part of message. The cursor is the part's number.
@@ -45,7 +47,7 @@ func (a *Adapter) Send(ctx context.Context, message bots.Outbound, cursor string
 		return "", fmt.Errorf("%w: it has %d parts, and none at %q", bots.ErrUndeliverable, len(parts), cursor)
 	}
 	out := addressed(message.To)
-	out.text = parts[index]
+	out.text, out.noLinkPreview = parts[index], message.NoLinkPreview
 	if index == 0 {
 		out.file, out.replaces = message.File, message.Replaces
 	} else {
@@ -107,7 +109,7 @@ func keyboard(buttons []bots.Button) models.ReplyMarkup {
 func (a *Adapter) post(ctx context.Context, out outgoing) error {
 	if chat, id, ok := parseMessageRef(out.replaces); ok {
 		if chat == out.chat && out.file == nil {
-			err := a.tryForms(ctx, out, a.timeouts.request, a.textForms(out.text), func(ctx context.Context, f form) error {
+			err := a.tryForms(ctx, out, a.timeouts.request, a.textForms(out), func(ctx context.Context, f form) error {
 				return a.edit(ctx, out, id, f)
 			})
 			if errors.Is(err, bots.ErrUnconfirmed) { // an edit cannot show twice, so it is tried until it is confirmed
@@ -122,7 +124,7 @@ func (a *Adapter) post(ctx context.Context, out outgoing) error {
 	if out.file != nil {
 		return a.upload(ctx, out)
 	}
-	return a.tryForms(ctx, out, a.timeouts.request, a.textForms(out.text), func(ctx context.Context, f form) error {
+	return a.tryForms(ctx, out, a.timeouts.request, a.textForms(out), func(ctx context.Context, f form) error {
 		_, err := a.create(ctx, out, f)
 		return err
 	})
@@ -134,8 +136,8 @@ type form struct {
 }
 
 // textForms lists the forms to try, the best first.
-func (a *Adapter) textForms(text part) []form {
-	if text.wantsRich() && !a.options.NoRichMessages && !a.noRichMessages.Load() {
+func (a *Adapter) textForms(out outgoing) []form {
+	if out.text.wantsRich() && !out.noLinkPreview && !a.options.NoRichMessages && !a.noRichMessages.Load() {
 		return []form{{rich: true}, {}, {plain: true}}
 	}
 	return []form{{}, {plain: true}}
@@ -181,7 +183,7 @@ func (a *Adapter) create(ctx context.Context, out outgoing, f form) (*models.Mes
 	text, mode := f.render(out.text)
 	return a.api.SendMessage(ctx, &bot.SendMessageParams{
 		ChatID: out.chat, MessageThreadID: out.thread, ReplyParameters: out.reply(), ReplyMarkup: out.keyboard,
-		Text: text, ParseMode: mode, LinkPreviewOptions: linkPreviews(a.options.LinkPreviews),
+		Text: text, ParseMode: mode, LinkPreviewOptions: linkPreviews(a.options.LinkPreviews && !out.noLinkPreview),
 	})
 }
 
@@ -191,7 +193,7 @@ func (a *Adapter) edit(ctx context.Context, out outgoing, id int, f form) error 
 		params.RichMessage = &models.InputRichMessage{HTML: out.text.richHTML()}
 	} else {
 		params.Text, params.ParseMode = f.render(out.text)
-		params.LinkPreviewOptions = linkPreviews(a.options.LinkPreviews)
+		params.LinkPreviewOptions = linkPreviews(a.options.LinkPreviews && !out.noLinkPreview)
 	}
 	_, err := a.api.EditMessageText(ctx, params)
 	return err

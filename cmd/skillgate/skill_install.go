@@ -149,6 +149,9 @@ func printPlan(plan *install.Plan) {
 		line("groups", skill.Groups...)
 		line("tools", skill.Tools...)
 		line("programs", skill.Programs...)
+		if len(skill.Hosts) > 0 {
+			line("hosts", strings.Join(skill.Hosts, ", ")+" (fetched without asking, with whatever the model puts in the address)")
+		}
 		if len(skill.Scripts) > 0 {
 			line("scripts", plaintext.Clip(strings.Join(skill.Scripts, ", "), maxListedRunes))
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"skillgate/internal/address"
 )
 
 const maxHostBytes = 253
@@ -20,14 +22,8 @@ func (t target) String() string { return net.JoinHostPort(t.host, t.port) }
 
 // split reads host or host:port.
 func split(authority, defaultPort string) target {
-	host, port, err := net.SplitHostPort(authority)
-	if err != nil {
-		host, port = strings.Trim(authority, "[]"), defaultPort
-	}
-	if ip, err := netip.ParseAddr(host); err == nil {
-		host = ip.WithZone("").String()
-	}
-	return target{strings.TrimSuffix(strings.ToLower(host), "."), port}
+	host, port := address.Split(authority, defaultPort)
+	return target{host, port}
 }
 
 // parseTarget reads a command's words, which go into the audit trail and to the model.
@@ -43,15 +39,7 @@ func parseTarget(authority, defaultPort string) (target, error) {
 	return t, nil
 }
 
-// listedIn reports whether one of the patterns matches. A pattern without a port
-// stands for every port, and *.example.org for the names below example.org.
-func (t target) listedIn(patterns []string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		listed := split(pattern, t.port)
-		suffix, isWildcard := strings.CutPrefix(listed.host, "*")
-		return listed.port == t.port && (listed.host == t.host || isWildcard && strings.HasSuffix(t.host, suffix))
-	})
-}
+func (t target) listedIn(patterns []string) bool { return address.Listed(t.String(), "", patterns) }
 
 // Unproxied returns, for no_proxy, the loopback names that no pattern lists. A command
 // finds its own servers there, and the host's only where the operator has listed them.

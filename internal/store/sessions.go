@@ -10,7 +10,7 @@ import (
 
 // sessionTables have a session column. A test keeps the list complete.
 var sessionTables = []string{
-	"accounts", "sign_ins",
+	"accounts", "sign_ins", "addresses",
 	"turns", "inbox", "messages", "summaries", "outbox", "activations", "approvals",
 	"audit", "usage", "schedules", "pairings", "moves", "notes", "model_choices", "jobs", "outbox_files",
 	"chats", "chat_members", "listening", "talk", "history_entries",
