@@ -47,7 +47,13 @@ func Open(ctx context.Context, c *config.Config, options ...Option) (a *App, err
 	if a.store, err = ops.OpenStore(ctx, c); err != nil {
 		return nil, err
 	}
-	if err = a.openTools(); err == nil {
+	if err = (ops.Operator{Config: c, Store: a.store}).UseFolders(ctx); err == nil {
+		err = a.openTools()
+	}
+	if err == nil {
+		err = a.sandbox.Forbid(ops.FolderMarkFiles(c)...)
+	}
+	if err == nil {
 		err = logging.Warnings(a.configureGate(c))
 	}
 	if err != nil {

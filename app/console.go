@@ -50,7 +50,9 @@ func thisNode(runtime *bots.Runtime) func() store.Node {
 
 // reportNode keeps this process in the list that any node's console shows, until ctx ends.
 func (a *App) reportNode(ctx context.Context, node func() store.Node) {
-	for wait := time.Second; ctx.Err() == nil; wait = ops.NodeReportEvery {
+	// The first report keeps a copy of the folders from passing for a move. By the second, the platforms are up.
+	for reports := 0; ctx.Err() == nil; reports++ {
+		wait := []time.Duration{0, time.Second, ops.NodeReportEvery}[min(reports, 2)]
 		select {
 		case <-ctx.Done():
 		case <-time.After(wait):

@@ -83,6 +83,9 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 	debug.FreeOSMemory() // a quiet bot would otherwise keep the garbage of its start
 	group.Go(func() error { return a.runBots(ctx, runtime) })
 	group.Go(func() error { reloads.watch(ctx, a.added.reloads, loaded); return nil })
+	group.Go(func() error {
+		return ops.Operator{Config: a.config, Store: a.store}.WatchFolders(ctx, ops.NodeReportEvery)
+	})
 	group.Go(func() error { a.prune(ctx); return nil })
 	group.Go(func() error { a.applyRetention(ctx); return nil })
 	group.Go(func() error { a.sweepTrash(ctx); return nil })

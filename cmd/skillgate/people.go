@@ -26,7 +26,12 @@ func (a personArgument) with(ctx context.Context, path configFlag, work func(ops
 	if err != nil {
 		return err
 	}
-	return path.withStore(ctx, func(operator ops.Operator) error { return work(operator, person) })
+	return path.withStore(ctx, func(operator ops.Operator) error {
+		if err := operator.UseFolders(ctx); err != nil {
+			return err
+		}
+		return work(operator, person)
+	})
 }
 
 type peopleExportCommand struct{ personArgument }

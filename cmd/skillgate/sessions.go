@@ -62,6 +62,9 @@ type sessionsExportCommand struct{ sessionArgument }
 
 func (c sessionsExportCommand) Run(ctx context.Context, path configFlag) error {
 	return c.with(ctx, path, func(operator ops.Operator, session agent.SessionID) error {
+		if err := operator.UseFolders(ctx); err != nil {
+			return err
+		}
 		export, err := operator.ExportSession(ctx, session)
 		if err != nil {
 			return err
@@ -74,6 +77,9 @@ type sessionsDeleteCommand struct{ sessionArgument }
 
 func (c sessionsDeleteCommand) Run(ctx context.Context, path configFlag) error {
 	return c.with(ctx, path, func(operator ops.Operator, session agent.SessionID) error {
+		if err := operator.UseFolders(ctx); err != nil {
+			return err
+		}
 		if err := operator.DeleteSession(ctx, session); err != nil {
 			return err
 		}

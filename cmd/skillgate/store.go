@@ -17,6 +17,21 @@ import (
 type storeCommand struct {
 	Backup storeBackupCommand `cmd:"" help:"Copy the SQLite store to a new file, also while serve runs."`
 	Copy   storeCopyCommand   `cmd:"" help:"Copy the SQLite store into an empty PostgreSQL database."`
+	Adopt  storeAdoptCommand  `cmd:"" help:"Make this machine's folders the ones that all nodes of a PostgreSQL store must share."`
+}
+
+type storeAdoptCommand struct{}
+
+func (storeAdoptCommand) Run(ctx context.Context, path configFlag) error {
+	return path.withStore(ctx, func(operator ops.Operator) error {
+		adopted, err := operator.AdoptFolders(ctx)
+		if len(adopted) > 0 {
+			fmt.Printf("Adopted %s. Nodes with other folders stop, and files that are only there are no longer read or erased.\n", strings.Join(adopted, ", "))
+		} else if err == nil {
+			fmt.Println("These folders are the installation's already.")
+		}
+		return err
+	})
 }
 
 type storeBackupCommand struct {

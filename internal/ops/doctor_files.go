@@ -17,14 +17,9 @@ import (
 )
 
 func checkFolders(c *config.Config) (findings []check.Finding) {
-	if c.Store.PostgresURL == "" {
-		findings = append(findings, checkFolder("data_dir", c.DataDir, false))
-	}
-	root, _, perSession := strings.Cut(c.Files.Dir, "{session}")
-	if perSession {
-		root = filepath.Dir(root)
-	}
-	findings = append(findings, checkFolder("files.dir", root, !perSession), checkFolder("skills.dir", c.Skills.Dir, true))
+	findings = append(findings, checkFolder("data_dir", c.DataDir, false))
+	root := filesRoot(c)
+	findings = append(findings, checkFolder("files.dir", root, root == c.Files.Dir), checkFolder("skills.dir", c.Skills.Dir, true))
 	dotenv := filepath.Join(c.Source.Dir, ".env")
 	if info, err := os.Stat(dotenv); err == nil && !info.IsDir() && info.Mode()&0o006 != 0 {
 		findings = append(findings, check.Warn(".env", dotenv+" is open to every user of this machine", "Run chmod 600 on it."))
