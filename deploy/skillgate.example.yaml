@@ -47,7 +47,7 @@ telegram:
 #   mcp_tickets: {who: everyone, sessions: ["feishu::*"], approve: true}
 
 # budget:
-#   user_daily_tokens: 500000
+#   user_daily_tokens: 5000000   # the default; 0 is no cap
 #   currency: USD   # user_daily_cost, daily_cost and monthly_cost need a price on every model
 
 # Further models, which /model offers, and settings for some chats.

@@ -45,6 +45,20 @@ func TestCostsAddUpAndOutliveTheirSession(t *testing.T) {
 	})
 }
 
+func TestAReplyThatComesAfterAStopIsCounted(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		ctx, turn := t.Context(), d.begin("hi")
+		require.NoError(t, turn.Stop(ctx))
+		reply := agent.Message{Role: agent.RoleAssistant, Usage: agent.Usage{Model: "big", Input: 10, Output: 3}}
+		_, err := turn.Append(ctx, reply)
+		require.ErrorIs(t, err, store.ErrTurnEnded)
+		require.ErrorIs(t, turn.End(ctx, store.Ending{Outcome: store.Answered, Answer: &reply}), store.ErrTurnEnded)
+		spent, err := turn.Spent(ctx)
+		require.NoError(t, err)
+		assert.EqualValues(t, 26, spent.User)
+	})
+}
+
 func TestABudgetIsWarnedOfOnce(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		turn, other := d.begin("hi"), d.in("feishu::1").begin("hi")

@@ -63,7 +63,7 @@ func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, 
 		}
 		return turn.append(t, &id, message)
 	})
-	return id, err
+	return id, turn.spendIfTooLate(ctx, &message, err)
 }
 
 // append sets id by the end of the transaction. If the message has tokens, the caller adds them to the turn's row.

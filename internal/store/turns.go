@@ -233,7 +233,8 @@ type Ending struct {
 
 // End ends the turn in one synced commit.
 func (turn *Turn) End(ctx context.Context, ending Ending) error {
-	return turn.commit(ctx, synced, func(t *tx) error { return turn.end(t, ending) })
+	err := turn.commit(ctx, synced, func(t *tx) error { return turn.end(t, ending) })
+	return turn.spendIfTooLate(ctx, ending.Answer, err)
 }
 
 func (turn *Turn) end(t *tx, ending Ending) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"skillgate/agent"
@@ -51,6 +52,16 @@ func (turn *Turn) Spend(ctx context.Context, usage agent.Usage) error {
 		}
 		return turn.spend(t, usage)
 	})
+}
+
+// spendIfTooLate counts a reply that could not be stored because its turn had been stopped. It passes on the write's error.
+func (turn *Turn) spendIfTooLate(ctx context.Context, reply *agent.Message, writeErr error) error {
+	if !errors.Is(writeErr, ErrTurnEnded) || reply == nil || reply.Usage == (agent.Usage{}) {
+		return writeErr
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+	defer cancel()
+	return errors.Join(writeErr, turn.Spend(ctx, reply.Usage))
 }
 
 // Spend counts tokens that were used for a caller outside the model's loop. They belong to the caller's turn.

@@ -13,7 +13,7 @@ import (
 
 func TestFortyFilesThatJoinOneTurnAreAllSaved(t *testing.T) {
 	t.Parallel()
-	c := startChatBot(t, bottest.TelegramPolling, bottest.Extra{})
+	c := startChatBot(t, bottest.TelegramPolling, bottest.Extra{Sections: "agent: {steering: true}"})
 	c.begin(c.Private(c.Member, "hold on"))
 	for i := range 40 {
 		message := c.Private(c.Member, "")
@@ -23,7 +23,9 @@ func TestFortyFilesThatJoinOneTurnAreAllSaved(t *testing.T) {
 	c.Ask(c.Private(c.Member, "/status"), "40 waiting")
 	c.release("on")
 	c.Expect(c.member, "page39.txt")
-	assert.Equal(t, 40, strings.Count(string(c.echo(c.Private(c.Member, "how many?")).Body), "file saved as"))
+	listing := c.console(c.member, "files_ls", `{"path":"attachments"}`)
+	assert.Equal(t, 40, strings.Count(listing, "-page"))
+	assert.Contains(t, listing, "-40-page39.txt", "the fortieth of one turn")
 }
 
 func TestATranscriptionIsCountedAndPriced(t *testing.T) {
