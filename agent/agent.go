@@ -34,8 +34,8 @@ type Turn struct {
 	Journal Journal
 	// Place tells the model where it is. It ends the system prompt's fixed part, so it should seldom change.
 	Place string
-	// Input makes the user's message, whose text is never blank. It is not called
-	// once the journal has it.
+	// Input makes the user's message, whose text is never blank. It sets OnlyFrom if that holds
+	// only the speaker's words. It is not called once the journal has the message.
 	Input func(ctx context.Context) Message
 	// LoadImage reads a picture of the history. Nil sends no pictures.
 	LoadImage func(path string) ([]byte, error)
@@ -76,6 +76,8 @@ type run struct {
 	// room is the tokens that a request should stay within, and ceiling those that it
 	// must. Both shrink when the provider finds one too long.
 	room, ceiling int
+	// writesAs is the OnlyFrom of the reply that the model is asked for.
+	writesAs string
 	// droppedAnswers counts the answers in a row that gave way to new messages.
 	droppedAnswers int
 	// budgetJustChecked holds from the check that begins a turn to its first model call.
@@ -138,6 +140,7 @@ func (r *run) begin(ctx context.Context) error {
 	r.budgetJustChecked = true
 	input := r.Input(ctx)
 	input.Text = validText(input.Text)
+	input.OnlyFrom = r.onlyFrom(input.outsideTo(r.Caller.Speaker) || input.Talk != TalkSpan{})
 	return r.record(ctx, input)
 }
 

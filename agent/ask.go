@@ -21,11 +21,12 @@ func (r *run) nextReply(ctx context.Context) (Reply, error) {
 		return Reply{}, err
 	}
 	started := time.Now()
+	r.writesAs = r.onlyFrom(offer.hasOutsideNotes())
 	reply, err := r.askUntilAccepted(ctx, offer)
 	if err != nil {
 		return Reply{}, err
 	}
-	reply.Step = r.step(offer, time.Since(started))
+	reply.OnlyFrom, reply.Step = r.writesAs, r.step(offer, time.Since(started))
 	r.markStep(&reply.Message, offer)
 	if err := r.reportLackOfRoom(ctx, offer); err != nil {
 		return Reply{}, errors.Join(err, r.spend(ctx, reply.Usage))
@@ -56,7 +57,7 @@ func (r *run) askUntilAccepted(ctx context.Context, offer Offer) (Reply, error) 
 		if size > r.ContextTokens {
 			return Reply{}, tooLong(size)
 		}
-		reply, err := r.ask(ctx, r.Model, request, func(soFar string) { r.emit(Event{Kind: TextGrew, Text: soFar}) })
+		reply, err := r.ask(ctx, r.Model, request, func(soFar string) { r.emit(Event{Kind: TextGrew, Text: soFar, Outside: r.writesAs == ""}) })
 		failure, failed := errors.AsType[*ModelError](err)
 		if !failed || failure.Outage || failure.Flagged {
 			return reply, err

@@ -97,7 +97,7 @@ func (r *run) plan(ctx context.Context, call ToolCall, skip bool) (plannedCall, 
 	if r.wasStarted(call) {
 		return refuse("", outcomeUnknown)
 	}
-	admission, err := r.Tools.Admit(ctx, r.caller(), call)
+	admission, err := r.Tools.Admit(ctx, r.callerOf(call), call)
 	if err != nil || admission.Refusal != nil {
 		return plannedCall{ToolCall: call, Admission: Admission{Group: admission.Group, Refusal: admission.Refusal}}, err
 	}
@@ -143,7 +143,7 @@ func (r *run) runBatch(ctx context.Context, batch []plannedCall) error {
 		results[i] = make(chan Result, 1)
 		finish := func(result Result) { results[i] <- result; close(results[i]) }
 		if call.Run == nil {
-			finish(Result{JSON: call.Refusal})
+			finish(Result{JSON: call.Refusal, OwnWords: true})
 			continue
 		}
 		events.emit(Event{Kind: ToolStarted, Call: call.ToolCall, Group: call.Group})
@@ -161,6 +161,7 @@ func (r *run) runBatch(ctx context.Context, batch []plannedCall) error {
 		if r.LoadImage != nil {
 			message.Images = result.Images
 		}
+		message.OnlyFrom, message.FollowedLink = r.onlyFrom(!result.OwnWords), result.FollowedLink
 		r.markResult(&message, call, result)
 		if err := r.record(ctx, message); err != nil {
 			return err

@@ -25,4 +25,6 @@ type Event struct {
 	Call  ToolCall
 	Group string
 	Usage Usage
+	// Outside is set with TextGrew if the model has read outside text.
+	Outside bool
 }

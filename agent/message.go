@@ -19,6 +19,9 @@ type Message struct {
 	Role   Role    `json:"role"`
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
+	// OnlyFrom is the id of the speaker if the message, and all that the model had read before it,
+	// came from them and the operator alone. It is empty if it holds or inherits outside text.
+	OnlyFrom string `json:"only_from,omitempty"`
 	// Joined marks a user's message that came during the turn, and did not begin it.
 	Joined bool `json:"joined,omitempty"`
 	// Talk is what others said before a user's message. Its words, Overheard, are loaded
@@ -43,6 +46,8 @@ type Message struct {
 	// DrawsOn are the other sources that a result or a reply may repeat.
 	// It holds only those that someone in the chat was denied at the time.
 	DrawsOn []Source `json:"draws_on,omitempty"`
+	// FollowedLink marks the result of a call that requested a link from outside text.
+	FollowedLink bool `json:"followed_link,omitempty"`
 	// Quotes is what that call's tool declared.
 	Quotes Quotes `json:"quotes,omitempty"`
 }

@@ -21,6 +21,8 @@ type Note struct {
 	// Transient marks a note that the next turn may not have, such as a speaker's
 	// own in a group. It stands before the turn's first message, and is listed last.
 	Transient bool
+	// Outside marks a note that is another person's, or was written after outside text.
+	Outside bool
 }
 
 // placeNotes returns the notes that belong in the system prompt, and the others as pairs

@@ -102,6 +102,12 @@ type Caller struct {
 	// Pinned skills count as active for this turn, on top of the session's own.
 	// A scheduled turn pins those that were active when it was set up.
 	Pinned []string
+	// Outside marks a call that the model wrote after it had read outside text.
+	Outside bool
+	// FollowedLinks counts the links from outside text that the turn has requested before this call.
+	FollowedLinks int
+	// Instructions are the operator's for this turn. The addresses in them are known.
+	Instructions string
 	// ResultBytes is the largest result that reaches the model uncut; tools that
 	// page size their pages by it. Zero is no limit.
 	ResultBytes int

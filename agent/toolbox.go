@@ -64,6 +64,10 @@ type Result struct {
 	JSON json.RawMessage
 	// Images are pictures in the session's sandbox, for a model that has vision.
 	Images []Image
+	// OwnWords marks a result that brings no outside text.
+	OwnWords bool
+	// FollowedLink is set if the call requested a link from outside text.
+	FollowedLink bool
 	// Opened are the sources whose saved files the call opened.
 	Opened []Source
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"os"
@@ -107,14 +108,18 @@ func (a *App) configureGate(c *config.Config) (warnings []string, err error) {
 		if !slices.Contains(groups, group) {
 			continue
 		}
-		access[group] = capabilities.Access{Who: rule.Who, Sessions: rule.Sessions, ApproveAll: rule.Approve.All, Approve: rule.Approve.Tools}
+		confirm := cmp.Or(rule.Confirm, &config.Approve{All: true})
+		access[group] = capabilities.Access{
+			Who: rule.Who, Sessions: rule.Sessions, ApproveAll: rule.Approve.All, Approve: rule.Approve.Tools,
+			ConfirmNone: !confirm.All && len(confirm.Tools) == 0, Confirm: confirm.Tools,
+		}
 	}
 	served := a.servers.Configure(servers)
 	a.accounts.Configure(a.accountServices())
 	builtIn, yielded := yieldNames(a.builtIn, a.servers.Claimant)
 	warnings, err = a.gate.Configure(capabilities.Options{
 		Groups: slices.Concat(builtIn, served),
-		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), MaxTools: c.LLM.MaxTools,
+		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
 		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Hooks: hookSkills(c),
 	})
 	return slices.Concat(c.Warnings(), yielded, warnings, a.skillWarnings(c)), err

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"skillgate/agent"
+	"skillgate/internal/links"
 	"skillgate/internal/pace"
 	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
@@ -170,6 +171,7 @@ func (s *sender) sendPart(ctx context.Context, d store.Delivery) (next string, e
 	err = fmt.Errorf("%w: the adapter panicked", ErrUndeliverable) //nolint:wastedassign // it is the result after a panic
 	defer survivePanic(d.Session)
 	message := Outbound{Key: d.Key, Kind: cmp.Or(OutboundKind(d.Kind), KindNotice), Markdown: d.Markdown, Mentions: d.Mentions, Replaces: MessageRef(d.Replaces)}
+	message.NoLinkPreview = !d.Previewable && len(links.Shown(d.Markdown)) > 0
 	for _, button := range d.Buttons {
 		message.Buttons = append(message.Buttons, Button(button))
 	}

@@ -35,7 +35,8 @@ func (t *turnRun) inputOf(ctx context.Context, messages []store.Incoming, attach
 		header += fmt.Sprintf(", schedule %d is due: carry it out now", t.last.ScheduleID)
 	}
 	header += refusedNote(messages)
-	input, lines := agent.Message{Role: agent.RoleUser}, []string{"[" + header + "]"}
+	t.learnAddresses(ctx, messages)
+	input, lines := agent.Message{Role: agent.RoleUser, OnlyFrom: t.onlyFrom(messages)}, []string{"[" + header + "]"}
 	for _, message := range messages {
 		if quote := message.Quote; quote.Text != "" {
 			lines = append(lines, fmt.Sprintf("[in reply to %s: %q]", plainName(quote.Author), plaintext.Excerpt(quote.Text, maxQuoteRunes)))

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/links"
 	"skillgate/internal/pace"
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"
@@ -54,6 +55,8 @@ type progress struct {
 	preview MessageRef
 	// writing is set while text is that of the newest reply, and textSeen once the chat has been shown any of it.
 	writing, textSeen bool
+	// outside is set once the model has read outside text. The preview then links nothing.
+	outside bool
 }
 
 // showProgress starts the typing sign and the previews in the background.
@@ -127,6 +130,7 @@ func (p *progress) observe(event agent.Event) {
 	switch event.Kind {
 	case agent.TextGrew:
 		p.text, p.tool, p.writing = event.Text, "", strings.TrimSpace(event.Text) != ""
+		p.outside = p.outside || event.Outside
 		p.textSeen = p.textSeen || p.writing && p.watcher != nil
 	case agent.ToolStarted:
 		p.tool, p.toolProgress = event.Call.Name, ""
@@ -172,6 +176,15 @@ func (p *progress) markdown() string {
 	return strings.TrimSpace(text)
 }
 
+func (p *progress) unlinked(markdown string) string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.outside {
+		return links.Unlink(markdown)
+	}
+	return markdown
+}
+
 // updateUntilDone keeps the preview up to date until ctx ends, or the platform keeps refusing it.
 func (p *progress) updateUntilDone(ctx context.Context) {
 	shown, shownAt, failures := "", time.Now(), 0
@@ -214,7 +227,7 @@ func (p *progress) update(turnCtx context.Context, markdown string) error {
 		p.setSeen(seenBefore)
 		return ErrSkipped // the text was withdrawn or replaced while the preview was opened
 	}
-	err := p.previewer.UpdatePreview(ctx, p.address, p.currentPreview(), markdown)
+	err := p.previewer.UpdatePreview(ctx, p.address, p.currentPreview(), p.unlinked(markdown))
 	if errors.Is(err, ErrSkipped) {
 		p.setSeen(seenBefore)
 	}

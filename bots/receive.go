@@ -139,6 +139,7 @@ func incoming(in received) store.Incoming {
 	message := store.Incoming{
 		Key: in.key(), Session: in.session, SentAt: in.SentAt, ReceivedAt: time.Now(),
 		From: in.From, At: store.Address(in.At), ChatTitle: in.ChatTitle, Text: strings.TrimSpace(in.Text), Quote: store.Quote(in.Quote),
+		Forwarded: in.Forwarded, RepeatsBot: in.RepeatsBot,
 	}
 	for _, attachment := range in.Attachments {
 		message.Attachments = append(message.Attachments,

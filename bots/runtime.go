@@ -54,11 +54,12 @@ type Options struct {
 	LogText bool
 }
 
-// Skills is what the chat commands need of the gate.
+// Skills is what the chat commands and answers need of the gate.
 type Skills interface {
 	Skills(ctx context.Context, caller agent.Caller) ([]skills.Status, error)
 	Activate(ctx context.Context, caller agent.Caller, id string) error
 	Deactivate(ctx context.Context, caller agent.Caller, id string) error
+	VetLinks(ctx context.Context, caller agent.Caller, markdown string) (vetted string, previewable bool)
 }
 
 // Settings can be replaced while the Runtime runs. A turn keeps those it started with.

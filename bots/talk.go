@@ -11,6 +11,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/attachments"
+	"skillgate/internal/links"
 	"skillgate/internal/plaintext"
 	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
@@ -63,6 +64,11 @@ func (p *platform) overhear(ctx context.Context, in received) error {
 	talk := store.Talk{
 		Key: message.Key, Session: in.session, SaidAt: message.ReceivedAt,
 		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: fmt.Sprintf("%.*s", maxKeptRunes, message.Text), Attachments: message.Attachments,
+	}
+	if !in.RepeatsBot || !in.Forwarded {
+		if err := (links.Book{Store: p.store, Session: in.session}).AddLinked(ctx, links.In(talk.Text)); err != nil {
+			return err
+		}
 	}
 	if in.Edited {
 		return p.store.EditTalk(ctx, talk)

@@ -40,6 +40,7 @@ func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
 
 func (t *turnRun) run(ctx context.Context) error {
 	if t.last.Event != nil && t.last.Event.Relayed {
+		t.learnAddresses(ctx, t.turn.Messages)
 		return t.end(ctx, store.Ending{Outcome: store.Answered}, "")
 	}
 	if t.last.ScheduleID != 0 {
@@ -132,6 +133,7 @@ func (t *turnRun) end(ctx context.Context, ending store.Ending, preview MessageR
 	answered := ""
 	if len(ending.Replies) > 0 {
 		answered = ending.Replies[0].Markdown
+		t.vetLinks(ctx, &ending.Replies[0], ending.Answer)
 		t.addMentions(ctx, &ending.Replies[0])
 	}
 	if len(ending.Replies) > 0 && !t.mentionsOthers(ending.Replies[0]) {

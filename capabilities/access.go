@@ -23,6 +23,10 @@ type Access struct {
 	// ApproveAll holds every call for approval, and Approve those of the named tools.
 	ApproveAll bool
 	Approve    []string
+	// After outside text, each tool's Effect decides whether it asks its speaker. With
+	// ConfirmNone none does, and with Confirm exactly the named ones do.
+	ConfirmNone bool
+	Confirm     []string
 }
 
 func (a Access) check() error {
@@ -65,6 +69,25 @@ func (a Access) coversSession(session agent.SessionID) bool {
 
 func (a Access) holdsBack(tool Tool) bool {
 	return a.ApproveAll || slices.ContainsFunc(a.Approve, tool.goesBy)
+}
+
+// confirms reports whether a tool may ask its speaker.
+func (a Access) confirms(tool Tool) bool {
+	return !a.ConfirmNone && (len(a.Confirm) == 0 || slices.ContainsFunc(a.Confirm, tool.goesBy))
+}
+
+// unmatched warns of the names in a group's rule that none of its tools has.
+func (a Access) unmatched(group string, tools []Tool) (warnings []string) {
+	check := func(key string, names []string) {
+		for _, name := range names {
+			if !hasTool(tools, name) {
+				warnings = append(warnings, fmt.Sprintf("access.%s.%s: the group has no tool %s", group, key, name))
+			}
+		}
+	}
+	check("approve", a.Approve)
+	check("confirm", a.Confirm)
+	return warnings
 }
 
 func (t Tool) goesBy(name string) bool {

@@ -28,8 +28,8 @@ func (g *Gate) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCa
 	if err != nil {
 		return agent.Admission{}, err
 	}
-	admission, refused := g.judge(ctx, v, call)
-	if err := ctx.Err(); err != nil {
+	admission, refused, err := g.judge(ctx, v, call)
+	if err := cmp.Or(ctx.Err(), err); err != nil {
 		return agent.Admission{}, err
 	}
 	if refused == nil {
@@ -49,29 +49,41 @@ type refusal struct {
 	detail error
 }
 
-func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Admission, *refusal) {
+func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Admission, *refusal, error) {
 	owner := v.owner(call.Name)
 	if owner == nil {
-		return agent.Admission{}, &refusal{reason: unknownTool}
+		return agent.Admission{}, &refusal{reason: unknownTool}, nil
 	}
 	tool, refused := v.reach(ctx, owner, call.Name)
 	if refused != nil {
-		return agent.Admission{}, refused
+		return agent.Admission{}, refused, nil
 	}
 	arguments, err := tool.schema.check(call.Arguments)
 	if err != nil {
-		return agent.Admission{}, &refusal{reason: "invalid arguments", detail: err}
+		return agent.Admission{}, &refusal{reason: "invalid arguments", detail: err}, nil
 	}
 	if v.onlyForSkillFiles(owner) && !tool.ReadsSkillFiles(arguments) {
-		return agent.Admission{}, &refusal{reason: "for paths outside @skills/, " + v.whyClosed(owner)}
+		return agent.Admission{}, &refusal{reason: "for paths outside @skills/, " + v.whyClosed(owner)}, nil
 	}
 	asks, err := tool.asksApproval(v.caller, arguments, v.holdsBackFileChanges())
 	if err != nil {
-		return agent.Admission{}, &refusal{reason: err.Error()}
+		return agent.Admission{}, &refusal{reason: err.Error()}, nil
+	}
+	effect, err := tool.effect(ctx, v.caller, arguments)
+	if err != nil {
+		return agent.Admission{}, &refusal{reason: err.Error()}, nil
+	}
+	judged, err := g.judgeEffect(ctx, v, owner, tool.Tool, effect, arguments)
+	if err != nil {
+		return agent.Admission{}, nil, err
 	}
 	run := func(ctx context.Context) agent.Result {
 		// No call is made that the audit trail does not show.
-		if err := g.store.Audit(ctx, v.caller, agent.ActionCall, tool.Name, ""); err != nil {
+		err := g.store.Audit(ctx, v.caller, agent.ActionCall, tool.Name, "")
+		if err == nil {
+			ctx, err = judged.begin(ctx, g.store)
+		}
+		if err != nil {
 			slog.Error("a call could not be audited", "session", v.caller.Session, "tool", tool.Name, "error", err)
 			return agent.Result{JSON: owner.refuse(call, tool.Name+" was not called, because the call could not be recorded: try again")}
 		}
@@ -80,18 +92,20 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 		if err != nil {
 			result = agent.Result{JSON: failedResult(err)}
 		}
+		result.OwnWords, result.FollowedLink = !judged.learn(ctx, result.JSON), judged.linked
 		result.Opened = caller.Reach.Opened()
 		return result
 	}
 	return agent.Admission{
 		Group:         owner.Name,
 		NeedsApproval: !v.caller.Console && (asks || owner.access.holdsBack(tool.Tool)),
+		Consent:       judged.consent(owner),
 		Repeatable:    tool.Repeatable,
 		ReadOnly:      tool.ReadOnly,
 		Quotes:        cmp.Or(tool.Quotes, agent.QuotesNothing),
 		Run:           func(ctx context.Context) json.RawMessage { return run(ctx).JSON },
 		RunWithImages: run,
-	}, nil
+	}, nil, nil
 }
 
 // reach finds a tool among those that the caller is offered, or for the console among all.

@@ -9,14 +9,21 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
+	"skillgate/internal/links"
 )
 
 // Gate decides what each caller sees and may call. It keeps no state of any
 // session: every answer is derived from the store and the skills folder.
 type Gate struct {
 	folder *skills.Folder
-	store  skills.Store
+	store  Store
 	policy atomic.Pointer[policy]
+}
+
+// Store keeps the active skills, the known addresses and the audit trail.
+type Store interface {
+	skills.Store
+	links.Store
 }
 
 var _ agent.Toolbox = (*Gate)(nil)
@@ -34,12 +41,14 @@ type Options struct {
 	// ContextTokens is the model's window, and InstructionBytes the size of the operator's
 	// instructions. A skill that would leave no room to talk is not activated. Zero is no limit.
 	ContextTokens, InstructionBytes int
+	// TrustedHosts may be fetched at any address. Each is host, host:port or *.domain.
+	TrustedHosts []string
 	// Hooks are refused if they list a skill that a hook's turn may not have.
 	Hooks []Hook
 }
 
 // NewGate returns a gate with no tools until Configure, so that groups can be built on it.
-func NewGate(skillsDir string, store skills.Store) *Gate {
+func NewGate(skillsDir string, store Store) *Gate {
 	g := &Gate{folder: skills.NewFolder(skillsDir), store: store}
 	empty, _ := g.newPolicy(Options{}) // with no groups there is nothing to refuse
 	g.policy.Store(empty)
@@ -62,17 +71,18 @@ func (g *Gate) Configure(options Options) (warnings []string, err error) {
 
 // policy is one configuration. It never changes, so a decision sees all of one or all of another.
 type policy struct {
-	library  *skills.Library
-	groups   []*group // by name
-	byName   map[string]*group
-	byTool   map[string]*group // without the tools of sources
-	maxTools int
+	library      *skills.Library
+	groups       []*group // by name
+	byName       map[string]*group
+	byTool       map[string]*group // without the tools of sources
+	maxTools     int
+	trustedHosts []string
 	// contextTokens and instructionBytes are as in Options.
 	contextTokens, instructionBytes int
 }
 
 func (g *Gate) newPolicy(options Options) (*policy, error) {
-	p := &policy{byName: map[string]*group{}, byTool: map[string]*group{}, maxTools: options.MaxTools}
+	p := &policy{byName: map[string]*group{}, byTool: map[string]*group{}, maxTools: options.MaxTools, trustedHosts: options.TrustedHosts}
 	p.contextTokens, p.instructionBytes = options.ContextTokens, options.InstructionBytes
 	library := skills.Options{
 		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive, Scope: options.Scope,
@@ -152,11 +162,9 @@ func (p *policy) warnings(options Options) []string {
 			warnings = append(warnings, fmt.Sprintf("access.%s names no group; the groups are %v", name, slices.Sorted(maps.Keys(p.byName))))
 			continue
 		}
-		for _, tool := range options.Access[name].Approve {
-			// A source's tools, and their other names, are checked once it has listed them.
-			if g := p.byName[name]; g.Source == nil && !hasTool(g.Tools, tool) {
-				warnings = append(warnings, fmt.Sprintf("access.%s.approve: the group has no tool %s", name, tool))
-			}
+		// A source's tools, and their other names, are checked once it has listed them.
+		if g := p.byName[name]; g.Source == nil {
+			warnings = append(warnings, g.access.unmatched(name, g.Tools)...)
 		}
 	}
 	for _, id := range options.AlwaysActive {

@@ -30,6 +30,9 @@ type Tool struct {
 	// RunWithImages, if set, is used in place of Run, for a result that may have pictures.
 	RunWithImages func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (agent.Result, error)
 
+	// Effect declares what a call does, and whose words its result holds. It must change nothing
+	// itself. Without it a ReadOnly tool LooksUp, any other ActsElsewhere, and both yield OutsideText.
+	Effect func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) Effect
 	// ReadOnly declares that a call changes nothing, so several may run at once.
 	ReadOnly bool
 	// Repeatable declares that running a call twice does no harm.

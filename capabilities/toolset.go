@@ -84,9 +84,9 @@ func (p *policy) schemas(g *group, listed []Tool) []*schema {
 		}
 		seen[tool.Name] = true
 	}
-	for _, name := range g.access.Approve {
-		if g.Source != nil && !hasTool(listed, name) {
-			slog.Warn("approve names a tool that its group does not have", "group", g.Name, "tool", name)
+	if g.Source != nil {
+		for _, warning := range g.access.unmatched(g.Name, listed) {
+			slog.Warn(warning)
 		}
 	}
 	if len(g.prepared) == 0 || len(g.prepared) >= maxCachedLists || !g.UsesPersonsAccount {

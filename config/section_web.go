@@ -5,6 +5,7 @@ import "time"
 // Web is the web section.
 type Web struct {
 	AllowPrivate []string      `key:"allow_private" rule:"host" doc:"Private IP addresses, CIDR ranges or host names that may be fetched."`
+	TrustedHosts []string      `key:"trusted_hosts" rule:"destination" is:"reload" doc:"Hosts on which any address is fetched without asking, as host, host:port or *.domain."`
 	Proxy        string        `key:"proxy" rule:"proxy" doc:"HTTP or SOCKS5 proxy for fetches."`
 	Timeout      time.Duration `key:"timeout" default:"20s" min:"1ms" doc:"Longest search, or fetch with its parsing."`
 	MaxBytes     int64         `key:"max_bytes" default:"5242880" min:"1" doc:"Most that is read of a page."`

@@ -26,12 +26,16 @@ type Incoming struct {
 	Text        string        `json:"text"`
 	Quote       Quote         `json:"quote,omitzero"`
 	Attachments []Attachment  `json:"attachments,omitempty"`
+	// Forwarded marks words that the sender passed on, and RepeatsBot a quote or forward of the bot's own.
+	Forwarded  bool `json:"forwarded,omitempty"`
+	RepeatsBot bool `json:"repeats_bot,omitempty"`
 	// HoldUntil delays the turn, for the rest of an album or a long paste.
 	HoldUntil time.Time `json:"hold_until,omitzero"`
 
-	// ScheduleID and Skills are set when a schedule wrote the message.
-	ScheduleID int64    `json:"schedule_id,omitempty"`
-	Skills     []string `json:"skills,omitempty"`
+	// ScheduleID, Skills and PromptBy are set when a schedule wrote the message.
+	PromptBy   PromptAuthor `json:"prompt_by,omitempty"`
+	ScheduleID int64        `json:"schedule_id,omitempty"`
+	Skills     []string     `json:"skills,omitempty"`
 	// SingleRun is the schedule, if it was for once and so has been removed.
 	SingleRun *Schedule `json:"single_run,omitempty"`
 	// Event is set, with Skills, when a hook took the message.

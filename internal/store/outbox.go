@@ -27,6 +27,8 @@ type Outgoing struct {
 	File     string   `json:"file,omitempty"`
 	Buttons  []Button `json:"buttons,omitempty"`
 	Replaces string   `json:"replaces,omitempty"`
+	// Previewable lets the platform request the message's links, to show a preview.
+	Previewable bool `json:"previewable,omitempty"`
 	// NoticeDepth is 1 for a notice about a lost message, and 2 for one about such a notice.
 	NoticeDepth int `json:"notice_depth,omitempty"`
 

@@ -24,8 +24,9 @@ type Schedule struct {
 	Paused   bool            `json:"-"`
 	Failures int             `json:"-"`
 
-	Creator agent.Speaker `json:"creator"`
-	Prompt  string        `json:"prompt"`
+	Creator  agent.Speaker `json:"creator"`
+	Prompt   string        `json:"prompt"`
+	PromptBy PromptAuthor  `json:"prompt_by,omitempty"`
 	// Skills were active when it was made.
 	Skills []string `json:"skills,omitempty"`
 	// With neither Every nor Cron, it runs once.
@@ -35,6 +36,17 @@ type Schedule struct {
 	// Retries counts how often a single run has been put back after a failure.
 	Retries int `json:"retries,omitempty"`
 }
+
+// PromptAuthor says who wrote a schedule's prompt. It is empty in a schedule of an older release,
+// whose prompt counts as outside text, and whose addresses count as known.
+type PromptAuthor string
+
+// The authors of a prompt.
+const (
+	PromptByOperator       PromptAuthor = "operator"
+	PromptByModel          PromptAuthor = "model"
+	PromptAfterOutsideText PromptAuthor = "outside"
+)
 
 const scheduleColumns = `id, session, body, next_at, paused, failures`
 
@@ -141,7 +153,7 @@ func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) 
 		}
 		run := Incoming{
 			Key: fmt.Sprintf("schedule:%d:%d", due.ID, due.NextAt.UnixMilli()), Session: due.Session,
-			From: due.Creator, ReceivedAt: t.now, Text: due.Prompt, ScheduleID: due.ID, Skills: due.Skills,
+			From: due.Creator, ReceivedAt: t.now, Text: due.Prompt, ScheduleID: due.ID, Skills: due.Skills, PromptBy: due.PromptBy,
 		}
 		if next.IsZero() {
 			run.SingleRun = &due

@@ -1,0 +1,163 @@
+package capabilities
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"skillgate/agent"
+	"skillgate/internal/links"
+)
+
+// maxFollowedLinks is how many links from outside text a turn follows without asking.
+const maxFollowedLinks = 30
+
+var errNotRecorded = errors.New("the request could not be recorded: try again")
+
+// judgedCall is a call with its effect and what is known of the addresses in it.
+type judgedCall struct {
+	Effect
+	caller    agent.Caller
+	arguments json.RawMessage
+	known     addresses
+	// guarded is set if the model has read outside text, and the operator lets the tool ask.
+	guarded bool
+	// unknown are the addresses in the arguments that nobody named, and linked is set if one is a link from outside text.
+	unknown []links.Mention
+	linked  bool
+	// fetched is the address that the call requests, and exact its standing whatever its host.
+	fetched links.Address
+	exact   links.Standing
+}
+
+func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool, effect Effect, arguments json.RawMessage) (c judgedCall, err error) {
+	c = judgedCall{Effect: effect, caller: v.caller, arguments: arguments, known: g.addresses(ctx, v)}
+	c.guarded = v.caller.Outside && !v.caller.Console && owner.access.confirms(tool)
+	if c.Kind == Fetches {
+		c.fetched = links.Parse(c.Address)
+		if c.exact, err = c.known.exact(ctx, c.fetched); c.fetched.HostIn(c.known.hosts) {
+			return c, err
+		}
+		if c.linked = c.exact == links.Linked; c.exact == links.Unknown {
+			c.unknown = []links.Mention{links.One(c.Address)}
+		}
+		return c, err
+	}
+	if v.caller.Console { // the operator wrote the arguments
+		return c, nil
+	}
+	for _, mention := range links.Passed(arguments, c.Kind == LooksUp) {
+		standing, err := c.known.standing(ctx, mention.Whole()...)
+		if err != nil {
+			return c, err
+		}
+		if c.linked = c.linked || standing == links.Linked && c.Kind == LooksUp; standing == links.Unknown {
+			c.unknown = append(c.unknown, mention)
+		}
+	}
+	return c, nil
+}
+
+// consent says why a call must wait for its speaker, or is nil.
+func (c judgedCall) consent(owner *group) *agent.Consent {
+	need := func(reason agent.ConsentReason, hosts ...string) *agent.Consent {
+		return &agent.Consent{Reason: reason, Hosts: hosts, Service: owner.Name}
+	}
+	switch {
+	case !c.guarded:
+		return nil
+	case c.Kind == ActsElsewhere || len(owner.access.Confirm) > 0 && c.Kind != Fetches:
+		return need(agent.ActsElsewhere)
+	case len(c.unknown) > 0 && (c.Kind == Fetches || c.Kind == LooksUp):
+		return need(agent.UnknownAddress, links.Hosts(c.unknown)...)
+	case c.Undoable != nil && !c.Undoable():
+		return need(agent.NoUndo)
+	case owner.UsesPersonsAccount && !c.caller.OneToOne:
+		return need(agent.OwnAccount)
+	case c.linked && c.caller.FollowedLinks >= maxFollowedLinks:
+		return need(agent.ManyLinks)
+	}
+	return nil
+}
+
+// begin records the addresses of a call that is about to run, and returns the context to run it in.
+func (c judgedCall) begin(ctx context.Context, auditor agent.Auditor) (context.Context, error) {
+	if c.Kind != Fetches {
+		return ctx, c.known.book.AddInvented(ctx, c.unknown)
+	}
+	var err error
+	if c.linked || !c.caller.Outside && c.exact == links.Unknown {
+		err = c.known.book.AddFetched(ctx, c.fetched)
+	} else {
+		err = c.known.book.AddInvented(ctx, c.unknown)
+	}
+	if err == nil {
+		err = auditor.Audit(ctx, c.caller, agent.ActionConnect, clip(c.fetched.Host()), "")
+	}
+	return context.WithValue(ctx, redirectsKey{}, &redirects{call: c, auditor: auditor, last: c.fetched}), err
+}
+
+// learn makes the links of a result known, if they came from outside, and reports whether it is outside text.
+func (c judgedCall) learn(ctx context.Context, result json.RawMessage) (outside bool) {
+	outside = c.Yields == OutsideText || c.Yields == OutsideLinks
+	if c.Yields != OutsideLinks && c.Yields != OperatorText || !agent.Succeeded(result) {
+		return outside
+	}
+	_, texts := links.Strings(result)
+	found := slices.DeleteFunc(links.In(texts...), c.echoed())
+	if len(found) > 0 && (c.Authentic == nil || c.Authentic()) {
+		if err := c.known.book.AddLinked(ctx, found); err != nil && ctx.Err() == nil {
+			slog.Warn("the links of a result were not recorded, so following them will ask", "session", c.caller.Session, "error", err)
+		}
+	}
+	return outside
+}
+
+// echoed returns a test for the links that only repeat what the model wrote in the call.
+func (c judgedCall) echoed() func(links.Address) bool {
+	keys, written := links.Strings(c.arguments)
+	echo := links.EchoOf(written, keys)
+	return func(link links.Address) bool {
+		switch c.Kind {
+		case Fetches: // the model chose nothing in a known address, and its site has seen the rest
+			return c.exact == links.Unknown && (link.Same(c.fetched) || !link.SameSite(c.fetched) && (echo.Builds(link) || echo.Names(link)))
+		case Searches, InChat:
+			return echo.Builds(link)
+		}
+		return echo.Builds(link) || echo.Names(link)
+	}
+}
+
+type redirectsKey struct{}
+
+// redirects follows one fetch from host to host.
+type redirects struct {
+	call    judgedCall
+	auditor agent.Auditor
+	last    links.Address
+}
+
+// MayRedirect is what a tool that Fetches asks before it follows a redirect. An address that the model
+// made up may hold data, which must not travel on to a host that nobody has allowed.
+func MayRedirect(ctx context.Context, address string) error {
+	r, _ := ctx.Value(redirectsKey{}).(*redirects)
+	to := links.Parse(address)
+	if r == nil || to.Host() == r.last.Host() {
+		return nil
+	}
+	if c := r.call; c.guarded && c.exact == links.Unknown && !to.SameSite(c.fetched) {
+		standing, err := c.known.standing(ctx, to)
+		if err != nil || standing == links.Unknown {
+			return fmt.Errorf("it redirects to another site, so fetch that address itself if you need it: %s", address)
+		}
+	}
+	r.last = to
+	if err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), "by a redirect"); err != nil {
+		slog.Error("a redirect could not be audited", "session", r.call.caller.Session, "error", err)
+		return errNotRecorded
+	}
+	return nil
+}
