@@ -14,9 +14,13 @@ import (
 	"skillgate/internal/sandbox"
 )
 
+func (t tools) converter(caller agent.Caller) document.Converter {
+	return document.Converter{Root: t.Sandbox.ForCaller(caller), For: child.PersonOf(caller)}
+}
+
 // readDocument answers a read of a PDF or an Office file: a page of its Markdown, or a picture of a PDF's page.
 func (t tools) readDocument(ctx context.Context, caller agent.Caller, at location, file *sandbox.File, args readArgs) (readResult, error) {
-	converter := document.Converter{Root: t.Sandbox.ForCaller(caller), For: child.PersonOf(caller)}
+	converter := t.converter(caller)
 	if args.Page > 0 {
 		shown, info, err := converter.Picture(ctx, file, args.Page)
 		if err != nil {

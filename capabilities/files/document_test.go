@@ -2,6 +2,7 @@ package files
 
 import (
 	"encoding/json"
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,4 +48,21 @@ func TestADocumentThatCannotBeReadSaysWhy(t *testing.T) {
 	assert.Contains(t, b.call("files_read", readArgs{Path: "a.DOCX"}), "damaged")
 	assert.Contains(t, b.call("files_read", readArgs{Path: "a.txt", Page: 1}), "leave out page")
 	assert.Contains(t, b.call("files_read", readArgs{Path: "a.xlsx", Page: 1}), "leave out page")
+}
+
+func TestASearchReadsDocumentsAndCountsWhatItCannot(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.caller.ResultBytes = 10_000
+	for i := range 12 {
+		b.plant(fmt.Sprintf("%s/%02d.docx", b.root, i), string(samples.Zip(t, "word/document.xml",
+			fmt.Sprintf("<document><body><p><t>Terms</t></p><p><t>Clause %d.</t></p></body></document>", i))))
+		b.plant(fmt.Sprintf("%s/%02d.bin", b.root, i), "\x00")
+	}
+	var found searchResult
+	require.NoError(t, json.Unmarshal([]byte(b.call("files_search", searchArgs{Query: "clause 11"})), &found))
+	assert.Equal(t, []searchMatch{{Path: "11.docx", Line: 3, Text: "Clause 11."}}, found.Matches)
+	assert.Len(t, found.NotSearched, maxNamedUnread)
+	assert.Equal(t, 12, found.NotSearchedCount)
+	assert.Contains(t, b.call("files_read", readArgs{Path: "11.docx", Offset: 3}), `"content":"Clause 11.`)
 }

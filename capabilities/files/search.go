@@ -11,12 +11,15 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"skillgate/agent"
 	"skillgate/internal/charset"
+	"skillgate/internal/document"
+	"skillgate/internal/picture"
 )
 
 const (
@@ -28,6 +31,7 @@ const (
 	maxSearchedBytes   = 512 << 20
 	maxMatches         = 200
 	maxNamedUnread     = 10
+	documentSearchTime = time.Minute
 	// excerptMargin is how many bytes of a long line are shown on each side of a match.
 	excerptMargin = 120
 	chunkBytes    = 64 << 10
@@ -43,9 +47,11 @@ type searchArgs struct {
 
 type searchResult struct {
 	Matches []searchMatch `json:"matches"`
-	// NotSearched names the first few files whose content is not UTF-8 or UTF-16 text.
-	NotSearched []string `json:"not_searched,omitempty"`
-	Truncated   bool     `json:"truncated,omitempty"`
+	// NotSearched names the first few files that could not be searched in full, and NotSearchedCount counts them all.
+	NotSearched      []string `json:"not_searched,omitempty"`
+	NotSearchedCount int      `json:"not_searched_count,omitempty"`
+	Source           string   `json:"source,omitempty"`
+	Truncated        bool     `json:"truncated,omitempty"`
 }
 
 // searchMatch is a line of a file or, without a Line, a name.
@@ -62,6 +68,9 @@ type search struct {
 	place  *regexp.Regexp
 	glob   string
 	buffer *bufio.Reader
+	// documents converts PDF and Office files, none of which is begun after documentsUntil.
+	documents      document.Converter
+	documentsUntil time.Time
 
 	result           searchResult
 	room             int
@@ -79,7 +88,8 @@ func (t tools) search(ctx context.Context, caller agent.Caller, args searchArgs)
 	s := search{
 		at: at, query: bytes.ToLower([]byte(args.Query)), place: regexp.MustCompile("(?i)" + regexp.QuoteMeta(args.Query)),
 		glob: strings.ToLower(strings.TrimPrefix(args.Glob, "./")), buffer: bufio.NewReaderSize(nil, chunkBytes),
-		result: searchResult{Matches: []searchMatch{}}, room: t.pageBytes(caller),
+		result: searchResult{Matches: []searchMatch{}}, room: t.pageBytes(caller) - len(`"not_searched":[],"not_searched_count":50000,"source":"",`+document.Source),
+		documents: t.converter(caller), documentsUntil: time.Now().Add(documentSearchTime),
 	}
 	if info, statErr := at.root.Stat(at.path); statErr == nil && !info.IsDir() {
 		err = s.visit(ctx, at.Name, info)
@@ -132,11 +142,45 @@ func (s *search) visit(ctx context.Context, name string, info fs.FileInfo) error
 	if !info.Mode().IsRegular() || len(s.query) == 0 {
 		return ctx.Err()
 	}
-	whole, err := s.scan(ctx, name, shown)
-	if size := encodedLen(shown); err == nil && !whole && len(s.result.NotSearched) < maxNamedUnread && size < s.room {
+	whole, err := s.searchFile(ctx, name, shown)
+	if err != nil || whole {
+		return err
+	}
+	s.result.NotSearchedCount++
+	if size := encodedLen(shown); len(s.result.NotSearched) < maxNamedUnread && size < s.room {
 		s.result.NotSearched, s.room = append(s.result.NotSearched, shown), s.room-size
 	}
-	return err
+	return nil
+}
+
+// searchFile adds a file's matching lines, and reports whether all of it could be read.
+// A document's lines are those that files_read gives.
+func (s *search) searchFile(ctx context.Context, name, shown string) (whole bool, err error) {
+	file, err := s.at.root.Open(name)
+	if err != nil {
+		return false, nil
+	}
+	defer file.Close()
+	start := make([]byte, picture.SniffBytes)
+	n, _ := file.ReadAt(start, 0) // a failure comes again below
+	if !document.Is(name, start[:n]) {
+		text, _ := charset.Decode(file, "") // UTF-8 is a known encoding
+		return s.scan(ctx, text, shown)
+	}
+	if time.Now().After(s.documentsUntil) {
+		return false, nil
+	}
+	text, err := s.documents.Open(ctx, file)
+	if err != nil {
+		return false, ctx.Err()
+	}
+	defer text.Close()
+	before := len(s.result.Matches)
+	whole, err = s.scan(ctx, text, shown)
+	if len(s.result.Matches) > before {
+		s.result.Source = document.Source
+	}
+	return whole && len(text.Info.PagesWithoutText) == 0, err
 }
 
 // chosen applies the glob to the file's own name, to its path from the searched folder, and to its whole path.
@@ -145,15 +189,9 @@ func (s *search) chosen(name string) bool {
 	return s.glob == "" || matches(path.Base(name)) || matches(strings.TrimPrefix(name, s.at.Name+"/")) || matches(name)
 }
 
-// scan adds a file's matching lines, and reports whether all of it was text. A long
+// scan adds a text's matching lines, and reports whether all of it was UTF-8. A long
 // line is read in overlapping chunks, so memory does not grow with it.
-func (s *search) scan(ctx context.Context, name, shown string) (whole bool, err error) {
-	file, err := s.at.root.Open(name)
-	if err != nil {
-		return false, nil
-	}
-	defer file.Close()
-	text, _ := charset.Decode(file, "") // UTF-8 is a known encoding
+func (s *search) scan(ctx context.Context, text io.Reader, shown string) (whole bool, err error) {
 	s.buffer.Reset(text)
 	var window []byte
 	whole = true

@@ -63,7 +63,7 @@ func TestSearchFindsNamesAndLines(t *testing.T) {
 	b.plant(b.root+"/wide.txt", "\xff\xfe\n\x00t\x00e\x00a\x00")
 	b.plant(b.skills+"/tea.md", "tea")
 	require.NoError(t, os.Symlink(b.skills, b.root+"/link"))
-	assert.JSONEq(t, `{"ok":true,"not_searched":["gbk.txt","tea.docx"],"matches":[{"path":"Teas/"},
+	assert.JSONEq(t, `{"ok":true,"not_searched":["gbk.txt","tea.docx"],"not_searched_count":2,"matches":[{"path":"Teas/"},
 		{"path":"Teas/list.CSV","line":3,"text":"green TEA, tea"},{"path":"tea.docx"},{"path":"wide.txt","line":2,"text":"tea"}]}`,
 		b.call("files_search", searchArgs{Query: "Tea"}))
 	for _, args := range []searchArgs{{Glob: "*.csv"}, {Glob: "**/*.{csv,md}"}, {Path: "Teas"}, {Path: "Teas/list.CSV"}} {

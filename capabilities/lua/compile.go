@@ -12,27 +12,34 @@ import (
 
 // compile loads a script with its multiple assignments spelled out. The
 // interpreter assigns while it still evaluates, so that a, b = b, a loses a.
+// It also takes a number with leading zeros for octal.
 func compile(script program) (*glua.FunctionProto, error) {
 	chunk, err := parse.Parse(bytes.NewReader(bytes.TrimPrefix(script.Source, []byte("\uFEFF"))), script.Path)
 	if err != nil {
 		return nil, err
 	}
-	splitAssignments(reflect.ValueOf(chunk))
+	mendTree(reflect.ValueOf(chunk))
 	return glua.Compile(chunk, script.Path)
 }
 
-// splitAssignments visits a whole syntax tree, for which the parser has no walker.
-func splitAssignments(node reflect.Value) {
+// mendTree visits a whole syntax tree, for which the parser has no walker.
+func mendTree(node reflect.Value) {
 	switch node.Kind() {
 	case reflect.Interface, reflect.Pointer:
-		splitAssignments(node.Elem())
+		mendTree(node.Elem())
 	case reflect.Struct:
+		if node.Type() == reflect.TypeFor[ast.NumberExpr]() {
+			literal := node.FieldByName("Value")
+			if number, isNumber := readNumber(glua.LString(literal.String())); isNumber {
+				literal.SetString(strconv.FormatFloat(float64(number), 'e', -1, 64))
+			}
+		}
 		for i := range node.NumField() {
-			splitAssignments(node.Field(i))
+			mendTree(node.Field(i))
 		}
 	case reflect.Slice:
 		for _, item := range node.Seq2() {
-			splitAssignments(item)
+			mendTree(item)
 			if assignment, ok := item.Interface().(*ast.AssignStmt); ok && len(assignment.Lhs) > 1 {
 				item.Set(reflect.ValueOf(split(assignment)))
 			}

@@ -3,7 +3,6 @@ package lua
 import (
 	"errors"
 	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -31,6 +30,7 @@ func mendLibraries(state *glua.LState) {
 			table.RawSetString(name, state.NewFunction(func(state *glua.LState) int { return mended(state, original) }))
 		}
 	}
+	mendCoercion(state)
 	state.SetField(state.GetGlobal("math"), "huge", glua.LNumber(math.Inf(1)))
 	state.SetField(state.GetGlobal("table"), "unpack", state.GetGlobal("unpack"))
 }
@@ -68,17 +68,6 @@ func handledCall(state *glua.LState, _ glua.LGFunction) int {
 		state.Call(1, 1)
 	}
 	return state.GetTop()
-}
-
-// toNumber also reads "1e3" and "12\r".
-func toNumber(state *glua.LState, original glua.LGFunction) int {
-	if text, isText := state.Get(1).(glua.LString); isText && state.Get(2) == glua.LNil {
-		number, err := strconv.ParseFloat(strings.TrimSpace(string(text)), 64)
-		if err == nil && !strings.ContainsAny(string(text), "_nN") { // not Go's 1_0, Inf or NaN
-			return give(state, glua.LNumber(number))
-		}
-	}
-	return original(state)
 }
 
 // logarithm heeds a base, as later versions of Lua do, rather than ignore it.

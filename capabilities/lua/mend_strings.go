@@ -44,16 +44,16 @@ func format(state *glua.LState, _ glua.LGFunction) int {
 		flags, verb := spec[:len(spec)-1], spec[len(spec)-1]
 		switch verb {
 		case 'd', 'i', 'u':
-			return fmt.Sprintf(flags+"d", int64(state.CheckNumber(n)))
+			return fmt.Sprintf(flags+"d", int64(checkNumber(state, n)))
 		case 'o', 'x', 'X':
-			return fmt.Sprintf(spec, uint64(int64(state.CheckNumber(n))))
+			return fmt.Sprintf(spec, uint64(int64(checkNumber(state, n))))
 		case 'c':
-			return string([]byte{byte(state.CheckNumber(n))})
+			return string([]byte{byte(checkNumber(state, n))})
 		case 'e', 'E', 'f', 'g', 'G':
 			if !strings.Contains(flags, ".") {
 				flags += ".6"
 			}
-			return fmt.Sprintf(flags+string(verb), float64(state.CheckNumber(n)))
+			return fmt.Sprintf(flags+string(verb), float64(checkNumber(state, n)))
 		case 's', 'q':
 			return fmt.Sprintf(spec, state.ToStringMeta(state.CheckAny(n)).String())
 		}

@@ -32,6 +32,7 @@ type entry struct {
 	Paused   bool   `json:"paused,omitempty"`
 	Failures int    `json:"failures,omitempty"`
 	Creator  string `json:"creator,omitempty"`
+	Note     string `json:"note,omitempty"`
 }
 
 type listing struct {
@@ -42,7 +43,7 @@ func describe(schedule store.Schedule) entry {
 	e := entry{
 		scheduleID: scheduleID{schedule.ID}, Prompt: fmt.Sprintf("%.*s", maxShownPrompt, schedule.Prompt),
 		Cron: schedule.Cron, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
-		Creator: cmp.Or(schedule.Creator.Name, schedule.Creator.ID),
+		Creator: cmp.Or(schedule.Creator.Name, schedule.Creator.ID), Note: cronNote(schedule.Cron),
 	}
 	if e.Prompt != schedule.Prompt {
 		e.Prompt += "…"

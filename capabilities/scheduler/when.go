@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"skillgate/internal/store"
 )
 
@@ -62,12 +60,12 @@ func parseEvery(text string) (time.Duration, error) {
 
 // calendar is a cron rule, read on a zone's wall clock.
 type calendar struct {
-	rule cron.Schedule
+	rule cronRule
 	zone *time.Location
 }
 
 func parseCron(text string, zone *time.Location) (calendar, error) {
-	const hint = "cron must have five fields (minute hour day month weekday) like 0 9 * * 1-5, or be like @daily"
+	const hint = "cron must have five fields (minute hour day month weekday) like 0 9 * * 1-5, 0 9 L * * or 0 9 * * 5#3, or be like @daily"
 	fields := strings.Fields(strings.ToLower(text))
 	if len(fields) == 0 || fields[0] == "@every" || strings.Contains(text, "=") || len(text) > 500 {
 		return calendar{}, errors.New(hint + "; an interval goes in every, and a zone in timezone")
@@ -76,11 +74,19 @@ func parseCron(text string, zone *time.Location) (calendar, error) {
 		fields[4] = regexp.MustCompile(`-7(,|$)`).ReplaceAllString(fields[4], "-6,0$1")
 		fields[4] = regexp.MustCompile(`(^|,)7(,|$)`).ReplaceAllString(fields[4], "${1}0$2")
 	}
-	rule, err := cron.ParseStandard(strings.Join(fields, " "))
+	rule, err := parseRule(fields)
 	if err != nil {
 		return calendar{}, fmt.Errorf("%s: %w", hint, err)
 	}
 	return calendar{rule, zone}, nil
+}
+
+// cronNote warns of a rule that sets both day fields, which is often meant as "both" and never is.
+func cronNote(text string) string {
+	if c, err := parseCron(text, time.UTC); err != nil || !c.rule.eitherDay {
+		return ""
+	}
+	return "day and weekday are both set, so it runs when either matches; for a day like the third Friday, use * as day and 5#3 as weekday"
 }
 
 // next returns the first run after the given time.

@@ -29,9 +29,9 @@ func (f *fetcher) readDocument(ctx context.Context, caller agent.Caller, got dow
 	}
 	p.Text = text.builder.String()
 	// A note points to a tool that needs the file itself. Without room for it, the text is still of use.
-	if p.Info.Note != "" {
+	if p.Info.Note != "" || strings.Contains(p.Info.LeftOut, "files_read") {
 		if _, err := p.files.Save(ctx, f.options.Sandbox, caller, path.Base(got.url.Path), got.body); err != nil {
-			p.Info.Note += "; but the file could not be saved: " + err.Error()
+			p.Info.Note = strings.TrimPrefix(p.Info.Note+"; but the file could not be saved: "+err.Error(), "; but ")
 		}
 	}
 	return p, nil

@@ -38,9 +38,10 @@ func newFetcher(options Options) (*fetcher, error) {
 }
 
 type fetchArgs struct {
-	URL    string `json:"url" jsonschema:"an http or https address"`
-	Offset int    `json:"offset,omitempty" jsonschema:"the next_offset of the previous part"`
-	Full   bool   `json:"full,omitempty" jsonschema:"the whole page, not only its article"`
+	URL      string `json:"url" jsonschema:"an http or https address"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"the next_offset of the previous part"`
+	Full     bool   `json:"full,omitempty" jsonschema:"the whole page, not only its article"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"only if a result asks for it, such as gbk"`
 }
 
 // run always fetches a first part anew, so that it shows the page as it is now.
@@ -48,7 +49,7 @@ func (f *fetcher) run(ctx context.Context, caller agent.Caller, args fetchArgs) 
 	if args.Offset < 0 {
 		return part{}, errors.New("offset must not be negative")
 	}
-	kept := f.keptPages(caller, args.Full)
+	kept := f.keptPages(caller, args)
 	p, wasKept := kept.get(args.URL)
 	if wasKept && args.Offset > 0 {
 		return p.part(args.Offset, resultBytes(caller))
@@ -75,7 +76,7 @@ func (f *fetcher) fetch(ctx context.Context, caller agent.Caller, args fetchArgs
 	if got.isDocument() && f.options.Sandbox != nil {
 		// It has its own time limit, which allows for compiling the PDF engine.
 		p, err = f.readDocument(ctx, caller, got)
-	} else if p, err = f.read(timed, caller, got, args.Full); errors.Is(err, context.DeadlineExceeded) {
+	} else if p, err = f.read(timed, caller, got, args); errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("the page arrived, but could not be read within %s (web.timeout)", f.options.Timeout)
 	}
 	p.URL = got.url.Redacted()

@@ -17,17 +17,18 @@ const keptFor = time.Hour
 // keptPages holds a session's long pages between their parts.
 type keptPages struct {
 	cache sandbox.Cache
-	full  bool
+	// reading is the arguments that change a page's text.
+	reading string
 }
 
-func (f *fetcher) keptPages(caller agent.Caller, full bool) keptPages {
+func (f *fetcher) keptPages(caller agent.Caller, args fetchArgs) keptPages {
 	if f.options.Sandbox == nil {
 		return keptPages{}
 	}
-	return keptPages{f.options.Sandbox.ForCaller(caller).Cache(), full}
+	return keptPages{f.options.Sandbox.ForCaller(caller).Cache(), fmt.Sprintf("%t %q", args.Full, args.Encoding)}
 }
 
-func (k keptPages) key(address string) string { return fmt.Sprint("page ", k.full, " ", address) }
+func (k keptPages) key(address string) string { return fmt.Sprint("page ", k.reading, " ", address) }
 
 func (k keptPages) get(address string) (p page, found bool) {
 	file := k.cache.Open(k.key(address))

@@ -26,7 +26,7 @@ type page struct {
 }
 
 // read turns a download into a page, by what it holds.
-func (f *fetcher) read(ctx context.Context, caller agent.Caller, got download, full bool) (page, error) {
+func (f *fetcher) read(ctx context.Context, caller agent.Caller, got download, args fetchArgs) (page, error) {
 	if len(got.body) == 0 {
 		return page{}, nil
 	}
@@ -37,11 +37,11 @@ func (f *fetcher) read(ctx context.Context, caller agent.Caller, got download, f
 	if !isText(mediaType) {
 		mediaType, _, _ = strings.Cut(http.DetectContentType(got.body), ";")
 	}
-	if !isText(mediaType) {
+	if !isText(mediaType) && args.Encoding == "" {
 		return page{}, fmt.Errorf("the address holds binary data (%s, %d bytes), which cannot be read", mediaType, len(got.body))
 	}
 	request := webpage.Request{
-		URL: got.url.String(), ContentType: got.contentType, Full: full,
+		URL: got.url.String(), ContentType: got.contentType, Full: args.Full, Encoding: args.Encoding,
 		HTML: mediaType == "text/html" || mediaType == "application/xhtml+xml",
 	}
 	text, err := webpage.Job.Run(ctx, request, child.Call{
@@ -53,7 +53,7 @@ func (f *fetcher) read(ctx context.Context, caller agent.Caller, got download, f
 	if err != nil {
 		return page{}, fmt.Errorf("the page cannot be read: %w", err)
 	}
-	return page{Title: text.Title, Text: text.Text}, nil
+	return page{Title: text.Title, Text: text.Text, Info: document.Info{LeftOut: text.LeftOut}}, nil
 }
 
 func isText(mediaType string) bool {

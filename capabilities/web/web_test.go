@@ -84,7 +84,8 @@ func TestAPageComesAsItsArticle(t *testing.T) {
 	got, err := fetch(t, local, address)
 	require.NoError(t, err)
 	want := strings.TrimSpace(paragraph) + "\n\nMilk & sugar are optional."
-	assert.Equal(t, part{URL: address, Title: "Making tea", Length: len(want), Source: outsiders, Content: want}, got)
+	assert.Contains(t, got.LeftOut, "11 of the page's")
+	assert.Equal(t, part{URL: address, Title: "Making tea", Length: len(want), Source: outsiders, Content: want, Info: got.Info}, got)
 }
 
 func TestTextIsDecodedAndOtherwiseLeftAlone(t *testing.T) {
@@ -107,6 +108,16 @@ func TestTextIsDecodedAndOtherwiseLeftAlone(t *testing.T) {
 		require.NoError(t, err, c.contentType)
 		assert.Equal(t, c.want, got.Content, c.contentType)
 	}
+}
+
+func TestTextInAnUnnamedEncodingNeedsTheArgument(t *testing.T) {
+	args := fetchArgs{URL: servePage(t, "text/csv", "\x93\x8c\x8b\x9e,100\n")}
+	_, err := fetchPart(t, local, args, maxResultBytes)
+	assert.ErrorContains(t, err, "pass the encoding argument")
+	args.Encoding = "shift_jis"
+	got, err := fetchPart(t, local, args, maxResultBytes)
+	require.NoError(t, err)
+	assert.Equal(t, "東京,100\n", got.Content)
 }
 
 func TestWhatCannotBeReadIsRefused(t *testing.T) {
@@ -313,7 +324,7 @@ func TestTheTimeoutAndAStopEndParsing(t *testing.T) {
 	require.NoError(t, err)
 	ctx, stop := context.WithCancel(t.Context())
 	time.AfterFunc(100*time.Millisecond, stop)
-	_, err = f.read(ctx, agent.Caller{}, slow, false)
+	_, err = f.read(ctx, agent.Caller{}, slow, fetchArgs{})
 	assert.ErrorIs(t, err, context.Canceled)
 }
 

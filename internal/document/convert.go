@@ -45,6 +45,7 @@ func convert(r request, parent child.Parent) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
+	info.LeftOut = strings.Join(out.leftOut, "; ")
 	return info, out.finish()
 }
 

@@ -43,6 +43,8 @@ type Info struct {
 	Pages            int    `json:"pages,omitempty"`
 	PagesWithoutText []int  `json:"pages_without_text,omitempty"`
 	Note             string `json:"note,omitempty"`
+	// LeftOut names what the source holds and the text does not.
+	LeftOut string `json:"left_out,omitempty"`
 }
 
 type request struct {
@@ -82,6 +84,9 @@ func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([
 	return picture.Bytes(), info, err
 }
 
+// cacheFormat starts a cached text's key. It changes when a file's text does, so that an upgrade reads files anew.
+const cacheFormat = "document 2:"
+
 // Text is a document as Markdown.
 type Text struct {
 	io.Reader
@@ -92,7 +97,7 @@ type Text struct {
 // Open returns a file's Markdown. It is converted once, and then read from the
 // session's cache, where its Info follows it as JSON, and then that JSON's length.
 func (c Converter) Open(ctx context.Context, file *sandbox.File) (Text, error) {
-	cache, key := c.Root.Cache(), "document:"+file.Version()
+	cache, key := c.Root.Cache(), cacheFormat+file.Version()
 	if entry := cache.Open(key); entry != nil {
 		return readEntry(entry)
 	}

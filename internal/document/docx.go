@@ -2,7 +2,6 @@ package document
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,8 @@ import (
 
 // maxTableColumns is Word's limit.
 const maxTableColumns = 63
+
+const trackedDeletions = "text that tracked changes delete: the changes read as accepted"
 
 // wordDocument is a DOCX file being converted. Tracked changes read as accepted.
 type wordDocument struct {
@@ -47,6 +48,7 @@ func convertWord(office *ooxml.Package, out *writer) error {
 	}
 	d.relations = relations
 	_, err = office.Stream(office.Main(), "body", func(node *ooxml.Node) error {
+		showAnswers(node)
 		d.block(node)
 		return out.err
 	})
@@ -71,6 +73,7 @@ func (d *wordDocument) margins(relations ooxml.Relations) error {
 			if err != nil {
 				return err
 			}
+			showAnswers(root)
 			for _, note := range slices.Concat(root.All("footnote"), root.All("endnote")) {
 				if text := plaintext.OneLine(d.plain(note)); text != "" {
 					d.out.block(noteMark(note) + ": " + text)
@@ -80,6 +83,7 @@ func (d *wordDocument) margins(relations ooxml.Relations) error {
 				seen[text] = true
 				d.out.block("[Page " + kind + ": " + text + "]")
 			}
+			d.writeDrawings()
 		}
 	}
 	return nil
@@ -98,12 +102,21 @@ func (d *wordDocument) block(node *ooxml.Node) {
 		d.paragraph(node)
 	case "tbl":
 		d.table(node)
+	case "oMath", "oMathPara":
+		d.out.block(equation(node))
+	case "altChunk":
+		d.out.block(d.out.unread("Inserted document, which Word merges when it next saves the file"))
 	case "del", "moveFrom", "Fallback":
 	default:
 		for _, child := range node.Children {
 			d.block(child)
 		}
 	}
+	d.writeDrawings()
+}
+
+// writeDrawings writes the text boxes and charts that wait.
+func (d *wordDocument) writeDrawings() {
 	drawings := d.drawings
 	d.drawings = nil
 	for _, drawing := range drawings {
@@ -127,18 +140,9 @@ func (d *wordDocument) paragraph(p *ooxml.Node) {
 	}
 }
 
-// lineage returns a paragraph, its style, and the styles that this is based on.
-func (d *wordDocument) lineage(p *ooxml.Node) []*ooxml.Node {
-	nodes := []*ooxml.Node{p}
-	for style := d.styles[p.Child("pPr", "pStyle").Attr("val")]; style != nil && !slices.Contains(nodes, style); style = d.styles[style.Child("basedOn").Attr("val")] {
-		nodes = append(nodes, style)
-	}
-	return nodes
-}
-
 // property returns the nearest setting of a paragraph's property.
 func (d *wordDocument) property(p *ooxml.Node, path ...string) *ooxml.Node {
-	for _, node := range d.lineage(p) {
+	for _, node := range d.withStyles(p, p.Child("pPr", "pStyle")) {
 		if found := node.Child("pPr").Child(path...); found != nil {
 			return found
 		}
@@ -172,6 +176,7 @@ func (d *wordDocument) table(table *ooxml.Node) {
 	var rows [][]string
 	for _, tr := range table.All("tr") {
 		if tr.Child("trPr", "del") != nil {
+			d.out.leaveOut(trackedDeletions)
 			continue
 		}
 		row := blanks(tr.Child("trPr", "gridBefore").Int("val"))
@@ -195,42 +200,4 @@ func (d *wordDocument) plain(node *ooxml.Node) string {
 		}
 	}
 	return strings.Join(lines, "\n")
-}
-
-func (d *wordDocument) inline(parent *ooxml.Node) string {
-	var text strings.Builder
-	for _, node := range parent.Children {
-		switch node.Name {
-		case "t":
-			text.WriteString(node.Text)
-		case "tab":
-			text.WriteString("\t")
-		case "br", "cr":
-			text.WriteString("\n")
-		case "noBreakHyphen":
-			text.WriteString("-")
-		case "hyperlink":
-			text.WriteString(link(d.inline(node), d.relations.Target(node.RelationID())))
-		case "commentReference":
-			text.WriteString(" " + d.comments[node.Attr("id")])
-		case "footnoteReference", "endnoteReference":
-			text.WriteString(noteMark(node))
-		case "drawing", "pict", "object":
-			if d.drawings = append(d.drawings, node); node.First("blip") != nil || node.First("imagedata") != nil {
-				text.WriteString(pictureMark(node.First("docPr").Attr("descr")))
-			}
-		case "pPr", "rPr", "del", "moveFrom", "Fallback":
-		default:
-			if content := d.inline(node); content != "" && switchedOn(node.Child("rPr", "strike")) {
-				fmt.Fprintf(&text, "~~%s~~", content)
-			} else {
-				text.WriteString(content)
-			}
-		}
-	}
-	return strings.ReplaceAll(text.String(), "~~~~", "")
-}
-
-func switchedOn(property *ooxml.Node) bool {
-	return property != nil && (property.Attr("val") == "" || property.Flag("val"))
 }

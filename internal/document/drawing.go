@@ -2,8 +2,11 @@ package document
 
 import (
 	"cmp"
+	"fmt"
+	"strconv"
 	"strings"
 
+	"skillgate/internal/notation"
 	"skillgate/internal/ooxml"
 	"skillgate/internal/plaintext"
 )
@@ -25,12 +28,41 @@ func drawnText(node *ooxml.Node, relations ooxml.Relations) string {
 func drawnParagraph(p *ooxml.Node, relations ooxml.Relations) string {
 	var text strings.Builder
 	for _, run := range p.Children {
-		if run.Name == "br" {
+		switch run.Name {
+		case "br":
 			text.WriteString("\n")
+		case "m":
+			for _, child := range run.Children {
+				text.WriteString(equation(child))
+			}
+		case "AlternateContent":
+			text.WriteString(drawnParagraph(cmp.Or(run.Child("Choice"), run), relations))
+		default:
+			text.WriteString(link(drawnRun(run), relations.Target(run.Child("rPr", "hlinkClick").RelationID())))
 		}
-		text.WriteString(link(run.Child("t").Content(), relations.Target(run.Child("rPr", "hlinkClick").RelationID())))
 	}
-	return strings.TrimSpace(text.String())
+	return strings.TrimSpace(strings.ReplaceAll(text.String(), "~~~~", ""))
+}
+
+func drawnRun(run *ooxml.Node) string {
+	style := run.Child("rPr")
+	text := inFont(style.Child("latin").Attr("typeface"), run.Child("t").Content())
+	if font := style.Child("sym").Attr("typeface"); font != "" {
+		text = withSymbols(font, text)
+	}
+	// The shift is in thousandths of a percent, or in percent with the sign.
+	switch shift, _ := strconv.ParseFloat(strings.TrimSuffix(style.Attr("baseline"), "%"), 64); {
+	case text == "":
+		return ""
+	case shift > 0:
+		text = notation.Raised(text)
+	case shift < 0:
+		text = notation.Lowered(text)
+	}
+	if strike := style.Attr("strike"); strike != "" && strike != "noStrike" {
+		return "~~" + text + "~~"
+	}
+	return text
 }
 
 // writeGraphic writes the numbers behind a chart, or the words of a diagram, if the frame holds one.
@@ -39,14 +71,20 @@ func writeGraphic(office *ooxml.Package, relations ooxml.Relations, frame *ooxml
 	chart := root.Child("chart")
 	switch {
 	case err != nil:
-		out.block("[A chart or diagram that could not be read]")
+		out.block(out.unread("Chart or diagram"))
 	case chart == nil:
 		for line := range strings.Lines(drawnText(root, nil)) {
 			out.item(0, "-", line)
 		}
 	default:
 		out.block(strings.TrimSuffix("[Chart: "+plaintext.OneLine(drawnText(chart.Child("title"), nil)), ": ") + "]")
-		out.table(chartRows(chart.All("ser")))
+		rows := chartRows(chart.All("ser"))
+		out.table(rows)
+		if len(rows) < 2 {
+			out.block(out.unread("The chart's numbers"))
+		} else if len(rows) > maxChartPoints {
+			out.block(out.unread(fmt.Sprintf("Any points after the first %d", maxChartPoints)))
+		}
 	}
 }
 

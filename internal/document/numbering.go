@@ -68,6 +68,10 @@ func (n *numbering) next(id string, depth int) string {
 		marker = strings.ReplaceAll(marker, "%"+strconv.Itoa(i+1), spell(counts[i], level(i).First("numFmt").Attr("val")))
 	}
 	if level(depth).First("numFmt").Attr("val") == "bullet" {
+		// In a checklist the bullet is the answer.
+		if sign := inFont(level(depth).Child("rPr", "rFonts").Attr("ascii"), marker); strings.ContainsAny(sign, "☐☑☒✗") {
+			return "- " + sign
+		}
 		return "-"
 	}
 	return marker

@@ -24,7 +24,6 @@ import (
 
 	"skillgate/internal/fonts"
 	"skillgate/internal/ooxml"
-	"skillgate/internal/plaintext"
 )
 
 const (
@@ -42,6 +41,7 @@ type pdf struct {
 	engine   pdfium.Pdfium
 	document references.FPDF_DOCUMENT
 	pages    int
+	form     func() references.FPDF_FORMHANDLE
 }
 
 func convertPDF(r request, file *io.SectionReader, out *writer) (info Info, err error) {
@@ -118,7 +118,9 @@ func openPDF(engine pdfium.Pdfium, file *io.SectionReader) (pdf, error) {
 	if err != nil || count.PageCount == 0 {
 		return pdf{}, ooxml.ErrDamaged
 	}
-	return pdf{engine, opened.Document, count.PageCount}, nil
+	p := pdf{engine: engine, document: opened.Document, pages: count.PageCount}
+	p.form = p.formOnDemand()
+	return p, nil
 }
 
 func (p pdf) page(number int) requests.Page {
@@ -149,48 +151,48 @@ func onPaper(page image.Image) image.Image {
 func (p pdf) write(out *writer) Info {
 	info, empty, layout := Info{Pages: p.pages}, 0, newLayout(out)
 	for number := 1; number <= p.pages && out.err == nil; number++ {
-		out.block(fmt.Sprintf("[Page %d]", number))
-		lines, err := p.lines(number)
-		layout.write(lines)
-		if err != nil {
-			out.block("[This page is damaged]")
-		} else if len(lines) == 0 {
-			out.block("[No text on this page]")
-		}
-		if len(lines) == 0 {
+		if !p.writePage(number, layout) {
 			if empty++; empty <= maxListedPages {
 				info.PagesWithoutText = append(info.PagesWithoutText, number)
 			}
 		}
-		p.annotations(number, out)
 	}
+	p.nameUnread(out)
 	if empty > 0 {
 		info.Note = fmt.Sprintf("%d page(s) have no text and may be scans: files_read with page shows one as a picture", empty)
 	}
 	return info
 }
 
-// annotations writes a page's comments, and what was filled into its form.
-func (p pdf) annotations(number int, out *writer) {
-	count, err := p.engine.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.page(number)})
-	for i := 0; err == nil && i < count.Count; i++ {
-		opened, err := p.engine.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.page(number), Index: i})
-		if err != nil {
-			continue
-		}
-		value := func(key string) string {
-			got, err := p.engine.FPDFAnnot_GetStringValue(&requests.FPDFAnnot_GetStringValue{Annotation: opened.Annotation, Key: key})
-			if err != nil {
-				return ""
-			}
-			return plaintext.OneLine(got.Value)
-		}
-		switch kind := value("Subtype"); {
-		case kind == "Widget" && value("V") != "":
-			out.block("[Field " + value("T") + ": " + value("V") + "]")
-		case kind != "Link" && kind != "Popup" && value("Contents") != "":
-			out.comment("", value("T"), value("Contents"))
-		}
-		_, _ = p.engine.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: opened.Annotation}) // only frees memory
+// writePage reports whether the page has any text of its own.
+func (p pdf) writePage(number int, layout *layout) (hasText bool) {
+	out := layout.out
+	out.block(fmt.Sprintf("[Page %d]", number))
+	art := p.artwork(number)
+	fields, comments := p.annotations(number, out)
+	lines, unplaced, err := p.lines(number, art.bars, fields)
+	layout.write(lines)
+	switch {
+	case err != nil:
+		out.block("[This page is damaged]")
+	case len(lines) == 0:
+		out.block("[No text on this page]")
+	case art.hasPicture:
+		out.block(pictureMark(""))
+		out.leaveOut("pictures, and any text in them: files_read with page shows a page that has a [Picture] mark")
+	}
+	for _, mark := range append(unplaced, comments...) {
+		out.block(mark)
+	}
+	return len(lines) > 0
+}
+
+// nameUnread has the result name the parts of a file that are on no page.
+func (p pdf) nameUnread(out *writer) {
+	if count := orZero(p.engine.FPDFDoc_GetAttachmentCount(&requests.FPDFDoc_GetAttachmentCount{Document: p.document})).AttachmentCount; count > 0 {
+		out.leaveOut(fmt.Sprintf("%d file(s) attached to the PDF: ask the sender for them", count))
+	}
+	if kind := orZero(p.engine.FPDF_GetFormType(&requests.FPDF_GetFormType{Document: p.document})).FormType; kind == enums.FPDF_FORMTYPE_XFA_FULL {
+		out.leaveOut("the form and its answers, which are in Adobe's XFA format: ask the sender to print it to a PDF")
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/structs"
 	"golang.org/x/text/unicode/norm"
+
+	"skillgate/internal/notation"
 )
 
 // columnGap is the gap between two words, in font sizes, that sets them in different cells.
@@ -33,29 +35,41 @@ type textPage struct {
 	pdf
 	handle     references.FPDF_TEXTPAGE
 	characters []rune
+	heights    []height
+	// fractions are by their first character.
+	fractions map[int]fraction
 }
 
-func (p pdf) lines(number int) ([]line, error) {
+// word is a run of characters without a space, or a form's field.
+type word struct {
+	text string
+	// index is that of the first character, and from and to are the boxes of the first and the last.
+	index    int
+	from, to structs.FPDF_FS_RECTF
+}
+
+// lines returns a page's lines with the form's fields in them, and the fields that stand beside no line.
+func (p pdf) lines(number int, bars []structs.FPDF_FS_RECTF, fields []word) (lines []line, unplaced []string, err error) {
 	loaded, err := p.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page(number)})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer p.engine.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) //nolint:errcheck // only frees memory
-	page := textPage{pdf: p, handle: loaded.TextPage}
+	page := textPage{pdf: p, handle: loaded.TextPage, fractions: map[int]fraction{}}
 	if err := page.readCharacters(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	var lines []line
-	start := 0
-	for i := 0; i <= len(page.characters); i++ {
-		if i == len(page.characters) || page.characters[i] == '\n' {
-			if next := page.line(start, i); len(next.cells) > 0 {
-				lines = append(lines, next)
-			}
-			start = i + 1
+	page.findScripts(page.findFractions(page.glyphs(), bars))
+	words := page.words()
+	for _, field := range fields {
+		if !placeField(field, words) {
+			unplaced = append(unplaced, field.text)
 		}
 	}
-	return lines, nil
+	for _, ofLine := range words {
+		lines = append(lines, page.line(ofLine))
+	}
+	return lines, unplaced, nil
 }
 
 func (t *textPage) readCharacters() error {
@@ -64,6 +78,7 @@ func (t *textPage) readCharacters() error {
 		return err
 	}
 	t.characters = make([]rune, max(count.Count, 0))
+	t.heights = make([]height, len(t.characters))
 	for i := range t.characters {
 		character, err := t.engine.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: t.handle, Index: i})
 		if err != nil {
@@ -74,26 +89,60 @@ func (t *textPage) readCharacters() error {
 	return nil
 }
 
-func (t *textPage) line(start, end int) (l line) {
-	var words []string
-	for i := start; i < end; i++ {
+// words returns the words of each line that has any.
+func (t *textPage) words() (lines [][]word) {
+	newLine := true
+	for i := 0; i < len(t.characters); i++ {
 		first := i
-		for i < end && !unicode.IsSpace(t.characters[i]) {
-			i++
+		for i < len(t.characters) && !unicode.IsSpace(t.characters[i]) {
+			i = max(i+1, t.fractions[i].end)
 		}
-		word := spelled(t.characters[first:i])
-		if word == "" {
+		if text := t.text(first, i); text != "" {
+			if newLine {
+				lines, newLine = append(lines, nil), false
+			}
+			lines[len(lines)-1] = append(lines[len(lines)-1], word{text, first, t.box(first), t.box(i - 1)})
+		}
+		newLine = newLine || i < len(t.characters) && t.characters[i] == '\n'
+	}
+	return lines
+}
+
+// text returns a stretch of characters, with its scripts and fractions marked.
+func (t *textPage) text(start, end int) string {
+	var text strings.Builder
+	for start < end {
+		if f, found := t.fractions[start]; found && f.end <= end {
+			text.WriteString(notation.Fraction(t.text(start, f.middle), t.text(f.middle, f.end)))
+			start = f.end
 			continue
 		}
-		from, to := t.box(first), t.box(i-1)
-		if l.cells == nil {
-			l.size, l.top = t.fontSize(first), float64(from.Top)
+		next := start + 1
+		for next < end && t.heights[next] == t.heights[start] && t.fractions[next].end == 0 {
+			next++
 		}
-		if last := len(l.cells) - 1; last < 0 || float64(from.Left)-l.cells[last].right > columnGap*l.size {
-			l.cells, words = append(l.cells, cell{left: float64(from.Left)}), nil
+		if run := spelled(t.characters[start:next]); run != "" {
+			text.WriteString(t.heights[start].mark(run))
 		}
-		words = append(words, word)
-		l.cells[len(l.cells)-1].text, l.cells[len(l.cells)-1].right, l.bottom = strings.Join(words, " "), float64(to.Right), float64(to.Bottom)
+		start = next
+	}
+	return text.String()
+}
+
+func (t *textPage) line(words []word) line {
+	// A line that starts with a footnote's number has the size of what follows.
+	first := words[0].index
+	for first+1 < len(t.characters) && (t.heights[first] != level || t.characters[first] <= ' ') {
+		first++
+	}
+	l := line{size: t.fontSize(first), top: float64(words[0].from.Top)}
+	var texts []string
+	for _, w := range words {
+		if last := len(l.cells) - 1; last < 0 || float64(w.from.Left)-l.cells[last].right > columnGap*l.size {
+			l.cells, texts = append(l.cells, cell{left: float64(w.from.Left)}), nil
+		}
+		texts = append(texts, w.text)
+		l.cells[len(l.cells)-1].text, l.cells[len(l.cells)-1].right, l.bottom = strings.Join(texts, " "), float64(w.to.Right), float64(w.to.Bottom)
 	}
 	return l
 }

@@ -91,6 +91,11 @@ func (s slide) shapes(group *ooxml.Node) {
 			}
 		case "pic":
 			s.out.block(pictureMark(shape.First("cNvPr").Attr("descr")))
+			if shape.First("videoFile") != nil || shape.First("audioFile") != nil {
+				s.out.block(s.out.unread("Video or sound"))
+			}
+		case "contentPart":
+			s.out.block(s.out.unread("Handwriting"))
 		case "graphicFrame":
 			var rows [][]string
 			for _, tr := range shape.All("tr") {
@@ -101,6 +106,9 @@ func (s slide) shapes(group *ooxml.Node) {
 				rows = append(rows, row)
 			}
 			s.out.table(rows)
+			if object := shape.First("oleObj"); object != nil {
+				s.out.block(s.out.unread("Embedded object " + object.Attr("progId")))
+			}
 			writeGraphic(s.office, s.relations, shape, s.out)
 		case "grpSp", "AlternateContent", "Choice":
 			s.shapes(shape)

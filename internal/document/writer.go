@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
+	"skillgate/internal/notation"
 	"skillgate/internal/plaintext"
 )
 
@@ -22,6 +24,8 @@ type writer struct {
 	out     *bufio.Writer
 	written int
 	inList  bool
+	// leftOut names each kind of thing that the text lacks, once.
+	leftOut []string
 	err     error
 }
 
@@ -33,7 +37,7 @@ func (w *writer) line(text string) {
 			return -1
 		}
 		return r
-	}, text)
+	}, notation.Resolve(text))
 	if w.written += len(text) + 1; w.written > maxMarkdownBytes {
 		w.err = cmp.Or(w.err, errTooLong)
 	}
@@ -73,6 +77,18 @@ func (w *writer) item(depth int, marker, text string) {
 		w.block(text)
 	}
 	w.inList = true
+}
+
+func (w *writer) leaveOut(what string) {
+	if !slices.Contains(w.leftOut, what) {
+		w.leftOut = append(w.leftOut, what)
+	}
+}
+
+// unread returns the mark that stands for something which cannot be read, and has the result point to such marks.
+func (w *writer) unread(what string) string {
+	w.leaveOut("what the text marks as [Not read: …]")
+	return "[Not read: " + plaintext.OneLine(what) + "]"
 }
 
 func (w *writer) comment(on, author, text string) { w.block(commentMark(on, author, text)) }

@@ -93,12 +93,14 @@ func (s shallow) Open(parent ast.Node, reader text.Reader, pc parser.Context) (a
 }
 
 // verbatim keeps <ann@example.org> and <std::vector> as written, brackets and all.
+// Only an address that can be linked loses them.
 type verbatim struct{ parser.InlineParser }
 
 func (v verbatim) Parse(parent ast.Node, reader text.Reader, pc parser.Context) ast.Node {
 	_, from := reader.Position()
-	if v.InlineParser.Parse(parent, reader, pc) == nil {
-		return nil
+	node := v.InlineParser.Parse(parent, reader, pc)
+	if link, ok := node.(*ast.AutoLink); !ok || isSafeLink(string(link.Label(reader.Source()))) {
+		return node
 	}
 	_, to := reader.Position()
 	return ast.NewRawTextSegment(from.WithStop(to.Start))

@@ -130,3 +130,9 @@ func BenchmarkWorstCases(b *testing.B) {
 		})
 	}
 }
+
+func TestAnAddressInAngleBracketsIsALink(t *testing.T) {
+	const address = "https://example.org/a_b_?c=1&copy=2"
+	assert.Equal(t, []Block{{Text: Text{{Text: "See "}, {Text: address, Link: address}, {Text: ", not <tg://user?id=1>"}}}},
+		Parse("See <"+address+">, not <tg://user?id=1>"))
+}

@@ -7,9 +7,6 @@ import (
 	"net/url"
 	"strings"
 
-	"skillgate/internal/plaintext"
-
-	"codeberg.org/readeck/go-readability/v2"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/converter"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/base"
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/commonmark"
@@ -17,12 +14,15 @@ import (
 	"github.com/JohannesKaufmann/html-to-markdown/v2/plugin/table"
 	"github.com/go-shiori/dom"
 	"golang.org/x/net/html"
+
+	"skillgate/internal/notation"
+	"skillgate/internal/plaintext"
 )
 
 const (
-	// maxArticleElements is the size past which no article is looked for, and the whole page is read.
-	maxArticleElements = 30_000
-	maxMarkdownBytes   = 16 << 20
+	maxMarkdownBytes = 16 << 20
+	// A page with scripts and less text than minOwnText probably gets the rest from them.
+	minOwnText = 200
 )
 
 func readHTML(request Request, source string) (Page, error) {
@@ -30,7 +30,7 @@ func readHTML(request Request, source string) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	root, err := html.Parse(strings.NewReader(source))
+	root, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
 	if err != nil {
 		return Page{}, err
 	}
@@ -40,19 +40,22 @@ func readHTML(request Request, source string) (Page, error) {
 		}
 	}
 	address.User = nil
-	var page Page
-	if title := dom.QuerySelector(root, "head title"); title != nil {
-		page.Title = plaintext.OneLine(dom.TextContent(title))
+	var title string
+	if named := dom.QuerySelector(root, "title:not(svg title)"); named != nil {
+		title = plaintext.OneLine(dom.TextContent(named))
+		named.Parent.RemoveChild(named)
+		dom.QuerySelector(root, "head").AppendChild(named) // a noscript can end the head early
 	}
-	if !request.Full {
-		parser := readability.NewParser()
-		parser.MaxElemsToParse, parser.KeepClasses = maxArticleElements, true // a class names the language of code
-		if article, err := parser.ParseDocument(root, address); err == nil && article.Node != nil {
-			page.Title = cmp.Or(article.Title(), page.Title)
-			if page.Text, err = markdown(article.Node, address); err != nil || page.Text != "" {
-				return page, err
-			}
+	prepare(root)
+	needsScripts := textLength(root) < minOwnText && dom.QuerySelector(root, "script") != nil
+	if !request.Full && !needsScripts {
+		if page, err := readArticle(root, address, title); err != nil || page.Text != "" {
+			return page, err
 		}
+	}
+	page := Page{Title: title}
+	if needsScripts {
+		page.LeftOut = "whatever the page's scripts would show, since they are not run here"
 	}
 	if page.Text, err = markdown(root, address); err == nil && page.Text == "" {
 		err = errors.New("it has no readable text; it may need JavaScript, which is not run here")
@@ -81,7 +84,7 @@ func markdown(root *html.Node, address *url.URL) (string, error) {
 	if len(text) > maxMarkdownBytes {
 		return "", fmt.Errorf("its text is longer than %d MiB", maxMarkdownBytes>>20)
 	}
-	return string(text), err
+	return notation.Resolve(string(text)), err
 }
 
 // simplify drops the targets that nobody can fetch, and keeps the words that stand for a picture.

@@ -45,18 +45,29 @@ func TestAStatusPageKeepsWhatItSays(t *testing.T) {
 	assert.NotContains(t, article, "Partial outage")
 }
 
-func TestACharsetThatIsDeclaredLateOrNever(t *testing.T) {
+func TestAnEncodingIsNeverGuessed(t *testing.T) {
 	const text = "今天北京的天气很好，我们一起去公园散步，然后在附近的饭店吃午饭。"
 	gbk, err := simplifiedchinese.GBK.NewEncoder().String(text)
 	require.NoError(t, err)
 	padding := "<!--" + strings.Repeat("x", 2000) + "-->"
 	for name, encoded := range map[string]string{"utf-8": text, "gbk": gbk} {
-		assert.Equal(t, text, read(t, padding+`<meta charset="`+name+`"><p>`+encoded, false))
-		assert.Equal(t, text, read(t, "<p>"+encoded, true))
+		assert.Equal(t, text, read(t, `<meta charset="`+name+`"><p>`+encoded, false))
 		feed, err := Read(Request{ContentType: "application/rss+xml"}, fmt.Appendf(nil, `<?xml version="1.0" encoding="%s"?><rss><title>%s</title></rss>`, name, encoded))
 		require.NoError(t, err)
 		assert.Contains(t, feed.Text, text)
 	}
+	assert.Equal(t, text, read(t, padding+"<p>"+text, true))
+	for _, request := range []Request{{HTML: true}, {ContentType: "text/csv"}, {ContentType: "text/csv; charset=utf-8"}} {
+		_, err := Read(request, []byte(gbk))
+		assert.Equal(t, errUnknownEncoding, err)
+		request.Encoding = "gbk"
+		page, err := Read(request, []byte(gbk))
+		require.NoError(t, err)
+		assert.Equal(t, Page{Text: text}, page)
+	}
+	mislabelled, err := Read(Request{HTML: true, ContentType: "text/html; charset=utf-8"}, []byte(gbk))
+	require.NoError(t, err)
+	assert.Contains(t, mislabelled.LeftOut, "pass encoding")
 	assert.Equal(t, "café", read(t, "<meta charset=iso-8859-1><p>caf\xe9", true))
 }
 
