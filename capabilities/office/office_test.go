@@ -146,7 +146,7 @@ func TestADocumentReadsBackAsItWasWritten(t *testing.T) {
 	d := newDesk(t)
 	chart := d.admit("office_chart", chartArgs{Path: "out/chart.png", Kind: "bar", CSV: "Region,Boxes\nNorth,120\nSouth,80\nTotal,200"})
 	drawn := chart.RunWithImages(t.Context())
-	assert.Contains(t, string(drawn.JSON), "total the rows above them are left out")
+	assert.Contains(t, string(drawn.JSON), "left out as totals of other rows")
 	assert.Equal(t, []agent.Image{{Path: "out/chart.png", MediaType: "image/png"}}, drawn.Images)
 
 	d.must("office_write_doc", docArgs{Path: "out/report.docx", Markdown: report})

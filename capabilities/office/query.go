@@ -26,13 +26,14 @@ const (
 )
 
 type queryArgs struct {
-	Paths      []string        `json:"paths" jsonschema:"CSV and XLSX files"`
-	SQL        string          `json:"sql,omitempty" jsonschema:"one SQLite SELECT; omit to see the tables and their columns"`
-	SaveAs     string          `json:"save_as,omitempty" jsonschema:"an .xlsx file to create or replace with all the rows"`
-	Encoding   string          `json:"encoding,omitempty" jsonschema:"of CSV that is not UTF-8, such as gbk"`
-	Decimal    table.Mark      `json:"decimal,omitempty" jsonschema:"only if a result asks for it"`
-	DateOrder  table.DateOrder `json:"date_order,omitempty" jsonschema:"only if a result asks for it"`
-	KeepTotals bool            `json:"keep_totals,omitempty" jsonschema:"keep rows that total those above them"`
+	Paths        []string        `json:"paths" jsonschema:"CSV and XLSX files"`
+	SQL          string          `json:"sql,omitempty" jsonschema:"one SQLite SELECT; omit to see the tables and their columns"`
+	SaveAs       string          `json:"save_as,omitempty" jsonschema:"an .xlsx file to create or replace with all the rows"`
+	Encoding     string          `json:"encoding,omitempty" jsonschema:"of CSV that is not UTF-8, such as gbk"`
+	Decimal      table.Mark      `json:"decimal,omitempty" jsonschema:"only if a result asks for it"`
+	DateOrder    table.DateOrder `json:"date_order,omitempty" jsonschema:"only if a result asks for it"`
+	DoubtfulRows table.Ruling    `json:"doubtful_rows,omitempty" jsonschema:"only if a result asks for it"`
+	KeepTotals   bool            `json:"keep_totals,omitempty" jsonschema:"keep the rows that total others"`
 }
 
 type queryResult struct {
@@ -50,6 +51,7 @@ func (t tools) queryTool() capabilities.Tool {
 	tool := capabilities.Define("office_query", "Describe the tables in CSV and XLSX files, or run read-only SQL over them.", t.query).Quoting(agent.QuotesNamedFiles).SafeToRepeat()
 	tool.Schema.Properties["decimal"].Enum = []any{string(table.Point), string(table.Comma)}
 	tool.Schema.Properties["date_order"].Enum = []any{string(table.DayFirst), string(table.MonthFirst)}
+	tool.Schema.Properties["doubtful_rows"].Enum = []any{string(table.Drop), string(table.Keep)}
 	tool.ChangesFiles = func(arguments json.RawMessage) bool {
 		var args queryArgs
 		return json.Unmarshal(arguments, &args) != nil || args.SaveAs != ""
@@ -77,7 +79,7 @@ func (t tools) query(ctx context.Context, caller agent.Caller, args queryArgs) (
 	root := t.Sandbox.ForCaller(caller)
 	request := query.Request{
 		SQL: args.SQL, Encoding: args.Encoding, Save: args.SaveAs != "", MaxBytes: resultBytes(caller) - queryEnvelopeBytes - len(args.SaveAs),
-		Options: table.Options{Decimal: args.Decimal, Dates: args.DateOrder, KeepTotals: args.KeepTotals},
+		Options: table.Options{Decimal: args.Decimal, Dates: args.DateOrder, KeepTotals: args.KeepTotals, Doubtful: args.DoubtfulRows},
 	}
 	var streams child.Streams
 	for _, name := range args.Paths {

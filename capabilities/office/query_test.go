@@ -21,7 +21,7 @@ func TestTablesAreDescribedAndJoined(t *testing.T) {
 	d := newDesk(t)
 	d.plant("2026 heads.csv", "Region,Head\nNorth,Ann\n华南,李雷\n")
 	described := d.ask("", "sales.xlsx", "2026 heads.csv")
-	assert.Contains(t, described, `{"name":"Sales","path":"sales.xlsx","sheet":"Sales","rows":3,"columns":[{"name":"Id","type":"text"},`)
+	assert.Contains(t, described, `{"name":"Sales","path":"sales.xlsx","sheet":"Sales","title":"Sales in spring","rows":3,"columns":[{"name":"Id","type":"text"},`)
 	assert.Contains(t, described, `"sample":[["007","North","2026-03-04",1234.5,123.45],`)
 	assert.Contains(t, described, `{"name":"2026 heads",`)
 
@@ -43,8 +43,9 @@ func TestAMistakeIsAnsweredWithTheRightNames(t *testing.T) {
 func TestASumIsRightOrSaysWhyItMayNotBe(t *testing.T) {
 	d := newDesk(t)
 	d.plant("t.csv", "Day,Price,Paid\n1/15/24,USD 7,$5.00\n12/3/99,USD 2, $ -   \n1/16/24,USD 2,$2.00\n,,$4.00\n")
-	assert.Contains(t, d.ask(`SELECT sum(t."Price") FROM t`, "t.csv"), "t.Price does not hold numbers")
-	paid := d.ask("SELECT sum(Paid), count(Price), sum(Price = 'USD 2') FROM t", "t.csv")
+	assert.Contains(t, d.ask(`SELECT sum(Price = 'USD 2') FROM t`, "t.csv"), "holds plain numbers")
+	assert.Regexp(t, `"ok":false.*pass date_order`, d.ask("SELECT min(Day) FROM t", "t.csv"))
+	paid := d.ask("SELECT sum(Paid), count(Price), sum(Price = 2) FROM t", "t.csv")
 	assert.Contains(t, paid, `"rows":[[11,3,2]]`, "a last row without a name stays, unless it is the total")
 	assert.NotContains(t, paid, "notes")
 	assert.Contains(t, d.call("office_query", queryArgs{Paths: []string{"t.csv"}, SQL: "SELECT min(Day), max(Day) FROM t", DateOrder: "mdy"}),

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"skillgate/agent"
 	"skillgate/internal/child"
@@ -67,7 +68,8 @@ func (t tools) writeSheet(ctx context.Context, caller agent.Caller, args sheetAr
 		}
 	}
 	if done.Uncomputed > 0 {
-		result.Note = fmt.Sprintf("%d formula(s) get their value only when a spreadsheet program opens the file; a preview shows them empty", done.Uncomputed)
+		done.Notes = append(done.Notes, fmt.Sprintf("%d formula(s) get their value only when a spreadsheet program opens the file; a preview shows them empty", done.Uncomputed))
 	}
+	result.Note = strings.Join(done.Notes, "; ")
 	return result, err
 }

@@ -28,7 +28,7 @@ func TestOnlyWhatCanMeanNothingElseBecomesANumber(t *testing.T) {
 		CSV: "=1+1,007,110101199003077777,+8613800138000,555 123 456,(300),1.\n\"1,234.50\",-4,$5,50%,,_x0041_,<&>\n2026-01-31,TRUE"})
 	assert.Contains(t, result, `"sheet":"数据","new_sheet":true,"range":"B2:H4","computed":[{"cell":"B5","value":"1236"}]`)
 	assert.Contains(t, d.markdown("a.xlsx"), "| 2 |  | =1+1 | 007 | 110101199003077777 | +8613800138000 | 555 123 456 | (300) | 1. |\n"+
-		"| 3 |  | 1234.5 | -4 | 5 | 50% |  | _x0041_ | <&> |\n| 4 |  | 2026-01-31 | TRUE |")
+		"| 3 |  | 1234.5 | -4 | $5 | 50% |  | _x0041_ | <&> |\n| 4 |  | 2026-01-31 | TRUE |")
 	assert.Contains(t, partOf(t, d.content("a.xlsx"), "xl/worksheets/sheet1.xml"), `<c r="B2" t="inlineStr">`)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"skillgate/internal/child"
@@ -74,12 +75,18 @@ func fromCSV(r Request) (c Chart, notes []string, err error) {
 	case Line:
 		c.X = unevenPlaces(c.Labels)
 	}
+	if t.Doubt != "" {
+		t.Notes = append(t.Notes, "drawn, but "+t.Doubt)
+	}
 	return c, t.Notes, err
 }
 
 // numbers returns a column's values, with NaN for each empty one.
 func numbers(t *table.Table, column int) ([]float64, error) {
 	name, values := t.Columns[column].Name, make([]float64, len(t.Rows))
+	if mixed := t.Columns[column].Mixed; mixed != nil {
+		return nil, fmt.Errorf("the column %q has different units (%s): each series needs one", name, strings.Join(mixed.Units, ", "))
+	}
 	for i, row := range t.Rows {
 		switch value := row.Values[column]; value.Kind {
 		case formula.Number:

@@ -77,6 +77,21 @@ type Cells interface {
 	Values(Area) ([]Value, bool)
 	// Named returns the area of a defined name or of a reference to a table.
 	Named(name string) (Area, bool)
+	// Defined returns the formula that a name stands for, or nil.
+	Defined(name string) *Expr
+}
+
+// withinName is the workbook as the formula of a name sees it. Names of other formulas are not followed from there, so none can loop.
+type withinName struct{ Cells }
+
+func (withinName) Defined(string) *Expr { return nil }
+
+// meaning returns the formula behind a name that is no reference, or nil.
+func (e *Expr) meaning(cells Cells) *Expr {
+	if e.name == "" {
+		return nil
+	}
+	return cells.Defined(e.name)
 }
 
 func (e *Expr) reference(cells Cells) (Area, bool) {
@@ -119,6 +134,9 @@ func (e *Expr) Reads(cells Cells, test func(Area) bool) bool {
 	if area, ok := e.reference(cells); ok {
 		return test(area)
 	}
+	if meaning := e.meaning(cells); meaning != nil {
+		return meaning.Reads(withinName{cells}, test)
+	}
 	for _, arg := range e.args {
 		if arg.Reads(cells, test) {
 			return true
@@ -143,6 +161,9 @@ func (e *Expr) value(cells Cells) Value {
 		if values, ok := cells.Values(area); ok {
 			return at(values, 0)
 		}
+	}
+	if meaning := e.meaning(cells); meaning != nil {
+		return meaning.value(withinName{cells})
 	}
 	return call{cells, e.args}.run(e.call)
 }

@@ -54,6 +54,14 @@ func (a Area) Holds(at Ref) bool {
 	return a.From.Row <= at.Row && at.Row <= a.To.Row && a.From.Column <= at.Column && at.Column <= a.To.Column
 }
 
+// Overlaps reports whether two areas of one sheet share a cell.
+func (a Area) Overlaps(b Area) bool {
+	return a.From.Row <= b.To.Row && b.From.Row <= a.To.Row && a.From.Column <= b.To.Column && b.From.Column <= a.To.Column
+}
+
+// String writes the area as B2:C9, without its sheet.
+func (a Area) String() string { return a.From.String() + ":" + a.To.String() }
+
 // anchor is one end of a reference. A whole column has no Row, and a whole row no Column.
 type anchor struct {
 	Ref

@@ -24,6 +24,9 @@ const maxExactInteger = 1 << 53
 type database struct{ conn *sql.Conn }
 
 func openDatabase(ctx context.Context) (database, error) {
+	if err := registerCollations(); err != nil {
+		return database{}, err
+	}
 	// With _dqs, a misspelt "column" would be read as a text, and its sum be 0.
 	pool, err := sql.Open("sqlite", ":memory:?_dqs=false&_pragma=temp_store(memory)&_pragma=journal_mode(off)")
 	if err != nil {
@@ -40,7 +43,7 @@ func openDatabase(ctx context.Context) (database, error) {
 func (d database) load(ctx context.Context, name string, t *table.Table) error {
 	columns := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
-		columns[i] = quoted(column.Name) + " " + sqlType(t, i)
+		columns[i] = quoted(column.Name) + " " + sqlType(t, i) + collation(t, i)
 	}
 	tx, err := d.conn.BeginTx(ctx, nil)
 	if err != nil {

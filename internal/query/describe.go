@@ -17,9 +17,12 @@ const (
 
 // Description says what a table holds.
 type Description struct {
-	Name    string   `json:"name"`
-	Path    string   `json:"path"`
-	Sheet   string   `json:"sheet,omitempty"`
+	Name  string `json:"name"`
+	Path  string `json:"path"`
+	Sheet string `json:"sheet,omitempty"`
+	// Range is given where a sheet or a file holds several tables.
+	Range   string   `json:"range,omitempty"`
+	Title   string   `json:"title,omitempty"`
 	Rows    int      `json:"rows"`
 	Columns []Column `json:"columns,omitempty"`
 	Sample  []Row    `json:"sample,omitempty"`
@@ -37,11 +40,11 @@ type Column struct {
 // describe shortens the description from its end until it fits: first by samples, and then by columns.
 func describe(sources []source, maxBytes int) (result Result, err error) {
 	for _, s := range sources {
-		description, err := describeOne(s)
+		descriptions, err := describeSource(s)
 		if err != nil {
 			return result, fmt.Errorf("%s: %w", s, err)
 		}
-		result.Tables = append(result.Tables, description)
+		result.Tables = append(result.Tables, descriptions...)
 	}
 	excess := encodedLen(result.Tables) - maxBytes
 	for _, shorten := range []func(*Description){
@@ -60,18 +63,36 @@ func describe(sources []source, maxBytes int) (result Result, err error) {
 	return result, nil
 }
 
-func describeOne(s source) (Description, error) {
-	d := Description{Name: s.name, Path: s.path, Sheet: s.sheet}
-	t, err := s.read()
+func describeSource(s source) (descriptions []Description, err error) {
+	parts, err := s.read()
 	if errors.Is(err, table.ErrEmpty) {
-		d.Notes = []string{err.Error()}
-		return d, nil
-	} else if err != nil {
-		return d, err
+		return []Description{{Name: s.name, Path: s.path, Sheet: s.sheet, Notes: []string{err.Error()}}}, nil
 	}
-	d.Rows, d.Notes = len(t.Rows), t.Notes
+	for _, p := range parts {
+		d := Description{Name: p.name, Path: s.path, Sheet: s.sheet, Title: p.Title}
+		if len(parts) > 1 {
+			d.Range = p.area.String()
+		}
+		if p.refusal != nil {
+			d.Notes = []string{p.refusal.Error()}
+		} else {
+			d.addContent(p.Table)
+		}
+		descriptions = append(descriptions, d)
+	}
+	return descriptions, err
+}
+
+func (d *Description) addContent(t *table.Table) {
+	if d.Rows, d.Notes = len(t.Rows), t.Notes; t.Doubt != "" {
+		d.Notes = append(d.Notes, t.Doubt+askAboutRows)
+	}
 	for _, column := range t.Columns {
-		d.Columns = append(d.Columns, Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Note: cmp.Or(column.Doubt, column.Note)})
+		described := Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Note: cmp.Or(column.Doubt, column.Note)}
+		if column.Mixed != nil {
+			described.Note = cmp.Or(described.Note, column.Mixed.String())
+		}
+		d.Columns = append(d.Columns, described)
 	}
 	for _, row := range t.Rows[:min(len(t.Rows), sampleRows)] {
 		sample := make([]any, len(row.Values))
@@ -81,7 +102,6 @@ func describeOne(s source) (Description, error) {
 		}
 		d.Sample = append(d.Sample, newRow(sample))
 	}
-	return d, nil
 }
 
 func encodedLen[T any](value T) int {

@@ -15,6 +15,8 @@ import (
 	"skillgate/internal/table"
 )
 
+const maxListedParts = 20
+
 // Request is one question about the job's files.
 type Request struct {
 	// Paths name the job's files, in order.
@@ -59,31 +61,26 @@ func run(ctx context.Context, r Request, sources []source, saved io.Writer) (res
 	if err != nil {
 		return result, err
 	}
+	statement.computes = statement.computes || r.Save
 	db, err := openDatabase(ctx)
 	if err != nil {
 		return result, err
 	}
 	var loaded []string
 	for _, s := range sources {
-		if !statement.mentions(s.name) {
+		if !statement.mayRead(s.name) {
 			continue
 		}
-		t, err := s.read()
-		if err == nil {
-			err = result.noteUse(statement, s, t)
-		}
-		if err == nil {
-			err = db.load(ctx, s.name, t)
-		}
+		columns, err := result.load(ctx, db, statement, s)
 		if err != nil {
 			return result, fmt.Errorf("%s: %w", s, err)
 		}
-		loaded = append(loaded, fmt.Sprintf("%s has the columns %s", quoted(s.name), joinQuoted(t.Columns, func(c table.Column) string { return c.Name })))
+		loaded = append(loaded, columns...)
 	}
 	rows, err := db.query(ctx, statement.text)
 	if err != nil {
 		if strings.Contains(err.Error(), "no such table") {
-			loaded = []string{"the tables are " + joinQuoted(sources, func(s source) string { return s.name })}
+			loaded = []string{"the tables are " + tableNames(statement, sources)}
 		}
 		return result, errors.New(strings.Join(slices.Insert(loaded, 0, err.Error()), "; "))
 	}
@@ -92,31 +89,53 @@ func run(ctx context.Context, r Request, sources []source, saved io.Writer) (res
 	return result, err
 }
 
-// noteUse passes on what the model must know about the table, and about the columns that the
-// statement names. One whose meaning is open is refused, since any sum over it could be wrong.
-func (r *Result) noteUse(statement statement, s source, t *table.Table) error {
+// load puts those of a source's tables that the statement names into the database, and says what columns they have.
+func (r *Result) load(ctx context.Context, db database, statement statement, s source) (loaded []string, err error) {
+	parts, err := s.read()
+	if err != nil {
+		return nil, err
+	}
 	if s.renamedFrom != "" {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s is %s", quoted(s.name), s))
 	}
 	if s.namesake != "" && !statement.mentions(s.namesake) {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s is only %s: the next table of that name is %s", quoted(s.name), s, quoted(s.namesake)))
 	}
-	for _, note := range t.Notes {
-		r.Notes = append(r.Notes, s.name+": "+note)
-	}
-	for _, column := range t.Columns {
-		switch named := statement.mentions(column.Name); {
-		case column.Doubt != "" && named:
-			return fmt.Errorf("the column %s is ambiguous: %s", quoted(column.Name), column.Doubt)
-		case column.Doubt != "" && statement.hasStar:
-			r.Notes = append(r.Notes, fmt.Sprintf("%s.%s is left as text: %s", s.name, column.Name, column.Doubt))
-		case column.Note != "" && named:
-			r.Notes = append(r.Notes, fmt.Sprintf("%s.%s: %s", s.name, column.Name, column.Note))
-		case column.Type != table.Numbers && statement.summed[strings.ToLower(column.Name)]:
-			r.Notes = append(r.Notes, fmt.Sprintf("%s.%s does not hold numbers, so its sum or average may be wrong: look at its values, and clean them with replace()", s.name, column.Name))
+	for _, p := range parts {
+		if !statement.mentions(p.name) {
+			continue
 		}
+		notes, err := check(statement, p)
+		if err == nil {
+			err = db.load(ctx, p.name, p.Table)
+		}
+		if err != nil {
+			return nil, err
+		}
+		r.Notes = append(r.Notes, notes...)
+		loaded = append(loaded, fmt.Sprintf("%s has the columns %s", quoted(p.name), joinQuoted(p.Columns, func(c table.Column) string { return c.Name })))
 	}
-	return nil
+	return loaded, nil
+}
+
+// tableNames lists the tables for a statement that names none of them. Only the sources that it comes near are read.
+func tableNames(statement statement, sources []source) string {
+	var names []string
+	for _, s := range sources {
+		var parts []part
+		if statement.mayRead(s.name) {
+			parts, _ = s.read() // it has been read before
+		}
+		if len(parts) < 2 {
+			names = append(names, quoted(s.name))
+			continue
+		}
+		for _, p := range parts[:min(len(parts), maxListedParts)] {
+			names = append(names, fmt.Sprintf("%s (%s)", quoted(p.name), strings.TrimSpace(p.area.String()+" "+p.Title)))
+		}
+		names[len(names)-1] += fmt.Sprintf(", since %s holds %d tables", s, len(parts))
+	}
+	return strings.Join(names, ", ")
 }
 
 func quoted(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }

@@ -6,7 +6,6 @@ import (
 	"io"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,8 +18,9 @@ import (
 )
 
 var (
-	errNotTable = errors.New("the file is neither CSV nor XLSX: read it with files_read, and save its table as CSV")
-	errNotUTF8  = errors.New("the file is not UTF-8: pass the encoding argument, such as gbk, big5, shift_jis or windows-1252")
+	errNotTable     = errors.New("the file is neither CSV nor XLSX: read it with files_read, and save its table as CSV")
+	errMissingSheet = fmt.Errorf("%w: its content is not in the file", table.ErrEmpty)
+	errNotUTF8      = errors.New("the file is not UTF-8: pass the encoding argument, such as gbk, big5, shift_jis or windows-1252")
 )
 
 // source is a sheet or a CSV file, which is read only if it is needed.
@@ -28,9 +28,28 @@ type source struct {
 	name, path, sheet string
 	// Where two have one name, the later has a suffix and is the earlier's namesake.
 	renamedFrom, namesake string
-	grid                  func() (table.Grid, error)
+	content               func() (content, error)
 	options               table.Options
 }
+
+// content is a source's cells, and what its file says about them.
+type content struct {
+	grid   table.Grid
+	tables []table.Declared
+	pivots []workbook.Pivot
+}
+
+// part is one of a source's tables.
+type part struct {
+	*table.Table
+	name string
+	area formula.Area
+	// refusal says why no query may use it.
+	refusal error
+}
+
+// partInfix stands between a source's name and a part's number, where it has several.
+const partInfix = "_table"
 
 func (s source) String() string {
 	if s.sheet == "" {
@@ -39,12 +58,28 @@ func (s source) String() string {
 	return fmt.Sprintf("sheet %s of %s", s.sheet, s.path)
 }
 
-func (s source) read() (*table.Table, error) {
-	grid, err := s.grid()
+func (s source) read() (parts []part, err error) {
+	c, err := s.content()
 	if err != nil {
 		return nil, err
 	}
-	return table.Read(grid, s.options)
+	grids := table.Split(c.grid, c.tables)
+	for i, grid := range grids {
+		p := part{name: s.name, area: grid.Area()}
+		if len(grids) > 1 {
+			p.name += fmt.Sprint(partInfix, i+1)
+		}
+		if p.Table, err = table.Read(grid, s.options); err != nil {
+			return nil, err
+		}
+		for _, pivot := range c.pivots {
+			if pivot.Stale && pivot.Area.Overlaps(p.area) {
+				p.refusal = fmt.Errorf("the pivot table in %s is stale until a spreadsheet program opens the file: query its source instead", pivot.Area)
+			}
+		}
+		parts = append(parts, p)
+	}
+	return parts, nil
 }
 
 func openSources(r Request, files []*os.File) (sources []source, err error) {
@@ -70,15 +105,18 @@ func openSources(r Request, files []*os.File) (sources []source, err error) {
 }
 
 func sourcesIn(file *os.File, name, encoding string) (sources []source, err error) {
-	content, err := ooxml.Whole(file)
+	whole, err := ooxml.Whole(file)
 	if err != nil {
 		return nil, err
 	}
-	if !document.IsOffice(content) && !strings.EqualFold(path.Ext(name), ".xlsx") {
+	if !document.IsOffice(whole) && !strings.EqualFold(path.Ext(name), ".xlsx") {
 		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
-		return []source{{name: stem, path: name, grid: func() (table.Grid, error) { return csvGrid(content, encoding) }}}, nil
+		return []source{{name: stem, path: name, content: func() (c content, err error) {
+			c.grid, err = csvGrid(whole, encoding)
+			return c, err
+		}}}, nil
 	}
-	office, err := document.OpenOffice(content)
+	office, err := document.OpenOffice(whole)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +125,10 @@ func sourcesIn(file *os.File, name, encoding string) (sources []source, err erro
 		return nil, err
 	}
 	for _, sheet := range book.Sheets {
-		sources = append(sources, source{name: sheet.Name, path: name, sheet: sheet.Name, grid: func() (table.Grid, error) { return sheetGrid(book, sheet) }})
+		sources = append(sources, source{name: sheet.Name, path: name, sheet: sheet.Name, content: func() (content, error) { return sheetContent(book, sheet) }})
+	}
+	for _, missing := range book.Missing {
+		sources = append(sources, source{name: missing, path: name, sheet: missing, content: func() (content, error) { return content{}, errMissingSheet }})
 	}
 	return sources, nil
 }
@@ -97,53 +138,16 @@ func csvGrid(file io.Reader, encoding string) (table.Grid, error) {
 	if err != nil {
 		return table.Grid{}, err
 	}
-	var content strings.Builder
-	if _, err := io.Copy(&content, decoded); err != nil {
+	var all strings.Builder
+	if _, err := io.Copy(&all, decoded); err != nil {
 		return table.Grid{}, errors.New("the file could not be read")
 	}
-	switch text := content.String(); {
+	switch text := all.String(); {
 	case strings.HasPrefix(text, "%PDF-") || strings.Contains(text, "\x00"):
 		return table.Grid{}, errNotTable
 	case !utf8.ValidString(text):
 		return table.Grid{}, errNotUTF8
 	default:
 		return table.ParseCSV(text)
-	}
-}
-
-func sheetGrid(book *workbook.Book, sheet *workbook.Sheet) (grid table.Grid, err error) {
-	err = book.Rows(sheet, func(cells []workbook.Cell) error {
-		row := table.Row{Number: cells[0].Row, Values: make([]formula.Value, cells[len(cells)-1].Column)}
-		for _, cell := range cells {
-			if cell.Kind == formula.Text || cell.Kind == formula.Number && !cell.IsQuantity() {
-				cell.Value = table.TextValue(cell.String())
-			}
-			row.Values[cell.Column-1] = cell.Value
-		}
-		grid.Rows = append(grid.Rows, row)
-		return nil
-	})
-	for _, area := range sheet.Merged {
-		fillDown(grid.Rows, area)
-	}
-	return grid, err
-}
-
-// fillDown gives the text of merged cells to each of their rows. A number stays in the first, so that it is added once.
-func fillDown(rows []table.Row, merged formula.Area) {
-	first, found := slices.BinarySearchFunc(rows, merged.From.Row, func(row table.Row, number int) int { return row.Number - number })
-	column := merged.From.Column - 1
-	if !found || column >= len(rows[first].Values) || rows[first].Values[column].Kind != formula.Text {
-		return
-	}
-	label := rows[first].Values[column]
-	if _, isNumber := table.ParseNumber(label.Text, table.Point); isNumber {
-		return
-	}
-	for i := first + 1; i < len(rows) && rows[i].Number <= merged.To.Row; i++ {
-		if missing := column + 1 - len(rows[i].Values); missing > 0 {
-			rows[i].Values = append(rows[i].Values, make([]formula.Value, missing)...)
-		}
-		rows[i].Values[column] = label
 	}
 }

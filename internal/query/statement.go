@@ -20,15 +20,20 @@ type statement struct {
 	text string
 	// names holds its words and quoted texts, in lower case.
 	names map[string]bool
-	// summed holds the names that stand alone in sum, total or avg.
-	summed map[string]bool
+	// summed holds the names whose values it adds up or computes with, and ranked those that it averages, compares or sorts.
+	summed, ranked map[string]bool
+	// texts holds its 'texts'.
+	texts []string
 	// hasStar says that it may select all of a table's columns.
 	hasStar bool
+	// computes says that it does more than list rows.
+	computes bool
 }
 
 func parseStatement(sql string) (statement, error) {
-	s := statement{text: sql, names: map[string]bool{}, summed: map[string]bool{}}
-	previous, inSum := "", false
+	s := statement{text: sql, names: map[string]bool{}, summed: map[string]bool{}, ranked: map[string]bool{}}
+	var tokens []string
+	previous := ""
 	for _, place := range tokenPattern().FindAllStringIndex(sql, -1) {
 		token := strings.ToLower(sql[place[0]:place[1]])
 		switch {
@@ -38,24 +43,64 @@ func parseStatement(sql string) (statement, error) {
 			return s, errNotSelect
 		case token == ";" && previous != ";":
 			s.text = sql[:place[0]]
-		case token == "*":
-			s.hasStar = s.hasStar || slices.Contains([]string{"select", "distinct", ",", "."}, previous)
-		case token == ")" && inSum:
-			s.summed[unquoted(previous)] = true
+		case token == "*" && slices.Contains([]string{"select", "distinct", ",", "."}, previous):
+			s.hasStar, previous = true, token
+			continue
+		case token[0] == '\'':
+			s.texts = append(s.texts, unquoted(sql[place[0]:place[1]]))
+			fallthrough
 		default:
 			s.names[unquoted(token)] = true
 		}
-		if token == "(" {
-			inSum = slices.Contains([]string{"sum", "total", "avg"}, previous)
-		} else if token != "." && previous != "(" && previous != "." {
-			inSum = false
-		}
-		previous = token
+		s.computes = s.computes || token == "(" || token == "order"
+		tokens, previous = append(tokens, token), token
 	}
 	if previous == "" {
 		return s, errNotSelect
 	}
+	s.findUses(tokens)
 	return s, nil
+}
+
+var (
+	// transparent are the functions that pass a value on to the one around them, and the words that a bare bracket may follow.
+	transparent = strings.Fields("( + - * / coalesce ifnull nullif iif round abs then else")
+	arithmetic  = strings.Fields("+ - * /")
+	// testing are the words beside which a name is only tested for a value.
+	testing = strings.Fields("= ! is in like glob not when")
+	// ranking are the functions that need values of one kind.
+	ranking = strings.Fields("avg min max median date strftime julianday")
+)
+
+// findUses notes what is done with each name, by the tokens beside it and the function around it.
+func (s *statement) findUses(tokens []string) {
+	tokens = slices.Concat([]string{"", "", ""}, tokens, []string{"", ""})
+	functions, sorting := []string{""}, false
+	for i := 3; i < len(tokens)-2; i++ {
+		token, before, after, function := tokens[i], tokens[i-1], tokens[i+1], functions[len(functions)-1]
+		if before == "." {
+			before = tokens[i-3]
+		}
+		unequal := after+tokens[i+2] == "<>" || tokens[i-2]+before == "<>"
+		switch {
+		case token == "(" && slices.Contains(transparent, before):
+			functions = append(functions, function)
+		case token == "(":
+			functions = append(functions, before)
+		case token == ")":
+			functions, sorting = functions[:max(len(functions)-1, 1)], false
+		case token == "order":
+			sorting = true
+		case token[0] == '\'' || after == "(" || after == "." || unequal || slices.Contains(testing, after):
+		case slices.Contains([]string{"<", ">", "between"}, after) || before == "<" || before == ">":
+			s.ranked[unquoted(token)] = true
+		case slices.Contains(testing, before):
+		default:
+			name := unquoted(token)
+			s.summed[name] = s.summed[name] || slices.Contains([]string{"sum", "total", "avg"}, function) || slices.Contains(arithmetic, before) || slices.Contains(arithmetic, after)
+			s.ranked[name] = s.ranked[name] || sorting || slices.Contains(ranking, function)
+		}
+	}
 }
 
 func unquoted(token string) string {
@@ -70,3 +115,15 @@ func unquoted(token string) string {
 }
 
 func (s statement) mentions(name string) bool { return s.names[strings.ToLower(name)] }
+
+func (s statement) mentionsAny(names ...string) bool { return slices.ContainsFunc(names, s.mentions) }
+
+// mayRead reports whether it names a source, or one of several tables in it.
+func (s statement) mayRead(source string) bool {
+	for name := range s.names {
+		if strings.HasPrefix(name, strings.ToLower(source)+partInfix) {
+			return true
+		}
+	}
+	return s.mentions(source)
+}

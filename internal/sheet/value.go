@@ -41,9 +41,9 @@ func numberCell(text string, separator rune) (workbook.Cell, bool) {
 	if n.Value != float64(int64(n.Value)) || strings.Contains(text, ".") {
 		digits = workbook.Decimal
 	}
-	switch {
+	switch cell.Unit = n.Unit; {
 	case n.Unit == "%":
-		cell.Format = workbook.Percent
+		cell.Format, cell.Unit = workbook.Percent, ""
 	case n.Unit != "" && strings.HasSuffix(text, n.Unit):
 		cell.Format = digits + workbook.Format(`"`+n.Unit+`"`)
 	case n.Unit != "":

@@ -18,7 +18,7 @@ type census struct {
 	// only holds, for each mark, a row that reads as a number with that mark alone.
 	only map[Mark]*Row
 	// either is a row that gives another number with each mark, such as 1,234.
-	either, firstWord, uncomputed *Row
+	either *Row
 }
 
 // isPlaceholder knows what stands for no value, and the "$ -" of an accounting format.
@@ -36,11 +36,7 @@ func (t *Table) count(column int) census {
 		switch v := row.Values[column]; {
 		case v.Kind == formula.Number:
 			c.numbers++
-		case v.Kind == formula.Unknown:
-			if !row.labelledTotal() { // no sum needs a total's value
-				c.uncomputed = cmp.Or(c.uncomputed, row)
-			}
-		case v.Kind == formula.Empty || v.Kind == formula.Bool || isPlaceholder(v.Text):
+		case v.Kind == formula.Empty || v.Kind == formula.Unknown || v.Kind == formula.Bool || isPlaceholder(v.Text):
 		case IsID(v.Text):
 			c.ids++
 		default:
@@ -51,11 +47,11 @@ func (t *Table) count(column int) census {
 }
 
 func (c *census) addText(row *Row, text string) {
-	point, withPoint := ParseNumber(text, Point)
-	comma, withComma := ParseNumber(text, Comma)
+	point, withPoint := ParseQuantity(text, Point)
+	comma, withComma := ParseQuantity(text, Comma)
 	switch {
 	case !withPoint && !withComma:
-		c.words, c.firstWord = c.words+1, cmp.Or(c.firstWord, row)
+		c.words++
 		return
 	case !withComma:
 		c.only[Point] = cmp.Or(c.only[Point], row)
@@ -103,17 +99,12 @@ func (t *Table) typeColumns(separator rune, options Options) {
 			column.Doubt = fmt.Sprintf(`in %s the mark may be decimal or may group thousands: ask if you cannot tell, and pass decimal "." or ","`, quote(c.either, i))
 		default:
 			t.readNumbers(i, cmp.Or(mark, Point))
-			t.noteSerialDays(i)
-		}
-		if c.uncomputed != nil {
-			column.Doubt = fmt.Sprintf("row %d has a formula whose value is not in the file: compute it in SQL from the other columns, "+
-				"or ask the sender to open the file and save it again", c.uncomputed.Number)
 		}
 	}
 }
 
 func quote(row *Row, column int) string {
-	return fmt.Sprintf("%.40q (row %d)", row.Values[column].Text, row.Number)
+	return fmt.Sprintf("%.40q (row %d)", row.Values[column].String(), row.Number)
 }
 
 // keepAsText makes the ids that a sheet holds as numbers compare with those that it holds as text.
@@ -125,30 +116,21 @@ func (t *Table) keepAsText(column int, hasIDs bool) {
 	}
 }
 
+// readNumbers leaves what is no number as it is.
 func (t *Table) readNumbers(i int, mark Mark) {
-	column := &t.Columns[i]
-	column.Type = Numbers
-	var others []*Row
+	t.Columns[i].Type = Numbers
 	for r, row := range t.Rows {
 		v := &row.Values[i]
 		if v.Kind != formula.Text && v.Kind != formula.Error {
 			continue
 		}
-		n, ok := ParseNumber(v.Text, mark)
-		switch {
-		case ok:
-			if column.Unit = cmp.Or(column.Unit, n.Unit); n.Unit != "" && n.Unit != column.Unit {
-				column.Note = fmt.Sprintf("%s is not in %s, as the numbers before it are", quote(&row, i), column.Unit)
-			}
-			*v = formula.Value{Kind: formula.Number, Number: n.Value}
-		case isPlaceholder(v.Text):
+		if n, ok := ParseQuantity(v.Text, mark); ok {
+			fact := row.fact(i)
+			*v, fact.Unit = formula.Value{Kind: formula.Number, Number: n.Value}, n.Unit
+			t.Rows[r].SetFact(i, fact)
+		} else if isPlaceholder(v.Text) {
 			*v = formula.Value{}
-		default:
-			others = append(others, &t.Rows[r])
 		}
-	}
-	if len(others) > 0 {
-		column.Note = fmt.Sprintf("%d value(s) are not numbers, such as %s; sum, avg and max go wrong on them, so keep to typeof(column) <> 'text'", len(others), quote(others[0], i))
 	}
 }
 
@@ -194,6 +176,7 @@ func (t *Table) readDates(i int, given DateOrder) {
 	case 2*max(fitting[DayFirst], fitting[MonthFirst]) <= texts:
 		return
 	case given == "" && hasShortYear(t.Rows[first].Values[i].Text):
+		t.Columns[i].Unordered = true
 		t.Columns[i].Note = fmt.Sprintf(`%s is left as text, since its year has two digits: if it is a date that ends in its year, pass date_order "dmy" or "mdy"`, quote(&t.Rows[first], i))
 		return
 	case given == "" && differing >= 0 && fitting[DayFirst] == fitting[MonthFirst]:
@@ -205,12 +188,8 @@ func (t *Table) readDates(i int, given DateOrder) {
 	t.Columns[i].Type = Dates
 	for _, row := range t.Rows {
 		v := &row.Values[i]
-		if day, ok := ParseDate(v.Text, order); ok && strings.Contains(v.Text, ":") {
+		if day, ok := ParseDate(v.Text, order); ok {
 			v.Text = day.Format(time.DateTime)
-		} else if ok {
-			v.Text = day.Format(time.DateOnly)
-		} else if v.Kind != formula.Empty && !isPlaceholder(v.Text) && !row.labelledTotal() {
-			t.Columns[i].Note = cmp.Or(t.Columns[i].Note, fmt.Sprintf("%.40q (row %d) is not a date", v.String(), row.Number))
 		}
 	}
 }

@@ -18,6 +18,36 @@ type Row struct {
 	// Number counts from 1, blank rows included.
 	Number int
 	Values []formula.Value
+	// Facts are those of the values. They may be fewer, or none.
+	Facts []Fact
+	// Hidden says that a sheet does not show the row.
+	Hidden bool
+}
+
+// Fact is what a file says about a value.
+type Fact struct {
+	// Unit is a currency, a measure or "%".
+	Unit string
+	// Computed says that a formula gives the value, and Summary whether that sums up others in its column.
+	Computed bool
+	Summary  formula.Summary
+}
+
+// SetFact records a fact about the value at an index.
+func (r *Row) SetFact(column int, fact Fact) {
+	if r.Facts == nil && fact != (Fact{}) {
+		r.Facts = make([]Fact, len(r.Values))
+	}
+	if column < len(r.Facts) {
+		r.Facts[column] = fact
+	}
+}
+
+func (r Row) fact(column int) Fact {
+	if column < len(r.Facts) {
+		return r.Facts[column]
+	}
+	return Fact{}
 }
 
 // Grid is rows as they were saved, before a header is looked for.
@@ -25,6 +55,11 @@ type Grid struct {
 	Rows []Row
 	// Separator is 0 for a sheet.
 	Separator rune
+
+	// These are set by Split. headed says that the first row is known to be the header.
+	title  string
+	headed bool
+	notes  []string
 }
 
 // ParseCSV splits text at commas, semicolons, tabs or bars, whichever divides its

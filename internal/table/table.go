@@ -11,6 +11,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode"
 
 	"skillgate/internal/formula"
 	"skillgate/internal/plaintext"
@@ -23,6 +24,8 @@ const (
 	maxAside = 10
 	// maxUnitBytes allows for "(EUR 000)" and "（万元）".
 	maxUnitBytes = 12
+	// A table's title is taken from so many rows, and cut to so many letters.
+	titleRows, maxTitleRunes = 2, 120
 )
 
 // ErrEmpty is a grid without a value.
@@ -32,8 +35,10 @@ var ErrEmpty = errors.New("it is empty")
 type Options struct {
 	Decimal Mark
 	Dates   DateOrder
-	// KeepTotals keeps a last row that adds up the others.
+	// KeepTotals keeps the rows that sum up others.
 	KeepTotals bool
+	// Doubtful rules on the rows that only may.
+	Doubtful Ruling
 	// Labelled leaves the first column as it is written.
 	Labelled bool
 }
@@ -42,7 +47,13 @@ type Options struct {
 type Table struct {
 	Columns []Column
 	Rows    []Row
-	Notes   []string
+	// Title is the table's name in the file, or the text above its header.
+	Title string
+	Notes []string
+	// Doubt names rows that may be totals, and which are kept. Until it is ruled on, no sum can be trusted.
+	Doubt string
+
+	names Names
 }
 
 // Type is what a column mostly holds.
@@ -59,10 +70,15 @@ const (
 type Column struct {
 	Name string
 	Type Type
-	// Unit is the percent or currency sign of its numbers.
-	Unit string
+	// Unit is the currency, measure or percent sign of its numbers, unless those are Mixed.
+	Unit  string
+	Mixed *MixedUnits
 	// Note says what may make a sum or an order over the column wrong.
 	Note string
+	// Unordered says that the Note is of values that would spoil a comparison or an average, and Unsummable a sum too.
+	Unordered, Unsummable bool
+	// Folded says that its texts are to be compared by Fold.
+	Folded bool
 	// Doubt says why its values, which are left as text, cannot be computed with.
 	Doubt string
 }
@@ -73,9 +89,29 @@ func Read(grid Grid, options Options) (*Table, error) {
 	if len(rows) == 0 {
 		return nil, ErrEmpty
 	}
+	t := &Table{Rows: rows[1:], Title: grid.title, names: Names{}}
+	header := rows[0]
+	if !grid.headed {
+		header = t.cutHeader(rows)
+	}
+	t.Notes = append(t.Notes, grid.notes...)
+	if err := t.nameColumns(header, grid.Separator); err != nil {
+		return nil, err
+	}
+	t.typeColumns(grid.Separator, options)
+	if !options.KeepTotals {
+		t.dropTotals(options.Doubtful)
+	}
+	t.review()
+	return t, nil
+}
+
+// cutHeader returns the header, and keeps only the rows between it and any remarks.
+func (t *Table) cutHeader(rows []Row) Row {
 	first, twoRows := twoRowHeader(rows, findHeader(rows))
-	t, header := &Table{Rows: rows[first+1:]}, rows[first]
-	if first > 0 {
+	header := rows[first]
+	if t.Rows = rows[first+1:]; first > 0 {
+		t.Title = cmp.Or(t.Title, title(rows[:first]))
 		t.note("row %d is the header, and the %d above it are left out", header.Number, first)
 	}
 	if twoRows {
@@ -91,14 +127,18 @@ func Read(grid Grid, options Options) (*Table, error) {
 		t.Rows = t.Rows[1:]
 	}
 	t.dropFooter(header)
-	if err := t.nameColumns(header, grid.Separator); err != nil {
-		return nil, err
+	return header
+}
+
+// title joins the texts of the rows that are nearest to the header.
+func title(above []Row) string {
+	var texts []string
+	for _, row := range above[max(len(above)-titleRows, 0):] {
+		for _, v := range row.Values {
+			texts = append(texts, v.String())
+		}
 	}
-	t.typeColumns(grid.Separator, options)
-	if !options.KeepTotals {
-		t.dropTotals()
-	}
-	return t, nil
+	return fmt.Sprintf("%.*s", maxTitleRunes, strings.Join(strings.Fields(strings.Join(texts, " ")), " "))
 }
 
 func (t *Table) note(format string, args ...any) {
@@ -127,10 +167,13 @@ func (r Row) allWords() bool { return !slices.ContainsFunc(r.Values, isFigure) }
 
 // isFigure reports whether a value reads as a number or a date.
 func isFigure(v formula.Value) bool {
-	_, withPoint := ParseNumber(v.Text, Point)
-	_, withComma := ParseNumber(v.Text, Comma)
+	if v.Kind == formula.Number || !strings.ContainsFunc(v.Text, unicode.IsDigit) {
+		return v.Kind == formula.Number
+	}
+	_, withPoint := ParseQuantity(v.Text, Point)
+	_, withComma := ParseQuantity(v.Text, Comma)
 	_, isDate := ParseDate(v.Text, "")
-	return v.Kind == formula.Number || withPoint || withComma || isDate
+	return withPoint || withComma || isDate
 }
 
 func median(rows []Row, measure func(Row) int) int {
@@ -151,8 +194,7 @@ func isData(header, next Row) bool {
 			return false
 		}
 		if n, ok := ParseNumber(v.String(), Point); ok {
-			year := n.Value == math.Trunc(n.Value) && n.Value > 1900 && n.Value < 2100
-			found = !year && n.Value != last+1 || found && n.Value != last+1
+			found = !isYear(v) && n.Value != last+1 || found && n.Value != last+1
 			last = n.Value
 		}
 	}
@@ -203,17 +245,20 @@ func (t *Table) nameColumns(header Row, separator rune) error {
 			}
 		}
 	}
-	kept, names := slices.Sorted(maps.Keys(used)), Names{}
+	kept := slices.Sorted(maps.Keys(used))
 	for _, i := range kept {
 		heading := plaintext.OneLine(header.at(i).String())
-		t.Columns = append(t.Columns, Column{Name: names.Take(cmp.Or(heading, formula.ColumnName(i+1))), Type: Texts})
+		t.Columns = append(t.Columns, Column{Name: t.names.Take(cmp.Or(heading, formula.ColumnName(i+1))), Type: Texts})
 	}
 	for n, row := range t.Rows {
 		values := slices.Grow(row.Values[:0], len(kept))
 		for _, i := range kept {
 			values = append(values, row.at(i))
 		}
-		t.Rows[n].Values = values
+		t.Rows[n].Values, t.Rows[n].Facts = values, nil
+		for column, i := range kept {
+			t.Rows[n].SetFact(column, row.fact(i))
+		}
 	}
 	return nil
 }

@@ -18,7 +18,7 @@ func read(text string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Read(grid, Options{})
+	return Read(Split(grid, nil)[0], Options{})
 }
 
 func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
@@ -88,8 +88,7 @@ func TestWhatCouldMakeASumWrongIsTold(t *testing.T) {
 		"a;n\nx;1.5\ny;2,5":              "has a decimal point, but",
 		"a,n\nx,01/02/2024":              "its day or its month",
 		"a,n\nx,1\ny,2\nz,pending":       `such as "pending" (row 4)`,
-		"a,n\nx,$1\ny,€2":                "is not in $",
-		"a,n\nx,1\ny,2\nTotal,9":         "do not add up",
+		"a,n\nx,1\ny,2\nTotal,9":         "may sum up other rows",
 		"a,n\nx,1,234.50\ny,2\nz,3\nw,4": "row 2 has 3 fields",
 		"a,n\nx,\"open\ny,2\nz,3":        "row 2 is not closed",
 		"a,Date\nx,46053":                "a spreadsheet's dates",
@@ -102,7 +101,7 @@ func TestWhatCouldMakeASumWrongIsTold(t *testing.T) {
 			assert.ErrorContains(t, err, want)
 			continue
 		}
-		assert.Contains(t, strings.Join(got.Notes, "")+got.Columns[1].Doubt+got.Columns[1].Note, want)
+		assert.Contains(t, strings.Join(got.Notes, "")+got.Doubt+got.Columns[1].Doubt+got.Columns[1].Note, want)
 	}
 }
 

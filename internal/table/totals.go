@@ -1,73 +1,351 @@
 package table
 
 import (
-	"math"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"skillgate/internal/formula"
 )
 
-// totalTolerance allows for a total that was rounded to cents.
-const totalTolerance = 0.0051
+const (
+	// maxStarts is how many places above a total are tried as the start of its rows.
+	maxStarts = 500
+	// maxChainStarts is the same for rows without a label, which all are tried.
+	maxChainStarts = 4
+	maxListedRows  = 10
+)
 
-func (r Row) labelledTotal() bool {
-	return slices.ContainsFunc(r.Values, func(v formula.Value) bool {
-		if v.Kind != formula.Text || len(v.Text) > 60 {
-			return false
+// Ruling answers the question about rows that may be totals. The zero Ruling leaves it open.
+type Ruling string
+
+// The rulings.
+const (
+	Drop Ruling = "drop"
+	Keep Ruling = "keep"
+)
+
+// role is what a row is taken for.
+type role uint8
+
+const (
+	dataRow role = iota
+	// suspectRow is data whose words mention a total.
+	suspectRow
+	doubtfulRow
+	totalRow
+)
+
+// audit tells a table's totals from its data: by what the file says, or else by a label together with arithmetic.
+type audit struct {
+	rows  []Row
+	roles map[int]role // by row number
+	// data holds the rows so far that count as data.
+	data *ledger
+	// starts are the places in data where a group may have begun.
+	starts []int
+	// hasSubtotals says that a row whose label names a group has added up.
+	hasSubtotals bool
+	// closedAt is the index of the latest total, if that covers all the rows above it.
+	closedAt int
+}
+
+// dropTotals leaves out the rows that sum up others, and sets Doubt if some only may.
+func (t *Table) dropTotals(ruling Ruling) {
+	var columns []int
+	for i, column := range t.Columns {
+		if column.Type == Numbers || column.Doubt != "" {
+			columns = append(columns, i)
 		}
-		label := strings.ToLower(strings.TrimRight(v.Text, ":： "))
-		unspaced := strings.Join(strings.Fields(label), "") // 合 计 is often spread out to fill its cell
-		return label == "sum" || label == "subtotal" || strings.HasPrefix(label+" ", "total ") || strings.HasSuffix(label, " total") ||
-			slices.ContainsFunc([]string{"合计", "总计", "小计", "汇总", "合計", "總計"}, func(word string) bool { return strings.HasSuffix(unspaced, word) })
-	})
-}
-
-// onlyNumbers reports whether a row has no text, unlike the one above it. That is how AutoSum leaves a total.
-func (r Row) onlyNumbers(above Row) bool {
-	isText := func(v formula.Value) bool { return v.Kind == formula.Text }
-	return !slices.ContainsFunc(r.Values, isText) && slices.ContainsFunc(above.Values, isText)
-}
-
-// dropTotals leaves out each row that is called a total and is one: of the rows since the last total,
-// or of all above it. Any other of that name is kept and noted. A last row of bare numbers needs no such name.
-func (t *Table) dropTotals() {
-	all, recent := make([]float64, len(t.Columns)), make([]float64, len(t.Columns))
-	var dropped, kept []int
-	bare := 0
-	if last := len(t.Rows) - 1; last >= 2 && t.Rows[last].onlyNumbers(t.Rows[last-1]) {
-		bare = t.Rows[last].Number
 	}
+	a := audit{rows: t.Rows, roles: map[int]role{}, data: newLedger(columns)}
+	a.run()
+	var suspects, doubtful, dropped []Row
 	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool {
-		if labelled := row.labelledTotal(); labelled || row.Number == bare {
-			if row.addsUp(all) || row.addsUp(recent) {
-				dropped = append(dropped, row.Number)
-				clear(recent)
-				return true
-			}
-			if labelled {
-				kept = append(kept, row.Number)
-			}
-		}
-		for i, v := range row.Values {
-			all[i], recent[i] = all[i]+v.Number, recent[i]+v.Number
+		switch role := a.roles[row.Number]; {
+		case role == totalRow, role == doubtfulRow && ruling == Drop:
+			dropped = append(dropped, row)
+			return true
+		case role == doubtfulRow && ruling == "":
+			doubtful = append(doubtful, row)
+		case role == suspectRow:
+			suspects = append(suspects, row)
 		}
 		return false
 	})
 	if len(dropped) > 0 {
-		t.note("%d row(s) that total the rows above them are left out, from row %d on", len(dropped), dropped[0])
+		t.note("left out as totals of other rows: %s", listRows(dropped))
+		t.dropRemarksAfter(dropped[len(dropped)-1].Number)
 	}
-	if len(kept) > 0 {
-		t.note("%d row(s) are called a total but do not add up, from row %d on; they are kept, so check whether a sum should skip them", len(kept), kept[0])
+	if len(suspects) > 0 {
+		t.note("counted as data, since they total no other rows: %s", listRows(suspects))
+	}
+	if len(doubtful) > 0 {
+		t.Doubt = listRows(doubtful) + " may be data, or may sum up other rows"
 	}
 }
 
-// addsUp is satisfied by one column, since others may hold averages or rates.
-func (r Row) addsUp(sums []float64) bool {
-	for i, v := range r.Values {
-		if v.Kind == formula.Number && v.Number != 0 && math.Abs(v.Number-sums[i]) < totalTolerance {
-			return true
+// dropRemarksAfter leaves out lines of text under a table's last total.
+func (t *Table) dropRemarksAfter(total int) {
+	first := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Number > total })
+	if first > 0 && len(t.Rows)-first <= maxAside && !slices.ContainsFunc(t.Rows[first:], func(row Row) bool { return !row.allWords() }) {
+		t.note("the remarks from row %d on are left out", t.Rows[first].Number)
+		t.Rows = t.Rows[:first]
+	}
+}
+
+// listRows names the first rows by their numbers and first texts.
+func listRows(rows []Row) string {
+	var names []string
+	for _, row := range rows[:min(len(rows), maxListedRows)] {
+		name := "row " + strconv.Itoa(row.Number)
+		if i := slices.IndexFunc(row.Values, func(v formula.Value) bool { return v.Kind == formula.Text }); i >= 0 {
+			name += fmt.Sprintf(" (%.30s)", row.Values[i].Text)
+		}
+		names = append(names, name)
+	}
+	if more := len(rows) - len(names); more > 0 {
+		names = append(names, fmt.Sprint("and ", more, " more"))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (a *audit) run() {
+	last := len(a.rows) - 1
+	for last >= 0 && !a.hasFigures(a.rows[last]) {
+		last--
+	}
+	declared := a.declaredTotals()
+	for i := range a.rows {
+		row, role := &a.rows[i], dataRow
+		if !a.hasFigures(*row) || a.gapAfter(i-1) {
+			a.startGroup()
+		}
+		switch {
+		case declared[row.Number]:
+			role = totalRow
+			a.close(i, a.fitAbove(row))
+		case a.hasFigures(*row):
+			role = a.judge(i, i == last)
+		default:
+			continue
+		}
+		if role != dataRow {
+			a.roles[row.Number] = role
+		}
+		if role < doubtfulRow {
+			a.data.add(row)
+		} else {
+			a.startGroup()
 		}
 	}
-	return false
+	for number, role := range a.roles {
+		if role == suspectRow && a.hasSubtotals {
+			a.roles[number] = doubtfulRow
+		}
+	}
+	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
+	if a.closedAt > 0 && last-a.closedAt <= maxAside {
+		for _, row := range a.rows[a.closedAt+1:] {
+			if a.hasFigures(row) && a.roles[row.Number] != totalRow {
+				a.roles[row.Number] = doubtfulRow
+			}
+		}
+	}
+	a.doubtUnlabelled()
+}
+
+// hasFigures reports whether a row could change a sum.
+func (a *audit) hasFigures(row Row) bool {
+	return row.has(formula.Unknown) || slices.ContainsFunc(a.data.columns, func(column int) bool { return isFigure(row.Values[column]) })
+}
+
+func (a *audit) gapAfter(i int) bool {
+	return i >= 0 && i+1 < len(a.rows) && a.rows[i+1].Number > a.rows[i].Number+1
+}
+
+func (a *audit) startGroup() {
+	if at := len(a.data.rows); len(a.starts) == 0 || a.starts[len(a.starts)-1] != at {
+		a.starts = append(a.starts, at)
+	}
+}
+
+// declaredTotals finds the rows that the file itself calls totals. A formula other than a sum counts only in
+// a row without typed numbers, and in a column where it is the exception: it may also number the rows, or forecast.
+func (a *audit) declaredTotals() map[int]bool {
+	derived, declared := map[int]int{}, map[int]bool{}
+	for _, row := range a.rows {
+		for column, fact := range row.Facts {
+			if fact.Summary == formula.Derived {
+				derived[column]++
+			}
+		}
+	}
+	for _, row := range a.rows {
+		isDerived, typed := false, false
+		for column, fact := range row.Facts {
+			if fact.Summary == formula.Sum {
+				declared[row.Number] = true
+			}
+			isDerived = isDerived || fact.Summary == formula.Derived && 2*derived[column] <= len(a.rows)
+			typed = typed || !fact.Computed && row.Values[column].Kind == formula.Number
+		}
+		if isDerived && !typed {
+			declared[row.Number] = true
+		}
+	}
+	return declared
+}
+
+// judge weighs a row's label against its arithmetic.
+func (a *audit) judge(i int, isLast bool) role {
+	row, count := &a.rows[i], len(a.data.rows)
+	label, group := row.label()
+	bare := count > 1 && !row.has(formula.Text) && a.data.rows[count-1].has(formula.Text)
+	if len(a.rows)-i <= maxAside && count > 1 && row.says(averageWords...) && a.data.isMean(row) {
+		if isLast || a.roles[a.rows[i-1].Number] == totalRow {
+			return totalRow
+		}
+		return doubtfulRow
+	}
+	if label == noLabel && !bare {
+		return dataRow
+	}
+	f := a.fitAbove(row)
+	if label != noLabel && !f.exact() {
+		if below := a.fitBelow(i); below.convincing() || below.exact() && label == onlyTotal {
+			return totalRow
+		}
+	}
+	namesGroup := count > 0 && a.data.rows[count-1].says(group)
+	expected := label == onlyTotal || namesGroup || a.hasSubtotals && label != noLabel || f.rows() > 1 && (isLast || a.gapAfter(i) && !a.gapAfter(i-1))
+	smaller, outside := a.data.compare(row, max(f.from, count-maxStarts), count)
+	// The columns that do not add up may hold averages or rates, which lie within the range of their rows.
+	partial := f.equal > 0 && outside <= f.equal+f.near
+	switch {
+	case f.exact() && expected, f.convincing() && label != noLabel, label == onlyTotal && f.equal > 0 && (f.distinctive || partial), partial && f.distinctive && expected:
+		a.hasSubtotals = a.hasSubtotals || group != ""
+		a.close(i, f)
+		return totalRow
+	case label == noLabel:
+		if f.exact() && (f.rows() > 1 || len(a.roles) > 0) || isLast && smaller == 0 {
+			return doubtfulRow
+		}
+		return dataRow
+	case label == onlyTotal, namesGroup, partial, f.distinctive, f.near > 0 && f.different == 0, smaller == 0 && (isLast || label == headsTotal):
+		return doubtfulRow
+	}
+	return suspectRow
+}
+
+// fitAbove finds the run of rows just above that the row sums up best. If none does, it is the latest group.
+func (a *audit) fitAbove(row *Row) fit {
+	to := len(a.data.rows)
+	best := fit{from: to, to: to}
+	for _, from := range slices.Backward(slices.Concat([]int{0}, a.starts[max(len(a.starts)-maxStarts, 0):])) {
+		if f := a.data.fit(row, from, to); from < to && (best.rows() == 0 || f.better(best)) {
+			if best = f; f.exact() {
+				break
+			}
+		}
+	}
+	return best
+}
+
+// fitBelow is for a total at the head of its rows. They end at the next label or, if none is above it, with the table.
+func (a *audit) fitBelow(i int) fit {
+	below := newLedger(a.data.columns)
+	for next := i + 1; next < len(a.rows); next++ {
+		if label, _ := a.rows[next].label(); label == noLabel {
+			below.add(&a.rows[next])
+		} else if f := below.fit(&a.rows[i], 0, len(below.rows)); f.exact() || i >= maxAside {
+			return f
+		}
+	}
+	return below.fit(&a.rows[i], 0, len(below.rows))
+}
+
+// close records a total. The rows that it counts are data, whatever they are called.
+func (a *audit) close(i int, f fit) {
+	if a.closedAt = 0; f.equal > 0 && f.from == 0 {
+		a.closedAt = i
+	}
+	if f.equal > 0 {
+		for _, row := range a.data.rows[f.from:f.to] {
+			delete(a.roles, row.Number)
+		}
+	}
+}
+
+// doubtUnlabelled finds totals by arithmetic alone, under their rows or above them.
+func (a *audit) doubtUnlabelled() {
+	reversed := newLedger(a.data.columns)
+	for _, row := range slices.Backward(a.data.rows) {
+		reversed.add(row)
+	}
+	for _, l := range []*ledger{a.data, reversed} {
+		fits := l.chain()
+		if l == reversed && !slices.ContainsFunc(fits, fit.convincing) {
+			continue
+		}
+		for _, f := range fits {
+			a.roles[l.rows[f.to].Number] = doubtfulRow
+		}
+	}
+}
+
+// chain returns the fits of rows that divide the ledger into groups, each closed by its sum: the last row alone,
+// or subtotals with or without a total after them. A single match in mid-table is chance, and is not returned.
+func (l *ledger) chain() []fit {
+	last := len(l.rows) - 1
+	if last < 2 {
+		return nil
+	}
+	// A step is a row that closes a group, and so a place where the next may start.
+	type step struct {
+		fit
+		before *step
+	}
+	starts, best := []*step{{fit: fit{to: -1}}}, []fit(nil)
+	for i, row := range l.rows {
+		for _, start := range slices.Concat(starts[:1], starts[max(len(starts)-maxChainStarts, 1):]) {
+			f := l.fit(row, start.to+1, i)
+			if f.rows() > 0 && (f.exact() || f.distinctive && f.rows() > 1 && (f.equal > 0 || f.different == 0)) {
+				starts = append(starts, &step{f, start})
+				break
+			}
+		}
+	}
+	for _, end := range slices.Backward(starts[max(len(starts)-maxChainStarts, 1):]) {
+		var path []fit
+		groups, convincing := 0, 0
+		for s := end; s.before != nil; s = s.before {
+			if path = append(path, s.fit); s.rows() > 1 {
+				groups++
+			}
+			if s.convincing() {
+				convincing++
+			}
+		}
+		total := l.fitGroups(path)
+		if end.to == last-1 && total.equal > 0 && (total.exact() || total.distinctive) && len(path) > 1 {
+			return append(path, total)
+		}
+		if best == nil && (end.to == last && groups > 0 || convincing > 1) {
+			best = path
+		}
+	}
+	return best
+}
+
+// fitGroups compares the last row with the sum of the subtotals on a path.
+func (l *ledger) fitGroups(path []fit) fit {
+	subtotals := newLedger(l.columns)
+	for _, f := range path {
+		subtotals.add(l.rows[f.to])
+	}
+	f := subtotals.fit(l.rows[len(l.rows)-1], 0, len(path))
+	f.from, f.to = 0, len(l.rows)-1
+	return f
 }

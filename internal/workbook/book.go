@@ -4,11 +4,9 @@
 package workbook
 
 import (
+	"cmp"
 	"errors"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 
 	"skillgate/internal/formula"
 	"skillgate/internal/ooxml"
@@ -21,13 +19,17 @@ var ErrNotWorkbook = errors.New("the file is not an XLSX workbook")
 type Book struct {
 	// Sheets are those with cells, in the order of their tabs.
 	Sheets []*Sheet
+	// Charts are the tabs that hold only a chart.
+	Charts []*Sheet
+	// Missing names the tabs whose content is not in the file.
+	Missing []string
 
 	file      *ooxml.Package
 	main      string
 	root      *ooxml.Node
 	relations ooxml.Relations
-	strings   []string
-	formats   []Format // by style
+	strings   []richText
+	styles    []numberStyle
 	from1904  bool
 	// calculator is made when a formula first turns out to have no stored value.
 	calculator *calculator
@@ -37,9 +39,9 @@ type Book struct {
 type Sheet struct {
 	Name   string
 	Hidden bool
-	// Merged is known once the sheet's rows have been read.
-	Merged []formula.Area
-	part   string
+	// Merged and HiddenColumns are known once the sheet's rows have been read.
+	Merged, HiddenColumns []formula.Area
+	part                  string
 }
 
 // Open reads all but the cells.
@@ -57,13 +59,22 @@ func Open(file *ooxml.Package) (*Book, error) {
 	}
 	b.from1904 = b.root.Child("workbookPr").Flag("date1904")
 	for _, node := range b.root.Child("sheets").All("sheet") {
-		if part := b.relations.Target(node.RelationID()); !strings.Contains(part, "chartsheets/") {
-			b.Sheets = append(b.Sheets, &Sheet{Name: node.Attr("name"), Hidden: strings.HasSuffix(node.Attr("state"), "idden"), part: part})
+		sheet := &Sheet{Name: node.Attr("name"), Hidden: strings.HasSuffix(node.Attr("state"), "idden"), part: b.relations.Target(node.RelationID())}
+		switch {
+		case !file.Has(sheet.part):
+			b.Missing = append(b.Missing, sheet.Name)
+		case strings.Contains(sheet.part, "chartsheets/"):
+			b.Charts = append(b.Charts, sheet)
+		default:
+			b.Sheets = append(b.Sheets, sheet)
 		}
+	}
+	if len(b.Sheets) == 0 && len(b.Missing) > 0 {
+		return nil, ooxml.ErrDamaged
 	}
 	if part := b.relations.OfType("sharedStrings"); file.Has(part) {
 		_, err = file.Stream(part, "sst", func(item *ooxml.Node) error {
-			b.strings = append(b.strings, richText(item))
+			b.strings = append(b.strings, readRichText(item))
 			return nil
 		})
 	}
@@ -71,7 +82,7 @@ func Open(file *ooxml.Package) (*Book, error) {
 		return nil, err
 	}
 	styles, err := file.Tree(b.relations.OfType("styles"))
-	b.formats = readFormats(styles)
+	b.styles = readStyles(styles)
 	return b, err
 }
 
@@ -83,35 +94,6 @@ func (b *Book) sheet(name string) *Sheet {
 		}
 	}
 	return nil
-}
-
-// richText joins the runs of a string, without its phonetic guide.
-func richText(item *ooxml.Node) string {
-	text := item.Child("t").Content()
-	for _, run := range item.All("r") {
-		text += run.Child("t").Content()
-	}
-	return unescapeText(text)
-}
-
-// escapePattern is how a cell holds a character that XML cannot, such as _x000D_.
-var escapePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
-
-func unescapeText(text string) string {
-	if !strings.Contains(text, "_x") {
-		return text
-	}
-	return escapePattern().ReplaceAllStringFunc(text, func(escape string) string {
-		code, _ := strconv.ParseUint(escape[2:6], 16, 16) // the pattern has checked it
-		return string(rune(code))
-	})
-}
-
-func escapeText(text string) string {
-	if strings.Contains(text, "_x") {
-		text = escapePattern().ReplaceAllString(text, "_x005F$0")
-	}
-	return ooxml.Escape(text)
 }
 
 // Comment is a note on a cell.
@@ -127,7 +109,8 @@ func (b *Book) Comments(sheet *Sheet) ([]Comment, error) {
 	authors := root.All("author")
 	var comments []Comment
 	for _, node := range root.All("comment") {
-		comment := Comment{Cell: node.Attr("ref"), Text: richText(node.Child("text"))}
+		text := readRichText(node.Child("text"))
+		comment := Comment{Cell: node.Attr("ref"), Text: cmp.Or(text.marked, text.plain)}
 		if id := node.Int("authorId"); id >= 0 && id < len(authors) && !strings.HasPrefix(authors[id].Text, "tc=") {
 			comment.Author = authors[id].Text
 		}
@@ -136,36 +119,16 @@ func (b *Book) Comments(sheet *Sheet) ([]Comment, error) {
 	return comments, err
 }
 
-// listTable is a range that was formatted as a table, which formulas can name.
-type listTable struct {
-	name    string
-	area    formula.Area
-	columns []string
-	// headers and totals count the rows above and below the data.
-	headers, totals int
-}
-
-func (b *Book) tables(sheet *Sheet) ([]listTable, error) {
+// Drawing returns what floats above a sheet's cells, with its relations, or nil.
+func (b *Book) Drawing(sheet *Sheet) (*ooxml.Node, ooxml.Relations, error) {
 	relations, err := b.file.Relations(sheet.part)
-	var tables []listTable
-	for _, relation := range relations {
-		if relation.Type != "table" {
-			continue
-		}
-		root, err := b.file.Tree(relation.Target)
-		if err != nil {
-			return nil, err
-		}
-		table := listTable{name: root.Attr("displayName"), headers: 1, totals: root.Int("totalsRowCount")}
-		if root.Attr("headerRowCount") == "0" {
-			table.headers = 0
-		}
-		table.area, _ = formula.ParseArea(root.Attr("ref")) // a bad one holds no cell
-		table.area.Sheet = sheet.Name
-		for _, column := range root.All("tableColumn") {
-			table.columns = append(table.columns, unescapeText(column.Attr("name")))
-		}
-		tables = append(tables, table)
+	part := relations.OfType("drawing")
+	if err != nil || !b.file.Has(part) {
+		return nil, nil, err
 	}
-	return tables, err
+	if relations, err = b.file.Relations(part); err != nil {
+		return nil, nil, err
+	}
+	root, err := b.file.Tree(part)
+	return root, relations, err
 }

@@ -21,7 +21,8 @@ const (
 type calculator struct {
 	book   *Book
 	grids  map[*Sheet]*grid
-	tables []listTable
+	tables []Table
+	pivots []Pivot
 	// changedAreas remembers for each area that was asked about whether a cell in it changed.
 	changedAreas map[formula.Area]bool
 	reads, chain int
@@ -37,6 +38,7 @@ type slot struct {
 	formula                     string
 	changed, computing, settled bool
 	isDate                      bool
+	style                       int
 }
 
 func newCalculator(b *Book) (*calculator, error) {
@@ -46,18 +48,28 @@ func newCalculator(b *Book) (*calculator, error) {
 		c.grids[sheet] = g
 		err := b.storedRows(sheet, func(cells []Cell) error {
 			for _, cell := range cells {
-				g.put(cell.Ref, &slot{Value: b.storedValue(cell), formula: cell.Formula, isDate: cell.Format.hasDay()})
+				g.put(cell.Ref, &slot{Value: b.storedValue(cell), formula: cell.Formula, isDate: cell.Format.hasDay(), style: cell.style})
 			}
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
-		tables, err := b.tables(sheet)
+		tables, err := b.Tables(sheet)
 		if err != nil {
 			return nil, err
 		}
 		c.tables = append(c.tables, tables...)
+		pivots, err := b.Pivots(sheet)
+		if err != nil {
+			return nil, err
+		}
+		c.pivots = append(c.pivots, pivots...)
+	}
+	for _, pivot := range c.pivots {
+		if pivot.Stale {
+			c.distrust(pivot.Area)
+		}
 	}
 	return c, nil
 }
@@ -70,6 +82,18 @@ func (g *grid) put(at formula.Ref, s *slot) {
 // set changes a cell. It must come before any call of value.
 func (c *calculator) set(sheet *Sheet, cell Cell) {
 	c.grids[sheet].put(cell.Ref, &slot{Value: c.book.storedValue(cell), formula: cell.Formula, changed: true, isDate: cell.Format.hasDay()})
+}
+
+// distrust makes the values in an area unknown, and so those of the formulas that read them.
+func (c *calculator) distrust(area formula.Area) {
+	clear(c.changedAreas)
+	for sheet, g := range c.grids {
+		for at, s := range g.cells {
+			if s.settled = false; sheet.Name == area.Sheet && area.Holds(at) && !s.changed {
+				s.Value, s.changed = formula.Value{Kind: formula.Unknown}, true
+			}
+		}
+	}
 }
 
 // givesDate reports whether a formula on a sheet is one like A1+30, where A1 is a date.
@@ -158,6 +182,18 @@ func (v view) Named(name string) (formula.Area, bool) {
 	if table, column, isTable := strings.Cut(name, "["); isTable {
 		return v.tableColumn(table, strings.TrimSuffix(column, "]"))
 	}
+	if i := slices.IndexFunc(v.tables, func(table Table) bool { return strings.EqualFold(table.Name, name) }); i >= 0 {
+		area := v.tables[i].Area
+		area.From.Row, area.To.Row = area.From.Row+v.tables[i].Headers, area.To.Row-v.tables[i].Totals
+		return area, true
+	}
+	if expr := v.Defined(name); expr != nil {
+		return expr.Area()
+	}
+	return formula.Area{}, false
+}
+
+func (v view) Defined(name string) *formula.Expr {
 	var meanings []string
 	for _, defined := range v.book.root.Child("definedNames").All("definedName") {
 		if strings.EqualFold(defined.Attr("name"), name) {
@@ -167,10 +203,10 @@ func (v view) Named(name string) (formula.Area, bool) {
 	// A name that sheets define differently, or that moves with its user, is not followed.
 	if len(meanings) == 1 && formula.Mover(meanings[0])(formula.Ref{Row: 1, Column: 1}) == meanings[0] {
 		if expr, err := formula.Parse(meanings[0]); err == nil {
-			return expr.Area()
+			return expr
 		}
 	}
-	return formula.Area{}, false
+	return nil
 }
 
 // tableColumn resolves Sales[Amount] and Sales[[#This Row],[Amount]].
@@ -178,13 +214,13 @@ func (v view) tableColumn(name, column string) (formula.Area, bool) {
 	column, thisRow := strings.CutPrefix(column, "[#This Row],")
 	column = strings.Trim(column, "[]")
 	for _, table := range v.tables {
-		index := slices.IndexFunc(table.columns, func(other string) bool { return strings.EqualFold(other, column) })
-		if !strings.EqualFold(table.name, name) || index < 0 {
+		index := slices.IndexFunc(table.columns, func(other tableColumn) bool { return strings.EqualFold(other.name, column) })
+		if !strings.EqualFold(table.Name, name) || index < 0 {
 			continue
 		}
-		area := table.area
-		area.From = formula.Ref{Row: area.From.Row + table.headers, Column: area.From.Column + index}
-		area.To = formula.Ref{Row: area.To.Row - table.totals, Column: area.From.Column}
+		area := table.Area
+		area.From = formula.Ref{Row: area.From.Row + table.Headers, Column: area.From.Column + index}
+		area.To = formula.Ref{Row: area.To.Row - table.Totals, Column: area.From.Column}
 		if thisRow {
 			area.From.Row, area.To.Row = v.at.Row, v.at.Row
 		}

@@ -3,13 +3,12 @@ package workbook
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"skillgate/internal/formula"
-	"skillgate/internal/ooxml"
 )
 
 // Format is the number format of a cell, reduced to what changes its meaning.
@@ -21,7 +20,8 @@ const (
 	General  Format = ""
 	Date     Format = "yyyy-mm-dd"
 	DateTime Format = "yyyy-mm-dd hh:mm:ss"
-	Time     Format = "[hh]:mm:ss"
+	Time     Format = "hh:mm:ss"
+	Duration Format = "[hh]:mm:ss"
 	Percent  Format = "0.00%"
 	Whole    Format = "0"
 	Grouped  Format = "#,##0"
@@ -46,6 +46,14 @@ type Cell struct {
 	// Formula has no leading "=".
 	Formula string
 	Format  Format
+	// Unit is the currency or the unit that the format shows beside a number.
+	Unit string
+	// Hidden says that the cell's row is hidden, by a filter or by hand.
+	Hidden bool
+
+	style int
+	// marked is the text with its raised and lowered runs marked, if it has any.
+	marked string
 }
 
 // TextCell makes a cell of text, whatever it looks like.
@@ -77,7 +85,7 @@ func (f Format) padded() bool { return len(f) > 1 && strings.Trim(string(f), "0"
 
 // IsQuantity reports whether the cell is a number, and no date, time or padded id.
 func (c Cell) IsQuantity() bool {
-	return c.Kind == formula.Number && !c.Format.hasDay() && c.Format != Time && !c.Format.padded()
+	return c.Kind == formula.Number && !c.Format.hasDay() && c.Format != Time && c.Format != Duration && !c.Format.padded()
 }
 
 // String writes a date as ISO 8601 does, and a formula without a value as itself.
@@ -89,8 +97,12 @@ func (c Cell) String() string {
 	case c.Kind != formula.Number:
 	case c.Format == Percent:
 		return formula.Value{Kind: formula.Number, Number: c.Number * 100}.String() + "%"
+	case c.Unit != "":
+		return c.withUnit()
 	case c.Number < 0 || c.Number > lastDay && !c.Format.padded():
 	case c.Format == Time:
+		return time.Unix(seconds, 0).UTC().Format(time.TimeOnly)
+	case c.Format == Duration:
 		return fmt.Sprintf("%02d:%02d:%02d", seconds/3600, seconds/60%60, seconds%60)
 	case c.Format.hasDay():
 		if c.Number < 60 {
@@ -107,62 +119,14 @@ func (c Cell) String() string {
 	return c.Value.String()
 }
 
-// readFormats returns the format of each style.
-func readFormats(styles *ooxml.Node) (formats []Format) {
-	codes := map[int]string{}
-	for _, node := range styles.Child("numFmts").All("numFmt") {
-		codes[node.Int("numFmtId")] = node.Attr("formatCode")
+// withUnit puts a currency's sign before the number, and a word after it.
+func (c Cell) withUnit() string {
+	digits := c.Value.String()
+	if last, _ := utf8.DecodeLastRuneInString(c.Unit); !unicode.Is(unicode.Sc, last) {
+		return digits + " " + c.Unit
 	}
-	for _, style := range styles.Child("cellXfs").All("xf") {
-		if code, custom := codes[style.Int("numFmtId")]; custom {
-			formats = append(formats, formatOfCode(code))
-		} else {
-			formats = append(formats, builtInFormat(style.Int("numFmtId")))
-		}
+	if size, negative := strings.CutPrefix(digits, "-"); negative {
+		return "-" + c.Unit + size
 	}
-	return formats
-}
-
-// builtInFormat knows the ids of ECMA-376 part 1, 18.8.30. Those from 27 on are read as in Chinese.
-func builtInFormat(id int) Format {
-	switch {
-	case id == 0:
-		return General
-	case id == 9 || id == 10:
-		return Percent
-	case id == 22:
-		return DateTime
-	case id >= 18 && id <= 21, id >= 32 && id <= 35, id >= 45 && id <= 47, id == 55, id == 56:
-		return Time
-	case id >= 14 && id <= 17, id >= 27 && id <= 36, id >= 50 && id <= 58:
-		return Date
-	case id == 49:
-		return Verbatim
-	}
-	return Decimal
-}
-
-// literalPattern matches what a format code shows as it is, and its colours and locales.
-var literalPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|g/通用格式`)
-})
-
-func formatOfCode(code string) Format {
-	bare, _, _ := strings.Cut(literalPattern().ReplaceAllString(strings.ToLower(code), ""), ";")
-	day, clock := strings.ContainsAny(bare, "yd"), strings.ContainsAny(bare, "hs")
-	switch {
-	case day && clock:
-		return DateTime
-	case clock:
-		return Time
-	case day || strings.Contains(bare, "m"):
-		return Date
-	case strings.Contains(bare, "%"):
-		return Percent
-	case bare == "":
-		return General
-	case bare == "@" || Format(code).padded():
-		return Format(bare)
-	}
-	return Decimal
+	return c.Unit + digits
 }

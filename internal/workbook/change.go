@@ -25,6 +25,13 @@ type Entry struct {
 	Typed string
 }
 
+// keepTyped makes the entry the text that it was read from, if its cell is formatted as text.
+func (e *Entry) keepTyped(format Format) {
+	if e.Typed != "" && format == Verbatim {
+		e.Value, e.Format = formula.Value{Kind: formula.Text, Text: e.Typed}, General
+	}
+}
+
 // Outcome says what Change did.
 type Outcome struct {
 	Sheet    string
@@ -33,6 +40,8 @@ type Outcome struct {
 	Formulas []Cell
 	// Uncomputed counts the workbook's formulas that are left for the spreadsheet program to compute.
 	Uncomputed int
+	// Notes tell what the change means for tables and pivot tables.
+	Notes []string
 }
 
 // Change writes a copy of file with the entries on the named sheet, which is added
@@ -66,7 +75,7 @@ func Change(out io.Writer, file *ooxml.Package, sheetName string, entries []Entr
 	if err != nil {
 		return Outcome{}, err
 	}
-	return c.outcome, ooxml.Write(out, book.file, slices.Concat(others, c.styles.parts(), parts))
+	return c.outcome, ooxml.Write(out, book.file, slices.Concat(others, c.styles.parts(), c.parts, parts))
 }
 
 func placeEntries(entries []Entry) (map[formula.Ref]*Entry, error) {
@@ -131,11 +140,21 @@ type change struct {
 	styles     *styleSheet
 	calculator *calculator
 	boldHeader bool
-	outcome    Outcome
+	// parts are those of the tables and pivot tables that change.
+	parts   []ooxml.Part
+	outcome Outcome
+}
+
+func (c *change) note(format string, args ...any) {
+	c.outcome.Notes = append(c.outcome.Notes, fmt.Sprintf(format, args...))
+}
+
+func (c *change) sortEntries() {
+	c.waiting = slices.SortedFunc(maps.Keys(c.entries), func(a, b formula.Ref) int { return cmp.Or(a.Row-b.Row, a.Column-b.Column) })
 }
 
 func (c *change) prepare() (err error) {
-	c.waiting = slices.SortedFunc(maps.Keys(c.entries), func(a, b formula.Ref) int { return cmp.Or(a.Row-b.Row, a.Column-b.Column) })
+	c.sortEntries()
 	if c.calculator, err = newCalculator(c.book); err != nil {
 		return err
 	}
@@ -145,9 +164,17 @@ func (c *change) prepare() (err error) {
 	if err := c.fitEntries(); err != nil {
 		return err
 	}
+	if c.parts, err = c.growTables(); err != nil {
+		return err
+	}
 	for _, entry := range c.entries {
 		c.calculator.set(c.sheet, entry.Cell)
 	}
+	caches, err := c.expirePivots()
+	if err != nil {
+		return err
+	}
+	c.parts = append(c.parts, caches...)
 	c.formatDateFormulas()
 	c.boldHeader = c.outcome.NewSheet && c.startsWithHeader()
 	return nil
@@ -180,8 +207,8 @@ func (c *change) fitEntries() (err error) {
 			if err != nil {
 				return err
 			}
-			if entry := c.entries[cell.Ref]; entry != nil && entry.Typed != "" && cell.Format == Verbatim {
-				entry.Value, entry.Format = formula.Value{Kind: formula.Text, Text: entry.Typed}, General
+			if entry := c.entries[cell.Ref]; entry != nil {
+				entry.keepTyped(cell.Format)
 			}
 			if area, ok := formula.ParseArea(node.Child("f").Attr("ref")); ok && node.Child("f").Attr("t") == "array" && area.From != area.To {
 				arrays = append(arrays, area)
@@ -205,26 +232,7 @@ func (c *change) fitEntries() (err error) {
 			}
 		}
 	}
-	return c.checkTableHeaders()
-}
-
-func (c *change) checkTableHeaders() error {
-	for _, table := range c.calculator.tables {
-		if table.area.Sheet != c.sheet.Name || table.headers == 0 {
-			continue
-		}
-		for i, name := range table.columns {
-			entry := c.entries[formula.Ref{Row: table.area.From.Row, Column: table.area.From.Column + i}]
-			if entry == nil {
-				continue
-			}
-			if cmp.Or(entry.Typed, entry.Text) != name {
-				return fmt.Errorf("%s is the heading %q of the table %s, which formulas may name: keep it as it is", entry.Ref, name, table.name)
-			}
-			entry.Value, entry.Format = formula.Value{Kind: formula.Text, Text: name}, General
-		}
-	}
-	return nil
+	return c.checkTables()
 }
 
 func (c *change) within(area formula.Area) (found []*Entry) {

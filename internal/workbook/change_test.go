@@ -77,10 +77,19 @@ func TestAnArrayFormulaIsNotBrokenUp(t *testing.T) {
 
 func TestNumberFormatsAreKnownByTheirMeaning(t *testing.T) {
 	for code, want := range map[string]Format{
-		`yyyy"年"m"月"d"日"`: Date, "[$-409]mmm-yy": Date, "m/d/yy h:mm": DateTime, "[h]:mm": Time, "0.0%": Percent,
+		`yyyy"年"m"月"d"日"`: Date, "[$-409]mmm-yy": Date, "m/d/yy h:mm": DateTime, "[h]:mm": Duration, "[$-F400]h:mm": Time, "0.0%": Percent,
 		`[Red]#,##0 "days"`: Decimal, "General": General, "00000": "00000", `_-* #,##0\ [$kr-41D]`: Decimal,
 	} {
 		assert.Equal(t, want, formatOfCode(code), code)
+	}
+}
+
+func TestAFormatNamesItsUnit(t *testing.T) {
+	for code, want := range map[string]string{
+		`"$"#,##0.00;[Red]-"$"#,##0.00`: "$", `#,##0.00\ [$€-407]`: "€", `_-* #,##0\ [$kr-41D]`: "kr", `_($* #,##0_)`: "$", `0\ \k\g`: "kg", `[$USD] 0`: "USD",
+		`[$-409]0.0`: "", `#,##0\ ;\(#,##0\)`: "", `#,##0,"K"`: "", `0!.0,"万"`: "", `000"-"0000`: "", `#,##0_€`: "",
+	} {
+		assert.Equal(t, want, unitOfCode(code), code)
 	}
 }
 

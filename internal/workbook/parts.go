@@ -61,7 +61,7 @@ func (b *Book) addSheet(name string) ([]ooxml.Part, error) {
 	id := 1
 	for _, sheet := range b.root.Child("sheets").All("sheet") {
 		if id = max(id, sheet.Int("sheetId")+1); strings.EqualFold(sheet.Attr("name"), name) {
-			return nil, errors.New("that sheet is a chart, and has no cells: choose another name")
+			return nil, errors.New("that sheet has no cells: choose another name")
 		}
 	}
 	var target, relation string

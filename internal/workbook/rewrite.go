@@ -149,8 +149,11 @@ func (c *change) newCells(before formula.Ref, row *ooxml.Node) string {
 func (c *change) nextEntry(style int) string {
 	entry := c.entries[c.waiting[0]]
 	c.waiting = c.waiting[1:]
-	present := c.book.format(style)
-	if entry.Format != General && present == General || entry.Format.hasDay() && !present.hasDay() {
+	style = cmp.Or(entry.style, style)
+	present, unit := c.book.format(style), c.book.style(style).unit
+	// A cell that shows dollars must not turn €5 into $5.
+	otherUnit := entry.Kind == formula.Number && entry.Unit != "" && entry.Unit != unit
+	if entry.Format != General && present == General || entry.Format.hasDay() && !present.hasDay() || otherUnit {
 		style = c.styles.derive(variant{base: style, format: entry.Format})
 	} else if c.boldHeader && entry.Row == 1 {
 		style = c.styles.derive(variant{base: style, bold: true})

@@ -16,7 +16,7 @@ import (
 func (b *Book) Rows(sheet *Sheet, visit func(cells []Cell) error) error {
 	return b.storedRows(sheet, func(cells []Cell) (err error) {
 		for i, cell := range cells {
-			if cell.Kind != formula.Unknown {
+			if cells[i].Text = cmp.Or(cell.marked, cell.Text); cell.Kind != formula.Unknown {
 				continue
 			}
 			if b.calculator == nil {
@@ -57,7 +57,12 @@ func (b *Book) storedRows(sheet *Sheet, visit func(cells []Cell) error) error {
 	if err != nil {
 		return err
 	}
-	sheet.Merged = nil
+	sheet.Merged, sheet.HiddenColumns = nil, nil
+	for _, node := range layout.Child("cols").All("col") {
+		if node.Flag("hidden") {
+			sheet.HiddenColumns = append(sheet.HiddenColumns, formula.Area{From: formula.Ref{Column: node.Int("min")}, To: formula.Ref{Column: node.Int("max")}})
+		}
+	}
 	for _, node := range layout.All("mergeCell") {
 		if area, ok := formula.ParseArea(node.Attr("ref")); ok {
 			sheet.Merged = append(sheet.Merged, area)
@@ -71,6 +76,7 @@ func (b *Book) storedRows(sheet *Sheet, visit func(cells []Cell) error) error {
 type rowReader struct {
 	book   *Book
 	at     formula.Ref
+	hidden bool
 	shared map[string]sharedFormula
 }
 
@@ -85,7 +91,7 @@ func (b *Book) newRowReader() *rowReader {
 }
 
 func (r *rowReader) startRow(row *ooxml.Node) error {
-	r.at = formula.Ref{Row: cmp.Or(row.Int("r"), r.at.Row+1)}
+	r.at, r.hidden = formula.Ref{Row: cmp.Or(row.Int("r"), r.at.Row+1)}, row.Flag("hidden")
 	if r.at.Row < 1 || r.at.Row > formula.MaxRows {
 		return ooxml.ErrDamaged
 	}
@@ -99,11 +105,14 @@ func (r *rowReader) cell(node *ooxml.Node) (Cell, error) {
 		return Cell{}, ooxml.ErrDamaged
 	}
 	r.at.Column = column
-	cell := Cell{Ref: r.at, Format: r.book.format(node.Int("s")), Formula: r.formula(node.Child("f"))}
+	cell := Cell{Ref: r.at, Formula: r.formula(node.Child("f")), Hidden: r.hidden, style: node.Int("s")}
+	style := r.book.style(cell.style)
+	cell.Format, cell.Unit = style.format, style.unit
 	stored, kind := node.Child("v").Content(), node.Attr("t")
 	switch {
 	case kind == "inlineStr":
-		cell.Kind, cell.Text = formula.Text, richText(node.Child("is"))
+		text := readRichText(node.Child("is"))
+		cell.Kind, cell.Text, cell.marked = formula.Text, text.plain, text.marked
 	case stored == "" && cell.Formula != "" && (kind != "str" || node.Child("v") == nil):
 		cell.Kind = formula.Unknown
 	case kind == "str":
@@ -114,7 +123,7 @@ func (r *rowReader) cell(node *ooxml.Node) (Cell, error) {
 		if err != nil || index < 0 || index >= len(r.book.strings) {
 			return Cell{}, ooxml.ErrDamaged
 		}
-		cell.Kind, cell.Text = formula.Text, r.book.strings[index]
+		cell.Kind, cell.Text, cell.marked = formula.Text, r.book.strings[index].plain, r.book.strings[index].marked
 	case kind == "e":
 		cell.Kind, cell.Text = formula.Error, stored
 	case kind == "d":
@@ -158,12 +167,14 @@ func (r *rowReader) formula(node *ooxml.Node) string {
 	return ""
 }
 
-func (b *Book) format(style int) Format {
-	if style < 0 || style >= len(b.formats) {
-		return General
+func (b *Book) style(index int) numberStyle {
+	if index < 0 || index >= len(b.styles) {
+		return numberStyle{}
 	}
-	return b.formats[style]
+	return b.styles[index]
 }
+
+func (b *Book) format(style int) Format { return b.style(style).format }
 
 // storedValue undoes the shift of a Mac workbook's dates.
 func (b *Book) storedValue(cell Cell) formula.Value {

@@ -1,0 +1,42 @@
+package formula
+
+import "slices"
+
+// Summary says how a formula sums up other cells.
+type Summary uint8
+
+// The kinds of summary, from the weakest evidence of a total to the strongest.
+const (
+	NoSummary Summary = iota
+	// Derived is a statistic, such as an average, or cells that are added or subtracted one by one.
+	Derived
+	// Sum is the sum of a range.
+	Sum
+)
+
+var statistics = []string{"AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT", "COUNTA", "SUMIF", "SUMIFS", "AVERAGEIF", "SUMPRODUCT", "STDEV", "STDEV.S", "STDEV.P"}
+
+// Summarises reports whether a formula does nothing but sum up areas for which within is true.
+func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
+	isWithin := func(arg *Expr) bool {
+		area, ok := arg.reference(cells)
+		return ok && within(area)
+	}
+	isTerm := func(arg *Expr) bool { return isWithin(arg) || arg.Summarises(cells, within) != NoSummary }
+	allTerms := func(args []*Expr) bool {
+		return len(args) > 0 && !slices.ContainsFunc(args, func(arg *Expr) bool { return !isTerm(arg) })
+	}
+	switch {
+	case len(e.args) == 0:
+	case e.call == "ROUND" || e.call == "IFERROR":
+		return e.args[0].Summarises(cells, within)
+	case e.call == "SUM" && allTerms(e.args), e.call == "SUBTOTAL" && allTerms(e.args[1:]), e.call == "AGGREGATE" && slices.ContainsFunc(e.args, isWithin):
+		return Sum
+	case (e.call == "+" || e.call == "-") && allTerms(e.args), slices.Contains(statistics, e.call) && slices.ContainsFunc(e.args, func(arg *Expr) bool {
+		area, _ := arg.reference(cells)
+		return area.From != area.To && isWithin(arg)
+	}):
+		return Derived
+	}
+	return NoSummary
+}

@@ -1,0 +1,58 @@
+package query
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"modernc.org/sqlite"
+
+	"skillgate/internal/table"
+)
+
+// registerCollations adds FOLD and DAY to SQLite. It is called in the job's process only.
+var registerCollations = sync.OnceValue(func() error {
+	folded := map[string]string{}
+	fold := func(text string) string {
+		key, ok := folded[text]
+		if !ok {
+			key = table.Fold(text)
+			folded[strings.Clone(text)] = strings.Clone(key)
+		}
+		return key
+	}
+	return errors.Join(
+		sqlite.RegisterCollationUtf8("FOLD", func(a, b string) int { return strings.Compare(fold(a), fold(b)) }),
+		sqlite.RegisterCollationUtf8("DAY", compareDays))
+})
+
+// compareDays has a day equal each of its times, so that BETWEEN two days takes in all of the last.
+func compareDays(a, b string) int {
+	const day = len(time.DateOnly)
+	if min(len(a), len(b)) == day {
+		a, b = a[:day], b[:day]
+	}
+	return strings.Compare(a, b)
+}
+
+// collation returns the clause that says how a column's texts compare, or "".
+func collation(t *table.Table, column int) string {
+	// Timestamps with a zone or a fraction of a second are left as text, but start with their day too.
+	isOther := func(row table.Row) bool {
+		text := row.Values[column].Text
+		if len(text) <= len(time.DateOnly) {
+			return text != ""
+		}
+		_, err := time.Parse(time.DateOnly, text[:len(time.DateOnly)])
+		return err != nil
+	}
+	switch c := t.Columns[column]; {
+	case c.Folded:
+		return " COLLATE FOLD"
+	case c.Type == table.Dates, c.Type == table.Texts && !slices.ContainsFunc(t.Rows, isOther):
+		return " COLLATE DAY"
+	}
+	return ""
+}

@@ -1,0 +1,196 @@
+package table
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// sumOf adds up a table's last column, or says "doubt".
+func sumOf(t require.TestingT, text string, ruling Ruling) string {
+	grid, err := ParseCSV(text)
+	require.NoError(t, err)
+	grids := Split(grid, nil)
+	require.Len(t, grids, 1, text)
+	got, err := Read(grids[0], Options{Doubtful: ruling})
+	require.NoError(t, err, text)
+	if got.Doubt != "" {
+		return "doubt"
+	}
+	sum := 0.0
+	for _, row := range got.Rows {
+		sum += row.Values[len(row.Values)-1].Number
+	}
+	return fmt.Sprint(math.Round(sum*100) / 100)
+}
+
+func TestALabelAndArithmeticDecideTogether(t *testing.T) {
+	const three, shop = "Item,Cost|a,100|b,250|c,50|", "Item,Qty,Price|Soap,1,3.50|Shampoo,1,6.00|"
+	for rows, want := range map[string]string{
+		three + "Totals,400":                    "400",
+		three + "合计（元）,400":                     "400",
+		three + "TOTAL(EUR),400":                "400",
+		three + "Gesamt,400":                    "400",
+		three + ",400":                          "400",
+		three + "Total,400|Average,133.33":      "400",
+		three + "Average,133":                   "400",
+		three + "Subtotal,400|VAT,80|Total,480": "480",
+		three + "d,400|e,7":                     "807",
+		three + "Kopā,400":                      "doubt",
+		three + "Total,999":                     "doubt",
+		three + "Total,400|Count,3":             "doubt",
+		three + "Total cost,420":                "doubt",
+
+		"Item,Cost|Total,400|a,100|b,250|c,50":     "400",
+		"Land,People|World,1234|a,1000|b,200|c,34": "doubt",
+		"No,Name,Cost|1,a,10|2,b,20|合计,,30":        "30",
+
+		shop + "Colgate Total,2,9.80|Towel,1,12.00": "31.3",
+		shop + "Towel,1,12.00|Colgate Total,2,9.80": "31.3",
+		shop + "Total,2,9.80|Towel,1,12.00":         "doubt",
+
+		"Item,Rate,Cost|a,10%,100|b,20%,250|Total,17%,350":                            "350",
+		"Area,Cost|North,1|North,2|North Total,3|South,4|South Total,4|Grand Total,7": "7",
+		"Area,Cost|a,10|b,20|North,30|c,5|d,6|South,11|World,41":                      "doubt",
+	} {
+		assert.Equal(t, want, sumOf(t, strings.ReplaceAll(rows, "|", "\n"), ""), rows)
+	}
+	const unsure = "Item,Cost\na,100\nb,300\nKopā,400"
+	assert.Equal(t, []string{"400", "800"}, []string{sumOf(t, unsure, Drop), sumOf(t, unsure, Keep)})
+}
+
+// madeTable is CSV whose last column, without its totals, adds up to cents.
+type madeTable struct {
+	*rand.Rand
+	text   strings.Builder
+	counts bool
+	cents  int
+	// step and span give the prices, in cents.
+	step, span int
+}
+
+func newMadeTable(random *rand.Rand) *madeTable {
+	m := &madeTable{Rand: random, counts: random.IntN(2) == 0, step: pick(random, 1, 50, 100, 1000), span: pick(random, 20, 200, 5000)}
+	if m.text.WriteString("Item,"); m.counts {
+		m.text.WriteString("Count,")
+	}
+	m.text.WriteString("Amount\n")
+	return m
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func (m *madeTable) row(label string, count, cents int) {
+	if m.text.WriteString(label + ","); m.counts {
+		fmt.Fprintf(&m.text, "%d,", count)
+	}
+	fmt.Fprintf(&m.text, "%.2f\n", float64(cents)/100)
+}
+
+// items adds rows of data, a few of which are called much like a total, and returns their sums.
+func (m *madeTable) items(rows int) (count, cents int) {
+	for range rows {
+		name := pick(m.Rand, "Soap", "Tea", "Rent", "茶叶", "Brot", "Summer hat", "Totally Nuts", "Consumables")
+		if m.IntN(100) == 0 {
+			name = pick(m.Rand, "Colgate Total", "Dim sum")
+		}
+		n, price := 1+m.IntN(5), m.step*(1+m.IntN(m.span))
+		m.row(name, n, price)
+		count, cents = count+n, cents+price
+	}
+	m.cents += cents
+	return count, cents
+}
+
+func (m *madeTable) want() string { return fmt.Sprint(float64(m.cents) / 100) }
+
+func TestASumIsRightOrRefusedInAnyLanguage(t *testing.T) {
+	known := []string{"Total", "TOTAL (EUR)", "Grand total:", "合计（元）", "小 计", "Gesamt", "Итого", "합계", "Sous-total", "Total North", "North Total", "华北合计", ""}
+	labels := slices.Concat(known, []string{"Kopā", "Kokku", "Samtals", "სულ", "कुल", "סך הכל", "Jumla", "All regions", "North"})
+	random, answered := rand.New(rand.NewPCG(1, 1)), 0
+	const tables = 2000
+	for range tables {
+		m, subtotal := newMadeTable(random), pick(random, labels...)
+		groups, count := pick(random, 1, 1, 2, 3, 6), 0
+		for group := range groups {
+			n, cents := m.items(2 - min(group, 1) + random.IntN(6))
+			if count += n; groups > 1 {
+				m.row(subtotal, n, cents)
+				m.text.WriteString(pick(random, "", "", "\n"))
+			}
+		}
+		if groups == 1 || random.IntN(2) == 0 {
+			m.row(pick(random, labels...), count, m.cents)
+		}
+		if got := sumOf(t, m.text.String(), ""); got != "doubt" {
+			require.Equal(t, m.want(), got, m.text.String())
+			answered++
+		}
+	}
+	assert.Greater(t, answered, tables/3, "a known label needs no question")
+}
+
+func TestEverydayTablesAreSeldomRefused(t *testing.T) {
+	random, refused := rand.New(rand.NewPCG(2, 2)), 0
+	const tables = 2000
+	for range tables {
+		m := newMadeTable(random)
+		count, cents := m.items(2 + random.IntN(20))
+		if random.IntN(4) == 0 { // a row in mid-table that merely looks like a sum
+			m.row("Lamp", count, cents)
+			m.cents += cents
+			m.items(2 + random.IntN(10))
+		}
+		if got := sumOf(t, m.text.String(), ""); got == "doubt" {
+			refused++
+		} else {
+			require.Equal(t, m.want(), got, m.text.String())
+		}
+	}
+	t.Logf("%d of %d refused", refused, tables)
+	assert.Less(t, refused, tables/100)
+}
+
+func TestTablesOnOneSheetAreToldApart(t *testing.T) {
+	const one = "Item,Cost|a,1|b,5|"
+	for rows, want := range map[string]string{
+		one + "|Name,Pay|c,3|d,4":                             "A1:B3 A5:B7",
+		"2023|" + one + "2024|" + one:                         "A1:B4 A5:B8",
+		one + "Total,6|" + one:                                "A1:B4 A5:B7",
+		"Item,2023|a,1|b,5||Item,2024|a,2|b,3":                "A1:B3 A5:B7",
+		"Item,Cost,,Item,Cost|a,1,,c,3|b,2,,d,4|Total,3,,e,5": "A1:B4 D1:E4",
+
+		one + "|" + one:                            "A1:B7",
+		one + "c,pending|d,4":                      "A1:B5",
+		"Item,Cost||a,1||b,5||c,pending||d,4":      "A1:B9",
+		"Item,Plan,,Real,Gap|a,1,,3,2|b,2,,4,2":    "A1:E3",
+		"Report,Sales|Exported,2024-01-01||" + one: "A1:B6",
+	} {
+		grid, err := ParseCSV(strings.ReplaceAll(rows, "|", "\n"))
+		require.NoError(t, err)
+		var areas []string
+		for _, part := range Split(grid, nil) {
+			areas = append(areas, part.Area().String())
+		}
+		assert.Equal(t, want, strings.Join(areas, " "), rows)
+	}
+}
+
+func TestANumberIsReadWithItsUnit(t *testing.T) {
+	for text, want := range map[string]string{
+		"USD 1,200": "1200 USD", "7EUR": "7 EUR", "-CHF 5": "-5 CHF", "USD -5": "-5 USD", "(R$ 3.5)": "-3.5 R$", "12 kg": "12 kg", "3件": "3 件",
+		"INV 100": "", "CAD-100": "", "Room 12": "", "1.2万": "", "5k": "", "USD 1 or 2": "", "$500^1": "",
+	} {
+		got := ""
+		if n, ok := ParseQuantity(text, Point); ok {
+			got = fmt.Sprint(n.Value, " ", n.Unit)
+		}
+		assert.Equal(t, want, got, text)
+	}
+}
