@@ -17,7 +17,7 @@ const (
 	ActionApprove    Action = "approve"
 	ActionDeny       Action = "deny"
 	ActionErase      Action = "erase"
-	// ActionConnect is a shell command's first request to a host, which is the subject.
+	// ActionConnect is a call's first request to a host, which is the subject.
 	ActionConnect Action = "connect"
 )
 

@@ -51,7 +51,7 @@ func (a *App) openTools() error {
 		skill.Group(a.gate),
 		files.Group(files.Options{
 			Sandbox: a.sandbox, Store: a.store, MaxReadBytes: int(c.Files.MaxReadBytes), Zone: c.Location(),
-			SkillsDir: c.Skills.Dir, ReadableSkillFile: a.gate.ReadableSkillFile, SkipSkillApproval: !c.Skills.ApproveWrites,
+			SkillsDir: c.Skills.Dir, ReadableSkillFile: a.gate.ReadableSkillFile, VetLinks: a.gate.VetLinks, SkipSkillApproval: !c.Skills.ApproveWrites,
 		}),
 		a.lua.Group(),
 		a.scheduler.Group(),

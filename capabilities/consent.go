@@ -3,8 +3,6 @@ package capabilities
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 
@@ -14,8 +12,6 @@ import (
 
 // maxFollowedLinks is how many links from outside text a turn follows without asking.
 const maxFollowedLinks = 30
-
-var errNotRecorded = errors.New("the request could not be recorded: try again")
 
 // judgedCall is a call with its effect and what is known of the addresses in it.
 type judgedCall struct {
@@ -38,7 +34,7 @@ func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool,
 	c.guarded = v.caller.Outside && !v.caller.Console && owner.access.confirms(tool)
 	if c.Kind == Fetches {
 		c.fetched = links.Parse(c.Address)
-		if c.exact, err = c.known.exact(ctx, c.fetched); c.fetched.HostIn(c.known.hosts) {
+		if c.exact, err = c.known.exact(ctx, c.fetched); c.Kept || c.fetched.HostIn(c.known.hosts) {
 			return c, err
 		}
 		if c.linked = c.exact == links.Linked; c.exact == links.Unknown {
@@ -88,16 +84,14 @@ func (c judgedCall) begin(ctx context.Context, auditor agent.Auditor) (context.C
 	if c.Kind != Fetches {
 		return ctx, c.known.book.AddInvented(ctx, c.unknown)
 	}
-	var err error
+	ctx = context.WithValue(ctx, requestsKey{}, &requests{call: c, auditor: auditor})
+	if c.Kept {
+		return ctx, nil
+	}
 	if c.linked || !c.caller.Outside && c.exact == links.Unknown {
-		err = c.known.book.AddFetched(ctx, c.fetched)
-	} else {
-		err = c.known.book.AddInvented(ctx, c.unknown)
+		return ctx, c.known.book.AddFetched(ctx, c.fetched)
 	}
-	if err == nil {
-		err = auditor.Audit(ctx, c.caller, agent.ActionConnect, clip(c.fetched.Host()), "")
-	}
-	return context.WithValue(ctx, redirectsKey{}, &redirects{call: c, auditor: auditor, last: c.fetched}), err
+	return ctx, c.known.book.AddInvented(ctx, c.unknown)
 }
 
 // learn makes the links of a result known, if they came from outside, and reports whether it is outside text.
@@ -129,35 +123,4 @@ func (c judgedCall) echoed() func(links.Address) bool {
 		}
 		return echo.Builds(link) || echo.Names(link)
 	}
-}
-
-type redirectsKey struct{}
-
-// redirects follows one fetch from host to host.
-type redirects struct {
-	call    judgedCall
-	auditor agent.Auditor
-	last    links.Address
-}
-
-// MayRedirect is what a tool that Fetches asks before it follows a redirect. An address that the model
-// made up may hold data, which must not travel on to a host that nobody has allowed.
-func MayRedirect(ctx context.Context, address string) error {
-	r, _ := ctx.Value(redirectsKey{}).(*redirects)
-	to := links.Parse(address)
-	if r == nil || to.Host() == r.last.Host() {
-		return nil
-	}
-	if c := r.call; c.guarded && c.exact == links.Unknown && !to.SameSite(c.fetched) {
-		standing, err := c.known.standing(ctx, to)
-		if err != nil || standing == links.Unknown {
-			return fmt.Errorf("it redirects to another site, so fetch that address itself if you need it: %s", address)
-		}
-	}
-	r.last = to
-	if err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), "by a redirect"); err != nil {
-		slog.Error("a redirect could not be audited", "session", r.call.caller.Session, "error", err)
-		return errNotRecorded
-	}
-	return nil
 }

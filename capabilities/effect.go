@@ -13,6 +13,8 @@ type Effect struct {
 	Kind EffectKind
 	// Address is what a call that Fetches will request.
 	Address string
+	// Kept is set if it will answer from a copy instead, and request nothing.
+	Kept bool
 	// Undoable, if set, reports whether a change InChat could be taken back.
 	Undoable func() bool
 	Yields   Yield
@@ -32,7 +34,7 @@ const (
 	LooksUp
 	// Searches reads at another service, to which an address is only a word or an id.
 	Searches
-	// Fetches requests Effect.Address. It follows a redirect only if MayRedirect allows it.
+	// Fetches requests Effect.Address. It asks MayRequest before that request, and before each redirect.
 	Fetches
 	// InChat reads or changes only what the chat keeps.
 	InChat

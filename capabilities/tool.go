@@ -70,7 +70,7 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 	dropNullTypes(schema)
 	runTyped := func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (result agent.Result, err error) {
 		var args A
-		if err := decodeArguments(arguments, &args); err != nil {
+		if err := DecodeArguments(arguments, &args); err != nil {
 			return result, fmt.Errorf("invalid arguments: %w", err)
 		}
 		fields, err := run(ctx, caller, args)
@@ -97,9 +97,9 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 	return tool
 }
 
-// decodeArguments also takes 2.0 for an integer, as JSON Schema does and some
+// DecodeArguments reads arguments as Define does. It also takes 2.0 for an integer, as JSON Schema does and some
 // models write it. Encoding it anew drops the fraction.
-func decodeArguments(arguments json.RawMessage, into any) error {
+func DecodeArguments(arguments json.RawMessage, into any) error {
 	err := json.Unmarshal(arguments, into)
 	var loose any
 	if err == nil || json.Unmarshal(arguments, &loose) != nil {

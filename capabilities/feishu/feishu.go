@@ -5,6 +5,7 @@ package feishu
 import (
 	"context"
 	"embed"
+	"encoding/json"
 	"slices"
 	"strings"
 	"text/template"
@@ -62,12 +63,29 @@ func (w *Workspace) group(name, summary string, tools []capabilities.Tool) capab
 		needPerson := []string{"feishu_doc_search", "feishu_calendar_agenda", "feishu_task_list"}
 		tools = slices.DeleteFunc(tools, func(tool capabilities.Tool) bool { return slices.Contains(needPerson, tool.Name) })
 	}
+	for i, tool := range tools {
+		tools[i].Effect = w.effectOf(tool)
+	}
 	var document strings.Builder
 	// The templates are embedded, and every test runs them.
 	_ = template.Must(template.ParseFS(documents, name+".md")).Execute(&document, struct{ AsPerson bool }{w.asPerson()})
 	return capabilities.Group{
 		Name: name, Skill: capabilities.Skill{ID: name, Summary: summary, Document: document.String()}, Tools: tools,
 		Platform: agent.Feishu, AdminsOnly: !w.asPerson(), UsesPersonsAccount: w.asPerson(),
+	}
+}
+
+// effectOf declares a tool's calls. Feishu takes an address only as the id of a document, and requests none.
+func (w *Workspace) effectOf(tool capabilities.Tool) func(context.Context, agent.Caller, json.RawMessage) capabilities.Effect {
+	return func(_ context.Context, caller agent.Caller, arguments json.RawMessage) capabilities.Effect {
+		effect := capabilities.Effect{Kind: capabilities.ActsElsewhere, Yields: capabilities.OutsideLinks}
+		if tool.ReadOnly {
+			effect.Kind = capabilities.Searches
+		}
+		if tool.ChangesFiles != nil && tool.ChangesFiles(arguments) { // it saves a new file
+			effect.Undoable = func() bool { return w.options.Sandbox.CanUndo(caller) }
+		}
+		return effect
 	}
 }
 

@@ -31,6 +31,8 @@ type Options struct {
 	// ReadableSkillFile reports whether someone who is no admin may read a file,
 	// or list a folder, at a clean path relative to SkillsDir.
 	ReadableSkillFile func(ctx context.Context, caller agent.Caller, relativePath string) (bool, error)
+	// VetLinks is the gate's, for captions.
+	VetLinks func(ctx context.Context, caller agent.Caller, markdown string) (vetted string, previewable bool)
 	// SkipSkillApproval lets an admin's turn change @skills/ without asking.
 	SkipSkillApproval bool
 	// Zone is that of the dates in a listing. Nil is UTC.
@@ -46,20 +48,21 @@ func Group(options Options) capabilities.Group {
 	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit).Quoting(agent.QuotesNamedFiles)
 	write.NeedsApproval, edit.NeedsApproval = t.needsApproval, t.needsApproval
 	read := capabilities.Define("files_read", "Read a text, PDF, DOCX, XLSX or PPTX file, a part at a time, or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
-	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
+	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
+	read.Effect = t.readEffect
 	read.ReadsSkillFiles, list.ReadsSkillFiles = namesSkillFile, namesSkillFile
 	return capabilities.Group{
 		Name:  "cap_files",
 		Skill: capabilities.Skill{ID: "cap_files", Summary: "Read, change, find and send this chat's files, PDF and Office too.", Document: skillDocument},
 		Tools: []capabilities.Tool{
 			read,
-			write,
-			edit,
+			t.changing(write),
+			t.changing(edit),
 			list,
-			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
-			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).WritesFiles(),
-			capabilities.Define("files_delete", "Delete a file or folder, for good.", t.delete).WritesFiles(),
-			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send),
+			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
+			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
+			capabilities.Define("files_delete", "Delete a file or folder, for good.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
+			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
 		},
 	}
 }
@@ -124,6 +127,7 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (fi
 		Session: caller.ChatSession(), Markdown: args.Caption, File: at.Name,
 		Origin: store.Origin{Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
 	}
+	message.Markdown, _ = t.VetLinks(ctx, caller, message.Markdown)
 	err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Console)
 	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
 		return fileResult{}, err

@@ -50,9 +50,9 @@ func New(options Options) capabilities.Group {
 		Name:  "cap_history",
 		Skill: capabilities.Skill{ID: "cap_history", Summary: "Search and read this chat's past talk", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("history_search", "Find this chat's past messages by their words, newest first.", h.search).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
-			capabilities.Define("history_read", "Read this chat's messages in order: a span of time, those around one, or with no arguments the latest.", h.read).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
-			capabilities.Define("history_fetch_files", "Download the files of a group message that was not addressed to you.", h.fetchFiles).Quoting(agent.QuotesAnyFile).SafeToRepeat(),
+			capabilities.Define("history_search", "Find this chat's past messages by their words, newest first.", h.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
+			capabilities.Define("history_read", "Read this chat's messages in order: a span of time, those around one, or with no arguments the latest.", h.read).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
+			capabilities.Define("history_fetch_files", "Download the files of a group message that was not addressed to you.", h.fetchFiles).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).SafeToRepeat(),
 		},
 	}
 }

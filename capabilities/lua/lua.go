@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -79,16 +80,32 @@ func (r *Runner) Group() capabilities.Group {
 		Skill: capabilities.Skill{ID: "cap_lua_run", Summary: "Write and run Lua scripts, to compute or as background jobs.", Document: document},
 		Guard: r.guard,
 		Tools: []capabilities.Tool{
-			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).SafeToRepeat(),
-			capabilities.Define("lua_list_scripts", "List this chat's Lua scripts.", r.listScripts).OnlyReads().SafeToRepeat(),
-			capabilities.Define("lua_run_script", "Run a script and return what it prints.", r.runScript).Quoting(agent.QuotesAnyFile).OfferAs("args", anObject),
-			capabilities.Define("lua_run_script_async", "Start a script as a job, which reports to this chat when it ends.", r.startJob).OfferAs("args", anObject),
-			capabilities.Define("lua_list_async_jobs", "List this chat's running and recent jobs.", r.listJobs).Quoting(agent.QuotesJobs).OnlyReads().SafeToRepeat(),
-			capabilities.Define("lua_get_async_job", "Show a job's status and output.", r.getJob).Quoting(agent.QuotesJobs).OnlyReads().SafeToRepeat(),
-			capabilities.Define("lua_stop_async_job", "Stop a job.", r.stopJob).Quoting(agent.QuotesJobs).SafeToRepeat(),
-			capabilities.Define("lua_stop_all_async_jobs", "Stop all of this chat's jobs.", r.stopAllJobs).Quoting(agent.QuotesJobs).SafeToRepeat(),
+			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
+			capabilities.Define("lua_list_scripts", "List this chat's Lua scripts.", r.listScripts).WithEffect(capabilities.InChat, capabilities.OutsideText).OnlyReads().SafeToRepeat(),
+			r.runningScript(capabilities.Define("lua_run_script", "Run a script and return what it prints.", r.runScript).Quoting(agent.QuotesAnyFile).OfferAs("args", anObject)),
+			r.runningScript(capabilities.Define("lua_run_script_async", "Start a script as a job, which reports to this chat when it ends.", r.startJob).OfferAs("args", anObject)),
+			capabilities.Define("lua_list_async_jobs", "List this chat's running and recent jobs.", r.listJobs).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesJobs).OnlyReads().SafeToRepeat(),
+			capabilities.Define("lua_get_async_job", "Show a job's status and output.", r.getJob).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesJobs).OnlyReads().SafeToRepeat(),
+			capabilities.Define("lua_stop_async_job", "Stop a job.", r.stopJob).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesJobs).SafeToRepeat(),
+			capabilities.Define("lua_stop_all_async_jobs", "Stop all of this chat's jobs.", r.stopAllJobs).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesJobs).SafeToRepeat(),
 		},
 	}
+}
+
+// runningScript declares a tool whose script may change any of the chat's files, if those are open to it.
+func (r *Runner) runningScript(tool capabilities.Tool) capabilities.Tool {
+	tool.Effect = func(ctx context.Context, caller agent.Caller, _ json.RawMessage) capabilities.Effect {
+		return capabilities.Effect{Kind: capabilities.InChat, Undoable: func() bool {
+			// A job could also get the files later, when their skill is activated.
+			return r.options.Sandbox.CanUndo(caller, ".") || tool.Name == "lua_run_script" && r.lacksFiles(ctx, caller)
+		}}
+	}
+	return tool
+}
+
+func (r *Runner) lacksFiles(ctx context.Context, caller agent.Caller) bool {
+	open, err := r.options.MayUse(ctx, caller, filesGroup)
+	return err == nil && !open
 }
 
 func (r *Runner) guard(ctx context.Context, session agent.SessionID) (string, error) {

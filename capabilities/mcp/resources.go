@@ -45,6 +45,7 @@ func (s *source) resourceTools() []capabilities.Tool {
 	read := capabilities.Define(readResource, "Read one of the server's resources.",
 		func(context.Context, agent.Caller, readResourceArgs) (struct{}, error) { return struct{}{}, nil })
 	read.Run, read.RunWithImages = withoutImages(s.readResource), s.readResource // its result has the form of any call's
+	list, read = list.WithEffect(capabilities.LooksUp, capabilities.OutsideLinks), read.WithEffect(capabilities.LooksUp, capabilities.OutsideLinks)
 	return []capabilities.Tool{list.OnlyReads().SafeToRepeat(), read.OnlyReads().SafeToRepeat()}
 }
 

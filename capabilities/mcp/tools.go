@@ -78,6 +78,10 @@ func (s *source) adopt(theirs *sdk.Tool) (capabilities.Tool, error) {
 	}
 	schema, err := usableSchema(theirs.InputSchema)
 	hints := cmp.Or(theirs.Annotations, &sdk.ToolAnnotations{})
+	kind := capabilities.ActsElsewhere
+	if hints.ReadOnlyHint {
+		kind = capabilities.LooksUp
+	}
 	return capabilities.Tool{
 		Name:        theirs.Name,
 		Description: shorten(s.resultMask()(cmp.Or(theirs.Description, theirs.Title)), maxDescription),
@@ -85,7 +89,7 @@ func (s *source) adopt(theirs *sdk.Tool) (capabilities.Tool, error) {
 		ReadOnly:    hints.ReadOnlyHint,
 		Repeatable:  hints.ReadOnlyHint || hints.IdempotentHint,
 		Run:         withoutImages(run), RunWithImages: run,
-	}, err
+	}.WithEffect(kind, capabilities.OutsideLinks), err
 }
 
 type runFunc = func(context.Context, agent.Caller, json.RawMessage) (agent.Result, error)

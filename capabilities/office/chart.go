@@ -27,7 +27,7 @@ type chartResult struct {
 }
 
 func (t tools) chartTool() capabilities.Tool {
-	tool := capabilities.Define("office_chart", "Draw a chart as a PNG, which you are shown too.", t.chart).WritesFiles().SafeToRepeat()
+	tool := capabilities.Define("office_chart", "Draw a chart as a PNG, which you are shown too.", t.chart).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles().SafeToRepeat()
 	tool.Schema.Properties["kind"].Enum = []any{string(chart.Bar), string(chart.Line), string(chart.Pie), string(chart.Scatter)}
 	return tool
 }

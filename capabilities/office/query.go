@@ -48,7 +48,7 @@ type queryResult struct {
 }
 
 func (t tools) queryTool() capabilities.Tool {
-	tool := capabilities.Define("office_query", "Describe the tables in CSV and XLSX files, or run read-only SQL over them.", t.query).Quoting(agent.QuotesNamedFiles).SafeToRepeat()
+	tool := capabilities.Define("office_query", "Describe the tables in CSV and XLSX files, or run read-only SQL over them.", t.query).Changing(t.Sandbox, capabilities.OutsideText, "save_as").Quoting(agent.QuotesNamedFiles).SafeToRepeat()
 	tool.Schema.Properties["decimal"].Enum = []any{string(table.Point), string(table.Comma)}
 	tool.Schema.Properties["date_order"].Enum = []any{string(table.DayFirst), string(table.MonthFirst)}
 	tool.Schema.Properties["doubtful_rows"].Enum = []any{string(table.Drop), string(table.Keep)}

@@ -3,7 +3,9 @@
 package shell
 
 import (
+	"context"
 	_ "embed"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -66,12 +68,23 @@ func Group(options Options) capabilities.Group {
 		secrets = append(secrets, secret.Secret)
 	}
 	t.mask = egress.NewMask(secrets)
+	run := capabilities.Define("shell_run", options.describe(), t.run).Quoting(agent.QuotesAnyFile).WritesFiles()
+	run.Effect = t.effect
 	return capabilities.Group{
 		Name:       skills.ShellGroup,
 		Skill:      capabilities.Skill{ID: skills.ShellGroup, Summary: "Run shell commands and programs on this chat's files.", Document: document},
 		AdminsOnly: true,
-		Tools:      []capabilities.Tool{capabilities.Define("shell_run", options.describe(), t.run).Quoting(agent.QuotesAnyFile).WritesFiles()},
+		Tools:      []capabilities.Tool{run},
 	}
+}
+
+// effect goes by the hosts that this caller's command could reach. A command may print anything, so no link of its becomes known.
+func (t *tool) effect(ctx context.Context, caller agent.Caller, _ json.RawMessage) capabilities.Effect {
+	active, err := t.Gate.ActiveSkills(ctx, caller)
+	if secrets, _ := t.offeredSecrets(caller, active); err != nil || len(t.Hosts)+len(secrets) > 0 {
+		return capabilities.Effect{Kind: capabilities.ActsElsewhere}
+	}
+	return capabilities.Effect{Kind: capabilities.InChat, Undoable: func() bool { return t.Sandbox.CanUndo(caller, ".") }}
 }
 
 // describe says all that a model must know, since other skills open the tool without this group's document.

@@ -31,10 +31,10 @@ func Group(gate *capabilities.Gate) capabilities.Group {
 		RefusalDetails: refusalDetails,
 		Tools: []capabilities.Tool{
 			list,
-			capabilities.Define(registerName, "Add a .md file in @skills/ to the catalog as a skill. Admins only.", t.register),
-			capabilities.Define(unregisterName, "Remove a skill from the catalog. Admins only.", t.unregister),
-			capabilities.Define(activateName, "Load a listed skill's instructions and tools into this chat.", t.activate).SafeToRepeat(),
-			capabilities.Define(deactivateName, `Unload a skill from this chat, or "all".`, t.deactivate).SafeToRepeat(),
+			capabilities.Define(registerName, "Add a .md file in @skills/ to the catalog as a skill. Admins only.", t.register).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
+			capabilities.Define(unregisterName, "Remove a skill from the catalog. Admins only.", t.unregister).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
+			capabilities.Define(activateName, "Load a listed skill's instructions and tools into this chat.", t.activate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
+			capabilities.Define(deactivateName, `Unload a skill from this chat, or "all".`, t.deactivate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 		},
 	}
 }

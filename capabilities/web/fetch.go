@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,9 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/address"
+	"skillgate/internal/links"
 )
 
 const (
@@ -29,11 +32,11 @@ func newFetcher(options Options) (*fetcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fetcher{options, &http.Client{Transport: guard.Transport(), CheckRedirect: func(_ *http.Request, via []*http.Request) error {
+	return &fetcher{options, &http.Client{Transport: guard.Transport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return fmt.Errorf("more than %d redirects", maxRedirects)
 		}
-		return nil
+		return capabilities.MayRequest(next.Context(), next.URL.String())
 	}}}, nil
 }
 
@@ -42,6 +45,16 @@ type fetchArgs struct {
 	Offset   int    `json:"offset,omitempty" jsonschema:"the next_offset of the previous part"`
 	Full     bool   `json:"full,omitempty" jsonschema:"the whole page, not only its article"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"only if a result asks for it, such as gbk"`
+}
+
+func (f *fetcher) effect(_ context.Context, caller agent.Caller, arguments json.RawMessage) capabilities.Effect {
+	var args fetchArgs
+	_ = capabilities.DecodeArguments(arguments, &args) // the call fails on what is wrong with them
+	effect := capabilities.Effect{Kind: capabilities.Fetches, Address: args.URL, Yields: capabilities.OutsideLinks}
+	if args.Offset > 0 {
+		_, effect.Kept = f.keptPages(caller, args).get(args.URL)
+	}
+	return effect
 }
 
 // run always fetches a first part anew, so that it shows the page as it is now.
@@ -98,7 +111,11 @@ func (f *fetcher) download(ctx context.Context, target string) (download, error)
 	if err != nil || request.URL.Hostname() == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return download{}, errors.New("url must be a whole http or https address, like https://example.org/page")
 	}
-	request.URL.RawQuery = escapeQuery(request.URL.RawQuery)
+	if err := capabilities.MayRequest(ctx, target); err != nil {
+		return download{}, err
+	}
+	links.Normalize(request.URL)
+	request.Host = request.URL.Host
 	request.Header.Set("User-Agent", "Mozilla/5.0 (compatible; Skillgate)")
 	request.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
 	response, err := f.client.Do(request)
@@ -119,20 +136,6 @@ func (f *fetcher) download(ctx context.Context, target string) (download, error)
 		return download{}, fmt.Errorf("the page is larger than the limit of %d bytes (web.max_bytes)", f.options.MaxBytes)
 	}
 	return download{url: response.Request.URL, contentType: response.Header.Get("Content-Type"), body: body}, nil
-}
-
-// escapeQuery encodes spaces and non-ASCII text as a browser does. net/http
-// would send them raw, which servers refuse.
-func escapeQuery(query string) string {
-	var escaped strings.Builder
-	for _, b := range []byte(query) {
-		if b <= ' ' || b > '~' || b == '"' {
-			fmt.Fprintf(&escaped, "%%%02X", b)
-		} else {
-			escaped.WriteByte(b)
-		}
-	}
-	return escaped.String()
 }
 
 // explain words a failure without the addresses of the operator's network.

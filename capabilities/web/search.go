@@ -45,7 +45,7 @@ func searchTool(options Options) (capabilities.Tool, error) {
 	for _, age := range websearch.Freshnesses {
 		tool.Schema.Properties["freshness"].Enum = append(tool.Schema.Properties["freshness"].Enum, age)
 	}
-	return tool.OnlyReads().SafeToRepeat(), err
+	return tool.WithEffect(capabilities.Searches, capabilities.OutsideLinks).OnlyReads().SafeToRepeat(), err
 }
 
 // fitResults shortens each result, and leaves out those for which there is no room.

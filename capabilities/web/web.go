@@ -54,12 +54,12 @@ func New(options Options) (capabilities.Group, error) {
 	if err != nil {
 		return capabilities.Group{}, err
 	}
+	fetch := capabilities.Define("web_fetch", "Fetch a web page, PDF or Office file as Markdown, in parts if it is long.", f.run).OnlyReads().SafeToRepeat()
+	fetch.Effect = f.effect
 	group := capabilities.Group{
 		Name:  "cap_web",
 		Skill: capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: skillDocument},
-		Tools: []capabilities.Tool{
-			capabilities.Define("web_fetch", "Fetch a web page, PDF or Office file as Markdown, in parts if it is long.", f.run).OnlyReads().SafeToRepeat(),
-		},
+		Tools: []capabilities.Tool{fetch},
 	}
 	if options.Search.Provider == "" {
 		group.Skill.Document += "\nYou cannot search here. Without an address, ask for one.\n"
