@@ -83,12 +83,12 @@ func (s saver) save(ctx context.Context, ref, path string) error {
 			return err
 		}
 		defer content.Close()
-		_, err = s.root.Write(path, content)
-		return err
+		file := store.SentFile{Session: s.caller.Session, Turn: s.owner.Turn, Talk: s.owner.Talk, Ref: ref, Path: path}
+		return attachments.Save(ctx, s.options.Store, s.options.Sandbox, file, content)
 	}
 	for try := 1; ; try++ {
 		err := download()
-		if err == nil || tooLarge(err) || try == fetchTries || !pace.Sleep(ctx, time.Duration(try)*500*time.Millisecond) {
+		if err == nil || tooLarge(err) || errors.Is(err, store.ErrFileErased) || try == fetchTries || !pace.Sleep(ctx, time.Duration(try)*500*time.Millisecond) {
 			return err
 		}
 	}

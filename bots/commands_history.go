@@ -2,11 +2,10 @@ package bots
 
 import (
 	"context"
-	"log/slog"
+	"errors"
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"
 )
@@ -22,8 +21,8 @@ var (
 		Zh: "我没有跟进本群，只保存发给我的消息。管理员发送 `/listen on` 可让我跟进这里的聊天。",
 	}
 	listeningStopped = phrase.Phrase{
-		En: "I have stopped listening, and deleted the talk that I had kept here.",
-		Zh: "已停止跟进，并删除了在这里保存的聊天内容。",
+		En: "I have stopped listening, and deleted the talk that I had kept here, with its files. Files that were made from it stay.",
+		Zh: "已停止跟进，并删除了在这里保存的聊天内容及其文件。根据这些内容制作的文件会保留。",
 	}
 	listenUsage      = phrase.Phrase{En: "Write `/listen`, `/listen on` or `/listen off`.", Zh: "请发送 `/listen`、`/listen on` 或 `/listen off`。"}
 	listenOnlyGroups = phrase.Phrase{En: "`/listen` is for groups. Here I read every message anyway.", Zh: "`/listen` 仅用于群聊。这里的每条消息我都会读到。"}
@@ -40,8 +39,15 @@ var (
 	forgetLabel     = phrase.Phrase{En: "Erase", Zh: "删除"}
 	cancelLabel     = phrase.Phrase{En: "Cancel", Zh: "取消"}
 	forgetCancelled = phrase.Phrase{En: "Nothing was erased.", Zh: "未删除任何内容。"}
-	forgotten       = phrase.Phrase{En: "This chat's stored history is erased.", Zh: "本会话保存的记录已删除。"}
-	filesRemain     = phrase.Phrase{En: "Some files could not be removed. The operator's log says why.", Zh: "部分文件未能删除，原因见运维日志。"}
+	forgotten       = phrase.Phrase{
+		En: "This chat's stored history is erased, with the files that were sent to me and their copies. Files that were made or edited from them stay.",
+		Zh: "本会话保存的记录已删除，发给我的文件及其副本也已删除。根据这些文件制作或修改而成的文件会保留。",
+	}
+	stillErasing = phrase.Phrase{
+		En: "I can no longer see any of it, and the rest of the deleting goes on in the background.",
+		Zh: "这些内容我已无法看到，剩余的删除会在后台完成。",
+	}
+	filesRemain = phrase.Phrase{En: "Some files could not be removed. The operator's log says why.", Zh: "部分文件未能删除，原因见运维日志。"}
 )
 
 // listenCommand is "/listen", which anyone may ask, or "/listen on|off".
@@ -81,10 +87,10 @@ func (p *platform) sayListening(ctx context.Context, in received) store.Outgoing
 }
 
 func (p *platform) stopListening(ctx context.Context, in received) (store.Outgoing, error) {
-	if err := p.store.SetListening(ctx, in.session, store.ListenOff); err != nil {
+	if err := p.store.StopListening(ctx, in.session); err != nil {
 		return store.Outgoing{}, err
 	}
-	return p.eraseAndSay(ctx, in, listeningStopped, p.store.EraseTalk, func(owner attachments.Owner) bool { return owner.Talk != 0 })
+	return p.eraseAndSay(in, listeningStopped), nil
 }
 
 // forgetCommand is "/forget", which asks, and "/forget confirm|cancel", which is what its buttons say.
@@ -122,25 +128,19 @@ func (p *platform) forget(ctx context.Context, in received) (store.Outgoing, err
 	if err := p.store.Audit(ctx, in.caller(), agent.ActionErase, "history", ""); err != nil {
 		return store.Outgoing{}, err
 	}
-	return p.eraseAndSay(ctx, in, forgotten, p.store.Forget, func(attachments.Owner) bool { return true })
-}
-
-// eraseAndSay removes the chat's chosen attachments, and then has the store erase their owners. A file
-// that will not go is reported and is no error, which would have the platform send the command for ever.
-func (p *platform) eraseAndSay(ctx context.Context, in received, done phrase.Phrase,
-	erase func(context.Context, agent.SessionID) error, chosen func(attachments.Owner) bool,
-) (store.Outgoing, error) {
-	share, err := p.store.WholeShare(ctx, in.session)
-	if err != nil {
+	if err := p.store.Forget(ctx, in.session); err != nil {
 		return store.Outgoing{}, err
 	}
-	reply, root := in.say(done), p.options.Sandbox.For(in.session)
-	err = attachments.Remove(root, func(file attachments.File) bool {
-		return chosen(file.Owner) && (!root.Shared() || share.Has(file.Owner.Turn, file.Owner.Talk))
-	})
-	if err != nil {
-		slog.Error("attachments were not erased", "session", in.session, "error", err)
+	return p.eraseAndSay(in, forgotten), nil
+}
+
+// eraseAndSay starts the erasure that the store has just recorded, and says how far it has got.
+func (p *platform) eraseAndSay(in received, done phrase.Phrase) store.Outgoing {
+	reply := in.say(done)
+	if err := p.eraser.finish(in.session); errors.Is(err, store.ErrFilesRemain) {
 		reply.Markdown += " " + filesRemain.In(in.From.Language)
+	} else if err != nil {
+		reply.Markdown += " " + stillErasing.In(in.From.Language)
 	}
-	return reply, erase(ctx, in.session)
+	return reply
 }

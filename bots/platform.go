@@ -23,6 +23,7 @@ type platform struct {
 	settings     *atomic.Pointer[Settings]
 	dispatcher   *dispatcher
 	sender       *sender
+	eraser       *eraser
 	health       *health
 	waitingSigns *waitingSigns
 	strangers    strangers

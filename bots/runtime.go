@@ -15,6 +15,7 @@ import (
 	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/internal/accounts"
+	"skillgate/internal/attachments"
 	"skillgate/internal/metrics"
 	"skillgate/internal/pace"
 	"skillgate/internal/sandbox"
@@ -99,6 +100,7 @@ type Runtime struct {
 	platforms    map[agent.Platform]*platform
 	workers      workers
 	dispatcher   *dispatcher
+	eraser       *eraser
 	waitingSigns waitingSigns
 	// scheduleLog thins out the warnings of a failure that every sweep meets again.
 	scheduleLog rate.Sometimes
@@ -115,6 +117,7 @@ func NewRuntime(options Options, settings Settings) *Runtime {
 	r := &Runtime{
 		options: options, store: options.Store, platforms: map[agent.Platform]*platform{},
 		scheduleLog: rate.Sometimes{Interval: remindEvery},
+		eraser:      &eraser{store: options.Store, folders: attachments.Folders{Sandbox: options.Sandbox}},
 	}
 	r.dispatcher = newDispatcher(r.store, options.MaxSessions, func(turn *store.Turn) turnRunner {
 		return r.platforms[turn.Session.Platform()].newTurnRun(turn)
@@ -125,7 +128,7 @@ func NewRuntime(options Options, settings Settings) *Runtime {
 		health := &health{platform: name, metrics: options.Metrics}
 		r.platforms[name] = &platform{
 			name: name, adapter: adapter, store: r.store, options: &r.options, settings: &r.settings,
-			dispatcher: r.dispatcher, health: health, waitingSigns: &r.waitingSigns,
+			dispatcher: r.dispatcher, eraser: r.eraser, health: health, waitingSigns: &r.waitingSigns,
 			sender: &sender{
 				adapter: adapter, store: r.store, sandbox: options.Sandbox, settings: &r.settings, health: health,
 				slots: sendSlots, suspectSlot: r.dispatcher.suspectSlot, startedAt: time.Now().Truncate(time.Millisecond), firstRetry: firstRetry,
@@ -161,6 +164,8 @@ func (r *Runtime) Run(ctx context.Context) error {
 	handle := func(due store.Work) <-chan struct{} { return r.startWorker(lifetime{intake, work}, due) }
 	r.store.OnWork(handle)
 	r.store.KeepWork(func(due store.Work) bool { return intake.Err() == nil && r.hasRoom(due) })
+	r.eraser.begin(intake)
+	group.Go(func() error { r.eraser.sweep(intake, r.runs); return nil })
 	for name, p := range r.platforms {
 		group.Go(func() error {
 			defer stopIntake()

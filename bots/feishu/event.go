@@ -92,7 +92,10 @@ func (a *Adapter) lineUp(e event) storeEvent {
 	var message messageEvent
 	var press pressEvent
 	var added addedEvent
+	var recalled recallEvent
 	switch {
+	case e.Header.EventType == "im.message.recalled_v1" && decode(e.Body, &recalled) && recalled.MessageID != "":
+		return a.recall(recalled)
 	case e.Header.EventType == "im.chat.member.bot.added_v1" && decode(e.Body, &added) && added.ChatID != "":
 		return a.invite(added)
 	case e.Header.EventType == "im.message.receive_v1" && decode(e.Body, &message) && message.fromPerson():

@@ -66,7 +66,7 @@ func (c peopleDeleteCommand) Run(ctx context.Context, path configFlag) error {
 		if err := operator.DeletePerson(ctx, person, "console"); err != nil {
 			return fmt.Errorf("%s is not wholly erased; run this again: %w", person, err)
 		}
-		fmt.Printf("Erased %s. If the config names them under allow or admins, they can still write.\n", person)
+		fmt.Printf("Erased %s. Files that were made from theirs in a group stay. If the config names them under allow or admins, they can still write.\n", person)
 		return nil
 	})
 }
@@ -86,7 +86,7 @@ func printErasurePlan(person store.Person, plan ops.ErasurePlan) {
 	}{
 		{plan.GroupTurns, "turn(s) in groups, and the summaries that drew on them"},
 		{plan.Talk, "kept group message(s)"},
-		{plan.Attachments, "attachment(s)"},
+		{plan.Attachments, "attachment(s) and identical copies"},
 		{plan.Notes, "note(s)"},
 		{plan.Schedules, "schedule(s)"},
 		{plan.Accounts, "connected account(s)"},
@@ -96,8 +96,8 @@ func printErasurePlan(person store.Person, plan ops.ErasurePlan) {
 			fmt.Printf("  %d %s\n", line.count, line.what)
 		}
 	}
-	fmt.Println("  their words in the search index, the inbox and the outbox")
-	fmt.Println("Usage totals and audit rows stay, without the person. So do their words where other people's turns quote them.")
+	fmt.Println("  their words in the search index, the inbox and the outbox, and where the bot's answers and results quote them")
+	fmt.Println("Usage totals and audit rows stay, without the person. So do other people's own words, and files that were made in groups.")
 }
 
 // confirmed reads one line. No input, or an interrupt, is a no.

@@ -84,7 +84,7 @@ func (c sessionsDeleteCommand) Run(ctx context.Context, path configFlag) error {
 			return err
 		}
 		if operator.OwnFolder(session) == "" {
-			fmt.Printf("Deleted %s, but left its files: all sessions share %s.\n", session, operator.Config.Files.Dir)
+			fmt.Printf("Deleted %s and what was sent to it, but left its files: all sessions share %s.\n", session, operator.Config.Files.Dir)
 		} else {
 			fmt.Printf("Deleted %s and its files.\n", session)
 		}

@@ -1,16 +1,17 @@
-// Package attachments names the files that people send into a chat, and removes them again.
-// The names are a stored format: they tell whose a file is.
+// Package attachments saves the files that people send into a chat, and erases them again.
+// The store records who sent each one, and its digest finds it wherever it has been moved or copied.
 package attachments
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"path"
+	"io"
 	"strconv"
-	"strings"
 
+	"skillgate/agent"
 	"skillgate/internal/sandbox"
+	"skillgate/internal/store"
 )
 
 const (
@@ -23,7 +24,7 @@ type Owner struct {
 	Turn, Talk int64
 }
 
-// Path is where the owner's nth file is saved. name is the sender's, and untrusted.
+// Path is where the owner's nth file is saved, as store.AttachmentAt reads it. name is the sender's, and untrusted.
 func (o Owner) Path(n int, name string) string {
 	owner := strconv.FormatInt(o.Turn, 10)
 	if o.Talk != 0 {
@@ -32,61 +33,43 @@ func (o Owner) Path(n int, name string) string {
 	return fmt.Sprintf("%s/%s-%d-%s", folder, owner, n, sandbox.SafeName(name))
 }
 
-// File is a saved attachment.
-type File struct {
-	Path  string
-	Owner Owner
-	Info  fs.FileInfo
-}
-
-// List returns the attachments in a root. Files that something else put into their folder are not among them.
-func List(root *sandbox.Root) (files []File, err error) {
-	err = root.Walk(folder, func(name string, info fs.FileInfo) error {
-		if info.IsDir() {
-			return fs.SkipDir
-		}
-		if owner, ok := ownerOf(path.Base(name)); ok {
-			files = append(files, File{name, owner, info})
-		}
-		return nil
-	})
-	if errors.Is(err, sandbox.ErrNotFound) || errors.Is(err, sandbox.ErrNotFolder) || errors.Is(err, sandbox.ErrSymlink) {
-		return nil, nil
-	}
-	return files, err
-}
-
-func ownerOf(name string) (Owner, bool) {
-	name, isTalk := strings.CutPrefix(name, talkPrefix)
-	parts := strings.SplitN(name, "-", 3)
-	if len(parts) < 3 {
-		return Owner{}, false
-	}
-	id, idErr := strconv.ParseInt(parts[0], 10, 64)
-	_, nErr := strconv.Atoi(parts[1])
-	if isTalk {
-		return Owner{Talk: id}, idErr == nil && nErr == nil
-	}
-	return Owner{Turn: id}, idErr == nil && nErr == nil
-}
-
-// Remove deletes the chosen attachments of a root, and then its cache, which may hold what was read from them.
-func Remove(root *sandbox.Root, chosen func(File) bool) error {
-	files, err := List(root)
+// Save records a file and writes it to its Path. If its message is erased meanwhile, the file does not stay.
+func Save(ctx context.Context, records *store.Store, box *sandbox.Sandbox, file store.SentFile, content io.Reader) error {
+	sender, err := records.ExpectFile(ctx, file)
 	if err != nil {
 		return err
 	}
-	removed := false
-	for _, file := range files {
-		if chosen(file) {
-			if err := root.Erase(file.Path); err != nil && !errors.Is(err, sandbox.ErrNotFound) {
-				return err
-			}
-			removed = true
+	root := box.ForCaller(agent.Caller{Session: file.Session, Speaker: sender})
+	digest, err := root.Receive(file.Path, content)
+	if err != nil {
+		return err
+	}
+	info, err := root.Stat(file.Path)
+	if err != nil {
+		return err
+	}
+	file.FileContent = store.FileContent{SHA256: string(digest), Size: info.Size(), SavedAt: info.ModTime()}
+	if err = records.FileSaved(context.WithoutCancel(ctx), file); errors.Is(err, store.ErrFileErased) {
+		_, eraseErr := erase(root, sandbox.Purge{Paths: []string{file.Path}})
+		return errors.Join(err, eraseErr)
+	}
+	return err
+}
+
+// erase removes the files at purge.Paths, what purge names in the trash, and the cache, which may hold what
+// was read from them. It goes on past a file that fails, and returns the paths of the files and their copies.
+func erase(root *sandbox.Root, purge sandbox.Purge) (paths []string, err error) {
+	for _, path := range purge.Paths {
+		if failure := root.Erase(path); !isAbsent(failure) {
+			err = errors.Join(err, failure)
 		}
 	}
-	if !removed {
-		return nil
-	}
-	return root.Cache().Clear()
+	trashed, purgeErr := root.Purge(purge)
+	return append(trashed, purge.Paths...), errors.Join(err, purgeErr, root.Cache().Clear())
+}
+
+// isAbsent reports whether an error says that no file of the session's is at a path.
+func isAbsent(err error) bool {
+	return errors.Is(err, sandbox.ErrNotFound) || errors.Is(err, sandbox.ErrNotFolder) || errors.Is(err, sandbox.ErrSymlink) ||
+		errors.Is(err, sandbox.ErrFolder) || errors.Is(err, sandbox.ErrNotEmpty)
 }

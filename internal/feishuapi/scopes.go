@@ -101,7 +101,9 @@ func Scopes() []Scope {
 }
 
 // Events returns the events that an app subscribes to.
-func Events() []string { return []string{"im.message.receive_v1", "im.chat.member.bot.added_v1"} }
+func Events() []string {
+	return []string{"im.message.receive_v1", "im.message.recalled_v1", "im.chat.member.bot.added_v1"}
+}
 
 // Callbacks returns the callbacks that an app subscribes to.
 func Callbacks() []string { return []string{"card.action.trigger"} }

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -39,6 +40,10 @@ type ExportedAttachment struct {
 
 // ExportPerson gathers all that is kept of a person. It fails if there is nothing.
 func (o Operator) ExportPerson(ctx context.Context, person store.Person) (export PersonExport, err error) {
+	folders, err := o.tracedFolders(ctx, person)
+	if err != nil {
+		return export, err
+	}
 	footprint, err := o.Store.Footprint(ctx, person)
 	if err != nil {
 		return export, err
@@ -54,7 +59,7 @@ func (o Operator) ExportPerson(ctx context.Context, person store.Person) (export
 			return export, err
 		}
 	}
-	export.Attachments, err = o.attachmentsOf(footprint.Shares)
+	export.Attachments, err = locate(ctx, folders, footprint.Files)
 	return export, err
 }
 
@@ -63,24 +68,39 @@ func UnknownPerson(person store.Person) error {
 	return fmt.Errorf("nothing is stored of %s: skillgate usage lists people's ids", person)
 }
 
-func (o Operator) attachmentsOf(shares []store.Share) ([]ExportedAttachment, error) {
+// tracedFolders first has the store trace what a person left in their chats under an earlier release.
+func (o Operator) tracedFolders(ctx context.Context, person store.Person) (attachments.Folders, error) {
 	box, err := o.openSandbox()
+	folders := attachments.Folders{Sandbox: box}
 	if err != nil {
-		return nil, err
+		return folders, err
 	}
-	sent := []ExportedAttachment{}
-	for _, share := range shares {
-		files, err := attachments.List(box.For(share.Session))
+	sessions, err := o.Store.SessionsOf(ctx, person.String())
+	for i := 0; err == nil && i < len(sessions); i++ {
+		err = o.Store.Trace(ctx, sessions[i], folders)
+	}
+	return folders, err
+}
+
+// locate lists where sent files and their identical copies are now.
+func locate(ctx context.Context, folders attachments.Folders, files []store.SentFile) ([]ExportedAttachment, error) {
+	bySession := map[agent.SessionID][]store.SentFile{}
+	for _, file := range files {
+		bySession[file.Session] = append(bySession[file.Session], file)
+	}
+	located := []ExportedAttachment{}
+	for _, session := range slices.Sorted(maps.Keys(bySession)) {
+		paths, err := folders.Locate(ctx, session, bySession[session])
 		if err != nil {
-			return nil, fmt.Errorf("cannot list the attachments of %s: %w", share.Session, err)
+			return nil, fmt.Errorf("cannot list the attachments of %s: %w", session, err)
 		}
-		for _, file := range files {
-			if share.Has(file.Owner.Turn, file.Owner.Talk) {
-				sent = append(sent, ExportedAttachment{share.Session, ExportedFile{file.Path, file.Info.Size()}})
+		for _, path := range paths {
+			if info, err := folders.Sandbox.For(session).Stat(path); err == nil {
+				located = append(located, ExportedAttachment{session, ExportedFile{path, info.Size()}})
 			}
 		}
 	}
-	return sent, nil
+	return located, nil
 }
 
 // ErasurePlan says what DeletePerson would remove.
@@ -89,7 +109,7 @@ type ErasurePlan struct {
 	Name string
 	// PrivateChats go whole, with their folders.
 	PrivateChats []agent.SessionID
-	// Groups counts the sessions that hold GroupTurns and Talk.
+	// Groups counts the groups that they have written in.
 	Groups, GroupTurns, Talk                          int
 	Attachments, Notes, Schedules, Accounts, Pairings int
 
@@ -99,8 +119,12 @@ type ErasurePlan struct {
 // Empty reports whether nothing is kept of the person.
 func (p ErasurePlan) Empty() bool { return !p.known }
 
-// PlanPersonErasure changes nothing. It reads whole tables only for someone of whom their own chats hold nothing.
+// PlanPersonErasure erases nothing. It reads whole tables only for someone of whom their own chats hold nothing.
 func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (ErasurePlan, error) {
+	folders, err := o.tracedFolders(ctx, person)
+	if err != nil {
+		return ErasurePlan{}, err
+	}
 	f, err := o.Store.Holdings(ctx, person)
 	known := !f.Empty()
 	if err == nil && !known {
@@ -111,7 +135,7 @@ func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (E
 	if err != nil {
 		return ErasurePlan{}, err
 	}
-	files, err := o.attachmentsOf(f.Shares)
+	files, err := locate(ctx, folders, f.Files)
 	plan := ErasurePlan{
 		Name: f.Name, PrivateChats: f.PrivateChats, GroupTurns: f.OpenTurns, Attachments: len(files),
 		Notes: f.Notes, Schedules: len(f.Schedules), Accounts: f.Accounts, Pairings: f.Pairings, known: known,
@@ -127,7 +151,7 @@ func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (E
 // DeletePerson erases a person everywhere, also while the bot serves. The audit trail says that
 // actor did so, and not to whom. If it is cut short, running it again removes the rest.
 func (o Operator) DeletePerson(ctx context.Context, person store.Person, actor string) error {
-	box, err := o.openSandbox()
+	folders, err := o.tracedFolders(ctx, person)
 	if err != nil {
 		return err
 	}
@@ -140,24 +164,20 @@ func (o Operator) DeletePerson(ctx context.Context, person store.Person, actor s
 	if err != nil {
 		return err
 	}
-	// The files go first, since only the store says whose they are, and again for what a job wrote meanwhile.
-	if err := removeFiles(box, footprint); err != nil {
+	// The folders go first, since only the store says whose they are, and again for what a job wrote meanwhile.
+	if err := removePrivateFolders(folders.Sandbox, footprint); err != nil {
 		return err
 	}
-	if err := o.Store.ErasePerson(ctx, footprint, actor); err != nil {
+	if err := o.Store.ErasePerson(ctx, footprint, folders, actor); err != nil {
 		return err
 	}
-	return removeFiles(box, footprint)
+	return removePrivateFolders(folders.Sandbox, footprint)
 }
 
-func removeFiles(box *sandbox.Sandbox, footprint store.Footprint) error {
-	for _, share := range footprint.Shares {
-		err := attachments.Remove(box.For(share.Session), func(file attachments.File) bool { return share.Has(file.Owner.Turn, file.Owner.Talk) })
-		if err == nil && slices.Contains(footprint.PrivateChats, share.Session) {
-			err = box.Remove(share.Session)
-		}
-		if err != nil {
-			return fmt.Errorf("the files in %s could not be removed: %w", share.Session, err)
+func removePrivateFolders(box *sandbox.Sandbox, footprint store.Footprint) error {
+	for _, session := range footprint.PrivateChats {
+		if err := box.Remove(session); err != nil {
+			return fmt.Errorf("the files in %s could not be removed: %w", session, err)
 		}
 	}
 	return nil

@@ -6,11 +6,23 @@ import (
 	"fmt"
 	"time"
 
+	"skillgate/agent"
 	"skillgate/internal/attachments"
 	"skillgate/internal/sandbox"
+	"skillgate/internal/store"
 )
 
+// TraceOldChats records who sent the files and stored the notes that are from an earlier release. It goes on past a chat that fails.
+func (o Operator) TraceOldChats(ctx context.Context, box *sandbox.Sandbox) error {
+	sessions, err := o.Store.UntracedChats(ctx)
+	for i := 0; ctx.Err() == nil && i < len(sessions); i++ {
+		err = errors.Join(err, o.Store.Trace(ctx, sessions[i], attachments.Folders{Sandbox: box}))
+	}
+	return errors.Join(err, ctx.Err())
+}
+
 // ApplyRetention removes the history and the attachments in box that are older than the config allows.
+// Call TraceOldChats first, which needs both.
 func (o Operator) ApplyRetention(ctx context.Context, box *sandbox.Sandbox, now time.Time) (err error) {
 	if age := o.Config.Files.AttachmentRetention; age > 0 {
 		err = o.pruneAttachments(ctx, box, now.Add(-age))
@@ -23,18 +35,25 @@ func (o Operator) ApplyRetention(ctx context.Context, box *sandbox.Sandbox, now 
 
 // pruneAttachments goes on past a folder that fails.
 func (o Operator) pruneAttachments(ctx context.Context, box *sandbox.Sandbox, before time.Time) error {
-	sessions, err := o.Store.Sessions(ctx)
+	sessions, err := o.Store.SessionsWithFiles(ctx)
 	for _, session := range sessions {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		failure := attachments.Remove(box.For(session.ID), func(file attachments.File) bool { return file.Info.ModTime().Before(before) })
-		if failure != nil {
-			err = errors.Join(err, fmt.Errorf("attachments of %s: %w", session.ID, failure))
-		}
-		if o.OwnFolder(session.ID) == "" {
-			break // all sessions share that folder
+		if failure := o.pruneAttachmentsOf(ctx, box, session, before); failure != nil {
+			err = errors.Join(err, fmt.Errorf("attachments of %s: %w", session, failure))
 		}
 	}
 	return err
+}
+
+// pruneAttachmentsOf removes the old files of a session, wherever they are now. Changing one in place makes it new.
+func (o Operator) pruneAttachmentsOf(ctx context.Context, box *sandbox.Sandbox, session agent.SessionID, before time.Time) error {
+	root := box.For(session)
+	return o.Store.EraseSentFiles(ctx, session, attachments.Folders{Sandbox: box}, func(file store.SentFile) bool {
+		if info, err := root.Stat(file.Path); err == nil {
+			return info.ModTime().Before(before)
+		}
+		return file.SavedAt.Before(before) && !file.SavedAt.IsZero() // zero while it is being downloaded, and once it is pruned
+	})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/attachments"
 	"skillgate/internal/platforms"
 	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
@@ -102,15 +103,20 @@ func (e *SessionExport) addFile(path string, entry fs.DirEntry, err error) error
 }
 
 // DeleteSession removes a session from the store, and then its own folder, when no
-// turn or job is left to write there. A folder that all sessions share is left alone.
+// turn or job is left to write there. In a folder that all sessions share, only the files that were sent to it go.
 func (o Operator) DeleteSession(ctx context.Context, session agent.SessionID) error {
-	box, err := sandbox.New(sandbox.Options{Dir: o.Config.Files.Dir, StateDir: FilesStateDir(o.Config)})
+	box, err := o.openSandbox()
 	if err != nil {
 		return err
 	}
 	running, err := o.Store.OpenTurn(ctx, session)
 	if err != nil {
 		return err
+	}
+	if o.OwnFolder(session) == "" { // first, since only the store says which they are
+		if err := o.Store.EraseSentFiles(ctx, session, attachments.Folders{Sandbox: box}, func(store.SentFile) bool { return true }); err != nil {
+			return err
+		}
 	}
 	folder := cmp.Or(o.OwnFolder(session), "its cache")
 	if _, err := o.Store.DeleteSession(ctx, session); err != nil {

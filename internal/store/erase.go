@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"skillgate/agent"
@@ -15,10 +14,8 @@ const (
 	eraseBatch = 200
 	// maxResummarized is how many of the messages behind a deleted summary the next one is made from.
 	maxResummarized = 1000
-
-	// recallPrefix starts the names of the tools whose results quote the history.
-	recallPrefix = "history_"
-	erasedResult = `{"ok":true,"erased":"a part of the history has been erased since; call the tool again"}`
+	// maxQuotedTalk is the most kept messages whose every quotation is looked for. Of more, only those that a model was given are.
+	maxQuotedTalk = 10_000
 )
 
 // Share is some of a session's ended turns and kept talk, by their ids and in order.
@@ -34,11 +31,6 @@ func (s Share) Has(turn, talk int64) bool {
 	return hasTurn || hasTalk
 }
 
-// WholeShare returns all of a session's ended turns and kept talk.
-func (s *Store) WholeShare(ctx context.Context, session agent.SessionID) (Share, error) {
-	return s.read(ctx).wholeShare(session)
-}
-
 func (q queries) wholeShare(session agent.SessionID) (Share, error) {
 	turns, turnsErr := column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id`, session)
 	talk, talkErr := column[int64](q, `SELECT id FROM talk WHERE session = $1 ORDER BY id`, session)
@@ -47,9 +39,9 @@ func (q queries) wholeShare(session agent.SessionID) (Share, error) {
 
 // inBatches changes rows a few at a time, each batch in a commit of its own. It rests as
 // long as the last one took, so that other processes get the write lock too.
-func (s *Store) inBatches(ctx context.Context, ids []int64, change func(t *tx, ids []int64) error) error {
+func inBatches[Row any](ctx context.Context, s *Store, rows []Row, change func(t *tx, rows []Row) error) error {
 	var took time.Duration
-	for batch := range slices.Chunk(ids, eraseBatch) {
+	for batch := range slices.Chunk(rows, eraseBatch) {
 		time.Sleep(took)
 		started := time.Now()
 		if err := s.write(ctx, func(t *tx) error { return change(t, batch) }); err != nil {
@@ -72,35 +64,6 @@ func (t *tx) forEach(ids []int64, statements ...string) error {
 	return nil
 }
 
-// EraseTalk deletes all of a session's kept talk.
-func (s *Store) EraseTalk(ctx context.Context, session agent.SessionID) error {
-	talk, err := column[int64](s.read(ctx), `SELECT id FROM talk WHERE session = $1`, session)
-	if err != nil {
-		return err
-	}
-	if err := s.eraseQuoted(ctx, Share{Session: session, Talk: talk}); err != nil {
-		return err
-	}
-	s.db.flushErased(ctx)
-	return nil
-}
-
-// eraseQuoted is erase, and also empties the results of the history's tools, which may quote what goes.
-// It does that first, so that an erasure which is cut short still has rows by which to be run again,
-// and last, for a search that ran meanwhile.
-func (s *Store) eraseQuoted(ctx context.Context, share Share) error {
-	if len(share.Turns)+len(share.Talk) == 0 {
-		return nil
-	}
-	if err := s.eraseRecalled(ctx, share.Session); err != nil {
-		return err
-	}
-	if err := s.erase(ctx, share); err != nil {
-		return err
-	}
-	return s.eraseRecalled(ctx, share.Session)
-}
-
 // erase deletes a share, with its part of the index and any summary that drew on it.
 func (s *Store) erase(ctx context.Context, share Share) error {
 	session := share.Session
@@ -108,7 +71,7 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 	if err != nil {
 		return err
 	}
-	err = s.inBatches(ctx, messages, func(t *tx, ids []int64) error {
+	err = inBatches(ctx, s, messages, func(t *tx, ids []int64) error {
 		if err := t.deleteEntries(session, SourceMessage, ids); err != nil {
 			return err
 		}
@@ -120,7 +83,7 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 	if err != nil {
 		return err
 	}
-	err = s.inBatches(ctx, share.Talk, func(t *tx, ids []int64) error {
+	err = inBatches(ctx, s, share.Talk, func(t *tx, ids []int64) error {
 		if err := t.deleteEntries(session, SourceTalk, ids); err != nil {
 			return err
 		}
@@ -129,7 +92,7 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 	if err != nil {
 		return err
 	}
-	return s.inBatches(ctx, share.Turns, func(t *tx, ids []int64) error {
+	return inBatches(ctx, s, share.Turns, func(t *tx, ids []int64) error {
 		return t.forEach(ids, `DELETE FROM approvals WHERE turn_id = $1`,
 			`UPDATE chats SET turns = turns - 1 WHERE session = (SELECT session FROM turns WHERE id = $1)`, `DELETE FROM turns WHERE id = $1`)
 	})
@@ -190,72 +153,16 @@ func (turn *Turn) erasedSince(t *tx) (bool, error) {
 	return found(t.row(`SELECT 1 FROM summaries WHERE session = $1 AND erasures <> $2`, turn.Session, turn.erasures.Load()).Scan(new(int)))
 }
 
-// eraseRecalled empties the stored results of the history's tools.
-func (s *Store) eraseRecalled(ctx context.Context, session agent.SessionID) error {
-	var calls []string
-	var results []int64
-	callOf := map[int64]string{}
-	err := s.read(ctx).each(func(row scanner) error {
-		var message agent.Message
-		err := row.Scan(&message.ID, asJSON(&message))
-		if message.Role == agent.RoleAssistant {
-			calls = nil
-		}
-		for _, call := range message.Calls {
-			if strings.HasPrefix(call.Name, recallPrefix) {
-				calls = append(calls, call.ID)
-			}
-		}
-		if message.Role == agent.RoleTool && slices.Contains(calls, message.CallID) && message.Text != erasedResult {
-			results, callOf[message.ID] = append(results, message.ID), message.CallID
-		}
-		return err
-	}, `
-		SELECT id, body FROM messages WHERE session = $1
-			AND turn_id IN (SELECT turn_id FROM messages WHERE session = $1 AND body LIKE $2) ORDER BY id`, session, `%"name":"`+recallPrefix+`%`)
-	if err != nil {
-		return err
-	}
-	return s.inBatches(ctx, results, func(t *tx, ids []int64) error {
-		err := t.lockHistory(session)
-		for i := 0; err == nil && i < len(ids); i++ {
-			err = t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, ids[i], asJSON(agent.Message{Role: agent.RoleTool, CallID: callOf[ids[i]], Text: erasedResult}))
-		}
-		if err != nil {
-			return err
-		}
-		return t.dropSummaryOf(session, ids)
-	})
-}
-
-// Forget erases a session's ended turns and kept talk, and the bodies in its inbox and outbox. Call
-// Reset first, which ends the open turn and drops the summary. Messages that wait for a turn stay.
-func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
-	q := s.read(ctx)
-	share, shareErr := s.WholeShare(ctx, session)
-	inbox, inboxErr := column[int64](q, `SELECT id FROM inbox WHERE session = $1 AND done_at > 0 AND body <> '{}'`, session)
-	outbox, outboxErr := column[int64](q, `SELECT id FROM outbox WHERE session = $1 AND body <> '{}'`, session)
-	if err := errors.Join(shareErr, inboxErr, outboxErr); err != nil {
-		return err
-	}
-	if err := s.emptyBodies(ctx, inbox, outbox); err != nil {
-		return err
-	}
-	err := s.erase(ctx, share)
-	s.db.flushErased(ctx)
-	return err
-}
-
 // emptyBodies leaves rows of the inbox and outbox with only their keys, which catch duplicates.
 // A message that was still to be sent is given up.
 func (s *Store) emptyBodies(ctx context.Context, inbox, outbox []int64) error {
-	err := s.inBatches(ctx, inbox, func(t *tx, ids []int64) error {
+	err := inBatches(ctx, s, inbox, func(t *tx, ids []int64) error {
 		return t.forEach(ids, `UPDATE inbox SET body = '{}' WHERE id = $1 AND done_at > 0`)
 	})
 	if err != nil {
 		return err
 	}
-	return s.inBatches(ctx, outbox, func(t *tx, ids []int64) error {
+	return inBatches(ctx, s, outbox, func(t *tx, ids []int64) error {
 		return t.forEach(ids, `DELETE FROM outbox_files WHERE key = (SELECT key FROM outbox WHERE id = $1)`, `
 			UPDATE outbox SET body = '{}', speaker = '', next_part = '', error = '', loss = '', file_bytes = 0, failed = FALSE,
 				done_at = CASE WHEN done_at = 0 THEN queued_at ELSE done_at END WHERE id = $1`)

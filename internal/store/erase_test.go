@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/internal/attachments"
+	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -28,6 +30,8 @@ var namesNobody = map[string]string{
 	"folder_marks":     "random marks",
 	"spending":         "everyone's totals",
 	"budget_warnings":  "periods and budgets",
+	"erasures":         "ids of rows, until those are deleted",
+	"untraced_chats":   "sessions of an earlier release, which go with the session",
 	"history_terms":    "digests, which go with history_entries",
 }
 
@@ -93,7 +97,9 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 		d.append(turn, agent.Message{Role: agent.RoleUser, Text: word})
 		call := agent.ToolCall{ID: "call of " + word, Name: "memory_store", Arguments: `{"content":" note of ` + word + `"}`}
 		d.append(turn, agent.Message{Role: agent.RoleAssistant, Calls: []agent.ToolCall{call}, Usage: agent.Usage{Model: "m", Input: 5}})
-		_, err := d.AddNote(ctx, agent.Caller{Session: d.session}, store.Note{Content: "note of " + word}, 10)
+		_, err := d.AddNote(ctx, agent.Caller{Session: d.session, Speaker: who}, store.Note{Content: "note of " + word}, 10)
+		require.NoError(t, err)
+		_, err = d.ExpectFile(ctx, store.SentFile{Session: d.session, Turn: turn.ID, Path: word})
 		require.NoError(t, err)
 		require.NoError(t, d.Audit(ctx, agent.Caller{Session: d.session, Speaker: who}, agent.ActionCall, call.Name, ""))
 		require.NoError(t, d.Enqueue(ctx, store.Outgoing{Session: d.session, File: "f", Content: []byte(word), Origin: store.Origin{Turn: turn.ID, Speaker: who.ID}}))
@@ -111,13 +117,26 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 	d.keep(who, "talk of "+word, time.Now())
 }
 
+// folders are empty.
+func (d desk) folders() store.Folders {
+	box, err := sandbox.New(sandbox.Options{Dir: filepath.Join(d.t.TempDir(), "{session}")})
+	require.NoError(d.t, err)
+	return attachments.Folders{Sandbox: box}
+}
+
+// finish carries out the erasure that a step has begun.
+func (d desk) finish(begun error) {
+	require.NoError(d.t, begun)
+	require.NoError(d.t, d.FinishErasures(d.t.Context(), d.session, d.folders()))
+}
+
 func (d desk) erase(person store.Person) {
 	ctx := d.t.Context()
 	_, err := d.StopPerson(ctx, person)
 	require.NoError(d.t, err)
 	footprint, err := d.Footprint(ctx, person)
 	require.NoError(d.t, err)
-	require.NoError(d.t, d.ErasePerson(ctx, footprint, "console"))
+	require.NoError(d.t, d.ErasePerson(ctx, footprint, d.folders(), "console"))
 }
 
 func (d desk) exportPerson(person store.Person) string {
@@ -278,7 +297,7 @@ func TestErasingTalkEmptiesTheResultsThatQuotedIt(t *testing.T) {
 		d.end(turn, "found it")
 		d.summarise("a search found zebra")
 
-		require.NoError(t, d.EraseTalk(t.Context(), d.session))
+		d.finish(d.StopListening(t.Context(), d.session))
 		summary, past := d.seen()
 		assert.NotContains(t, summary+past, "zebra")
 		assert.Regexp(t, `"erased".*otter.*found it`, past)

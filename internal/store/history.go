@@ -85,16 +85,21 @@ func (e storedEntry) entry() Entry {
 	entry := Entry{ID: e.id, SaidAt: e.saidAt, From: e.body.From, Text: e.body.Text, Attachments: e.body.Attachments}
 	switch e.body.Role {
 	case agent.RoleUser:
-		entry.From = e.speaker
-		if header, rest, ok := strings.Cut(entry.Text, "]\n"); ok && strings.HasPrefix(header, "[") && !strings.Contains(header, "\n") {
-			entry.Text = rest // without the line of time and speaker
-		}
+		entry.From, entry.Text = e.speaker, withoutHeader(entry.Text)
 	case agent.RoleAssistant:
 		entry.From = agent.Speaker{Name: BotSpeaker}
 	case agent.RoleTool:
 		entry.Text = ""
 	}
 	return entry
+}
+
+// withoutHeader is a person's stored message without its line of time and speaker.
+func withoutHeader(text string) string {
+	if header, rest, ok := strings.Cut(text, "]\n"); ok && strings.HasPrefix(header, "[") && !strings.Contains(header, "\n") {
+		return rest
+	}
+	return text
 }
 
 // Span is the time from Since to Until, both included. A zero time leaves that end open.
@@ -184,7 +189,7 @@ func (q queries) entries(selection string, args ...any) ([]Entry, error) {
 		LEFT JOIN messages ON source = 'm' AND messages.id = source_id
 		LEFT JOIN turns ON turns.id = messages.turn_id
 		LEFT JOIN talk ON source = 't' AND talk.id = source_id
-		WHERE COALESCE(messages.session, talk.session) = $1 ORDER BY chosen.said_at, chosen.id`, args...)
+		WHERE COALESCE(messages.session, talk.session) = $1 AND `+talkVisible+` AND `+messageVisible+` ORDER BY chosen.said_at, chosen.id`, args...)
 	entries := make([]Entry, len(stored))
 	for i, row := range stored {
 		entries[i] = row.entry()

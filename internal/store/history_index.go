@@ -73,11 +73,13 @@ func (t *tx) indexMark(session agent.SessionID, source Source) (int64, error) {
 	if err := t.lockHistory(session); err != nil {
 		return 0, err
 	}
-	var indexed, unsearchable int64
+	var indexed, unsearchable, erased int64
 	err := t.row(`SELECT
 		COALESCE((SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = $2), 0),
-		COALESCE((SELECT unsearchable FROM summaries WHERE session = $1 AND $2 = 'm'), 0)`, session, source).Scan(&indexed, &unsearchable)
-	return max(indexed, unsearchable), err
+		COALESCE((SELECT unsearchable FROM summaries WHERE session = $1 AND $2 = 'm'), 0),
+		COALESCE((SELECT MAX(CASE WHEN $2 = 'm' THEN messages_through ELSE talk_through END) FROM erasures WHERE session = $1 AND talk_from = 0), 0)`,
+		session, source).Scan(&indexed, &unsearchable, &erased)
+	return max(indexed, unsearchable, erased), err
 }
 
 func (s *Store) index(t *tx, session agent.SessionID, entry Entry) error {

@@ -173,8 +173,7 @@ func TestTalkIsKeptOnceFollowsEditsAndGoesWithOneTurn(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, unshown())
 
-		require.NoError(t, d.SetListening(ctx, d.session, store.ListenOff))
-		require.NoError(t, d.EraseTalk(ctx, d.session))
+		require.NoError(t, d.StopListening(ctx, d.session))
 		d.keep(bo, "too late", time.Now())
 		assert.Equal(t, []string{"so?"}, d.readAll())
 	})
@@ -203,10 +202,11 @@ func TestNoSearchOrKeptTalkCrossesToAnotherSession(t *testing.T) {
 				require.NoError(t, d.beginAs(bo, text).End(ctx, store.Ending{Outcome: store.Answered}))
 				turns[d.session] = append(turns[d.session], text)
 			case action == 16:
-				require.NoError(t, d.EraseTalk(ctx, d.session))
+				d.finish(d.StopListening(ctx, d.session))
+				require.NoError(t, d.SetListening(ctx, d.session, store.ListenOn))
 				talk[d.session] = nil
 			case action == 17:
-				require.NoError(t, d.Forget(ctx, d.session))
+				d.finish(d.Forget(ctx, d.session))
 				talk[d.session], turns[d.session] = nil, nil
 			case action == 18:
 				_, err := d.DeleteSession(ctx, d.session)

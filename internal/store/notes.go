@@ -49,19 +49,25 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 		}
 		var count int
 		err := t.row(`SELECT COUNT(*), COALESCE(MAX(CASE WHEN content = $2 THEN id END), 0) FROM notes WHERE `+where, owner, note.Content).Scan(&count, &id)
-		if err != nil || id != 0 {
+		if err != nil {
 			return err
+		} else if id != 0 {
+			return t.addNoteAuthor(id, caller)
 		}
 		if count >= limit {
 			return ErrTooManyNotes
 		}
 		// A running turn has not seen the console's call, so that note goes before the turn.
-		return t.row(`
+		err = t.row(`
 			INSERT INTO notes (session, person, content, after_message) VALUES ($1, $2, $3, COALESCE((
 				SELECT id FROM messages WHERE session = $4
 					AND NOT ($5 AND turn_id IN (SELECT id FROM turns WHERE session = $4 AND ended_at = 0))
 				ORDER BY id DESC LIMIT 1), 0))
 			RETURNING id`, home, whose, note.Content, caller.Session, caller.Console).Scan(&id)
+		if err != nil {
+			return err
+		}
+		return t.addNoteAuthor(id, caller)
 	})
 	return id, err
 }

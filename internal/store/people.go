@@ -37,15 +37,15 @@ type Holdings struct {
 	Name string
 	// PrivateChats are wholly theirs.
 	PrivateChats []agent.SessionID
-	// Shares are their turns and talk, in those and in groups.
+	// Shares are their turns and talk, in those and in every group that they have written in.
 	Shares    []Share
 	Schedules []Schedule
 	// Notes, Accounts and Pairings are counts.
 	Notes, Accounts, Pairings int
 	// OpenTurns counts their turns in groups that still run, which join the Shares once they have ended.
 	OpenTurns int
-
-	groupNotes []int64
+	// Files are those that they sent.
+	Files []SentFile
 }
 
 // Empty reports whether nothing was found.
@@ -100,7 +100,7 @@ func (h *Holdings) find(q queries, sessions []SessionInfo, in scope) error {
 	if err := h.findPrivateChats(q, sessions); err != nil {
 		return err
 	}
-	return errors.Join(h.findShares(q, in), h.findSchedules(q, in), h.findGroupNotes(q), h.count(q))
+	return errors.Join(h.findShares(q, in), h.findSchedules(q, in), h.findFiles(q), h.count(q))
 }
 
 func (h *Holdings) isPrivate(session agent.SessionID) bool {
@@ -147,6 +147,12 @@ func (h *Holdings) findShares(q queries, in scope) error {
 	err = errors.Join(err,
 		q.each(theirs.addTurn, `SELECT session, id`+spoke+` AND ended_at > 0 ORDER BY id`, in.arg, speaker),
 		q.each(theirs.addTalk, `SELECT session, id FROM talk WHERE `+in.sessions+` AND person = $2 ORDER BY id`, in.arg, h.Person.String()))
+	// Their turns may be gone from a chat that still has their files, notes or name.
+	joined, joinedErr := column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 UNION SELECT session FROM sent_files WHERE person = $1`, h.Person.String())
+	for _, session := range joined {
+		theirs.of(session)
+	}
+	err = errors.Join(err, joinedErr)
 	for _, session := range h.PrivateChats {
 		whole, wholeErr := q.wholeShare(session)
 		theirs[session], err = &whole, errors.Join(err, wholeErr)
@@ -190,43 +196,20 @@ func (f *Footprint) findQueued(q queries) error {
 	}, `SELECT id, session, turn_id, speaker, body FROM outbox WHERE `+onPlatform+` AND body <> '{}' ORDER BY id`, f.Person.Platform)
 }
 
-// findGroupNotes finds the notes that the person's turns stored in groups. A note has no author of its own.
-func (h *Holdings) findGroupNotes(q queries) error {
-	for _, share := range h.Shares {
-		if h.isPrivate(share.Session) {
-			continue
-		}
-		contents, err := q.notesStoredBy(share)
-		if err != nil {
-			return err
-		}
-		for _, content := range contents {
-			ids, err := column[int64](q, `SELECT id FROM notes WHERE session = $1 AND content = $2`, share.Session, content)
-			if err != nil {
-				return err
-			}
-			h.groupNotes = append(h.groupNotes, ids...)
-		}
-	}
-	slices.Sort(h.groupNotes)
-	h.groupNotes = slices.Compact(h.groupNotes)
-	return nil
+func (h *Holdings) findFiles(q queries) (err error) {
+	h.Files, err = collect(q, sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE person = $1 ORDER BY id`, h.Person.String())
+	return err
 }
 
-func (q queries) notesStoredBy(share Share) (contents []string, err error) {
-	const tool = "memory_store"
-	err = q.each(func(row scanner) error {
-		var turn int64
-		var message agent.Message
-		err := row.Scan(&turn, asJSON(&message))
-		for _, call := range message.Calls {
-			var args struct{ Content string }
-			if call.Name == tool && share.Has(turn, 0) && json.Unmarshal([]byte(call.Arguments), &args) == nil {
-				contents = append(contents, strings.TrimSpace(args.Content))
-			}
+// notesStoredBy returns the notes of a chat that a person stored, alone or not.
+func (q queries) notesStoredBy(who Person, session agent.SessionID) ([]string, error) {
+	notes, err := q.authoredNotes(session)
+	contents := []string{}
+	for _, note := range notes {
+		if slices.Contains(note.authors, who.String()) {
+			contents = append(contents, note.content)
 		}
-		return err
-	}, `SELECT turn_id, body FROM messages WHERE session = $1 AND body LIKE $2`, share.Session, `%"name":"`+tool+`"%`)
+	}
 	return contents, err
 }
 
@@ -238,7 +221,12 @@ func (h *Holdings) count(q queries) error {
 		(SELECT COUNT(*) FROM notes WHERE person = $1 AND person <> ''),
 		COALESCE((SELECT MAX(name) FROM chat_members WHERE person = $1), '')`,
 		h.Person.String(), h.Person.Platform, h.Person.ID).Scan(&h.Accounts, &h.Pairings, &h.Notes, &h.Name)
-	h.Notes += len(h.groupNotes)
+	for _, share := range h.Shares {
+		if !h.isPrivate(share.Session) {
+			stored, notesErr := q.notesStoredBy(h.Person, share.Session)
+			h.Notes, err = h.Notes+len(stored), errors.Join(err, notesErr)
+		}
+	}
 	for _, session := range h.PrivateChats {
 		var notes int
 		err = errors.Join(err, q.row(`SELECT COUNT(*) FROM notes WHERE person = '' AND session = $1`, session).Scan(&notes))

@@ -14,6 +14,9 @@ import (
 // erased stands where a person's id stood.
 const erased = "erased"
 
+// minTellingID is the length from which an id in a text is taken for the person's.
+const minTellingID = 6
+
 // StopPerson ends a person's open turns and gives up their waiting messages,
 // so that a Footprint holds all of them. It reports whether a turn was open.
 func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, err error) {
@@ -47,14 +50,20 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 	return stopped, nil
 }
 
-// ErasePerson removes a footprint in short commits. Usage and audit rows stay, without the
+// ErasePerson removes a footprint, with the person's files, in short commits. Usage and audit rows stay, without the
 // person, and so do the keys in the inbox and outbox. If it is cut short, a new footprint holds the rest.
 // The audit trail says that actor erased someone.
-func (s *Store) ErasePerson(ctx context.Context, f Footprint, actor string) error {
+func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, actor string) error {
 	_, err := s.writeOne(ctx, `INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ('', $1, $2, $3, '', $4)`,
 		actor, agent.ActionErase, string(f.Person.Platform)+":"+erased, time.Now())
 	if err != nil {
 		return err
+	}
+	// The quotations are found by the person's own rows, so those go after them.
+	for _, share := range f.Shares {
+		if err := s.eraseTracesOf(ctx, f, share, folders); err != nil {
+			return err
+		}
 	}
 	for _, step := range []func(context.Context, Footprint) error{s.eraseQueuedAndPlanned, s.eraseShares, s.erasePrivateChats, s.eraseMentions} {
 		if err := step(ctx, f); err != nil {
@@ -65,14 +74,57 @@ func (s *Store) ErasePerson(ctx context.Context, f Footprint, actor string) erro
 	return nil
 }
 
+// eraseTracesOf removes the files that a person sent into one session, and what quotes them or their words there.
+func (s *Store) eraseTracesOf(ctx context.Context, f Footprint, share Share, folders Folders) error {
+	who, private := f.Person.String(), f.isPrivate(share.Session)
+	all, filesErr := s.SentFiles(ctx, share.Session)
+	sentAt, talkErr := s.browse(ctx).attachmentsIn(share)
+	names, namesErr := s.read(ctx).namesOf(f.Person, share.Session)
+	if err := errors.Join(filesErr, talkErr, namesErr); err != nil {
+		return err
+	}
+	files := withRepliedFiles(all, func(file SentFile) bool { return private || file.Person == who }, sentAt)
+	paths, err := s.removeFiles(ctx, share.Session, folders, FileErasure{Erased: files, Person: f.Person})
+	if err == nil && !private {
+		quoted := quotations{store: s, share: share, person: who, names: names, files: files, paths: paths, folders: folders}
+		err = quoted.erase(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return s.deleteSentFiles(ctx, files)
+}
+
+// namesOf returns the names that a person has gone by in a session, apart from any that is part of another member's.
+// Their id is among them, unless it is so short a number that it may stand for anything.
+func (q queries) namesOf(who Person, session agent.SessionID) ([]string, error) {
+	names, ownErr := column[string](q, `SELECT name FROM chat_members WHERE person = $1`, who.String())
+	others, othersErr := column[string](q, `SELECT name FROM chat_members WHERE session = $1 AND person <> $2`, session, who.String())
+	speakers, speakersErr := collect(q, func(s *agent.Speaker) []any { return []any{asJSON(s)} }, `SELECT DISTINCT speaker FROM turns WHERE session = $1`, session)
+	for _, speaker := range speakers {
+		if speaker.ID == who.ID {
+			names = append(names, speaker.Name)
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return name == "" || slices.ContainsFunc(others, func(other string) bool { return strings.Contains(" "+other+" ", " "+name+" ") })
+	})
+	if len(who.ID) >= minTellingID {
+		names = append(names, who.ID)
+	}
+	return names, errors.Join(ownErr, othersErr, speakersErr)
+}
+
 func (s *Store) eraseQueuedAndPlanned(ctx context.Context, f Footprint) error {
 	for _, schedule := range f.Schedules {
 		if _, err := s.RemoveSchedule(ctx, schedule.Session, schedule.ID); err != nil {
 			return err
 		}
 	}
-	if err := s.inBatches(ctx, f.groupNotes, func(t *tx, ids []int64) error { return t.forEach(ids, `DELETE FROM notes WHERE id = $1`) }); err != nil {
-		return err
+	for _, share := range f.Shares {
+		if err := s.write(ctx, func(t *tx) error { return t.removeNoteAuthor(share.Session, f.Person.String()) }); err != nil {
+			return err
+		}
 	}
 	// The outbox first, as some of its rows were found through the inbox.
 	if err := s.emptyBodies(ctx, nil, f.outbox); err != nil {
@@ -84,7 +136,7 @@ func (s *Store) eraseQueuedAndPlanned(ctx context.Context, f Footprint) error {
 func (s *Store) eraseShares(ctx context.Context, f Footprint) error {
 	for _, share := range f.Shares {
 		if !slices.Contains(f.PrivateChats, share.Session) {
-			if err := s.eraseQuoted(ctx, share); err != nil {
+			if err := s.erase(ctx, share); err != nil {
 				return err
 			}
 		}
@@ -127,7 +179,7 @@ func (s *Store) eraseMentions(ctx context.Context, f Footprint) error {
 	if err != nil {
 		return err
 	}
-	err = s.inBatches(ctx, audited, func(t *tx, ids []int64) (err error) {
+	err = inBatches(ctx, s, audited, func(t *tx, ids []int64) (err error) {
 		for i := 0; err == nil && i < len(ids); i++ {
 			err = t.exec(`
 				UPDATE audit SET actor = CASE WHEN actor = $2 THEN $3 ELSE actor END, subject = CASE WHEN subject = $2 THEN $3 ELSE subject END

@@ -33,7 +33,7 @@ type groupRecord struct {
 	ID    agent.SessionID `json:"id"`
 	Turns []TurnRecord    `json:"turns"`
 	Talk  []talkRecord    `json:"talk"`
-	// Notes are those that their turns stored.
+	// Notes are those that they stored.
 	Notes []string    `json:"notes"`
 	Jobs  []jobRecord `json:"jobs"`
 }
@@ -83,12 +83,12 @@ func (s *Store) exportShare(ctx context.Context, f Footprint, share Share) (grou
 	if err != nil {
 		return groupRecord{}, err
 	}
-	stored, err := s.read(ctx).notesStoredBy(share)
+	stored, err := s.read(ctx).notesStoredBy(f.Person, share.Session)
 	return groupRecord{
 		ID:    share.Session,
 		Turns: slices.DeleteFunc(whole.Turns, func(turn TurnRecord) bool { return turn.Speaker.ID != f.Person.ID }),
 		Talk:  slices.DeleteFunc(whole.Talk, func(talk talkRecord) bool { return talk.From.ID != f.Person.ID }),
-		Notes: slices.DeleteFunc(whole.Notes, func(note string) bool { return !slices.Contains(stored, note) }),
+		Notes: stored,
 		Jobs:  slices.DeleteFunc(whole.Jobs, func(job jobRecord) bool { return job.Person != f.Person.String() }),
 	}, err
 }

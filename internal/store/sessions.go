@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ var sessionTables = []string{
 	"turns", "inbox", "messages", "summaries", "outbox", "activations", "approvals",
 	"audit", "usage", "schedules", "pairings", "moves", "notes", "model_choices", "jobs", "outbox_files",
 	"chats", "chat_members", "listening", "talk", "history_entries",
+	"sent_files", "untraced_chats", "erasures",
 }
 
 // SessionInfo is a line in the list of sessions.
@@ -111,7 +113,8 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 	if existed, err = s.HasSession(ctx, session); err != nil {
 		return false, err
 	}
-	if err := s.deletePast(ctx, session); err != nil {
+	defer s.db.flushErased(ctx)
+	if err := errors.Join(s.eraseForwardedQuestions(ctx, session, time.Now()), s.deletePast(ctx, session)); err != nil {
 		return existed, err
 	}
 	var jobs []string

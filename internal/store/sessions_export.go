@@ -26,6 +26,7 @@ type SessionRecord struct {
 	Turns         []TurnRecord     `json:"turns"`
 	Listening     ListenChoice     `json:"listening,omitempty"`
 	Talk          []talkRecord     `json:"talk"`
+	SentFiles     []SentFile       `json:"sent_files,omitempty"`
 	Notes         []string         `json:"notes"`
 	PersonalNotes []string         `json:"personal_notes,omitempty"`
 	ModelChoice   ModelChoice      `json:"model_choice,omitzero"`
@@ -118,6 +119,7 @@ func (r *SessionRecord) readTables(q queries) error {
 		fill(&r.Notes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person = '') AS of_chat`, text),
 		fill(&r.PersonalNotes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person <> '') AS of_person`, text),
 		fill(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
+		fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
 		fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
 		fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
 		fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),

@@ -41,6 +41,8 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	}))
 	turn := sessionTurn(t, s, session, "again")
 	require.NoError(t, turn.Compact(ctx, "in summaries", 0))
+	_, expectErr := s.ExpectFile(ctx, store.SentFile{Session: session, Turn: turn.ID, Path: "in sent_files"})
+	require.NoError(t, expectErr)
 	require.NoError(t, turn.AwaitApproval(ctx, store.Approval{CallID: "in approvals", Tool: "t", ExpiresAt: later}, func(int64) []store.Outgoing { return nil }))
 	require.NoError(t, s.ActivateSkill(ctx, session, "in activations"))
 	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", ""))
@@ -100,6 +102,9 @@ func TestExportAndDeletionCoverEveryTableOfTheSchema(t *testing.T) {
 	sessionFill(t, s, "tg::1")
 	exported := sessionJSON(t, s, "tg::1")
 	for table, count := range sessionRows(t, dir, "tg::1") {
+		if table == "erasures" || table == "untraced_chats" { // work to be done, and nobody's data
+			continue
+		}
 		assert.NotZero(t, count, "sessionFill leaves out %s", table)
 		if table != "turns" && table != "history_entries" {
 			assert.Contains(t, exported, "in "+table)

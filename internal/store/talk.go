@@ -55,14 +55,16 @@ func (q queries) listening(session agent.SessionID) scanner {
 	return q.row(`SELECT choice FROM listening WHERE session = $1`, session)
 }
 
-// SetListening stores an admin's choice. It deletes nothing: see EraseTalk.
+// SetListening stores an admin's choice. It deletes nothing: see StopListening.
 func (s *Store) SetListening(ctx context.Context, session agent.SessionID, choice ListenChoice) error {
-	return s.write(ctx, func(t *tx) error {
-		if err := t.lockHistory(session); err != nil {
-			return err
-		}
-		return t.exec(`INSERT INTO listening (session, choice) VALUES ($1, $2) ON CONFLICT (session) DO UPDATE SET choice = $2`, session, choice)
-	})
+	return s.write(ctx, func(t *tx) error { return t.setListening(session, choice) })
+}
+
+func (t *tx) setListening(session agent.SessionID, choice ListenChoice) error {
+	if err := t.lockHistory(session); err != nil {
+		return err
+	}
+	return t.exec(`INSERT INTO listening (session, choice) VALUES ($1, $2) ON CONFLICT (session) DO UPDATE SET choice = $2`, session, choice)
 }
 
 // KeepTalk stores talk in a synced commit, unless it has been seen or an admin has switched
@@ -126,13 +128,13 @@ func (s *Store) EditTalk(ctx context.Context, edited Talk) error {
 func (s *Store) UnshownTalk(ctx context.Context, session agent.SessionID, limit int) ([]Talk, error) {
 	return collect(s.read(ctx), talkFields, `
 		SELECT `+talkColumns+` FROM talk
-		WHERE session = $1 AND id > (SELECT shown_through FROM listening WHERE session = $1) ORDER BY id DESC LIMIT $2`, session, limit)
+		WHERE session = $1 AND id > (SELECT shown_through FROM listening WHERE session = $1) AND `+talkVisible+` ORDER BY id DESC LIMIT $2`, session, limit)
 }
 
 // ShownTalk returns what is left of the talk that turns refer to, between two ids and oldest first.
 func (s *Store) ShownTalk(ctx context.Context, session agent.SessionID, first, last int64) ([]Talk, error) {
 	return collect(s.read(ctx), talkFields,
-		`SELECT `+talkColumns+` FROM talk WHERE session = $1 AND shown AND id BETWEEN $2 AND $3 ORDER BY id`, session, first, last)
+		`SELECT `+talkColumns+` FROM talk WHERE session = $1 AND shown AND id BETWEEN $2 AND $3 AND `+talkVisible+` ORDER BY id`, session, first, last)
 }
 
 // markShown is part of the commit that stores a message which refers to talk.

@@ -119,15 +119,15 @@ func (s *Store) openTurn(q queries, session agent.SessionID) (*Turn, error) {
 
 // sessionState is what the start of a turn needs to know, read in one query.
 type sessionState struct {
-	turnOpen, hasLosses bool
-	chat                Chat
+	turnOpen, hasLosses, erasing bool
+	chat                         Chat
 }
 
 func (q queries) sessionState(session agent.SessionID) (state sessionState, err error) {
 	err = q.row(`
 		SELECT EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0), EXISTS (SELECT 1 FROM outbox WHERE session = $1 AND loss <> ''),
-			COALESCE(title, ''), COALESCE(private, FALSE)
-		FROM (SELECT 1) AS one LEFT JOIN chats ON session = $1`, session).Scan(&state.turnOpen, &state.hasLosses, &state.chat.Title, &state.chat.Private)
+			`+turnsHeld+`, COALESCE(title, ''), COALESCE(private, FALSE)
+		FROM (SELECT 1) AS one LEFT JOIN chats ON session = $1`, session).Scan(&state.turnOpen, &state.hasLosses, &state.erasing, &state.chat.Title, &state.chat.Private)
 	return state, err
 }
 
@@ -136,6 +136,9 @@ func (s *Store) beginTurn(t *tx, session agent.SessionID, state sessionState) (*
 	waiting, err := t.openMessages(session, 0)
 	if err != nil || len(waiting) == 0 {
 		return nil, time.Time{}, err
+	}
+	if state.erasing {
+		return nil, t.now.Add(erasureHold), nil
 	}
 	messages := mergeable(waiting)
 	last := messages[len(messages)-1]

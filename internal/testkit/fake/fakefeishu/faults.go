@@ -93,8 +93,15 @@ func (s *Server) Toasts() []string {
 // RevokeTokens makes every tenant token stale.
 func (s *Server) RevokeTokens() { s.change(func() { clear(s.tokens) }) }
 
-// Recall takes a message back, as its sender or an admin can.
-func (s *Server) Recall(id string) { s.change(func() { s.messages[id].deleted = true }) }
+// Recall takes a message back, as its sender or an admin can. It returns an id for Acknowledged.
+func (s *Server) Recall(id string) string {
+	s.change(func() {
+		m := s.messages[id]
+		m.deleted = true
+		s.deliveries["recall "+id] = s.raise(m.chat, "im.message.recalled_v1", object{"message_id": id, "chat_id": m.chat, "recall_type": "message_owner"})
+	})
+	return "recall " + id
+}
 
 // AnswerPings switches pongs off and on.
 func (s *Server) AnswerPings(on bool) { s.change(func() { s.pongsOff = !on }) }

@@ -1,0 +1,143 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"skillgate/agent"
+)
+
+// eraseInInbox takes what goes out of the replies that quote it.
+func (e *quotations) eraseInInbox(ctx context.Context) error {
+	var replies []int64
+	err := e.store.browse(ctx).each(func(row scanner) error {
+		var id int64
+		var message Incoming
+		err := row.Scan(&id, asJSON(&message))
+		if message.Quote != (Quote{}) && e.isErasedQuote(message.Quote, message.ReceivedAt) {
+			replies = append(replies, id)
+		}
+		return err
+	}, `SELECT id, body FROM inbox WHERE session = $1 AND body LIKE '%"quote":%'`, e.share.Session)
+	if err != nil {
+		return err
+	}
+	return e.store.editInbox(ctx, replies, func(message *Incoming) {
+		message.Quote = Quote{}
+		message.Attachments = slices.DeleteFunc(message.Attachments, func(attachment Attachment) bool {
+			return slices.ContainsFunc(e.files, func(file SentFile) bool { return file.Ref == attachment.Ref })
+		})
+	})
+}
+
+func (s *Store) editInbox(ctx context.Context, ids []int64, edit func(*Incoming)) error {
+	return inBatches(ctx, s, ids, func(t *tx, ids []int64) error {
+		for _, id := range ids {
+			var message Incoming
+			exists, err := found(t.row(`SELECT body FROM inbox WHERE id = $1 AND body <> '{}'`, id).Scan(asJSON(&message)))
+			if exists {
+				edit(&message)
+				err = t.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND body <> '{}'`, id, asJSON(message))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// queuedMessage is an outbox row, with the turn that queued it.
+type queuedMessage struct {
+	Delivery
+	turn int64
+}
+
+// eraseInOutbox empties the messages that quote what goes. An answer that has yet to be sent only loses those words.
+func (e *quotations) eraseInOutbox(ctx context.Context) error {
+	queued, err := collect(e.store.browse(ctx), func(m *queuedMessage) []any { return append(deliveryFields(&m.Delivery), &m.turn) },
+		`SELECT `+deliveryColumns+`, turn_id FROM outbox WHERE session = $1 AND body <> '{}'`, e.share.Session)
+	if err != nil {
+		return err
+	}
+	var emptied []int64
+	var redacted []Delivery
+	for _, m := range queued {
+		holdsFile, err := e.holdsErasedFile(ctx, m.Delivery)
+		if err != nil {
+			return err
+		}
+		text := e.words.Redact(m.Markdown, m.QueuedAt)
+		if e.listing[m.turn] {
+			text = erasedAnswer
+		}
+		switch unsent := !m.Done && m.NextPart == ""; {
+		case holdsFile:
+			emptied = append(emptied, m.ID)
+		case unsent && text != m.Markdown:
+			m.Markdown, m.Mentions = text, nil
+			redacted = append(redacted, m.Delivery)
+		case text != m.Markdown, m.Done && e.words.Holds(m.Markdown, m.QueuedAt):
+			emptied = append(emptied, m.ID)
+		}
+	}
+	if err := e.store.emptyBodies(ctx, nil, emptied); err != nil {
+		return err
+	}
+	return inBatches(ctx, e.store, redacted, func(t *tx, messages []Delivery) (err error) {
+		for i := 0; err == nil && i < len(messages); i++ {
+			err = t.exec(`UPDATE outbox SET body = $2 WHERE id = $1 AND body <> '{}'`, messages[i].ID, asJSON(messages[i].Outgoing))
+		}
+		return err
+	})
+}
+
+// holdsErasedFile reports whether a message names an erased file, or still has a copy of one or of an erased passage.
+func (e *quotations) holdsErasedFile(ctx context.Context, d Delivery) (bool, error) {
+	switch {
+	case d.File == "":
+		return false, nil
+	case e.isErasedPath(d.File) || e.words.Redact(d.File, d.QueuedAt) != d.File:
+		return true, nil
+	case d.Done && !d.Failed || !slices.ContainsFunc(e.files, func(file SentFile) bool { return file.Size == d.FileBytes }):
+		return false, nil
+	}
+	digest := sha256.New()
+	_, err := io.Copy(digest, e.store.OpenFile(ctx, d))
+	if stored, err := found(err); !stored { // it has just been delivered
+		return false, err
+	}
+	sum := hex.EncodeToString(digest.Sum(nil))
+	return slices.ContainsFunc(e.files, func(file SentFile) bool { return file.SHA256 == sum }), nil
+}
+
+// eraseJobOutput empties the output of the jobs that could have read one of these files, and their reports.
+func eraseJobOutput(ctx context.Context, s *Store, session agent.SessionID, files []SentFile) error {
+	if len(files) == 0 {
+		return nil
+	}
+	since := slices.MinFunc(files, func(a, b SentFile) int { return a.SavedAt.Compare(b.SavedAt) }).SavedAt
+	keys, err := column[string](s.read(ctx), `SELECT key FROM jobs WHERE session = $1 AND ended_at > 0 AND ended_at >= $2 AND output || error <> ''`, session, since)
+	for i := 0; err == nil && i < len(keys); i++ {
+		reports, readErr := column[int64](s.read(ctx), `SELECT id FROM outbox WHERE session = $1 AND turn_id = 0 AND body LIKE $2`, session, "%`"+keys[i]+"`%")
+		if err = errors.Join(readErr, s.emptyBodies(ctx, nil, reports)); err == nil {
+			_, err = s.writeOne(ctx, `UPDATE jobs SET output = '', error = '' WHERE key = $1`, keys[i])
+		}
+	}
+	return err
+}
+
+// eraseForwardedQuestions empties the requests for approval that a session sent to the admins' chats up to a time.
+func (s *Store) eraseForwardedQuestions(ctx context.Context, session agent.SessionID, until time.Time) error {
+	ids, err := column[int64](s.browse(ctx), `
+		SELECT id FROM outbox WHERE queued_at <= $2 AND turn_id = 0 AND body LIKE '%"kind":"question"%' AND body <> replace(body, $1, '')`, "`"+string(session)+"`", until)
+	if err != nil {
+		return err
+	}
+	return s.emptyBodies(ctx, nil, ids)
+}

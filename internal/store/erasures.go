@@ -1,0 +1,306 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"skillgate/agent"
+)
+
+// An erasure that a chat asks for is one short commit, which hides what it covers. FinishErasures does the rest.
+
+// ErrErasureWaits means that an erasure goes on once the session's open turn has ended.
+var ErrErasureWaits = errors.New("the erasure waits for a turn")
+
+// erasureStage is how far an erasure has got. It is a stored format.
+type erasureStage int64
+
+const (
+	// Until stageDeleting, other rows may quote what goes, so no turn begins in the session.
+	stageAsked erasureStage = iota
+	// stageWaiting has erased the quotations, but an open turn may yet add some.
+	stageWaiting
+	stageDeleting
+)
+
+const (
+	// erasureHold is how long a turn waits before it asks again whether it may begin.
+	erasureHold = 100 * time.Millisecond
+
+	// turnsHeld is the SQL condition that no turn may begin in the session $1.
+	turnsHeld = `EXISTS (SELECT 1 FROM erasures WHERE session = $1 AND stage < 2)`
+	// talkVisible is the SQL condition that no erasure covers a row of talk in the session $1.
+	talkVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND talk.id BETWEEN talk_from AND talk_through)`
+	// messageVisible is the same for a row of messages.
+	messageVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND messages.id <= messages_through)`
+)
+
+// erasure is a row of erasures. Its JSON is a stored format.
+type erasure struct {
+	id      int64
+	session agent.SessionID
+	stage   erasureStage
+	// talkFrom is zero when all talk up to talkThrough goes.
+	talkFrom, talkThrough, messagesThrough int64
+
+	// Forget is set when all of the history goes, up to these rows and this time.
+	Forget *forgetting `json:"forget,omitempty"`
+	// Recalled is the inbox row of a message that was taken back after a turn had begun with it.
+	Recalled int64 `json:"recalled,omitempty"`
+}
+
+type forgetting struct {
+	Turn   int64     `json:"turn"`
+	Inbox  int64     `json:"inbox"`
+	Outbox int64     `json:"outbox"`
+	At     time.Time `json:"at"`
+}
+
+func (t *tx) addErasure(e erasure) error {
+	return t.exec(`INSERT INTO erasures (session, talk_from, talk_through, messages_through, body) VALUES ($1, $2, $3, $4, $5)`,
+		e.session, e.talkFrom, e.talkThrough, e.messagesThrough, asJSON(e))
+}
+
+// addErasureOfTalk adds an erasure that also covers all of the session's kept talk, even what retention has pruned.
+func (t *tx) addErasureOfTalk(e erasure) error {
+	if err := t.lockHistory(e.session); err != nil {
+		return err
+	}
+	var fetched int64
+	err := t.row(`SELECT COALESCE((SELECT MAX(id) FROM talk WHERE session = $1), 0), COALESCE((SELECT MAX(talk_id) FROM sent_files WHERE session = $1), 0)`,
+		e.session).Scan(&e.talkThrough, &fetched)
+	if err != nil {
+		return err
+	}
+	e.talkThrough = max(e.talkThrough, fetched)
+	if err := t.exec(`UPDATE listening SET shown_through = $2 WHERE session = $1 AND shown_through < $2`, e.session, e.talkThrough); err != nil {
+		return err
+	}
+	return t.addErasure(e)
+}
+
+// StopListening switches listening off, and begins to erase the session's kept talk.
+func (s *Store) StopListening(ctx context.Context, session agent.SessionID) error {
+	return s.write(ctx, func(t *tx) error {
+		if err := t.setListening(session, ListenOff); err != nil {
+			return err
+		}
+		return t.addErasureOfTalk(erasure{session: session})
+	})
+}
+
+// Forget begins to erase a session's ended turns, kept talk and sent files, and the bodies in its inbox and
+// outbox. Call Reset first, which ends the open turn and drops the summary. Messages that wait for a turn stay.
+func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
+	return s.write(ctx, func(t *tx) error {
+		e := erasure{session: session, Forget: &forgetting{At: t.now}}
+		err := t.row(`SELECT
+			COALESCE((SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id DESC LIMIT 1), 0),
+			COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id NOT IN (SELECT id FROM turns WHERE session = $1 AND ended_at = 0) ORDER BY id DESC LIMIT 1), 0),
+			COALESCE((SELECT MAX(id) FROM inbox), 0), COALESCE((SELECT MAX(id) FROM outbox), 0)`,
+			session).Scan(&e.Forget.Turn, &e.messagesThrough, &e.Forget.Inbox, &e.Forget.Outbox)
+		if err != nil {
+			return err
+		}
+		return t.addErasureOfTalk(e)
+	})
+}
+
+// Recall begins to erase a message that its sender has taken back, and returns the session that holds it, if any.
+// One that waits gets no turn. One that has yet to arrive in a chat that the store knows is dropped when it does.
+func (s *Store) Recall(ctx context.Context, chat agent.SessionID, key string) (session agent.SessionID, err error) {
+	err = s.write(ctx, func(t *tx) error {
+		e := erasure{}
+		kept, err := found(t.row(`SELECT id, session FROM talk WHERE key = $1`, key).Scan(&e.talkFrom, &e.session))
+		if err != nil {
+			return err
+		}
+		e.talkThrough = e.talkFrom
+		accepted, err := found(t.row(`SELECT id, session FROM inbox WHERE key = $1 AND body <> '{}'`, key).Scan(&e.Recalled, &e.session))
+		if err != nil {
+			return err
+		}
+		if !kept && !accepted {
+			known, err := found(t.row(`SELECT 1 FROM chats WHERE session = $1 UNION ALL SELECT 1 FROM listening WHERE session = $1 LIMIT 1`, chat).Scan(new(int)))
+			if known {
+				_, err = t.markHandled(key, chat)
+			}
+			return err
+		}
+		if err := t.serialize(string(e.session)); err != nil { // a turn may be taking the message
+			return err
+		}
+		dropped, err := t.changes(`UPDATE inbox SET body = '{}', done_at = $2 WHERE id = $1 AND turn_id = 0`, e.Recalled, t.now)
+		if err != nil || dropped && !kept {
+			return err
+		}
+		session = e.session
+		return t.addErasure(e)
+	})
+	return session, err
+}
+
+// ErasingSessions lists the sessions that have an unfinished erasure.
+func (s *Store) ErasingSessions(ctx context.Context) ([]agent.SessionID, error) {
+	return column[agent.SessionID](s.read(ctx), `SELECT DISTINCT session FROM erasures`)
+}
+
+// FinishErasures carries out a session's erasures in short commits. If it is cut short, the next call does the rest.
+// It fails with ErrOwned while another process does that. After ErrFilesRemain all else is done.
+func (s *Store) FinishErasures(ctx context.Context, session agent.SessionID, folders Folders) error {
+	ctx, release, err := s.Own(ctx, "erase:"+string(session))
+	if err != nil {
+		return err
+	}
+	defer release()
+	var remain error
+	if err := s.Trace(ctx, session, folders); errors.Is(err, ErrFilesRemain) {
+		remain = err
+	} else if err != nil {
+		return err
+	}
+	for {
+		var e erasure
+		// Those that hold up turns go first.
+		pending, err := found(s.read(ctx).row(`
+			SELECT id, session, stage, talk_from, talk_through, messages_through, body FROM erasures WHERE session = $1 ORDER BY stage, id LIMIT 1`,
+			session).Scan(&e.id, &e.session, &e.stage, &e.talkFrom, &e.talkThrough, &e.messagesThrough, asJSON(&e)))
+		if !pending && err == nil {
+			s.db.flushErased(ctx)
+			return remain
+		}
+		if err == nil && e.stage == stageDeleting {
+			err = s.deleteCovered(ctx, e)
+		} else if err == nil {
+			err = s.eraseTraces(ctx, e, folders)
+		}
+		if errors.Is(err, ErrFilesRemain) {
+			remain = err
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+func (q queries) covered(e erasure) (share Share, err error) {
+	share.Session = e.session
+	if share.Talk, err = column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id`, e.session, e.talkFrom, e.talkThrough); err != nil || e.Forget == nil {
+		return share, err
+	}
+	share.Turns, err = column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 ORDER BY id`, e.session, e.Forget.Turn)
+	return share, err
+}
+
+// eraseTraces removes an erasure's files and the quotations of what it covers, and moves it to its next stage.
+func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) error {
+	q := s.browse(ctx)
+	turnOpen, err := found(q.row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0`, e.session).Scan(new(int)))
+	if err != nil {
+		return err
+	}
+	next := stageDeleting
+	if turnOpen && e.Forget == nil {
+		if next = stageWaiting; e.stage == stageWaiting {
+			return ErrErasureWaits
+		}
+	}
+	quoted := quotations{store: s, folders: folders}
+	if quoted.share, err = q.covered(e); err != nil {
+		return err
+	}
+	if _, err := found(q.row(`SELECT turn_id, body FROM inbox WHERE id = $1`, e.Recalled).Scan(&quoted.recalledIn, asJSON(&quoted.recalled))); err != nil {
+		return err
+	}
+	if quoted.files, err = s.filesCovered(ctx, e, &quoted); err != nil {
+		return err
+	}
+	var remain error
+	if len(quoted.files) > 0 || e.Forget != nil {
+		if quoted.paths, remain = s.removeFiles(ctx, e.session, folders, FileErasure{Erased: quoted.files, Everything: e.Forget != nil}); remain != nil && !errors.Is(remain, ErrFilesRemain) {
+			return remain
+		}
+	}
+	if e.Forget != nil { // no row is left to quote anything
+		err = eraseJobOutput(ctx, s, e.session, quoted.files)
+	} else {
+		err = quoted.erase(ctx)
+	}
+	if err == nil && remain == nil && next == stageDeleting {
+		err = s.deleteSentFiles(ctx, quoted.files)
+	}
+	if err == nil {
+		_, err = s.writeOne(ctx, `UPDATE erasures SET stage = $2 WHERE id = $1`, e.id, int64(next))
+	}
+	if err != nil {
+		return err
+	}
+	return remain
+}
+
+func (s *Store) filesCovered(ctx context.Context, e erasure, quoted *quotations) ([]SentFile, error) {
+	all, err := s.SentFiles(ctx, e.session)
+	if err != nil {
+		return nil, err
+	}
+	chosen := func(file SentFile) bool {
+		switch {
+		case file.Talk != 0:
+			return e.talkFrom <= file.Talk && file.Talk <= e.talkThrough
+		case e.Forget != nil: // retention may have pruned every turn
+			return file.Turn <= e.Forget.Turn || file.SavedAt.Before(e.Forget.At)
+		}
+		return file.Turn == quoted.recalledIn && slices.ContainsFunc(quoted.recalled.Attachments, func(a Attachment) bool { return a.Ref == file.Ref })
+	}
+	if e.talkFrom == 0 && e.Recalled == 0 { // a file that someone gave the bot by a reply is not talk
+		return slices.DeleteFunc(all, func(file SentFile) bool { return !chosen(file) }), nil
+	}
+	sentAt, err := s.read(ctx).attachmentsIn(quoted.share)
+	return withRepliedFiles(all, chosen, sentAt), err
+}
+
+// attachmentsIn returns when each file of a share's talk was sent, by its ref.
+func (q queries) attachmentsIn(share Share) (map[string]time.Time, error) {
+	sentAt := map[string]time.Time{}
+	if len(share.Talk) == 0 {
+		return sentAt, nil
+	}
+	return sentAt, q.each(func(row scanner) error {
+		var talk Talk
+		err := row.Scan(talkFields(&talk)...)
+		for _, file := range talk.Attachments {
+			if share.Has(0, talk.ID) {
+				sentAt[file.Ref] = talk.SaidAt
+			}
+		}
+		return err
+	}, `SELECT `+talkColumns+` FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 AND body LIKE '%"attachments":%'`,
+		share.Session, share.Talk[0], share.Talk[len(share.Talk)-1])
+}
+
+// deleteCovered deletes an erasure's own rows, and then the erasure.
+func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
+	q := s.browse(ctx)
+	share, err := q.covered(e)
+	if err != nil {
+		return err
+	}
+	inbox, outbox := []int64{e.Recalled}, []int64{}
+	if e.Forget != nil {
+		var outboxErr error
+		inbox, err = column[int64](q, `SELECT id FROM inbox WHERE session = $1 AND id <= $2 AND done_at > 0 AND body <> '{}'`, e.session, e.Forget.Inbox)
+		outbox, outboxErr = column[int64](q, `SELECT id FROM outbox WHERE session = $1 AND id <= $2 AND body <> '{}'`, e.session, e.Forget.Outbox)
+		if err = errors.Join(err, outboxErr, s.eraseForwardedQuestions(ctx, e.session, e.Forget.At)); err != nil {
+			return err
+		}
+	}
+	if err := s.emptyBodies(ctx, inbox, outbox); err != nil {
+		return err
+	}
+	if err := s.erase(ctx, share); err != nil {
+		return err
+	}
+	_, err = s.writeOne(ctx, `DELETE FROM erasures WHERE id = $1`, e.id)
+	return err
+}
