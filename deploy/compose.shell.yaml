@@ -13,7 +13,8 @@ services:
     # bubblewrap needs. The container still has no capability, and no root.
     security_opt:
       - seccomp=./seccomp.shell.json
-      - apparmor=unconfined
+      # On an Ubuntu 24.04 host, see README.md.
+      - apparmor=${SKILLGATE_APPARMOR:-unconfined}
       - systempaths=unconfined
     # Hard limits on the bot and all its commands together.
     mem_limit: 4g

@@ -39,6 +39,11 @@ func (t *trash) trim() error {
 	if err != nil {
 		return err
 	}
+	if t.retention == 0 {
+		if err := removeIfThere(t.path(snapshotName)); err != nil {
+			return err
+		}
+	}
 	changes := slices.DeleteFunc(all, func(c change) bool { return t.expired(c.At) })
 	if len(changes) > maxChanges {
 		changes = t.shorten(changes)
