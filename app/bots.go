@@ -56,7 +56,7 @@ func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counte
 	return bots.NewRuntime(bots.Options{
 		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate, Accounts: a.accounts,
 		FireSchedules: a.scheduler.FireDue, ResumeSchedule: a.scheduler.Resume, MaxSessions: a.config.Agent.MaxSessions, Only: only,
-		Zone: a.config.Location(), LogText: a.config.Log.MessageText,
+		Zone: a.config.Location(), LogText: a.config.Log.MessageText, Undo: a.fileOptions().Undo,
 	}, settings)
 }
 

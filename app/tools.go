@@ -49,10 +49,7 @@ func (a *App) openTools() error {
 	}
 	a.builtIn = []capabilities.Group{
 		skill.Group(a.gate),
-		files.Group(files.Options{
-			Sandbox: a.sandbox, Store: a.store, MaxReadBytes: int(c.Files.MaxReadBytes), Zone: c.Location(),
-			SkillsDir: c.Skills.Dir, ReadableSkillFile: a.gate.ReadableSkillFile, VetLinks: a.gate.VetLinks, SkipSkillApproval: !c.Skills.ApproveWrites,
-		}),
+		files.Group(a.fileOptions()),
 		a.lua.Group(),
 		a.scheduler.Group(),
 		memory.New(a.store, memory.Options(c.Memory)),
@@ -71,6 +68,14 @@ func (a *App) openTools() error {
 	serverOptions.Reserved, serverOptions.Sandbox = reservedTools, a.sandbox
 	a.servers = mcp.NewPool(serverOptions)
 	return nil
+}
+
+func (a *App) fileOptions() files.Options {
+	c := a.config
+	return files.Options{
+		Sandbox: a.sandbox, Store: a.store, MaxReadBytes: int(c.Files.MaxReadBytes), Zone: c.Location(),
+		SkillsDir: c.Skills.Dir, ReadableSkillFile: a.gate.ReadableSkillFile, VetLinks: a.gate.VetLinks, SkipSkillApproval: !c.Skills.ApproveWrites,
+	}
 }
 
 func (a *App) openSandbox() (err error) {

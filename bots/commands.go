@@ -31,6 +31,7 @@ func commands() []command {
 		{"new", helpNew, (*platform).newCommand},
 		{"forget", helpForget, (*platform).forgetCommand},
 		{"stop", helpStop, (*platform).stopCommand},
+		{"undo", helpUndo, (*platform).undoCommand},
 		{"skills", helpSkills, (*platform).skillsCommand},
 		{"schedules", helpSchedules, (*platform).schedulesCommand},
 		{"listen", helpListen, (*platform).listenCommand},

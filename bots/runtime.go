@@ -45,6 +45,8 @@ type Options struct {
 	FireSchedules func(ctx context.Context) error
 	// ResumeSchedule, if set, lets /schedules resume a paused schedule. Its errors are shown in the chat.
 	ResumeSchedule func(ctx context.Context, caller agent.Caller, id int64) error
+	// Undo carries out /undo, and returns its reply. key is the same when the platform delivers the command again.
+	Undo func(ctx context.Context, caller agent.Caller, key string) (markdown string, err error)
 	// MaxSessions is the most turns that run at once.
 	MaxSessions int
 	// Only, if set, is the one session that this process runs.

@@ -46,7 +46,8 @@ func Group(options Options) capabilities.Group {
 	t := tools{options}
 	write := capabilities.Define("files_write", "Create or replace a text file, with its parent folders.", t.write).SafeToRepeat()
 	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit).Quoting(agent.QuotesNamedFiles)
-	write.NeedsApproval, edit.NeedsApproval = t.needsApproval, t.needsApproval
+	restore := capabilities.Define("files_restore", "Bring back a file or folder that was overwritten or deleted.", t.restore).Quoting(agent.QuotesAnyFile).WritesFiles()
+	write.NeedsApproval, edit.NeedsApproval, restore.NeedsApproval = t.needsApproval, t.needsApproval, t.needsApproval
 	read := capabilities.Define("files_read", "Read a text, PDF, DOCX, XLSX or PPTX file, a part at a time, or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
 	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
 	read.Effect = t.readEffect
@@ -61,7 +62,8 @@ func Group(options Options) capabilities.Group {
 			list,
 			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
 			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
-			capabilities.Define("files_delete", "Delete a file or folder, for good.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
+			capabilities.Define("files_delete", "Delete a file or folder.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
+			t.changing(restore),
 			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
 		},
 	}

@@ -37,7 +37,7 @@ type bench struct {
 func newBench(t *testing.T, adjust ...func(*Options)) *bench {
 	dir := t.TempDir()
 	b := &bench{T: t, store: storetest.Open(t), root: dir + "/tg+1", skills: dir + "/skills", caller: agent.Caller{Session: "tg::1"}}
-	box, err := sandbox.New(sandbox.Options{Dir: dir + "/{session}", StateDir: t.TempDir(), Forbidden: []string{b.skills}, MaxFileBytes: 1000})
+	box, err := sandbox.New(sandbox.Options{Dir: dir + "/{session}", StateDir: t.TempDir(), Forbidden: []string{b.skills}, MaxFileBytes: 1000, TrashRetention: time.Hour})
 	require.NoError(t, err)
 	b.gate = capabilities.NewGate(b.skills, b.store)
 	options := Options{Sandbox: box, Store: b.store, MaxReadBytes: 65536, SkillsDir: b.skills, ReadableSkillFile: b.gate.ReadableSkillFile}

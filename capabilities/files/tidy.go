@@ -20,6 +20,7 @@ type deleteArgs struct {
 
 type deleteResult struct {
 	Path string `json:"path"`
+	Note string `json:"note,omitempty"`
 }
 
 func (t tools) delete(_ context.Context, caller agent.Caller, args deleteArgs) (deleteResult, error) {
@@ -31,7 +32,11 @@ func (t tools) delete(_ context.Context, caller agent.Caller, args deleteArgs) (
 	if errors.Is(err, sandbox.ErrNotEmpty) {
 		err = fmt.Errorf("%w: pass recursive to delete it with all that is in it", err)
 	}
-	return deleteResult{Path: nameIn(root, args.Path)}, err
+	result := deleteResult{Path: nameIn(root, args.Path)}
+	if lost := root.Unkept(); lost > 0 {
+		result.Note = fmt.Sprintf("this cannot be undone for %d file(s), which the trash could not keep; tell the user", lost)
+	}
+	return result, err
 }
 
 type moveArgs struct {

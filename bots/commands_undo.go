@@ -1,0 +1,24 @@
+package bots
+
+import (
+	"context"
+
+	"skillgate/internal/phrase"
+	"skillgate/internal/store"
+)
+
+var (
+	helpUndo  = phrase.Phrase{En: "Take back the last changes to files", Zh: "撤销上一次的文件改动"}
+	undoUsage = phrase.Phrase{
+		En: "`/undo` takes nothing after it: it takes back all file changes of one turn. For a single file, ask me to restore it.",
+		Zh: "`/undo` 不带参数，它会撤销一轮对话的全部文件改动。如果只想恢复某个文件，请直接告诉我。",
+	}
+)
+
+func (p *platform) undoCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+	if len(args) > 0 {
+		return in.say(undoUsage), nil
+	}
+	markdown, err := p.options.Undo(ctx, in.caller(), in.key())
+	return in.reply(markdown), err
+}
