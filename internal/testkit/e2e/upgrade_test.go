@@ -30,7 +30,9 @@ func TestWhatAReleaseLeftUnfinishedGoesOnAfterAnUpgrade(t *testing.T) {
 	}
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		for _, release := range releases {
-			storetest.EachPlace(t, func(t *testing.T, place store.Options) { upgradeFrom(t, release, transport, place.PostgresURL) })
+			t.Run(filepath.Base(filepath.Dir(release)), func(t *testing.T) {
+				storetest.EachPlace(t, func(t *testing.T, place store.Options) { upgradeFrom(t, release, transport, place.PostgresURL) })
+			})
 		}
 	}, chatPlatforms...)
 }
@@ -88,6 +90,7 @@ call files_edit {"path":"a.txt","edits":[{"old":"old","new":"new"}]}`), "files_e
 	c.Expect(c.group, "piece6")
 	shown := regexp.MustCompile(`piece\d`).FindAllString(strings.Join(c.Texts(c.group), " "), -1)
 	assert.Equal(t, []string{"piece0", "piece1", "piece2", "piece3", "piece4", "piece5", "piece6"}, shown)
+	c.Ask(c.InGroup(c.Member, "still there?"), "echo: still there?")
 }
 
 // refuseSends makes the platform ask for a short wait at every request that matches.
