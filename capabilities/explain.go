@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/agent/skills"
 )
 
 // ToolStatus says whether a tool is visible, and why.
@@ -17,6 +18,68 @@ type ToolStatus struct {
 	Description string `json:"description"`
 	Visible     bool   `json:"visible"`
 	Why         string `json:"why"`
+	// OutOfScope is set, to a skill's id, if the tool is closed because that skill does not exist for the session.
+	OutOfScope string `json:"-"`
+}
+
+// SkillStatus says what a caller can do with a skill.
+type SkillStatus struct {
+	ID    string
+	State skills.State
+	// Why is set if the caller can neither use the skill nor switch it on.
+	Why string
+	// OutOfScope is set if the reason is that the skill does not exist for the session.
+	OutOfScope bool
+}
+
+// ExplainSkills lists every skill of the catalog, as the caller would find it.
+func (g *Gate) ExplainSkills(ctx context.Context, caller agent.Caller) (statuses []SkillStatus, err error) {
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	for _, skill := range v.library.Catalog().Skills {
+		statuses = append(statuses, v.explainSkill(skill))
+	}
+	return statuses, nil
+}
+
+func (v view) explainSkill(skill skills.Skill) SkillStatus {
+	status := SkillStatus{ID: skill.ID, State: v.session.State(skill.ID), Why: v.denial(skill.Groups...)}
+	if _, inScope := v.session.Find(skill.ID); !inScope {
+		status.Why, status.OutOfScope = "a profile or skills.profile_only keeps the skill "+skill.ID+" out of this chat", true
+	} else if status.Why == "" && status.State == skills.Off {
+		status.Why = v.denial(SkillGroup)
+	}
+	return status
+}
+
+// explainClosed is whyClosed for an operator, who may be told of skills that the model must not hear of.
+func (v view) explainClosed(g *group) ToolStatus {
+	status := ToolStatus{Group: g.Name, Why: v.whyClosed(g)}
+	if v.denial(g.Name) != "" || v.caller.IsHook() {
+		return status
+	}
+	var blocked SkillStatus
+	for _, skill := range v.library.Catalog().Skills {
+		if !slices.Contains(skill.Groups, g.Name) {
+			continue
+		}
+		opener := v.explainSkill(skill)
+		if opener.Why == "" {
+			return status
+		}
+		if blocked.ID == "" || skill.ID == g.Skill.ID {
+			blocked = opener
+		}
+	}
+	switch {
+	case blocked.OutOfScope:
+		status.Why, status.OutOfScope = blocked.Why, blocked.ID
+	case blocked.ID != "":
+		status.Why = "the skill " + blocked.ID + " would open it; " + blocked.Why
+	}
+	return status
 }
 
 // Explain lists every tool, by group and name, as the caller's model would find
@@ -31,9 +94,9 @@ func (g *Gate) Explain(ctx context.Context, caller agent.Caller) ([]ToolStatus, 
 	statuses := []ToolStatus{}
 	for _, group := range v.groups {
 		tools := group.Tools
-		status := ToolStatus{Group: group.Name, Why: v.whyClosed(group)}
+		status := v.explainClosed(group)
 		if i := slices.IndexFunc(openings, func(o opening) bool { return o.group == group }); i >= 0 {
-			status.Why = openings[i].withheld()
+			status = ToolStatus{Group: group.Name, Why: openings[i].withheld()}
 			status.Visible = status.Why == ""
 			if failure := openings[i].failure; failure != nil && openings[i].signIn() == nil {
 				status.Why += ": " + failure.Error()
@@ -59,13 +122,13 @@ func (g *Gate) Explain(ctx context.Context, caller agent.Caller) ([]ToolStatus, 
 func (v view) explain(g *group, tool Tool, status ToolStatus) ToolStatus {
 	status.Name, status.Description = tool.Name, tool.Description
 	if tool.ConsoleOnly {
-		status.Visible, status.Why = false, consoleOnly
+		status.Visible, status.Why, status.OutOfScope = false, consoleOnly, ""
 		return status
 	}
 	if status.Visible {
 		status.Why = v.whyOpen(g)
 	} else if tool.ReadsSkillFiles != nil && slices.Contains(v.open(), g.skillReader) {
-		status.Visible, status.Why = true, "only for the files of active skills"
+		status.Visible, status.Why, status.OutOfScope = true, "only for the files of active skills", ""
 	}
 	if !g.access.names(everyone) {
 		status.Why += "; for " + strings.Join(g.access.Who, ", ")

@@ -66,7 +66,10 @@ func TestUndeliveredMessagesAreRetriedOrDropped(t *testing.T) {
 		waiting := v.get("/waiting")
 		assert.Regexp(t, `Given up .*blocked by the user.* echo: one`, waiting.text())
 
-		waiting = waiting.press("Drop")
+		dropped := waiting.press("Drop")
+		assert.Regexp(t, "The message to .+ was dropped", dropped.text())
+		assert.Equal(t, []string{"Sign out"}, dropped.texts("button"), "without scripts, a second click finds no row")
+		waiting = dropped.follow("Go back")
 		assert.NotContains(t, waiting.text(), "echo: one")
 		v.do(http.MethodPost, attribute(waiting.all("form")[1], "action"))
 		r.Expect(r.Member, "echo: two")

@@ -75,7 +75,14 @@ func (b *browser) leave(action chromedp.Action[chromedp.Void]) {
 // click follows the first link, or presses the first button, that has a label.
 func (b *browser) click(label string) {
 	b.t.Helper()
-	b.leave(chromedp.Click(chromedp.Search(fmt.Sprintf(`(//*[self::a or self::button][contains(., %q)])[1]`, label))))
+	b.leave(clickOn(label))
+}
+
+// press presses the first button with a label, whose row then says what was done.
+func (b *browser) press(label string) { b.t.Helper(); run(b, clickOn(label)) }
+
+func clickOn(label string) chromedp.Action[chromedp.Void] {
+	return chromedp.Click(chromedp.Search(fmt.Sprintf(`(//*[self::a or self::button][contains(., %q)])[1]`, label)))
 }
 
 // sees waits, without reloading, until the page visibly says something.
@@ -112,7 +119,7 @@ func TestAnOperatorsRoundInABrowser(t *testing.T) {
 	r.Ask(r.InGroup(r.Member, activateFiles+write("plan.txt")), "Approval needed")
 	b.click("Waiting")
 	b.sees(`"path": "plan.txt"`)
-	b.click("Allow")
+	b.press("Allow")
 	r.Expect(r.Group(1), "done: ")
 
 	t.Log("admitting a group")
@@ -120,7 +127,7 @@ func TestAnOperatorsRoundInABrowser(t *testing.T) {
 	r.Expect(r.Admin, "Sales")
 	b.click("Waiting")
 	b.sees("Sales")
-	b.click("Allow")
+	b.press("Allow")
 	r.Expect(r.Group(7), "let this group in")
 	r.Ask(fake.Message{Chat: r.Group(7), User: r.Stranger, Text: "hello", Mention: true}, "echo: hello")
 
@@ -144,11 +151,10 @@ func TestARunningTurnUpdatesByItselfAndCanBeStopped(t *testing.T) {
 	r.Ask(r.Private(r.Member, "first"), "echo: ")
 	b.signIn(r)
 	b.open(r.url() + r.chatPath(r.Member))
-	run(b, chromedp.Click(chromedp.CSS(".tools summary")))
 
 	r.hold(r.Member)
 	b.sees("Working…")
-	b.click("Stop")
+	b.press("Stop")
 	r.Expect(r.Member, "An operator stopped")
 	b.sees("operator stopped turn")
 

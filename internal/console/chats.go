@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"skillgate/agent"
@@ -19,7 +20,7 @@ const (
 )
 
 func chatsPage(v *visit) error {
-	query := fmt.Sprintf("%.*s", maxQueryRunes, v.query("q"))
+	query := v.typed("q")
 	after := store.ChatCursor{LastTurn: time.UnixMilli(number(v.query("at"))), Session: agent.SessionID(v.query("after"))}
 	chats, err := findChats(v, query, after)
 	if err != nil {
@@ -77,16 +78,10 @@ type chatView struct {
 	Skills       []skills.Status
 	Notes        []store.Note
 	Schedules    []store.Schedule
-	Members      []member
+	Members      []store.PersonLine
 	MoreMembers  int
 	Files        []fileLine
 	HasMoreFiles bool
-}
-
-type member struct{ Person, Name string }
-
-func personOf(session agent.SessionID, speaker agent.Speaker) string {
-	return string(session.Platform()) + ":" + speaker.ID
 }
 
 func chatPage(v *visit) error {
@@ -119,17 +114,15 @@ func (page *chatView) readSide(v *visit) (names map[string]string, err error) {
 			page.Skills = append(page.Skills, skill)
 		}
 	}
-	members, membersErr := db.Members(v.ctx, session)
-	names, page.MoreMembers = map[string]string{}, max(0, len(members)-pageSize)
-	for i, speaker := range members {
-		if names[personOf(session, speaker)] = speaker.Name; i < pageSize {
-			page.Members = append(page.Members, member{personOf(session, speaker), speaker.Name})
-		}
+	members, membersErr := db.PeopleIn(v.ctx, session)
+	names, page.Members, page.MoreMembers = map[string]string{}, members[:min(len(members), pageSize)], max(0, len(members)-pageSize)
+	for _, member := range members {
+		names[member.Person] = member.Name
 	}
 	var notesErr, schedulesErr error
 	reader := agent.Caller{Session: session, Private: page.Private}
 	if page.Private && len(members) > 0 { // a person's own notes are shown with their private chat
-		reader.Speaker = members[0]
+		_, reader.Speaker.ID, _ = strings.Cut(members[0].Person, ":")
 	}
 	page.Notes, notesErr = db.ListNotes(v.ctx, reader)
 	page.Schedules, schedulesErr = db.Schedules(v.ctx, session)
@@ -151,7 +144,7 @@ func stopTurn(v *visit) error {
 	if err := v.audit(chat.Session, actionStop, fmt.Sprint("turn ", turn)); err != nil {
 		return err
 	}
-	return v.finish(chatPath(chat.Session), "stopped")
+	return v.acted(chatPath(chat.Session), v.t("The turn in %s was stopped.", chatTitle(chat)))
 }
 
 func exportChat(v *visit) error {

@@ -58,12 +58,15 @@ func (l *language) prose(text string) template.HTML {
 	return template.HTML(strings.Join(parts, ""))
 }
 
-// reasons are the gate's, which words them in English for the model. Each has one %s at most.
+// reasons are the gate's and the sender's, which word them in English for the model. Each has one %s at most.
 var reasons = [...][2]string{
 	{"always open", "始终开放"},
 	{"opened by the skill %s", "由技能 %s 开放"},
 	{"activate the skill %s first", "需先开启技能 %s"},
 	{"no skill that is allowed here opens the group %s", "此处可用的技能都不会开放工具组 %s"},
+	{"the skill %s would open it", "技能 %s 可开放它"},
+	{"only for the files of active skills", "仅限已开启技能的文件"},
+	{"only for chats on %s", "仅限 %s 上的会话"},
 	{"only for admins", "仅限管理员"},
 	{"not allowed in this session", "此会话不可用"},
 	{"not allowed for this person", "此人不可用"},
@@ -77,6 +80,12 @@ var reasons = [...][2]string{
 	{"the server of %s cannot be reached for now", "暂时无法连接 %s 的服务器"},
 	{"the tools of %s do not fit under llm.max_tools until another skill is deactivated", "%s 的工具超出 llm.max_tools，需先关闭其他技能"},
 	{"some tools were left out of the request, as they did not fit or the provider refused them", "部分工具因空间不足或被服务商拒绝，未随请求发送"},
+
+	{"the operator dropped it", "已被运维人员丢弃"},
+	{"the chat could not be reached", "无法联系该聊天"},
+	{"the platform refused it", "被平台拒绝"},
+	{"the platform kept failing to take it", "平台一直未能接收"},
+	{"the platform did not confirm it, so it may have arrived after all", "平台未确认，也可能已经送达"},
 }
 
 // why translates a list of the gate's reasons. One that it does not know stays in English.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/config"
 	"skillgate/internal/ops"
@@ -16,6 +17,8 @@ import (
 const (
 	overviewDays     = 14
 	overviewFailures = 5
+	// longWait is how long a message may wait in a queue before that needs attention.
+	longWait = 10 * time.Minute
 )
 
 type overview struct {
@@ -29,9 +32,41 @@ type overview struct {
 	Nodes     []nodeLine
 	Shared    bool
 	Providers []providerLine
-	// FailedToday counts turns, and Calm is set when nothing needs attention.
+	// FailingProviders has the newest failure of each, from any node.
+	FailingProviders []agent.ProviderHealth
+	// FailedToday counts turns.
 	FailedToday int64
-	Calm        bool
+}
+
+// Calm reports whether nothing needs attention.
+func (page overview) Calm() bool {
+	return page.Waiting.total()+len(page.Problems)+len(page.Warnings)+len(page.FailingProviders) == 0 && page.FailedToday == 0 &&
+		!page.InboxIsSlow() && !page.OutboxIsSlow() && !slices.ContainsFunc(page.Nodes, nodeLine.troubled)
+}
+
+// InboxIsSlow reports whether a message has waited long for its turn.
+func (page overview) InboxIsSlow() bool {
+	return page.Waiting.Inbox > 0 && time.Since(page.Waiting.OldestIn) > longWait
+}
+
+// OutboxIsSlow reports whether a message has waited long though no send has failed, as when its platform is off.
+func (page overview) OutboxIsSlow() bool {
+	return page.Waiting.Outbox > 0 && len(page.Waiting.Troubles) == 0 && time.Since(page.Waiting.OldestOut) > longWait
+}
+
+// SendsFail reports whether a platform has failed to take a message that is still tried.
+func (page overview) SendsFail(platform agent.Platform) bool {
+	return slices.ContainsFunc(page.Waiting.Troubles, func(trouble store.SendTrouble) bool { return trouble.Platform == platform })
+}
+
+// FailureOf returns how a provider's latest request failed, or nil.
+func (page overview) FailureOf(host, model string) *agent.ProviderHealth {
+	for i, health := range page.FailingProviders {
+		if health.Host == host && health.Model == model {
+			return &page.FailingProviders[i]
+		}
+	}
+	return nil
 }
 
 type nodeLine struct {
@@ -56,7 +91,6 @@ func overviewPage(v *visit) error {
 	if err := errors.Join(err, waitingErr, failuresErr, page.readCharts(v), page.readNodes(v)); err != nil {
 		return err
 	}
-	page.Calm = page.Waiting.total()+len(page.Problems)+len(page.Warnings) == 0 && page.FailedToday == 0 && !slices.ContainsFunc(page.Nodes, nodeLine.troubled)
 	return v.render("overview", "overview", v.t("Overview"), page)
 }
 
@@ -91,6 +125,15 @@ func (page *overview) readNodes(v *visit) error {
 	for _, node := range others {
 		if node.Name != this.Name {
 			page.Nodes = append(page.Nodes, nodeLine{Node: node, Silent: time.Since(node.SeenAt) > 3*ops.NodeReportEvery})
+		}
+	}
+	for _, node := range page.Nodes {
+		for _, health := range node.FailingProviders {
+			if known := page.FailureOf(health.Host, health.Model); known == nil {
+				page.FailingProviders = append(page.FailingProviders, health)
+			} else if health.At.After(known.At) {
+				*known = health
+			}
 		}
 	}
 	return err

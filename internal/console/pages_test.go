@@ -119,10 +119,11 @@ func TestWhoMayUseWhatAndWhy(t *testing.T) {
 	}
 	group := r.Session(r.Group(1))
 	assert.Regexp(t, `Admin May talk here .*tickets_tool_001 Open opened by the skill mcp_tickets`, access(group, r.person(r.Admin)))
-	member := access(group, r.Member)
+	member := access(group, r.person(r.Member))
 	assert.Regexp(t, `files_write Open opened by the skill cap_files; needs approval`, member)
 	assert.Regexp(t, `Closed activate the skill cap_memory first`, member)
 	assert.Regexp(t, `mcp_tickets (all its tools|tickets_tool_001) Closed .*only for admins`, member)
+	r.Ask(r.Private(r.Stranger, "hello"), "This bot is private")
 	assert.Contains(t, access(r.Session(r.Stranger), r.person(r.Stranger)), "Not let in")
 	assert.Contains(t, access("Sales", ""), "Give a chat's id")
 	assert.Contains(t, access(group, "feishu:ou_a"), "the chat's own platform")

@@ -6,22 +6,42 @@ import (
 	"errors"
 	"net/http"
 
+	"skillgate/agent"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
 )
 
-// peoplePage goes straight to the person whose id is asked for.
-func peoplePage(v *visit) error {
-	if id := v.query("id"); id != "" {
-		return v.finish(personPath(id), "")
+// peoplePage lists everyone, or those whom a typed name or id may mean. A whole id goes straight to its person.
+func peoplePage(v *visit) (err error) {
+	typed := v.typed("id")
+	if person, ok := v.wholeID(typed); ok {
+		return v.finish(personPath(person.String()), "")
 	}
-	people, err := v.ops.Store.PeopleAfter(v.ctx, v.query("after"), pageSize+1)
+	var people []store.PersonLine
+	if typed == "" {
+		people, err = v.ops.Store.PeopleAfter(v.ctx, v.query("after"), pageSize+1)
+	} else {
+		people, err = v.ops.Store.FindPeople(v.ctx, typed, v.query("after"), pageSize+1)
+	}
 	if err != nil {
 		return err
 	}
-	return v.render("people", "people", v.t("People"), pageOf(people, func(last store.PersonLine) string {
-		return v.console.link("/people", "after", last.Person)
-	}))
+	return v.render("people", "people", v.t("People"), struct {
+		Typed string
+		paged[store.PersonLine]
+	}{typed, pageOf(people, func(last store.PersonLine) string {
+		return v.console.link("/people", "id", typed, "after", last.Person)
+	})})
+}
+
+// wholeID reads a platform and an id, such as "tg:42". A name with a colon in it is none.
+func (v *visit) wholeID(typed string) (store.Person, bool) {
+	person, err := ops.ParsePerson(typed)
+	if err != nil {
+		return person, false
+	}
+	_, err = v.ops.FindSession(v.ctx, string(agent.NewSessionID(person.Platform, person.ID, "")))
+	return person, err == nil
 }
 
 type personView struct {
@@ -33,7 +53,7 @@ type personView struct {
 // person returns whom the path names, if anything is kept of them.
 func (v *visit) person() (page personView, err error) {
 	if page.Person, err = ops.ParsePerson(v.r.PathValue("person")); err != nil {
-		return page, v.nobody()
+		return page, v.notAnID()
 	}
 	v.takeTime()
 	if page.Plan, err = v.ops.PlanPersonErasure(v.ctx, page.Person); err == nil && page.Plan.Empty() {
@@ -43,14 +63,18 @@ func (v *visit) person() (page personView, err error) {
 }
 
 func (v *visit) nobody() error {
-	return &refusal{http.StatusNotFound, v.t("Nothing is kept of this person"), v.t("A person's id has one colon, such as tg:43 or feishu:ou_abc.")}
+	return &refusal{http.StatusNotFound, v.t("No such person"), v.t("Nothing is kept under this id.")}
+}
+
+func (v *visit) notAnID() error {
+	return &refusal{http.StatusNotFound, v.t("No such person"), v.t("A person's id has one colon, such as tg:43 or feishu:ou_abc.")}
 }
 
 // personPage lists a person's chats. The erasure's own page counts what they hold.
 func personPage(v *visit) error {
 	person, err := ops.ParsePerson(v.r.PathValue("person"))
 	if err != nil {
-		return v.nobody()
+		return v.notAnID()
 	}
 	name, nameErr := v.ops.Store.PersonName(v.ctx, person.String())
 	chats, err := v.ops.Store.ChatsOf(v.ctx, person.String(), pageSize)

@@ -1,6 +1,8 @@
 package console
 
 import (
+	"context"
+	"crypto/rand"
 	"net/http"
 	"time"
 
@@ -48,11 +50,13 @@ func signInPage(v *visit) error {
 		return v.refuseLink()
 	}
 	action := v.console.link(ops.SignInPath, store.LinkParameter, token)
-	return v.render("signin", "", v.t("Sign in to the web console"), struct{ Action string }{action})
+	return v.render("signin", "", v.t("Sign in to the web console"), struct{ Action, Form string }{action, rand.Text()})
 }
 
 func signIn(v *visit) error {
-	person, err := v.ops.Store.UsePass(v.ctx, store.LinkPass, v.query(store.LinkParameter))
+	// The first of a double click's two requests is cancelled, and must still leave its record.
+	ctx := context.WithoutCancel(v.ctx)
+	person, repeated, err := v.ops.Store.RedeemLink(ctx, v.query(store.LinkParameter), v.r.PostFormValue("form"))
 	if err != nil {
 		return err
 	}
@@ -60,13 +64,15 @@ func signIn(v *visit) error {
 		return v.refuseLink()
 	}
 	life := v.ops.Config.Console.SessionLifetime
-	token, err := v.ops.Store.IssuePass(v.ctx, store.CookiePass, person, life)
+	token, err := v.ops.Store.IssuePass(ctx, store.CookiePass, person, life)
 	if err != nil {
 		return err
 	}
 	v.operator = person
-	if err := v.audit("", actionSignIn, ""); err != nil {
-		return err
+	if !repeated {
+		if err := v.audit("", actionSignIn, ""); err != nil {
+			return err
+		}
 	}
 	v.setCookie(passCookie, token, life)
 	return v.finish("/", "")

@@ -22,6 +22,8 @@ type turnView struct {
 	Items    []timelineItem
 	// Before and After are what happened in the chat outside any turn.
 	Before, After []store.AuditEntry
+	// Undelivered are its own messages that did not arrive, and Strays those of no turn that came after it.
+	Undelivered, Strays []store.UndeliveredMessage
 }
 
 // timelineItem has one of its pointers set.
@@ -106,7 +108,41 @@ func newTimeline(session agent.SessionID, page store.TurnPage, names map[string]
 		views = append(views, view)
 	}
 	slices.Reverse(views)
+	for _, message := range page.Undelivered {
+		if i := slices.IndexFunc(views, func(view turnView) bool { return view.ID == message.Turn }); i >= 0 {
+			views[i].Undelivered = append(views[i].Undelivered, message)
+		} else if message.Turn == 0 {
+			i = slices.IndexFunc(views[:len(views)-1], func(view turnView) bool { return !view.StartedAt.After(message.QueuedAt) })
+			if i < 0 {
+				i = len(views) - 1
+			}
+			views[i].Strays = append(views[i].Strays, message)
+		}
+	}
 	return views
+}
+
+// turnCost adds up a turn's model calls. If its tokens are more than those calls have, as when
+// messages have been trimmed, the rest counts as a call without a price, which marks the amount as a part.
+func turnCost(turn store.TurnDetails) store.Cost {
+	cost, tokens := turn.UnstoredCost, turn.UnstoredTokens
+	for _, message := range turn.Messages {
+		cost, tokens = addCosts(cost, callCost(message.Usage)), tokens+int64(message.Usage.Input+message.Usage.Output)
+	}
+	if tokens < turn.Input+turn.Output {
+		cost.Calls++
+	}
+	return cost
+}
+
+func callCost(usage agent.Usage) store.Cost {
+	switch {
+	case usage.Priced:
+		return store.Cost{Amount: usage.Cost, Calls: 1, Priced: 1}
+	case usage != agent.Usage{}:
+		return store.Cost{Calls: 1}
+	}
+	return store.Cost{}
 }
 
 func (t *timeline) eventsBefore(limit time.Time) (events []store.AuditEntry) {
@@ -117,7 +153,7 @@ func (t *timeline) eventsBefore(limit time.Time) (events []store.AuditEntry) {
 }
 
 func (t *timeline) turn(turn store.TurnDetails) turnView {
-	view := turnView{TurnDetails: turn, Before: t.eventsBefore(turn.StartedAt), Took: turn.EndedAt.Sub(turn.StartedAt)}
+	view := turnView{TurnDetails: turn, Before: t.eventsBefore(turn.StartedAt), Took: turn.EndedAt.Sub(turn.StartedAt), Cost: turnCost(turn)}
 	addEvents := func(limit time.Time) {
 		for _, event := range t.eventsBefore(limit) {
 			view.Items = append(view.Items, timelineItem{Time: event.Time, Event: &event})
@@ -138,7 +174,7 @@ func (t *timeline) turn(turn store.TurnDetails) turnView {
 				t.addApproval(turn.ID, call)
 				view.Awaiting = view.Awaiting || call.Pending
 			}
-			view.Cost, view.Items = addCosts(view.Cost, step.Cost), append(view.Items, timelineItem{Time: message.Time, Step: step})
+			view.Items = append(view.Items, timelineItem{Time: message.Time, Step: step})
 		case agent.RoleTool:
 			if call := calls[message.CallID]; call != nil {
 				call.Result, call.Answered, call.OK, call.Took = message.Text, true, agent.Succeeded([]byte(message.Text)), message.Time.Sub(previous)
@@ -168,10 +204,7 @@ func (t *timeline) addApproval(turn int64, call *callView) {
 
 // step shows a model call. gap, the time since the message before it, stands in for a duration that was not recorded.
 func (t *timeline) step(message store.MessageRecord, number int, gap time.Duration) *stepView {
-	step := &stepView{Number: number, Text: message.Text, Usage: message.Usage, Took: gap, Cost: store.Cost{Amount: message.Usage.Cost, Calls: 1}}
-	if message.Usage.Priced {
-		step.Cost.Priced = 1
-	}
+	step := &stepView{Number: number, Text: message.Text, Usage: message.Usage, Took: gap, Cost: callCost(message.Usage)}
 	for _, call := range message.Calls {
 		step.Calls = append(step.Calls, &callView{ToolCall: call})
 	}

@@ -118,6 +118,13 @@ func (page *usageView) readLines(v *visit, month time.Time) error {
 	skip := int(min(number(v.query("skip")), int64(len(usage.Rows))))
 	var lines []usageLine
 	for _, line := range usage.Rows[skip:min(skip+pageSize+1, len(usage.Rows))] {
+		if line.Person != "" {
+			newest, err := v.ops.Store.PersonName(v.ctx, line.Person)
+			if err != nil {
+				return err
+			}
+			line.Name = cmp.Or(newest, line.Name)
+		}
 		lines = append(lines, newUsageLine(line, usage.Total))
 	}
 	rows, err := withTitles(v, lines, func(line usageLine) agent.SessionID { return line.Session })
@@ -155,6 +162,9 @@ func usageCSV(v *visit) error {
 			l, cost := line.Row, ""
 			if l.Cost != nil {
 				cost = l.Cost.String()
+			}
+			if l.DeletedChats {
+				line.Chat.Title = v.t("Deleted chats")
 			}
 			row(month.Format(monthLayout), l.Day, l.Person, l.Name, string(l.Session), line.Chat.Title, l.Model, fmt.Sprint(l.Calls),
 				fmt.Sprint(l.Input), fmt.Sprint(l.Cached), fmt.Sprint(l.Output), cost, usage.Currency, fmt.Sprint(l.Unpriced))

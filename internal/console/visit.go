@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -115,6 +116,9 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 
 func (v *visit) query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
 
+// typed is what was typed into a search field, up to a length that no real search has.
+func (v *visit) typed(name string) string { return fmt.Sprintf("%.*s", maxQueryRunes, v.query(name)) }
+
 // number reads an id or an offset. Anything else is 0, the start of a list.
 func number(text string) int64 {
 	n, err := strconv.ParseInt(text, 10, 64)
@@ -188,6 +192,12 @@ func (v *visit) tooLate() error {
 func (v *visit) audit(session agent.SessionID, action agent.Action, subject string) error {
 	entry := store.AuditEntry{Session: session, Actor: v.operator, Action: action, Subject: subject, Detail: viaConsole}
 	return v.ops.Store.Record(context.WithoutCancel(v.ctx), entry)
+}
+
+// acted answers an action on one row with a page that says what was done, and leads back. The page has no button,
+// on which a second click could land. The script shows its sentence in the row, and stays on the list.
+func (v *visit) acted(back, sentence string) error {
+	return v.render("acted", "", v.t("Done"), struct{ Sentence, Back string }{sentence, v.console.link(back)})
 }
 
 // finish ends an action on the page that says what was done.

@@ -15,15 +15,23 @@ import (
 type waitingCounts struct {
 	Approvals, Pairings int
 	store.Backlog
+	Troubles []store.SendTrouble
 }
 
-func (w waitingCounts) total() int { return w.Approvals + w.Pairings + w.Undelivered }
+func (w waitingCounts) total() int {
+	total := w.Approvals + w.Pairings + w.Undelivered
+	for _, trouble := range w.Troubles {
+		total += trouble.Messages
+	}
+	return total
+}
 
 func countWaiting(v *visit) (waitingCounts, error) {
 	approvals, approvalsErr := v.ops.Store.PendingApprovals(v.ctx)
 	pairings, pairingsErr := v.ops.Store.WaitingPairings(v.ctx)
 	backlog, err := v.ops.Store.Backlog(v.ctx)
-	return waitingCounts{len(approvals), len(pairings), backlog}, errors.Join(approvalsErr, pairingsErr, err)
+	troubles, troublesErr := v.ops.Store.SendTroubles(v.ctx)
+	return waitingCounts{len(approvals), len(pairings), backlog, troubles}, errors.Join(approvalsErr, pairingsErr, troublesErr, err)
 }
 
 // titled is a row with the chat that it is about.
@@ -69,19 +77,33 @@ func waitingPage(v *visit) error {
 	return v.render("waiting", "waiting", v.t("Waiting"), page)
 }
 
-// decide answers an approval, and goes back to the chat that the query names, or else to the list.
+// chatName is a chat's title, or else its id.
+func (v *visit) chatName(session agent.SessionID) string {
+	chat, _, _ := v.ops.Store.ChatLineOf(v.ctx, session) // after an error the id will do
+	return chatTitle(chat)
+}
+
+// decide answers an approval, and leads back to the chat that the query names, or else to the list.
 func decide(decision agent.Decision) handler {
 	return func(v *visit) error {
-		err := v.ops.Decide(v.ctx, number(v.r.PathValue("id")), decision, v.operator, viaConsole)
-		if errors.Is(err, store.ErrNotPending) {
+		pending, err := v.ops.Store.PendingApprovals(v.ctx)
+		i := slices.IndexFunc(pending, func(approval store.Approval) bool { return approval.ID == number(v.r.PathValue("id")) })
+		if i < 0 {
+			return cmp.Or(err, v.tooLate())
+		}
+		approval, back := pending[i], "/waiting"
+		if err := v.ops.Decide(v.ctx, approval.ID, decision, v.operator, viaConsole); errors.Is(err, store.ErrNotPending) {
 			return v.tooLate()
 		} else if err != nil {
 			return err
 		}
-		if chat := v.query("chat"); chat != "" {
-			return v.finish(chatPath(agent.SessionID(chat)), string(decision))
+		if v.query("chat") != "" {
+			back = chatPath(approval.Session)
 		}
-		return v.finish("/waiting", string(decision))
+		if decision == agent.Approved {
+			return v.acted(back, v.t("The call was allowed: %s in %s.", approval.Tool, v.chatName(approval.Session)))
+		}
+		return v.acted(back, v.t("The call was denied: %s in %s.", approval.Tool, v.chatName(approval.Session)))
 	}
 }
 
@@ -106,7 +128,7 @@ func admit(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return v.finish("/waiting", "admitted")
+	return v.acted("/waiting", v.t("%s was let in, and is being told.", cmp.Or(request.Person.Name, request.Person.ID)))
 }
 
 func turnAway(v *visit) error {
@@ -120,7 +142,7 @@ func turnAway(v *visit) error {
 	if err := v.audit(request.Session, actionTurnAway, "pairing"); err != nil {
 		return err
 	}
-	return v.finish("/waiting", "turned_away")
+	return v.acted("/waiting", v.t("The request was denied: %s.", cmp.Or(request.Person.Name, request.Person.ID)))
 }
 
 func retryMessage(v *visit) error {
@@ -142,11 +164,22 @@ func (v *visit) changeUndelivered(action agent.Action, change func(id string) (i
 		}
 		session = messages[i].Session
 	}
-	if _, err := change(id); err != nil {
+	changed, err := change(id)
+	if changed == 0 {
+		return cmp.Or(err, v.tooLate())
+	} else if err != nil {
 		return err
 	}
 	if err := v.audit(session, action, "outbox "+id); err != nil {
 		return err
 	}
-	return v.finish("/waiting", string(action))
+	switch {
+	case id == ops.AllMessages && action == actionDrop:
+		return v.acted("/waiting", v.t("%s message was dropped.|%s messages were dropped.", count(changed)))
+	case id == ops.AllMessages:
+		return v.acted("/waiting", v.t("%s message is being tried again.|%s messages are being tried again.", count(changed)))
+	case action == actionDrop:
+		return v.acted("/waiting", v.t("The message to %s was dropped.", v.chatName(session)))
+	}
+	return v.acted("/waiting", v.t("The message to %s is being tried again.", v.chatName(session)))
 }

@@ -10,13 +10,15 @@ import (
 // DeliveryState says how far a turn's answer and files have got.
 type DeliveryState string
 
-// The states of a turn's delivery. Where its messages differ, the last of these that applies counts.
+// The states of a turn's delivery. Where its messages differ, the worst counts.
 const (
 	// Delivered is also the state of a turn that sent nothing.
 	Delivered DeliveryState = ""
 	Sending   DeliveryState = "sending"
 	Retrying  DeliveryState = "retrying"
 	Lost      DeliveryState = "lost"
+	// Relayed is the state of a hook's post that no model wrote. It was queued before its turn began, so it belongs to none.
+	Relayed DeliveryState = "relayed"
 )
 
 const (
@@ -31,6 +33,7 @@ const (
 		WHEN turns.loss <> '' OR EXISTS (SELECT 1 ` + resultsOfTurn + ` AND outbox.loss <> '') THEN 'lost'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + isRetried + `) THEN 'retrying'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0) THEN 'sending'
+		WHEN input_tokens = 0 AND speaker LIKE '{"id":"` + hookSpeakerPrefix + `%' THEN 'relayed'
 		ELSE '' END`
 )
 
