@@ -153,8 +153,9 @@ func TestDifferentUnitsAreNeverAddedUp(t *testing.T) {
 
 func TestTextAmongNumbersNeverSpoilsAResult(t *testing.T) {
 	d := newDesk(t)
-	d.plant("t.csv", "Item,Open,Rough\na,1,1\nb,4,4\nc,pending,5 or 6\n")
-	for _, sql := range []string{"avg(Open) FROM t", "max(t.Open) FROM t", "Item FROM t WHERE Open >= 2", "Item FROM t ORDER BY Open", "sum(2 * Rough) FROM t", "sum(Item) FROM t"} {
+	d.plant("t.csv", "Item,Open,Rough,Start\na,1,1,9:15\nb,4,4,10:00\nc,pending,5 or 6,\n")
+	for _, sql := range []string{"avg(Open) FROM t", "max(t.Open) FROM t", "Item FROM t WHERE Open >= 2", "Item FROM t ORDER BY Open", "sum(2 * Rough) FROM t", "sum(Item) FROM t",
+		"sum(x) FROM (SELECT Rough AS x FROM t)", "max(Start) FROM t"} {
 		assert.Contains(t, d.ask("SELECT "+sql, "t.csv"), `"ok":false`, sql)
 	}
 	assert.Regexp(t, `\[\[5,1\]\].*pending`, d.ask("SELECT sum(Open), sum(CASE WHEN Item = 'a' THEN 1 END) FROM t", "t.csv"))
@@ -183,6 +184,19 @@ func TestSpellingsOfAWordAreOneGroup(t *testing.T) {
 	d.plant("t.csv", "Area,Code,n\nEast,a1,1\nEAST,A1,2\nＥａｓｔ,a1,4\nWest,b2,8\n")
 	assert.Regexp(t, `\[\[7\],\[8\]\].*East / EAST / Ｅａｓｔ`, d.ask("SELECT sum(n) FROM t GROUP BY Area", "t.csv"))
 	assert.Regexp(t, `\[\[3\]\].*a1 / A1`, d.ask("SELECT count(DISTINCT Code) FROM t", "t.csv"))
+}
+
+func TestAWordMatchesInAnyLetterCase(t *testing.T) {
+	d := newDesk(t)
+	d.plant("a.csv", "Area,n\nEast,1\nWest,2\n")
+	d.plant("b.csv", "Area,Head\nEAST,Ann\nwest,Bo\n")
+	assert.Contains(t, d.ask("SELECT sum(n), sum(Head = 'ann') FROM a JOIN b USING (Area)", "a.csv", "b.csv"), `[[3,1]]`)
+}
+
+func TestDivisionKeepsItsFraction(t *testing.T) {
+	d := newDesk(t)
+	d.plant("t.csv", "Item,n\na,7\nb,2\n")
+	assert.Contains(t, d.ask("SELECT sum(n)/count(*), '1/2' /* a/b */ AS half FROM t;", "t.csv"), `"columns":["sum(n)/count(*)","half"],"rows":[[4.5,"1/2"]]`)
 }
 
 func TestACellReadsAsItIsShown(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode"
 
 	"modernc.org/sqlite"
 
@@ -35,6 +36,20 @@ func compareDays(a, b string) int {
 		a, b = a[:day], b[:day]
 	}
 	return strings.Compare(a, b)
+}
+
+// foldMatched has columns of words match a statement's texts, and other tables, in any spelling.
+// Other statements are spared the cost, unless a column has several spellings of its own.
+func foldMatched(s statement, t *table.Table) {
+	if len(s.texts) == 0 && !s.mentionsAny("join", "in", "where") {
+		return
+	}
+	for i, column := range t.Columns {
+		hasDigit := func(row table.Row) bool { return strings.ContainsFunc(row.Values[i].String(), unicode.IsDigit) }
+		if column.Type == table.Texts && s.mentions(column.Name) && !slices.ContainsFunc(t.Rows, hasDigit) {
+			t.Columns[i].Folded = true
+		}
+	}
 }
 
 // collation returns the clause that says how a column's texts compare, or "".

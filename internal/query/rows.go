@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"strconv"
+	"strings"
 	"time"
 
 	"skillgate/internal/formula"
@@ -54,7 +55,8 @@ func (r *Result) collect(rows *sql.Rows, request Request, saved io.Writer) (err 
 	values, places := make([]any, len(r.Columns)), make([]any, len(r.Columns))
 	var entries []workbook.Entry
 	for i, name := range r.Columns {
-		places[i], entries = &values[i], append(entries, entry(1, i+1, name))
+		r.Columns[i] = strings.ReplaceAll(name, asReal+"/", "/")
+		places[i], entries = &values[i], append(entries, entry(1, i+1, r.Columns[i]))
 	}
 	room := request.MaxBytes - encodedLen(r.Columns) - encodedLen(r.Notes)
 	for (request.Save || !r.Truncated) && rows.Next() {

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"regexp"
 	"slices"
@@ -33,7 +34,7 @@ type statement struct {
 func parseStatement(sql string) (statement, error) {
 	s := statement{text: sql, names: map[string]bool{}, summed: map[string]bool{}, ranked: map[string]bool{}}
 	var tokens []string
-	previous := ""
+	previous, divisions := "", []int(nil)
 	for _, place := range tokenPattern().FindAllStringIndex(sql, -1) {
 		token := strings.ToLower(sql[place[0]:place[1]])
 		switch {
@@ -52,14 +53,31 @@ func parseStatement(sql string) (statement, error) {
 		default:
 			s.names[unquoted(token)] = true
 		}
+		if token == "/" {
+			divisions = append(divisions, place[0])
+		}
 		s.computes = s.computes || token == "(" || token == "order"
 		tokens, previous = append(tokens, token), token
 	}
 	if previous == "" {
 		return s, errNotSelect
 	}
+	s.text = withFractions(s.text, divisions)
 	s.findUses(tokens)
 	return s, nil
+}
+
+// asReal goes before each "/", since SQLite would make 7 / 2 be 3.
+const asReal = "*1e0"
+
+func withFractions(sql string, divisions []int) string {
+	var text strings.Builder
+	from := 0
+	for _, at := range divisions {
+		text.WriteString(sql[from:at] + asReal)
+		from = at
+	}
+	return text.String() + sql[from:]
 }
 
 var (
@@ -76,6 +94,7 @@ var (
 func (s *statement) findUses(tokens []string) {
 	tokens = slices.Concat([]string{"", "", ""}, tokens, []string{"", ""})
 	functions, sorting := []string{""}, false
+	var renamings [][2]string
 	for i := 3; i < len(tokens)-2; i++ {
 		token, before, after, function := tokens[i], tokens[i-1], tokens[i+1], functions[len(functions)-1]
 		if before == "." {
@@ -97,8 +116,20 @@ func (s *statement) findUses(tokens []string) {
 		case slices.Contains(testing, before):
 		default:
 			name := unquoted(token)
+			if slices.Contains([]string{"select", "distinct", ","}, before) && after != "," && after != "" {
+				if after == "as" {
+					after = cmp.Or(tokens[i+2], after)
+				}
+				renamings = append(renamings, [2]string{name, unquoted(after)})
+			}
 			s.summed[name] = s.summed[name] || slices.Contains([]string{"sum", "total", "avg"}, function) || slices.Contains(arithmetic, before) || slices.Contains(arithmetic, after)
 			s.ranked[name] = s.ranked[name] || sorting || slices.Contains(ranking, function)
+		}
+	}
+	// What is done with a column's new name is done with the column.
+	for _, names := range renamings {
+		if old, alias := names[0], names[1]; !slices.Contains([]string{")", "from", "|"}, alias) {
+			s.summed[old], s.ranked[old] = s.summed[old] || s.summed[alias], s.ranked[old] || s.ranked[alias]
 		}
 	}
 }

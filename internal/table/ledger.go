@@ -15,6 +15,8 @@ const (
 	nearShare = 0.005
 	// distinctiveDigits is how many digits make it unlikely that a number equals a sum by chance.
 	distinctiveDigits = 3
+	// leastSizeable is above the counts, such as 1 + 1 = 2, that add up by chance all the time.
+	leastSizeable = 20
 )
 
 // ledger gives the sums of any run of the rows that were added to it.
@@ -47,6 +49,8 @@ type fit struct {
 	equal, near, different int
 	// distinctive says that a number which is equal or near has too many digits to be so by chance.
 	distinctive bool
+	// sizeable says that a number which is equal is more than a small count.
+	sizeable bool
 }
 
 func (l *ledger) fit(row *Row, from, to int) fit {
@@ -58,7 +62,7 @@ func (l *ledger) fit(row *Row, from, to int) fit {
 		case v.Kind != formula.Number || size == 0 && off <= noise:
 			continue
 		case off <= min(centTolerance, size*nearShare)+noise:
-			f.equal++
+			f.equal, f.sizeable = f.equal+1, f.sizeable || size >= leastSizeable
 		case off <= size*nearShare:
 			f.near++
 		default:
@@ -104,18 +108,18 @@ func (l *ledger) compare(row *Row, from, to int) (smaller, outside int) {
 	return smaller, outside
 }
 
-// isMean reports whether a number of the row is its column's mean, as it may have been rounded.
-func (l *ledger) isMean(row *Row) bool {
+// isMean reports whether a number of the row is the mean of its column's first rows, as it may have been rounded.
+func (l *ledger) isMean(row *Row, rows int) bool {
 	for i, column := range l.columns {
 		count := 0.0
-		for _, other := range l.rows {
+		for _, other := range l.rows[:rows] {
 			if other.Values[column].Kind == formula.Number {
 				count++
 			}
 		}
 		v := row.Values[column]
 		_, decimals, _ := strings.Cut(v.String(), ".")
-		if v.Kind == formula.Number && math.Abs(v.Number-l.sums[i][len(l.rows)]/count) <= 0.51*math.Pow10(-len(decimals)) {
+		if v.Kind == formula.Number && math.Abs(v.Number-l.sums[i][rows]/count) <= 0.51*math.Pow10(-len(decimals)) {
 			return true
 		}
 	}

@@ -30,6 +30,7 @@ func (t *Table) review() {
 			t.reviewDates(i)
 		case Texts:
 			t.reviewSpellings(i)
+			t.reviewTimes(i)
 		}
 		if r := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Values[i].Kind == formula.Unknown }); r >= 0 {
 			t.Columns[i].Doubt = fmt.Sprintf("row %d has a formula whose value is not in the file: compute it in SQL from the other columns, "+
@@ -114,9 +115,30 @@ func (t *Table) reviewDates(i int) {
 	}
 }
 
-// Fold makes texts equal that differ only in letter case, in the width of their letters or in spacing.
+// reviewTimes finds times of day that would sort 9:15 after 10:00.
+func (t *Table) reviewTimes(i int) {
+	var short *Row
+	long := false
+	for r, row := range t.Rows {
+		switch hours, rest, _ := strings.Cut(row.Values[i].Text, ":"); {
+		case row.Values[i].Kind == formula.Empty:
+		case !isDigits(hours) || len(rest) < 2 || !isDigits(rest[:2]):
+			return
+		case len(hours) == 1:
+			short = cmp.Or(short, &t.Rows[r])
+		default:
+			long = true
+		}
+	}
+	if short != nil && long {
+		t.Columns[i].Unordered = true
+		t.Columns[i].Note = fmt.Sprintf("times such as %s are text, and sort after 10:00: pad their hours, as with substr()", quote(short, i))
+	}
+}
+
+// Fold makes texts equal that differ only in letter case, in the width of their letters, in spacing or in a final full stop.
 func Fold(text string) string {
-	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(width.Fold.String(text)))), " ")
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimRight(text, ".。"))))), " ")
 }
 
 // reviewSpellings finds values such as East and EAST. They count as one, unless they have digits, as codes do.

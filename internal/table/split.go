@@ -34,7 +34,7 @@ func Split(grid Grid, declared []Declared) (grids []Grid) {
 	var outside []Row
 	for _, beside := range splitColumns(grid.Rows) {
 		for _, rows := range splitRows(beside) {
-			if hasDeclared && countRows(rows, func(row Row) bool { return row.filled() > 1 }) < 3 {
+			if hasDeclared && !hasBlock(rows) {
 				outside = append(outside, rows...)
 			} else {
 				grids = append(grids, Grid{Rows: rows, Separator: grid.Separator})
@@ -45,6 +45,17 @@ func Split(grid Grid, declared []Declared) (grids []Grid) {
 		grids[i].notes = []string{fmt.Sprintf("cells outside the table are left out, in %s: files_read shows them", listRows(outside))}
 	}
 	return grids
+}
+
+// hasBlock tells a table from scattered titles and figures: it has three rows on end with two values each.
+func hasBlock(rows []Row) bool {
+	wide := outline(rows, 0, formula.MaxColumns)
+	for i := 2; i < len(wide); i++ {
+		if wide[i].Number == wide[i-2].Number+2 {
+			return true
+		}
+	}
+	return false
 }
 
 func countRows(rows []Row, test func(Row) bool) (count int) {
@@ -205,7 +216,7 @@ func splitRows(rows []Row) (parts [][]Row) {
 		}
 		repeated := slices.Equal(row.Values[:row.extent()], header.Values[:header.extent()])
 		// One row under a header is as likely to be a title's second line, unless that header is as wide as a table.
-		if start, ok := tableStart(rows[:i+1], repeated); ok && start > from && (figures > 1 || figures == 1 && (repeated || header.filled() > 2)) {
+		if start, ok := tableStart(rows[:i+1], repeated, !repeated && namesFigures(row, rows[i+1])); ok && start > from && (figures > 1 || figures == 1 && (repeated || header.filled() > 2)) {
 			parts, from = append(parts, rows[from:start:start]), start
 		} else if figures > 1 {
 			continue
@@ -238,6 +249,17 @@ func isHeading(rows []Row, former Row) bool {
 	return false
 }
 
+// namesFigures reports whether a row has different words above several figures, unlike a row that says "pending".
+func namesFigures(row, next Row) bool {
+	headings := map[string]bool{}
+	for i, v := range next.Values {
+		if i > next.first() && isFigure(v) {
+			headings[row.at(i).Text] = true
+		}
+	}
+	return len(headings) > 1
+}
+
 func isYear(v formula.Value) bool {
 	n, ok := ParseNumber(v.String(), Point)
 	return ok && n.Value == math.Trunc(n.Value) && n.Value > 1900 && n.Value < 2100
@@ -245,7 +267,7 @@ func isYear(v formula.Value) bool {
 
 // tableStart returns where the table whose header is the last row begins, with its title. It is false if nothing
 // sets it apart from the rows above: a header that is merely repeated, as on each page of a report, starts no table.
-func tableStart(rows []Row, repeated bool) (start int, ok bool) {
+func tableStart(rows []Row, repeated, certain bool) (start int, ok bool) {
 	header := len(rows) - 1
 	title := header
 	for title > 1 && header-title < maxAside {
@@ -267,5 +289,5 @@ func tableStart(rows []Row, repeated bool) (start int, ok bool) {
 			return start, true
 		}
 	}
-	return 0, false
+	return title, certain
 }

@@ -145,15 +145,15 @@ func (a *audit) run() {
 			a.roles[number] = doubtfulRow
 		}
 	}
+	a.doubtUnlabelled()
 	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
-	if a.closedAt > 0 && last-a.closedAt <= maxAside {
+	if a.closedAt > 0 && last-a.closedAt <= maxAside && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
 		for _, row := range a.rows[a.closedAt+1:] {
 			if a.hasFigures(row) && a.roles[row.Number] != totalRow {
 				a.roles[row.Number] = doubtfulRow
 			}
 		}
 	}
-	a.doubtUnlabelled()
 }
 
 // hasFigures reports whether a row could change a sum.
@@ -203,7 +203,7 @@ func (a *audit) judge(i int, isLast bool) role {
 	row, count := &a.rows[i], len(a.data.rows)
 	label, group := row.label()
 	bare := count > 1 && !row.has(formula.Text) && a.data.rows[count-1].has(formula.Text)
-	if len(a.rows)-i <= maxAside && count > 1 && row.says(averageWords...) && a.data.isMean(row) {
+	if len(a.rows)-i <= maxAside && count > 1 && row.says(averageWords...) && a.data.isMean(row, count) {
 		if isLast || a.roles[a.rows[i-1].Number] == totalRow {
 			return totalRow
 		}
@@ -223,8 +223,10 @@ func (a *audit) judge(i int, isLast bool) role {
 	smaller, outside := a.data.compare(row, max(f.from, count-maxStarts), count)
 	// The columns that do not add up may hold averages or rates, which lie within the range of their rows.
 	partial := f.equal > 0 && outside <= f.equal+f.near
+	allZero := f.equal+f.near+f.different == 0 && row.has(formula.Number)
 	switch {
-	case f.exact() && expected, f.convincing() && label != noLabel, label == onlyTotal && f.equal > 0 && (f.distinctive || partial), partial && f.distinctive && expected:
+	case f.exact() && expected, f.convincing() && label != noLabel, partial && f.distinctive && expected,
+		label == onlyTotal && (f.sizeable || partial || f.equal > 0 && f.distinctive || allZero):
 		a.hasSubtotals = a.hasSubtotals || group != ""
 		a.close(i, f)
 		return totalRow
@@ -311,7 +313,7 @@ func (l *ledger) chain() []fit {
 	for i, row := range l.rows {
 		for _, start := range slices.Concat(starts[:1], starts[max(len(starts)-maxChainStarts, 1):]) {
 			f := l.fit(row, start.to+1, i)
-			if f.rows() > 0 && (f.exact() || f.distinctive && f.rows() > 1 && (f.equal > 0 || f.different == 0)) {
+			if f.rows() > 0 && (f.exact() || f.rows() > 1 && (f.sizeable || f.distinctive && (f.equal > 0 || f.different == 0))) {
 				starts = append(starts, &step{f, start})
 				break
 			}
@@ -329,8 +331,16 @@ func (l *ledger) chain() []fit {
 			}
 		}
 		total := l.fitGroups(path)
-		if end.to == last-1 && total.equal > 0 && (total.exact() || total.distinctive) && len(path) > 1 {
+		if end.to == last-1 && total.equal > 0 && (total.exact() || total.sizeable || total.distinctive) && len(path) > 1 {
 			return append(path, total)
+		}
+		if next := end.to + 1; end.rows() > 1 && end.exact() && next <= last && last-next < maxAside {
+			// A row that goes on from this one shows it to be a total: a sum after tax, or an average.
+			if carried := l.fit(l.rows[last], end.to, last); next < last && carried.exact() {
+				return append(path, carried)
+			} else if next == last && end.sizeable && end.rows() > 2 && l.isMean(l.rows[last], end.to) {
+				return append(path, fit{to: last})
+			}
 		}
 		if best == nil && (end.to == last && groups > 0 || convincing > 1) {
 			best = path

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -85,7 +86,7 @@ func (t *Table) reviewUnits(i int) {
 	}
 }
 
-// reviewUnitColumn marks the numbers beside a column that holds nothing but units, if those differ.
+// reviewUnitColumn marks the numbers that a column of differing units may belong to.
 func (t *Table) reviewUnitColumn(i int) {
 	var units []string
 	for _, row := range t.Rows {
@@ -99,11 +100,13 @@ func (t *Table) reviewUnitColumn(i int) {
 	if len(units) < 2 || !slices.ContainsFunc(units, func(unit string) bool { return len(unit) > 1 }) {
 		return
 	}
-	for _, beside := range []int{i - 1, i + 1} {
-		if beside < 0 || beside == len(t.Columns) {
+	hasNeighbour := slices.ContainsFunc(t.Columns[max(i-1, 0):min(i+2, len(t.Columns))], func(c Column) bool { return c.Type == Numbers })
+	for other := range t.Columns {
+		// Whole numbers further off are ids or counts, if nearer ones can have the unit.
+		if hasNeighbour && (other < i-1 || other > i+1) && !slices.ContainsFunc(t.Rows, func(row Row) bool { return math.Mod(row.Values[other].Number, 1) != 0 }) {
 			continue
 		}
-		column := &t.Columns[beside]
+		column := &t.Columns[other]
 		converted := slices.ContainsFunc(strings.FieldsFunc(column.Name, func(r rune) bool { return strings.ContainsRune(" _()[]", r) }), isUnit)
 		if column.Type == Numbers && column.Unit == "" && column.Mixed == nil && !converted {
 			column.Mixed = &MixedUnits{Units: units, Column: t.Columns[i].Name, InFile: true}
