@@ -26,7 +26,7 @@ func relationsTo(kinds ...string) string {
 	return "<Relationships>" + list + "</Relationships>"
 }
 
-// rawPDF makes a file of one page. Its further objects are numbered from 6, and are the page's annotations.
+// rawPDF makes a file of one page. Its further objects are numbered from 6: the font S, or the page's annotations.
 func rawPDF(content, form string, objects ...string) []byte {
 	annotations := ""
 	for i, object := range objects {
@@ -36,7 +36,7 @@ func rawPDF(content, form string, objects ...string) []byte {
 	}
 	objects = append([]string{
 		"<</Type/Catalog/Pages 2 0 R" + form + ">>", "<</Type/Pages/Kids[3 0 R]/Count 1>>",
-		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 4 0 R>>>>/Contents 5 0 R/Annots[" + annotations + "]>>",
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Resources<</Font<</F 4 0 R/S 6 0 R>>>>/Contents 5 0 R/Annots[" + annotations + "]>>",
 		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>", fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(content), content),
 	}, objects...)
 	file, offsets := []byte("%PDF-1.4\n"), ""
@@ -122,9 +122,20 @@ func TestAPDFKeepsRaisedDigitsAndFractions(t *testing.T) {
 		textAt(7, 50, 724, "1")+textAt(12, 54, 720, "500 units")+
 		textAt(12, 50, 680, "x =")+textAt(12, 72, 688, "a+1")+"71 683 22 0.5 re f\n"+textAt(12, 79, 671, "2")+textAt(12, 97, 680, "+ 3")+
 		textAt(12, 50, 640, "100")+"50 637 20 0.5 re f\n"+textAt(12, 50, 626, "350")+
+		textAt(12, 50, 590, "$49 $39")+"50 593 20 0.5 re f\n"+
+		textAt(12, 50, 560, "Rate")+textAt(9, 90, 564, "2015")+
+		"50 520 10 10 re S\n"+
 		"q 200 0 0 200 50 300 cm BI /W 1 /H 1 /BPC 8 /CS /G ID x EI Q", ""),
-		"About 10^6 cells cost $500^1 in CO_2\n", "10^-4 m\n", "^(1)500 units\n", "x = (a+1)/2 + 3\n", "100\n350\n", "[Picture]")
+		"About 10^6 cells cost $500^1 in CO_2\n", "10^-4 m\n", "^(1)500 units\n", "x = (a+1)/2 + 3\n", "100\n350\n", "~~$49~~ $39\n", " 2015\n", "[Picture]", "perhaps tick boxes")
 	assert.Contains(t, info.LeftOut, "pictures")
+}
+
+func TestAPDFKeepsTheTicksOfASymbolFont(t *testing.T) {
+	needsEngine(t)
+	const codes = "1 begincodespacerange <00> <FF> endcodespacerange 2 beginbfchar <41> <F0FE> <42> <F0A8> endbfchar"
+	assertReads(t, rawPDF("BT /S 12 Tf 50 800 Td (A) Tj /F 12 Tf (Yes ) Tj /S 12 Tf (B) Tj /F 12 Tf (No) Tj ET", "",
+		"<</Type/Font/Subtype/TrueType/BaseFont/ABCDEF+Wingdings-Regular/FirstChar 65/LastChar 66/Widths[900 900]/ToUnicode 7 0 R>>",
+		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(codes), codes)), "☑Yes ☐No")
 }
 
 func TestEveryAnswerInAPDFFormIsRead(t *testing.T) {

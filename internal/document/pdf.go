@@ -36,6 +36,8 @@ const (
 	compileWorkers = 2
 )
 
+const seeThePage = "the pictures and drawings that the text marks, and any words in them: files_read with page shows them"
+
 // pdf is a file that is open in PDFium. Nothing is closed, since the process ends with the job.
 type pdf struct {
 	engine   pdfium.Pdfium
@@ -179,7 +181,11 @@ func (p pdf) writePage(number int, layout *layout) (hasText bool) {
 		out.block("[No text on this page]")
 	case art.hasPicture:
 		out.block(pictureMark(""))
-		out.leaveOut("pictures, and any text in them: files_read with page shows a page that has a [Picture] mark")
+		out.leaveOut(seeThePage)
+	}
+	if art.hasBox && len(lines) > 0 && len(fields) == 0 {
+		out.block(out.unread("Small drawings, perhaps tick boxes, which files_read with page shows"))
+		out.leaveOut(seeThePage)
 	}
 	for _, mark := range append(unplaced, comments...) {
 		out.block(mark)

@@ -10,15 +10,17 @@ import (
 const (
 	// minPictureSide, in points, keeps icons and rules from counting as pictures.
 	minPictureSide = 48
-	// A fraction's bar is at most so thick and so long, in points.
-	maxBarThickness, maxBarLength = 2.5, 300
+	// A drawing that is about square, with sides between these, may be a tick box.
+	minBoxSide, maxBoxSide = 6, 20
+	// The bar of a fraction, or the line through struck text, is at most so thick and so long, in points.
+	maxBarThickness, maxBarLength = 2.5, 600
 	// maxPageObjects bounds the work on a map or a plot, and maxBars that on a ruled page.
 	maxPageObjects, maxBars = 20_000, 500
 )
 
 // artwork is what a page draws beside its text.
 type artwork struct {
-	hasPicture bool
+	hasPicture, hasBox bool
 	// bars are the short level lines.
 	bars []structs.FPDF_FS_RECTF
 }
@@ -36,6 +38,8 @@ func (p pdf) artwork(number int) (art artwork) {
 		width, height := box.Right-box.Left, box.Top-box.Bottom
 		if height <= maxBarThickness && width > height && width <= maxBarLength && len(art.bars) < maxBars {
 			art.bars = append(art.bars, structs.FPDF_FS_RECTF{Left: box.Left, Top: box.Top, Right: box.Right, Bottom: box.Bottom})
+		} else if min(width, height) >= minBoxSide && max(width, height) <= maxBoxSide && max(width-height, height-width) < 1 {
+			art.hasBox = true
 		} else if !art.hasPicture && min(width, height) >= minPictureSide {
 			art.hasPicture = p.holdsImage(object)
 		}

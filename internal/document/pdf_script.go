@@ -23,8 +23,12 @@ const (
 	// scriptReach is how far a script starts from the start of the character before it.
 	scriptReach = 1.6
 	wordGap     = 0.15
+	// maxScriptGap keeps the next cell of a table from being a script, and maxOverhang its rule from being a fraction's bar.
+	maxScriptGap, maxOverhang = 0.4, 0.6
 	// maxLeadingScript is how many characters a superscript at the start of a line may have.
 	maxLeadingScript = 4
+	// barReach is how far from a bar its text may stand, in points.
+	barReach = 20
 )
 
 // glyph is a character that is drawn. x and y are where it starts on its baseline.
@@ -82,21 +86,21 @@ func (t *textPage) findScripts(glyphs []glyph) {
 		lineSize, size := t.fontSize(glyphs[base].index), t.fontSize(g.index)
 		_, above := t.offset(glyphs[base], g)
 		ahead, _ := t.offset(before, g)
-		near := math.Abs(ahead) < scriptReach*max(lineSize, size)
+		near := math.Abs(ahead) < scriptReach*max(lineSize, size) && t.gap(before, g) < maxScriptGap*max(lineSize, size)
 		switch script := t.scriptHeight(before, g, above/lineSize, size/lineSize); {
 		case math.Abs(above) <= onLine*lineSize:
 			if base != i-1 {
-				t.join(before.index, g.index, lineSize)
+				t.join(before, g, lineSize)
 			}
 			base = i
 		case near && script != level:
 			t.heights[g.index] = script
-			t.join(before.index, g.index, lineSize)
+			t.join(before, g, lineSize)
 		case near && i-start <= maxLeadingScript && lineSize < smallScale*size && -above > minRise*size && -above < maxRise*size:
 			for _, leading := range glyphs[start:i] {
 				t.heights[leading.index] = raised
 			}
-			t.join(before.index, g.index, size)
+			t.join(before, g, size)
 			start, base = i, i
 		default:
 			start, base = i, i
@@ -110,7 +114,7 @@ func (t *textPage) scriptHeight(before, g glyph, rise, scale float64) height {
 	isFigure := unicode.IsDigit(t.characters[g.index]) || t.characters[g.index] == '-'
 	switch {
 	case rise > minRise && rise < maxRise && small,
-		rise > minFullSizeRise && rise < maxDrop && scale <= 1 && isFigure && g.x > before.x && t.box(g.index).Left-t.box(before.index).Right < 1:
+		rise > minFullSizeRise && rise < maxDrop && scale <= 1 && isFigure && g.x > before.x && t.gap(before, g) < 1:
 		return raised
 	case rise < 0 && rise > -maxDrop && small:
 		return lowered
@@ -118,13 +122,18 @@ func (t *textPage) scriptHeight(before, g glyph, rise, scale float64) height {
 	return level
 }
 
+// gap is the space between two glyphs, in points.
+func (t *textPage) gap(before, after glyph) float64 {
+	return float64(t.box(after.index).Left - t.box(before.index).Right)
+}
+
 // join removes a line break between two characters, and leaves a space if they stand apart.
-func (t *textPage) join(before, after int, size float64) {
-	between := t.characters[before+1 : after]
+func (t *textPage) join(before, after glyph, size float64) {
+	between := t.characters[before.index+1 : after.index]
 	if !slices.Contains(between, '\n') {
 		return
 	}
-	spaced := slices.Contains(between, ' ') || float64(t.box(after).Left-t.box(before).Right) > wordGap*size
+	spaced := slices.Contains(between, ' ') || t.gap(before, after) > wordGap*size
 	clear(between)
 	if spaced {
 		between[0] = ' '
@@ -134,42 +143,26 @@ func (t *textPage) join(before, after int, size float64) {
 // fraction is a stretch of a page's characters, whose denominator starts at middle.
 type fraction struct{ middle, end int }
 
-// findFractions notes the bars that have one run of glyphs above them, the next run below, and a
-// neighbour on the line that they stand in. An underline or a table's rule has no such neighbour.
-// It returns the glyphs with each fraction's own left out, after finding their scripts.
+// findFractions notes the page's fractions, and returns the glyphs that are in none.
 func (t *textPage) findFractions(glyphs []glyph, bars []structs.FPDF_FS_RECTF) []glyph {
 	for _, bar := range bars {
-		y := float64(bar.Top+bar.Bottom) / 2
-		within := func(i int, low, high float64) bool {
-			return i >= 0 && i < len(glyphs) && glyphs[i].x > float64(bar.Left)-1 && glyphs[i].x < float64(bar.Right)-1 && glyphs[i].y > y+low && glyphs[i].y < y+high
-		}
-		const reach = 20 // points
-		middle := 1
-		for middle < len(glyphs) && (!within(middle-1, 0, reach) || !within(middle, -reach, 0)) {
-			middle++
-		}
-		start, end := middle, middle
-		for within(start-1, 0, reach) {
-			start--
-		}
-		for within(end, -reach, 0) {
-			end++
-		}
-		if middle >= len(glyphs) {
+		start, middle, end := around(bar, glyphs)
+		if start == end {
 			continue
 		}
 		size := t.fontSize(glyphs[start].index)
 		before, after := start > 0 && t.isBeside(glyphs[start-1], bar), end < len(glyphs) && t.isBeside(glyphs[end], bar)
-		if !before && !after {
+		// An underline, or the rule over a sum, has no neighbour on a line of its own.
+		if !before && !after || !t.fits(bar, size, glyphs[start:middle], glyphs[middle:end]) {
 			continue
 		}
 		t.findScripts(glyphs[start:middle])
 		t.findScripts(glyphs[middle:end])
 		if before {
-			t.join(glyphs[start-1].index, glyphs[start].index, size)
+			t.join(glyphs[start-1], glyphs[start], size)
 		}
 		if after {
-			t.join(glyphs[end-1].index, glyphs[end].index, size)
+			t.join(glyphs[end-1], glyphs[end], size)
 		}
 		t.fractions[glyphs[start].index] = fraction{glyphs[middle].index, glyphs[end-1].index + 1}
 		glyphs = slices.Delete(glyphs, start, end)
@@ -177,9 +170,65 @@ func (t *textPage) findFractions(glyphs []glyph, bars []structs.FPDF_FS_RECTF) [
 	return glyphs
 }
 
+// around finds a run of glyphs just above a bar, from start, that the next run follows just below it, from middle to end.
+func around(bar structs.FPDF_FS_RECTF, glyphs []glyph) (start, middle, end int) {
+	y := float64(bar.Top+bar.Bottom) / 2
+	within := func(i int, low, high float64) bool {
+		return i >= 0 && i < len(glyphs) && glyphs[i].x > float64(bar.Left)-1 && glyphs[i].x < float64(bar.Right)-1 && glyphs[i].y > y+low && glyphs[i].y < y+high
+	}
+	for middle < len(glyphs) && (!within(middle-1, 0, barReach) || !within(middle, -barReach, 0)) {
+		middle++
+	}
+	if middle == len(glyphs) {
+		return 0, 0, 0
+	}
+	start, end = middle, middle
+	for within(start-1, 0, barReach) {
+		start--
+	}
+	for within(end, -barReach, 0) {
+		end++
+	}
+	return start, middle, end
+}
+
+// fits reports whether the parts are centred on a bar, which is about as long as the longest.
+func (t *textPage) fits(bar structs.FPDF_FS_RECTF, size float64, parts ...[]glyph) bool {
+	overhang := math.Inf(1)
+	for _, part := range parts {
+		left, right := float64(t.box(part[0].index).Left-bar.Left), float64(bar.Right-t.box(part[len(part)-1].index).Right)
+		if math.Abs(left-right) > maxOverhang*size {
+			return false
+		}
+		overhang = min(overhang, left+right)
+	}
+	return overhang < maxOverhang*size
+}
+
 // isBeside reports whether a bar is next to a glyph, at the height of a minus sign.
 func (t *textPage) isBeside(g glyph, bar structs.FPDF_FS_RECTF) bool {
 	size, box := t.fontSize(g.index), t.box(g.index)
 	above, gap := float64(bar.Top+bar.Bottom)/2-g.y, float64(max(bar.Left-box.Right, box.Left-bar.Right))
 	return above > minRise*size && above < maxDrop*size && gap > -1 && gap < columnGap*size
+}
+
+// findStruck notes the glyphs that a bar runs through, if it starts and ends with them.
+func (t *textPage) findStruck(glyphs []glyph, bars []structs.FPDF_FS_RECTF) {
+	for _, bar := range bars {
+		y, size := float64(bar.Top+bar.Bottom)/2, 0.0
+		var crossed []glyph
+		for _, g := range glyphs {
+			if g.x < float64(bar.Left)-1 || g.x > float64(bar.Right)-1 || g.y >= y || g.y < y-barReach {
+				continue
+			}
+			if size = t.fontSize(g.index); y-g.y > minRise*size && y-g.y < maxDrop*size {
+				crossed = append(crossed, g)
+			}
+		}
+		if len(crossed) > 0 && t.fits(bar, size, crossed) {
+			for i := crossed[0].index; i <= crossed[len(crossed)-1].index; i++ {
+				t.struck[i] = true
+			}
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"unicode"
@@ -36,6 +37,7 @@ type textPage struct {
 	handle     references.FPDF_TEXTPAGE
 	characters []rune
 	heights    []height
+	struck     []bool
 	// fractions are by their first character.
 	fractions map[int]fraction
 }
@@ -59,7 +61,9 @@ func (p pdf) lines(number int, bars []structs.FPDF_FS_RECTF, fields []word) (lin
 	if err := page.readCharacters(); err != nil {
 		return nil, nil, err
 	}
-	page.findScripts(page.findFractions(page.glyphs(), bars))
+	glyphs := page.findFractions(page.glyphs(), bars)
+	page.findScripts(glyphs)
+	page.findStruck(glyphs, bars)
 	words := page.words()
 	for _, field := range fields {
 		if !placeField(field, words) {
@@ -78,15 +82,26 @@ func (t *textPage) readCharacters() error {
 		return err
 	}
 	t.characters = make([]rune, max(count.Count, 0))
-	t.heights = make([]height, len(t.characters))
+	t.heights, t.struck = make([]height, len(t.characters)), make([]bool, len(t.characters))
 	for i := range t.characters {
 		character, err := t.engine.FPDFText_GetUnicode(&requests.FPDFText_GetUnicode{TextPage: t.handle, Index: i})
 		if err != nil {
 			return err
 		}
 		t.characters[i] = rune(character.Unicode)
+		if t.characters[i]&^0xFF == symbolPage {
+			t.characters[i] = t.symbol(i)
+		}
 	}
 	return nil
+}
+
+// symbol returns the sign that a code of a symbol font shows, or else the code.
+func (t *textPage) symbol(index int) rune {
+	// A font is named like ABCDEF+Wingdings2 or SymbolMT.
+	font := strings.ToLower(orZero(t.engine.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.handle, Index: index})).FontName)
+	font = strings.NewReplacer("-regular", "", "mt", "", " ", "", "2", " 2").Replace(font[strings.Index(font, "+")+1:])
+	return cmp.Or(symbolFonts[font][t.characters[index]-symbolPage], t.characters[index])
 }
 
 // words returns the words of each line that has any.
@@ -118,10 +133,12 @@ func (t *textPage) text(start, end int) string {
 			continue
 		}
 		next := start + 1
-		for next < end && t.heights[next] == t.heights[start] && t.fractions[next].end == 0 {
+		for next < end && t.heights[next] == t.heights[start] && t.struck[next] == t.struck[start] && t.fractions[next].end == 0 {
 			next++
 		}
-		if run := spelled(t.characters[start:next]); run != "" {
+		if run := spelled(t.characters[start:next]); run != "" && t.struck[start] {
+			text.WriteString("~~" + t.heights[start].mark(run) + "~~")
+		} else if run != "" {
 			text.WriteString(t.heights[start].mark(run))
 		}
 		start = next

@@ -25,10 +25,17 @@ const (
 )
 
 // Raised marks a superscript.
-func Raised(text string) string { return RaisedStart + text + RaisedEnd }
+func Raised(text string) string { return marked(RaisedStart, text, RaisedEnd) }
 
 // Lowered marks a subscript.
-func Lowered(text string) string { return LoweredStart + text + LoweredEnd }
+func Lowered(text string) string { return marked(LoweredStart, text, LoweredEnd) }
+
+func marked(start, text, end string) string {
+	if text == "" {
+		return ""
+	}
+	return start + text + end
+}
 
 // Fraction marks one expression over another.
 func Fraction(numerator, denominator string) string {

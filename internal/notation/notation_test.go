@@ -16,6 +16,7 @@ func TestPositionIsWrittenOnOneLine(t *testing.T) {
 		"2" + Raised("3") + "4":                        "2^(3)4",
 		"x" + Raised("n+1") + Lowered("i"):             "x^(n+1)_i",
 		"e" + Raised("x"+Raised("2")):                  "e^(x^2)",
+		"a" + Lowered("2") + Raised("") + "3":          "a_(2)3",
 		"H" + Lowered("2") + "O":                       "H_2O",
 		"$5" + Raised("1 ") + "each":                   "$5^1 each",
 		"1" + Raised("st") + " Acme" + Raised("®"):     "1st Acme®",
