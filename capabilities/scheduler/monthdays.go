@@ -13,7 +13,8 @@ import (
 const (
 	dayField, weekdayField = 2, 4
 	// anyDay is the bit by which the cron library marks a field that is *.
-	anyDay = 1 << 63
+	anyDay   = 1 << 63
+	allHours = 1<<24 - 1
 	// searchYears is how far ahead a run is looked for, as in the library.
 	searchYears = 5
 )
@@ -27,6 +28,7 @@ type cronRule struct {
 	cron.Schedule
 	// eitherDay is set if both day fields are, of which a date then needs to match only one.
 	eitherDay bool
+	everyHour bool
 }
 
 // parseRule takes the fields in lower case.
@@ -45,7 +47,7 @@ func parseRule(fields []string) (cronRule, error) {
 		return cronRule{Schedule: schedule}, nil
 	}
 	byDay, byWeekday := spec.Dom&anyDay == 0, spec.Dow&anyDay == 0
-	rule := cronRule{spec, (byDay || len(days) > 0) && (byWeekday || len(weekdays) > 0)}
+	rule := cronRule{spec, (byDay || len(days) > 0) && (byWeekday || len(weekdays) > 0), spec.Hour&allHours == allHours}
 	if tests := slices.Concat(days, weekdays); len(tests) > 0 {
 		daily := *spec
 		daily.Dom, daily.Dow = ^uint64(0), ^uint64(0)

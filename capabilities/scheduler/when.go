@@ -93,10 +93,30 @@ func cronNote(text string) string {
 func (c calendar) next(after time.Time) (time.Time, error) {
 	for wall := c.rule.Next(wallTime(after, c.zone)); !wall.IsZero(); wall = c.rule.Next(wall) {
 		if run := instant(wall, c.zone); run.After(after) {
-			return run, nil
+			return c.repeatedBefore(run, after), nil
 		}
 	}
 	return time.Time{}, errors.New("cron names a date that never comes")
+}
+
+// repeatedBefore returns an earlier run in the hour that daylight saving repeats, or else run.
+// Only a rule for every hour has one: it names a rhythm, and no time of day.
+func (c calendar) repeatedBefore(run, after time.Time) time.Time {
+	if !c.rule.everyHour {
+		return run
+	}
+	starts := []time.Time{after}
+	if _, change := after.In(c.zone).ZoneBounds(); !change.IsZero() && change.Before(run) {
+		starts = append(starts, change.Add(-time.Nanosecond))
+	}
+	for _, start := range starts {
+		shift := offset(start.Add(time.Nanosecond), c.zone)
+		wall := c.rule.Next(start.UTC().Add(shift))
+		if again := wall.Add(-shift); !wall.IsZero() && again.Before(run) && offset(again, c.zone) == shift {
+			run = again
+		}
+	}
+	return run
 }
 
 // tooOften reports whether two coming runs are closer on the clock than least.

@@ -83,6 +83,7 @@ func TestABadTimeIsExplained(t *testing.T) {
 
 // The oracle watches a clock minute by minute around a change of offset. A rule
 // is due when the clock first shows, or has jumped past, a time that it names.
+// A rule for every hour is also due when the clock shows such a time again.
 func TestCronFiresOncePerWallTimeInEveryZone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	zones := strings.Fields(`America/New_York America/Santiago America/Havana America/St_Johns America/Nuuk Europe/Berlin
@@ -106,7 +107,8 @@ func TestCronFiresOncePerWallTimeInEveryZone(t *testing.T) {
 		}
 		var want, got []int64
 		for at, seen := start, shows(start); at.Before(end); at = at.Add(time.Minute) {
-			due := false
+			shown := shows(at).Minute()
+			due := firstHour == 0 && lastHour == 23 && at.After(start) && shown >= minute && (shown-minute)%step == 0
 			for seen.Before(shows(at)) {
 				seen = seen.Add(time.Minute)
 				due = due || seen.Minute() >= minute && (seen.Minute()-minute)%step == 0 && firstHour <= seen.Hour() && seen.Hour() <= lastHour

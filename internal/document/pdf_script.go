@@ -16,7 +16,7 @@ const (
 	// A character within onLine of the baseline stands on it.
 	onLine = 0.08
 	// A superscript is raised by minRise to maxRise, or by minFullSizeRise if it is no smaller than its line.
-	minRise, minFullSizeRise, maxRise = 0.15, 0.3, 0.75
+	minRise, minFullSizeRise, maxRise = 0.15, 0.3, 0.85
 	maxDrop                           = 0.5
 	// Smaller print is below smallScale. Below dropCapScale, letters stand beside a large initial.
 	smallScale, dropCapScale = 0.9, 0.45
