@@ -39,13 +39,16 @@ var (
 	unshareLabel = phrase.Phrase{En: "Unshare %d", Zh: "取消共享 %d"}
 )
 
-// notesCommand is "/notes", or "/notes remove|share|unshare ID", which is what its buttons say.
+// notesCommand is "/notes", or "/notes remove|restore|share|unshare ID", which is what its buttons say.
 func (p *platform) notesCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
 	notes, err := p.store.ListNotes(ctx, in.caller())
 	if err != nil || len(args) == 0 {
 		return noteList(in, notes), err
 	}
 	verb := strings.ToLower(args[0])
+	if verb == "restore" && len(args) == 2 {
+		return p.restoreNote(ctx, in, args[1])
+	}
 	if len(args) != 2 || !slices.Contains([]string{"remove", "forget", "delete", "share", "unshare"}, verb) {
 		return in.say(notesUsage), nil
 	}
@@ -66,6 +69,18 @@ func (p *platform) notesCommand(ctx context.Context, in received, args []string)
 	reply := noteList(in, slices.Delete(notes, i, i+1))
 	reply.Markdown = noteRemoved.In(in.From.Language, note.ID) + reply.Markdown
 	return reply, err
+}
+
+// restoreNote brings back a note that the model removed after outside text.
+func (p *platform) restoreNote(ctx context.Context, in received, number string) (store.Outgoing, error) {
+	if may, err := p.mayRemove(ctx, in, store.Note{Personal: in.At.Private}); !may {
+		return in.say(adminsOnly), err
+	}
+	id, _ := strconv.ParseInt(number, 10, 64) // no note has the id zero
+	if restored, err := p.store.RestoreNote(ctx, in.caller(), id); !restored {
+		return in.say(noteUnknown), err
+	}
+	return p.notesCommand(ctx, in, nil)
 }
 
 // shareNote shares the ith of the listed notes, or takes that back. No tool does, so no text that the model reads can.

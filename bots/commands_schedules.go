@@ -40,7 +40,7 @@ var (
 	removeLabel      = phrase.Phrase{En: "Remove %d", Zh: "删除 %d"}
 )
 
-// schedulesCommand is "/schedules", or "/schedules pause|resume|remove ID", which is what its buttons say.
+// schedulesCommand is "/schedules", or "/schedules pause|resume|remove|restore ID", which is what its buttons say.
 func (p *platform) schedulesCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
 	all, err := p.store.Schedules(ctx, in.session)
 	if err != nil || len(args) == 0 {
@@ -48,6 +48,11 @@ func (p *platform) schedulesCommand(ctx context.Context, in received, args []str
 	}
 	if len(args) != 2 {
 		return in.say(schedulesUsage), nil
+	}
+	if strings.EqualFold(args[0], "restore") {
+		if all, err = p.store.RemovedSchedules(ctx, in.session); err != nil {
+			return store.Outgoing{}, err
+		}
 	}
 	i := slices.IndexFunc(all, func(s store.Schedule) bool { return strconv.FormatInt(s.ID, 10) == args[1] })
 	if i < 0 {
@@ -62,6 +67,8 @@ func (p *platform) schedulesCommand(ctx context.Context, in received, args []str
 		_, err = p.store.PauseSchedule(ctx, in.session, schedule.ID)
 	case verb == "remove":
 		_, err = p.store.RemoveSchedule(ctx, in.session, schedule.ID)
+	case verb == "restore":
+		_, err = p.store.RestoreSchedule(ctx, in.session, schedule.ID)
 	case verb == "resume" && p.options.ResumeSchedule != nil:
 		if err := p.options.ResumeSchedule(ctx, in.caller(), schedule.ID); err != nil {
 			return in.say(skillRefused, phrase.Literal(err.Error())), nil

@@ -2,10 +2,16 @@ package files
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"io"
+	"slices"
+	"time"
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/store"
 )
 
 // changing declares a tool that changes the file at its argument "path". A change under
@@ -26,5 +32,27 @@ func (t tools) readEffect(ctx context.Context, caller agent.Caller, arguments js
 	if namesSkillFile(arguments) {
 		return capabilities.Effect{Kind: capabilities.InChat, Yields: capabilities.OperatorText}
 	}
-	return capabilities.Effect{Kind: capabilities.InChat}
+	path, begun := capabilities.StringArgument(arguments, "path"), time.Now()
+	return capabilities.Effect{
+		Kind: capabilities.InChat, Yields: capabilities.OutsideLinks,
+		Authentic: func() bool { return t.isAsSent(ctx, caller, path, begun) },
+	}
+}
+
+// isAsSent reports whether a file has the content of one that a person sent, and has not been written since a time.
+func (t tools) isAsSent(ctx context.Context, caller agent.Caller, path string, since time.Time) bool {
+	file, err := t.Sandbox.ForCaller(caller).Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	sent, err := t.Store.SentFiles(ctx, caller.Session)
+	sent = slices.DeleteFunc(sent, func(f store.SentFile) bool { return f.Size != file.Size() })
+	if err != nil || len(sent) == 0 || file.ModTime().After(since) {
+		return false
+	}
+	hash := sha256.New()
+	_, err = io.Copy(hash, file)
+	digest := hex.EncodeToString(hash.Sum(nil))
+	return err == nil && slices.ContainsFunc(sent, func(f store.SentFile) bool { return f.SHA256 == digest })
 }

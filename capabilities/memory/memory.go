@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/phrase"
 	"skillgate/internal/store"
 )
 
@@ -27,6 +29,11 @@ const (
 const (
 	chatScope = "chat"
 	ownScope  = "me"
+)
+
+var (
+	noteStored  = phrase.Phrase{En: "📝 I saved note %d:", Zh: "📝 已保存笔记 %d："}
+	noteRemoved = phrase.Phrase{En: "📝 I removed note %d:", Zh: "📝 已删除笔记 %d："}
 )
 
 //go:embed skill.md
@@ -76,9 +83,9 @@ func New(s *store.Store, options Options) capabilities.Group {
 		Name:  "cap_memory",
 		Skill: capabilities.Skill{ID: "cap_memory", Summary: "Remember or forget lasting facts and preferences", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).Quoting(agent.QuotesNotes).SafeToRepeat(),
-			capabilities.Define("memory_list", "List the notes.", m.list).Quoting(agent.QuotesNotes).OnlyReads().SafeToRepeat(),
-			capabilities.Define("memory_forget", "Delete a note.", m.forget).SafeToRepeat(),
+			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesNotes).SafeToRepeat(),
+			capabilities.Define("memory_list", "List the notes.", m.list).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesNotes).OnlyReads().SafeToRepeat(),
+			capabilities.Define("memory_forget", "Delete a note.", m.forget).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 		},
 		Notes: m.notes,
 	}
@@ -96,7 +103,7 @@ func (m memory) add(ctx context.Context, caller agent.Caller, args storeArgs) (n
 	if err != nil {
 		return noteID{}, err
 	}
-	id, err := m.store.AddNote(ctx, caller, store.Note{Content: content, Personal: personal}, m.options.MaxNotes)
+	id, err := m.store.AddNote(ctx, caller, store.Note{Content: content, Personal: personal}, m.options.MaxNotes, receipts(caller, noteStored, content, "/notes remove")...)
 	switch full := errors.Is(err, store.ErrTooManyNotes); {
 	case full && personal:
 		return noteID{}, fmt.Errorf("a person may have %d notes, and this one has that many: memory_forget one first", m.options.MaxNotes)
@@ -138,11 +145,19 @@ func (m memory) list(ctx context.Context, caller agent.Caller, args listArgs) (l
 }
 
 func (m memory) forget(ctx context.Context, caller agent.Caller, args noteID) (noteID, error) {
-	removed, err := m.store.RemoveNote(ctx, caller, args.ID)
+	notes, err := m.store.ListNotes(ctx, caller)
+	removed := false
+	if i := slices.IndexFunc(notes, func(n store.Note) bool { return n.ID == args.ID }); i >= 0 {
+		removed, err = m.store.RemoveNote(ctx, caller, args.ID, receipts(caller, noteRemoved, notes[i].Content, "/notes restore")...)
+	}
 	if err == nil && !removed {
 		return noteID{}, fmt.Errorf("this chat has no note %d: memory_list shows the ids", args.ID)
 	}
 	return args, withoutCause(err)
+}
+
+func receipts(caller agent.Caller, sentence phrase.Phrase, content, takeBack string) []store.Receipt {
+	return store.ReceiptsFor(caller, func(id int64) string { return sentence.In(caller.Speaker.Language, id) }, content, takeBack)
 }
 
 // notes quotes each note on one line, so that none can pose as a part of the prompt.
@@ -157,6 +172,7 @@ func (m memory) notes(ctx context.Context, caller agent.Caller) ([]agent.Note, e
 		case n.Personal:
 			notes[i].Heading = ownHeading
 		}
+		notes[i].Outside = n.Outside
 	}
 	return notes, err
 }

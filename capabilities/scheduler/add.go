@@ -33,7 +33,7 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 	if caller.Scheduled && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
 		return entry{}, fmt.Errorf("a scheduled task may schedule another no sooner than %s from now", s.options.MinInterval)
 	}
-	schedule.Session, schedule.Creator = caller.Session, caller.Speaker
+	schedule.Session, schedule.Creator, schedule.PromptBy = caller.Session, caller.Speaker, promptAuthor(caller)
 	if schedule.Skills, err = s.store.ActiveSkills(ctx, caller.Session); err != nil {
 		return entry{}, withoutCause(err)
 	}
@@ -42,7 +42,7 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 			schedule.Skills = append(schedule.Skills, id)
 		}
 	}
-	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession)
+	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession, receipts(caller, scheduleAdded, schedule, "remove")...)
 	if errors.Is(err, store.ErrTooManySchedules) {
 		return entry{}, fmt.Errorf("this chat may have %d schedules, and is full: scheduler_remove one first", s.options.MaxPerSession)
 	}

@@ -68,10 +68,11 @@ func (s *Scheduler) list(ctx context.Context, caller agent.Caller, _ struct{}) (
 }
 
 func (s *Scheduler) remove(ctx context.Context, caller agent.Caller, args scheduleID) (scheduleID, error) {
-	if _, err := s.changeable(ctx, caller, args.ID); err != nil {
+	schedule, err := s.changeable(ctx, caller, args.ID)
+	if err != nil {
 		return args, err
 	}
-	_, err := s.store.RemoveSchedule(ctx, caller.Session, args.ID)
+	_, err = s.store.RemoveSchedule(ctx, caller.Session, args.ID, receipts(caller, scheduleRemoved, schedule, "restore")...)
 	return args, withoutCause(err)
 }
 
@@ -80,7 +81,7 @@ func (s *Scheduler) pause(ctx context.Context, caller agent.Caller, args schedul
 	if err != nil {
 		return entry{}, err
 	}
-	if schedule.Paused, err = s.store.PauseSchedule(ctx, caller.Session, args.ID); err == nil && !schedule.Paused {
+	if schedule.Paused, err = s.store.PauseSchedule(ctx, caller.Session, args.ID, receipts(caller, schedulePaused, schedule, "resume")...); err == nil && !schedule.Paused {
 		return entry{}, notFound(args.ID)
 	}
 	return describe(schedule), withoutCause(err)
@@ -108,7 +109,7 @@ func (s *Scheduler) resume(ctx context.Context, caller agent.Caller, args schedu
 		}
 	}
 	schedule.Paused, schedule.Failures = false, 0
-	_, err = s.store.ResumeSchedule(ctx, caller.Session, args.ID, schedule.NextAt)
+	_, err = s.store.ResumeSchedule(ctx, caller.Session, args.ID, schedule.NextAt, receipts(caller, scheduleResumed, schedule, "pause")...)
 	return describe(schedule), withoutCause(err)
 }
 

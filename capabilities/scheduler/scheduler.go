@@ -60,11 +60,11 @@ func (s *Scheduler) Group() capabilities.Group {
 		Name:  "cap_scheduler",
 		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).Quoting(agent.QuotesSchedules),
-			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).Quoting(agent.QuotesSchedules).OnlyReads().SafeToRepeat(),
-			capabilities.Define("scheduler_remove", "Delete a schedule.", s.remove).SafeToRepeat(),
-			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).Quoting(agent.QuotesSchedules).SafeToRepeat(),
-			capabilities.Define("scheduler_resume", "Let a paused schedule run again.", s.resume).Quoting(agent.QuotesSchedules).SafeToRepeat(),
+			capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesSchedules),
+			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).OnlyReads().SafeToRepeat(),
+			capabilities.Define("scheduler_remove", "Delete a schedule.", s.remove).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
+			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).SafeToRepeat(),
+			capabilities.Define("scheduler_resume", "Let a paused schedule run again.", s.resume).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).SafeToRepeat(),
 		},
 	}
 }

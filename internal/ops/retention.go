@@ -24,8 +24,9 @@ func (o Operator) TraceOldChats(ctx context.Context, box *sandbox.Sandbox) error
 // ApplyRetention removes the history and the attachments in box that are older than the config allows.
 // Call TraceOldChats first, which needs both.
 func (o Operator) ApplyRetention(ctx context.Context, box *sandbox.Sandbox, now time.Time) (err error) {
+	err = o.Store.PruneRemoved(ctx, now)
 	if age := o.Config.Files.AttachmentRetention; age > 0 {
-		err = o.pruneAttachments(ctx, box, now.Add(-age))
+		err = errors.Join(err, o.pruneAttachments(ctx, box, now.Add(-age)))
 	}
 	if age := o.Config.Store.HistoryRetention; age > 0 {
 		err = errors.Join(err, o.Store.PruneHistory(ctx, now.Add(-age)))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"skillgate/agent"
 )
@@ -22,6 +23,8 @@ type Note struct {
 	Personal, Visiting bool
 	// Shared marks a personal note that its person lets reach their turns in groups.
 	Shared bool
+	// Outside marks a note that is not in the caller's own words, or the operator's.
+	Outside bool
 	// After is the ID of the newest message when the note was stored.
 	After int64
 }
@@ -34,7 +37,7 @@ func chatOf(session agent.SessionID) agent.SessionID {
 
 // AddNote returns the id of the note with this content, among the speaker's own or else the
 // session's. It adds one if there is none, unless there are limit of them.
-func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limit int) (id int64, err error) {
+func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limit int, receipts ...Receipt) (id int64, err error) {
 	home, whose, owner, where := caller.Session, "", string(caller.Session), `session = $1 AND person = ''`
 	if note.Personal {
 		if !caller.Private {
@@ -48,7 +51,7 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 			return err
 		}
 		var count int
-		err := t.row(`SELECT COUNT(*), COALESCE(MAX(CASE WHEN content = $2 THEN id END), 0) FROM notes WHERE `+where, owner, note.Content).Scan(&count, &id)
+		err := t.row(`SELECT COUNT(*), COALESCE(MAX(CASE WHEN content = $2 THEN id END), 0) FROM notes WHERE removed_at = 0 AND `+where, owner, note.Content).Scan(&count, &id)
 		if err != nil {
 			return err
 		} else if id != 0 {
@@ -59,11 +62,14 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 		}
 		// A running turn has not seen the console's call, so that note goes before the turn.
 		err = t.row(`
-			INSERT INTO notes (session, person, content, after_message) VALUES ($1, $2, $3, COALESCE((
+			INSERT INTO notes (session, person, content, own_words, after_message) VALUES ($1, $2, $3, $6, COALESCE((
 				SELECT id FROM messages WHERE session = $4
 					AND NOT ($5 AND turn_id IN (SELECT id FROM turns WHERE session = $4 AND ended_at = 0))
 				ORDER BY id DESC LIMIT 1), 0))
-			RETURNING id`, home, whose, note.Content, caller.Session, caller.Console).Scan(&id)
+			RETURNING id`, home, whose, note.Content, caller.Session, caller.Console, !caller.Outside).Scan(&id)
+		if err == nil {
+			err = t.sendReceipts(id, receipts)
+		}
 		if err != nil {
 			return err
 		}
@@ -75,10 +81,24 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 // Notes returns what a turn is told: the session's notes and then the speaker's own, each oldest first.
 // Of their own, a group gets only those that they have shared. The test for an empty person lets the index be used.
 func (s *Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
-	return collect(s.read(ctx), func(n *Note) []any { return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After} }, `
-		SELECT id, content, person <> '' AS personal, person <> '' AND session <> $3, shared, after_message FROM notes
-		WHERE session = $1 AND person = '' OR person = $2 AND person <> '' AND (shared OR session = $3 OR $4) ORDER BY personal, id`,
-		caller.Session, person(caller.Session, caller.Speaker), chatOf(caller.Session), caller.Private || caller.OneToOne)
+	type row struct {
+		Note
+		ownWords bool
+		authors  []string
+	}
+	speaker, operator := person(caller.Session, caller.Speaker), person(caller.Session, agent.Speaker{ID: agent.ConsoleID})
+	rows, err := collect(s.read(ctx), func(n *row) []any {
+		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, asJSON(&n.authors)}
+	}, `
+		SELECT id, content, person <> '' AS personal, person <> '' AND session <> $3, shared, after_message, own_words, authors FROM notes
+		WHERE (session = $1 AND person = '' OR person = $2 AND person <> '' AND (shared OR session = $3 OR $4)) AND removed_at = 0 ORDER BY personal, id`,
+		caller.Session, speaker, chatOf(caller.Session), caller.Private || caller.OneToOne)
+	notes := make([]Note, len(rows))
+	for i, n := range rows {
+		n.Outside = !n.ownWords || !n.Personal && !slices.Contains(n.authors, speaker) && !slices.Contains(n.authors, operator)
+		notes[i] = n.Note
+	}
+	return notes, err
 }
 
 // ListNotes returns those of Notes that may be shown and removed: the speaker's own only in private.
@@ -87,9 +107,21 @@ func (s *Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, err
 	return slices.DeleteFunc(notes, func(n Note) bool { return n.Personal && !caller.Private }), err
 }
 
-// RemoveNote reports whether ListNotes had this note.
-func (s *Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
-	return s.writeOne(ctx, `DELETE FROM notes WHERE id = $1 AND (session = $2 AND person = '' OR $3 AND person = $4)`,
+// listedNote is the note $1, if ListNotes has it for the session $2, privacy $3 and person $4.
+const listedNote = `id = $1 AND (session = $2 AND person = '' OR $3 AND person = $4)`
+
+// RemoveNote reports whether ListNotes had this note. With a receipt, RestoreNote can bring it back.
+func (s *Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...Receipt) (bool, error) {
+	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, person(caller.Session, caller.Speaker)}
+	if len(receipts) > 0 {
+		query, args = `UPDATE notes SET removed_at = $5 WHERE removed_at = 0 AND `+listedNote, append(args, time.Now())
+	}
+	return s.changeWithReceipts(ctx, id, receipts, query, args...)
+}
+
+// RestoreNote reports whether there was such a removal to take back.
+func (s *Store) RestoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
+	return s.writeOne(ctx, `UPDATE notes SET removed_at = 0 WHERE removed_at > 0 AND `+listedNote,
 		id, caller.Session, caller.Private, person(caller.Session, caller.Speaker))
 }
 

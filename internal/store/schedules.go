@@ -55,13 +55,13 @@ func scheduleFields(s *Schedule) []any {
 }
 
 // AddSchedule returns the new schedule's id, unless the session has limit of them.
-func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int) (id int64, err error) {
+func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, receipts ...Receipt) (id int64, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		if err := t.serialize("schedules:" + string(schedule.Session)); err != nil {
 			return err
 		}
 		var count int
-		if err := t.row(`SELECT COUNT(*) FROM schedules WHERE session = $1`, schedule.Session).Scan(&count); err != nil {
+		if err := t.row(`SELECT COUNT(*) FROM schedules WHERE session = $1 AND removed_at = 0`, schedule.Session).Scan(&count); err != nil {
 			return err
 		}
 		if count >= limit {
@@ -69,6 +69,9 @@ func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int) (
 		}
 		err := t.row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
 			schedule.Session, asJSON(schedule), schedule.NextAt).Scan(&id)
+		if err == nil {
+			err = t.sendReceipts(id, receipts)
+		}
 		if err != nil {
 			return err
 		}
@@ -87,17 +90,30 @@ func (t *tx) wakeScheduler(at time.Time) error {
 
 // Schedules lists a session's schedules, oldest first.
 func (s *Store) Schedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
-	return collect(s.read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 ORDER BY id`, session)
+	return collect(s.read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at = 0 ORDER BY id`, session)
 }
 
-// RemoveSchedule reports whether the session had this schedule.
-func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
-	return s.writeOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
+// RemovedSchedules lists those that RestoreSchedule can bring back.
+func (s *Store) RemovedSchedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
+	return collect(s.read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at > 0 ORDER BY id`, session)
+}
+
+// RemoveSchedule reports whether the session had this schedule. With a receipt, RestoreSchedule can bring it back.
+func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Receipt) (bool, error) {
+	if len(receipts) == 0 {
+		return s.writeOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
+	}
+	return s.changeWithReceipts(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
+}
+
+// RestoreSchedule takes a removal back. A run that fell due meanwhile is made up at once.
+func (s *Store) RestoreSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
+	return s.writeOne(ctx, `UPDATE schedules SET removed_at = 0 WHERE session = $1 AND id = $2`, session, id)
 }
 
 // PauseSchedule reports whether the session has this schedule.
-func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
-	return s.writeOne(ctx, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
+func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Receipt) (bool, error) {
+	return s.changeWithReceipts(ctx, id, receipts, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
 }
 
 // PauseSchedules pauses all of a session's schedules, as when its chat is gone.
@@ -108,14 +124,14 @@ func (s *Store) PauseSchedules(ctx context.Context, session agent.SessionID) err
 
 // ResumeSchedule makes a paused schedule due at next, and reports whether it did.
 // One that is not paused keeps its time, or a run could be repeated.
-func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time) (resumed bool, err error) {
+func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time, receipts ...Receipt) (resumed bool, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		resumed, err = t.changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2 AND paused`,
 			session, id, next)
 		if !resumed {
 			return err
 		}
-		return t.wakeScheduler(next)
+		return errors.Join(t.sendReceipts(id, receipts), t.wakeScheduler(next))
 	})
 	return resumed, err
 }
@@ -123,7 +139,7 @@ func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id 
 // DueSchedules returns up to limit schedules that are due at now, earliest first.
 func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]Schedule, error) {
 	return collect(s.read(ctx), scheduleFields,
-		`SELECT `+scheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 ORDER BY next_at LIMIT $2`, now, limit)
+		`SELECT `+scheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 AND removed_at = 0 ORDER BY next_at LIMIT $2`, now, limit)
 }
 
 // FireSchedule puts a due schedule's prompt in its session's inbox, and makes it
@@ -131,7 +147,7 @@ func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]S
 // due time, only one succeeds. Nothing is added while an earlier run still waits in the inbox.
 func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) error {
 	return s.write(ctx, func(t *tx) error {
-		mine, err := t.changes(`UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2 AND NOT paused`, due.ID, due.NextAt, next)
+		mine, err := t.changes(`UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2 AND NOT paused AND removed_at = 0`, due.ID, due.NextAt, next)
 		if !mine {
 			return err
 		}

@@ -116,8 +116,8 @@ func (r *SessionRecord) readTables(q queries) error {
 	}
 	_, err := found(q.row(`SELECT summary, omissions FROM summaries WHERE session = $1`, r.ID).Scan(&r.Summary, asJSON(&r.LeftOut)))
 	return cmp.Or(err,
-		fill(&r.Notes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person = '') AS of_chat`, text),
-		fill(&r.PersonalNotes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person <> '') AS of_person`, text),
+		fill(&r.Notes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person = '' AND removed_at = 0) AS of_chat`, text),
+		fill(&r.PersonalNotes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person <> '' AND removed_at = 0) AS of_person`, text),
 		fill(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
 		fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
 		fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
@@ -125,7 +125,7 @@ func (r *SessionRecord) readTables(q queries) error {
 		fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),
 		fill(&r.Accounts, q, r.ID, accountColumns+` FROM accounts`, accountFields),
 		fill(&r.SignIns, q, r.ID, signInColumns+` FROM sign_ins`, signInFields),
-		fill(&r.Schedules, q, r.ID, `id, body, next_at, paused FROM schedules`, func(s *scheduleRecord) []any {
+		fill(&r.Schedules, q, r.ID, `id, body, next_at, paused FROM (SELECT * FROM schedules WHERE removed_at = 0) AS kept`, func(s *scheduleRecord) []any {
 			return []any{&s.ID, asJSON(&s.Schedule), asTime(&s.NextAt), &s.Paused}
 		}),
 		fill(&r.Jobs, q, r.ID, `key, name, path, person, state, output, error, started_at, ended_at FROM jobs`, func(j *jobRecord) []any {

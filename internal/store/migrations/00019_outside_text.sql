@@ -6,3 +6,12 @@ CREATE TABLE addresses (
     PRIMARY KEY (session, digest)
 );
 CREATE INDEX addresses_expiring ON addresses (session, expires_at) WHERE expires_at > 0;
+
+-- A note with own_words was stored before the model had read any outside text.
+ALTER TABLE notes ADD COLUMN own_words BOOLEAN NOT NULL DEFAULT FALSE;
+
+-- What the model removes after outside text is only set aside, so that the chat can take that back.
+ALTER TABLE notes ADD COLUMN removed_at BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE schedules ADD COLUMN removed_at BIGINT NOT NULL DEFAULT 0;
+CREATE INDEX notes_removed ON notes (removed_at) WHERE removed_at > 0;
+CREATE INDEX schedules_removed ON schedules (removed_at) WHERE removed_at > 0;

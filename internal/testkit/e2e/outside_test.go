@@ -199,7 +199,7 @@ func TestAnUnknownAddressInAnAnswerIsShownInFullAndNotPreviewed(t *testing.T) {
 	var previewOff atomic.Bool
 	w.Telegram.Intercept(func(request faketelegram.Request) *faketelegram.Fault {
 		if strings.HasPrefix(request.Method, "send") && request.Method != "sendChatAction" {
-			previewOff.Store(strings.Contains(request.Params["link_preview_options"], `"is_disabled":true`))
+			previewOff.Store(strings.Contains(request.Fields["link_preview_options"], `"is_disabled":true`))
 		}
 		return nil
 	})
