@@ -16,11 +16,11 @@ import (
 
 // changing declares a tool that changes the file at its argument "path". A change under
 // @skills/ reaches other chats as the operator's word, so it acts elsewhere.
-func (t tools) changing(tool capabilities.Tool) capabilities.Tool {
-	inChat := tool.Changing(t.Sandbox, capabilities.OwnWords, "path").Effect
+func (t tools) changing(tool capabilities.Tool, yields capabilities.Yield) capabilities.Tool {
+	inChat := tool.Changing(t.Sandbox, yields, "path").Effect
 	tool.Effect = func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) capabilities.Effect {
 		if namesSkillFile(arguments) && privileged(caller) {
-			return capabilities.Effect{Kind: capabilities.ActsElsewhere, Yields: capabilities.OwnWords}
+			return capabilities.Effect{Kind: capabilities.ActsElsewhere, Yields: yields}
 		}
 		return inChat(ctx, caller, arguments)
 	}

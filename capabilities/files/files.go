@@ -57,13 +57,13 @@ func Group(options Options) capabilities.Group {
 		Skill: capabilities.Skill{ID: "cap_files", Summary: "Read, change, find and send this chat's files, PDF and Office too.", Document: skillDocument},
 		Tools: []capabilities.Tool{
 			read,
-			t.changing(write),
-			t.changing(edit),
+			t.changing(write, capabilities.OwnWords),
+			t.changing(edit, capabilities.OwnWords),
 			list,
 			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
 			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
 			capabilities.Define("files_delete", "Delete a file or folder.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
-			t.changing(restore),
+			t.changing(restore, capabilities.OutsideText),
 			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
 		},
 	}
@@ -124,6 +124,9 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (fi
 	if limit := caller.MaxSendBytes; limit > 0 && file.Size() > limit {
 		return fileResult{}, fmt.Errorf("%w: it has %d bytes, and this chat's platform takes %d MB at most; split it or make it smaller",
 			sandbox.ErrTooLarge, file.Size(), limit>>20)
+	}
+	if err := t.Sandbox.CheckRoomToQueue(file.Size()); err != nil {
+		return fileResult{}, err
 	}
 	message := store.Outgoing{
 		Session: caller.ChatSession(), Markdown: args.Caption, File: at.Name,

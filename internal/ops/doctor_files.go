@@ -14,6 +14,7 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/config"
 	"skillgate/internal/check"
+	"skillgate/internal/sandbox"
 )
 
 func checkFolders(c *config.Config) (findings []check.Finding) {
@@ -38,7 +39,7 @@ func checkFolder(key, dir string, mayBeReadOnly bool) check.Finding {
 	file, err := os.CreateTemp(nearest, ".doctor")
 	if err == nil {
 		if err = errors.Join(file.Close(), os.Remove(file.Name())); err == nil {
-			return check.Pass(key, dir)
+			return checkRoom(key, dir, nearest)
 		}
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
@@ -49,6 +50,15 @@ func checkFolder(key, dir string, mayBeReadOnly bool) check.Finding {
 		return check.Warn(key, detail, "The bot can only read there. Give this user write access, unless that is meant.")
 	}
 	return check.Fail(key, detail, "Make it a folder that this user may write in, or set "+key+" to one.")
+}
+
+// checkRoom warns of a disk on which files are refused. nearest is dir, or the folder above it that exists.
+func checkRoom(key, dir, nearest string) check.Finding {
+	if free, reserve := sandbox.DiskReserve(nearest); free < reserve {
+		return check.Warn(key, fmt.Sprintf("%s: the disk has %d MiB free, and takes no files below %d MiB", dir, free>>20, reserve>>20),
+			"Make room, for instance with `skillgate sessions delete`, or shorten files.trash_retention.")
+	}
+	return check.Pass(key, dir)
 }
 
 func (d Doctor) checkTools(ctx context.Context, c *config.Config) (findings []check.Finding) {

@@ -184,5 +184,5 @@ func removePrivateFolders(box *sandbox.Sandbox, footprint store.Footprint) error
 }
 
 func (o Operator) openSandbox() (*sandbox.Sandbox, error) {
-	return sandbox.New(sandbox.Options{Dir: o.Config.Files.Dir, StateDir: FilesStateDir(o.Config)})
+	return sandbox.New(sandbox.Options{Dir: o.Config.Files.Dir, StateDir: FilesStateDir(o.Config), TrashRetention: o.Config.Files.TrashRetention})
 }

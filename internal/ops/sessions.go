@@ -69,6 +69,8 @@ type SessionExport struct {
 	store.SessionRecord
 	Folder string         `json:"folder,omitempty"`
 	Files  []ExportedFile `json:"files"`
+	// Trash lists the earlier versions that are kept, newest first.
+	Trash []ExportedFile `json:"trash,omitempty"`
 }
 
 // ExportedFile is a file in a session's folder.
@@ -80,13 +82,31 @@ type ExportedFile struct {
 // ExportSession gathers all that a session holds.
 func (o Operator) ExportSession(ctx context.Context, session agent.SessionID) (export SessionExport, err error) {
 	export = SessionExport{Folder: o.OwnFolder(session), Files: []ExportedFile{}}
-	if export.SessionRecord, err = o.Store.Export(ctx, session); err != nil || export.Folder == "" {
+	if export.SessionRecord, err = o.Store.Export(ctx, session); err != nil {
+		return export, err
+	}
+	if export.Trash, err = o.listTrash(session); err != nil || export.Folder == "" {
 		return export, err
 	}
 	if err := fs.WalkDir(os.DirFS(export.Folder), ".", export.addFile); err != nil {
 		return export, fmt.Errorf("cannot list %s: %w", export.Folder, err)
 	}
 	return export, nil
+}
+
+func (o Operator) listTrash(session agent.SessionID) (files []ExportedFile, err error) {
+	box, err := o.openSandbox()
+	if err != nil {
+		return nil, err
+	}
+	copies, err := box.For(session).Trashed()
+	if err != nil {
+		return nil, fmt.Errorf("cannot list the trash: %w", err)
+	}
+	for _, version := range copies {
+		files = append(files, ExportedFile{version.Path, version.Size})
+	}
+	return files, nil
 }
 
 func (e *SessionExport) addFile(path string, entry fs.DirEntry, err error) error {

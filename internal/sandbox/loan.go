@@ -28,6 +28,8 @@ type Loan struct {
 	// before is what the session had at the start. allowed is that or the quota, whichever is more.
 	before, allowed usage
 	snapshot        snapshot
+	// shortfall is how far the disk was into its reserve at the start.
+	shortfall int64
 	// record holds the snapshot in the trash, so that a crash loses nothing that the program replaced.
 	record *os.File
 }
@@ -56,6 +58,7 @@ func (r *Root) Lend() (*Loan, error) {
 			return errors.Join(err, t.trim())
 		}
 		l = r.newLoan(taken)
+		l.shortfall = t.space.shortfall(r.dir, 0)
 		l.record, err = t.beginLoan(taken)
 		return err
 	})
@@ -94,6 +97,10 @@ func (l *Loan) Check() error {
 	})
 	if err != nil {
 		return err
+	}
+	// The count misses a file that is deleted but still open, and the disk does not.
+	if l.root.box.space.shortfall(l.Dir, 0) > l.shortfall+checkDiskEvery {
+		return ErrDiskFull
 	}
 	return l.exceeded(used)
 }

@@ -41,10 +41,12 @@ func (t *trash) purge(p Purge) ([]string, error) {
 		return nil, err
 	}
 	erased := p.contents(changes, senders)
-	names, hadCopy := map[rawPath]bool{}, map[string]bool{}
+	chosen, hadCopy := map[rawPath]bool{}, map[string]bool{}
 	for _, path := range p.Paths {
-		names[rawPath(path)] = true
+		chosen[rawPath(path)] = true
 	}
+	// A name can say as much as a content, so the moves and creations under these go too.
+	names := maps.Clone(chosen)
 	for _, c := range changes {
 		if erased[c.Before.Digest] || erased[c.After.Digest] && !c.Kept {
 			names[c.Path] = true
@@ -54,7 +56,7 @@ func (t *trash) purge(p Purge) ([]string, error) {
 	for _, c := range changes {
 		theirs := p.Person != "" && c.Person == p.Person
 		sentByOther := c.Kept && senders[c.Before.Digest] != ""
-		if p.All || erased[c.Before.Digest] || slices.Contains(p.Paths, string(c.Path)) ||
+		if p.All || erased[c.Before.Digest] || chosen[c.Path] ||
 			!c.Kept && (names[c.Path] || names[c.MovedFrom]) || theirs && !sentByOther {
 			if c.Kept {
 				hadCopy[string(c.Path)] = true

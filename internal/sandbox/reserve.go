@@ -34,8 +34,10 @@ func (measure diskSpace) shortfall(dir string, bytes int64) int64 {
 	if total == 0 {
 		return 0
 	}
-	return max(min(total/reserveFraction, maxReserve)+bytes-free, 0)
+	return max(reserveOf(total)+bytes-free, 0)
 }
+
+func reserveOf(total int64) int64 { return min(total/reserveFraction, maxReserve) }
 
 func (measure diskSpace) require(dir string, bytes int64) error {
 	if measure.shortfall(dir, bytes) > 0 {
@@ -47,7 +49,16 @@ func (measure diskSpace) require(dir string, bytes int64) error {
 // DiskReserve returns the free bytes on the disk of a folder, and how many of them files may not take.
 func DiskReserve(dir string) (free, reserve int64) {
 	free, total := measureDisk(dir)
-	return free, min(total/reserveFraction, maxReserve)
+	return free, reserveOf(total)
+}
+
+// CheckRoomToQueue returns ErrDiskFull unless the store can take a copy of a file that is to be sent. Such
+// copies do not stay, so they may use half of the reserve: people can still fetch their files from a full disk.
+func (s *Sandbox) CheckRoomToQueue(bytes int64) error {
+	if free, total := s.space(s.options.StateDir); total > 0 && free-bytes < reserveOf(total)/2 {
+		return ErrDiskFull
+	}
+	return nil
 }
 
 // reserveGuard fails once what is read through it, and written to dir, has reached the reserve.

@@ -86,6 +86,7 @@ const (
 	evictOthers
 	evictSent
 	evictPresent
+	evictPresentSent
 )
 
 // evict lets go of copies until the rest fit, and reports whether it had to. The
@@ -96,13 +97,15 @@ func (t *trash) evict(changes []change) bool {
 		return false
 	}
 	holders, drafted := map[Digest]int{}, map[rawPath]Digest{}
-	var queues [evictPresent + 1][]*change
+	var queues [evictPresentSent + 1][]*change
 	for i, c := range changes {
 		if c.Kept {
 			order := evictOthers
 			switch {
 			case t.inProgress(c) && drafted[c.Path] == c.Before.Digest:
 				order = evictDrafts
+			case t.inProgress(c) && t.wasSent(c.Before.Digest):
+				order = evictPresentSent
 			case t.inProgress(c):
 				order = evictPresent
 			case t.wasSent(c.Before.Digest):

@@ -421,6 +421,18 @@ func TestPassingTheQuotaRemovesNothingsOnlyCopy(t *testing.T) {
 	}
 }
 
+func TestACommandIsStoppedAtTheReserveWhateverTheCountShows(t *testing.T) {
+	c, free := newChat(t, 0), int64(50<<20)
+	c.box.space = func(string) (int64, int64) { return free, 100 << 20 }
+	loan, err := c.turn(1, "ann").Lend()
+	require.NoError(t, err)
+	require.NoError(t, loan.Check())
+	free = 10 << 20
+	require.ErrorIs(t, loan.Check(), ErrDiskFull)
+	_, err = loan.End()
+	require.NoError(t, err)
+}
+
 func TestFilesLeaveTheDiskAReserve(t *testing.T) {
 	base := t.TempDir()
 	c := chatIn(t, base, "{session}", 0)
@@ -445,10 +457,13 @@ func TestFilesLeaveTheDiskAReserve(t *testing.T) {
 	require.ErrorIs(t, err, ErrDiskFull)
 	require.ErrorIs(t, root.Cache().Put("page", strings.NewReader(megabytes(4))), ErrDiskFull)
 	c.write(root, "second", "y"+megabytes(1))
-	plant(t, filepath.Join(base, "store"), megabytes(2))
+	plant(t, filepath.Join(base, "store"), strings.Repeat("x", 3<<19))
 	require.ErrorIs(t, put(root, "small", "x"), ErrDiskFull)
 	_, err = root.Lend()
 	require.ErrorIs(t, err, ErrDiskFull)
+
+	require.NoError(t, c.box.CheckRoomToQueue(1<<10))
+	require.ErrorIs(t, c.box.CheckRoomToQueue(1<<20), ErrDiskFull)
 
 	require.NoError(t, root.Delete("second", false), "deleting needs no room")
 	assert.Equal(t, []string{"second"}, c.trashed())

@@ -24,6 +24,7 @@ func TestUndoBringsBackAContractThatWasWrittenOver(t *testing.T) {
 
 		c.console(c.member, "files_write", path+`,"content":"second"}`)
 		c.console(c.member, "files_write", path+`,"content":"third"}`)
+		assert.Regexp(t, `"trash": *\[\s*\{\s*"path": *"`+contract, c.MustRun("sessions", "export", c.Session(c.member)))
 		assert.Contains(t, c.console(c.member, "files_restore", path+`,"as_sent":true}`), `"as_sent":true`)
 		assert.Equal(t, []string{"as signed"}, c.storedFiles("data/files_sandbox"))
 	}, chatPlatforms...)
