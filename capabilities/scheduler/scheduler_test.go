@@ -184,7 +184,7 @@ func TestOneCallFiresMoreThanABatch(t *testing.T) {
 func TestThreeFailuresInARowPauseAScheduleAndTellTheChat(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
 	r.annAdds(`"every":"30m"`)
-	for _, outcome := range []store.Outcome{store.Failed, store.Failed, store.Answered, store.Failed, store.OverBudget, store.Failed} {
+	for _, outcome := range []store.Outcome{store.Failed, store.Failed, store.Answered, store.Failed, store.OverBudget, store.Failed, store.Failed} {
 		assert.Empty(t, r.told())
 		assert.Len(t, r.after(30*time.Minute, store.Ending{Outcome: outcome, Paused: store.Outgoing{Session: topic, Markdown: "paused"}}), 1)
 	}
