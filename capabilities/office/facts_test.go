@@ -100,6 +100,7 @@ func TestARowUnderABudgetIsCounted(t *testing.T) {
 	d.plantOutside("budget.xlsx")
 	assert.Contains(t, d.must("office_write_sheet", sheetArgs{Path: "budget.xlsx", At: "B24", CSV: "Gym,40"}), "tblExpenses has grown to B10:C24")
 	assert.Contains(t, d.markdown("budget.xlsx"), "$2376 (=TotalMonthlyExpenses)")
+	assert.NotContains(t, d.markdown("budget.xlsx"), "2336", "the chart has the old sum")
 	assert.Contains(t, d.markdown("budget.xlsx"), "| Gym | $40 |")
 	assert.Contains(t, d.ask(`SELECT sum(Amount) FROM "Simple Monthly Budget_table2"`, "budget.xlsx"), `"rows":[[2376]]`)
 }
@@ -135,6 +136,9 @@ func TestAPivotTableIsStaleOnceItsSourceChanges(t *testing.T) {
 	assert.Contains(t, partOf(t, d.content("a.xlsx"), "xl/cache.xml"), `refreshOnLoad="1"`)
 	assert.Regexp(t, `(?s)pivot table in A1:B2 is stale.*\| =B2\*2 \|`, d.markdown("a.xlsx"))
 	assert.Regexp(t, `"ok":false.*is stale`, d.ask("SELECT sum(Cost) FROM Pivot", "a.xlsx"))
+
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", At: "A4", CSV: "West,9"})
+	assert.Contains(t, partOf(t, d.content("a.xlsx"), "xl/cache.xml"), `ref="A1:B4"`)
 }
 
 func TestDifferentUnitsAreNeverAddedUp(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 
 	"skillgate/internal/formula"
 	"skillgate/internal/ooxml"
+	"skillgate/internal/plaintext"
 	"skillgate/internal/workbook"
 )
 
@@ -96,7 +97,7 @@ func writeAreas(out *writer, title string, areas []formula.Area, name func(formu
 	}
 }
 
-// writeSheetDrawing writes the text boxes, charts and diagrams that float above a sheet, and names its pictures.
+// writeSheetDrawing writes the text boxes and diagrams that float above a sheet, and names its charts and pictures.
 func writeSheetDrawing(office *ooxml.Package, book *workbook.Book, sheet *workbook.Sheet, out *writer) error {
 	root, relations, err := book.Drawing(sheet)
 	for _, shape := range root.All("sp") {
@@ -105,7 +106,12 @@ func writeSheetDrawing(office *ooxml.Package, book *workbook.Book, sheet *workbo
 		}
 	}
 	for _, frame := range root.All("graphicFrame") {
-		writeGraphic(office, relations, frame, out)
+		// A chart's own copy of its numbers may be older than the cells, so it is only named.
+		if chart, err := office.Tree(relations.Target(frame.First("chart").RelationID())); err == nil && chart != nil {
+			out.block(strings.TrimSuffix("[Chart: "+plaintext.OneLine(drawnText(chart.Child("chart", "title"), nil)), ": ") + "]")
+		} else {
+			writeGraphic(office, relations, frame, out)
+		}
 	}
 	for _, picture := range root.All("pic") {
 		out.block(pictureMark(picture.First("cNvPr").Attr("descr")))

@@ -164,6 +164,7 @@ func (c *change) prepare() (err error) {
 	if err := c.fitEntries(); err != nil {
 		return err
 	}
+	c.growPivotSources()
 	if c.parts, err = c.growTables(); err != nil {
 		return err
 	}

@@ -17,6 +17,8 @@ type Pivot struct {
 
 	cache  string
 	source *ooxml.Node
+	// grown is its source's new range, if rows are being added to that.
+	grown string
 }
 
 // Pivots returns those of a sheet.
@@ -49,11 +51,26 @@ func (b *Book) Pivots(sheet *Sheet) ([]Pivot, error) {
 	return pivots, err
 }
 
+// growPivotSources extends each source that is a plain range over the rows that are written just under it.
+func (c *change) growPivotSources() {
+	for i, pivot := range c.calculator.pivots {
+		source := pivot.source.Child("worksheetSource")
+		area, ok := formula.ParseArea(source.Attr("ref"))
+		if !ok || source.RelationID() != "" || c.book.sheet(source.Attr("sheet")) != c.sheet {
+			continue
+		}
+		for c.addsRow(Table{Area: area}) {
+			area.To.Row++
+			c.calculator.pivots[i].grown = area.String()
+		}
+	}
+}
+
 // expirePivots has each pivot table whose source has changed refreshed when the file is opened.
 func (c *change) expirePivots() (parts []ooxml.Part, err error) {
 	var expired []Pivot
 	for _, pivot := range c.calculator.pivots {
-		if !c.changesSource(pivot) {
+		if pivot.grown == "" && !c.changesSource(pivot) {
 			continue
 		}
 		expired = append(expired, pivot)
@@ -64,6 +81,9 @@ func (c *change) expirePivots() (parts []ooxml.Part, err error) {
 		editor, root, err := c.book.file.Edit(pivot.cache, "", nil)
 		if err != nil {
 			return nil, err
+		}
+		if pivot.grown != "" {
+			editor.Append(root.Child("cacheSource", "worksheetSource"), "", "ref", pivot.grown)
 		}
 		editor.Append(root, "", "refreshOnLoad", "1", "refreshedDate", "", "refreshedDateIso", "")
 		parts = append(parts, ooxml.Part{Name: pivot.cache, Content: editor.Bytes()})
