@@ -157,7 +157,10 @@ func (t *Table) readDates(i int, given DateOrder) {
 			return
 		}
 		day, withDay := ParseDate(v.Text, DayFirst)
-		month, withMonth := ParseDate(v.Text, MonthFirst)
+		month, withMonth := day, withDay
+		if startsWithYear := len(v.Text) > 4 && isDigits(v.Text[:4]); !startsWithYear {
+			month, withMonth = ParseDate(v.Text, MonthFirst)
+		}
 		if withDay {
 			fitting[DayFirst]++
 		}

@@ -51,6 +51,9 @@ func labelWords(v formula.Value) []string {
 // label returns the row's strongest label, and its other words, which may name a group.
 func (r Row) label() (strongest label, group string) {
 	for _, v := range r.Values {
+		if !strings.ContainsFunc(v.Text, unicode.IsLetter) {
+			continue
+		}
 		if found, rest := labelOf(labelWords(v)); found > strongest {
 			strongest, group = found, rest
 		}

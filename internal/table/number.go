@@ -36,7 +36,7 @@ type Number struct {
 // ParseNumber reads 1234.5, 1,234.50, 1 234, $5, 12%, (300) or 1e6, given the
 // decimal mark. An id is no number: 007, or more than 15 digits in a row.
 func ParseNumber(text string, mark Mark) (n Number, ok bool) {
-	if text = strings.Map(plainRune, text); IsID(text) {
+	if text = strings.Map(plainRune, text); IsID(text) || text != "" && text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
 		return n, false
 	}
 	sign := ""
@@ -109,7 +109,7 @@ func cutUnit(text string, unit *string) string {
 
 // ungrouped returns the digits of 1,234,567 or of India's 12,34,567, or "" for other groups.
 func ungrouped(whole string, mark Mark) string {
-	groups := strings.Split(strings.NewReplacer(string(mark.other()), "'", " ", "'").Replace(whole), "'")
+	groups := strings.Split(strings.ReplaceAll(strings.ReplaceAll(whole, string(mark.other()), "'"), " ", "'"), "'")
 	for i, group := range groups {
 		first, inner := i == 0, i > 0 && i < len(groups)-1
 		fits := len(group) == 3 || first && len(group) < 3 || inner && len(group) == 2 && strings.Contains(whole, ",")

@@ -98,9 +98,9 @@ func (t *Table) reviewDates(i int) {
 	var dates []*formula.Value
 	for _, row := range t.Rows {
 		v := &row.Values[i]
-		switch _, isDate := ParseDate(v.Text, ""); {
-		case isDate:
-			dates, timed = append(dates, v), timed || len(v.Text) > len(time.DateOnly) && !strings.HasSuffix(v.Text, midnight)
+		switch _, err := time.Parse(time.DateTime, v.Text); {
+		case err == nil: // as readDates wrote it
+			dates, timed = append(dates, v), timed || !strings.HasSuffix(v.Text, midnight)
 		case isPlaceholder(v.Text):
 			*v = formula.Value{}
 		case v.Kind != formula.Empty && !column.Unordered:
@@ -109,8 +109,8 @@ func (t *Table) reviewDates(i int) {
 		}
 	}
 	for _, v := range dates {
-		if v.Text = strings.TrimSuffix(v.Text, midnight); timed && len(v.Text) == len(time.DateOnly) {
-			v.Text += midnight
+		if !timed {
+			v.Text = strings.TrimSuffix(v.Text, midnight)
 		}
 	}
 }
