@@ -47,6 +47,15 @@ func report[T any](cache *reportCache, key string, build func() (value T, rows i
 	return value, asOf, nil
 }
 
+// forget drops the report that is kept under a key, if it is outdated.
+func forget[T any](cache *reportCache, key string, outdated func(T) bool) {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if kept := cache.kept[key]; kept != nil && outdated(kept.value.(T)) {
+		delete(cache.kept, key)
+	}
+}
+
 func (cache *reportCache) clear() {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,9 +15,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"skillgate/agent"
+	"skillgate/internal/store"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake/fakemodel"
 	"skillgate/internal/testkit/fake/faketelegram"
+	"skillgate/internal/testkit/storetest"
 )
 
 func (r *rig) failSends() {
@@ -127,6 +133,62 @@ func TestUsageKeepsARowForDeletedChats(t *testing.T) {
 		assert.Contains(t, v.get("/usage.csv").body, "Deleted chats,test-model,2,")
 		assert.Regexp(t, `\(deleted chats\) .* 2 +2000000`, r.MustRun("usage", "--by", "session"))
 	})
+}
+
+func TestAnUpgradeRecoversDeletedChatsUsageAndTheNewestName(t *testing.T) {
+	const variable, release = "SKILLGATE_TEST_RELEASED", "0130ff2"
+	binaries := filepath.SplitList(os.Getenv(variable))
+	i := slices.IndexFunc(binaries, func(path string) bool { return strings.Contains(path, release) })
+	if i < 0 {
+		t.Skip("set " + variable + " to a binary whose path names the release " + release)
+	}
+	onBothStores(t, func(t *testing.T, storeSection string) {
+		r := newRig(t, bottest.TelegramPolling)
+		r.scripts = map[string][]fakemodel.Reply{"dear": {{Text: "yes", Usage: fakemodel.Usage{Input: 1_000_000, Output: 500_000}}}}
+		r.configure(storeSection + consoleOn)
+		r.Binary = binaries[i]
+		r.Up()
+		r.Telegram.SetName(r.Member, "Zoe")
+		r.Ask(r.Private(r.Member, "dear"), "yes")
+		r.Telegram.SetName(r.Member, "Ann")
+		r.Ask(r.InGroup(r.Member, "dear"), "yes")
+		r.Ask(r.Private(r.Admin, "dear"), "yes")
+		r.MustRun("sessions", "delete", r.Session(r.Admin))
+		r.Process.Crash()
+		r.Binary = ""
+		r.Up()
+
+		assert.Equal(t, []string{
+			"Ann " + r.person(r.Member) + " 2 2,000,000 1,000,000 12.00 USD", "Deleted chats 1 ~1,500,000 ~0 6.00 USD", "Total 3 ~3,500,000 ~1,000,000 18.00 USD",
+		}, r.signIn().get("/usage").texts("tr")[1:])
+	})
+}
+
+func TestAKeptReportNamesNobodyWhoHasBeenErasedSince(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bottest.TelegramPolling)
+	r.configure(consoleOn)
+	ctx, db := t.Context(), storetest.OpenAt(t, store.Options{Dir: filepath.Join(r.Dir, "data", "store")})
+	message := store.Incoming{Key: "1", Session: "tg::77", From: agent.Speaker{ID: "77", Name: "Zebra"}, At: store.Address{Private: true}, Text: "hello"}
+	require.NoError(t, db.Accept(ctx, []store.Incoming{message}, 1, nil))
+	turn, _, err := db.NextTurn(ctx, message.Session)
+	require.NoError(t, err)
+	for range largeReport + 1 {
+		require.NoError(t, turn.Spend(ctx, agent.Usage{Model: "m", Input: 1}))
+	}
+	require.NoError(t, turn.End(ctx, store.Ending{Outcome: store.Answered}))
+	r.Up()
+	v := r.signIn()
+	addresses := []string{"/usage", "/usage?by=session", "/usage.csv"}
+	for _, address := range addresses {
+		assert.Contains(t, v.get(address).body, "Zebra", address)
+	}
+	assert.Contains(t, v.get("/usage").text(), "Counted at")
+
+	r.MustRun("people", "delete", "--yes", "tg:77")
+	for _, address := range addresses {
+		assert.NotRegexp(t, "Zebra|tg::?77", v.get(address).body, address)
+	}
 }
 
 func TestPeopleAreFoundByNameAndShownByTheirNewest(t *testing.T) {

@@ -70,10 +70,13 @@ func (v *visit) usageKey() string {
 	return ""
 }
 
-// usage returns a month's lines, the dearest first, or by day in order.
-func (v *visit) usage(month time.Time, by ...string) (ops.UsageReport, time.Time, error) {
+// usage returns a month's lines, the dearest first, or by day in order. A kept report is made again if it is
+// outdated, so that no page or file names someone whom another process has erased meanwhile.
+func (v *visit) usage(month time.Time, by []string, outdated func(ops.UsageReport) bool) (ops.UsageReport, time.Time, error) {
 	v.takeTime()
-	return report(&v.console.reports, fmt.Sprint("usage ", month, by), func() (ops.UsageReport, int, error) {
+	key := fmt.Sprint("usage ", month, by)
+	forget(&v.console.reports, key, outdated)
+	return report(&v.console.reports, key, func() (ops.UsageReport, int, error) {
 		usage, err := v.ops.Usage(v.ctx, ops.UsageQuery{Month: month, By: by})
 		slices.SortStableFunc(usage.Rows, func(a, b ops.UsageLine) int {
 			return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(costOf(b).Amount, costOf(a).Amount), cmp.Compare(b.Input+b.Output, a.Input+a.Output))
@@ -110,14 +113,22 @@ func usagePage(v *visit) error {
 }
 
 func (page *usageView) readLines(v *visit, month time.Time) error {
-	usage, asOf, err := v.usage(month, page.By)
+	onPage := func(usage ops.UsageReport) []ops.UsageLine {
+		skip := int(min(number(v.query("skip")), int64(len(usage.Rows))))
+		return usage.Rows[skip:min(skip+pageSize+1, len(usage.Rows))]
+	}
+	usage, asOf, err := v.usage(month, []string{page.By}, func(kept ops.UsageReport) bool {
+		return slices.ContainsFunc(onPage(kept), func(line ops.UsageLine) bool {
+			stays, _ := v.ops.Store.HasUsage(v.ctx, month, line.Person, line.Session) // after an error the report is made again
+			return !stays
+		})
+	})
 	if err != nil {
 		return err
 	}
 	page.Total, page.AsOf = newUsageLine(usage.Total, usage.Total), asOf
-	skip := int(min(number(v.query("skip")), int64(len(usage.Rows))))
 	var lines []usageLine
-	for _, line := range usage.Rows[skip:min(skip+pageSize+1, len(usage.Rows))] {
+	for _, line := range onPage(usage) {
 		if line.Person != "" {
 			newest, err := v.ops.Store.PersonName(v.ctx, line.Person)
 			if err != nil {
@@ -129,7 +140,7 @@ func (page *usageView) readLines(v *visit, month time.Time) error {
 	}
 	rows, err := withTitles(v, lines, func(line usageLine) agent.SessionID { return line.Session })
 	page.Lines = pageOf(rows, func(titled[usageLine]) string {
-		return v.console.link("/usage", "month", page.Month, "by", page.By, "skip", fmt.Sprint(skip+pageSize))
+		return v.console.link("/usage", "month", page.Month, "by", page.By, "skip", fmt.Sprint(number(v.query("skip"))+pageSize))
 	})
 	return err
 }
@@ -144,7 +155,7 @@ func usageCSV(v *visit) error {
 	if key := v.usageKey(); key != "" {
 		by = []string{key}
 	}
-	usage, _, err := v.usage(month, by...)
+	usage, _, err := v.usage(month, by, func(ops.UsageReport) bool { return true })
 	if err != nil {
 		return err
 	}

@@ -92,6 +92,20 @@ func (s *Store) ChatNamesOf(ctx context.Context, session agent.SessionID) (names
 	return names, err
 }
 
+// HasUsage reports whether a month's usage still names a person, or else a session. With neither it is true.
+func (s *Store) HasUsage(ctx context.Context, month time.Time, person string, session agent.SessionID) (bool, error) {
+	prefix := month.Format(monthLayout)
+	switch {
+	case person != "": // one lookup for each day, with which the key begins
+		return found(s.browse(ctx).row(`
+			SELECT 1 FROM usage WHERE day IN (SELECT day FROM spending WHERE day BETWEEN $1 AND $2) AND person = $3 LIMIT 1`,
+			prefix+"-01", prefix+"-31", person).Scan(new(int)))
+	case session != "":
+		return found(s.browse(ctx).row(`SELECT 1 FROM usage WHERE session = $1 LIMIT 1`, session).Scan(new(int)))
+	}
+	return true, nil
+}
+
 // WaitingPairings lists the people and groups whose codes are live, oldest first.
 func (s *Store) WaitingPairings(ctx context.Context) ([]Pairing, error) {
 	return collect(s.browse(ctx), pairingFields,
