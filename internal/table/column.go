@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -99,6 +100,7 @@ func (t *Table) typeColumns(separator rune, options Options) {
 			column.Doubt = fmt.Sprintf(`in %s the mark may be decimal or may group thousands: ask if you cannot tell, and pass decimal "." or ","`, quote(c.either, i))
 		default:
 			t.readNumbers(i, cmp.Or(mark, Point))
+			t.readSerialDays(i)
 		}
 	}
 }
@@ -134,14 +136,29 @@ func (t *Table) readNumbers(i int, mark Mark) {
 	}
 }
 
-// noteSerialDays points out dates that have lost their format, and are a spreadsheet's counts of days from 1954 to 2064.
-func (t *Table) noteSerialDays(i int) {
+// unixDay is a spreadsheet's number for 1970-01-01.
+const unixDay = 25569
+
+// readSerialDays finds dates that have lost their format, and are a spreadsheet's counts of days from 1954 to 2064.
+// Under a heading that leaves room for an amount, such as "Paid to date", they are only pointed out.
+func (t *Table) readSerialDays(i int) {
 	column := &t.Columns[i]
-	isDated := slices.ContainsFunc([]string{"date", "day", "日期", "时间"}, func(word string) bool { return strings.Contains(strings.ToLower(column.Name), word) })
-	if isDated && !slices.ContainsFunc(t.Rows, func(row Row) bool {
-		return row.Values[i].Kind == formula.Number && (row.Values[i].Number < 20_000 || row.Values[i].Number > 60_000)
+	name := " " + strings.ToLower(strings.ReplaceAll(column.Name, "_", " "))
+	isDated := slices.ContainsFunc([]string{"date", "day", "日期", "时间"}, func(word string) bool { return strings.Contains(name, word) })
+	if !isDated || len(t.Rows) == 0 || slices.ContainsFunc(t.Rows, func(row Row) bool {
+		return row.Values[i].Kind == formula.Number && (row.Values[i].Number < 20_000 || row.Values[i].Number > 60_000 || row.fact(i).Unit != "")
 	}) {
-		column.Note = cmp.Or(column.Note, "these numbers look like a spreadsheet's dates: date(column + 2415018.5) gives the day")
+		return
+	}
+	if isDate := strings.HasSuffix(name, " date") && !strings.HasSuffix(name, " to date") || strings.HasSuffix(name, "日期"); !isDate {
+		column.Note = "these numbers may be a spreadsheet's dates: date(column + 2415018.5) gives the day"
+		return
+	}
+	column.Type, column.Note = Dates, "its numbers are read as a spreadsheet's dates"
+	for _, row := range t.Rows {
+		if v := &row.Values[i]; v.Kind == formula.Number {
+			*v = TextValue(time.Unix(int64(math.Round((v.Number-unixDay)*24*60*60)), 0).UTC().Format(time.DateTime))
+		}
 	}
 }
 

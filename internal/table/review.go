@@ -25,7 +25,6 @@ func (t *Table) review() {
 		case Numbers:
 			t.reviewNumbers(i)
 			t.reviewUnits(i)
-			t.noteSerialDays(i)
 		case Dates:
 			t.reviewDates(i)
 		case Texts:

@@ -105,7 +105,7 @@ func (g Grid) takeDeclared(d Declared, all []Declared) Grid {
 		return !slices.ContainsFunc(all, func(other Declared) bool { return other != d && other.Area.Overlaps(cells) })
 	}
 	first, _ := slices.BinarySearchFunc(g.Rows, area.From.Row, func(row Row, number int) int { return row.Number - number })
-	if first == len(g.Rows) || area.From.Column < 1 {
+	if first == len(g.Rows) || area.From.Column < 1 || area.To.Column < area.From.Column {
 		return part
 	}
 	adjoins := func(column int) bool {

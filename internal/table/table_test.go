@@ -44,6 +44,7 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"day first":       with("2024-01-31", "31/01/2024", "2024-02-01", "1/2/2024"),
 		"month first":     with("2024-01-31", "1/31/2024", "2024-02-01", "2/1/2024"),
 		"Chinese":         with("2024-01-31", "2024年1月31日", "1234.5", "1234.5元"),
+		"day numbers":     with("Day", "Date", "2024-01-31", "45322", "2024-02-01", "45323"),
 		"total":           clean + "Total,,1214.5\n",
 		"spread total":    clean + "合  计,,1214.5\n",
 		"bare total":      clean + ",,1214.5\n",
@@ -107,13 +108,45 @@ func TestWhatCouldMakeASumWrongIsTold(t *testing.T) {
 
 func TestAnyTextGivesAWholeTableOrAnError(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
-	pieces := rapid.SampledFrom([]string{"\n", "\n", "\r", ",", ",", ";", "\t", `"`, "a", "Total", "1", "0", ".", "-", "%", "(", ")", "中", "1/2/2024", "sep="})
+	pieces := rapid.SampledFrom([]string{"\n", "\n", "\r", ",", ",", ";", "\t", `"`, "a", "Total", "Mean", "\n\n", ",,", "$", "USD", "2024", "1", "0", ".", "-", "%", "(", ")", "中", "1/2/2024", "sep="})
 	rapid.Check(t, func(t *rapid.T) {
-		if got, err := read(strings.Join(rapid.SliceOfN(pieces, 0, 60).Draw(t, "text"), "")); err == nil {
-			for _, row := range got.Rows {
-				require.Len(t, row.Values, len(got.Columns))
+		grid, err := ParseCSV(strings.Join(rapid.SliceOfN(pieces, 0, 60).Draw(t, "text"), ""))
+		if err != nil {
+			return
+		}
+		for _, part := range Split(grid, nil) {
+			if got, err := Read(part, Options{}); err == nil {
+				for _, row := range got.Rows {
+					require.Len(t, row.Values, len(got.Columns))
+				}
 			}
 		}
+	})
+}
+
+func TestSplittingASheetLosesNoCell(t *testing.T) {
+	require.NoError(t, flag.Set("rapid.seed", "1"))
+	cell := rapid.SampledFrom([]string{"", "", "", "a", "b", "Total", "Mean", "1", "2", "3", "$5", "€5", "2024", "2024-01-01"})
+	rapid.Check(t, func(t *rapid.T) {
+		var grid Grid
+		cells, number := 0, 0
+		for _, texts := range rapid.SliceOfN(rapid.SliceOfN(cell, 0, 7), 4, 20).Draw(t, "rows") {
+			number++
+			row := Row{Number: number}
+			for _, text := range texts {
+				row.Values = append(row.Values, TextValue(text))
+			}
+			grid.Rows, cells = append(grid.Rows, row), cells+row.filled()
+		}
+		for _, part := range Split(grid, nil) {
+			for _, row := range part.Rows {
+				cells -= row.filled()
+			}
+			if _, err := Read(part, Options{}); len(part.Rows) > 0 {
+				require.NoError(t, err)
+			}
+		}
+		require.Zero(t, cells)
 	})
 }
 
