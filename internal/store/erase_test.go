@@ -118,7 +118,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 }
 
 // folders are empty.
-func (d desk) folders() store.Folders {
+func (d desk) folders() attachments.Folders {
 	box, err := sandbox.New(sandbox.Options{Dir: filepath.Join(d.t.TempDir(), "{session}")})
 	require.NoError(d.t, err)
 	return attachments.Folders{Sandbox: box}
