@@ -14,7 +14,7 @@ import (
 const (
 	// erasureWait is how long a command waits for its erasure. The platform's other chats wait with it.
 	erasureWait = 500 * time.Millisecond
-	// erasureSweepEvery is how often the store is searched for erasures that a crash, a dead node or an open turn has left.
+	// erasureSweepEvery is how often the store is searched for erasures that a crash, a dead node or a running turn has left.
 	erasureSweepEvery = 2 * time.Second
 )
 

@@ -16,6 +16,8 @@ const (
 	runLength = 24
 	// minLength is the shortest whole line, or word with a digit, that is told from chance in prose.
 	minLength = 8
+	// A whole line of sentenceLength in sentenceWords words is a quotation even in the middle of a sentence.
+	sentenceLength, sentenceWords = 12, 3
 )
 
 // Mark stands where Redact took words out.
@@ -55,8 +57,10 @@ func (s *Set) Add(text string, since time.Time) {
 		case total == 0:
 		case total < minLength:
 			s.put(words, tinyLine, since)
-		case total < runLength:
+		case total < runLength && (total < sentenceLength || len(words) < sentenceWords):
 			s.put(words, shortLine, since)
+		case total < runLength:
+			s.put(words, run, since)
 		default:
 			s.addRuns(words, since)
 		}
@@ -165,14 +169,22 @@ func (s *Set) find(text string, visit func(match)) {
 	}
 }
 
-// setOff reports whether more than spaces stand after the ith word, or no word is on one side.
+// setOff reports whether a sentence could end after the ith word: at punctuation, at the edge
+// of the text, at a change of script, or at a space in a script that needs none.
 func setOff(text string, words []word, i int) bool {
-	return i < 0 || i == len(words)-1 || strings.Trim(text[words[i].end:words[i+1].start], " ") != ""
+	if i < 0 || i == len(words)-1 {
+		return true
+	}
+	before, after := words[i], words[i+1]
+	between := text[before.end:after.start]
+	return strings.Trim(between, " ") != "" || before.alone != after.alone || before.alone && between != ""
 }
 
 type word struct {
 	start, end, length int
 	digest             uint64
+	// alone marks a character of a script without spaces.
+	alone bool
 }
 
 func extend(digest uint64, w word) uint64 {
@@ -201,18 +213,17 @@ func split(text string) (words []word) {
 			words, current = append(words, current), word{}
 		}
 	}
-	wasAlone := false
 	for at, r := range text {
 		alone := r > unicode.MaxLatin1 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 		inWord := alone || unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r)
-		if alone || wasAlone || !inWord {
+		if alone || current.alone || !inWord {
 			flush(at)
 		}
-		if wasAlone = alone; !inWord {
+		if !inWord {
 			continue
 		}
 		if current.length == 0 {
-			current.start = at
+			current.start, current.alone = at, alone
 		}
 		if current.length++; alone {
 			current.length++

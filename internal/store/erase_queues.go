@@ -12,27 +12,34 @@ import (
 	"skillgate/agent"
 )
 
-// eraseInInbox takes what goes out of the replies that quote it.
+// eraseInInbox takes what goes out of the messages that reply to it or name it.
 func (e *quotations) eraseInInbox(ctx context.Context) error {
-	var replies []int64
+	var changed []int64
 	err := e.store.browse(ctx).each(func(row scanner) error {
 		var id int64
 		var message Incoming
 		err := row.Scan(&id, asJSON(&message))
-		if message.Quote != (Quote{}) && e.isErasedQuote(message.Quote, message.ReceivedAt) {
-			replies = append(replies, id)
+		if e.rewriteIncoming(&message) {
+			changed = append(changed, id)
 		}
 		return err
-	}, `SELECT id, body FROM inbox WHERE session = $1 AND body LIKE '%"quote":%'`, e.share.Session)
+	}, `SELECT id, body FROM inbox WHERE session = $1 AND body <> '{}'`, e.share.Session)
 	if err != nil {
 		return err
 	}
-	return e.store.editInbox(ctx, replies, func(message *Incoming) {
+	return e.store.editInbox(ctx, changed, func(message *Incoming) { e.rewriteIncoming(message) })
+}
+
+func (e *quotations) rewriteIncoming(message *Incoming) (changed bool) {
+	text, quote := message.Text, message.Quote
+	message.Text = e.fileNames.Redact(text, message.ReceivedAt)
+	if quote != (Quote{}) && e.isErasedQuote(quote, message.ReceivedAt) {
 		message.Quote = Quote{}
 		message.Attachments = slices.DeleteFunc(message.Attachments, func(attachment Attachment) bool {
 			return slices.ContainsFunc(e.files, func(file SentFile) bool { return file.Ref == attachment.Ref })
 		})
-	})
+	}
+	return message.Text != text || message.Quote != quote
 }
 
 func (s *Store) editInbox(ctx context.Context, ids []int64, edit func(*Incoming)) error {
@@ -79,10 +86,10 @@ func (e *quotations) eraseInOutbox(ctx context.Context) error {
 		switch unsent := !m.Done && m.NextPart == ""; {
 		case holdsFile:
 			emptied = append(emptied, m.ID)
-		case unsent && text != m.Markdown:
+		case unsent && m.turn != 0 && text != m.Markdown:
 			m.Markdown, m.Mentions = text, nil
 			redacted = append(redacted, m.Delivery)
-		case text != m.Markdown, m.Done && e.words.Holds(m.Markdown, m.QueuedAt):
+		case text != m.Markdown, m.turn == 0 && e.listed.Holds(m.Markdown, m.QueuedAt), m.Done && e.words.Holds(m.Markdown, m.QueuedAt):
 			emptied = append(emptied, m.ID)
 		}
 	}

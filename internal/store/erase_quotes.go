@@ -15,18 +15,6 @@ import (
 	"skillgate/internal/passage"
 )
 
-// What stands where something erased was quoted.
-const (
-	erasedResult = `{"ok":true,"erased":"this result may have quoted something that has been erased since, and is no longer kept"}`
-	erasedAnswer = "[This answer quoted something that has been erased since.]"
-	erasedReply  = "[in reply to a message that has been erased]"
-	erasedFile   = "[a file that has been erased]"
-	recalledText = "[a message that was recalled]"
-
-	// replyPrefix starts the line in which a person's message holds the one that it replies to.
-	replyPrefix = "[in reply to "
-)
-
 // storedMessage is a row of messages. For a result, call is the call that it answers.
 type storedMessage struct {
 	agent.Message
@@ -79,6 +67,10 @@ type quotations struct {
 	folders Folders
 
 	words passage.Set
+	// listed are the person's names, notes and schedules, as a list shows them. What others have said does not spare these.
+	listed passage.Set
+	// fileNames are those that the bot gave to the files. They go even where a person has typed them.
+	fileNames passage.Set
 	// since is when the first thing of each kind that goes was stored.
 	since map[agent.Quotes]time.Time
 	// results are those that go whatever their words are.
@@ -126,29 +118,44 @@ func (e *quotations) mayQuote(kind agent.Quotes, at time.Time) bool {
 	return goes && !at.Before(since)
 }
 
-// talkID is how a result names kept talk.
-var talkID = regexp.MustCompile(`"t[0-9]+"`)
+// entryID is how a result names an entry of the history.
+var entryID = regexp.MustCompile(`"[mt][0-9]+"`)
 
-// gatherTurns takes in the words of the turns and talk that go. Of the talk, only what a model was given can have been quoted.
+// entriesRead returns the ids of the entries that tools have given to a model.
+func (q queries) entriesRead(session agent.SessionID) (map[string]bool, error) {
+	read := map[string]bool{}
+	return read, q.eachMessage(session, func(m storedMessage) {
+		if m.quotes() == agent.QuotesHistory {
+			for _, id := range entryID.FindAllString(m.Text, -1) {
+				read[strings.Trim(id, `"`)] = true
+			}
+		}
+	})
+}
+
+// gatherTurns takes in the words of the turns and talk that go.
 func (e *quotations) gatherTurns(q queries) error {
 	if e.recalledIn != 0 {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)
 		e.goesSince(agent.QuotesHistory, e.recalled.ReceivedAt)
 	}
-	read := map[string]bool{}
-	err := q.eachMessage(e.share.Session, func(m storedMessage) {
+	read, err := q.entriesRead(e.share.Session)
+	if err != nil {
+		return err
+	}
+	err = q.eachMessage(e.share.Session, func(m storedMessage) {
 		switch goes, quotes := e.share.Has(m.turn, 0), m.quotes(); {
+		case goes && m.Role == agent.RoleAssistant && read[EntryID{SourceMessage, m.ID}.String()]:
+			e.words.Add(m.Text, m.at)
 		case goes && m.Role == agent.RoleUser:
 			e.words.Add(ownWords(m.Text), m.at)
 			e.goesSince(agent.QuotesHistory, m.at)
 		case goes && (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules):
 			// The note or schedule that this call made may have been listed, and removed since.
 			if texts := stringsIn(m.call.Arguments); len(texts) > 0 {
-				e.words.Add(slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) }), m.at)
-			}
-		case quotes == agent.QuotesHistory:
-			for _, id := range talkID.FindAllString(m.Text, -1) {
-				read[strings.Trim(id, `"`)] = true
+				longest := slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) })
+				e.words.Add(longest, m.at)
+				e.listed.Add(longest, m.at)
 			}
 		}
 	})
@@ -181,6 +188,7 @@ func (e *quotations) gatherOwned(q queries) error {
 	for _, file := range e.files {
 		e.paths = append(e.paths, file.Path)
 		e.words.AddName(path.Base(file.Path))
+		e.fileNames.AddName(path.Base(file.Path))
 		if parts := strings.SplitN(path.Base(file.Path), "-", 3); len(parts) == 3 {
 			e.words.Add(parts[2], time.Time{}) // the sender's own name for it
 		}
@@ -195,10 +203,12 @@ func (e *quotations) gatherOwned(q queries) error {
 	}
 	for _, name := range e.names {
 		e.words.AddName(name)
+		e.listed.AddName(name)
 	}
 	if err := e.eachNoteAndSchedule(q, func(text string, goes bool) {
 		if goes {
 			e.words.Add(text, time.Time{})
+			e.listed.Add(text, time.Time{})
 		}
 	}); err != nil {
 		return err
@@ -231,9 +241,9 @@ func (e *quotations) eachNoteAndSchedule(q queries, visit func(text string, goes
 	return errors.Join(notesErr, ownErr, schedulesErr)
 }
 
-// gatherResults finds the results that may quote what goes. What those read from files is looked for in the answers too.
+// gatherResults finds the results that may quote a file or a job that goes. What those read from files is looked for in the answers too.
 func (e *quotations) gatherResults(q queries) error {
-	if len(e.since) == 0 {
+	if len(e.files) == 0 && e.person == "" {
 		return nil
 	}
 	return q.eachMessage(e.share.Session, func(m storedMessage) {
@@ -247,7 +257,7 @@ func (e *quotations) gatherResults(q queries) error {
 			for _, text := range stringsIn(m.Text) {
 				e.words.Add(text, m.at)
 			}
-		} else if quotes != agent.QuotesAnyFile && e.mayQuote(quotes, m.at) {
+		} else if quotes == agent.QuotesJobs && e.mayQuote(quotes, m.at) {
 			e.results[m.ID] = true
 		}
 	})
@@ -297,6 +307,7 @@ func (e *quotations) spareOthers(q queries) error {
 		e.eachNoteAndSchedule(q, func(text string, goes bool) {
 			if !goes {
 				e.words.Spare(text)
+				e.listed.Spare(text)
 			}
 		}))
 }
@@ -322,97 +333,3 @@ func stringsIn(encoded string) (texts []string) {
 	return texts
 }
 
-// rewrite takes what goes out of a message that stays, and reports whether that changed it.
-func (e *quotations) rewrite(m *storedMessage) bool {
-	before := m.Message
-	switch m.Role {
-	case agent.RoleUser:
-		m.Text = e.withoutErased(*m)
-	case agent.RoleTool:
-		quotes := m.quotes()
-		if (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules) && m.Text != erasedResult && e.person != "" &&
-			e.words.Holds(strings.Join(stringsIn(m.Text), "\n"), m.at) {
-			e.results[m.ID], e.listing[m.turn] = true, true
-		}
-		if e.results[m.ID] {
-			m.Text, m.Images = erasedResult, nil
-		} else if m.Text != erasedResult {
-			m.Text = e.redactJSON(m.Text, m.at, erasedResult)
-		}
-	case agent.RoleAssistant:
-		if m.Text = e.words.Redact(m.Text, m.at); e.listing[m.turn] && m.Text != "" {
-			m.Text = erasedAnswer
-		}
-		m.Calls = slices.Clone(m.Calls)
-		for i, call := range m.Calls {
-			m.Calls[i].Arguments = e.redactJSON(call.Arguments, m.at, "{}")
-		}
-	}
-	m.Images = slices.DeleteFunc(slices.Clone(m.Images), func(image agent.Image) bool { return e.isErasedPath(image.Path) })
-	changed := m.Text != before.Text || len(m.Images) != len(before.Images) ||
-		!slices.EqualFunc(m.Calls, before.Calls, func(a, b agent.ToolCall) bool { return a.Arguments == b.Arguments })
-	// Reasoning is signed by its provider, so it cannot be edited.
-	if reasoning := string(m.Replay.Fields); reasoning != "" && (changed || e.listing[m.turn] || e.words.Redact(reasoning, m.at) != reasoning) {
-		m.Replay, changed = agent.Replay{}, true
-	}
-	return changed
-}
-
-// redactJSON returns otherwise if taking the quotations out would break the JSON.
-func (e *quotations) redactJSON(encoded string, at time.Time, otherwise string) string {
-	redacted := e.words.Redact(encoded, at)
-	if redacted != encoded && !json.Valid([]byte(redacted)) {
-		return otherwise
-	}
-	return redacted
-}
-
-// withoutErased is a person's message without the erased things that were put into it for the model.
-func (e *quotations) withoutErased(m storedMessage) string {
-	text := m.Text
-	if m.turn == e.recalledIn && e.recalled.Text != "" {
-		text = strings.TrimSuffix(strings.Replace(text+"\n", "\n"+e.recalled.Text+"\n", "\n"+recalledText+"\n", 1), "\n")
-	}
-	lines := strings.Split(text, "\n")
-	for i, line := range lines {
-		if quote, ok := strings.CutPrefix(line, replyPrefix); ok {
-			if author, quoted, _ := strings.Cut(quote, `: "`); e.isErasedQuote(Quote{author, `"` + quoted}, m.at) {
-				lines[i] = erasedReply
-			}
-		} else if match := savedAs.FindStringSubmatch(line); match != nil && strings.HasPrefix(line, "[") && e.isErasedPath(match[1]) {
-			lines[i] = erasedFile
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
-func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {
-	return slices.Contains(e.names, quote.Author) || e.words.Holds(quote.Text, at)
-}
-
-// replaceMessages also drops a summary that drew on them, and indexes anew those that were indexed.
-func (e *quotations) replaceMessages(t *tx, messages []agent.Message) error {
-	session, ids := e.share.Session, make([]int64, len(messages))
-	if err := t.lockHistory(session); err != nil {
-		return err
-	}
-	for i, message := range messages {
-		ids[i] = message.ID
-		if err := t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, asJSON(message)); err != nil {
-			return err
-		}
-		indexed, err := t.unindex(session, EntryID{SourceMessage, message.ID})
-		if indexed {
-			var stored storedEntry
-			err = t.row(`SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id WHERE messages.id = $1`,
-				message.ID).Scan(storedEntryFields(&stored)...)
-			if err == nil {
-				err = e.store.index(t, session, stored.entry())
-			}
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return t.dropSummaryOf(session, ids)
-}

@@ -11,7 +11,7 @@ import (
 
 // An erasure that a chat asks for is one short commit, which hides what it covers. FinishErasures does the rest.
 
-// ErrErasureWaits means that an erasure goes on once the session's open turn has ended.
+// ErrErasureWaits means that an erasure goes on once the session's running turn has ended.
 var ErrErasureWaits = errors.New("the erasure waits for a turn")
 
 // erasureStage is how far an erasure has got. It is a stored format.
@@ -20,7 +20,7 @@ type erasureStage int64
 const (
 	// Until stageDeleting, other rows may quote what goes, so no turn begins in the session.
 	stageAsked erasureStage = iota
-	// stageWaiting has erased the quotations, but an open turn may yet add some.
+	// stageWaiting has erased the quotations, but a running turn may yet add some.
 	stageWaiting
 	stageDeleting
 )
@@ -189,19 +189,20 @@ func (q queries) covered(e erasure) (share Share, err error) {
 	if share.Talk, err = column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id`, e.session, e.talkFrom, e.talkThrough); err != nil || e.Forget == nil {
 		return share, err
 	}
-	share.Turns, err = column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 ORDER BY id`, e.session, e.Forget.Turn)
+	share.Turns, err = column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 AND ended_at > 0 ORDER BY id`, e.session, e.Forget.Turn)
 	return share, err
 }
 
 // eraseTraces removes an erasure's files and the quotations of what it covers, and moves it to its next stage.
 func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) error {
 	q := s.browse(ctx)
-	turnOpen, err := found(q.row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0`, e.session).Scan(new(int)))
+	// A turn that waits for an approval reads its messages again when it goes on.
+	turnRuns, err := found(q.row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, e.session).Scan(new(int)))
 	if err != nil {
 		return err
 	}
 	next := stageDeleting
-	if turnOpen && e.Forget == nil {
+	if turnRuns && e.Forget == nil {
 		if next = stageWaiting; e.stage == stageWaiting {
 			return ErrErasureWaits
 		}
@@ -295,7 +296,9 @@ func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 			return err
 		}
 	}
-	if err := s.emptyBodies(ctx, inbox, outbox); err != nil {
+	// The message of a turn that has not ended keeps its sender and address.
+	err = s.editInbox(ctx, []int64{e.Recalled}, func(message *Incoming) { message.Text, message.Quote, message.Attachments = recalledText, Quote{}, nil })
+	if err = errors.Join(err, s.emptyBodies(ctx, inbox, outbox)); err != nil {
 		return err
 	}
 	if err := s.erase(ctx, share); err != nil {

@@ -24,7 +24,7 @@ func (c *chatBot) sendFile(message fake.Message, word string) {
 // storedFiles returns the contents of all files below a folder of the bot's home.
 func (c *chatBot) storedFiles(folder string) (contents []string) {
 	require.NoError(c.t, filepath.WalkDir(filepath.Join(c.Dir, folder), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
+		if err == nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".skillgate-mark-") {
 			if content, err := os.ReadFile(path); err == nil { // it may just have been pruned
 				contents = append(contents, string(content))
 			}

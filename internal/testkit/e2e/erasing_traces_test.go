@@ -148,6 +148,7 @@ func TestNoMarkerOfAnErasedPersonIsLeftAnywhere(t *testing.T) {
 			func() {
 				c.chat(c.Member, "a zebra in the talk")
 				c.do(other, "history_read", `{}`)
+				c.Ask(c.InGroup(other, "that was all"), "echo: that was all") // after the last part of that answer
 			},
 			func() {
 				c.do(c.Member, "memory_store", `{"content":"zebra"}`)

@@ -103,11 +103,7 @@ func TestSumUpThisMorningsTalk(t *testing.T) {
 		c.Ask(c.InGroup(c.Admin, "/listen off"), "deleted the talk")
 		c.chat(c.Member, "the build is blue")
 		c.Ask(c.InGroup(c.Member, chatCalls("history_search", `{"query":"green"}`)), `"hits":[]`)
-		for _, message := range c.lastRequest().Messages {
-			if message.Role != "assistant" { // its own answers stay
-				assert.NotRegexp(t, "is red|周五|is green|is blue", message.Text)
-			}
-		}
+		assert.NotRegexp(t, "is red|周五|is green|is blue", string(c.lastRequest().Body))
 	})
 }
 

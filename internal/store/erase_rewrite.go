@@ -1,0 +1,121 @@
+package store
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"skillgate/agent"
+)
+
+// What stands where something erased was quoted.
+const (
+	erasedResult = `{"ok":true,"erased":"this result may have quoted something that has been erased since, and is no longer kept"}`
+	erasedAnswer = "[This answer quoted something that has been erased since.]"
+	erasedReply  = "[in reply to a message that has been erased]"
+	erasedFile   = "[a file that has been erased]"
+	recalledText = "[a message that was recalled]"
+
+	// replyPrefix starts the line in which a person's message holds the one that it replies to.
+	replyPrefix = "[in reply to "
+)
+
+// rewrite takes what goes out of a message that stays, and reports whether that changed it.
+func (e *quotations) rewrite(m *storedMessage) bool {
+	before := m.Message
+	switch m.Role {
+	case agent.RoleUser:
+		m.Text = e.withoutErased(*m)
+	case agent.RoleTool:
+		quotes := m.quotes()
+		if (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules) && m.Text != erasedResult &&
+			e.listed.Holds(strings.Join(stringsIn(m.Text), "\n"), m.at) {
+			e.results[m.ID], e.listing[m.turn] = true, true
+		}
+		if e.results[m.ID] || quotes == agent.QuotesHistory && e.mayQuote(quotes, m.at) {
+			m.Text, m.Images = erasedResult, nil
+		} else if m.Text != erasedResult {
+			m.Text = e.redactJSON(m.Text, m.at, erasedResult)
+		}
+	case agent.RoleAssistant:
+		if m.Text = e.words.Redact(m.Text, m.at); e.listing[m.turn] && m.Text != "" {
+			m.Text = erasedAnswer
+			e.words.Add(before.Text, m.at) // a later answer may repeat this one
+		}
+		m.Calls = slices.Clone(m.Calls)
+		for i, call := range m.Calls {
+			m.Calls[i].Arguments = e.redactJSON(call.Arguments, m.at, "{}")
+		}
+	}
+	if m.Role != agent.RoleTool && m.Text != before.Text {
+		e.goesSince(agent.QuotesHistory, m.at)
+	}
+	m.Images = slices.DeleteFunc(slices.Clone(m.Images), func(image agent.Image) bool { return e.isErasedPath(image.Path) })
+	changed := m.Text != before.Text || len(m.Images) != len(before.Images) ||
+		!slices.EqualFunc(m.Calls, before.Calls, func(a, b agent.ToolCall) bool { return a.Arguments == b.Arguments })
+	// Reasoning is signed by its provider, so it cannot be edited.
+	if reasoning := string(m.Replay.Fields); reasoning != "" && (changed || e.listing[m.turn] || e.words.Redact(reasoning, m.at) != reasoning) {
+		m.Replay, changed = agent.Replay{}, true
+	}
+	return changed
+}
+
+// redactJSON returns otherwise if taking the quotations out would break the JSON.
+func (e *quotations) redactJSON(encoded string, at time.Time, otherwise string) string {
+	redacted := e.words.Redact(encoded, at)
+	if redacted != encoded && !json.Valid([]byte(redacted)) {
+		return otherwise
+	}
+	return redacted
+}
+
+// withoutErased is a person's message without the erased things that were put into it for the model.
+func (e *quotations) withoutErased(m storedMessage) string {
+	text := m.Text
+	if m.turn == e.recalledIn && e.recalled.Text != "" {
+		text = strings.TrimSuffix(strings.Replace(text+"\n", "\n"+e.recalled.Text+"\n", "\n"+recalledText+"\n", 1), "\n")
+	}
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if quote, ok := strings.CutPrefix(line, replyPrefix); ok {
+			if author, quoted, _ := strings.Cut(quote, `: "`); e.isErasedQuote(Quote{author, `"` + quoted}, m.at) {
+				lines[i] = erasedReply
+			}
+		} else if match := savedAs.FindStringSubmatch(line); match != nil && strings.HasPrefix(line, "[") && e.isErasedPath(match[1]) {
+			lines[i] = erasedFile
+		}
+	}
+	return e.fileNames.Redact(strings.Join(lines, "\n"), m.at)
+}
+
+func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {
+	return slices.Contains(e.names, quote.Author) || e.words.Holds(quote.Text, at)
+}
+
+// replaceMessages also drops a summary that drew on them, and indexes anew those that were indexed.
+func (e *quotations) replaceMessages(t *tx, messages []agent.Message) error {
+	session, ids := e.share.Session, make([]int64, len(messages))
+	if err := t.lockHistory(session); err != nil {
+		return err
+	}
+	for i, message := range messages {
+		ids[i] = message.ID
+		if err := t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, asJSON(message)); err != nil {
+			return err
+		}
+		indexed, err := t.unindex(session, EntryID{SourceMessage, message.ID})
+		if indexed {
+			var stored storedEntry
+			err = t.row(`SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id WHERE messages.id = $1`,
+				message.ID).Scan(storedEntryFields(&stored)...)
+			if err == nil {
+				err = e.store.index(t, session, stored.entry())
+			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return t.dropSummaryOf(session, ids)
+}
