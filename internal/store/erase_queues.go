@@ -84,12 +84,12 @@ func (e *quotations) eraseInOutbox(ctx context.Context) error {
 			text = erasedAnswer
 		}
 		switch unsent := !m.Done && m.NextPart == ""; {
-		case holdsFile:
+		case holdsFile, m.turn == 0 && e.listed.Holds(m.Markdown, m.QueuedAt):
 			emptied = append(emptied, m.ID)
-		case unsent && m.turn != 0 && text != m.Markdown:
+		case unsent && text != m.Markdown:
 			m.Markdown, m.Mentions = text, nil
 			redacted = append(redacted, m.Delivery)
-		case text != m.Markdown, m.turn == 0 && e.listed.Holds(m.Markdown, m.QueuedAt), m.Done && e.words.Holds(m.Markdown, m.QueuedAt):
+		case text != m.Markdown, m.Done && e.words.Holds(m.Markdown, m.QueuedAt):
 			emptied = append(emptied, m.ID)
 		}
 	}

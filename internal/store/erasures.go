@@ -28,6 +28,8 @@ const (
 const (
 	// erasureHold is how long a turn waits before it asks again whether it may begin.
 	erasureHold = 100 * time.Millisecond
+	// talkPart is how much kept talk is deleted before the next look for a newer erasure.
+	talkPart = 2000
 
 	// turnsHeld is the SQL condition that no turn may begin in the session $1.
 	turnsHeld = `EXISTS (SELECT 1 FROM erasures WHERE session = $1 AND stage < 2)`
@@ -280,9 +282,16 @@ func (q queries) attachmentsIn(share Share) (map[string]time.Time, error) {
 		share.Session, share.Talk[0], share.Talk[len(share.Talk)-1])
 }
 
-// deleteCovered deletes an erasure's own rows, and then the erasure.
+// deleteCovered deletes an erasure's own rows, and then the erasure. Of much talk it deletes
+// only a part at each call, so that a later erasure, which holds up turns, need not wait for all.
 func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 	q := s.browse(ctx)
+	part, err := column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id LIMIT $4`, e.session, e.talkFrom, e.talkThrough, talkPart)
+	if err != nil {
+		return err
+	} else if len(part) == talkPart {
+		return s.erase(ctx, Share{Session: e.session, Talk: part})
+	}
 	share, err := q.covered(e)
 	if err != nil {
 		return err

@@ -22,7 +22,7 @@ func TestAnErasureHidesAtOnceAndIsFinishedByAnotherProcess(t *testing.T) {
 		d.keep(ann, "zebra", time.Now())
 		require.Len(t, d.find("zebra"), 1)
 		d.tamper(options, `
-			WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 450)
+			WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 2100)
 			INSERT INTO talk (key, session, person, body, said_at, shown) SELECT 'k' || n, 'tg::-1', 'tg:1', '{"text":"zebra"}', n, TRUE FROM numbers`)
 
 		require.NoError(t, d.StopListening(ctx, d.session))
