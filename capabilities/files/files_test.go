@@ -40,7 +40,7 @@ func newBench(t *testing.T, adjust ...func(*Options)) *bench {
 	box, err := sandbox.New(sandbox.Options{Dir: dir + "/{session}", StateDir: t.TempDir(), Forbidden: []string{b.skills}, MaxFileBytes: 1000, TrashRetention: time.Hour})
 	require.NoError(t, err)
 	b.gate = capabilities.NewGate(b.skills, b.store)
-	options := Options{Sandbox: box, Store: b.store, MaxReadBytes: 65536, SkillsDir: b.skills, ReadableSkillFile: b.gate.ReadableSkillFile}
+	options := Options{Sandbox: box, Store: b.store, MaxReadBytes: 65536, SkillsDir: b.skills, ReadableSkillFile: b.gate.ReadableSkillFile, VetLinks: b.gate.VetLinks}
 	for _, change := range adjust {
 		change(&options)
 	}
