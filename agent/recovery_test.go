@@ -175,7 +175,7 @@ func TestOnlyTheRefusedPartIsLeftOutAndEveryoneIsTold(t *testing.T) {
 			assert.Equal(t, "my name is Ann", last.Messages[0].Text)
 			assert.Len(t, last.Messages[0].Images, 1)
 			assert.Len(t, last.Tools, test.tools)
-			assert.EqualValues(t, len(slices.DeleteFunc(r.server.Requests(), func(r request) bool { return holds(r, poison) || r.HasTool("ping") })), r.usage()[0].Calls,
+			assert.EqualValues(t, len(slices.DeleteFunc(r.server.Requests(), func(r request) bool { return holds(r, poison) })), r.usage()[0].Calls,
 				"every accepted trial is counted")
 		})
 	}

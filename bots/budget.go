@@ -38,6 +38,7 @@ var (
 		Zh: "%s 已达到 %s 的上限（%s），在 %s 之前将被拒绝。调高该配置项即可解除；0 表示不设上限。",
 	}
 	budgetNearlySpent = phrase.Phrase{En: "%s has reached 80%% of %s: %s.", Zh: "%s 的费用已达上限的 80%%（%s）：%s。"}
+	someoneOn         = phrase.Phrase{En: "Someone on %s", Zh: "%s 上的一位用户"}
 	thisBot           = phrase.Phrase{En: "This bot", Zh: "本机器人"}
 
 	statusCost      = phrase.Phrase{En: "\n- Your cost today: %s\n- This chat's cost today: %s", Zh: "\n- 你今日的费用：%s\n- 本会话今日的费用：%s"}
@@ -114,29 +115,18 @@ func (t *turnRun) warnOfBudgets(ctx context.Context) {
 			continue
 		}
 		language, key := t.speaker.Language, budgetKeys[budget.scope]
-		text := budgetNearlySpent.In(language, t.spender(budget.scope), phrase.Code(key), ofCostBudget(language, budget.cost, budget.limit, t.settings.Agent.Currency))
+		toAdmins := t.toAdminsAbout(budget.scope, func(spender string) string {
+			return budgetNearlySpent.In(language, spender, phrase.Code(key), ofCostBudget(language, budget.cost, budget.limit, t.settings.Agent.Currency))
+		})
 		notice := store.BudgetNotice{Scope: budget.scope, Subject: "nearly " + budget.limit.String()}
 		var first bool
-		if first, err = t.turn.TellOnce(ctx, notice, t.toAdminsAbout(budget.scope, text)...); first {
+		if first, err = t.turn.TellOnce(ctx, notice, toAdmins...); first {
 			slog.Warn("a budget is 80% spent", "budget", key, "spent", budget.cost.Amount, "cap", budget.limit, "session", t.turn.Session)
 		}
 	}
 	if err != nil {
 		slog.Warn("cannot tell the admins of a nearly spent budget", "session", t.turn.Session, "error", err)
 	}
-}
-
-// spender names whom a cap holds for.
-func (t *turnRun) spender(scope agent.BudgetScope) string {
-	switch {
-	case scope == agent.SessionBudget:
-		return phrase.Code(string(t.turn.Session))
-	case !isPersonal(scope):
-		return thisBot.In(t.speaker.Language)
-	case t.last.Event != nil:
-		return phrase.Code(t.speaker.Name)
-	}
-	return phrase.Code(label(t.speaker))
 }
 
 func isPersonal(scope agent.BudgetScope) bool {
@@ -160,8 +150,8 @@ func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, pa
 	scope, language := reached.Scope, t.speaker.Language
 	key, limit, reset := phrase.Code(budgetKeys[scope]), t.budgetCap(scope), budgetReset(scope, t.options.Zone)
 
-	toAdmins := slices.DeleteFunc(t.toAdminsAbout(scope, budgetReached.In(language, t.spender(scope), key, limit, reset)),
-		func(notice store.Outgoing) bool { return notice.Session == t.turn.Session })
+	toAdmins := t.toAdminsAbout(scope, func(spender string) string { return budgetReached.In(language, spender, key, limit, reset) })
+	toAdmins = slices.DeleteFunc(toAdmins, func(notice store.Outgoing) bool { return notice.Session == t.turn.Session })
 	if first, err := t.turn.TellOnce(ctx, store.BudgetNotice{Scope: scope, Subject: "reached " + limit}, toAdmins...); err != nil {
 		return ending, err
 	} else if first {
@@ -193,12 +183,24 @@ func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, pa
 	return ending, nil
 }
 
-// toAdminsAbout addresses a notice about a cap. One that names the speaker is theirs, and is erased with them.
-func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, markdown string) []store.Outgoing {
-	notices := t.settings.toAllAdmins(markdown)
-	for i, notice := range notices {
-		if isPersonal(scope) && notice.Session.Platform() == t.turn.Session.Platform() {
+// toAdminsAbout addresses a notice about a cap, which word makes from whom the cap holds for. A person
+// is named only on their own platform, and the notice is then theirs, so that erasing them reaches it.
+func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, word func(spender string) string) []store.Outgoing {
+	spender, isPerson := thisBot.In(t.speaker.Language), false
+	switch {
+	case scope == agent.SessionBudget:
+		spender, isPerson = phrase.Code(string(t.turn.Session)), t.turn.Chat.Private
+	case isPersonal(scope) && t.last.Event != nil:
+		spender = phrase.Code(t.speaker.Name)
+	case isPersonal(scope):
+		spender, isPerson = phrase.Code(label(t.speaker)), true
+	}
+	notices := t.settings.toAllAdmins(word(spender))
+	for i := 0; isPerson && i < len(notices); i++ {
+		if platform := t.turn.Session.Platform(); notices[i].Session.Platform() == platform {
 			notices[i].Origin.Speaker = t.speaker.ID
+		} else {
+			notices[i].Markdown = word(someoneOn.In(t.speaker.Language, phrase.Code(string(platform))))
 		}
 	}
 	return notices

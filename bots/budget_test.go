@@ -56,6 +56,20 @@ func TestSchedulesPastACapAreSkippedAndTheChatAndAdminsAreToldOnce(t *testing.T)
 	})
 }
 
+func TestAdminsElsewhereAreNotToldWhoReachedACap(t *testing.T) {
+	r := newRig(t, storetest.Open(t))
+	r.settings.Rosters["other"] = Roster{Admins: []string{"chief"}}
+	r.settings.Agent.Budget.User = 1
+	r.start()
+	r.say("ann", "hello")
+	r.expect("hello")
+	r.say("ann", "again")
+	r.expect("`ann` has reached")
+	elsewhere, err := r.store.Export(t.Context(), "other::chief")
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(elsewhere), "Someone on `test` has reached")
+}
+
 func TestEachHookHasACapOfItsOwn(t *testing.T) {
 	r := cappedRig(t, storetest.Open(t))
 	for _, name := range []string{"ci", "ci", "ci", "ci", "ci", "alerts"} {

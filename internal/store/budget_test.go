@@ -31,14 +31,14 @@ func TestCostsAddUpAndOutliveTheirSession(t *testing.T) {
 		own, all := store.Cost{Amount: 7, Calls: 2, Priced: 1}, store.Cost{Amount: 5e12 + 7, Calls: 3, Priced: 2}
 		assert.Equal(t, store.Costs{User: own, Session: own, Day: all, Month: all}, costs)
 
-		rows, err := d.Usage(ctx, 1, "")
+		rows, err := d.Usage(ctx, 1, d.session)
 		require.NoError(t, err)
 		assert.Equal(t, []any{int64(4), int64(2), new(agent.Money(7))}, []any{rows[0].Cached, rows[0].Reasoning, rows[0].Cost})
 		assert.Nil(t, rows[1].Cost)
 		today, err := time.Parse(time.DateOnly, rows[0].Day)
 		require.NoError(t, err)
 		for date, want := range map[time.Time]int{today: 2, today.AddDate(0, 0, -31): 0, today.AddDate(0, 0, 31): 0} {
-			rows, err = d.UsageOfMonth(ctx, date, "")
+			rows, err = d.UsageOfMonth(ctx, date, d.session)
 			require.NoError(t, err)
 			assert.Len(t, rows, want)
 		}

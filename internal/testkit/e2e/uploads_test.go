@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -24,8 +23,9 @@ func TestFortyFilesThatJoinOneTurnAreAllSaved(t *testing.T) {
 	c.release("on")
 	c.Expect(c.member, "page39.txt")
 	listing := c.console(c.member, "files_ls", `{"path":"attachments"}`)
-	assert.Equal(t, 40, strings.Count(listing, "-page"))
-	assert.Contains(t, listing, "-40-page39.txt", "the fortieth of one turn")
+	for i := range 40 {
+		assert.Contains(t, listing, fmt.Sprintf("1-%d-page%d.txt", i+1, i))
+	}
 }
 
 func TestATranscriptionIsCountedAndPriced(t *testing.T) {
