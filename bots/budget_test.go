@@ -2,6 +2,7 @@ package bots
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -67,7 +68,9 @@ func TestAdminsElsewhereAreNotToldWhoReachedACap(t *testing.T) {
 	r.expect("`ann` has reached")
 	elsewhere, err := r.store.Export(t.Context(), "other::chief")
 	require.NoError(t, err)
-	assert.Contains(t, fmt.Sprint(elsewhere), "Someone on `test` has reached")
+	exported, err := json.Marshal(elsewhere)
+	require.NoError(t, err)
+	assert.Contains(t, string(exported), "Someone on `test` has reached")
 }
 
 func TestEachHookHasACapOfItsOwn(t *testing.T) {

@@ -49,6 +49,15 @@ type rig struct {
 	lastID   atomic.Int64
 }
 
+// anyLinks is a gate that lets every link through, and has no skills to ask about.
+type anyLinks struct{ noSkills }
+
+type noSkills interface{ Skills }
+
+func (anyLinks) VetLinks(_ context.Context, _ agent.Caller, markdown string) (string, bool) {
+	return markdown, true
+}
+
 type shownPart struct {
 	Outbound
 	text, file string
@@ -85,7 +94,7 @@ func firstLine(request agent.Request) string {
 // start runs the Runtime until the test ends, with retries that take no time to speak of.
 func (r *rig) start(adapter ...Adapter) *rig {
 	r.runtime = NewRuntime(Options{
-		Adapters: append(adapter, r)[:1], Store: r.store, Metrics: metrics.New(), MaxSessions: 4, Zone: time.UTC,
+		Adapters: append(adapter, r)[:1], Store: r.store, Skills: anyLinks{}, Metrics: metrics.New(), MaxSessions: 4, Zone: time.UTC,
 		FireSchedules: func(context.Context) error { return nil },
 	}, r.settings)
 	r.receiver().sender.firstRetry = time.Nanosecond
