@@ -54,8 +54,8 @@ type Turn struct {
 type Outcome struct {
 	// Answer is not in the journal yet: the caller commits it together with its delivery.
 	Answer *Reply
-	// Awaiting is a call that needs approval. Run the turn again once that is decided.
-	Awaiting *ToolCall
+	// Awaiting are the last reply's calls that need a press. Run the turn again once they are decided.
+	Awaiting []Question
 }
 
 // Errors that end a turn for good, as do *ModelError and *BudgetError. After any

@@ -17,6 +17,11 @@ const (
 	ActionApprove    Action = "approve"
 	ActionDeny       Action = "deny"
 	ActionErase      Action = "erase"
+	// ActionExpire and ActionWithdraw end an approval that nobody answered, or whose turn was stopped.
+	ActionExpire   Action = "expire"
+	ActionWithdraw Action = "withdraw"
+	// ActionRevoke takes back what someone had allowed always.
+	ActionRevoke Action = "revoke"
 	// ActionConnect is a call's first request to a host, which is the subject.
 	ActionConnect Action = "connect"
 )

@@ -22,21 +22,21 @@ const (
 type plannedCall struct {
 	ToolCall
 	Admission
-	// approved is set when an admin has allowed this very call.
-	approved bool
+	// question is set while the call lacks a press.
+	question *Question
 }
 
 // runCalls runs those calls of the last reply that have no result yet, and records
-// the results in the order of the calls. It stops at one that must wait for an
-// approval, and returns it.
-func (r *run) runCalls(ctx context.Context) (*ToolCall, error) {
+// the results in the order of the calls. It stops at one that must wait for a
+// press, and returns all that must.
+func (r *run) runCalls(ctx context.Context) ([]Question, error) {
 	for calls := unanswered(r.Current); len(calls) > 0; calls = unanswered(r.Current) {
 		batch, err := r.nextBatch(ctx, calls)
 		if err != nil {
 			return nil, err
 		}
-		if len(batch) == 0 {
-			return &calls[0], nil
+		if question := batch[0].question; question != nil {
+			return r.questions(ctx, *question, calls[1:])
 		}
 		if err := r.runBatch(ctx, batch); err != nil {
 			return nil, err
@@ -57,7 +57,7 @@ func unanswered(messages []Message) []ToolCall {
 }
 
 // nextBatch plans the leading calls that may run together: one that changes something,
-// or several that only read. It is empty if the first call has yet to be approved.
+// or several that only read. A call that lacks a press is alone in its batch.
 func (r *run) nextBatch(ctx context.Context, calls []ToolCall) (batch []plannedCall, err error) {
 	skip, err := r.speakerSaidMore(ctx)
 	if err != nil {
@@ -68,9 +68,7 @@ func (r *run) nextBatch(ctx context.Context, calls []ToolCall) (batch []plannedC
 		switch {
 		case err != nil:
 			return nil, err
-		case planned.Run != nil && planned.NeedsApproval && !planned.approved:
-			return batch, nil
-		case planned.Run == nil || r.mayRunSideBySide(planned):
+		case planned.question == nil && (planned.Run == nil || r.mayRunSideBySide(planned)):
 			batch = append(batch, planned)
 		case len(batch) == 0:
 			return []plannedCall{planned}, nil
@@ -86,7 +84,7 @@ func (r *run) mayRunSideBySide(call plannedCall) bool {
 	return call.ReadOnly && (call.Repeatable || recordsSeveral)
 }
 
-// plan judges one call. With skip it is not run, unless an admin has already allowed it.
+// plan judges one call. With skip it is not run, unless a press has already allowed it.
 func (r *run) plan(ctx context.Context, call ToolCall, skip bool) (plannedCall, error) {
 	refuse := func(group, why string) (plannedCall, error) {
 		return plannedCall{ToolCall: call, Admission: Admission{Group: group, Refusal: FailedResult(why)}}, nil
@@ -101,17 +99,16 @@ func (r *run) plan(ctx context.Context, call ToolCall, skip bool) (plannedCall, 
 	if err != nil || admission.Refusal != nil {
 		return plannedCall{ToolCall: call, Admission: Admission{Group: admission.Group, Refusal: admission.Refusal}}, err
 	}
-	// Asked even if no approval is needed now: a denial outlasts a change of the rules.
-	decision, err := r.Journal.Decision(ctx, call.ID)
+	cleared, err := r.clear(ctx, call, admission)
 	switch {
-	case decision == Denied:
-		return refuse(admission.Group, "not run: an admin denied this call; do not try it another way")
-	case decision == Expired:
-		return refuse(admission.Group, "not run: denied, as no admin approved this call in time")
-	case err == nil && skip && decision != Approved:
+	case err != nil:
+		return plannedCall{}, err
+	case cleared.refusal != "":
+		return refuse(admission.Group, cleared.refusal)
+	case skip && !cleared.approved:
 		return refuse(admission.Group, skippedForUser)
 	}
-	return plannedCall{ToolCall: call, Admission: admission, approved: decision == Approved}, err
+	return plannedCall{ToolCall: call, Admission: admission, question: cleared.question}, nil
 }
 
 // wasStarted reports whether an earlier try of the turn began a call that is not safe to repeat.

@@ -173,6 +173,9 @@ func transcript(summary string, messages []Message, limit int) string {
 		lines = append(lines, "summary so far: "+clip(summary, limit/2))
 	}
 	for _, message := range messages {
+		if message.Waiting { // its turn returns to the history, whole, when it goes on
+			continue
+		}
 		if message.Text != "" {
 			lines = append(lines, string(message.Role)+": "+message.Text)
 		}

@@ -11,8 +11,10 @@ type Journal interface {
 	Append(ctx context.Context, message Message) (int64, error)
 	// StartCall records that a call is about to run.
 	StartCall(ctx context.Context, callID string) error
-	// Decision returns the admins' answer about a call.
-	Decision(ctx context.Context, callID string) (Decision, error)
+	// Verdicts returns what became of the calls that the turn has asked about.
+	Verdicts(ctx context.Context) ([]Verdict, error)
+	// Allowances returns what the speaker has allowed for this turn, or always in its chat.
+	Allowances(ctx context.Context) ([]Allowance, error)
 	// Compact replaces the messages up to and including an ID by a summary.
 	Compact(ctx context.Context, summary string, through int64) error
 	// Spend counts tokens that belong to no stored message, even after the turn's end.
@@ -51,7 +53,19 @@ const (
 	Approved Decision = "approved"
 	Denied   Decision = "denied"
 	Expired  Decision = "expired"
+	// Withdrawn is an approval whose turn was stopped.
+	Withdrawn Decision = "withdrawn"
 )
+
+// Verdict is what became of a call that asked.
+type Verdict struct {
+	CallID   string
+	Decision Decision
+	// AskedAdmin and AskedConsent say what its card asked for.
+	AskedAdmin, AskedConsent bool
+	// LackedAdmin is set if no admin allowed it though one had to, and BySpeaker if the speaker decided it.
+	LackedAdmin, BySpeaker bool
+}
 
 // Tokens are daily figures: what was spent, or caps, where zero is no cap.
 type Tokens struct {

@@ -29,6 +29,9 @@ type Message struct {
 	Talk      TalkSpan `json:"talk,omitzero"`
 	Overheard string   `json:"-"`
 
+	// Waiting marks an earlier message whose turn waits for a press, and will go on. It is never stored.
+	Waiting bool `json:"-"`
+
 	// Transient marks a message of a request that the next turn's requests will not repeat. It is never stored.
 	Transient bool `json:"-"`
 

@@ -114,7 +114,9 @@ func (c *chaos) turn(t *testing.T) {
 		if outcome.Awaiting != nil && c.below(8) == 0 {
 			c.stop()
 		} else if decision := pick(c, agent.Approved, agent.Denied); c.decide(decision) && decision == agent.Approved {
-			c.approved += outcome.Awaiting.Arguments
+			for _, question := range outcome.Awaiting {
+				c.approved += question.Call.Arguments
+			}
 		}
 	}
 }

@@ -237,8 +237,8 @@ func (r *rig) resume() (agent.Outcome, error) {
 	_, overBudget := errors.AsType[*agent.BudgetError](err)
 	switch {
 	case outcome.Awaiting != nil:
-		approval := store.Approval{CallID: outcome.Awaiting.ID, Tool: outcome.Awaiting.Name, ExpiresAt: time.Now().Add(time.Hour)}
-		err = r.write(func() error { return turn.AwaitApproval(ctx, approval, func(int64) []store.Outgoing { return nil }) })
+		card := store.Card{Questions: outcome.Awaiting, ExpiresAt: time.Now().Add(time.Hour)}
+		err = r.write(func() error { return turn.AwaitApproval(ctx, card, func(int64) []store.Outgoing { return nil }) })
 	case outcome.Answer != nil:
 		err = r.write(func() error {
 			return turn.End(ctx, store.Ending{Outcome: store.Answered, Answer: &outcome.Answer.Message})
@@ -274,7 +274,7 @@ func (r *rig) open() bool {
 func (r *rig) stop() {
 	turn, err := r.store.OpenTurn(r.t.Context(), session)
 	if turn != nil {
-		err = turn.Stop(r.t.Context())
+		err = turn.Stop(r.t.Context(), "tg:42")
 	}
 	if err != nil {
 		r.t.Error(err)
@@ -282,12 +282,13 @@ func (r *rig) stop() {
 	r.cancel()
 }
 
-// decide answers the pending approval, and reports whether there was one.
+// decide answers the pending card, and reports whether there was one.
 func (r *rig) decide(decision agent.Decision) bool {
 	pending, err := r.store.PendingApprovals(r.t.Context())
 	require.NoError(r.t, err)
-	for _, approval := range pending {
-		require.NoError(r.t, r.store.Decide(r.t.Context(), approval, decision, ann))
+	if len(pending) > 0 {
+		_, err = r.store.Decide(r.t.Context(), pending, store.Answer{Decision: decision, Actor: "tg:42", Admin: true})
+		require.NoError(r.t, err)
 	}
 	return len(pending) > 0
 }

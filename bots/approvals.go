@@ -1,142 +1,178 @@
 package bots
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/markdown"
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"
 )
 
-const (
-	// maxShownArguments, in bytes, keeps a question to one message on every platform.
-	maxShownArguments = 3000
-	// argumentsPreviewRunes lets a question be the caption of its file.
-	argumentsPreviewRunes = 300
+var (
+	approvalForwarded = phrase.Phrase{En: "%s needs an admin's approval. I have asked, and will go on once they answer.", Zh: "%s 需要管理员批准。已发出请求，得到答复后继续。"}
+	noAdminToAsk      = phrase.Phrase{En: "%s needs an admin's approval, and this bot has no admin here.", Zh: "%s 需要管理员批准，但本平台没有设置管理员。"}
+	unnamedAdmin      = phrase.Phrase{En: "admin", Zh: "管理员"}
 )
 
-var argumentsInFile = phrase.Phrase{
-	En: "That is only the beginning of %d bytes. Read the attached file before you decide.",
-	Zh: "以上仅为开头，共 %d 字节。请先阅读附件再决定。",
+// cardRoute says where a card is shown.
+type cardRoute struct {
+	// inChat is the turn's own chat, and toCreator the private chat of a schedule's creator.
+	inChat, toCreator bool
+	// toAdmins are asked in their private chats, and mentioned are admins who are notified in the turn's.
+	toAdmins  []string
+	mentioned []Mention
 }
 
-// askApproval parks the turn, which then holds no goroutine, slot or lock. The
-// first message to its chat takes the place of the preview, if there is one.
-func (t *turnRun) askApproval(ctx context.Context, call agent.ToolCall, preview MessageRef) error {
-	language, admins := t.speaker.Language, t.settings.Rosters[t.platform.name].Admins
-	approval := store.Approval{
-		CallID: call.ID, Tool: call.Name, Worked: t.turn.Worked + time.Since(t.startedAt), ExpiresAt: time.Now().Add(t.settings.ApprovalTimeout),
-		// No admin reads someone else's private chat, and none may be there when a schedule or a hook runs.
-		Forwarded: !t.speaker.Admin && (t.to.Private || t.last.Automatic()),
-	}
-	await := func(messages func(id int64) []store.Outgoing) error {
-		err := t.turn.AwaitApproval(ctx, approval, func(id int64) []store.Outgoing {
-			all := messages(id)
-			all[0].Replaces = string(preview)
-			return all
-		})
-		if errors.Is(err, store.ErrTurnEnded) {
-			t.discardPreview(preview)
-		}
+// askApproval parks the turn, which then holds no goroutine, slot or lock, and shows one card for
+// the questions. The first message to its chat takes the place of the preview, if there is one.
+func (t *turnRun) askApproval(ctx context.Context, questions []agent.Question, preview MessageRef) error {
+	stored := store.Card{Questions: questions, Worked: t.turn.Worked + time.Since(t.startedAt), ExpiresAt: time.Now().Add(t.settings.ApprovalTimeout)}
+	shown := t.newCard(stored)
+	route, err := t.routeCard(ctx, shown)
+	if err != nil {
 		return err
 	}
-	if !t.speaker.Admin && len(admins) == 0 {
-		approval.ExpiresAt = time.Now()
-		return await(func(int64) []store.Outgoing {
-			return []store.Outgoing{t.outgoing(KindNotice, noAdminToAsk.In(language, phrase.Code(call.Name)))}
-		})
+	stored.Forwarded = route.toCreator || len(route.toAdmins) > 0
+	messages := func(number int64) []store.Outgoing { return t.cardMessages(shown, route, number) }
+	if shown.needsAdmin && !t.adminIsThere() && len(t.admins()) == 0 {
+		// These calls expire at once. The turn then asks about the others.
+		stored.Questions, stored.ExpiresAt = t.forAdmins(questions), time.Now()
+		messages = func(int64) []store.Outgoing {
+			return []store.Outgoing{t.outgoing(KindNotice, noAdminToAsk.In(t.speaker.Language, t.newCard(stored).tools()))}
+		}
 	}
-	return await(func(id int64) []store.Outgoing {
-		arguments, file := t.fitArguments(call.Arguments)
-		question := t.outgoing(KindQuestion, approvalQuestion.In(language,
-			phrase.Code(call.Name), phrase.Code(label(t.speaker)), phrase.Code(string(t.turn.Session)),
-			arguments, id, id, approval.ExpiresAt.In(t.options.Zone).Format("15:04 MST")))
-		if file != nil {
-			question.File, question.Content = "arguments.json", file
+	replaced := false
+	err = t.turn.AwaitApproval(ctx, stored, func(number int64) []store.Outgoing {
+		all := messages(number)
+		if replaced = all[0].Session == t.turn.Session && !t.mentionsOthers(all[0]); replaced {
+			all[0].Replaces = string(preview)
 		}
-		question.Buttons = []store.Button{
-			{Label: allowLabel.In(language), Command: fmt.Sprint("/approve ", id)},
-			{Label: denyLabel.In(language), Command: fmt.Sprint("/deny ", id)},
-		}
-		if !approval.Forwarded {
-			return []store.Outgoing{question}
-		}
-		messages := []store.Outgoing{t.outgoing(KindNotice, approvalForwarded.In(language, phrase.Code(call.Name)))}
-		question.Origin = store.Origin{Language: language} // an admin's /stop is not about this turn
-		for _, admin := range admins {
-			question.Session, question.To = agent.NewSessionID(t.platform.name, admin, ""), store.Address{Chat: admin, Private: true}
-			messages = append(messages, question)
-		}
-		return messages
+		return all
+	})
+	if errors.Is(err, store.ErrTurnEnded) || err == nil && !replaced {
+		t.discardPreview(preview)
+	}
+	return err
+}
+
+func (t *turnRun) admins() []string { return t.settings.Rosters[t.platform.name].Admins }
+
+// adminIsThere reports whether the speaker can answer as an admin. The console is one, but is in no platform's chat.
+func (t *turnRun) adminIsThere() bool {
+	return t.speaker.Admin && (t.speaker.ID != agent.ConsoleID || t.platform.name == agent.Terminal)
+}
+
+// forAdmins returns the questions that need an admin's press.
+func (t *turnRun) forAdmins(questions []agent.Question) []agent.Question {
+	return slices.DeleteFunc(slices.Clone(questions), func(question agent.Question) bool {
+		_, admin := t.turn.Awaits(question)
+		return !admin
 	})
 }
 
-// fitArguments returns a call's arguments as Markdown that fits into one message. If
-// they are too long for that, it shows their beginning and returns all of them as a file.
-func (t *turnRun) fitArguments(arguments string) (markdown string, file []byte) {
-	shown := showArguments(arguments)
-	if len(shown) <= maxShownArguments || t.platform.name == agent.Terminal {
-		return phrase.Block(shown), nil
+func (t *turnRun) newCard(stored store.Card) card {
+	c := card{
+		questions: stored.Questions, speaker: t.speaker, unlimited: t.platform.name == agent.Terminal,
+		until: stored.ExpiresAt.In(t.zone()).Format("15:04 MST"),
 	}
-	beginning := fmt.Sprintf("%.*s…", argumentsPreviewRunes, shown)
-	return phrase.Block(beginning) + "\n\n" + argumentsInFile.In(t.speaker.Language, len(arguments)), []byte(shown)
+	for _, question := range stored.Questions {
+		speaker, admin := t.turn.Awaits(question)
+		c.needsSpeaker, c.needsAdmin = c.needsSpeaker || speaker, c.needsAdmin || admin
+	}
+	return c
 }
 
-// showArguments indents a call's JSON if there is room for that, and spells out
-// the characters that could hide or reorder what an admin reads.
-func showArguments(arguments string) string {
-	var compact, indented bytes.Buffer
-	if json.Compact(&compact, []byte(arguments)) == nil {
-		arguments = compact.String()
+func (t *turnRun) routeCard(ctx context.Context, c card) (route cardRoute, err error) {
+	private := t.to.Private || t.turn.Chat.Private
+	asksOtherAdmins := c.needsAdmin && !t.adminIsThere()
+	// No admin reads someone else's private chat, and none may be there when a schedule or a hook runs.
+	if asksOtherAdmins && (private || t.last.Automatic()) {
+		route.toAdmins = t.admins()
+	} else if asksOtherAdmins {
+		if route.mentioned, err = t.adminMentions(ctx); err != nil {
+			return route, err
+		}
 	}
-	if len(arguments) <= maxShownArguments && json.Indent(&indented, []byte(arguments), "", "  ") == nil && indented.Len() <= maxShownArguments {
-		arguments = indented.String()
+	if !c.needsSpeaker && len(route.toAdmins) > 0 {
+		return route, nil
 	}
-	return phrase.Visible(arguments)
+	if t.last.ScheduleID != 0 && !private && t.platform.name != agent.Terminal {
+		// Someone who is admitted only in the group could not answer in private.
+		route.toCreator, err = t.platform.admittedIn(ctx, t.settings, t.privateChat(t.speaker.ID).Session, true, t.speaker)
+		if errors.Is(err, errMembershipUnknown) {
+			err = nil
+		}
+	}
+	route.inChat = !route.toCreator
+	return route, err
 }
 
-// decideCommand is "/approve [N]" or "/deny [N]". Without a number it means the
-// one request that this chat was asked about.
-func decideCommand(decision agent.Decision) func(*platform, context.Context, received, []string) (store.Outgoing, error) {
-	return func(p *platform, ctx context.Context, in received, args []string) (store.Outgoing, error) {
-		if !in.From.Admin {
-			return in.say(adminsOnly), nil
+// adminMentions names each admin as the group knows them.
+func (t *turnRun) adminMentions(ctx context.Context) (mentions []Mention, err error) {
+	members, err := t.groupMembers(ctx)
+	for _, admin := range t.admins() {
+		name := unnamedAdmin.In(t.speaker.Language)
+		if i := slices.IndexFunc(members, func(member agent.Speaker) bool { return member.ID == admin }); i >= 0 {
+			name = cmp.Or(plainName(members[i].Name), name)
 		}
-		pending, err := p.store.PendingApprovals(ctx)
-		pending = slices.DeleteFunc(pending, func(a store.Approval) bool { return !in.refersTo(a, args) })
-		switch {
-		case err != nil || len(pending) == 0:
-			return in.say(approvalGone), err
-		case len(pending) > 1:
-			return in.say(approvalWhich), nil
-		}
-		if err = p.store.Decide(ctx, pending[0], decision, in.From); errors.Is(err, store.ErrNotPending) {
-			return in.say(approvalGone), nil
-		}
-		sentence := approvalDenied
-		if decision == agent.Approved {
-			sentence = approvalGiven
-		}
-		reply := in.say(sentence, phrase.Code(pending[0].Tool), phrase.Code(label(in.From)))
-		reply.Replaces = string(in.Pressed)
-		return reply, err
+		mentions = append(mentions, Mention{Written: "@" + admin, UserID: admin, Name: name})
+	}
+	return mentions, err
+}
+
+// privateChat starts a message to a person's private chat. It is not the turn's, as a /stop there is not about this turn.
+func (t *turnRun) privateChat(user string) store.Outgoing {
+	return store.Outgoing{
+		Session: agent.NewSessionID(t.platform.name, user, ""), To: store.Address{Chat: user, Private: true},
+		Origin: store.Origin{Language: t.speaker.Language},
 	}
 }
 
-// refersTo reports whether an /approve or /deny with these arguments is about this approval.
-func (in received) refersTo(approval store.Approval, args []string) bool {
-	if approval.Session.Platform() != in.session.Platform() {
-		return false // admins are admins of one platform
+func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages []store.Outgoing) {
+	language, name, session := t.speaker.Language, phrase.Code(label(t.speaker)), phrase.Code(string(t.turn.Session))
+	heading := cardHeading.In(language, name)
+	if c.needsAdmin {
+		heading = cardHeadingAdmin.In(language, c.tools(), name, session)
 	}
-	if len(args) > 0 {
-		return args[0] == strconv.FormatInt(approval.ID, 10)
+	if t.last.ScheduleID != 0 && !t.turn.Chat.Private && t.platform.name != agent.Terminal {
+		route.mentioned = mentionsOf([]agent.Speaker{t.speaker})[:1]
 	}
-	return approval.Session == in.session || approval.Forwarded && in.At.Private
+	inChat := mentioning(c.fill(t.outgoing(KindQuestion, ""), heading, number), route.mentioned)
+	forAdmins := t.newCard(store.Card{Questions: t.forAdmins(c.questions)})
+	forAdmins.until = c.until
+	switch {
+	case route.inChat:
+		messages = append(messages, inChat)
+	case route.toCreator:
+		where := phrase.Code(cmp.Or(plainName(t.turn.Chat.Title), string(t.turn.Session)))
+		message := c.fill(t.privateChat(t.speaker.ID), cardHeadingAway.In(language, t.last.ScheduleID, where), number)
+		message.Fallback = &store.Fallback{Session: inChat.Session, Markdown: inChat.Markdown, Mentions: inChat.Mentions}
+		messages = append(messages, message)
+	default:
+		messages = append(messages, t.outgoing(KindNotice, approvalForwarded.In(language, forAdmins.tools())))
+	}
+	for _, admin := range route.toAdmins {
+		messages = append(messages, forAdmins.fill(t.privateChat(admin), cardHeadingAdmin.In(language, forAdmins.tools(), name, session), number))
+	}
+	return messages
+}
+
+// mentioning ends a message with a line that notifies some people.
+func mentioning(message store.Outgoing, people []Mention) store.Outgoing {
+	if len(people) == 0 {
+		return message
+	}
+	var words []string
+	for _, person := range people {
+		words = append(words, person.Written)
+	}
+	message.Markdown += "\n\n" + strings.Join(words, " ")
+	message.Mentions = markdown.MarkMentions(markdown.Parse(message.Markdown), people)
+	return message
 }

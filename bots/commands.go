@@ -43,6 +43,7 @@ func commands() []command {
 		{"disconnect", helpDisconnect, (*platform).disconnectCommand},
 		{"approve", helpApprove, decideCommand(agent.Approved)},
 		{"deny", helpDeny, decideCommand(agent.Denied)},
+		{"allowed", helpAllowed, (*platform).allowedCommand},
 		{"pair", helpPair, (*platform).pairCommand},
 		{consoleCommandName, phrase.Phrase{}, (*platform).consoleCommand},
 	}
@@ -112,11 +113,9 @@ func (p *platform) newCommand(ctx context.Context, in received, _ []string) (sto
 	if err := p.options.Skills.Deactivate(ctx, in.caller(), skills.All); err != nil {
 		return in.refusal(err)
 	}
-	turn, err := p.store.Reset(ctx, in.session)
-	if turn == nil || err != nil {
+	if wasOpen, err := p.reset(ctx, in); !wasOpen {
 		return in.say(startedAfresh), err
 	}
-	p.cleanUpStopped(turn)
 	// The turn may have activated another skill before it stopped.
 	if err := p.options.Skills.Deactivate(ctx, in.caller(), skills.All); err != nil {
 		return in.refusal(err)

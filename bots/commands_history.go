@@ -118,12 +118,8 @@ func (p *platform) forgetCommand(ctx context.Context, in received, args []string
 
 func (p *platform) forget(ctx context.Context, in received) (store.Outgoing, error) {
 	// A turn that begins during the erasure must find no history.
-	stopped, err := p.store.Reset(ctx, in.session)
-	if err != nil {
+	if _, err := p.reset(ctx, in); err != nil {
 		return store.Outgoing{}, err
-	}
-	if stopped != nil {
-		p.cleanUpStopped(stopped)
 	}
 	if err := p.store.Audit(ctx, in.caller(), agent.ActionErase, "history", ""); err != nil {
 		return store.Outgoing{}, err

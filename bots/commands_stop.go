@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"
@@ -11,7 +12,7 @@ import (
 
 var droppedUnsent = phrase.Phrase{En: "Dropped %d unsent message(s).", Zh: "已丢弃 %d 条未发送的消息。"}
 
-// stopCommand ends the running turn, and drops what turns have queued for the chat.
+// stopCommand ends the open turns, and drops what turns have queued for the chat.
 // In a group, someone who is no admin reaches only their own turns.
 func (p *platform) stopCommand(ctx context.Context, in received, _ []string) (store.Outgoing, error) {
 	onlySpeaker := in.From.ID
@@ -38,22 +39,61 @@ func (p *platform) stopCommand(ctx context.Context, in received, _ []string) (st
 	return in.reply(result.In(in.From.Language) + " " + droppedUnsent.In(in.From.Language, len(dropped))), nil
 }
 
-// stopTurn ends the session's open turn, unless onlySpeaker is set and someone else's, and says how that went.
+// stopTurn ends the session's open turns, or with onlySpeaker that person's, and says how that went.
+// What others wait for is spared as long as there is anything else to stop.
 func (p *platform) stopTurn(ctx context.Context, in received, onlySpeaker string) (phrase.Phrase, error) {
-	turn, err := p.store.OpenTurn(ctx, in.session)
-	switch {
-	case turn == nil:
+	open, err := p.store.OpenTurns(ctx, in.session)
+	if len(open) == 0 {
 		return nothingRuns, err
-	case onlySpeaker != "" && onlySpeaker != turn.Speaker.ID:
+	}
+	open = slices.DeleteFunc(open, func(turn *store.Turn) bool { return onlySpeaker != "" && onlySpeaker != turn.Speaker.ID })
+	if len(open) == 0 {
 		return notYourTurn, nil
 	}
-	if err = turn.Stop(ctx); errors.Is(err, store.ErrTurnEnded) {
-		return nothingRuns, nil
+	nearest := slices.DeleteFunc(slices.Clone(open), func(turn *store.Turn) bool { return !turn.WaitUntil.IsZero() && turn.Speaker.ID != in.From.ID })
+	if len(nearest) > 0 {
+		open = nearest
 	}
-	if err == nil {
-		p.cleanUpStopped(turn)
+	stopped, err := p.stopTurns(ctx, in, open)
+	if !stopped {
+		return nothingRuns, err
 	}
 	return turnStopped, err
+}
+
+// stopTurns reports whether any of the turns was still open. The running one, which
+// is the first, goes last, so that its end lets none of the others go on.
+func (p *platform) stopTurns(ctx context.Context, in received, turns []*store.Turn) (stopped bool, err error) {
+	for _, turn := range slices.Backward(turns) {
+		if err := turn.Stop(ctx, in.person()); errors.Is(err, store.ErrTurnEnded) {
+			continue
+		} else if err != nil {
+			return stopped, err
+		}
+		p.cleanUpStopped(turn)
+		stopped = true
+	}
+	return stopped, nil
+}
+
+// reset stops all of the session's turns in the sender's name, and starts its history afresh. It reports whether one was open.
+func (p *platform) reset(ctx context.Context, in received) (wasOpen bool, err error) {
+	open, err := p.store.OpenTurns(ctx, in.session)
+	if err != nil {
+		return false, err
+	}
+	// Reset stops the running turn in its own commit, so that the next one finds no history.
+	waiting := slices.DeleteFunc(open, func(turn *store.Turn) bool { return turn.WaitUntil.IsZero() })
+	stopped, err := p.stopTurns(ctx, in, waiting)
+	if err != nil {
+		return false, err
+	}
+	running, err := p.store.Reset(ctx, in.session)
+	if running == nil || err != nil {
+		return stopped && err == nil, err
+	}
+	p.cleanUpStopped(running)
+	return true, nil
 }
 
 // cleanUpStopped follows the commit that has stopped a turn. A running turn removes

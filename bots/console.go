@@ -3,6 +3,7 @@ package bots
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"skillgate/agent"
 	"skillgate/internal/phrase"
@@ -54,13 +55,15 @@ func (in received) operatorAsksForLink() bool {
 }
 
 // StopTurn ends a turn for an operator, and tells its chat. It reports whether the turn was still open.
-func (r *Runtime) StopTurn(ctx context.Context, session agent.SessionID, id int64) (stopped bool, err error) {
-	turn, err := r.store.OpenTurn(ctx, session)
-	if turn == nil || turn.ID != id {
+func (r *Runtime) StopTurn(ctx context.Context, session agent.SessionID, id int64, actor string) (stopped bool, err error) {
+	open, err := r.store.OpenTurns(ctx, session)
+	i := slices.IndexFunc(open, func(turn *store.Turn) bool { return turn.ID == id })
+	if i < 0 {
 		return false, err
 	}
+	turn := open[i]
 	notice := store.Outgoing{Session: session, To: turn.Messages[len(turn.Messages)-1].At, Markdown: operatorStopped.In(turn.Speaker.Language)}
-	if err := turn.StopWith(ctx, notice); errors.Is(err, store.ErrTurnEnded) {
+	if err := turn.Stop(ctx, actor, notice); errors.Is(err, store.ErrTurnEnded) {
 		return false, nil
 	} else if err != nil {
 		return false, err

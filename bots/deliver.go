@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"path"
 	"sync/atomic"
@@ -108,12 +109,30 @@ func (s *sender) deliverPart(work, locked context.Context, before store.Delivery
 	}
 	after, lost := s.advance(before, next, sendErr)
 	var notices []store.Outgoing
-	if lost && !before.Failed { // one notice for a message, however many of its parts are lost
+	if lost && before.Fallback != nil {
+		fallback, err := s.fallback(locked, before)
+		if err != nil {
+			return before, err
+		}
+		after.Done, after.Failed, notices = true, false, []store.Outgoing{fallback}
+	} else if lost && !before.Failed { // one notice for a message, however many of its parts are lost
 		notices = s.reportLoss(&after, sendErr)
 	} else if after.Attempts >= lateAfter && !after.Warned && isUnexplained(sendErr) && s.warnOfDelay(locked, after) {
 		after.Warned, after.Attempts, after.RetryAt = true, 0, time.Time{}
 	}
 	return after, s.record(work, locked, after, notices, errors.Is(sendErr, ErrChatGone))
+}
+
+// fallback returns a message as it goes to its second choice of chat.
+func (s *sender) fallback(ctx context.Context, d store.Delivery) (message store.Outgoing, err error) {
+	message = store.Outgoing{
+		Session: d.Fallback.Session, Markdown: d.Fallback.Markdown, Mentions: d.Fallback.Mentions,
+		Kind: d.Kind, File: d.File, Buttons: d.Buttons, Origin: store.Origin{Language: d.Language},
+	}
+	if d.FileBytes > 0 {
+		message.Content, err = io.ReadAll(s.store.OpenFile(ctx, d))
+	}
+	return message, err
 }
 
 // countAttempt notes an attempt before it is made, so that a send which kills the

@@ -180,7 +180,7 @@ func TestATurnThatWasStoppedElsewhereIsInterrupted(t *testing.T) {
 		r.queue("x::a", 0)
 		done := r.dispatch("x::a")
 		turn := <-r.started
-		require.NoError(t, turn.Stop(t.Context()))
+		require.NoError(t, turn.Stop(t.Context(), "test:boss"))
 		require.NoError(t, r.cancelEndedTurns(t.Context()))
 		assert.NotEqual(t, exitWorker, <-done, "the session goes on with its next message")
 		assert.False(t, r.cancel(turn.ID))

@@ -29,16 +29,14 @@ var (
 		En: "Ask me anything. When a task needs tools, I switch on the skill for it, in this chat only.",
 		Zh: "有什么都可以问我。任务需要工具时，我会开启相应的技能，且仅对本会话生效。",
 	}
-	helpStart   = phrase.Phrase{En: "Say hello", Zh: "开始"}
-	helpHelp    = phrase.Phrase{En: "List the commands", Zh: "查看命令"}
-	helpNew     = phrase.Phrase{En: "Start a new conversation and switch off the skills", Zh: "开始新对话并关闭技能"}
-	helpStop    = phrase.Phrase{En: "Stop the answer under way", Zh: "停止当前回答"}
-	helpSkills  = phrase.Phrase{En: "Switch skills on or off", Zh: "开启或关闭技能"}
-	helpStatus  = phrase.Phrase{En: "Show the model, skills and tokens", Zh: "查看模型、技能和用量"}
-	helpID      = phrase.Phrase{En: "Show your id and this chat's", Zh: "查看你和本会话的 ID"}
-	helpApprove = phrase.Phrase{En: "Allow a waiting tool call (admins)", Zh: "批准等待中的工具调用（管理员）"}
-	helpDeny    = phrase.Phrase{En: "Deny a waiting tool call (admins)", Zh: "拒绝等待中的工具调用（管理员）"}
-	helpPair    = phrase.Phrase{En: "Let someone in by their code (admins)", Zh: "通过配对码允许他人使用（管理员）"}
+	helpStart  = phrase.Phrase{En: "Say hello", Zh: "开始"}
+	helpHelp   = phrase.Phrase{En: "List the commands", Zh: "查看命令"}
+	helpNew    = phrase.Phrase{En: "Start a new conversation and switch off the skills", Zh: "开始新对话并关闭技能"}
+	helpStop   = phrase.Phrase{En: "Stop the answer under way", Zh: "停止当前回答"}
+	helpSkills = phrase.Phrase{En: "Switch skills on or off", Zh: "开启或关闭技能"}
+	helpStatus = phrase.Phrase{En: "Show the model, skills and tokens", Zh: "查看模型、技能和用量"}
+	helpID     = phrase.Phrase{En: "Show your id and this chat's", Zh: "查看你和本会话的 ID"}
+	helpPair   = phrase.Phrase{En: "Let someone in by their code (admins)", Zh: "通过配对码允许他人使用（管理员）"}
 
 	yourIDs       = phrase.Phrase{En: "- You: %s\n- Chat: %s\n- Session: %s", Zh: "- 你：%s\n- 聊天：%s\n- 会话：%s"}
 	nothingRuns   = phrase.Phrase{En: "Nothing is running.", Zh: "当前没有进行中的回答。"}
@@ -64,22 +62,6 @@ var (
 	skillSlow     = phrase.Phrase{En: "That skill's server is still starting. Try again in a moment.", Zh: "该技能的服务仍在启动，请稍后再试。"}
 	skillGuarded  = phrase.Phrase{En: "Nothing was changed, as %s must stay on: %s", Zh: "未作任何更改，%s 必须保持开启：%s"}
 	skillRefused  = phrase.Phrase{En: "That cannot be done: %s", Zh: "无法完成：%s"}
-)
-
-// Approvals.
-var (
-	approvalQuestion = phrase.Phrase{
-		En: "Approval needed: %s, for %s in %s.\n\n%s\n\nAn admin can answer with `/approve %d` or `/deny %d` until %s.",
-		Zh: "需要批准：%s，发起人 %s，会话 %s。\n\n%s\n\n管理员可发送 `/approve %d` 或 `/deny %d`，截止 %s。",
-	}
-	allowLabel        = phrase.Phrase{En: "Allow", Zh: "允许"}
-	denyLabel         = phrase.Phrase{En: "Deny", Zh: "拒绝"}
-	approvalForwarded = phrase.Phrase{En: "%s needs an admin's approval. I have asked, and will go on once they answer.", Zh: "%s 需要管理员批准。已发出请求，得到答复后继续。"}
-	noAdminToAsk      = phrase.Phrase{En: "%s needs an admin's approval, and this bot has no admin here.", Zh: "%s 需要管理员批准，但本平台没有设置管理员。"}
-	approvalGone      = phrase.Phrase{En: "No such request is waiting: it was answered, or has expired.", Zh: "没有这条待批准的请求：已被处理或已过期。"}
-	approvalWhich     = phrase.Phrase{En: "Several requests are waiting. Add the number of the one you mean.", Zh: "有多条请求在等待，请加上编号。"}
-	approvalGiven     = phrase.Phrase{En: "%s was allowed by %s.", Zh: "%s 已由 %s 批准。"}
-	approvalDenied    = phrase.Phrase{En: "%s was denied by %s.", Zh: "%s 已被 %s 拒绝。"}
 )
 
 // Turns.

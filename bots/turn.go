@@ -94,7 +94,7 @@ func (t *turnRun) run(ctx context.Context) error {
 	preview := progress.finish()
 
 	if outcome.Awaiting != nil {
-		return t.askApproval(ctx, *outcome.Awaiting, preview)
+		return t.askApproval(ctx, outcome.Awaiting, preview)
 	}
 	ending, err := t.ending(ctx, outcome.Answer, err)
 	if err == nil {

@@ -73,7 +73,7 @@ func BenchmarkNestedArguments(b *testing.B) {
 		arguments := `{"a":` + strings.Repeat("[", depth) + strings.Repeat("]", depth) + "}"
 		b.Run(fmt.Sprint("depth=", depth), func(b *testing.B) {
 			for b.Loop() {
-				b.ReportMetric(float64(len(showArguments(arguments))), "shown-bytes")
+				b.ReportMetric(float64(len(showArguments(arguments, maxShownArguments))), "shown-bytes")
 			}
 		})
 	}

@@ -69,7 +69,7 @@ func TestAnAdminReadsExactlyTheArgumentsAndNothingInThemIsInvisible(t *testing.T
 		arguments, err := json.Marshal(map[string]string{"content": string(text)})
 		require.NoError(t, err)
 
-		shown := showArguments(string(arguments))
+		shown := showArguments(string(arguments), maxShownArguments)
 		require.JSONEq(t, string(arguments), shown)
 		require.False(t, strings.ContainsAny(shown, invisible), "%+q", shown)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,9 +24,9 @@ var errNotYet = errors.New("no input yet")
 type console interface {
 	// message returns the next message, or io.EOF.
 	message() (string, error)
-	// decision answers an approval, given the command that would allow it.
+	// decision returns the command of one of a card's buttons.
 	// awaited is false if no message of this run led to it.
-	decision(approve string, awaited bool) (allow bool, err error)
+	decision(card choices, awaited bool) (command string, err error)
 	withdrawQuestion()
 	// dropInput throws away what has been typed, and reports whether there was any.
 	dropInput() bool
@@ -49,6 +50,8 @@ type conversation struct {
 	busy     bool
 	awaited  string
 	question *bots.Outbound
+	// laterQuestions came while another was open, and have not been shown yet.
+	laterQuestions []bots.Outbound
 
 	stopping, leaving, unanswered bool
 	broken                        error
@@ -94,6 +97,10 @@ func (c *conversation) readInput(ctx context.Context) (err error) {
 		switch {
 		case c.question != nil:
 			err = c.decide(ctx)
+		case len(c.laterQuestions) > 0:
+			next := c.laterQuestions[0]
+			c.laterQuestions = c.laterQuestions[1:]
+			err = c.show(next)
 		case c.busy || c.leaving:
 			return nil
 		default:
@@ -123,13 +130,9 @@ func (c *conversation) sendNext(ctx context.Context) (err error) {
 }
 
 func (c *conversation) decide(ctx context.Context) error {
-	approve, command := c.question.Buttons[0].Command, c.question.Buttons[1].Command
-	allow, err := c.console.decision(approve, c.awaits(c.question.To))
+	command, err := c.console.decision(c.question.Buttons, c.awaits(c.question.To))
 	if err != nil {
 		return err
-	}
-	if allow {
-		command = approve
 	}
 	c.question, c.busy = nil, true
 	_, err = c.send(ctx, command)
@@ -155,6 +158,9 @@ func (c *conversation) send(ctx context.Context, text string) (id string, err er
 func (c *conversation) show(message bots.Outbound) error {
 	write, text := c.console.aside, worded(message)
 	switch awaited := c.awaits(message.To); {
+	case message.Kind == bots.KindQuestion && c.question != nil: // an answer must mean the card that is shown
+		c.laterQuestions = append(c.laterQuestions, message)
+		return nil
 	case message.Kind == bots.KindQuestion && !c.stopping:
 		c.question = &message
 	case message.Kind == bots.KindFailure && awaited:
@@ -191,20 +197,26 @@ func (c *conversation) look(ctx context.Context) (err error) {
 	store, session := c.options.Store, c.options.Session
 	waiting, waitingErr := store.Waiting(ctx, session)
 	turn, turnErr := store.OpenTurn(ctx, session)
+	pending, pendingErr := store.PendingApprovals(ctx)
 	unsent, _, unsentErr := store.NextDelivery(ctx, session)
-	if errors.Join(waitingErr, turnErr, unsentErr) != nil {
+	if errors.Join(waitingErr, turnErr, pendingErr, unsentErr) != nil {
 		return nil // the runtime logs a store that is away, and waits for it
 	}
-	parked := turn != nil && turn.WaitUntil.After(time.Now())
-	if !parked && c.question != nil {
+	var denials []string // one for each call that waits here
+	for _, call := range pending {
+		if call.Session == session {
+			denials = append(denials, fmt.Sprint("/deny ", call.Card))
+		}
+	}
+	if c.question != nil && !slices.Contains(denials, choices(c.question.Buttons).deny()) {
 		c.question = nil
 		c.console.withdrawQuestion()
 	}
 	switch {
 	case turn != nil && c.stopping:
 		_, err = c.send(ctx, "/stop")
-	case parked && c.question == nil && unsent.ID == 0:
-		_, err = c.send(ctx, "/deny")
+	case len(denials) > 0 && c.question == nil && len(c.laterQuestions) == 0 && unsent.ID == 0:
+		_, err = c.send(ctx, denials[0])
 	case turn == nil && len(waiting) == 0 && unsent.ID == 0:
 		err = c.rest()
 	}

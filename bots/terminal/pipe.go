@@ -63,19 +63,22 @@ func (p *pipe) message() (string, error) {
 }
 
 // decision takes the next line if that is /approve or /deny. Any other denies, and stays the next message.
-func (p *pipe) decision(approve string, awaited bool) (bool, error) {
+func (p *pipe) decision(card choices, awaited bool) (string, error) {
 	if !awaited {
-		return false, nil
+		return card.deny(), nil
 	}
 	line, err := p.peek()
 	if errors.Is(err, errNotYet) {
-		return false, err
+		return "", err
 	}
 	line = plaintext.OneLine(strings.ToLower(line))
 	if command, _, _ := strings.Cut(line, " "); command == "/approve" || command == "/deny" {
 		p.next = ""
 	}
-	return line == "/approve" || line == approve, nil
+	if command, ok := card.typed(line); ok {
+		return command, nil
+	}
+	return card.deny(), nil
 }
 
 func (p *pipe) withdrawQuestion()          {}

@@ -120,21 +120,31 @@ func (s *screen) readLine(e *editor, keys *[]string) (string, error) {
 
 func (s *screen) message() (string, error) { return s.readLine(s.line, &s.typed) }
 
-func (s *screen) decision(approve string, _ bool) (bool, error) {
+func (s *screen) decision(card choices, _ bool) (string, error) {
 	if s.choice == nil {
-		s.choice = newEditor("Allow? [y/n] ")
+		prompt := "Allow? [y/n] "
+		if card.offersMore() {
+			prompt = "Allow? [y/n/job/always] "
+		}
+		s.choice = newEditor(prompt)
 	}
 	for {
 		line, err := s.readLine(s.choice, &s.chosen)
 		ended := errors.Is(err, io.EOF)
 		if err != nil && !ended {
-			return false, err
+			return "", err
 		}
-		line = strings.ToLower(strings.TrimSpace(line))
-		allow := line == "y" || line == "yes" || line == "/approve" || line == approve
-		if allow || line == "n" || line == "no" || strings.HasPrefix(line, "/deny") || ended {
+		switch line = strings.ToLower(strings.TrimSpace(line)); {
+		case line == "y" || line == "yes":
+			line = card.allow()
+		case line == "job" || line == "always":
+			line = card.allow() + " " + line
+		case line == "n" || line == "no" || strings.HasPrefix(line, "/deny") || ended:
+			line = card.deny()
+		}
+		if command, ok := card.typed(line); ok {
 			s.withdrawQuestion()
-			return allow, nil
+			return command, nil
 		}
 	}
 }

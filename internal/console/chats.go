@@ -137,7 +137,7 @@ func stopTurn(v *visit) error {
 		return err
 	}
 	turn := number(v.query("turn"))
-	stopped, err := v.console.runtime.StopTurn(v.ctx, chat.Session, turn)
+	stopped, err := v.console.runtime.StopTurn(v.ctx, chat.Session, turn, v.operator)
 	if !stopped {
 		return cmp.Or(err, v.tooLate())
 	}

@@ -43,7 +43,7 @@ type Options struct {
 
 // Runtime is what the console needs of a bots.Runtime.
 type Runtime interface {
-	StopTurn(ctx context.Context, session agent.SessionID, id int64) (stopped bool, err error)
+	StopTurn(ctx context.Context, session agent.SessionID, id int64, actor string) (stopped bool, err error)
 	Standing(ctx context.Context, session agent.SessionID, private bool, user string) (speaker agent.Speaker, admitted bool, err error)
 }
 

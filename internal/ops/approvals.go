@@ -34,7 +34,8 @@ func (o Operator) WaitingCalls(ctx context.Context, limit int) (calls []WaitingC
 	return calls, err
 }
 
-// Decide answers an approval, and audits that under actor. It fails with store.ErrNotPending if it is too late.
+// Decide answers one call, and audits that under actor. It fails with store.ErrNotPending if it is too
+// late, and with store.ErrNotYours if it allows a call that waits only for the person who asked.
 func (o Operator) Decide(ctx context.Context, id int64, decision agent.Decision, actor, detail string) error {
 	pending, err := o.Store.PendingApprovals(ctx)
 	if err != nil {
@@ -44,5 +45,6 @@ func (o Operator) Decide(ctx context.Context, id int64, decision agent.Decision,
 	if i < 0 {
 		return store.ErrNotPending
 	}
-	return o.Store.DecideAs(ctx, pending[i], decision, actor, detail)
+	_, err = o.Store.Decide(ctx, pending[i:i+1], store.Answer{Decision: decision, Actor: actor, Operator: true, Detail: detail})
+	return err
 }

@@ -1,111 +1,255 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 	"time"
 
 	"skillgate/agent"
 )
 
-// ErrNotPending means that an approval has been answered, has expired, or never was.
-var ErrNotPending = errors.New("no such approval is pending")
+// botActor stands in the audit trail for what nobody did, such as an expiry.
+const botActor = "bot"
 
-// Approval is a call that waits for an admin.
-type Approval struct {
-	ID      int64
-	Session agent.SessionID
-	TurnID  int64
-	CallID  string
-	Tool    string
-	// Forwarded is set when the admins were asked in their private chats.
+// Why an answer does not count.
+var (
+	// ErrNotPending means that an approval has been answered, has expired, or never was.
+	ErrNotPending = errors.New("no such approval is pending")
+	// ErrNotYours means that an approval waits for someone else.
+	ErrNotYours = errors.New("the approval waits for someone else's answer")
+)
+
+// Card is the calls of one reply that wait for a press.
+type Card struct {
+	Questions []agent.Question
+	// Forwarded is set when the card goes to private chats.
 	Forwarded bool
 	ExpiresAt time.Time
 	// Worked is how long the turn has run so far. It comes back as Turn.Worked.
 	Worked time.Duration
 }
 
-// AwaitApproval parks the turn until an answer or the expiry, and sends the
-// questions in the same commit. It uses CallID, Tool, Forwarded, ExpiresAt and Worked.
-func (turn *Turn) AwaitApproval(ctx context.Context, approval Approval, questions func(id int64) []Outgoing) error {
-	return turn.commit(ctx, synced, func(t *tx) error {
-		if err := turn.update(t, `wait_until = $2, tries = 0, preview = '', worked_ms = $3`, approval.ExpiresAt, approval.Worked.Milliseconds()); err != nil {
+// Awaits says whose presses one of the turn's calls needs.
+func (turn *Turn) Awaits(question agent.Question) (speaker, admin bool) {
+	consent, byAdmins := question.Consent != nil, adminsConsentFor(turn.Session, turn.Speaker)
+	return consent && !byAdmins, question.NeedsAdmin || consent && byAdmins
+}
+
+// Approval is one call of a card.
+type Approval struct {
+	ID int64
+	// Card is the card's number, which is the ID of its first call.
+	Card    int64
+	Session agent.SessionID
+	TurnID  int64
+	Speaker agent.Speaker
+	CallID  string
+	Tool    string
+	// Consent and NeedsAdmin say why the call asked.
+	Consent    *agent.Consent
+	NeedsAdmin bool
+	// AwaitsSpeaker and AwaitsAdmin say whose press is still missing.
+	AwaitsSpeaker, AwaitsAdmin bool
+	Forwarded                  bool
+	ExpiresAt                  time.Time
+}
+
+const approvalColumns = `approvals.id, card, approvals.session, turn_id, call_id, tool, consent, needs_admin, awaits_speaker, awaits_admin, forwarded, expires_at`
+
+func approvalFields(a *Approval) []any {
+	return []any{&a.ID, &a.Card, &a.Session, &a.TurnID, &a.CallID, &a.Tool, asJSON(&a.Consent), &a.NeedsAdmin,
+		&a.AwaitsSpeaker, &a.AwaitsAdmin, &a.Forwarded, asTime(&a.ExpiresAt)}
+}
+
+// AwaitApproval parks the turn until all of a card's calls are decided or it expires,
+// and sends the messages that show the card, given its number, in the same commit.
+func (turn *Turn) AwaitApproval(ctx context.Context, card Card, messages func(number int64) []Outgoing) error {
+	err := turn.commit(ctx, synced, func(t *tx) error {
+		if err := turn.update(t, `wait_until = $2, tries = 0, preview = '', worked_ms = $3`, card.ExpiresAt, card.Worked.Milliseconds()); err != nil {
 			return err
 		}
-		err := t.row(`
-			INSERT INTO approvals (session, turn_id, call_id, tool, forwarded, expires_at) VALUES ($1, $2, $3, $4, $5, $6) RETURNING id`,
-			turn.Session, turn.ID, approval.CallID, approval.Tool, approval.Forwarded, approval.ExpiresAt).Scan(&approval.ID)
-		if err != nil {
+		for _, question := range card.Questions {
+			speaker, admin := turn.Awaits(question)
+			err := t.exec(`
+				INSERT INTO approvals (session, turn_id, call_id, tool, consent, needs_admin, awaits_speaker, awaits_admin, forwarded, expires_at)
+				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, turn.Session, turn.ID, question.Call.ID, question.Call.Name,
+				asJSON(question.Consent), question.NeedsAdmin, speaker, admin, card.Forwarded, card.ExpiresAt)
+			if err != nil {
+				return err
+			}
+			if err := t.audit(turn.caller(), agent.ActionAsk, question.Call.Name, whyAsked(question.Consent)); err != nil {
+				return err
+			}
+		}
+		var number int64
+		if err := t.row(`SELECT MIN(id) FROM approvals WHERE turn_id = $1 AND card = 0`, turn.ID).Scan(&number); err != nil {
 			return err
 		}
-		if err := t.audit(turn.caller(), agent.ActionAsk, approval.Tool, ""); err != nil {
+		if err := t.exec(`UPDATE approvals SET card = $2 WHERE turn_id = $1 AND card = 0`, turn.ID, number); err != nil {
 			return err
 		}
-		return t.enqueue(questions(approval.ID)...)
+		return t.enqueue(messages(number)...)
 	})
+	if err == nil {
+		turn.Approvals += len(card.Questions)
+	}
+	return err
+}
+
+func whyAsked(consent *agent.Consent) string {
+	if consent == nil {
+		return ""
+	}
+	return strings.Join(append([]string{string(consent.Reason)}, consent.Hosts...), " ")
 }
 
 func (turn *Turn) caller() agent.Caller {
 	return agent.Caller{Session: turn.Session, Speaker: turn.Speaker}
 }
 
-// Decision returns the answer about one of the turn's calls.
-func (turn *Turn) Decision(ctx context.Context, callID string) (decision agent.Decision, err error) {
-	_, err = found(turn.store.read(ctx).row(
-		`SELECT decision FROM approvals WHERE turn_id = $1 AND call_id = $2`, turn.ID, callID).Scan(&decision))
-	return decision, err
-}
-
-// PendingApprovals lists what waits for an answer, oldest first.
-func (s *Store) PendingApprovals(ctx context.Context) ([]Approval, error) {
-	return collect(s.read(ctx), func(a *Approval) []any {
-		return []any{&a.ID, &a.Session, &a.TurnID, &a.CallID, &a.Tool, &a.Forwarded, asTime(&a.ExpiresAt)}
+// Verdicts returns what became of the calls that the turn has asked about.
+func (turn *Turn) Verdicts(ctx context.Context) ([]agent.Verdict, error) {
+	if turn.Approvals == 0 {
+		return nil, nil
+	}
+	return collect(turn.store.read(ctx), func(v *agent.Verdict) []any {
+		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.AskedConsent, &v.LackedAdmin, &v.BySpeaker}
 	}, `
-		SELECT id, session, turn_id, call_id, tool, forwarded, expires_at FROM approvals
-		WHERE decision = '' AND expires_at > $1 ORDER BY id`, time.Now())
+		SELECT call_id, decision, needs_admin, consent <> 'null', awaits_admin, consent <> 'null' AND decided_by = $2
+		FROM approvals WHERE turn_id = $1`, turn.ID, person(turn.Session, turn.Speaker))
 }
 
-// Decide records an admin's answer and wakes the turn. Only the first answer counts.
-func (s *Store) Decide(ctx context.Context, approval Approval, decision agent.Decision, admin agent.Speaker) error {
-	return s.DecideAs(ctx, approval, decision, person(approval.Session, admin), "")
+// PendingApprovals lists the calls that wait for an answer, oldest first.
+func (s *Store) PendingApprovals(ctx context.Context) ([]Approval, error) {
+	return s.read(ctx).pendingApprovals(`TRUE`)
 }
 
-// DecideAs is Decide for any actor, with a detail for the audit trail.
-func (s *Store) DecideAs(ctx context.Context, approval Approval, decision agent.Decision, actor, detail string) error {
-	return s.write(ctx, func(t *tx) error {
+// pendingApprovals takes a further condition, whose arguments start at $2.
+func (q queries) pendingApprovals(condition string, args ...any) ([]Approval, error) {
+	return collect(q, func(a *Approval) []any { return append(approvalFields(a), asJSON(&a.Speaker)) }, `
+		SELECT `+approvalColumns+`, (SELECT speaker FROM turns WHERE turns.id = turn_id) FROM approvals
+		WHERE decision = '' AND expires_at > $1 AND `+condition+` ORDER BY id`, append([]any{time.Now()}, args...)...)
+}
+
+// Answer is one press.
+type Answer struct {
+	// Decision is agent.Approved or agent.Denied.
+	Decision agent.Decision
+	Scope    agent.Scope
+	// Actor is a person, such as "tg:42", or an operator.
+	Actor string
+	// Admin lets Actor answer as an admin. Operator does too, and lets them deny any call.
+	Admin, Operator bool
+	// Detail is for the audit trail.
+	Detail string
+}
+
+// roles says which of a call's missing presses this answer is.
+func (a Answer) roles(call Approval) (speaker, admin bool) {
+	return call.AwaitsSpeaker && !a.Operator && a.Actor == person(call.Session, call.Speaker), call.AwaitsAdmin && (a.Admin || a.Operator)
+}
+
+// Counts reports whether a call waits for this answer.
+func (a Answer) Counts(call Approval) bool {
+	speaker, admin := a.roles(call)
+	return speaker || admin || a.Operator && a.Decision == agent.Denied
+}
+
+// Consents reports whether this answer gives the consent that a call asked for, so that its Scope counts.
+func (a Answer) Consents(call Approval) bool {
+	speaker, admin := a.roles(call)
+	return a.Decision == agent.Approved && call.Consent != nil && (speaker || admin && adminsConsentFor(call.Session, call.Speaker))
+}
+
+// Decide applies an answer to those of some calls of one card that wait for it, and returns the calls that
+// still wait. Once there are none the turn goes on. Only the first answer in each role counts.
+func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (waiting []Approval, err error) {
+	turnID, session := calls[0].TurnID, calls[0].Session
+	err = s.write(ctx, func(t *tx) error {
 		// The turn's row first, as in every other write of a turn.
-		if err := t.exec(`UPDATE turns SET wait_until = 0 WHERE id = $1`, approval.TurnID); err != nil {
+		if err := t.exec(`UPDATE turns SET tries = tries WHERE id = $1`, turnID); err != nil {
 			return err
 		}
-		first, err := t.changes(`UPDATE approvals SET decision = $2 WHERE id = $1 AND decision = '' AND expires_at > $3`,
-			approval.ID, decision, t.now)
+		pending, err := t.pendingApprovals(`turn_id = $2`, turnID)
 		if err != nil {
 			return err
 		}
-		if !first {
+		pending = slices.DeleteFunc(pending, func(a Approval) bool {
+			return !slices.ContainsFunc(calls, func(call Approval) bool { return call.ID == a.ID })
+		})
+		if len(pending) == 0 {
 			return ErrNotPending
 		}
-		action := agent.ActionDeny
-		if decision == agent.Approved {
-			action = agent.ActionApprove
+		if !slices.ContainsFunc(pending, answer.Counts) {
+			return ErrNotYours
 		}
-		if err := t.record(AuditEntry{Session: approval.Session, Actor: actor, Action: action, Subject: approval.Tool, Detail: detail}); err != nil {
+		for _, call := range pending {
+			// Whoever asked for the calls and denies their card has turned down all of it.
+			withdraws := answer.Decision == agent.Denied && answer.Actor == person(session, call.Speaker)
+			if answer.Counts(call) || withdraws {
+				if err := t.answer(call, answer); err != nil {
+					return err
+				}
+			}
+		}
+		if waiting, err = t.pendingApprovals(`turn_id = $2`, turnID); err != nil || len(waiting) > 0 {
 			return err
 		}
-		return t.wake(RunTurns, approval.Session)
+		if err := t.exec(`UPDATE turns SET wait_until = $2 WHERE id = $1`, turnID, waitIsOver); err != nil {
+			return err
+		}
+		return t.wake(RunTurns, session)
 	})
+	return waiting, err
 }
 
-// expireApproval denies what the turn still waits for, if anything.
-func (t *tx) expireApproval(turn *Turn, why string) error {
-	if err := t.exec(`UPDATE turns SET wait_until = 0 WHERE id = $1`, turn.ID); err != nil {
+func (t *tx) answer(call Approval, answer Answer) error {
+	entry := AuditEntry{Session: call.Session, Actor: answer.Actor, Action: agent.ActionDeny, Subject: call.Tool, Detail: answer.Detail}
+	if answer.Decision == agent.Approved {
+		asSpeaker, asAdmin := answer.roles(call)
+		if answer.Consents(call) {
+			if err := t.allow(call, answer.Scope); err != nil {
+				return err
+			}
+			_, scope := call.Consent.Allowances(call.Tool, answer.Scope)
+			if err := t.exec(`UPDATE approvals SET scope = $2 WHERE id = $1`, call.ID, scope); err != nil {
+				return err
+			}
+			entry.Detail = strings.TrimSpace(string(scope) + " " + entry.Detail)
+		}
+		entry.Action = agent.ActionApprove
+		call.AwaitsSpeaker, call.AwaitsAdmin = call.AwaitsSpeaker && !asSpeaker, call.AwaitsAdmin && !asAdmin
+		if call.AwaitsSpeaker || call.AwaitsAdmin {
+			answer.Decision, answer.Actor = agent.Unasked, ""
+		}
+	}
+	err := t.exec(`UPDATE approvals SET decision = $2, decided_by = $3, awaits_speaker = $4, awaits_admin = $5 WHERE id = $1`,
+		call.ID, answer.Decision, answer.Actor, call.AwaitsSpeaker, call.AwaitsAdmin)
+	if err != nil {
 		return err
 	}
-	var tool string
-	waited, err := found(t.row(`UPDATE approvals SET decision = $2 WHERE turn_id = $1 AND decision = '' RETURNING tool`,
-		turn.ID, agent.Expired).Scan(&tool))
-	if !waited {
-		return err
+	return t.record(entry)
+}
+
+// adminsConsentFor reports whether a speaker is no person in the session's chat: a hook, or the console.
+func adminsConsentFor(session agent.SessionID, speaker agent.Speaker) bool {
+	return strings.HasPrefix(speaker.ID, hookSpeakerPrefix) || speaker.ID == agent.ConsoleID && session.Platform() != agent.Terminal
+}
+
+// closeApprovals ends what the turn still waits for: as agent.Expired, or as agent.Withdrawn by an actor.
+func (t *tx) closeApprovals(turn *Turn, decision agent.Decision, actor string) error {
+	tools, err := column[string](t.queries, `UPDATE approvals SET decision = $2, decided_by = $3 WHERE turn_id = $1 AND decision = '' RETURNING tool`,
+		turn.ID, decision, actor)
+	entry := AuditEntry{Session: turn.Session, Actor: cmp.Or(actor, botActor), Action: agent.ActionWithdraw, Detail: "the turn was stopped"}
+	if decision == agent.Expired {
+		entry.Action, entry.Detail = agent.ActionExpire, "nobody answered in time"
 	}
-	return t.audit(turn.caller(), agent.ActionDeny, tool, why)
+	for i := 0; err == nil && i < len(tools); i++ {
+		entry.Subject = tools[i]
+		err = t.record(entry)
+	}
+	return err
 }

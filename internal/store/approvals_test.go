@@ -15,9 +15,14 @@ import (
 )
 
 func (d desk) decision(turn *store.Turn, callID string) agent.Decision {
-	decision, err := turn.Decision(d.t.Context(), callID)
+	verdicts, err := turn.Verdicts(d.t.Context())
 	require.NoError(d.t, err)
-	return decision
+	for _, verdict := range verdicts {
+		if verdict.CallID == callID {
+			return verdict.Decision
+		}
+	}
+	return agent.Unasked
 }
 
 func (d desk) trail(limit int) (lines []string) {
@@ -39,7 +44,7 @@ func TestOnlyTheFirstOfManyAnswersCounts(t *testing.T) {
 		require.Len(t, pending, 1)
 
 		answers := []agent.Decision{agent.Approved, agent.Denied}
-		errs := d.atOnce(8, func(i int) error { return d.Decide(t.Context(), pending[0], answers[i%2], agent.Speaker{ID: "7"}) })
+		errs := d.atOnce(8, func(i int) error { return d.decide(pending[0], answers[i%2], "7") })
 		winner := slices.Index(errs, nil)
 		require.NotEqual(t, -1, winner)
 		assert.Equal(t, slices.Repeat([]error{store.ErrNotPending}, 7), slices.Delete(errs, winner, winner+1))
@@ -49,7 +54,7 @@ func TestOnlyTheFirstOfManyAnswersCounts(t *testing.T) {
 		assert.Equal(t, []string{"tg:42 ask pay:", "tg:7 " + []string{"approve", "deny"}[winner%2] + " pay:"}, d.trail(9))
 
 		d.ask(turn, "c2", time.Hour)
-		require.ErrorIs(t, d.Decide(t.Context(), approval, agent.Approved, agent.Speaker{}), store.ErrNotPending)
+		require.ErrorIs(t, d.decide(approval, agent.Approved, "7"), store.ErrNotPending)
 		assert.Nil(t, d.next(), "an old button does not wake the turn")
 	})
 }
@@ -58,18 +63,19 @@ func TestAnApprovalEndsWithItsTimeOrItsTurn(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx := t.Context()
 		late := d.ask(d.begin("pay"), "c1", -time.Second)
-		require.ErrorIs(t, d.Decide(ctx, late, agent.Approved, agent.Speaker{}), store.ErrNotPending)
+		require.ErrorIs(t, d.decide(late, agent.Approved, "7"), store.ErrNotPending)
 		d.next()
 		turn := d.next()
 		assert.Equal(t, agent.Expired, d.decision(turn, "c1"))
 
 		stopped := d.ask(turn, "c2", time.Hour)
-		require.NoError(t, turn.Stop(ctx))
-		require.ErrorIs(t, d.Decide(ctx, stopped, agent.Approved, agent.Speaker{}), store.ErrNotPending)
+		require.NoError(t, turn.Stop(ctx, "tg:7"))
+		assert.Equal(t, agent.Withdrawn, d.decision(turn, "c2"))
+		require.ErrorIs(t, d.decide(stopped, agent.Approved, "7"), store.ErrNotPending)
 		pending, err := d.PendingApprovals(ctx)
 		require.NoError(t, err)
 		assert.Empty(t, pending)
-		assert.Equal(t, []string{"tg:42 ask pay:", "tg:42 deny pay:expired", "tg:42 ask pay:", "tg:42 deny pay:the turn was stopped"}, d.trail(9))
+		assert.Equal(t, []string{"tg:42 ask pay:", "bot expire pay:nobody answered in time", "tg:42 ask pay:", "tg:7 withdraw pay:the turn was stopped"}, d.trail(9))
 	})
 }
 

@@ -48,6 +48,9 @@ type TurnDetails struct {
 type ApprovalState struct {
 	Approval
 	Decision agent.Decision
+	// DecidedBy is who allowed or denied it, or stopped its turn. Scope is how far a consent reached.
+	DecidedBy string
+	Scope     agent.Scope
 }
 
 // TurnsBefore returns the turns of a session that came before an id, or with 0 the newest.
@@ -78,8 +81,8 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 		return page, err
 	}
 	page.Approvals, err = collect(q, func(a *ApprovalState) []any {
-		return []any{&a.ID, &a.TurnID, &a.CallID, asTime(&a.ExpiresAt), &a.Decision}
-	}, `SELECT id, turn_id, call_id, expires_at, decision FROM approvals WHERE session = $1 AND turn_id >= $2 AND turn_id < $3`,
+		return append(approvalFields(&a.Approval), &a.Decision, &a.DecidedBy, &a.Scope)
+	}, `SELECT `+approvalColumns+`, decision, decided_by, scope FROM approvals WHERE session = $1 AND turn_id >= $2 AND turn_id < $3`,
 		session, page.Turns[0].ID, before)
 	if err != nil {
 		return page, err
@@ -95,6 +98,7 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 }
 
 // readMessages searches from the session's newest message back to the first that is older than the page.
+// A turn that has waited does not end the search, as its messages may have moved behind later ones.
 func (p *TurnPage) readMessages(q queries, session agent.SessionID, before int64) error {
 	return q.each(func(row scanner) error {
 		var message MessageRecord
@@ -106,7 +110,8 @@ func (p *TurnPage) readMessages(q queries, session agent.SessionID, before int64
 		return err
 	}, `
 		SELECT turn_id, body, step, created_at, withheld FROM messages WHERE session = $1 AND turn_id < $3
-			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2 ORDER BY id DESC LIMIT 1), 0)
+			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2
+				AND NOT EXISTS (SELECT 1 FROM approvals WHERE approvals.turn_id = messages.turn_id) ORDER BY id DESC LIMIT 1), 0)
 		ORDER BY id`, session, p.Turns[0].ID, before)
 }
 

@@ -48,7 +48,7 @@ func TestCostsAddUpAndOutliveTheirSession(t *testing.T) {
 func TestAReplyThatComesAfterAStopIsCounted(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx, turn := t.Context(), d.begin("hi")
-		require.NoError(t, turn.Stop(ctx))
+		require.NoError(t, turn.Stop(ctx, "tg:42"))
 		reply := agent.Message{Role: agent.RoleAssistant, Usage: agent.Usage{Model: "big", Input: 10, Output: 3}}
 		_, err := turn.Append(ctx, reply)
 		require.ErrorIs(t, err, store.ErrTurnEnded)

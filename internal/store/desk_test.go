@@ -100,13 +100,27 @@ func (d desk) outbox() (texts []string) {
 	return texts
 }
 
+// ask has a turn wait for an admin.
 func (d desk) ask(turn *store.Turn, callID string, life time.Duration) store.Approval {
-	approval := store.Approval{Session: d.session, TurnID: turn.ID, CallID: callID, Tool: "pay", ExpiresAt: time.Now().Add(life)}
-	require.NoError(d.t, turn.AwaitApproval(d.t.Context(), approval, func(id int64) []store.Outgoing {
-		approval.ID = id
+	return d.show(turn, life, agent.Question{Call: agent.ToolCall{ID: callID, Name: "pay"}, NeedsAdmin: true})[0]
+}
+
+// show parks a turn on a card, and returns its calls.
+func (d desk) show(turn *store.Turn, life time.Duration, questions ...agent.Question) (calls []store.Approval) {
+	card := store.Card{Questions: questions, ExpiresAt: time.Now().Add(life)}
+	require.NoError(d.t, turn.AwaitApproval(d.t.Context(), card, func(number int64) []store.Outgoing {
+		for i := range questions {
+			calls = append(calls, store.Approval{ID: number + int64(i), Session: d.session, TurnID: turn.ID})
+		}
 		return []store.Outgoing{d.reply("allow?")}
 	}))
-	return approval
+	return calls
+}
+
+// decide answers a call as an admin.
+func (d desk) decide(call store.Approval, decision agent.Decision, admin string) error {
+	_, err := d.Decide(d.t.Context(), []store.Approval{call}, store.Answer{Decision: decision, Actor: string(d.session.Platform()) + ":" + admin, Admin: true})
+	return err
 }
 
 // atOnce runs n steps side by side, and returns their errors.

@@ -106,6 +106,9 @@ func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
 		if err != nil {
 			return err
 		}
+		if err := t.exec(`DELETE FROM allowances WHERE session = $1`, session); err != nil {
+			return err
+		}
 		return t.addErasureOfTalk(e)
 	})
 }

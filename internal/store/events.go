@@ -54,7 +54,7 @@ func (s *Store) AcceptEvent(ctx context.Context, event Incoming, maxWaiting int,
 		}
 		var waiting, unsent int
 		err := t.row(`SELECT
-			(SELECT COUNT(*) FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0 AND substr(key, 1, $2) = $3),
+			(SELECT COUNT(*) FROM inbox WHERE session = $1 AND done_at = 0 AND `+waitsForTurnOrPress+` AND substr(key, 1, $2) = $3),
 			(SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0 AND speaker = $4)`,
 			event.Session, len(prefix), prefix, event.From.ID).Scan(&waiting, &unsent)
 		if err != nil {

@@ -33,6 +33,10 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 		return history, err
 	}
 	turn.erasures.Store(erasures)
+	waiting, err := turn.waitingTurns(q)
+	if err != nil {
+		return history, err
+	}
 	var message agent.Message
 	var turnID int64
 	columns := []any{&message.ID, &turnID, asJSON(&message)}
@@ -44,6 +48,7 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 		if turnID == turn.ID {
 			history.Current = append(history.Current, message)
 		} else {
+			message.Waiting = slices.Contains(waiting, turnID)
 			history.Earlier = append(history.Earlier, message)
 		}
 		return nil

@@ -29,12 +29,21 @@ type Outgoing struct {
 	Replaces string   `json:"replaces,omitempty"`
 	// Previewable lets the platform request the message's links, to show a preview.
 	Previewable bool `json:"previewable,omitempty"`
+	// Fallback, if set, is where the message goes if it cannot be delivered here.
+	Fallback *Fallback `json:"fallback,omitempty"`
 	// NoticeDepth is 1 for a notice about a lost message, and 2 for one about such a notice.
 	NoticeDepth int `json:"notice_depth,omitempty"`
 
 	// Content and Origin are stored apart, and are not read back into an Outgoing.
 	Content []byte `json:"-"`
 	Origin  Origin `json:"-"`
+}
+
+// Fallback is another session's chat, and a message's text for it. Its JSON is a stored format.
+type Fallback struct {
+	Session  agent.SessionID    `json:"session"`
+	Markdown string             `json:"markdown"`
+	Mentions []markdown.Mention `json:"mentions,omitempty"`
 }
 
 // Origin says where a message comes from.

@@ -33,7 +33,7 @@ var (
 // to the file do not reach the chat. With ofOpenTurn it counts against the caps of the session's open turn.
 func (s *Store) EnqueueFile(ctx context.Context, message Outgoing, content io.Reader, size int64, ofOpenTurn bool) error {
 	if ofOpenTurn {
-		_, err := found(s.read(ctx).row(`SELECT id FROM turns WHERE session = $1 AND ended_at = 0`, message.Session).Scan(&message.Origin.Turn))
+		_, err := found(s.read(ctx).row(`SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, message.Session).Scan(&message.Origin.Turn))
 		if err != nil {
 			return err
 		}

@@ -36,12 +36,12 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 			if waited, err := t.changes(`UPDATE inbox SET done_at = $2 WHERE key = $1 AND turn_id = 0`, message.Key, t.now); waited || err != nil {
 				return err
 			}
-			turn, err := s.openTurn(t.queries, message.Session)
-			if turn == nil || turn.Speaker.ID != person.ID {
+			turns, err := s.openTurns(t.queries, message.Session, `id = (SELECT turn_id FROM inbox WHERE key = $2)`, message.Key)
+			if len(turns) == 0 {
 				return err
 			}
 			stopped = true
-			return turn.stop(t)
+			return turns[0].stop(t, "")
 		})
 		if err != nil && !errors.Is(err, ErrTurnEnded) {
 			return stopped, err
@@ -195,6 +195,9 @@ func (s *Store) eraseMentions(ctx context.Context, f Footprint) error {
 			if err := t.exec(`DELETE FROM `+owned.table+` WHERE `+owned.column+` = $1`, who); err != nil {
 				return err
 			}
+		}
+		if err := t.exec(`UPDATE approvals SET decided_by = $2 WHERE decided_by = $1`, who, platform+":"+erased); err != nil {
+			return err
 		}
 		if err := t.exec(`DELETE FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, platform, f.Person.ID); err != nil {
 			return err

@@ -8,6 +8,7 @@ var personTables = []struct{ table, column string }{
 	{"notes", "person"},
 	{"model_choices", "chosen_by"},
 	{"jobs", "person"},
+	{"allowances", "person"},
 	{"chat_members", "person"},
 	{"console_passes", "person"},
 }

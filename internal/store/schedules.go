@@ -144,7 +144,7 @@ func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]S
 
 // FireSchedule puts a due schedule's prompt in its session's inbox, and makes it
 // due again at next, or removes it if next is zero. If several nodes try for the same
-// due time, only one succeeds. Nothing is added while an earlier run still waits in the inbox.
+// due time, only one succeeds. Nothing is added while an earlier run still waits for its turn, or for a press.
 func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) error {
 	return s.write(ctx, func(t *tx) error {
 		mine, err := t.changes(`UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2 AND NOT paused AND removed_at = 0`, due.ID, due.NextAt, next)
@@ -159,7 +159,8 @@ func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) 
 		if err != nil {
 			return err
 		}
-		waiting, err := t.openMessages(due.Session, 0)
+		waiting, err := collect(t.queries, func(m *Incoming) []any { return []any{asJSON(m)} },
+			`SELECT body FROM inbox WHERE session = $1 AND done_at = 0 AND `+waitsForTurnOrPress, due.Session)
 		if err != nil || slices.ContainsFunc(waiting, func(m Incoming) bool { return m.ScheduleID == due.ID }) {
 			return err
 		}

@@ -12,7 +12,7 @@ import (
 // sessionTables have a session column. A test keeps the list complete.
 var sessionTables = []string{
 	"accounts", "sign_ins", "addresses",
-	"turns", "inbox", "messages", "summaries", "outbox", "activations", "approvals",
+	"turns", "inbox", "messages", "summaries", "outbox", "activations", "approvals", "allowances",
 	"audit", "usage", "schedules", "pairings", "moves", "notes", "model_choices", "jobs", "outbox_files",
 	"chats", "chat_members", "listening", "talk", "history_entries",
 	"sent_files", "untraced_chats", "erasures",

@@ -33,6 +33,7 @@ type SessionRecord struct {
 	Schedules     []scheduleRecord `json:"schedules"`
 	Jobs          []jobRecord      `json:"jobs"`
 	Approvals     []approvalRecord `json:"approvals"`
+	Allowances    []Allowance      `json:"allowances,omitempty"`
 	Inbox         []queuedRecord   `json:"inbox"`
 	Outbox        []queuedRecord   `json:"outbox"`
 	Pairings      []Pairing        `json:"pairings"`
@@ -62,10 +63,13 @@ type jobRecord struct {
 }
 
 type approvalRecord struct {
-	Turn     int64          `json:"turn"`
-	CallID   string         `json:"call_id"`
-	Tool     string         `json:"tool"`
-	Decision agent.Decision `json:"decision"`
+	Turn      int64          `json:"turn"`
+	CallID    string         `json:"call_id"`
+	Tool      string         `json:"tool"`
+	Decision  agent.Decision `json:"decision"`
+	DecidedBy string         `json:"decided_by,omitempty"`
+	Consent   *agent.Consent `json:"consent,omitempty"`
+	Scope     agent.Scope    `json:"scope,omitempty"`
 }
 
 type queuedRecord struct {
@@ -131,8 +135,9 @@ func (r *SessionRecord) readTables(q queries) error {
 		fill(&r.Jobs, q, r.ID, `key, name, path, person, state, output, error, started_at, ended_at FROM jobs`, func(j *jobRecord) []any {
 			return []any{&j.ID, &j.Name, &j.Path, &j.Person, &j.State, &j.Output, &j.Error, asTime(&j.StartedAt), asTime(&j.EndedAt)}
 		}),
-		fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision FROM approvals`, func(a *approvalRecord) []any {
-			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision}
+		fill(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
+		fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
+			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision, &a.DecidedBy, asJSON(&a.Consent), &a.Scope}
 		}))
 }
 

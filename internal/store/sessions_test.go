@@ -43,7 +43,14 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, turn.Compact(ctx, "in summaries", 0))
 	_, expectErr := s.ExpectFile(ctx, store.SentFile{Session: session, Turn: turn.ID, Path: "in sent_files"})
 	require.NoError(t, expectErr)
-	require.NoError(t, turn.AwaitApproval(ctx, store.Approval{CallID: "in approvals", Tool: "t", ExpiresAt: later}, func(int64) []store.Outgoing { return nil }))
+	question := agent.Question{Call: agent.ToolCall{ID: "in approvals", Name: "in allowances"}, NeedsAdmin: true, Consent: &agent.Consent{Reason: agent.NoUndo}}
+	asked := store.Approval{Session: session, TurnID: turn.ID}
+	require.NoError(t, turn.AwaitApproval(ctx, store.Card{Questions: []agent.Question{question}, ExpiresAt: later}, func(id int64) []store.Outgoing {
+		asked.ID = id
+		return nil
+	}))
+	_, consentErr := s.Decide(ctx, []store.Approval{asked}, store.Answer{Decision: agent.Approved, Scope: agent.Always, Actor: string(session.Platform()) + ":" + turn.Speaker.ID})
+	require.NoError(t, consentErr)
 	require.NoError(t, s.ActivateSkill(ctx, session, "in activations"))
 	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", ""))
 	require.NoError(t, s.RecordMove(ctx, session, session+"::in moves"))

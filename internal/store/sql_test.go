@@ -67,7 +67,7 @@ func walkHotPaths(t *testing.T, s *Store) {
 		require.NoError(t, err)
 		return turn
 	}
-	turn, approval := next("a"), Approval{ID: 1, TurnID: 1, Session: session, ExpiresAt: time.Now().Add(time.Hour)}
+	turn, card := next("a"), Card{Questions: []agent.Question{{NeedsAdmin: true}}, ExpiresAt: time.Now().Add(time.Hour)}
 	require.NoError(t, s.EnqueueFile(ctx, reply, strings.NewReader("x"), 1, true))
 	require.NoError(t, s.Enqueue(ctx, Outgoing{Session: session, Origin: Origin{Speaker: "1"}})) // a second one needs the sort, and is lost below
 	delivery, _, err := s.NextDelivery(ctx, session)
@@ -78,8 +78,9 @@ func walkHotPaths(t *testing.T, s *Store) {
 		read(turn.History(ctx)), read(turn.Spent(ctx)), read(s.ActiveSkills(ctx, session)), read(s.Notes(ctx, agent.Caller{Session: session})),
 		read(turn.SpentCost(ctx)), read(s.ModelChoice(ctx, session)),
 		read(turn.Append(ctx, agent.Message{Usage: agent.Usage{Input: 1}})), turn.StartCall(ctx, "c"), turn.Compact(ctx, "", 0),
-		turn.AwaitApproval(ctx, approval, func(int64) []Outgoing { return nil }), read(s.PendingApprovals(ctx)),
-		s.Decide(ctx, approval, agent.Approved, agent.Speaker{}), read(turn.Decision(ctx, "c")),
+		turn.AwaitApproval(ctx, card, func(int64) []Outgoing { return nil }), read(s.PendingApprovals(ctx)),
+		read(s.Decide(ctx, []Approval{{ID: 1, TurnID: 1, Session: session}}, Answer{Decision: agent.Approved, Admin: true})),
+		read(turn.Verdicts(ctx)), read(turn.Allowances(ctx)),
 		turn.End(ctx, Ending{Outcome: Quiet, Withhold: true}),
 		read(s.DropWaiting(ctx, session, "1", "stopped")), read(s.MovedTo(ctx, session)), s.SaveDelivery(ctx, delivery),
 		read(s.DueWork(ctx)), read(s.OpenTurnIDs(ctx)), read(s.DueSchedules(ctx, time.Now(), 1)), read(s.Backlog(ctx)),

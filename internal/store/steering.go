@@ -38,7 +38,7 @@ func (turn *Turn) Join(ctx context.Context, messages []Incoming, input agent.Mes
 	return id, err
 }
 
-// Unanswered returns a session's messages that wait or belong to its open turn, in order.
+// Unanswered returns a session's messages that wait or belong to its open turns, in order.
 func (s *Store) Unanswered(ctx context.Context, session agent.SessionID) ([]Incoming, error) {
 	return collect(s.read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m)} },
 		`SELECT key, session, body FROM inbox WHERE session = $1 AND done_at = 0 ORDER BY sent_at, id`, session)

@@ -11,7 +11,7 @@ func (t *tx) trimUnseenRuns(session agent.SessionID) error {
 	return t.exec(`
 		DELETE FROM messages WHERE id IN (
 			SELECT messages.id FROM messages JOIN turns ON turns.id = messages.turn_id
-			WHERE messages.session = $1 AND withheld AND (outcome = $2 OR speaker LIKE $3)
+			WHERE messages.session = $1 AND withheld AND ended_at > 0 AND (outcome = $2 OR speaker LIKE $3)
 				AND messages.id > COALESCE((SELECT through FROM summaries WHERE session = $1), 0)
 			ORDER BY messages.id DESC LIMIT 1000 OFFSET $4)`, session, Quiet, `{"id":"`+hookSpeakerPrefix+`%`, maxUnseenMessages)
 }

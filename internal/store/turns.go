@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -52,13 +53,15 @@ type Turn struct {
 	Tries     int
 	Preview   string
 	WaitUntil time.Time
-	// Approvals counts the times that it has waited for one.
+	// Approvals counts the calls that it has asked about.
 	Approvals int
-	// Worked is how long it had run before the last of those waits.
+	// Worked is how long it had run before its last wait for a press.
 	Worked time.Duration
 
 	store       *Store
 	startedCall string
+	// alone is set if no other turn was open when the turn began.
+	alone bool
 	// noLosses is set if none of the session's messages had been lost when the turn began.
 	noLosses bool
 	// arrivals is the store's count of them when the turn began.
@@ -67,7 +70,7 @@ type Turn struct {
 	erasures atomic.Int64
 }
 
-// NextTurn returns the session's open turn, or begins one. It returns nil if
+// NextTurn returns the session's running turn, or one whose wait is over, or begins one. It returns nil if
 // there is nothing to do yet, with a time if a message asked to be held until then.
 func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Turn, heldUntil time.Time, err error) {
 	err = s.commit(ctx, lazy, func(t *tx) error {
@@ -76,16 +79,10 @@ func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Tu
 		}
 		state, err := t.sessionState(session)
 		if err == nil && state.turnOpen {
-			turn, err = s.openTurn(t.queries, session)
+			turn, err = s.turnToResume(t, session)
 		}
-		switch {
-		case err != nil:
-		case turn == nil:
+		if err == nil && turn == nil {
 			turn, heldUntil, err = s.beginTurn(t, session, state)
-		case turn.WaitUntil.After(t.now):
-			turn = nil
-		case !turn.WaitUntil.IsZero():
-			err = t.expireApproval(turn, "expired")
 		}
 		return err
 	})
@@ -95,26 +92,40 @@ func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Tu
 	return turn, heldUntil, nil
 }
 
-// OpenTurn returns the session's turn that has not ended, or nil.
+// OpenTurn returns the first of OpenTurns, or nil.
 func (s *Store) OpenTurn(ctx context.Context, session agent.SessionID) (*Turn, error) {
-	return s.openTurn(s.read(ctx), session)
-}
-
-func (s *Store) openTurn(q queries, session agent.SessionID) (*Turn, error) {
-	turn := &Turn{store: s, Session: session, Resumed: true}
-	open, err := found(q.row(`
-		SELECT id, speaker, tries, started_call, preview, wait_until, started_at, worked_ms * 1000000,
-			(SELECT COUNT(*) FROM approvals WHERE turn_id = turns.id), COALESCE(title, ''), COALESCE(private, FALSE)
-		FROM turns LEFT JOIN chats USING (session) WHERE session = $1 AND ended_at = 0`,
-		session).Scan(&turn.ID, asJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
-		asTime(&turn.WaitUntil), asTime(&turn.StartedAt), &turn.Worked, &turn.Approvals, &turn.Chat.Title, &turn.Chat.Private))
-	if !open {
+	turns, err := s.OpenTurns(ctx, session)
+	if len(turns) == 0 {
 		return nil, err
 	}
-	if turn.Messages, err = q.openMessages(session, turn.ID); err != nil || len(turn.Messages) == 0 {
-		return nil, err // without messages, it ended between the two reads
+	return turns[0], nil
+}
+
+// OpenTurns returns the session's turns that have not ended: the running one, if any, and then those that wait, oldest first.
+func (s *Store) OpenTurns(ctx context.Context, session agent.SessionID) ([]*Turn, error) {
+	return s.openTurns(s.read(ctx), session, `TRUE`)
+}
+
+// openTurns takes a further condition, whose arguments start at $2.
+func (s *Store) openTurns(q queries, session agent.SessionID, condition string, args ...any) (turns []*Turn, err error) {
+	err = q.each(func(row scanner) error {
+		turn := &Turn{store: s, Session: session, Resumed: true}
+		turns = append(turns, turn)
+		return row.Scan(&turn.ID, asJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
+			asTime(&turn.WaitUntil), asTime(&turn.StartedAt), &turn.Worked, &turn.Approvals, &turn.Chat.Title, &turn.Chat.Private)
+	}, `
+		SELECT id, speaker, tries, started_call, preview, wait_until, started_at, worked_ms * 1000000,
+			(SELECT COUNT(*) FROM approvals WHERE turn_id = turns.id), COALESCE(title, ''), COALESCE(private, FALSE)
+		FROM turns LEFT JOIN chats USING (session) WHERE session = $1 AND ended_at = 0 AND `+condition+` ORDER BY wait_until > 0, id`,
+		append([]any{session}, args...)...)
+	for i := 0; err == nil && i < len(turns); i++ {
+		turns[i].Messages, err = q.openMessages(session, turns[i].ID)
 	}
-	return turn, nil
+	if err != nil {
+		return nil, err
+	}
+	// A turn without messages has ended between the two reads.
+	return slices.DeleteFunc(turns, func(turn *Turn) bool { return len(turn.Messages) == 0 }), nil
 }
 
 // sessionState is what the start of a turn needs to know, read in one query.
@@ -147,9 +158,10 @@ func (s *Store) beginTurn(t *tx, session agent.SessionID, state sessionState) (*
 	}
 	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.now, Tries: 1, Last: len(messages) == len(waiting)}
 	turn.Chat, turn.noLosses, turn.arrivals = state.chat.after(last), !state.hasLosses, s.arrivals.Load()
+	turn.alone = !state.turnOpen
 	err = t.insert(&turn.ID, `INSERT INTO turns (session, speaker, started_at) VALUES ($1, $2, $3)`, session, asJSON(turn.Speaker), t.now)
 	for i := 0; err == nil && i < len(messages); i++ {
-		err = t.exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0) WHERE key = $1`, messages[i].Key, session)
+		err = t.exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0 AND wait_until = 0) WHERE key = $1`, messages[i].Key, session)
 	}
 	if err == nil {
 		err = t.countTurn(session, turn.Chat)
@@ -267,51 +279,55 @@ func (turn *Turn) end(t *tx, ending Ending) error {
 	if err == nil && (ending.Outcome == Quiet || turn.isEvent() && !turn.Messages[0].Event.Relayed) {
 		err = t.trimUnseenRuns(turn.Session)
 	}
+	if err == nil && turn.Approvals > 0 {
+		err = t.exec(`DELETE FROM allowances WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
+	}
 	if run := turn.Messages[0]; err == nil && run.ScheduleID != 0 && ending.Outcome != Stopped {
+		// A run whose card nobody answered has not failed, however it ends.
+		if unanswered, err := turn.wentUnanswered(t); err != nil || unanswered && ending.Outcome.IsFailure() {
+			return err
+		}
 		err = t.endScheduledRun(run, ending)
 	}
 	return err
 }
 
-// Stop ends the turn from outside; its runner can write no more. An approval
-// that it waits for is denied.
-func (turn *Turn) Stop(ctx context.Context) error {
-	return turn.store.write(ctx, turn.stop)
-}
-
-// StopWith is Stop that tells the chat, in the same commit.
-func (turn *Turn) StopWith(ctx context.Context, notice Outgoing) error {
+// Stop ends the turn from outside, and queues any notices in the same commit. Its runner can
+// write no more. What it waits for is withdrawn in the name of actor, such as "tg:42".
+func (turn *Turn) Stop(ctx context.Context, actor string, notices ...Outgoing) error {
 	return turn.store.write(ctx, func(t *tx) error {
-		if err := turn.stop(t); err != nil {
+		if err := turn.stop(t, actor); err != nil {
 			return err
 		}
-		return t.enqueue(notice)
+		return t.enqueue(notices...)
 	})
 }
 
-func (turn *Turn) stop(t *tx) error {
+func (turn *Turn) stop(t *tx, actor string) error {
 	if err := turn.end(t, Ending{Outcome: Stopped}); err != nil {
 		return err
 	}
-	if err := t.expireApproval(turn, "the turn was stopped"); err != nil {
+	if err := t.closeApprovals(turn, agent.Withdrawn, actor); err != nil {
 		return err
 	}
 	return t.wake(RunTurns, turn.Session)
 }
 
-// Reset stops the session's open turn, which it returns, and starts its history
+// Reset stops the session's open turns, of which it returns the first, and starts its history
 // afresh. The old messages stay, for searches and the operator's transcript.
 func (s *Store) Reset(ctx context.Context, session agent.SessionID) (stopped *Turn, err error) {
 	err = s.write(ctx, func(t *tx) error {
 		if err := t.serialize(string(session)); err != nil {
 			return err
 		}
-		// This locks the open turn's row, so that it cannot end between being read and being stopped.
+		// This locks the open turns' rows, so that none can end between being read and being stopped.
 		if err := t.exec(`UPDATE turns SET tries = tries WHERE session = $1 AND ended_at = 0`, session); err != nil {
 			return err
 		}
-		if stopped, err = s.openTurn(t.queries, session); stopped != nil {
-			err = stopped.stop(t)
+		open, err := s.openTurns(t.queries, session, `TRUE`)
+		stopped = nil
+		for i := len(open) - 1; err == nil && i >= 0; i-- {
+			stopped, err = open[i], open[i].stop(t, "")
 		}
 		if err != nil {
 			return err

@@ -75,11 +75,11 @@ func TestAStoppedTurnWritesNothingButItsBill(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx, turn := t.Context(), d.begin("hi")
 		d.accept(d.message("42", "waiting"))
-		require.NoError(t, d.next().Stop(ctx))
+		require.NoError(t, d.next().Stop(ctx, "tg:42"))
 		_, appended := turn.Append(ctx, agent.Message{})
 		for _, err := range []error{
 			appended, turn.StartCall(ctx, "c1"), turn.Compact(ctx, "gist", 1), turn.End(ctx, d.answer("late")),
-			turn.AwaitApproval(ctx, store.Approval{}, nil), turn.Stop(ctx),
+			turn.AwaitApproval(ctx, store.Card{}, nil), turn.Stop(ctx, "tg:42"),
 		} {
 			assert.ErrorIs(t, err, store.ErrTurnEnded)
 		}
@@ -99,7 +99,7 @@ func TestOfAStopAndAnAnswerExactlyOneWins(t *testing.T) {
 			turn := d.begin(fmt.Sprint(round))
 			errs := d.atOnce(2, func(i int) error {
 				if i == round%2 {
-					return turn.Stop(t.Context())
+					return turn.Stop(t.Context(), "tg:42")
 				}
 				return turn.End(t.Context(), d.answer("done"))
 			})

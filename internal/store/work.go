@@ -97,7 +97,7 @@ func (s *Store) announce(ctx context.Context, wakeups []wakeup) {
 
 const (
 	turnsDue = `SELECT DISTINCT session FROM inbox WHERE done_at = 0 AND NOT EXISTS (
-		SELECT 1 FROM turns WHERE turns.session = inbox.session AND ended_at = 0 AND wait_until > $1)`
+		SELECT 1 FROM turns WHERE turns.id = inbox.turn_id AND wait_until > $1)`
 	deliveriesDue = `SELECT session FROM outbox WHERE done_at = 0 GROUP BY session HAVING MAX(retry_at) <= $1`
 )
 

@@ -1,0 +1,79 @@
+package store
+
+import (
+	"time"
+
+	"skillgate/agent"
+)
+
+// waitIsOver is the wait_until of a turn that may go on, once no other runs in its session.
+var waitIsOver = time.UnixMilli(1)
+
+// turnToResume picks the running turn, or else the oldest whose wait is over. It returns nil if there is none.
+func (s *Store) turnToResume(t *tx, session agent.SessionID) (*Turn, error) {
+	turns, err := s.openTurns(t.queries, session, `wait_until <= $2`, t.now)
+	if err != nil || len(turns) == 0 {
+		return nil, err
+	}
+	turn := turns[0]
+	if turn.WaitUntil.IsZero() {
+		return turn, nil
+	}
+	turn.WaitUntil = time.Time{}
+	if err := turn.update(t, `wait_until = 0`); err != nil {
+		return nil, err
+	}
+	if err := t.closeApprovals(turn, agent.Expired, ""); err != nil {
+		return nil, err
+	}
+	return turn, t.moveToEnd(turn)
+}
+
+// moveToEnd gives a turn's messages new ids if other turns have stored theirs during its wait. So every
+// turn stays in one piece, and a summary or a search index that has passed the old ids has not passed this turn.
+func (t *tx) moveToEnd(turn *Turn) error {
+	ids, err := column[int64](t.queries, `SELECT id FROM messages WHERE session = $1 AND turn_id = $2 ORDER BY id`, turn.Session, turn.ID)
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	overtaken, err := found(t.row(`
+		SELECT 1 FROM messages WHERE session = $1 AND id > $2 UNION ALL SELECT 1 FROM summaries WHERE session = $1 AND through >= $3 LIMIT 1`,
+		turn.Session, ids[len(ids)-1], ids[0]).Scan(new(int)))
+	if !overtaken {
+		return err
+	}
+	for _, id := range ids {
+		// A row that is added and deleted draws the next id on both databases.
+		var next int64
+		err := t.row(`INSERT INTO messages (session, turn_id, body, created_at) VALUES ($1, 0, '{}', 0) RETURNING id`, turn.Session).Scan(&next)
+		if err != nil {
+			return err
+		}
+		if err := t.exec(`DELETE FROM messages WHERE id = $1`, next); err != nil {
+			return err
+		}
+		if err := t.exec(`UPDATE messages SET id = $2 WHERE id = $1`, id, next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// waitingTurns lists the session's other open turns, if it had any when this one began or went on.
+func (turn *Turn) waitingTurns(q queries) ([]int64, error) {
+	if turn.alone {
+		return nil, nil
+	}
+	return column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND id <> $2`, turn.Session, turn.ID)
+}
+
+// wentUnanswered reports whether one of the turn's cards has expired.
+func (turn *Turn) wentUnanswered(t *tx) (bool, error) {
+	if turn.Approvals == 0 {
+		return false, nil
+	}
+	return found(t.row(`SELECT 1 FROM approvals WHERE turn_id = $1 AND decision = $2 LIMIT 1`, turn.ID, agent.Expired).Scan(new(int)))
+}
+
+// waitsForTurnOrPress is the SQL condition for an open inbox row that has no turn, or one that is parked.
+const waitsForTurnOrPress = `(turn_id = 0 OR EXISTS (SELECT 1 FROM turns WHERE turns.id = inbox.turn_id AND wait_until > 0))`
