@@ -55,8 +55,7 @@ func (r *run) screened(earlier []Message, reader Caller) []Message {
 // hidden keeps of a step only that a tool was called, and whether that worked.
 func (m Message) hidden() Message {
 	if m.Role == RoleTool {
-		m.Text, m.Images = fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text))), nil
-		return m
+		return Message{ID: m.ID, Role: RoleTool, CallID: m.CallID, Text: fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text)))}
 	}
 	m.Text, m.Calls = m.SharedText(), slices.Clone(m.Calls)
 	for i, call := range m.Calls {
@@ -84,11 +83,11 @@ type Marker struct {
 func (m Marker) Step(reply *Message, shown ...[]Message) {
 	sources := resultSources(shown...)
 	for _, call := range reply.Calls {
-		if source := m.Screen.SourceOf(m.Caller, call.Name); source.Group != "" {
+		if source := m.Screen.SourceOf(m.Caller, call.Name); source.Group != "" && m.Screen.MaySee(m.Caller, source) {
 			sources = withSources(sources, source)
 		}
 	}
-	reply.DrawsOn = m.restricted(slices.DeleteFunc(sources, func(source Source) bool { return !m.Screen.MaySee(m.Caller, source) }))
+	reply.DrawsOn = m.restricted(sources)
 }
 
 // Result adds to a result what it draws on: the files that its call opened, and the results

@@ -16,6 +16,7 @@ import (
 	"skillgate/internal/build"
 	"skillgate/internal/logging"
 	"skillgate/internal/metrics"
+	"skillgate/internal/oldresults"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
 )
@@ -59,6 +60,9 @@ func (a *App) keepServeOut(ctx context.Context) (release func(), err error) {
 }
 
 func (a *App) serve(ctx context.Context, loaded string) error {
+	if err := oldresults.Mark(ctx, a.store, a.gate, a.sandbox); err != nil {
+		return err
+	}
 	public, counters := http.NewServeMux(), metrics.New()
 	a.mountCallback(public)
 	adapters, err := a.newAdapters(public)

@@ -18,10 +18,6 @@ const (
 	// noReply is the answer with which a scheduled run or a hook's turn posts nothing.
 	noReply = "NO_REPLY"
 
-	// Text beside a tool call is part of the answer from this size on. Less is a remark like "let me look".
-	minAsideBytes = 300
-	minAsideLines = 4
-
 	// An answer past maxAnswerBytes would be dozens of messages. It is sent as a file, with its beginning.
 	maxAnswerBytes  = 128 << 10
 	longAnswerRunes = 500
@@ -179,16 +175,12 @@ func (t *turnRun) asides(ctx context.Context, answer *agent.Reply) (asides []str
 		later = answer.Text
 	}
 	for _, message := range slices.Backward(history.Current) {
-		if text := strings.TrimSpace(message.Text); len(message.Calls) > 0 && isAside(text) && !strings.Contains(later, text) {
+		if text := strings.TrimSpace(message.Text); len(message.Calls) > 0 && agent.IsAside(text) && !strings.Contains(later, text) {
 			asides, later = append(asides, text), later+text
 		}
 	}
 	slices.Reverse(asides)
 	return asides, err
-}
-
-func isAside(text string) bool {
-	return len(text) >= minAsideBytes || strings.Count(text, "\n")+1 >= minAsideLines
 }
 
 // showsAsidesLive reports whether the chat is a screen, which has shown all text as it was written.

@@ -138,7 +138,7 @@ func (p *progress) observe(event agent.Event) {
 		p.tool, p.toolProgress = event.Call.Name, event.Text
 	case agent.ToolEnded:
 		p.writing, p.textSeen, p.toolProgress = false, false, ""
-		if text := strings.TrimSpace(p.text); isAside(text) {
+		if text := strings.TrimSpace(p.text); agent.IsAside(text) {
 			p.asides, p.text = p.asides+text+"\n\n", ""
 		}
 	}

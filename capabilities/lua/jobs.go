@@ -67,6 +67,7 @@ func (r *Runner) startJob(ctx context.Context, caller agent.Caller, args startAr
 	if utf8.RuneCountInString(args.Name) > maxNameLength {
 		return jobView{}, fmt.Errorf("a job's name has at most %d characters", maxNameLength)
 	}
+	caller.Reach = new(agent.Reach) // a job's output is for the whole chat, so it opens no private file
 	run, err := r.prepare(caller, args.runArgs, r.options.JobTimeout)
 	if err != nil {
 		return jobView{}, err

@@ -114,7 +114,8 @@ func (t *tool) skillFolders(caller agent.Caller, active []skills.Skill) map[stri
 
 // execute runs a command on the session's files, within its time and the session's quota.
 func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Command, timeout time.Duration) (ending, error) {
-	loan, err := t.Sandbox.ForCaller(caller).Lend()
+	root := t.Sandbox.ForCaller(caller)
+	loan, err := root.Lend()
 	if err != nil {
 		return ending{}, err
 	}
@@ -126,6 +127,9 @@ func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Co
 
 	ended := ending{output: &output{keep: t.MaxOutputBytes, stop: stop}, maxFileBytes: loan.MaxFileBytes}
 	command.Work, command.MaxFileBytes, command.Output = loan.Dir, loan.MaxFileBytes, ended.output
+	if open, exists := root.PrivateFolders(); exists {
+		command.Hidden, command.Unhidden = sandbox.PrivateName, open
+	}
 	var watching sync.WaitGroup
 	watching.Go(func() { watchQuota(ctx, loan, stop) })
 	ended.exitCode, ended.stopped = t.Jail.Run(ctx, command)

@@ -41,6 +41,13 @@ func (j *Jail) arguments(command Command, passed *inherited) []string {
 	if command.Work != "" {
 		arguments = append(arguments, "--bind", command.Work, WorkDir)
 	}
+	if command.Hidden != "" {
+		arguments = append(arguments, "--tmpfs", path.Join(WorkDir, command.Hidden))
+		for _, folder := range command.Unhidden {
+			arguments = append(arguments, "--bind", path.Join(command.Work, folder), path.Join(WorkDir, folder))
+		}
+		arguments = append(arguments, "--remount-ro", path.Join(WorkDir, command.Hidden))
+	}
 	return append(arguments, "--remount-ro", "/", "--chdir", WorkDir)
 }
 

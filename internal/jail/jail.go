@@ -68,6 +68,10 @@ type Command struct {
 	Env []string
 	// Work is the host's folder that is writable as WorkDir. It may be empty.
 	Work string
+	// Hidden, if set, is a folder in Work of which the command sees only the folders in Unhidden.
+	// Both are relative to Work, and are no links.
+	Hidden   string
+	Unhidden []string
 	// Skills maps a name under SkillsDir to the host's folder.
 	Skills map[string]string
 	// Files maps a path inside to the content of a read-only file.

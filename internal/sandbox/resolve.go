@@ -73,7 +73,11 @@ func (r *Root) Resolve(path string) (Place, error) {
 			return Place{}, ErrForbidden
 		}
 	}
-	return Place{Name: name, Target: target}, nil
+	place := Place{Name: name, Target: target}
+	if err := r.checkPrivate(place); err != nil {
+		return Place{}, err
+	}
+	return place, nil
 }
 
 // under returns path relative to dir, and whether it is dir or lies below it.

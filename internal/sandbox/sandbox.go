@@ -96,6 +96,8 @@ type Root struct {
 	forbidden []string
 	// stateDir is empty if what a shared root holds for the session is not kept on disk.
 	stateDir string
+	// reach says which private files the root's call may open. Nil is all.
+	reach    *agent.Reach
 	inSkills bool
 	by       author
 	// unkept counts the files that this value has deleted without keeping a copy.
@@ -103,8 +105,10 @@ type Root struct {
 }
 
 // ForCaller returns the root of a caller's session. Its changes count as those of the caller's turn, for Undo and Purge.
+// It opens only the private files that the caller may see.
 func (s *Sandbox) ForCaller(caller agent.Caller) *Root {
 	root := s.For(caller.Session)
+	root.reach = caller.Reach
 	root.by = author{caller.Turn, caller.Speaker.ID}
 	return root
 }

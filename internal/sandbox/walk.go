@@ -10,10 +10,10 @@ import (
 )
 
 // Walk visits what lies below a folder, in order of name, with paths that start
-// at the root. It follows no link, and passes over forbidden places and folders
+// at the root. It follows no link, and passes over forbidden and private places, and folders
 // that cannot be read. visit may return fs.SkipDir for a folder; any other error
 // ends the walk and is returned.
-func (r *Root) Walk(folder string, visit func(path string, info fs.FileInfo) error) error {
+func (r *Root) Walk(folder string, visit func(name string, info fs.FileInfo) error) error {
 	place, err := r.Resolve(folder)
 	if err != nil {
 		return err
@@ -37,7 +37,7 @@ func (r *Root) Walk(folder string, visit func(path string, info fs.FileInfo) err
 		}
 	}
 	return walk(start, place.Name, func(_ *os.Root, name string, info fs.FileInfo) error {
-		if slices.ContainsFunc(forbidden, func(place fs.FileInfo) bool { return os.SameFile(place, info) }) {
+		if r.hidesFromWalk(path.Join(place.Target, strings.TrimPrefix(name, place.Name+"/"))) || slices.ContainsFunc(forbidden, func(place fs.FileInfo) bool { return os.SameFile(place, info) }) {
 			return fs.SkipDir
 		}
 		return visit(name, info)

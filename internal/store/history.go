@@ -72,7 +72,9 @@ type storedEntry struct {
 	speaker agent.Speaker // of the message's turn
 	body    struct {
 		Talk
-		Role agent.Role `json:"role"`
+		Role    agent.Role       `json:"role"`
+		Calls   []agent.ToolCall `json:"calls"`
+		DrawsOn []agent.Source   `json:"draws_on"`
 	}
 }
 
@@ -80,7 +82,7 @@ func storedEntryFields(e *storedEntry) []any {
 	return []any{&e.id.Source, &e.id.ID, asTime(&e.saidAt), asJSON(&e.body), asJSON(&e.speaker)}
 }
 
-// entry has no text for a tool's result.
+// entry has no text for a tool's result, or for a remark on a private one.
 func (e storedEntry) entry() Entry {
 	entry := Entry{ID: e.id, SaidAt: e.saidAt, From: e.body.From, Text: e.body.Text, Attachments: e.body.Attachments}
 	switch e.body.Role {
@@ -88,6 +90,7 @@ func (e storedEntry) entry() Entry {
 		entry.From, entry.Text = e.speaker, withoutHeader(entry.Text)
 	case agent.RoleAssistant:
 		entry.From = agent.Speaker{Name: BotSpeaker}
+		entry.Text = agent.Message{Text: entry.Text, Calls: e.body.Calls, DrawsOn: e.body.DrawsOn}.SharedText()
 	case agent.RoleTool:
 		entry.Text = ""
 	}

@@ -16,7 +16,10 @@ import (
 	"skillgate/internal/sandbox"
 )
 
-const folder = "downloads"
+const (
+	sharedFolder = "downloads"
+	privateNote  = "others in this chat cannot open this file, but can open whatever you copy or write from it"
+)
 
 // Set is embedded in a tool's result. It adds the key "files", and has the
 // pictures among them shown to the model.
@@ -29,7 +32,7 @@ type Set struct {
 type File struct {
 	Path  string `json:"path"`
 	Bytes int64  `json:"bytes"`
-	// Note says why a picture is not shown.
+	// Note says why a picture is not shown, or that the file is private.
 	Note string `json:"note,omitempty"`
 }
 
@@ -48,8 +51,13 @@ func (s *Set) Save(ctx context.Context, box *sandbox.Sandbox, caller agent.Calle
 		ending = picture.Ending(start)
 	}
 	hash := sha256.Sum256(content)
+	root := box.ForCaller(caller)
+	folder := folderFor(caller, root)
 	file := File{Path: fmt.Sprintf("%s/%s-%x%s", folder, stem, hash[:6], ending), Bytes: int64(len(content))}
-	if _, err := box.ForCaller(caller).Write(file.Path, bytes.NewReader(content)); err != nil {
+	if folder != sharedFolder {
+		file.Note = privateNote
+	}
+	if _, err := root.Write(file.Path, bytes.NewReader(content)); err != nil {
 		return File{}, err
 	}
 	if picture.Is(start) {
@@ -59,6 +67,14 @@ func (s *Set) Save(ctx context.Context, box *sandbox.Sandbox, caller agent.Calle
 	}
 	s.Files = append(s.Files, file)
 	return file, nil
+}
+
+// folderFor keeps the files of a restricted result apart wherever another speaker has the same root.
+func folderFor(caller agent.Caller, root *sandbox.Root) string {
+	if caller.Reach == nil || caller.Reach.Restricted == (agent.Source{}) || caller.SoleReader() && !root.Shared() {
+		return sharedFolder
+	}
+	return sandbox.PrivateFolder(caller.Reach.Restricted)
 }
 
 // Show has a picture that is in the sandbox already shown to the model. It does not add to Files.

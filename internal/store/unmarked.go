@@ -1,0 +1,97 @@
+package store
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"skillgate/agent"
+)
+
+// markBatch is how many turns one commit marks.
+const markBatch = 100
+
+// UnmarkedChats lists the groups in which a release stored results that do not name their sources.
+func (s *Store) UnmarkedChats(ctx context.Context) ([]agent.SessionID, error) {
+	return column[agent.SessionID](s.read(ctx), `SELECT session FROM chats WHERE unmarked`)
+}
+
+// MarkTurn changes one turn's messages in place. It returns the IDs of those that no shared summary may
+// draw on. After a crash or a failed commit it is given the same turn again, marked or not.
+type MarkTurn func(speaker agent.Speaker, messages []agent.Message) (restricted []int64)
+
+// MarkChat passes an unmarked chat's turns to mark, oldest first, and stores the changes. A summary that drew
+// on a restricted message is deleted, so that the next turn writes it anew. Several nodes may do this at once.
+func (s *Store) MarkChat(ctx context.Context, session agent.SessionID, mark MarkTurn) error {
+	for after, more := int64(0), true; more; {
+		var turns []markedTurn
+		err := s.write(ctx, func(t *tx) error {
+			if err := t.lockHistory(session); err != nil {
+				return err
+			}
+			var err error
+			turns, err = collect(t.queries, func(turn *markedTurn) []any { return []any{&turn.id, asJSON(&turn.speaker)} }, `
+				SELECT id, speaker FROM turns WHERE session = $1 AND id > $2 AND EXISTS (SELECT 1 FROM chats WHERE session = $1 AND unmarked)
+				ORDER BY id LIMIT $3`, session, after, markBatch)
+			if err != nil {
+				return err
+			} else if len(turns) == 0 {
+				return t.exec(`UPDATE chats SET unmarked = FALSE WHERE session = $1`, session)
+			}
+			return t.markTurns(session, turns, mark)
+		})
+		if err != nil {
+			return err
+		}
+		if more = len(turns) > 0; more {
+			after = turns[len(turns)-1].id
+		}
+	}
+	return nil
+}
+
+type markedTurn struct {
+	id      int64
+	speaker agent.Speaker
+}
+
+func (t *tx) markTurns(session agent.SessionID, turns []markedTurn, mark MarkTurn) error {
+	stored := map[int64][]agent.Message{}
+	err := t.each(func(row scanner) error {
+		var message agent.Message
+		var turn int64
+		err := row.Scan(&message.ID, &turn, asJSON(&message))
+		stored[turn] = append(stored[turn], message)
+		return err
+	}, `SELECT id, turn_id, body FROM messages WHERE session = $1 AND turn_id BETWEEN $2 AND $3 ORDER BY id`, session, turns[0].id, turns[len(turns)-1].id)
+	if err != nil {
+		return err
+	}
+	var restricted []int64
+	for _, turn := range turns {
+		messages := slices.Clone(stored[turn.id])
+		restricted = append(restricted, mark(turn.speaker, messages)...)
+		for i, message := range messages {
+			if reflect.DeepEqual(message, stored[turn.id][i]) {
+				continue
+			}
+			if err := t.rewriteMarked(session, message); err != nil {
+				return err
+			}
+		}
+	}
+	if len(restricted) == 0 {
+		return nil
+	}
+	return t.dropSummaryOf(session, restricted)
+}
+
+// rewriteMarked also takes a remark that is no longer shared out of the search index.
+func (t *tx) rewriteMarked(session agent.SessionID, message agent.Message) error {
+	if message.SharedText() != message.Text {
+		if _, err := t.unindex(session, EntryID{SourceMessage, message.ID}); err != nil {
+			return err
+		}
+	}
+	return t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, asJSON(message))
+}
