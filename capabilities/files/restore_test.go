@@ -2,12 +2,14 @@ package files
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/internal/sandbox"
 )
 
 func TestRestorePicksAVersionOrSaysWhatThereIs(t *testing.T) {
@@ -44,4 +46,25 @@ func TestAnAdminsChangeToASkillCanBeUndone(t *testing.T) {
 	content, err := os.ReadFile(b.skills + "/s.md")
 	require.NoError(t, err)
 	assert.Equal(t, "as installed", string(content))
+}
+
+func TestTheTrashShowsNobodyAnothersPrivateFile(t *testing.T) {
+	var options Options
+	b := newBench(t, func(o *Options) { options = *o })
+	owner := agent.Caller{Session: b.caller.Session, Speaker: agent.Speaker{ID: "7"}, Turn: 1}
+	letter := sandbox.PrivateFolder(agent.Source{Group: "mcp_mail", Person: "tg:7", OwnAccount: true}) + "/dismissal.txt"
+	_, err := options.Sandbox.For(owner.Session).Write(letter, strings.NewReader("Dear"))
+	require.NoError(t, err)
+	require.NoError(t, options.Sandbox.ForCaller(owner).Delete(letter, false))
+
+	b.caller.Speaker.ID = "8"
+	assert.Contains(t, b.call("files_restore", restoreArgs{Path: letter}), "path is private")
+	whole := b.call("files_restore", restoreArgs{Path: "."})
+	assert.Contains(t, whole, "no earlier version")
+	assert.NotContains(t, whole, "dismissal")
+
+	reply, err := options.Undo(t.Context(), owner, "key")
+	require.NoError(t, err)
+	assert.Contains(t, reply, "Restored: `@private/…`")
+	assert.FileExists(t, b.root+"/"+letter)
 }

@@ -95,6 +95,9 @@ func describeUndone(caller agent.Caller, done sandbox.Undone) string {
 func listPaths(paths []string, language string) string {
 	var shown []string
 	for _, path := range paths[:min(len(paths), maxListed)] {
+		if strings.HasPrefix(path, sandbox.PrivateName+"/") { // the whole group reads the reply
+			path = sandbox.PrivateName + "/…"
+		}
 		shown = append(shown, phrase.Code(strings.ToValidUTF8(path, "?")))
 	}
 	if more := len(paths) - len(shown); more > 0 {

@@ -232,13 +232,13 @@ func (u undoing) moveBack(root *os.Root, c change) error {
 	return u.trash.record(change{Path: c.MovedFrom, MovedFrom: c.Path, ByUndo: true})
 }
 
-// openToRestore opens the root, unless a link now leads one of the paths to a forbidden place.
+// openToRestore opens the root, unless a link now leads one of the paths to a forbidden or private place.
 func (r *Root) openToRestore(paths ...rawPath) (*os.Root, error) {
 	for _, path := range paths {
 		if path == "" {
 			continue
 		}
-		if _, err := r.entry(string(path)); errors.Is(err, ErrForbidden) {
+		if _, err := r.entry(string(path)); errors.Is(err, ErrForbidden) || errors.Is(err, ErrPrivate) {
 			return nil, err
 		}
 	}
