@@ -112,7 +112,7 @@ func sourcesIn(file *os.File, name, encoding string) (sources []source, err erro
 	if !document.IsOffice(whole) && !strings.EqualFold(path.Ext(name), ".xlsx") {
 		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 		return []source{{name: stem, path: name, content: func() (c content, err error) {
-			c.grid, err = csvGrid(whole, encoding)
+			c.grid, err = csvGrid(io.NewSectionReader(whole, 0, whole.Size()), encoding)
 			return c, err
 		}}}, nil
 	}

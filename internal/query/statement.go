@@ -84,8 +84,8 @@ var (
 	// transparent are the functions that pass a value on to the one around them, and the words that a bare bracket may follow.
 	transparent = strings.Fields("( + - * / coalesce ifnull nullif iif round abs then else")
 	arithmetic  = strings.Fields("+ - * /")
-	// testing are the words beside which a name is only tested for a value.
-	testing = strings.Fields("= ! is in like glob not when")
+	// matching are the words beside which a name is only tested for a value.
+	matching = strings.Fields("= ! is in like glob not when")
 	// ranking are the functions that need values of one kind.
 	ranking = strings.Fields("avg min max median date strftime julianday")
 )
@@ -110,10 +110,10 @@ func (s *statement) findUses(tokens []string) {
 			functions, sorting = functions[:max(len(functions)-1, 1)], false
 		case token == "order":
 			sorting = true
-		case token[0] == '\'' || after == "(" || after == "." || unequal || slices.Contains(testing, after):
+		case token[0] == '\'' || after == "(" || after == "." || unequal || slices.Contains(matching, after):
 		case slices.Contains([]string{"<", ">", "between"}, after) || before == "<" || before == ">":
 			s.ranked[unquoted(token)] = true
-		case slices.Contains(testing, before):
+		case slices.Contains(matching, before):
 		default:
 			name := unquoted(token)
 			if slices.Contains([]string{"select", "distinct", ","}, before) && after != "," && after != "" {

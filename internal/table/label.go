@@ -34,6 +34,9 @@ var (
 	// qualifiers add nothing to a total's label.
 	qualifiers   = strings.Fields("grand sub sous gran general général geral overall all amount cộng")
 	averageWords = strings.Fields("average avg mean durchschnitt mittelwert moyenne promedio média среднее 平均 平均值 平均分 평균")
+	// carryWords label the sum so far, at the foot of a page and at the head of the next.
+	carryWords = strings.Fields("carriedforward broughtforward balancecarriedforward balancebroughtforward cf bf balancecf balancebf übertrag report àreporter " +
+		"riporto sumaysigue transporte 过次页 承前页 承上页 转下页 次頁繰越 前頁繰越")
 )
 
 // labelWords returns a short text's words in lower case, without a remark in brackets.

@@ -9,6 +9,9 @@ import (
 	"skillgate/internal/formula"
 )
 
+// minPageRows is the fewest rows that a printed page of a report has.
+const minPageRows = 20
+
 // Declared is a range that the file itself calls a table.
 type Declared struct {
 	Name string
@@ -142,6 +145,9 @@ func (g Grid) takeDeclared(d Declared, all []Declared) Grid {
 
 // splitColumns divides rows at each empty column that has a table of its own on either side.
 func splitColumns(rows []Row) [][]Row {
+	if parts := splitAdjoining(rows); parts != nil {
+		return parts
+	}
 	used := map[int]bool{}
 	for _, row := range rows {
 		for i, v := range row.Values {
@@ -169,6 +175,31 @@ func splitColumns(rows []Row) [][]Row {
 		parts, from = append(parts, left), columns[i]
 	}
 	return append(parts, slices.DeleteFunc(rows, func(row Row) bool { return row.filled() == 0 }))
+}
+
+// splitAdjoining divides rows whose whole header stands several times side by side, with no column between. Otherwise it returns nil.
+func splitAdjoining(rows []Row) (parts [][]Row) {
+	at := slices.IndexFunc(rows[:min(len(rows), maxAside)], func(row Row) bool { return row.filled() > 3 })
+	if at < 0 || !rows[at].allWords() || slices.ContainsFunc(rows[:at], func(row Row) bool { return row.filled() > 1 }) {
+		return nil
+	}
+	from, to := rows[at].first(), rows[at].extent()
+	header := rows[at].Values[from:to]
+	width := slices.Index(header[1:], header[0]) + 1
+	if width < 2 || len(header)%width != 0 || rows[at].filled() < len(header) || !slices.Equal(header[width:], header[:len(header)-width]) ||
+		slices.ContainsFunc(rows[at:], func(row Row) bool { return row.first() < from || row.extent() > to }) {
+		return nil
+	}
+	for ; from < to; from += width {
+		var part []Row
+		for _, row := range rows {
+			if taken := row.take(from, from+width); taken.filled() > 0 {
+				part = append(part, taken)
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts
 }
 
 // outline returns the rows that have two values or more between two indexes, cut to those columns.
@@ -216,7 +247,11 @@ func splitRows(rows []Row) (parts [][]Row) {
 		}
 		repeated := slices.Equal(row.Values[:row.extent()], header.Values[:header.extent()])
 		// One row under a header is as likely to be a title's second line, unless that header is as wide as a table.
-		if start, ok := tableStart(rows[:i+1], repeated, !repeated && namesFigures(row, rows[i+1])); ok && start > from && (figures > 1 || figures == 1 && (repeated || header.filled() > 2)) {
+		start, ok := tableStart(rows[:i+1], repeated, !repeated && namesFigures(row, rows[i+1]))
+		if !ok && repeated && startsAnew(rows[from:i], rows[i:]) {
+			start, ok = i, true
+		}
+		if ok && start > from && (figures > 1 || figures == 1 && (repeated || header.filled() > 2)) {
 			parts, from = append(parts, rows[from:start:start]), start
 		} else if figures > 1 {
 			continue
@@ -224,6 +259,25 @@ func splitRows(rows []Row) (parts [][]Row) {
 		header, figures = row, 0
 	}
 	return append(parts, rows[from:])
+}
+
+// startsAnew tells a second table under the same header from the next page of one. It stands
+// apart from rows that would fill no page, or it goes through the same labels again.
+func startsAnew(above, below []Row) bool {
+	header, last := below[0], above[len(above)-1]
+	if len(above) < minPageRows && header.Number-last.Number > below[1].Number-header.Number {
+		return true
+	}
+	labels := map[formula.Value]bool{}
+	for _, row := range above {
+		label := row.at(header.first())
+		if labels[label] {
+			return false
+		}
+		labels[label] = true
+	}
+	next := below[1:min(len(below), len(above))]
+	return len(next) > 1 && 2*countRows(next, func(row Row) bool { return labels[row.at(header.first())] }) > len(next)
 }
 
 // isHeading reports whether the first row has a word above each figure of the row below it. A year

@@ -209,6 +209,9 @@ func (a *audit) judge(i int, isLast bool) role {
 		}
 		return doubtfulRow
 	}
+	if count > 0 && row.says(carryWords...) && a.data.fit(row, 0, count).exact() {
+		return totalRow
+	}
 	if label == noLabel && !bare {
 		return dataRow
 	}
@@ -288,13 +291,24 @@ func (a *audit) doubtUnlabelled() {
 	}
 	for _, l := range []*ledger{a.data, reversed} {
 		fits := l.chain()
-		if l == reversed && !slices.ContainsFunc(fits, fit.convincing) {
+		if l == reversed && !slices.ContainsFunc(fits, fit.convincing) && !l.isCovered(fits) {
 			continue
 		}
 		for _, f := range fits {
 			a.roles[l.rows[f.to].Number] = doubtfulRow
 		}
 	}
+}
+
+// isCovered reports whether exact sums of several rows each account for the whole ledger, and that is too long for chance.
+func (l *ledger) isCovered(fits []fit) bool {
+	covered := 0
+	for _, f := range fits {
+		if f.exact() && f.sizeable && f.rows() > 1 {
+			covered += f.rows() + 1
+		}
+	}
+	return covered == len(l.rows) && covered > 3
 }
 
 // chain returns the fits of rows that divide the ledger into groups, each closed by its sum: the last row alone,

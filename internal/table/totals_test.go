@@ -168,11 +168,12 @@ func TestTablesOnOneSheetAreToldApart(t *testing.T) {
 		one + "|Name,Pay|c,3|d,4":                             "A1:B3 A5:B7",
 		"Item,Qty,Cost|a,1,1|b,2,5|Name,Age,Pay|c,3,4":        "A1:C3 A4:C5",
 		"2023|" + one + "2024|" + one:                         "A1:B4 A5:B8",
+		one + "|" + one:                                       "A1:B3 A5:B7",
 		one + "Total,6|" + one:                                "A1:B4 A5:B7",
 		"Item,2023|a,1|b,5||Item,2024|a,2|b,3":                "A1:B3 A5:B7",
 		"Item,Cost,,Item,Cost|a,1,,c,3|b,2,,d,4|Total,3,,e,5": "A1:B4 D1:E4",
 
-		one + "|" + one:                            "A1:B7",
+		one + "Item,Cost|c,2|d,7":                  "A1:B6",
 		one + "c,pending|d,4":                      "A1:B5",
 		"Item,Cost||a,1||b,5||c,pending||d,4":      "A1:B9",
 		"Item,Plan,,Real,Gap|a,1,,3,2|b,2,,4,2":    "A1:E3",

@@ -2,11 +2,11 @@ package workbook
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
+	"skillgate/internal/notation"
 	"skillgate/internal/ooxml"
 )
 
@@ -18,8 +18,6 @@ type richText struct {
 	marked string
 }
 
-var runMarks = map[string]string{"superscript": "^", "subscript": "_"}
-
 func readRichText(item *ooxml.Node) richText {
 	runs := item.All("r")
 	if len(runs) == 0 {
@@ -28,32 +26,24 @@ func readRichText(item *ooxml.Node) richText {
 	var plain, marked strings.Builder
 	plain.WriteString(item.Child("t").Content())
 	marked.WriteString(plain.String())
-	previous := ""
 	for _, run := range runs {
-		text, mark := run.Child("t").Content(), runMarks[run.Child("rPr", "vertAlign").Attr("val")]
+		text := run.Child("t").Content()
 		plain.WriteString(text)
-		switch word := strings.TrimLeft(text, " "); {
-		case text == "":
-			continue
-		case mark == "" && previous != "" && text[0] >= '0' && text[0] <= '9':
-			text = " " + text // the digits do not belong to the exponent
-		case mark != "" && mark != previous && standsApart(word):
-			mark = ""
-		case mark != "" && mark != previous:
-			text = text[:len(text)-len(word)] + mark + word
+		switch run.Child("rPr", "vertAlign").Attr("val") {
+		case "superscript":
+			// A footnote's "(a)" reads the same on the line, and is often part of a column's name.
+			if word := strings.TrimSpace(text); !strings.HasPrefix(word, "(") && !strings.HasPrefix(word, "[") {
+				text = notation.Raised(text)
+			}
+		case "subscript":
+			text = notation.Lowered(text)
 		}
 		marked.WriteString(text)
-		previous = mark
 	}
 	if marked.Len() == plain.Len() {
 		marked.Reset()
 	}
-	return richText{unescapeText(plain.String()), unescapeText(marked.String())}
-}
-
-// standsApart reports whether a raised run reads the same on the line, as "(a)", "®" and the "st" of 1st do.
-func standsApart(run string) bool {
-	return strings.Trim(run, " \r\n*†‡®™©°") == "" || run[0] == '(' || run[0] == '[' || slices.Contains([]string{"st", "nd", "rd", "th"}, strings.TrimSpace(run))
+	return richText{unescapeText(plain.String()), unescapeText(notation.Resolve(marked.String()))}
 }
 
 // escapePattern is how a cell holds a character that XML cannot, such as _x000D_.
