@@ -99,6 +99,13 @@ func chatPage(v *visit) error {
 	if err != nil {
 		return err
 	}
+	for _, event := range turns.Events { // an admin who decides need not be a member
+		if _, known := names[event.Actor]; !known {
+			if names[event.Actor], err = v.ops.Store.PersonName(v.ctx, event.Actor); err != nil {
+				return err
+			}
+		}
+	}
 	if page.Timeline = newTimeline(chat.Session, turns, names); turns.More {
 		page.Older = v.console.link(chatPath(chat.Session), "before", fmt.Sprint(turns.Turns[0].ID))
 	}

@@ -29,6 +29,7 @@ func (c *Console) templateFuncs(l *language) template.FuncMap {
 		"t": l.translate, "prose": l.prose, "why": l.why, "lang": func() string { return l.code },
 		"link": c.link, "chatPath": chatPath, "personPath": personPath, "turnLink": c.turnLink,
 		"text": l.clipped, "preview": preview, "indent": indentJSON, "exact": exactArguments, "join": strings.Join,
+		"pendingCall": newPendingCall, "askedWhy": askedWhy,
 		"count": count, "size": size, "took": took, "cost": func(cost store.Cost) string { return c.cost(l, cost) },
 		"ago": l.ago, "stamp": c.timeAs(time.DateTime), "minute": c.timeAs("2006-01-02 15:04"), "clock": c.timeAs(time.TimeOnly), "iso": c.timeAs(time.RFC3339),
 	}

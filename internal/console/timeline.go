@@ -92,16 +92,23 @@ type timeline struct {
 // newTimeline returns a page's turns, newest first. names are the members', by person.
 func newTimeline(session agent.SessionID, page store.TurnPage, names map[string]string) (views []turnView) {
 	t := timeline{approvals: page.Approvals}
+	for i, approval := range t.approvals {
+		t.approvals[i].DecidedBy = cmp.Or(names[approval.DecidedBy], approval.DecidedBy)
+	}
 	for _, event := range page.Events {
 		switch event.Action {
 		case agent.ActionActivate, agent.ActionDeactivate, agent.ActionRegister, agent.ActionUnregister,
-			agent.ActionApprove, agent.ActionDeny, agent.ActionCall, actionStop:
+			agent.ActionApprove, agent.ActionDeny, agent.ActionExpire, agent.ActionWithdraw, agent.ActionRevoke, agent.ActionCall, actionStop:
 			event.Actor = cmp.Or(names[event.Actor], event.Actor)
 			t.events = append(t.events, event)
 		}
 	}
 	for i, turn := range page.Turns {
-		view := t.turn(turn)
+		var next time.Time
+		if i+1 < len(page.Turns) {
+			next = page.Turns[i+1].StartedAt
+		}
+		view := t.turn(turn, next)
 		if view.Session = session; i == len(page.Turns)-1 {
 			view.After = t.events
 		}
@@ -152,9 +159,13 @@ func (t *timeline) eventsBefore(limit time.Time) (events []store.AuditEntry) {
 	return events
 }
 
-func (t *timeline) turn(turn store.TurnDetails) turnView {
+// turn takes no event from next on, when the following turn began: that one may have run while this one waited.
+func (t *timeline) turn(turn store.TurnDetails, next time.Time) turnView {
 	view := turnView{TurnDetails: turn, Before: t.eventsBefore(turn.StartedAt), Took: turn.EndedAt.Sub(turn.StartedAt), Cost: turnCost(turn)}
 	addEvents := func(limit time.Time) {
+		if !next.IsZero() && next.Before(limit) {
+			limit = next
+		}
 		for _, event := range t.eventsBefore(limit) {
 			view.Items = append(view.Items, timelineItem{Time: event.Time, Event: &event})
 		}

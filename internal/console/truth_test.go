@@ -135,7 +135,7 @@ func TestUsageKeepsARowForDeletedChats(t *testing.T) {
 	})
 }
 
-func TestAnUpgradeRecoversDeletedChatsUsageAndTheNewestName(t *testing.T) {
+func TestAnUpgradeCorrectsWhatAReleaseRecorded(t *testing.T) {
 	const variable, release = "SKILLGATE_TEST_RELEASED", "0130ff2"
 	binaries := filepath.SplitList(os.Getenv(variable))
 	i := slices.IndexFunc(binaries, func(path string) bool { return strings.Contains(path, release) })
@@ -145,7 +145,8 @@ func TestAnUpgradeRecoversDeletedChatsUsageAndTheNewestName(t *testing.T) {
 	onBothStores(t, func(t *testing.T, storeSection string) {
 		r := newRig(t, bottest.TelegramPolling)
 		r.scripts = map[string][]fakemodel.Reply{"dear": {{Text: "yes", Usage: fakemodel.Usage{Input: 1_000_000, Output: 500_000}}}}
-		r.configure(storeSection + consoleOn)
+		r.scripts["write"] = []fakemodel.Reply{{Calls: fakemodel.CallTool("files_write", `{"path":"a","content":"x"}`).Calls, Usage: fakemodel.Usage{Input: 1}}}
+		r.configure(storeSection + consoleOn + filesAreOpen + writesWait)
 		r.Binary = binaries[i]
 		r.Up()
 		r.Telegram.SetName(r.Member, "Zoe")
@@ -154,13 +155,19 @@ func TestAnUpgradeRecoversDeletedChatsUsageAndTheNewestName(t *testing.T) {
 		r.Ask(r.InGroup(r.Member, "dear"), "yes")
 		r.Ask(r.Private(r.Admin, "dear"), "yes")
 		r.MustRun("sessions", "delete", r.Session(r.Admin))
+		r.Ask(r.InGroup(r.Member, "write"), "Approval needed")
+		r.signIn().get(r.chatPath(r.Group(1))).press("Stop")
 		r.Process.Crash()
 		r.Binary = ""
 		r.Up()
 
+		v := r.signIn()
 		assert.Equal(t, []string{
-			"Ann " + r.person(r.Member) + " 2 2,000,000 1,000,000 12.00 USD", "Deleted chats 1 ~1,500,000 ~0 6.00 USD", "Total 3 ~3,500,000 ~1,000,000 18.00 USD",
-		}, r.signIn().get("/usage").texts("tr")[1:])
+			"Ann " + r.person(r.Member) + " 3 2,000,001 1,000,000 12.00 USD", "Deleted chats 1 ~1,500,000 ~0 6.00 USD", "Total 4 ~3,500,001 ~1,000,000 18.00 USD",
+		}, v.get("/usage").texts("tr")[1:])
+		chat := v.get(r.chatPath(r.Group(1))).text()
+		assert.Contains(t, chat, "Stopped while it waited")
+		assert.NotContains(t, chat+v.get("/audit").text(), "denied")
 	})
 }
 

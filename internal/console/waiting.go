@@ -28,6 +28,7 @@ func (w waitingCounts) total() int {
 
 func countWaiting(v *visit) (waitingCounts, error) {
 	approvals, approvalsErr := v.ops.Store.PendingApprovals(v.ctx)
+	approvals = slices.DeleteFunc(approvals, func(a store.Approval) bool { return !a.AwaitsAdmin }) // the asker's own press is no operator's task
 	pairings, pairingsErr := v.ops.Store.WaitingPairings(v.ctx)
 	backlog, err := v.ops.Store.Backlog(v.ctx)
 	troubles, troublesErr := v.ops.Store.SendTroubles(v.ctx)
@@ -81,30 +82,6 @@ func waitingPage(v *visit) error {
 func (v *visit) chatName(session agent.SessionID) string {
 	chat, _, _ := v.ops.Store.ChatLineOf(v.ctx, session) // after an error the id will do
 	return chatTitle(chat)
-}
-
-// decide answers an approval, and leads back to the chat that the query names, or else to the list.
-func decide(decision agent.Decision) handler {
-	return func(v *visit) error {
-		pending, err := v.ops.Store.PendingApprovals(v.ctx)
-		i := slices.IndexFunc(pending, func(approval store.Approval) bool { return approval.ID == number(v.r.PathValue("id")) })
-		if i < 0 {
-			return cmp.Or(err, v.tooLate())
-		}
-		approval, back := pending[i], "/waiting"
-		if err := v.ops.Decide(v.ctx, approval.ID, decision, v.operator, viaConsole); errors.Is(err, store.ErrNotPending) {
-			return v.tooLate()
-		} else if err != nil {
-			return err
-		}
-		if v.query("chat") != "" {
-			back = chatPath(approval.Session)
-		}
-		if decision == agent.Approved {
-			return v.acted(back, v.t("The call was allowed: %s in %s.", approval.Tool, v.chatName(approval.Session)))
-		}
-		return v.acted(back, v.t("The call was denied: %s in %s.", approval.Tool, v.chatName(approval.Session)))
-	}
 }
 
 // pairing returns the request whose code is in the path.

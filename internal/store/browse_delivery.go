@@ -22,8 +22,9 @@ const (
 )
 
 const (
-	// isResult is the SQL condition for an outbox row that a turn's outcome depends on. A question may be answered elsewhere.
-	isResult = `outbox.body NOT LIKE '%"kind":"question"%'`
+	// isResult is the SQL condition for an outbox row that is a turn's answer, or a file that it sent.
+	// A turn can succeed though its question or a notice was lost.
+	isResult = `(outbox.body LIKE '%"kind":"answer"%' OR outbox.file_bytes > 0 AND outbox.body NOT LIKE '%"kind":"question"%')`
 	// isRetried is that for a waiting row whose last attempt failed.
 	isRetried = `(attempts > 0 OR warned)`
 

@@ -16,7 +16,7 @@ func TestATurnRemembersItsLostAnswerAfterTheOutboxIsPruned(t *testing.T) {
 		ctx := t.Context()
 		for _, kind := range []string{"answer", "question"} {
 			turn := sessionTurn(t, s, "tg::1", kind)
-			message := store.Outgoing{Session: "tg::1", Kind: kind, Markdown: `"kind":"question"`, Origin: store.Origin{Turn: turn.ID, Speaker: "1"}}
+			message := store.Outgoing{Session: "tg::1", Kind: kind, Markdown: `"kind":"answer"`, Origin: store.Origin{Turn: turn.ID, Speaker: "1"}}
 			require.NoError(t, turn.End(ctx, store.Ending{Outcome: store.Answered, Replies: []store.Outgoing{message}}))
 		}
 		states := func() []store.DeliveryState {
