@@ -97,7 +97,12 @@ func (b *browser) sees(text string) {
 func (b *browser) signIn(r *rig) {
 	b.t.Helper()
 	b.open(r.link())
-	b.leave(chromedp.KeyEvent("\r")) // the button has the focus
+	// The button gets the focus when the page is first drawn, which may be after it has loaded.
+	run(b, chromedp.Evaluate[bool](`new Promise((done) => {
+		const look = () => document.activeElement.matches("button") ? done(true) : requestAnimationFrame(look);
+		look();
+	})`, chromedp.EvalAwaitPromise))
+	b.leave(chromedp.KeyEvent("\r"))
 	b.sees("Overview")
 }
 

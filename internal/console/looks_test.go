@@ -113,7 +113,7 @@ func (b *browser) look(state, base string, pages map[string]string) {
 		b.open(base + "/?lang=" + language + "&theme=" + theme)
 		for name, path := range pages {
 			b.open(base + path)
-			assert.Empty(b.t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("a, button, input, summary, svg")]
+			assert.Empty(b.t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("a, button, input:not([type=hidden]), summary, svg")]
 				.filter((e) => !(e.textContent.trim() || e.ariaLabel || e.labels?.length)).map((e) => e.outerHTML)`)), name)
 			for size, width := range map[string]int64{"wide": 1280, "narrow": 360} {
 				name := strings.Join([]string{state, name, size, language}, "-")

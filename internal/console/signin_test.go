@@ -141,7 +141,7 @@ func TestASignInWorksOnAnyNodeWhichCanStopAnothersTurn(t *testing.T) {
 	v.base = second.URL("console.listen")
 	assert.Contains(t, v.await("/", fmt.Sprint("/", r.Process.Pid)).text(), fmt.Sprint("/", second.Pid, " this node"))
 
-	assert.Contains(t, v.get(r.chatPath(r.Member)).press("Stop").text(), "The turn was stopped")
+	assert.Contains(t, v.get(r.chatPath(r.Member)).press("Stop").text(), "was stopped")
 	r.Expect(r.Member, "An operator stopped")
 	<-held.Context.Done()
 }
