@@ -123,12 +123,17 @@ func (e *quotations) holdsErasedFile(ctx context.Context, d Delivery) (bool, err
 	return slices.ContainsFunc(e.files, func(file SentFile) bool { return file.SHA256 == sum }), nil
 }
 
-// eraseJobOutput empties the output of the jobs that could have read one of these files, and their reports.
-func eraseJobOutput(ctx context.Context, s *Store, session agent.SessionID, files []SentFile) error {
-	if len(files) == 0 {
+// eraseJobOutput empties the output of the jobs that could have read one of the files.
+func (e *quotations) eraseJobOutput(ctx context.Context) error {
+	since, filesGo := e.since[agent.QuotesAnyFile]
+	if !filesGo {
 		return nil
 	}
-	since := slices.MinFunc(files, func(a, b SentFile) int { return a.SavedAt.Compare(b.SavedAt) }).SavedAt
+	return e.store.emptyJobs(ctx, e.share.Session, since)
+}
+
+// emptyJobs empties the output and the reports of a session's jobs that have ended since a time.
+func (s *Store) emptyJobs(ctx context.Context, session agent.SessionID, since time.Time) error {
 	keys, err := column[string](s.read(ctx), `SELECT key FROM jobs WHERE session = $1 AND ended_at > 0 AND ended_at >= $2 AND output || error <> ''`, session, since)
 	for i := 0; err == nil && i < len(keys); i++ {
 		reports, readErr := column[int64](s.read(ctx), `SELECT id FROM outbox WHERE session = $1 AND turn_id = 0 AND body LIKE $2`, session, "%`"+keys[i]+"`%")

@@ -100,7 +100,7 @@ func (e *quotations) erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(e.eraseInInbox(ctx), e.eraseInOutbox(ctx), eraseJobOutput(ctx, e.store, e.share.Session, e.files)); err != nil {
+	if err := errors.Join(e.eraseInInbox(ctx), e.eraseInOutbox(ctx), e.eraseJobOutput(ctx)); err != nil {
 		return err
 	}
 	slices.Reverse(changed) // a result goes after the answers that were found through it
@@ -214,14 +214,14 @@ func (e *quotations) gatherOwned(q queries) error {
 		return err
 	}
 	return q.each(func(row scanner) error {
-		var key, output string
+		var key, name, output string
 		var startedAt time.Time
-		err := row.Scan(&key, &output, asTime(&startedAt))
+		err := row.Scan(&key, &name, &output, asTime(&startedAt))
 		e.words.AddName(key)
-		e.words.Add(output, startedAt)
+		e.words.Add(name+"\n"+output, startedAt)
 		e.goesSince(agent.QuotesJobs, startedAt)
 		return err
-	}, `SELECT key, output || error, started_at FROM jobs WHERE session = $1 AND person = $2`, e.share.Session, e.person)
+	}, `SELECT key, name, output || error, started_at FROM jobs WHERE session = $1 AND person = $2`, e.share.Session, e.person)
 }
 
 // eachNoteAndSchedule visits the texts of the session's notes and schedules, and of the person's own notes.

@@ -32,6 +32,7 @@ var namesNobody = map[string]string{
 	"budget_warnings":  "periods and budgets",
 	"erasures":         "ids of rows, until those are deleted",
 	"untraced_chats":   "sessions of an earlier release, which go with the session",
+	"addresses":        "digests of a chat's web addresses",
 	"history_terms":    "digests, which go with history_entries",
 }
 

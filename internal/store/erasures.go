@@ -228,8 +228,8 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 			return remain
 		}
 	}
-	if e.Forget != nil { // no row is left to quote anything
-		err = eraseJobOutput(ctx, s, e.session, quoted.files)
+	if e.Forget != nil { // nothing else is left to quote anything
+		err = s.emptyJobs(ctx, e.session, time.Time{})
 	} else {
 		err = quoted.erase(ctx)
 	}

@@ -173,6 +173,16 @@ func TestNoMarkerOfAnErasedPersonIsLeftAnywhere(t *testing.T) {
 				c.do(other, "files_send", `{"path":"`+file("zebra-sent")+`"}`)
 				c.do(other, "files_ls", `{"path":"attachments"}`)
 			},
+			func() {
+				c.do(other, "files_delete", `{"path":"`+file("zebra-undone")+`"}`)
+				c.Ask(c.InGroup(other, "/undo"), "zebra-undone")
+			},
+			func() {
+				c.do(c.Member, "lua_write_script", `{"path":"job.lua","content":"print('zeb' .. 'ra')"}`)
+				c.do(c.Member, "lua_run_script_async", `{"path":"job.lua","name":"a zebra job"}`)
+				c.Expect(c.group, "has finished")
+				c.do(other, "lua_list_async_jobs", `{}`)
+			},
 			func() { c.copyFile(file("cut short"), "attachments/.skillgate-draft-1") },
 			func() {
 				c.do(other, "files_read", `{"path":"`+c.upload(other, "otter.txt", "an otter in a file")+`"}`)
