@@ -64,7 +64,8 @@ func (f Folders) Attachments(session agent.SessionID) (files []store.SentFile, e
 	return files, err
 }
 
-// Erase removes sent files with their identical copies, the drafts that a crash left, and what the trash and the cache hold of them.
+// Erase removes sent files with their identical copies, the drafts that a crash left, and what the trash and the cache
+// hold of them. A person who is erased also loses the files that came from their own accounts.
 func (f Folders) Erase(ctx context.Context, session agent.SessionID, erasure store.FileErasure) ([]string, error) {
 	purge := sandbox.Purge{All: erasure.Everything, Person: erasure.Person.ID}
 	kept := map[string]bool{}
@@ -84,8 +85,31 @@ func (f Folders) Erase(ctx context.Context, session agent.SessionID, erasure sto
 		copies, drafts, findErr = f.find(ctx, session, unshared)
 		purge.Paths = slices.Concat(purge.Paths, copies, drafts)
 	}
+	fetched, fetchedErr := f.ownAccountFiles(session, erasure.Person)
+	purge.Paths = append(purge.Paths, fetched...)
 	paths, err := erase(f.Sandbox.For(session), purge)
-	return paths, errors.Join(findErr, err)
+	return paths, errors.Join(findErr, fetchedErr, err)
+}
+
+// ownAccountFiles lists what results from a person's own accounts have saved in a group, each folder after its content.
+func (f Folders) ownAccountFiles(session agent.SessionID, person store.Person) (paths []string, err error) {
+	if person == (store.Person{}) {
+		return nil, nil
+	}
+	// A folder's name is a group's, followed by this.
+	theirs := path.Base(sandbox.PrivateFolder(agent.Source{Person: person.String(), OwnAccount: true}))
+	err = f.Sandbox.For(session).Walk(sandbox.PrivateName, func(name string, _ fs.FileInfo) error {
+		if path.Dir(name) == sandbox.PrivateName && !strings.HasSuffix(name, theirs) {
+			return fs.SkipDir
+		}
+		paths = append(paths, name)
+		return nil
+	})
+	if isAbsent(err) {
+		return nil, nil
+	}
+	slices.Reverse(paths)
+	return paths, err
 }
 
 // Locate returns the paths that sent files and their identical copies have now.

@@ -332,4 +332,3 @@ func stringsIn(encoded string) (texts []string) {
 	}
 	return texts
 }
-

@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"skillgate/agent"
+	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake"
@@ -117,9 +119,9 @@ func (c erasingBot) copyFile(from, to string) {
 	require.NoError(c.t, os.WriteFile(filepath.Join(c.groupFolder(), to), content, 0o600))
 }
 
-func (c erasingBot) erasePerson(user string) {
-	c.MustRun("people", "delete", "--yes", strings.Replace(c.Session(user), "::", ":", 1))
-}
+func (c erasingBot) person(user string) string { return strings.Replace(c.Session(user), "::", ":", 1) }
+
+func (c erasingBot) erasePerson(user string) { c.MustRun("people", "delete", "--yes", c.person(user)) }
 
 // The member leaves a marker in all that a person can leave, and another member's turns and commands meet it, in a seeded order.
 func TestNoMarkerOfAnErasedPersonIsLeftAnywhere(t *testing.T) {
@@ -175,13 +177,20 @@ func TestNoMarkerOfAnErasedPersonIsLeftAnywhere(t *testing.T) {
 			},
 			func() {
 				c.do(other, "files_delete", `{"path":"`+file("zebra-undone")+`"}`)
-				c.Ask(c.InGroup(other, "/undo"), "zebra-undone")
+				c.Ask(c.InGroup(other, "/undo"), "Restored")
 			},
 			func() {
 				c.do(c.Member, "lua_write_script", `{"path":"job.lua","content":"print('zeb' .. 'ra')"}`)
 				c.do(c.Member, "lua_run_script_async", `{"path":"job.lua","name":"a zebra job"}`)
 				c.Expect(c.group, "has finished")
 				c.do(other, "lua_list_async_jobs", `{}`)
+			},
+			func() { // as results from the two members' own accounts save them
+				for user, content := range map[string]string{c.Member: "zebra mail", other: "otter mail"} {
+					folder := sandbox.PrivateFolder(agent.Source{Group: "mcp_mail", Person: c.person(user), OwnAccount: true})
+					require.NoError(t, os.MkdirAll(filepath.Join(c.groupFolder(), folder), 0o700))
+					require.NoError(t, os.WriteFile(filepath.Join(c.groupFolder(), folder, "mail.txt"), []byte(content), 0o600))
+				}
 			},
 			func() { c.copyFile(file("cut short"), "attachments/.skillgate-draft-1") },
 			func() {
@@ -204,7 +213,8 @@ func TestNoMarkerOfAnErasedPersonIsLeftAnywhere(t *testing.T) {
 		for _, stays := range []string{"an otter in a note", "an otter in the talk", "echo: an otter in a turn", "is that so?", `\"content\":\"an otter in a file`} {
 			assert.Contains(t, exported, stays)
 		}
-		assert.Contains(t, c.storedFiles("data/files_sandbox"), "an otter in a file")
+		assert.Subset(t, c.storedFiles("data/files_sandbox"), []string{"an otter in a file", "otter mail"})
+		assert.NoDirExists(t, filepath.Join(c.groupFolder(), sandbox.PrivateFolder(agent.Source{Group: "mcp_mail", Person: c.person(c.Member), OwnAccount: true})))
 		c.Ask(c.InGroup(other, "and now?"), "echo: and now?")
 		assert.NotContains(t, string(c.lastRequest().Body), marker)
 	}, chatPlatforms...)
