@@ -52,6 +52,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	_, consentErr := s.Decide(ctx, []store.Approval{asked}, store.Answer{Decision: agent.Approved, Scope: agent.Always, Actor: string(session.Platform()) + ":" + turn.Speaker.ID})
 	require.NoError(t, consentErr)
 	require.NoError(t, s.ActivateSkill(ctx, session, "in activations"))
+	require.NoError(t, s.AddAddresses(ctx, session, time.Time{}, []string{"a digest"}))
 	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", ""))
 	require.NoError(t, s.RecordMove(ctx, session, session+"::in moves"))
 	require.NoError(t, s.StartJob(ctx, store.Job{ID: string(session), Session: session, Name: "in jobs"}, store.JobCaps{PerSession: 1, Overall: 10}))
@@ -113,7 +114,7 @@ func TestExportAndDeletionCoverEveryTableOfTheSchema(t *testing.T) {
 			continue
 		}
 		assert.NotZero(t, count, "sessionFill leaves out %s", table)
-		if table != "turns" && table != "history_entries" {
+		if table != "turns" && table != "history_entries" && table != "addresses" { // the last two hold only digests
 			assert.Contains(t, exported, "in "+table)
 		}
 	}
