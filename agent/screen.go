@@ -49,15 +49,26 @@ func (r *run) screened(earlier []Message, reader Caller) []Message {
 			message.Replay = Replay{}
 		}
 	}
+	// A reply keeps its private parts only while a result from their sources is shown.
+	// Otherwise each reply would draw on the one before, and stay private for ever.
+	live := resultSources(shown)
+	for i, message := range shown {
+		if message.Role == RoleAssistant && slices.ContainsFunc(message.DrawsOn, func(source Source) bool { return !slices.Contains(live, source) }) {
+			shown[i] = message.hidden()
+		}
+	}
 	return shown
 }
 
-// hidden keeps of a step only that a tool was called, and whether that worked.
+// hidden keeps of a step only that a tool was called, and whether that worked. So it draws on nothing.
 func (m Message) hidden() Message {
 	if m.Role == RoleTool {
-		return Message{ID: m.ID, Role: RoleTool, CallID: m.CallID, Text: fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text)))}
+		m.Text, m.Images = fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text))), nil
+		m.Source, m.DrawsOn = Source{}, nil
+		return m
 	}
 	m.Text, m.Calls = m.SharedText(), slices.Clone(m.Calls)
+	m.Replay, m.DrawsOn = Replay{}, nil
 	for i, call := range m.Calls {
 		m.Calls[i] = ToolCall{ID: call.ID, Name: call.Name, Arguments: hiddenArguments}
 	}
@@ -78,10 +89,15 @@ type Marker struct {
 	Caller Caller
 }
 
-// Step marks a reply. Its reasoning, remarks and arguments may repeat any result
+// Step marks a reply. Its reasoning, remarks and arguments may repeat anything
 // that the model was shown, and belong to the groups that it calls.
 func (m Marker) Step(reply *Message, shown ...[]Message) {
-	sources := resultSources(shown...)
+	var sources []Source
+	for _, messages := range shown {
+		for _, message := range messages {
+			sources = withSources(withSources(sources, message.Source), message.DrawsOn...)
+		}
+	}
 	for _, call := range reply.Calls {
 		if source := m.Screen.SourceOf(m.Caller, call.Name); source.Group != "" && m.Screen.MaySee(m.Caller, source) {
 			sources = withSources(sources, source)
@@ -115,12 +131,10 @@ func (m Marker) restricted(sources []Source) (kept []Source) {
 	return kept
 }
 
-func resultSources(lists ...[]Message) (sources []Source) {
-	for _, messages := range lists {
-		for _, message := range messages {
-			if message.Role == RoleTool {
-				sources = withSources(withSources(sources, message.Source), message.DrawsOn...)
-			}
+func resultSources(messages []Message) (sources []Source) {
+	for _, message := range messages {
+		if message.Role == RoleTool {
+			sources = withSources(withSources(sources, message.Source), message.DrawsOn...)
 		}
 	}
 	return sources

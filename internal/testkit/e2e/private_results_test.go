@@ -152,10 +152,12 @@ func TestASharedSummaryHoldsNoPrivateResultWhoeverSpeaks(t *testing.T) {
 	b := newPayrollBot(t, bottest.TelegramPolling, bottest.Extra{LLM: "context_tokens: 9000"})
 	b.Up()
 	b.readPayroll()
-	for range 5 {
-		b.quietly(b.Admin, strings.Repeat(" padding", 480))
+	for range 7 {
+		b.quietly(b.Admin, strings.Repeat(" padding", 400))
 	}
 	assert.Regexp(t, `(?s)A summary: .*payroll_read`, b.memberLearnsNothing("").System)
+	b.quietly(b.Admin, chatUsing("cap_files", "files_ls", `{"path":"ECHO"}`))
+	assert.Contains(t, string(b.memberLearnsNothing("").Body), `\"path\":\"nothing\"`, "once the result is gone, the admin's steps are shared again")
 }
 
 func TestAResultFromAPersonsOwnAccountIsOnlyInTheirRequests(t *testing.T) {
@@ -202,8 +204,8 @@ func TestWhatAReleaseStoredInAGroupIsAsPrivateAfterAnUpgrade(t *testing.T) {
 			b.Up()
 			fetch := chatUsing("mcp_payroll", "payroll_read", `{"about":"ECHO"}`)
 			savedFiles := strings.Contains(string(b.quietly(b.Admin, fetch).Body), "downloads/") // the first release saved none
-			for !strings.Contains(b.quietly(b.Member, strings.Repeat(" padding", 480)).System, privateMark) {
-				require.Less(t, len(b.Model.Requests()), 40, "no summary holds the result")
+			for !strings.Contains(b.quietly(b.Member, strings.Repeat(" padding", 400)).System, privateMark) {
+				require.Less(t, len(b.Model.Requests()), 60, "no summary holds the result")
 			}
 			b.quietly(b.Admin, fetch)
 			b.Process.Stop()
