@@ -145,7 +145,7 @@ func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages 
 	}
 	inChat := mentioning(c.fill(t.outgoing(KindQuestion, ""), heading, number), route.mentioned)
 	forAdmins := t.newCard(store.Card{Questions: t.forAdmins(c.questions)})
-	forAdmins.until = c.until
+	forAdmins.until, forAdmins.adminsCopy = c.until, true
 	switch {
 	case route.inChat:
 		messages = append(messages, inChat)

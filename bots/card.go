@@ -77,6 +77,8 @@ type card struct {
 	needsSpeaker, needsAdmin bool
 	// until is the time of day at which it expires.
 	until string
+	// adminsCopy is set for the copy that admins get, on which they cannot consent for the speaker.
+	adminsCopy bool
 	// unlimited is set for a terminal, which shows a card of any length.
 	unlimited bool
 }
@@ -91,7 +93,7 @@ func (c card) fill(message store.Outgoing, heading string, number int64) store.O
 	paragraphs := []string{heading, calls, c.whoAnswers(number)}
 	approve := fmt.Sprint("/approve ", number)
 	message.Buttons = []store.Button{{Label: allowLabel.In(language), Command: approve}}
-	if subjects := c.widerSubjects(); len(subjects) > 0 {
+	if subjects := c.widerSubjects(); len(subjects) > 0 && (!c.adminsCopy || !c.needsSpeaker) {
 		paragraphs[2] += " " + widerAnswers.In(language, number, codeList(subjects), number)
 		message.Buttons = append(message.Buttons,
 			store.Button{Label: allowJobLabel.In(language), Command: approve + " " + string(agent.ForJob)},

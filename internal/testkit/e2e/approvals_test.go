@@ -3,7 +3,6 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -38,7 +37,7 @@ func TestOnlyAnAdminsFirstAnswerCountsAndOnlyForThatCall(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		c := startChatBot(t, transport, bottest.Extra{Sections: approvalRules})
 		first := chatCalls("files_write", `{"path":"a.txt","content":"<b>*one*</b>\n`+"```\u202e"+`"}`)
-		question := c.Ask(c.InGroup(c.Member, first+"\n"+approvalWrite("b.txt")), "Approval needed: files_write")
+		question := c.Ask(c.InGroup(c.Member, first), "Approval needed: files_write")
 		assert.Equal(t, []string{"Allow", "Deny"}, question.Buttons)
 		assert.Contains(t, question.Text, `"content": "<b>*one*</b>\n`+"```"+`\u202e"`)
 		assert.Contains(t, question.Text, c.Member)
@@ -52,7 +51,8 @@ func TestOnlyAnAdminsFirstAnswerCountsAndOnlyForThatCall(t *testing.T) {
 		verdict := c.Expect(c.group, "files_write was allowed by")
 		assert.Equal(t, question.ID, verdict.ID)
 		assert.Empty(t, verdict.Buttons)
-		second := c.Expect(c.group, `"path": "b.txt"`)
+		c.Expect(c.group, `done: {"ok":true`)
+		second := c.Ask(c.InGroup(c.Member, approvalWrite("b.txt")), `"path": "b.txt"`)
 		c.Ask(c.InGroup(c.Admin, "/approve 1"), "No such request")
 		c.Press(c.Admin, second, "Deny")
 		c.Expect(c.group, "an admin denied this call")
@@ -72,28 +72,27 @@ func TestARequestFromAPrivateChatGoesToTheAdminsHoldsNoWorkerAndOutlivesARestart
 		assert.Empty(t, c.Ask(c.Private(c.Member, approvalWrite("a.txt")), "I have asked").Buttons)
 		question := c.Expect(c.admin, `"path": "a.txt"`)
 		assert.Contains(t, question.Text, c.Session(c.member))
-		c.Post(c.Private(c.Member, "meanwhile"))
+		c.Ask(c.Private(c.Member, "meanwhile"), "echo: meanwhile")
 		c.Ask(c.Private(other, approvalWrite("b.txt")), "I have asked")
 		c.Expect(c.admin, "/deny 2")
 
 		c.restart()
 		c.echo(c.Private(c.Admin, "is anyone free?"))
-		c.Ask(c.Private(c.Member, "/status"), "waiting for an approval, 1 waiting")
+		c.Ask(c.Private(c.Member, "/status"), "waiting for an approval, 0 waiting")
 		c.Ask(c.InGroup(c.Admin, "/approve"), "No such request")
 		c.Ask(c.Private(c.Admin, "/approve"), "Several requests")
 		c.Ask(c.Private(c.Admin, "/deny 2"), "was denied by")
 		c.Expect(c.PrivateChat(other), "an admin denied this call")
 		c.Press(c.Admin, question, "Allow")
 
-		c.Expect(c.member, "echo: meanwhile")
-		assert.Contains(t, c.Texts(c.member)[2], `done: {"ok":true`)
+		c.Expect(c.member, `done: {"ok":true`)
 		assert.Contains(t, c.files(c.member), "a.txt")
 		assert.NotContains(t, c.files(c.PrivateChat(other)), "b.txt")
 		assert.Len(t, c.asked("a.txt"), 2, "the model is not asked for the call again")
 	}, chatPlatforms...)
 }
 
-func TestAWaitEndsAsADenialOnStopNewAndExpiry(t *testing.T) {
+func TestAWaitEndsOnStopNewAndExpiryAndTheTrailSaysHow(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		c := startChatBot(t, transport, bottest.Extra{Sections: approvalRules})
 		for _, step := range [][2]string{{"/stop", "Stopped."}, {"/new", "Started a new"}} {
@@ -110,16 +109,18 @@ func TestAWaitEndsAsADenialOnStopNewAndExpiry(t *testing.T) {
 		c.Ask(c.Private(c.Admin, "/approve"), "No such request")
 
 		assert.Contains(t, c.files(c.admin), `"entries":[]`)
-		assert.Equal(t, slices.Repeat([]string{c.Admin + " ask files_write", c.Admin + " deny files_write"}, 3), c.trail(c.admin))
+		ask, withdraw := c.Admin+" ask files_write", c.Admin+" withdraw files_write"
+		assert.Equal(t, []string{ask, withdraw, ask, withdraw, ask}, c.trail(c.admin))
+		assert.Regexp(t, `bot\s+expire\s+files_write`, c.MustRun("audit"))
 	}, chatPlatforms...)
 }
 
-func TestWithNoAdminToAskACallIsDeniedAtOnce(t *testing.T) {
+func TestWithNoAdminToAskACallIsRefusedAtOnce(t *testing.T) {
 	t.Parallel()
 	c := newChatBot(t, bottest.TelegramPolling, bottest.Extra{Sections: approvalRules})
 	c.Write("skillgate.yaml", strings.Replace(c.Read("skillgate.yaml"), "admins: ["+c.Admin+"]", "admins: []", 1))
 	c.Up()
-	c.Ask(c.Private(c.Member, approvalWrite("a.txt")), "not run: denied")
+	c.Ask(c.Private(c.Member, approvalWrite("a.txt")), "not run: no admin approved")
 	assert.Contains(t, c.Texts(c.member)[0], "this bot has no admin")
 }
 
