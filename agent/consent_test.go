@@ -8,17 +8,18 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/store"
 )
 
-// consenting is a gate whose calls need the consent that it has for their tool.
+// consenting is the gate, but a call needs only the consent that is set for its tool here.
 type consenting struct {
-	agent.Toolbox
+	*capabilities.Gate
 	consent map[string]*agent.Consent
 }
 
 func (c consenting) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCall) (agent.Admission, error) {
-	admission, err := c.Toolbox.Admit(ctx, caller, call)
+	admission, err := c.Gate.Admit(ctx, caller, call)
 	admission.Consent = c.consent[call.Name]
 	return admission, err
 }

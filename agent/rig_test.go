@@ -104,7 +104,7 @@ func (r *rig) restart() {
 	}
 	r.store = storetest.OpenAt(r.t, store.Options{Dir: r.dir})
 	r.gate = capabilities.NewGate(r.dir+"/skills", r.store)
-	r.Model, r.Tools = connectTo(r.t, r.server, openai.Provider{Model: "main", API: r.api}), r.gate
+	r.Model, r.Tools = connectTo(r.t, r.server, openai.Provider{Model: "main", API: r.api}), consenting{Gate: r.gate}
 	r.configure("pay")
 }
 

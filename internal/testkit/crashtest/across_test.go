@@ -44,6 +44,7 @@ func TestAnApprovalIsGivenOnAnotherNodeAndCountsOnce(t *testing.T) {
 	b := firstNode(t, bottest.Obedient, fmt.Sprintf(
 		"mcp: {shop: {description: A shop, url: %q}}\naccess: {mcp_shop: {approve: true}}\nskills: {always_active: [mcp_shop]}", shop.URL))
 	b.Ask(b.Private(b.Admin, `call shop_tool_001 {"text":"pay"}`), "Approval needed")
+	b.Ask(b.Private(b.Admin, "meanwhile"), "echo: meanwhile")
 	asker := b.Process
 
 	b.Up()
