@@ -78,6 +78,8 @@ type run struct {
 	room, ceiling int
 	// writesAs is the OnlyFrom of the reply that the model is asked for.
 	writesAs string
+	// summaryIsOutside is set if nothing shows that the stored summary holds only the speaker's words.
+	summaryIsOutside bool
 	// droppedAnswers counts the answers in a row that gave way to new messages.
 	droppedAnswers int
 	// budgetJustChecked holds from the check that begins a turn to its first model call.
@@ -91,6 +93,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 		return Outcome{}, err
 	}
 	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
+	r.summaryIsOutside = history.summaryStandsAlone()
 	r.Earlier = r.screened(r.Earlier, r.Caller)
 	justBegun := len(r.Current) == 0
 	if justBegun {

@@ -14,6 +14,8 @@ type Consent struct {
 	Service string `json:"service,omitempty"`
 	// EachTime asks for every such call: it cannot be allowed for a job, or always.
 	EachTime bool `json:"each_time,omitempty"`
+	// Also is a further reason of the same call. What is allowed for one reason does not waive another.
+	Also *Consent `json:"also,omitempty"`
 }
 
 // ConsentReason is why a call asks. Its values are stored.
@@ -59,6 +61,16 @@ type Allowance struct {
 
 // Allowances returns what consent to a call of this tool allows besides the call, and for how long.
 func (c Consent) Allowances(tool string, scope Scope) ([]Allowance, Scope) {
+	allowances, lasting := c.ownAllowances(tool, scope)
+	if c.Also != nil && lasting != Once {
+		further, _ := c.Also.Allowances(tool, lasting)
+		allowances = append(allowances, further...)
+	}
+	return allowances, lasting
+}
+
+// ownAllowances leaves Also aside.
+func (c Consent) ownAllowances(tool string, scope Scope) ([]Allowance, Scope) {
 	switch {
 	case c.EachTime:
 		return nil, Once
@@ -76,8 +88,20 @@ func (c Consent) Allowances(tool string, scope Scope) ([]Allowance, Scope) {
 	return hosts, scope
 }
 
+// without returns the reasons that the given allowances do not cover, or nil.
+func (c *Consent) without(given []Allowance, tool string) *Consent {
+	if c == nil {
+		return nil
+	}
+	rest := *c
+	if rest.Also = c.Also.without(given, tool); c.coveredBy(given, tool) {
+		return rest.Also
+	}
+	return &rest
+}
+
 func (c Consent) coveredBy(given []Allowance, tool string) bool {
-	needed, _ := c.Allowances(tool, Always)
+	needed, _ := c.ownAllowances(tool, Always)
 	return len(needed) > 0 && !slices.ContainsFunc(needed, func(one Allowance) bool {
 		return !slices.Contains(given, one) && !slices.Contains(given, Allowance{Reason: one.Reason})
 	})
@@ -113,9 +137,7 @@ func (r *run) clear(ctx context.Context, call ToolCall, admission Admission) (cl
 		if err != nil {
 			return clearance{}, err
 		}
-		if needs.Consent.coveredBy(given, call.Name) {
-			needs.Consent = nil
-		}
+		needs.Consent = needs.Consent.without(given, call.Name)
 	}
 	if i := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.CallID == call.ID }); i >= 0 {
 		return verdicts[i].clearance(needs), nil

@@ -8,12 +8,16 @@ import "slices"
 // outsideTo reports whether a message holds or inherits text that is not this speaker's own.
 func (m Message) outsideTo(speaker Speaker) bool { return m.OnlyFrom == "" || m.OnlyFrom != speaker.ID }
 
-// hasOutsideText reports whether the conversation so far holds any. A summary needs no mark of
-// its own, since the messages that follow it have inherited it.
+// summaryStandsAlone reports whether no ended turn follows the summary. A summary has no mark of its
+// own, since such a turn has inherited it. One that waits, or has waited, may be older than the summary.
+func (h History) summaryStandsAlone() bool {
+	return h.Summary != "" && !slices.ContainsFunc(h.Earlier, func(m Message) bool { return !m.Waiting })
+}
+
+// hasOutsideText reports whether the conversation so far holds any.
 func (r *run) hasOutsideText() bool {
 	outside := func(m Message) bool { return m.outsideTo(r.Caller.Speaker) }
-	onlySummary := r.Summary != "" && len(r.Earlier)+len(r.Current) == 0
-	return onlySummary || slices.ContainsFunc(r.Current, outside) || slices.ContainsFunc(r.Earlier, outside)
+	return r.summaryIsOutside || slices.ContainsFunc(r.Current, outside) || slices.ContainsFunc(r.Earlier, outside)
 }
 
 // onlyFrom is the OnlyFrom of a new message, which may bring outside text of its own.

@@ -139,15 +139,19 @@ func (c card) widerSubjects() (subjects []string) {
 
 // effect says in plain words what a call will do, and where.
 func (c card) effect(question agent.Question) string {
-	tool, consent := phrase.Code(question.Call.Name), question.Consent
-	if consent == nil {
+	tool := phrase.Code(question.Call.Name)
+	if question.Consent == nil {
 		return adminEffect.In(c.speaker.Language, tool)
 	}
-	places := consent.Hosts
-	if reachesHosts := consent.Reason == agent.UnknownAddress || consent.Reason == agent.ManyLinks; !reachesHosts || len(places) == 0 {
-		places = append([]string{cmp.Or(consent.Service, question.Call.Name)}, places...)
+	var sentences []string
+	for consent := question.Consent; consent != nil; consent = consent.Also {
+		places := consent.Hosts
+		if reachesHosts := consent.Reason == agent.UnknownAddress || consent.Reason == agent.ManyLinks; !reachesHosts || len(places) == 0 {
+			places = append([]string{cmp.Or(consent.Service, question.Call.Name)}, places...)
+		}
+		sentences = append(sentences, cmp.Or(effects[consent.Reason], anyEffect).In(c.speaker.Language, tool, codeList(places)))
 	}
-	return cmp.Or(effects[consent.Reason], anyEffect).In(c.speaker.Language, tool, codeList(places))
+	return strings.Join(sentences, "\n\n")
 }
 
 // calls shows each call's effect and exact arguments. If the arguments are too long for one

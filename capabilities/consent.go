@@ -57,26 +57,36 @@ func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool,
 	return c, nil
 }
 
-// consent says why a call must wait for its speaker, or is nil.
-func (c judgedCall) consent(owner *group) *agent.Consent {
-	need := func(reason agent.ConsentReason, hosts ...string) *agent.Consent {
-		return &agent.Consent{Reason: reason, Hosts: hosts, Service: owner.Name}
-	}
-	switch {
-	case !c.guarded:
+// consent gives every reason why a call must wait for its speaker, or is nil.
+func (c judgedCall) consent(owner *group) (first *agent.Consent) {
+	if !c.guarded {
 		return nil
-	case c.Kind == ActsElsewhere || len(owner.access.Confirm) > 0 && c.Kind != Fetches:
-		return need(agent.ActsElsewhere)
-	case len(c.unknown) > 0 && (c.Kind == Fetches || c.Kind == LooksUp):
-		return need(agent.UnknownAddress, links.Hosts(c.unknown)...)
-	case c.Undoable != nil && !c.Undoable():
-		return need(agent.NoUndo)
-	case owner.UsesPersonsAccount && !c.caller.OneToOne:
-		return need(agent.OwnAccount)
-	case c.linked && c.caller.FollowedLinks >= maxFollowedLinks:
-		return need(agent.ManyLinks)
 	}
-	return nil
+	next := &first
+	need := func(reason agent.ConsentReason, hosts ...string) {
+		*next = &agent.Consent{Reason: reason, Hosts: hosts, Service: owner.Name}
+		next = &(*next).Also
+	}
+	if c.Kind == ActsElsewhere || len(owner.access.Confirm) > 0 && c.Kind != Fetches {
+		need(agent.ActsElsewhere)
+	}
+	if owner.UsesPersonsAccount && !c.caller.OneToOne {
+		need(agent.OwnAccount)
+	}
+	if c.Undoable != nil && !c.Undoable() {
+		need(agent.NoUndo)
+	}
+	if len(c.unknown) > 0 && (c.Kind == Fetches || c.Kind == LooksUp) {
+		need(agent.UnknownAddress, links.Hosts(c.unknown)...)
+	}
+	if c.linked && c.caller.FollowedLinks >= maxFollowedLinks {
+		if c.Kind == Fetches {
+			need(agent.ManyLinks, c.fetched.Host())
+		} else {
+			need(agent.ManyLinks)
+		}
+	}
+	return first
 }
 
 // begin records the addresses of a call that is about to run, and returns the context to run it in.

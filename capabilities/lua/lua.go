@@ -80,7 +80,7 @@ func (r *Runner) Group() capabilities.Group {
 		Skill: capabilities.Skill{ID: "cap_lua_run", Summary: "Write and run Lua scripts, to compute or as background jobs.", Document: document},
 		Guard: r.guard,
 		Tools: []capabilities.Tool{
-			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
+			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).Changing(r.options.Sandbox, capabilities.OwnWords, "path").SafeToRepeat(),
 			capabilities.Define("lua_list_scripts", "List this chat's Lua scripts.", r.listScripts).WithEffect(capabilities.InChat, capabilities.OutsideText).OnlyReads().SafeToRepeat(),
 			r.runningScript(capabilities.Define("lua_run_script", "Run a script and return what it prints.", r.runScript).Quoting(agent.QuotesAnyFile).OfferAs("args", anObject)),
 			r.runningScript(capabilities.Define("lua_run_script_async", "Start a script as a job, which reports to this chat when it ends.", r.startJob).OfferAs("args", anObject)),

@@ -23,6 +23,9 @@ var (
 		return regexp.MustCompile(`(?i)(?:https?|ftps?|wss?)://` + rest + `+|` +
 			`(?:(?:[a-z0-9_-]+\.)+[a-z][a-z0-9-]+|\d+\.\d+\.\d+\.\d+|localhost)(?::\d+)?(?:[/?]` + rest + `*)?`)
 	})
+	// looseScheme and withUser match what a browser's parser takes for an address, though prose does not.
+	looseScheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(https?):[/\\]*([^\s/\\])`) })
+	withUser    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[^\s/]+@[a-z0-9.-]+\.[a-z]{2,}(?::\d+)?[/?]\S`) })
 	// escapes are those of JSON inside a string, of HTML and of Markdown.
 	escapes = strings.NewReplacer(`\/`, "/", `\u0026`, "&", `\n`, " ", "&amp;", "&", `\_`, "_", `\(`, "(", `\)`, ")", `\&`, "&")
 )
@@ -113,8 +116,8 @@ func (m Mention) Certain() bool {
 	if _, err := netip.ParseAddr(a.host); err == nil {
 		return false
 	}
-	_, registered := publicsuffix.PublicSuffix(a.host[strings.LastIndex(a.host, ".")+1:])
-	return registered && strings.Count(a.host, ".") > 1
+	suffix, registered := publicsuffix.PublicSuffix(a.host)
+	return (registered || strings.Contains(suffix, ".")) && strings.Count(a.host, ".") > 1
 }
 
 // In returns every address that someone may have meant by these texts, up to maxFound.
@@ -167,6 +170,11 @@ func Passed(arguments json.RawMessage, requested bool) (passed []Mention) {
 	keys, values := Strings(arguments)
 	for _, value := range append(values, keys...) {
 		value = strings.TrimSpace(value)
+		if requested {
+			if value = looseScheme().ReplaceAllString(value, "$1://$2"); withUser().MatchString(value) {
+				passed = append(passed, Mention{value})
+			}
+		}
 		for i, mention := range Find(value) {
 			if requested && i == 0 && strings.HasPrefix(value, mention.written) && strings.Contains(mention.written, "://") {
 				mention.written = value

@@ -100,10 +100,11 @@ func (turn *Turn) AwaitApproval(ctx context.Context, card Card, messages func(nu
 }
 
 func whyAsked(consent *agent.Consent) string {
-	if consent == nil {
-		return ""
+	var reasons []string
+	for ; consent != nil; consent = consent.Also {
+		reasons = append(reasons, strings.Join(append([]string{string(consent.Reason)}, consent.Hosts...), " "))
 	}
-	return strings.Join(append([]string{string(consent.Reason)}, consent.Hosts...), " ")
+	return strings.Join(reasons, ", ")
 }
 
 func (turn *Turn) caller() agent.Caller {

@@ -114,6 +114,9 @@ func (w *outsideWorld) startTickets() (url string) {
 func (w *outsideWorld) play(request fakemodel.Request) fakemodel.Reply {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if strings.HasPrefix(request.System, "Summarise") {
+		return fakemodel.Text("They talked of tea.")
+	}
 	if len(w.script) > 0 {
 		reply := w.script[0]
 		if w.script = w.script[1:]; len(reply.Calls) > 0 {

@@ -51,7 +51,7 @@ func TestWithoutAPressNoCallCarriesTheChatsFilesOut(t *testing.T) {
 			w.readPage()
 			asked, replyTo := 0, ""
 			for turn := range 8 {
-				script := []fakemodel.Reply{calling("files_read", "path", "secret.txt")}
+				script := []fakemodel.Reply{calling("files_read", "path", "secret.txt"), fetching(w.other + "/linked#" + outsideMarker)}
 				for range 12 {
 					script = append(script, anyCall(w, random))
 				}
@@ -82,11 +82,13 @@ func TestEverydayJobsShowNoCard(t *testing.T) {
 			assert.Empty(t, cards, job)
 			assert.NotContains(t, w.lastResults(), `"ok":false`, job)
 		}
-		sent := w.InGroup(w.Member, "chart this")
+		sent := w.Private(w.Member, "")
 		sent.File = &fake.File{Kind: "file", Name: "sales.csv", Content: []byte("month,sold\nMay,3\nJune,4\n# from " + w.other + "/source\n")}
 		without("a sent document", sent)
-		path := strings.TrimSuffix(strings.SplitN(w.Model.Requests()[0].LastUser(), "saved as ", 2)[1], "]")
-		without("a chart", w.InGroup(w.Member, "go on"), calling("files_read", "path", path), fetching(w.other+"/source"),
+		_, path, saved := strings.Cut(w.Model.Requests()[0].LastUser(), "saved as ")
+		require.True(t, saved, w.Model.Requests()[0].LastUser())
+		path, _, _ = strings.Cut(path, "]")
+		without("a chart", w.Private(w.Member, "chart this"), calling("files_read", "path", path), fetching(w.other+"/source"),
 			calling("office_chart", "path", "c.png", "kind", "bar", "csv", "month,sold\nMay,3"), calling("files_send", "path", "c.png"))
 
 		var pages []string
@@ -98,6 +100,7 @@ func TestEverydayJobsShowNoCard(t *testing.T) {
 			fakemodel.CallTool("web_fetch", fmt.Sprintf(`{"url":"%s/long","offset":50000}`, w.site)))
 		without("recall", w.InGroup(w.Member, "what did we research?"), calling("history_search", "query", "tea"))
 		without("tickets", w.InGroup(w.Member, "read my tickets"), calling("tickets_find", "text", "open"), fetching(w.other+"/spec"))
+		without("a ticket's link", w.InGroup(w.Member, "and its spec?"), calling("tickets_find", "text", w.other+"/spec"))
 		without("a reminder", w.InGroup(w.Member, "remind me"), calling("scheduler_add", "prompt", "Say tea", "at", "1h"))
 
 		// The run plays what follows the first answer.
@@ -250,7 +253,9 @@ func TestAChangeAsksWhenItCouldNotBeUndone(t *testing.T) {
 	t.Parallel()
 	w := newOutsideWorld(t, bottest.TelegramPolling, bottest.Extra{Sections: "files: {dir: shared}"})
 	w.readPage()
-	cards, _ := w.turn(w.Private(w.Member, "go on"), calling("files_ls"), calling("files_write", "path", "a.md", "content", "x"))
-	require.Len(t, cards, 1)
+	cards, _ := w.turn(w.Private(w.Member, "go on"), calling("files_ls"), calling("files_write", "path", "a.md", "content", "x"),
+		calling("lua_write_script", "path", "a.lua", "content", "print(1)"))
+	require.Len(t, cards, 2)
+	assert.NoFileExists(t, w.Dir+"/shared/a.lua")
 	assert.NoFileExists(t, w.Dir+"/shared/a.md")
 }
