@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"
 )

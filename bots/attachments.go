@@ -12,8 +12,8 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/attachments"
 	"skillgate/internal/child"
+	"skillgate/internal/format/picture"
 	"skillgate/internal/pace"
-	"skillgate/internal/picture"
 	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 func TestWhateverIsRelayedShowsAsWrittenAndMentionsNobody(t *testing.T) {

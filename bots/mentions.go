@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"skillgate/agent"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/store"
 )
 

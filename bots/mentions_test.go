@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"skillgate/agent"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 func TestANameMentionsNobodyIfItIsSharedAndCannotTakeAnID(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 // Address is a place in a chat, in the platform's own ids.

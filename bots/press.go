@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/phrase"
 	"skillgate/internal/plaintext"
 )

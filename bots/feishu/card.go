@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"skillgate/bots"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/plainjson"
 )
 

@@ -20,7 +20,7 @@ import (
 	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/internal/feishuapi"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/pace"
 )
 

@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/phrase"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 // mentionMark stands around a person's id until the text has been defused. No parsed text holds a control character.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 // listIndent is the indentation that Feishu documents for a level of a list.

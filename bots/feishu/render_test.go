@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/bots"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/testkit/fake/fakefeishu"
 )
 

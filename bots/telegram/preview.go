@@ -12,7 +12,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"skillgate/bots"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/pace"
 )
 

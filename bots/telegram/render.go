@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 const (

@@ -15,7 +15,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"skillgate/bots"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 const (

@@ -17,7 +17,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/pace"
 )
 

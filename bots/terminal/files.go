@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 
 	"skillgate/bots"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/picture"
 )
 
 // Files are files of this machine that are to be sent to the bot.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"skillgate/bots"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 // commandMark starts the id of a chat command, whose answer is the bot's and not the model's.

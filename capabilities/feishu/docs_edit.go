@@ -11,7 +11,7 @@ import (
 	larkdocx "github.com/larksuite/oapi-sdk-go/v3/service/docx/v1"
 
 	"skillgate/internal/feishuapi"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 const maxPassage = 100_000 // characters

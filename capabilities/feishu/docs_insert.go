@@ -15,7 +15,7 @@ import (
 	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
 
 	"skillgate/internal/feishuapi"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/picture"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/child"
-	"skillgate/internal/document"
+	"skillgate/internal/format/document"
 	"skillgate/internal/sandbox"
 )
 

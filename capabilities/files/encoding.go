@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"skillgate/internal/charset"
+	"skillgate/internal/format/charset"
 )
 
 var errNotEditable = errors.New("the file is binary or not UTF-8: if it is text, pass the encoding argument with which files_read reads it")

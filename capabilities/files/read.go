@@ -10,9 +10,9 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
-	"skillgate/internal/charset"
-	"skillgate/internal/document"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/charset"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/picture"
 	"skillgate/internal/sandbox"
 	"skillgate/internal/toolfile"
 )

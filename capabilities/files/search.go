@@ -17,9 +17,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"skillgate/agent"
-	"skillgate/internal/charset"
-	"skillgate/internal/document"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/charset"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/picture"
 )
 
 const (

@@ -21,7 +21,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	childprocess "skillgate/internal/child"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/picture"
 	"skillgate/internal/testkit/fake/fakemcp"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/chart"
 	"skillgate/internal/child"
-	"skillgate/internal/fonts"
+	"skillgate/internal/format/chart"
+	"skillgate/internal/format/fonts"
 	"skillgate/internal/toolfile"
 )
 

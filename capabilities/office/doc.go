@@ -10,8 +10,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/child"
-	"skillgate/internal/docx"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/docx"
+	"skillgate/internal/format/picture"
 	"skillgate/internal/sandbox"
 )
 

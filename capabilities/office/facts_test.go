@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/ooxml"
-	"skillgate/internal/sheet"
+	"skillgate/internal/format/ooxml"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/samples"
 )

@@ -17,9 +17,9 @@ import (
 	"skillgate/capabilities"
 	"skillgate/capabilities/files"
 	"skillgate/internal/child/jobs"
-	"skillgate/internal/document"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/sandbox"
-	"skillgate/internal/sheet"
 	"skillgate/internal/testkit/samples"
 	"skillgate/internal/testkit/storetest"
 )

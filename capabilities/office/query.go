@@ -13,10 +13,10 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/child"
-	"skillgate/internal/document"
-	"skillgate/internal/query"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/query"
+	"skillgate/internal/format/table"
 	"skillgate/internal/sandbox"
-	"skillgate/internal/table"
 )
 
 const (

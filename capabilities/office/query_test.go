@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"skillgate/internal/sheet"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/testkit/samples"
 
 	"github.com/stretchr/testify/assert"

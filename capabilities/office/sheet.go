@@ -10,9 +10,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/child"
-	"skillgate/internal/formula"
+	"skillgate/internal/format/formula"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/sandbox"
-	"skillgate/internal/sheet"
 )
 
 // maxShownFormulas is how many formulas' values a result gives.

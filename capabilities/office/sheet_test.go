@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/sheet"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/testkit/samples"
 )
 

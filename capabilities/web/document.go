@@ -9,7 +9,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/child"
-	"skillgate/internal/document"
+	"skillgate/internal/format/document"
 )
 
 // maxDocumentText bounds a document's Markdown, which is held in memory.

@@ -12,10 +12,10 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/child"
-	"skillgate/internal/document"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/picture"
+	"skillgate/internal/format/webpage"
 	"skillgate/internal/toolfile"
-	"skillgate/internal/webpage"
 )
 
 // page is a download as text. Its exported fields are what is kept between its parts.

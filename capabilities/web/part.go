@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
-	"skillgate/internal/document"
+	"skillgate/internal/format/document"
 	"skillgate/internal/toolfile"
 )
 

@@ -26,11 +26,11 @@ import (
 	"skillgate/agent"
 	rule "skillgate/internal/address"
 	"skillgate/internal/child"
-	"skillgate/internal/document"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/picture"
+	"skillgate/internal/format/webpage"
 	"skillgate/internal/sandbox"
 	"skillgate/internal/testkit/fake/fakesearch"
-	"skillgate/internal/webpage"
 )
 
 func TestMain(m *testing.M) {

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 func TestMain(m *testing.M) {

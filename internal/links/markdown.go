@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 // destination matches a Markdown link from the end of its label to the end of its address.

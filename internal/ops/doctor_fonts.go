@@ -4,7 +4,7 @@ import (
 	"path/filepath"
 
 	"skillgate/internal/check"
-	"skillgate/internal/fonts"
+	"skillgate/internal/format/fonts"
 )
 
 // checkFont does not warn, since only those who work in Chinese need one.

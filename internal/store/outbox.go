@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/markdown"
+	"skillgate/internal/format/markdown"
 )
 
 // ErrDropped means that a message was dropped, or its session deleted, while it was being sent.

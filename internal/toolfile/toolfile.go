@@ -12,7 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/child"
-	"skillgate/internal/picture"
+	"skillgate/internal/format/picture"
 	"skillgate/internal/sandbox"
 )
 

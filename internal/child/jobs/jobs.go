@@ -5,15 +5,15 @@ import (
 	"os"
 
 	"skillgate/capabilities/lua"
-	"skillgate/internal/chart"
 	"skillgate/internal/child"
-	"skillgate/internal/document"
-	"skillgate/internal/docx"
+	"skillgate/internal/format/chart"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/docx"
+	"skillgate/internal/format/picture"
+	"skillgate/internal/format/query"
+	"skillgate/internal/format/sheet"
+	"skillgate/internal/format/webpage"
 	"skillgate/internal/jail"
-	"skillgate/internal/picture"
-	"skillgate/internal/query"
-	"skillgate/internal/sheet"
-	"skillgate/internal/webpage"
 )
 
 // Main must be the first thing that main or TestMain calls. In a child process it

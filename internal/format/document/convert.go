@@ -1,0 +1,109 @@
+package document
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"path"
+	"strings"
+
+	"skillgate/internal/child"
+	"skillgate/internal/format/ooxml"
+)
+
+// pdfPreamble is how far into a file a PDF may start.
+const pdfPreamble = 1024
+
+var (
+	errPassword = errors.New("the file is protected by a password: ask the sender for a copy without one")
+	errOld      = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which cannot be read: " +
+		"ask the sender to save it as .docx, .xlsx, .pptx or PDF")
+	errOpenDocument = errors.New("the file is in the OpenDocument format, which cannot be read: ask the sender to save it as .docx, .xlsx, .pptx or PDF")
+	errBinaryBook   = errors.New("the file is a binary workbook (.xlsb), which cannot be read: ask the sender to save it as .xlsx")
+	errArchive      = errors.New("the file is a binary ZIP archive, not a document: ask the sender for the files in it")
+)
+
+// ErrNotPDF answers a wish to see a page of any other file.
+var ErrNotPDF = errors.New("only a PDF's pages can be shown as pictures: leave out page")
+
+// convert runs in the child.
+func convert(r request, parent child.Parent) (Info, error) {
+	file, err := source(parent)
+	if err != nil {
+		return Info{}, err
+	}
+	out := newWriter(parent.Output)
+	var info Info
+	switch start := head(file, pdfPreamble); {
+	case !strings.HasPrefix(start, zipMagic) && !strings.HasPrefix(start, compoundMagic) && strings.Contains(start, pdfMagic):
+		info, err = convertPDF(r, file, out)
+	case r.Page > 0:
+		err = ErrNotPDF
+	default:
+		info, err = convertOffice(file, out)
+	}
+	if err != nil {
+		return Info{}, err
+	}
+	info.LeftOut = strings.Join(out.leftOut, "; ")
+	return info, out.finish()
+}
+
+func source(parent child.Parent) (*io.SectionReader, error) {
+	if len(parent.Files) > 0 {
+		return ooxml.Whole(parent.Files[0])
+	}
+	content, err := io.ReadAll(parent.Input)
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
+}
+
+func head(file *io.SectionReader, size int64) string {
+	start := make([]byte, min(size, file.Size()))
+	n, _ := file.ReadAt(start, 0) // what is missing shows as damage
+	return string(start[:n])
+}
+
+// IsOffice reports whether a file starts as an Office file of any age does.
+func IsOffice(file *io.SectionReader) bool {
+	start := head(file, int64(len(compoundMagic)))
+	return strings.HasPrefix(start, zipMagic) || start == compoundMagic
+}
+
+// OpenOffice opens a DOCX, XLSX or PPTX file, or says what else the file is. It must run in a child process.
+func OpenOffice(file *io.SectionReader) (*ooxml.Package, error) {
+	if head(file, int64(len(compoundMagic))) == compoundMagic {
+		// An encrypted file is kept in the old container, in a stream whose name is in UTF-16.
+		if strings.Contains(head(file, file.Size()), strings.Join(strings.Split("EncryptedPackage", ""), "\x00")) {
+			return nil, errPassword
+		}
+		return nil, errOld
+	}
+	office, err := ooxml.Open(file, file.Size())
+	switch {
+	case err != nil:
+		return nil, err
+	case office.Has("content.xml") && office.Has("mimetype"):
+		return nil, errOpenDocument
+	case office.Main() == "":
+		return nil, errArchive
+	case path.Ext(office.Main()) == ".bin":
+		return nil, errBinaryBook
+	}
+	return office, nil
+}
+
+func convertOffice(file *io.SectionReader, out *writer) (Info, error) {
+	office, err := OpenOffice(file)
+	if err != nil {
+		return Info{}, err
+	}
+	switch name := path.Base(office.Main()); {
+	case strings.HasPrefix(name, "workbook"):
+		return convertWorkbook(office, out)
+	case strings.HasPrefix(name, "presentation"):
+		return convertSlides(office, out)
+	case strings.HasPrefix(name, "document"):
+		return Info{}, convertWord(office, out)
+	}
+	return Info{}, errArchive
+}

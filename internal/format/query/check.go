@@ -1,0 +1,80 @@
+package query
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"skillgate/internal/format/formula"
+	"skillgate/internal/format/table"
+)
+
+const askAboutRows = `: look at them, ask if you cannot tell, and pass doubtful_rows "drop" or "keep"`
+
+// check refuses a statement whose result over a table could be wrong. Otherwise it
+// returns what the model must know about the table, and about the columns that the statement names.
+func check(s statement, p part) (notes []string, err error) {
+	if p.refusal != nil {
+		return nil, p.refusal
+	}
+	for _, note := range p.Notes {
+		notes = append(notes, p.name+": "+note)
+	}
+	for i, column := range p.Columns {
+		named := s.mentions(column.Name)
+		if named {
+			if err := checkColumn(s, p.Table, i); err != nil {
+				return nil, fmt.Errorf("the column %s %w", quoted(column.Name), err)
+			}
+		}
+		switch {
+		case column.Doubt != "" && s.hasStar:
+			notes = append(notes, fmt.Sprintf("%s.%s is left as text: %s", p.name, column.Name, column.Doubt))
+		case column.Note != "" && named:
+			notes = append(notes, fmt.Sprintf("%s.%s: %s", p.name, column.Name, column.Note))
+		}
+	}
+	switch {
+	case p.Doubt != "" && s.computes:
+		return nil, errors.New(p.Doubt + askAboutRows + "; a plain SELECT * lists them")
+	case p.Doubt != "":
+		notes = append(notes, p.name+": "+p.Doubt)
+	}
+	return notes, nil
+}
+
+// checkColumn returns an error that goes on from the column's name.
+func checkColumn(s statement, t *table.Table, i int) error {
+	column := t.Columns[i]
+	summed, ranked := s.summed[strings.ToLower(column.Name)], s.ranked[strings.ToLower(column.Name)]
+	// A statement with one of these words has seen to the odd values.
+	guarded := s.mentionsAny("typeof", "glob")
+	switch {
+	case column.Doubt != "":
+		return fmt.Errorf("is ambiguous: %s", column.Doubt)
+	case column.Mixed != nil && !separatesUnits(s, column.Mixed, summed || ranked):
+		return fmt.Errorf("cannot be used alone, since %s", column.Mixed)
+	case !guarded && (column.Unordered && ranked || column.Unsummable && summed):
+		return fmt.Errorf("would give a wrong result, since %s", column.Note)
+	case column.Type != table.Numbers && summed:
+		if r := slices.IndexFunc(t.Rows, func(row table.Row) bool { return row.Values[i].Kind != formula.Empty }); r >= 0 {
+			return fmt.Errorf("does not hold numbers, but text such as %.40q: make numbers of it first, as with replace(), cast() or unixepoch()", t.Rows[r].Values[i].String())
+		}
+	case column.Unit != "" && !s.mentions("replace"):
+		for _, text := range s.texts {
+			if n, ok := table.ParseQuantity(text, table.Point); ok && n.Unit == column.Unit {
+				return fmt.Errorf("holds plain numbers, which never equal %.40q: write %v", text, n.Value)
+			}
+		}
+	}
+	return nil
+}
+
+// separatesUnits reports whether each number in the result has one unit, and that can be told.
+func separatesUnits(s statement, mixed *table.MixedUnits, computed bool) bool {
+	if !computed {
+		return mixed.InFile || s.hasStar || s.mentions(mixed.Column)
+	}
+	return s.mentions(mixed.Column) && (!s.mentionsAny("sum", "total", "avg", "min", "max") || s.mentionsAny("group", "where", "case", "iif", "partition", "join"))
+}

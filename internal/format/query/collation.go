@@ -1,0 +1,73 @@
+package query
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"modernc.org/sqlite"
+
+	"skillgate/internal/format/table"
+)
+
+// registerCollations adds FOLD and DAY to SQLite. It is called in the job's process only.
+var registerCollations = sync.OnceValue(func() error {
+	folded := map[string]string{}
+	fold := func(text string) string {
+		key, ok := folded[text]
+		if !ok {
+			key = table.Fold(text)
+			folded[strings.Clone(text)] = strings.Clone(key)
+		}
+		return key
+	}
+	return errors.Join(
+		sqlite.RegisterCollationUtf8("FOLD", func(a, b string) int { return strings.Compare(fold(a), fold(b)) }),
+		sqlite.RegisterCollationUtf8("DAY", compareDays))
+})
+
+// compareDays has a day equal each of its times, so that BETWEEN two days takes in all of the last.
+func compareDays(a, b string) int {
+	const day = len(time.DateOnly)
+	if min(len(a), len(b)) == day {
+		a, b = a[:day], b[:day]
+	}
+	return strings.Compare(a, b)
+}
+
+// foldMatched has columns of words match a statement's texts, and other tables, in any spelling.
+// Other statements are spared the cost, unless a column has several spellings of its own.
+func foldMatched(s statement, t *table.Table) {
+	if len(s.texts) == 0 && !s.mentionsAny("join", "in", "where") {
+		return
+	}
+	for i, column := range t.Columns {
+		hasDigit := func(row table.Row) bool { return strings.ContainsFunc(row.Values[i].String(), unicode.IsDigit) }
+		if column.Type == table.Texts && s.mentions(column.Name) && !slices.ContainsFunc(t.Rows, hasDigit) {
+			t.Columns[i].Folded = true
+		}
+	}
+}
+
+// collation returns the clause that says how a column's texts compare, or "".
+func collation(t *table.Table, column int) string {
+	// Timestamps with a zone or a fraction of a second are left as text, but start with their day too.
+	isOther := func(row table.Row) bool {
+		text := row.Values[column].Text
+		if len(text) <= len(time.DateOnly) {
+			return text != ""
+		}
+		_, err := time.Parse(time.DateOnly, text[:len(time.DateOnly)])
+		return err != nil
+	}
+	switch c := t.Columns[column]; {
+	case c.Folded:
+		return " COLLATE FOLD"
+	case c.Type == table.Dates, c.Type == table.Texts && !slices.ContainsFunc(t.Rows, isOther):
+		return " COLLATE DAY"
+	}
+	return ""
+}

@@ -1,0 +1,96 @@
+package query
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"skillgate/internal/child"
+	"skillgate/internal/format/table"
+)
+
+const (
+	sum   = "SELECT sum(Amount) FROM t"
+	sales = "Name,Amount|a,100|b,250|c,50|"
+)
+
+// ask returns a statement's rows as JSON, or its refusal. The table t is CSV, with | between its lines.
+func ask(t *testing.T, csv, sql string, options table.Options) string {
+	name := filepath.Join(t.TempDir(), "t.csv")
+	require.NoError(t, os.WriteFile(name, []byte(strings.ReplaceAll(csv, "|", "\n")), 0o600))
+	file, err := os.Open(name)
+	require.NoError(t, err)
+	defer file.Close()
+	result, err := answer(Request{Paths: []string{"t.csv"}, SQL: sql, Options: options, MaxBytes: 1 << 10}, child.Parent{Streams: child.Streams{Files: []*os.File{file}}})
+	if err != nil {
+		return err.Error()
+	}
+	rows, err := json.Marshal(result.Rows)
+	require.NoError(t, err)
+	return string(rows)
+}
+
+func TestASumCountsEachRowOnce(t *testing.T) {
+	for csv, want := range map[string]string{
+		sales + "Gesamt,400":                                                   "[[400]]",
+		"Name,Amount|Total,400|a,100|b,250|c,50":                               "[[400]]",
+		sales + "Carried forward,400|Name,Amount|Brought forward,400|d,7|e,20": "[[427]]",
+		"Name,Amount|Brought forward,400|d,7|e,20":                             "[[427]]",
+		sales + "Name,Amount|d,110|e,260|f,70":                                 "[[840]]",
+		"Name,Amount|a,USD 7|b,USD 1200|c,USD 30":                              "[[1237]]",
+	} {
+		assert.Equal(t, want, ask(t, csv, sum, table.Options{}), csv)
+	}
+	assert.Equal(t, "[[800]]", ask(t, sales+"Total,400", sum, table.Options{KeepTotals: true}))
+}
+
+func TestARefusalIsSettledByTheArgumentThatItNames(t *testing.T) {
+	for _, c := range []struct {
+		csv, sql, argument string
+		options            table.Options
+		want               string
+	}{
+		{sales + "Ukupno,400", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[400]]"},
+		{sales + "Ukupno,400", sum, "doubtful_rows", table.Options{Doubtful: table.Keep}, "[[800]]"},
+		{"Name,Amount|All regions,400|a,100|b,250|c,50", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[400]]"},
+		{"Name,Amount|East,350|a,100|b,250|West,650|c,50|d,600", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[1000]]"},
+		{"Name;Amount|a;1.200|b;2.500", sum, "decimal", table.Options{Decimal: table.Comma}, "[[3700]]"},
+		{"Name,Day|a,01/02/2024|b,03/02/2024", "SELECT max(Day) FROM t", "date_order", table.Options{Dates: table.DayFirst}, `[["2024-02-03"]]`},
+	} {
+		assert.Contains(t, ask(t, c.csv, c.sql, table.Options{}), c.argument, c.csv)
+		assert.Equal(t, c.want, ask(t, c.csv, c.sql, c.options), c.csv)
+	}
+}
+
+func TestSeveralTablesInAFileAreNamedAndNeverAddedUp(t *testing.T) {
+	for _, csv := range []string{
+		"2023|" + sales + "|2024|Name,Amount|a,110|b,260|c,70",
+		sales + "Name,Amount|a,110|b,260|c,70",
+		sales + "|Name,Amount|d,110|e,260|f,70",
+		"Name,Amount,,Name,Amount|a,100,,a,110|b,250,,b,260|c,50,,c,70",
+		"Name,Amount,Name,Amount|a,100,d,110|b,250,e,260|c,50,f,70",
+	} {
+		assert.Contains(t, ask(t, csv, sum, table.Options{}), `"t_table2"`, csv)
+		assert.Equal(t, "[[400],[440]]", ask(t, csv, sum+"_table1 UNION ALL "+sum+"_table2", table.Options{}), csv)
+	}
+}
+
+func TestAStatementReadsAsPeopleMeanIt(t *testing.T) {
+	const csv = "Region,Day,Amount|East,2024-01-01 09:00:00,7|EAST,2024-01-02 17:30:00,2|West,2024-01-03 08:00:00,40"
+	for sql, want := range map[string]string{
+		"SELECT Amount / 2, '7/2' /* a/b */ FROM t LIMIT 1;":     `[[3.5,"7/2"]]`,
+		"SELECT Region, sum(Amount) FROM t GROUP BY 1":           `[["East",9],["West",40]]`,
+		sum + " WHERE Day BETWEEN '2024-01-01' AND '2024-01-02'": "[[9]]",
+		"SELECT sum(x) FROM (SELECT Region AS x FROM t)":         "does not hold numbers",
+		"SELECT Price FROM t":                                    `"t" has the columns "Region", "Day", "Amount"`,
+		"SELECT 1; DELETE FROM t":                                "read-only",
+		"WITH x AS (SELECT 1) DELETE FROM t":                     "read",
+	} {
+		assert.Contains(t, ask(t, csv, sql, table.Options{}), want, sql)
+	}
+}

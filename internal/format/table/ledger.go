@@ -1,0 +1,127 @@
+package table
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"skillgate/internal/format/formula"
+)
+
+const (
+	// centTolerance allows for a total that was rounded to cents.
+	centTolerance = 0.0051
+	// nearShare is how far off a total of rounded figures may be, as a share of itself.
+	nearShare = 0.005
+	// distinctiveDigits is how many digits make it unlikely that a number equals a sum by chance.
+	distinctiveDigits = 3
+	// leastSizeable is above the counts, such as 1 + 1 = 2, that add up by chance all the time.
+	leastSizeable = 20
+)
+
+// ledger gives the sums of any run of the rows that were added to it.
+type ledger struct {
+	columns []int
+	rows    []*Row
+	// sums holds for each column the sum of its first 0, 1, 2, ... rows.
+	sums [][]float64
+}
+
+func newLedger(columns []int) *ledger {
+	l := &ledger{columns: columns}
+	for range columns {
+		l.sums = append(l.sums, []float64{0})
+	}
+	return l
+}
+
+func (l *ledger) add(row *Row) {
+	for i, column := range l.columns {
+		l.sums[i] = append(l.sums[i], l.sums[i][len(l.rows)]+row.Values[column].Number)
+	}
+	l.rows = append(l.rows, row)
+}
+
+// fit is how a row's numbers compare with the sums of the ledger's rows from one index up to another.
+type fit struct {
+	from, to int
+	// These count the columns. One where both are zero tells nothing, and is not counted.
+	equal, near, different int
+	// distinctive says that a number which is equal or near has too many digits to be so by chance.
+	distinctive bool
+	// sizeable says that a number which is equal is more than a small count.
+	sizeable bool
+}
+
+func (l *ledger) fit(row *Row, from, to int) fit {
+	f := fit{from: from, to: to}
+	for i, column := range l.columns {
+		v, sum := row.Values[column], l.sums[i][to]-l.sums[i][from]
+		size, noise := math.Abs(v.Number), 1e-12*(math.Abs(l.sums[i][to])+math.Abs(l.sums[i][from]))
+		switch off := math.Abs(v.Number - sum); {
+		case v.Kind != formula.Number || size == 0 && off <= noise:
+			continue
+		case off <= min(centTolerance, size*nearShare)+noise:
+			f.equal, f.sizeable = f.equal+1, f.sizeable || size >= leastSizeable
+		case off <= size*nearShare:
+			f.near++
+		default:
+			f.different++
+			continue
+		}
+		digits, _, _ := strings.Cut(strconv.FormatFloat(size, 'e', 12, 64), "e")
+		f.distinctive = f.distinctive || len(strings.TrimRight(digits, "0"))-len(".") >= distinctiveDigits
+	}
+	return f
+}
+
+func (f fit) rows() int { return f.to - f.from }
+
+// exact reports whether every number of the row is its column's sum.
+func (f fit) exact() bool { return f.equal > 0 && f.near+f.different == 0 }
+
+// convincing reports whether chance is a poor explanation of an exact fit.
+func (f fit) convincing() bool { return f.exact() && f.rows() > 1 && (f.distinctive || f.equal > 2) }
+
+func (f fit) better(other fit) bool {
+	return f.equal > other.equal || f.equal == other.equal && f.near > other.near
+}
+
+// compare counts the row's numbers that are less than the greatest of the run's, and those that lie outside
+// the run's range. The first cannot be sums of positive figures, and the second can be no average or rate.
+func (l *ledger) compare(row *Row, from, to int) (smaller, outside int) {
+	for _, column := range l.columns {
+		least, greatest := math.Inf(1), math.Inf(-1)
+		for _, other := range l.rows[from:to] {
+			if v := other.Values[column]; v.Kind == formula.Number {
+				least, greatest = min(least, v.Number), max(greatest, v.Number)
+			}
+		}
+		v := row.Values[column]
+		if v.Kind == formula.Number && v.Number < greatest {
+			smaller++
+		}
+		if v.Kind == formula.Number && (v.Number < least || v.Number > greatest) {
+			outside++
+		}
+	}
+	return smaller, outside
+}
+
+// isMean reports whether a number of the row is the mean of its column's first rows, as it may have been rounded.
+func (l *ledger) isMean(row *Row, rows int) bool {
+	for i, column := range l.columns {
+		count := 0.0
+		for _, other := range l.rows[:rows] {
+			if other.Values[column].Kind == formula.Number {
+				count++
+			}
+		}
+		v := row.Values[column]
+		_, decimals, _ := strings.Cut(v.String(), ".")
+		if v.Kind == formula.Number && math.Abs(v.Number-l.sums[i][rows]/count) <= 0.51*math.Pow10(-len(decimals)) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,167 @@
+package table
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+	"golang.org/x/text/width"
+
+	"skillgate/internal/format/formula"
+)
+
+// maxListedSpellings is how many values' spellings a note names.
+const maxListedSpellings = 5
+
+// review finds what could make a result over the rows that are left wrong.
+func (t *Table) review() {
+	count := len(t.Columns)
+	for i := range count {
+		switch t.Columns[i].Type {
+		case Numbers:
+			t.reviewNumbers(i)
+			t.reviewUnits(i)
+		case Dates:
+			t.reviewDates(i)
+		case Texts:
+			t.reviewSpellings(i)
+			t.reviewTimes(i)
+		}
+		if r := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Values[i].Kind == formula.Unknown }); r >= 0 {
+			t.Columns[i].Doubt = fmt.Sprintf("row %d has a formula whose value is not in the file: compute it in SQL from the other columns, "+
+				"or ask the sender to open the file and save it again", t.Rows[r].Number)
+		}
+	}
+	for i := range count {
+		if t.Columns[i].Type == Texts {
+			t.reviewUnitColumn(i)
+		}
+	}
+	t.markHiddenRows()
+}
+
+// addColumn adds one that the file does not have, and returns its name.
+func (t *Table) addColumn(name string, kind Type, value func(Row) formula.Value) string {
+	name = t.names.Take(name)
+	t.Columns = append(t.Columns, Column{Name: name, Type: kind})
+	for i, row := range t.Rows {
+		t.Rows[i].Values = append(row.Values, value(row))
+	}
+	return name
+}
+
+func (t *Table) markHiddenRows() {
+	var hidden []Row
+	for _, row := range t.Rows {
+		if row.Hidden {
+			hidden = append(hidden, row)
+		}
+	}
+	if len(hidden) == 0 {
+		return
+	}
+	name := t.addColumn("hidden_row", Numbers, func(row Row) formula.Value {
+		if row.Hidden {
+			return formula.Value{Kind: formula.Number, Number: 1}
+		}
+		return formula.Value{Kind: formula.Number}
+	})
+	t.note("%d row(s) that the sheet hides, as a filter does, are counted too: %s; WHERE %s = 0 keeps to those that it shows", len(hidden), listRows(hidden), name)
+}
+
+// reviewNumbers looks for text among numbers. SQLite would add "5 or 6" as 5, average "pending" as 0, and rank it above any number.
+func (t *Table) reviewNumbers(i int) {
+	var word, figure *Row
+	count := 0
+	for r, row := range t.Rows {
+		if v := row.Values[i]; v.Kind == formula.Text || v.Kind == formula.Error || v.Kind == formula.Bool {
+			if count, word = count+1, cmp.Or(word, &t.Rows[r]); v.Kind == formula.Error || strings.ContainsFunc(v.Text, unicode.IsNumber) {
+				figure = cmp.Or(figure, &t.Rows[r])
+			}
+		}
+	}
+	if column := &t.Columns[i]; count > 0 {
+		column.Unordered, column.Unsummable = true, figure != nil
+		column.Note = fmt.Sprintf("%d value(s) are not numbers, such as %s: clean them, or keep to typeof(%q) <> 'text'", count, quote(cmp.Or(figure, word), i), column.Name)
+	}
+}
+
+// reviewDates gives all of a column's dates one form: with their times, unless all are at midnight.
+func (t *Table) reviewDates(i int) {
+	const midnight = " 00:00:00"
+	column, timed := &t.Columns[i], false
+	var dates []*formula.Value
+	for _, row := range t.Rows {
+		v := &row.Values[i]
+		switch _, err := time.Parse(time.DateTime, v.Text); {
+		case err == nil: // as readDates wrote it
+			dates, timed = append(dates, v), timed || !strings.HasSuffix(v.Text, midnight)
+		case isPlaceholder(v.Text):
+			*v = formula.Value{}
+		case v.Kind != formula.Empty && !column.Unordered:
+			column.Unordered = true
+			column.Note = fmt.Sprintf("%s is not a date: keep to %q GLOB '[12]???-*'", quote(&row, i), column.Name)
+		}
+	}
+	for _, v := range dates {
+		if !timed {
+			v.Text = strings.TrimSuffix(v.Text, midnight)
+		}
+	}
+}
+
+// reviewTimes finds times of day that would sort 9:15 after 10:00.
+func (t *Table) reviewTimes(i int) {
+	var short *Row
+	long := false
+	for r, row := range t.Rows {
+		switch hours, rest, _ := strings.Cut(row.Values[i].Text, ":"); {
+		case row.Values[i].Kind == formula.Empty:
+		case !isDigits(hours) || len(rest) < 2 || !isDigits(rest[:2]):
+			return
+		case len(hours) == 1:
+			short = cmp.Or(short, &t.Rows[r])
+		default:
+			long = true
+		}
+	}
+	if short != nil && long {
+		t.Columns[i].Unordered = true
+		t.Columns[i].Note = fmt.Sprintf("times such as %s are text, and sort after 10:00: pad their hours, as with substr()", quote(short, i))
+	}
+}
+
+// Fold makes texts equal that differ only in letter case, in the width of their letters, in spacing or in a final full stop.
+func Fold(text string) string {
+	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimRight(text, ".。"))))), " ")
+}
+
+// reviewSpellings finds values such as East and EAST. They count as one, unless they have digits, as codes do.
+func (t *Table) reviewSpellings(i int) {
+	spellings, seen := map[string][]string{}, map[string]bool{}
+	var varied []string
+	for _, row := range t.Rows {
+		if text := row.Values[i].Text; text != "" && len(text) <= maxLabelBytes && !seen[text] {
+			key := Fold(text)
+			if seen[text], spellings[key] = true, append(spellings[key], text); len(spellings[key]) == 2 {
+				varied = append(varied, key)
+			}
+		}
+	}
+	if len(varied) == 0 {
+		return
+	}
+	var lists []string
+	for _, key := range varied[:min(len(varied), maxListedSpellings)] {
+		lists = append(lists, strings.Join(spellings[key][:min(len(spellings[key]), maxListedSpellings)], " / "))
+	}
+	column, outcome := &t.Columns[i], "each counts as one value, unless you write COLLATE BINARY"
+	if column.Folded = !slices.ContainsFunc(varied, func(key string) bool { return strings.ContainsFunc(key, unicode.IsDigit) }); !column.Folded {
+		outcome = "they may be codes, and count as different unless you write COLLATE FOLD"
+	}
+	column.Note = cmp.Or(column.Note, fmt.Sprintf("%d value(s) are spelled in several ways (%s): %s", len(varied), strings.Join(lists, "; "), outcome))
+}

@@ -1,0 +1,375 @@
+package table
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"skillgate/internal/format/formula"
+)
+
+const (
+	// maxStarts is how many places above a total are tried as the start of its rows.
+	maxStarts = 500
+	// maxChainStarts is the same for rows without a label, which all are tried.
+	maxChainStarts = 4
+	maxListedRows  = 10
+)
+
+// Ruling answers the question about rows that may be totals. The zero Ruling leaves it open.
+type Ruling string
+
+// The rulings.
+const (
+	Drop Ruling = "drop"
+	Keep Ruling = "keep"
+)
+
+// role is what a row is taken for.
+type role uint8
+
+const (
+	dataRow role = iota
+	// suspectRow is data whose words mention a total.
+	suspectRow
+	doubtfulRow
+	totalRow
+)
+
+// audit tells a table's totals from its data: by what the file says, or else by a label together with arithmetic.
+type audit struct {
+	rows  []Row
+	roles map[int]role // by row number
+	// data holds the rows so far that count as data.
+	data *ledger
+	// starts are the places in data where a group may have begun.
+	starts []int
+	// hasSubtotals says that a row whose label names a group has added up.
+	hasSubtotals bool
+	// closedAt is the index of the latest total, if that covers all the rows above it.
+	closedAt int
+}
+
+// dropTotals leaves out the rows that sum up others, and sets Doubt if some only may.
+func (t *Table) dropTotals(ruling Ruling) {
+	var columns []int
+	for i, column := range t.Columns {
+		if column.Type == Numbers || column.Doubt != "" {
+			columns = append(columns, i)
+		}
+	}
+	a := audit{rows: t.Rows, roles: map[int]role{}, data: newLedger(columns)}
+	a.run()
+	var suspects, doubtful, dropped []Row
+	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool {
+		switch role := a.roles[row.Number]; {
+		case role == totalRow, role == doubtfulRow && ruling == Drop:
+			dropped = append(dropped, row)
+			return true
+		case role == doubtfulRow && ruling == "":
+			doubtful = append(doubtful, row)
+		case role == suspectRow:
+			suspects = append(suspects, row)
+		}
+		return false
+	})
+	if len(dropped) > 0 {
+		t.note("left out as totals of other rows: %s", listRows(dropped))
+		t.dropRemarksAfter(dropped[len(dropped)-1].Number)
+	}
+	if len(suspects) > 0 {
+		t.note("counted as data, since they total no other rows: %s", listRows(suspects))
+	}
+	if len(doubtful) > 0 {
+		t.Doubt = listRows(doubtful) + " may be data, or may sum up other rows"
+	}
+}
+
+// dropRemarksAfter leaves out lines of text under a table's last total.
+func (t *Table) dropRemarksAfter(total int) {
+	first := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Number > total })
+	if first > 0 && len(t.Rows)-first <= maxAside && !slices.ContainsFunc(t.Rows[first:], func(row Row) bool { return !row.allWords() }) {
+		t.note("the remarks from row %d on are left out", t.Rows[first].Number)
+		t.Rows = t.Rows[:first]
+	}
+}
+
+// listRows names the first rows by their numbers and first texts.
+func listRows(rows []Row) string {
+	var names []string
+	for _, row := range rows[:min(len(rows), maxListedRows)] {
+		name := "row " + strconv.Itoa(row.Number)
+		if i := slices.IndexFunc(row.Values, func(v formula.Value) bool { return v.Kind == formula.Text }); i >= 0 {
+			name += fmt.Sprintf(" (%.30s)", row.Values[i].Text)
+		}
+		names = append(names, name)
+	}
+	if more := len(rows) - len(names); more > 0 {
+		names = append(names, fmt.Sprint("and ", more, " more"))
+	}
+	return strings.Join(names, ", ")
+}
+
+func (a *audit) run() {
+	last := len(a.rows) - 1
+	for last >= 0 && !a.hasFigures(a.rows[last]) {
+		last--
+	}
+	declared := a.declaredTotals()
+	for i := range a.rows {
+		row, role := &a.rows[i], dataRow
+		if !a.hasFigures(*row) || a.gapAfter(i-1) {
+			a.startGroup()
+		}
+		switch {
+		case declared[row.Number]:
+			role = totalRow
+			a.close(i, a.fitAbove(row))
+		case a.hasFigures(*row):
+			role = a.judge(i, i == last)
+		default:
+			continue
+		}
+		if role != dataRow {
+			a.roles[row.Number] = role
+		}
+		if role < doubtfulRow {
+			a.data.add(row)
+		} else {
+			a.startGroup()
+		}
+	}
+	for number, role := range a.roles {
+		if role == suspectRow && a.hasSubtotals {
+			a.roles[number] = doubtfulRow
+		}
+	}
+	a.doubtUnlabelled()
+	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
+	if a.closedAt > 0 && last-a.closedAt <= maxAside && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
+		for _, row := range a.rows[a.closedAt+1:] {
+			if a.hasFigures(row) && a.roles[row.Number] != totalRow {
+				a.roles[row.Number] = doubtfulRow
+			}
+		}
+	}
+}
+
+// hasFigures reports whether a row could change a sum.
+func (a *audit) hasFigures(row Row) bool {
+	return row.has(formula.Unknown) || slices.ContainsFunc(a.data.columns, func(column int) bool { return isFigure(row.Values[column]) })
+}
+
+func (a *audit) gapAfter(i int) bool {
+	return i >= 0 && i+1 < len(a.rows) && a.rows[i+1].Number > a.rows[i].Number+1
+}
+
+func (a *audit) startGroup() {
+	if at := len(a.data.rows); len(a.starts) == 0 || a.starts[len(a.starts)-1] != at {
+		a.starts = append(a.starts, at)
+	}
+}
+
+// declaredTotals finds the rows that the file itself calls totals. A formula other than a sum counts only in
+// a row without typed numbers, and in a column where it is the exception: it may also number the rows, or forecast.
+func (a *audit) declaredTotals() map[int]bool {
+	derived, declared := map[int]int{}, map[int]bool{}
+	for _, row := range a.rows {
+		for column, fact := range row.Facts {
+			if fact.Summary == formula.Derived {
+				derived[column]++
+			}
+		}
+	}
+	for _, row := range a.rows {
+		isDerived, typed := false, false
+		for column, fact := range row.Facts {
+			if fact.Summary == formula.Sum {
+				declared[row.Number] = true
+			}
+			isDerived = isDerived || fact.Summary == formula.Derived && 2*derived[column] <= len(a.rows)
+			typed = typed || !fact.Computed && row.Values[column].Kind == formula.Number
+		}
+		if isDerived && !typed {
+			declared[row.Number] = true
+		}
+	}
+	return declared
+}
+
+// judge weighs a row's label against its arithmetic.
+func (a *audit) judge(i int, isLast bool) role {
+	row, count := &a.rows[i], len(a.data.rows)
+	label, group := row.label()
+	bare := count > 1 && !row.has(formula.Text) && a.data.rows[count-1].has(formula.Text)
+	if len(a.rows)-i <= maxAside && count > 1 && row.says(averageWords...) && a.data.isMean(row, count) {
+		if isLast || a.roles[a.rows[i-1].Number] == totalRow {
+			return totalRow
+		}
+		return doubtfulRow
+	}
+	if count > 0 && row.says(carryWords...) && a.data.fit(row, 0, count).exact() {
+		return totalRow
+	}
+	if label == noLabel && !bare {
+		return dataRow
+	}
+	f := a.fitAbove(row)
+	if label != noLabel && !f.exact() {
+		if below := a.fitBelow(i); below.convincing() || below.exact() && label == onlyTotal {
+			return totalRow
+		}
+	}
+	namesGroup := count > 0 && a.data.rows[count-1].says(group)
+	expected := label == onlyTotal || namesGroup || a.hasSubtotals && label != noLabel || f.rows() > 1 && (isLast || a.gapAfter(i) && !a.gapAfter(i-1))
+	smaller, outside := a.data.compare(row, max(f.from, count-maxStarts), count)
+	// The columns that do not add up may hold averages or rates, which lie within the range of their rows.
+	partial := f.equal > 0 && outside <= f.equal+f.near
+	allZero := f.equal+f.near+f.different == 0 && row.has(formula.Number)
+	switch {
+	case f.exact() && expected, f.convincing() && label != noLabel, partial && f.distinctive && expected,
+		label == onlyTotal && (f.sizeable || partial || f.equal > 0 && f.distinctive || allZero):
+		a.hasSubtotals = a.hasSubtotals || group != ""
+		a.close(i, f)
+		return totalRow
+	case label == noLabel:
+		if f.exact() && (f.rows() > 1 || len(a.roles) > 0) || isLast && smaller == 0 {
+			return doubtfulRow
+		}
+		return dataRow
+	case label == onlyTotal, namesGroup, partial, f.distinctive, f.near > 0 && f.different == 0, smaller == 0 && (isLast || label == headsTotal):
+		return doubtfulRow
+	}
+	return suspectRow
+}
+
+// fitAbove finds the run of rows just above that the row sums up best. If none does, it is the latest group.
+func (a *audit) fitAbove(row *Row) fit {
+	to := len(a.data.rows)
+	best := fit{from: to, to: to}
+	for _, from := range slices.Backward(slices.Concat([]int{0}, a.starts[max(len(a.starts)-maxStarts, 0):])) {
+		if f := a.data.fit(row, from, to); from < to && (best.rows() == 0 || f.better(best)) {
+			if best = f; f.exact() {
+				break
+			}
+		}
+	}
+	return best
+}
+
+// fitBelow is for a total at the head of its rows. They end at the next label or, if none is above it, with the table.
+func (a *audit) fitBelow(i int) fit {
+	below := newLedger(a.data.columns)
+	for next := i + 1; next < len(a.rows); next++ {
+		if label, _ := a.rows[next].label(); label == noLabel {
+			below.add(&a.rows[next])
+		} else if f := below.fit(&a.rows[i], 0, len(below.rows)); f.exact() || i >= maxAside {
+			return f
+		}
+	}
+	return below.fit(&a.rows[i], 0, len(below.rows))
+}
+
+// close records a total. The rows that it counts are data, whatever they are called.
+func (a *audit) close(i int, f fit) {
+	if a.closedAt = 0; f.equal > 0 && f.from == 0 {
+		a.closedAt = i
+	}
+	if f.equal > 0 {
+		for _, row := range a.data.rows[f.from:f.to] {
+			delete(a.roles, row.Number)
+		}
+	}
+}
+
+// doubtUnlabelled finds totals by arithmetic alone, under their rows or above them.
+func (a *audit) doubtUnlabelled() {
+	reversed := newLedger(a.data.columns)
+	for _, row := range slices.Backward(a.data.rows) {
+		reversed.add(row)
+	}
+	for _, l := range []*ledger{a.data, reversed} {
+		fits := l.chain()
+		if l == reversed && !slices.ContainsFunc(fits, fit.convincing) && !l.isCovered(fits) {
+			continue
+		}
+		for _, f := range fits {
+			a.roles[l.rows[f.to].Number] = doubtfulRow
+		}
+	}
+}
+
+// isCovered reports whether exact sums of several rows each account for the whole ledger, and that is too long for chance.
+func (l *ledger) isCovered(fits []fit) bool {
+	covered := 0
+	for _, f := range fits {
+		if f.exact() && f.sizeable && f.rows() > 1 {
+			covered += f.rows() + 1
+		}
+	}
+	return covered == len(l.rows) && covered > 3
+}
+
+// chain returns the fits of rows that divide the ledger into groups, each closed by its sum: the last row alone,
+// or subtotals with or without a total after them. A single match in mid-table is chance, and is not returned.
+func (l *ledger) chain() []fit {
+	last := len(l.rows) - 1
+	if last < 2 {
+		return nil
+	}
+	// A step is a row that closes a group, and so a place where the next may start.
+	type step struct {
+		fit
+		before *step
+	}
+	starts, best := []*step{{fit: fit{to: -1}}}, []fit(nil)
+	for i, row := range l.rows {
+		for _, start := range slices.Concat(starts[:1], starts[max(len(starts)-maxChainStarts, 1):]) {
+			f := l.fit(row, start.to+1, i)
+			if f.rows() > 0 && (f.exact() || f.rows() > 1 && (f.sizeable || f.distinctive && (f.equal > 0 || f.different == 0))) {
+				starts = append(starts, &step{f, start})
+				break
+			}
+		}
+	}
+	for _, end := range slices.Backward(starts[max(len(starts)-maxChainStarts, 1):]) {
+		var path []fit
+		groups, convincing := 0, 0
+		for s := end; s.before != nil; s = s.before {
+			if path = append(path, s.fit); s.rows() > 1 {
+				groups++
+			}
+			if s.convincing() {
+				convincing++
+			}
+		}
+		total := l.fitGroups(path)
+		if end.to == last-1 && total.equal > 0 && (total.exact() || total.sizeable || total.distinctive) && len(path) > 1 {
+			return append(path, total)
+		}
+		if next := end.to + 1; end.rows() > 1 && end.exact() && next <= last && last-next < maxAside {
+			// A row that goes on from this one shows it to be a total: a sum after tax, or an average.
+			if carried := l.fit(l.rows[last], end.to, last); next < last && carried.exact() {
+				return append(path, carried)
+			} else if next == last && end.sizeable && end.rows() > 2 && l.isMean(l.rows[last], end.to) {
+				return append(path, fit{to: last})
+			}
+		}
+		if best == nil && (end.to == last && groups > 0 || convincing > 1) {
+			best = path
+		}
+	}
+	return best
+}
+
+// fitGroups compares the last row with the sum of the subtotals on a path.
+func (l *ledger) fitGroups(path []fit) fit {
+	subtotals := newLedger(l.columns)
+	for _, f := range path {
+		subtotals.add(l.rows[f.to])
+	}
+	f := subtotals.fit(l.rows[len(l.rows)-1], 0, len(path))
+	f.from, f.to = 0, len(l.rows)-1
+	return f
+}

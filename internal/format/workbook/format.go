@@ -1,0 +1,102 @@
+package workbook
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+	"unicode"
+
+	"skillgate/internal/format/ooxml"
+)
+
+// numberStyle is what a style says of the numbers that have it.
+type numberStyle struct {
+	format Format
+	unit   string
+}
+
+func readStyles(styles *ooxml.Node) (read []numberStyle) {
+	codes := map[int]string{}
+	for _, node := range styles.Child("numFmts").All("numFmt") {
+		codes[node.Int("numFmtId")] = node.Attr("formatCode")
+	}
+	for _, style := range styles.Child("cellXfs").All("xf") {
+		one := numberStyle{format: builtInFormat(style.Int("numFmtId"))}
+		if code, custom := codes[style.Int("numFmtId")]; custom {
+			if one.format = formatOfCode(code); one.format == Decimal || one.format == General {
+				one.unit = unitOfCode(code)
+			}
+		}
+		read = append(read, one)
+	}
+	return read
+}
+
+// builtInFormat knows the ids of ECMA-376 part 1, 18.8.30. Those from 27 on are read as in Chinese.
+func builtInFormat(id int) Format {
+	switch {
+	case id == 0:
+		return General
+	case id == 9 || id == 10:
+		return Percent
+	case id == 22:
+		return DateTime
+	case id == 46:
+		return Duration
+	case id >= 18 && id <= 21, id >= 32 && id <= 35, id == 45, id == 47, id == 55, id == 56:
+		return Time
+	case id >= 14 && id <= 17, id >= 27 && id <= 36, id >= 50 && id <= 58:
+		return Date
+	case id == 49:
+		return Verbatim
+	}
+	return Decimal
+}
+
+// literalPattern matches what a format code shows as it is, and its colours and locales.
+var literalPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|g/通用格式`)
+})
+
+func formatOfCode(code string) Format {
+	bare, _, _ := strings.Cut(literalPattern().ReplaceAllString(strings.ToLower(code), ""), ";")
+	day, clock := strings.ContainsAny(bare, "yd"), strings.ContainsAny(bare, "hs")
+	switch {
+	case day && clock:
+		return DateTime
+	case strings.Contains(bare, "["):
+		return Duration
+	case clock:
+		return Time
+	case day || strings.Contains(bare, "m"):
+		return Date
+	case strings.Contains(bare, "%"):
+		return Percent
+	case bare == "":
+		return General
+	case bare == "@" || Format(code).padded():
+		return Format(bare)
+	}
+	return Decimal
+}
+
+// unitPattern matches what may name a unit in a format code: [$€-407], "kg", \€ or a bare $. It also matches padding and colours, to pass them over.
+var unitPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|(\p{Sc}|[元円])`)
+})
+
+// unitOfCode returns the currency or the unit that a format shows beside a positive number.
+func unitOfCode(code string) string {
+	code, _, _ = strings.Cut(code, ";")
+	var shown strings.Builder
+	for _, groups := range unitPattern().FindAllStringSubmatch(code, -1) {
+		shown.WriteString(strings.Join(groups[1:], ""))
+	}
+	isCurrency := func(r rune) bool { return unicode.Is(unicode.Sc, r) }
+	isUnit := func(r rune) bool { return isCurrency(r) || unicode.IsLetter(r) }
+	// The "K" of a format that shows thousands, and the 万 of one that moves the point, are no unit of the stored number.
+	if digits := strings.TrimSpace(unitPattern().ReplaceAllString(code, "")); strings.HasSuffix(digits, ",") || strings.Contains(digits, "!") || strings.HasPrefix(shown.String(), ".") {
+		isUnit = isCurrency
+	}
+	return strings.TrimFunc(shown.String(), func(r rune) bool { return !isUnit(r) })
+}
