@@ -17,9 +17,9 @@ import (
 	"skillgate/capabilities/scheduler"
 	"skillgate/config"
 	"skillgate/internal/accounts"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

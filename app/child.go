@@ -1,6 +1,6 @@
 package app
 
-import "skillgate/internal/child/jobs"
+import "skillgate/internal/confine/child/jobs"
 
 // RunChild must be the first call of main, and of TestMain. The bot starts its own
 // executable again to run scripts and to parse outside formats; in such a process

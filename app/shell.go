@@ -7,7 +7,7 @@ import (
 
 	"skillgate/capabilities/shell"
 	"skillgate/internal/clients"
-	"skillgate/internal/jail"
+	"skillgate/internal/confine/jail"
 	"skillgate/internal/ops"
 )
 

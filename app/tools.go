@@ -20,8 +20,8 @@ import (
 	"skillgate/config"
 	"skillgate/internal/accounts"
 	"skillgate/internal/clients"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/ops"
-	"skillgate/internal/sandbox"
 )
 
 // openTools makes the built-in groups. A new one is a line in a.builtIn.

@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/pace"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

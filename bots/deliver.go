@@ -15,9 +15,9 @@ import (
 	"golang.org/x/time/rate"
 
 	"skillgate/agent"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/pace"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"skillgate/agent"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
 	"skillgate/internal/store"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
 	"skillgate/internal/pace"
 	"skillgate/internal/phrase"
 	"skillgate/internal/store"

@@ -15,10 +15,10 @@ import (
 	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/internal/accounts"
-	"skillgate/internal/attachments"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/metrics"
 	"skillgate/internal/pace"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/links"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/plaintext"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

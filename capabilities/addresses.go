@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"skillgate/agent"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
 )
 
 // addresses judges web addresses for one caller.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"skillgate/agent"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
 )
 
 // maxFollowedLinks is how many links from outside text a turn follows without asking.

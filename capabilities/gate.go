@@ -9,7 +9,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
 )
 
 // Gate decides what each caller sees and may call. It keeps no state of any

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 
 	"skillgate/agent"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/links"
 )
 
 type requestsKey struct{}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 // Register adds an entry to skills_list.json. Its document must already be in the folder.

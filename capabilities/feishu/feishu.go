@@ -14,8 +14,8 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/accounts"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/feishuapi"
-	"skillgate/internal/sandbox"
 )
 
 //go:embed *.md

@@ -13,7 +13,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/accounts"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake/fakefeishu"
 	"skillgate/internal/testkit/storetest"

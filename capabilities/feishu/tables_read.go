@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillgate/internal/toolfile"
+	"skillgate/internal/confine/toolfile"
 )
 
 type tableReadArgs struct {

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
-	"skillgate/internal/sandbox"
 )
 
 func (t tools) converter(caller agent.Caller) document.Converter {

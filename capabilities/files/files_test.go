@@ -14,8 +14,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/child/jobs"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/child/jobs"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 var (

@@ -10,11 +10,11 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
+	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/confine/toolfile"
 	"skillgate/internal/format/charset"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
-	"skillgate/internal/sandbox"
-	"skillgate/internal/toolfile"
 )
 
 var (

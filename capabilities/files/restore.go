@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 // maxListed is how many paths a result or a reply names in one list.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 func TestRestorePicksAVersionOrSaysWhatThereIs(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 var errSkillsStay = errors.New("nothing under @skills/ can be deleted or moved: an admin takes a skill out with unregister_skill")

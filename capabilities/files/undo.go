@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/phrase"
-	"skillgate/internal/sandbox"
 )
 
 var (

@@ -3,7 +3,7 @@ package lua
 import (
 	"time"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 )
 
 // ChildCommand is the first argument with which the running binary is started

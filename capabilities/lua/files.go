@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 const filesGroup = "cap_files"

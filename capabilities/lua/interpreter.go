@@ -9,7 +9,7 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 )
 
 const (

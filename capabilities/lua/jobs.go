@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/testkit/storetest"
 )
 

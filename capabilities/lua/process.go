@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 )
 
 // execution is one run of a script for a caller.

@@ -19,8 +19,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
-	"skillgate/internal/toolfile"
+	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/confine/toolfile"
 )
 
 // minInlineBase64 is the length from which base64 within text or structured content counts as

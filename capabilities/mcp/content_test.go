@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/testkit/fake/fakemcp"
 )
 

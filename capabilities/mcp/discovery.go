@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"skillgate/internal/address"
+	"skillgate/internal/confine/address"
 )
 
 const (

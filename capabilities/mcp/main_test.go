@@ -20,7 +20,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	childprocess "skillgate/internal/child"
+	childprocess "skillgate/internal/confine/child"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/testkit/fake/fakemcp"
 )

@@ -16,8 +16,8 @@ import (
 
 	"skillgate/capabilities"
 	"skillgate/internal/accounts"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/plaintext"
-	"skillgate/internal/sandbox"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/toolfile"
 	"skillgate/internal/format/chart"
 	"skillgate/internal/format/fonts"
-	"skillgate/internal/toolfile"
 )
 
 type chartArgs struct {

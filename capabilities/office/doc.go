@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/docx"
 	"skillgate/internal/format/picture"
-	"skillgate/internal/sandbox"
 )
 
 const maxPictures = 40

@@ -16,8 +16,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/child"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 )
 
 const (

@@ -16,10 +16,10 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/capabilities/files"
-	"skillgate/internal/child/jobs"
+	"skillgate/internal/confine/child/jobs"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/sheet"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/testkit/samples"
 	"skillgate/internal/testkit/storetest"
 )

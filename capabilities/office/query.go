@@ -12,11 +12,11 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/query"
 	"skillgate/internal/format/table"
-	"skillgate/internal/sandbox"
 )
 
 const (

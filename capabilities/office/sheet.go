@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/sheet"
-	"skillgate/internal/sandbox"
 )
 
 // maxShownFormulas is how many formulas' values a result gives.

@@ -16,7 +16,7 @@ import (
 	"skillgate/agent"
 	"skillgate/app"
 	"skillgate/config"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/testkit/jailtest"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/internal/egress"
-	"skillgate/internal/jail"
+	"skillgate/internal/confine/egress"
+	"skillgate/internal/confine/jail"
 )
 
 // certificates is where most programs look by themselves.

@@ -11,9 +11,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/egress"
-	"skillgate/internal/jail"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/egress"
+	"skillgate/internal/confine/jail"
+	"skillgate/internal/confine/sandbox"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/internal/child"
-	"skillgate/internal/jail"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/jail"
+	"skillgate/internal/confine/sandbox"
 )
 
 const (

@@ -13,11 +13,11 @@ import (
 	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/capabilities"
-	"skillgate/internal/address"
-	"skillgate/internal/child"
-	"skillgate/internal/egress"
-	"skillgate/internal/jail"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/address"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/egress"
+	"skillgate/internal/confine/jail"
+	"skillgate/internal/confine/sandbox"
 )
 
 //go:embed skill.md

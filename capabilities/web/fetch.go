@@ -13,8 +13,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/address"
-	"skillgate/internal/links"
+	"skillgate/internal/confine/address"
+	"skillgate/internal/confine/links"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 // keptFor is how long the later parts of a page come from the copy that its first part made.

@@ -11,11 +11,11 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/toolfile"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/format/webpage"
-	"skillgate/internal/toolfile"
 )
 
 // page is a download as text. Its exported fields are what is kept between its parts.

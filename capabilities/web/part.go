@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"skillgate/internal/confine/toolfile"
 	"skillgate/internal/format/document"
-	"skillgate/internal/toolfile"
 )
 
 // part is a stretch of a page's text. Offsets count characters.

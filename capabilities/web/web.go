@@ -7,7 +7,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 const (

@@ -24,12 +24,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	rule "skillgate/internal/address"
-	"skillgate/internal/child"
+	rule "skillgate/internal/confine/address"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/format/webpage"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/testkit/fake/fakesearch"
 )
 

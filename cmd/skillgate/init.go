@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"skillgate/config"
-	"skillgate/internal/atomicfile"
 	"skillgate/internal/check"
+	"skillgate/internal/confine/atomicfile"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
 	"skillgate/internal/platforms"

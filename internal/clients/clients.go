@@ -10,8 +10,8 @@ import (
 	"skillgate/capabilities/mcp"
 	"skillgate/config"
 	"skillgate/internal/accounts"
-	"skillgate/internal/address"
 	"skillgate/internal/build"
+	"skillgate/internal/confine/address"
 )
 
 // Provider describes one model behind one API.

@@ -6,8 +6,8 @@ import (
 
 	"skillgate/capabilities/shell"
 	"skillgate/config"
-	"skillgate/internal/address"
-	"skillgate/internal/egress"
+	"skillgate/internal/confine/address"
+	"skillgate/internal/confine/egress"
 )
 
 // Shell holds the settings of the shell section. The caller adds what commands work with.

@@ -15,9 +15,9 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/config"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 

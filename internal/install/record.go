@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 // recordsName is outside the skills' own folders, which chats and commands can read.

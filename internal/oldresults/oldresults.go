@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 

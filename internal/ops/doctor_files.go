@@ -14,7 +14,7 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/config"
 	"skillgate/internal/check"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 )
 
 func checkFolders(c *config.Config) (findings []check.Finding) {

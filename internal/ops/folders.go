@@ -17,7 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"skillgate/config"
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 	"skillgate/internal/pace"
 	"skillgate/internal/store"
 )

@@ -10,8 +10,8 @@ import (
 	"unicode"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 

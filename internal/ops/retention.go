@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/platforms"
-	"skillgate/internal/sandbox"
 	"skillgate/internal/store"
 )
 

@@ -11,7 +11,7 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/config"
 	"skillgate/internal/check"
-	"skillgate/internal/jail"
+	"skillgate/internal/confine/jail"
 )
 
 // OpenJail tries the shell's sandbox. If it cannot be had, the error is a *jail.Unavailable.

@@ -16,8 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/attachments"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )

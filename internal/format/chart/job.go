@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/table"
 )

@@ -7,7 +7,7 @@ import (
 	"path"
 	"strings"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/format/ooxml"
 )
 

@@ -16,9 +16,9 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/fonts"
-	"skillgate/internal/sandbox"
 )
 
 // Source marks a result that holds a document's words.

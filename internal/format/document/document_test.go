@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/unicode/norm"
 
-	"skillgate/internal/child"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/samples"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/format/markdown"
 	"skillgate/internal/format/ooxml"
 )

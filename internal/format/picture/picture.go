@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 )
 
 const (

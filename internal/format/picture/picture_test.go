@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/child"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 )
 
 func TestMain(m *testing.M) {

@@ -14,7 +14,7 @@ import (
 	"github.com/disintegration/imaging" // registers JPEG, PNG, GIF, BMP and TIFF
 	_ "golang.org/x/image/webp"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 )
 
 // Job scales the picture on its input.

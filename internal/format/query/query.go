@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/format/table"
 )
 

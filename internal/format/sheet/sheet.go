@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"

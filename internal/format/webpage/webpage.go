@@ -16,7 +16,7 @@ import (
 	htmlcharset "golang.org/x/net/html/charset"
 	"golang.org/x/text/encoding/charmap"
 
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/format/charset"
 )
 

@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/fake/fakefeishu"

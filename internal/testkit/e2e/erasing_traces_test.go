@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake"

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 const (

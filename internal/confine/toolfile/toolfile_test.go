@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/picture"
-	"skillgate/internal/sandbox"
 )
 
 func TestMain(m *testing.M) {

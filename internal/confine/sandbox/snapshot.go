@@ -16,7 +16,7 @@ import (
 	"syscall"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 // settleTime is how old a file's last change must be for its timestamps to reveal the next one. Some file systems count in seconds.

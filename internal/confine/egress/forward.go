@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"skillgate/internal/address"
+	"skillgate/internal/confine/address"
 )
 
 var (

@@ -5,7 +5,8 @@ import (
 	"os"
 
 	"skillgate/capabilities/lua"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/jail"
 	"skillgate/internal/format/chart"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/docx"
@@ -13,7 +14,6 @@ import (
 	"skillgate/internal/format/query"
 	"skillgate/internal/format/sheet"
 	"skillgate/internal/format/webpage"
-	"skillgate/internal/jail"
 )
 
 // Main must be the first thing that main or TestMain calls. In a child process it

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 // Write makes or replaces a file, with its parent folders, and returns its size.

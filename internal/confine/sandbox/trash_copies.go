@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 var errDamagedCopy = errors.New("the copy in the trash is damaged")

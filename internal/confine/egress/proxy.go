@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/net/netutil"
 
-	"skillgate/internal/address"
+	"skillgate/internal/confine/address"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 )
 
 // A session's trash is a folder in its state folder. These names are a stored format.

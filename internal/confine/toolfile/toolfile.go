@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/child"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/picture"
-	"skillgate/internal/sandbox"
 )
 
 const (

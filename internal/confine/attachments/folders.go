@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/atomicfile"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/atomicfile"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 

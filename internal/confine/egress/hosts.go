@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"skillgate/internal/address"
+	"skillgate/internal/confine/address"
 )
 
 const maxHostBytes = 253

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/net/idna"
 
-	"skillgate/internal/address"
+	"skillgate/internal/confine/address"
 )
 
 // Address is a web address, without the differences that do not count: the host's case, a

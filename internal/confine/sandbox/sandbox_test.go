@@ -14,7 +14,7 @@ import (
 	"testing/iotest"
 	"time"
 
-	"skillgate/internal/atomicfile"
+	"skillgate/internal/confine/atomicfile"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"

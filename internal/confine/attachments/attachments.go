@@ -10,7 +10,7 @@ import (
 	"strconv"
 
 	"skillgate/agent"
-	"skillgate/internal/sandbox"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 
