@@ -10,8 +10,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/format/markdown"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 var (

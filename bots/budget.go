@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // budgetsSpent take the time at which the budget resets.

@@ -9,8 +9,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // maxUnsentReplies is how many messages may wait in a chat's outbox before its commands go unanswered.

@@ -9,8 +9,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/accounts"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // connectPatience is the longest that /connect holds up the platform's other messages.

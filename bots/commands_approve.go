@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // maxAllowanceButtons is how many entries of /allowed get a button.

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"skillgate/agent/skills"
-	"skillgate/internal/phrase"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

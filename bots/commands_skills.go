@@ -11,9 +11,9 @@ import (
 	"unicode"
 
 	"skillgate/agent/skills"
-	"skillgate/internal/phrase"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

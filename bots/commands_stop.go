@@ -6,8 +6,8 @@ import (
 	"log/slog"
 	"slices"
 
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 var droppedUnsent = phrase.Phrase{En: "Dropped %d unsent message(s).", Zh: "已丢弃 %d 条未发送的消息。"}

@@ -3,8 +3,8 @@ package bots
 import (
 	"context"
 
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 var (

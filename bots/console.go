@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const consoleCommandName = "console"

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

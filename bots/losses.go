@@ -8,9 +8,9 @@ import (
 	"log/slog"
 	"path"
 
-	"skillgate/internal/phrase"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 // maxLossNotes is how many lost messages a turn's input names one by one.

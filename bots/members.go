@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // maxNamesInNotice is the most tools or skills that a notice names.

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // Invitation says that someone has added the bot to a group.

@@ -2,7 +2,7 @@ package bots
 
 import (
 	"skillgate/agent"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 // Admission.

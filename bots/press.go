@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"skillgate/internal/format/markdown"
-	"skillgate/internal/phrase"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const maxToastRunes = 150

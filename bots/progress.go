@@ -12,8 +12,8 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/confine/links"
 	"skillgate/internal/pace"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (

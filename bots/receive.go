@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // holdForMore is how long a turn waits for the rest of an album or a cut paste.

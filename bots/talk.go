@@ -13,8 +13,8 @@ import (
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/links"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"skillgate/agent"
-	"skillgate/internal/plainjson"
+	"skillgate/internal/text/plainjson"
 )
 
 // Tool is one function that a model can call. Most are made with Define.

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"skillgate/internal/dotenv"
+	"skillgate/internal/text/dotenv"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 
 	sdk "github.com/sashabaranov/go-openai"
 	"golang.org/x/net/http/httpguts"

@@ -11,7 +11,7 @@ import (
 	sdk "github.com/sashabaranov/go-openai"
 
 	"skillgate/agent"
-	"skillgate/internal/plainjson"
+	"skillgate/internal/text/plainjson"
 )
 
 // What stands in for reasoning or a signature that cannot be sent. Some providers

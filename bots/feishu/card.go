@@ -8,7 +8,7 @@ import (
 
 	"skillgate/bots"
 	"skillgate/internal/format/markdown"
-	"skillgate/internal/plainjson"
+	"skillgate/internal/text/plainjson"
 )
 
 const (

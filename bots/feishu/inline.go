@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/internal/format/markdown"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 
 	"skillgate/bots"
 	"skillgate/internal/feishuapi"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"github.com/go-telegram/bot/models"
 
 	"skillgate/bots"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 var _ bots.Overhearer = (*Adapter)(nil)

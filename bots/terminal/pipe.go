@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const maxMessageBytes = 1 << 20

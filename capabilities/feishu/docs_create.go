@@ -13,7 +13,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/feishuapi"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

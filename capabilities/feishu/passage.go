@@ -13,7 +13,7 @@ import (
 
 	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/markdown"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // embedded stands for an element that is not text, such as a mention.

@@ -8,7 +8,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 var (

@@ -15,8 +15,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
-	"skillgate/internal/terms"
+	"skillgate/internal/text/plaintext"
+	"skillgate/internal/text/terms"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 
 	glua "github.com/yuin/gopher-lua"
 
-	"skillgate/internal/plainjson"
+	"skillgate/internal/text/plainjson"
 )
 
 const (

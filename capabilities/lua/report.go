@@ -3,8 +3,8 @@ package lua
 import (
 	"strings"
 
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // maxReportedBytes keeps a report within one chat message.

@@ -17,7 +17,7 @@ import (
 	"skillgate/capabilities"
 	"skillgate/internal/accounts"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

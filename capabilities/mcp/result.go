@@ -10,7 +10,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"skillgate/agent"
-	"skillgate/internal/plainjson"
+	"skillgate/internal/text/plainjson"
 )
 
 // maxFiles is the most files that one result may save.

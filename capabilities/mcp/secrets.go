@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode"
 
-	"skillgate/internal/plainjson"
+	"skillgate/internal/text/plainjson"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 const (

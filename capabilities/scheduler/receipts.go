@@ -2,8 +2,8 @@ package scheduler
 
 import (
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 var (

@@ -11,8 +11,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (

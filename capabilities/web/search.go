@@ -8,7 +8,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 	"skillgate/internal/websearch"
 )
 

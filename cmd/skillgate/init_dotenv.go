@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"skillgate/internal/dotenv"
+	"skillgate/internal/text/dotenv"
 )
 
 const dotenvName = ".env"

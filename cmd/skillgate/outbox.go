@@ -7,7 +7,7 @@ import (
 	"fmt"
 
 	"skillgate/internal/ops"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 type outboxCommand struct {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"skillgate/internal/ops"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 type pairCommand struct {

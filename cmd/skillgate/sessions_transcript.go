@@ -10,8 +10,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/logging"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/app"
 	"skillgate/internal/logging"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 type skillCommand struct {

@@ -12,7 +12,7 @@ import (
 	"skillgate/internal/install"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const maxListedRunes = 300

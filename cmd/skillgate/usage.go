@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"skillgate/internal/ops"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const defaultUsageDays = 30

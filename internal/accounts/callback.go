@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 const maxCallbackBytes = 32 << 10

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // IsLandingAddress reports whether a word is the address that a browser lands on after a

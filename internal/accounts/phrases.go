@@ -1,6 +1,6 @@
 package accounts
 
-import "skillgate/internal/phrase"
+import "skillgate/internal/text/phrase"
 
 // What the chat is told, in Markdown.
 var (

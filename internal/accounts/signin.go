@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"skillgate/internal/phrase"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/logging"
-	"skillgate/internal/phrase"
-	"skillgate/internal/plaintext"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"unicode"
 
 	"skillgate/agent/skills"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const maxIDBytes = 64

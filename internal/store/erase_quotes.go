@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/passage"
+	"skillgate/internal/text/passage"
 )
 
 // storedMessage is a row of messages. For a result, call is the call that it answers.

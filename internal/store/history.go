@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/terms"
+	"skillgate/internal/text/terms"
 )
 
 // BotSpeaker is the name under which the history has the bot's own messages.

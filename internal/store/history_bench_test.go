@@ -13,8 +13,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/store"
-	"skillgate/internal/terms"
 	"skillgate/internal/testkit/storetest"
+	"skillgate/internal/text/terms"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/internal/terms"
+	"skillgate/internal/text/terms"
 )
 
 // indexBatch keeps each commit short while a long history is indexed.

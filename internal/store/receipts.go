@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 // removedRetention is how long the removal of a note or a schedule can be taken back.

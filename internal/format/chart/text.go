@@ -15,7 +15,7 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"skillgate/internal/format/fonts"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // How much of a text lies to the left of its place.

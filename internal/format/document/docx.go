@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"skillgate/internal/format/ooxml"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // maxTableColumns is Word's limit.

@@ -8,7 +8,7 @@ import (
 
 	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // maxChartPoints is how many of a series' points are written.

@@ -13,7 +13,7 @@ import (
 	"github.com/klippa-app/go-pdfium/structs"
 
 	"skillgate/internal/format/notation"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // annotation is a comment, a form's field or the like, on a page.

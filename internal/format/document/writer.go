@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"skillgate/internal/format/notation"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // maxMarkdownBytes stops a small file that repeats one long text in many cells.

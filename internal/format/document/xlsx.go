@@ -7,7 +7,7 @@ import (
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/workbook"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

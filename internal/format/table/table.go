@@ -14,7 +14,7 @@ import (
 	"unicode"
 
 	"skillgate/internal/format/formula"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

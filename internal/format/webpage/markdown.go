@@ -16,7 +16,7 @@ import (
 	"golang.org/x/net/html"
 
 	"skillgate/internal/format/notation"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 const (

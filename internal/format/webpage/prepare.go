@@ -10,7 +10,7 @@ import (
 	"golang.org/x/net/html"
 
 	"skillgate/internal/format/notation"
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // maxStyleRules is how many rules of a page's style sheets are applied, each of which walks the page.

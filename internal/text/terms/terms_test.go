@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"skillgate/internal/terms"
+	"skillgate/internal/text/terms"
 )
 
 func matches(text, query string) bool {

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"skillgate/internal/plaintext"
+	"skillgate/internal/text/plaintext"
 )
 
 // Phrase is one sentence in both languages, as format strings with the same arguments.

@@ -11,7 +11,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
-	"skillgate/internal/phrase"
+	"skillgate/internal/text/phrase"
 )
 
 func TestAPhraseIsEnglishUnlessChineseIsAskedFor(t *testing.T) {
