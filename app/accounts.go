@@ -3,7 +3,7 @@ package app
 import (
 	"net/http"
 
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 )
 
 // accountServices lists what people sign in to. A new kind is one more entry here.

@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"skillgate/bots/hooks"
+	"skillgate/capabilities/hooks"
 	"skillgate/config"
 	"skillgate/internal/build"
 	"skillgate/internal/logging"

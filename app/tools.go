@@ -9,6 +9,7 @@ import (
 
 	"skillgate/agent/skills"
 	"skillgate/capabilities"
+	"skillgate/capabilities/accounts"
 	"skillgate/capabilities/files"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/mcp"
@@ -18,7 +19,6 @@ import (
 	"skillgate/capabilities/skill"
 	"skillgate/capabilities/web"
 	"skillgate/config"
-	"skillgate/internal/accounts"
 	"skillgate/internal/clients"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/ops"

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )

@@ -14,7 +14,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/metrics"

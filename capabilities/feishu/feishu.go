@@ -13,7 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/feishuapi"
 )

@@ -12,7 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake/fakefeishu"

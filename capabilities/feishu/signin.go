@@ -17,7 +17,7 @@ import (
 	larkauthen "github.com/larksuite/oapi-sdk-go/v3/service/authen/v1"
 
 	"skillgate/agent"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/feishuapi"
 )
 

@@ -16,7 +16,7 @@ import (
 	"golang.org/x/oauth2"
 
 	"skillgate/agent"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 )
 
 // scopeError is a 403 that asks for more scopes. The server ran nothing.

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 )
 
 // OAuth says how a server's accounts are connected.

@@ -13,7 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 )
 
 // idleAfter is how long an account's connection stays open unused.

@@ -15,7 +15,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/capabilities"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/text/plaintext"
 )

@@ -8,8 +8,8 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/capabilities/web/websearch"
 	"skillgate/internal/text/plaintext"
-	"skillgate/internal/websearch"
 )
 
 const (

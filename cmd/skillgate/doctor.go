@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"skillgate/app"
-	"skillgate/internal/check"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/check"
 )
 
 const checkTimeout = time.Minute

@@ -13,10 +13,10 @@ import (
 	"strings"
 
 	"skillgate/config"
-	"skillgate/internal/check"
 	"skillgate/internal/confine/atomicfile"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/check"
 	"skillgate/internal/platforms"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"skillgate/app"
 	"skillgate/config"
-	"skillgate/internal/install"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/setup/install"
 	"skillgate/internal/text/plaintext"
 )
 

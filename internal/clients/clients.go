@@ -7,9 +7,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/openai"
+	"skillgate/capabilities/accounts"
 	"skillgate/capabilities/mcp"
 	"skillgate/config"
-	"skillgate/internal/accounts"
 	"skillgate/internal/build"
 	"skillgate/internal/confine/address"
 )

@@ -8,9 +8,9 @@ import (
 
 	"skillgate/agent/skills"
 	"skillgate/config"
-	"skillgate/internal/check"
-	"skillgate/internal/install"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/check"
+	"skillgate/internal/setup/install"
 	"skillgate/internal/store"
 )
 

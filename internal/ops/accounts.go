@@ -4,8 +4,8 @@ import (
 	"path/filepath"
 
 	"skillgate/agent"
+	"skillgate/capabilities/accounts"
 	"skillgate/config"
-	"skillgate/internal/accounts"
 	"skillgate/internal/store"
 )
 

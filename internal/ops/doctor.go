@@ -9,7 +9,7 @@ import (
 
 	"skillgate/agent/skills"
 	"skillgate/config"
-	"skillgate/internal/check"
+	"skillgate/internal/ops/check"
 	"skillgate/internal/platforms"
 )
 

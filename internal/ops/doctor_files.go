@@ -13,8 +13,8 @@ import (
 
 	"skillgate/agent/skills"
 	"skillgate/config"
-	"skillgate/internal/check"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/ops/check"
 )
 
 func checkFolders(c *config.Config) (findings []check.Finding) {

@@ -3,8 +3,8 @@ package ops
 import (
 	"path/filepath"
 
-	"skillgate/internal/check"
 	"skillgate/internal/format/fonts"
+	"skillgate/internal/ops/check"
 )
 
 // checkFont does not warn, since only those who work in Chinese need one.

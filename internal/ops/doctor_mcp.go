@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 
+	"skillgate/capabilities/accounts"
 	"skillgate/capabilities/mcp"
 	"skillgate/config"
-	"skillgate/internal/accounts"
-	"skillgate/internal/check"
 	"skillgate/internal/clients"
+	"skillgate/internal/ops/check"
 )
 
 // MCPProbe has a pool of its own, so that the server's process ends with the check.

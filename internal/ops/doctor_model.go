@@ -10,8 +10,8 @@ import (
 	"skillgate/agent"
 	"skillgate/agent/openai"
 	"skillgate/config"
-	"skillgate/internal/check"
 	"skillgate/internal/clients"
+	"skillgate/internal/ops/check"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"skillgate/capabilities/web/websearch"
 	"skillgate/config"
-	"skillgate/internal/check"
-	"skillgate/internal/websearch"
+	"skillgate/internal/ops/check"
 )
 
 // SearchProbes tries the search service with one query, if there is a service.

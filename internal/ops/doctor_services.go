@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"skillgate/config"
-	"skillgate/internal/check"
+	"skillgate/internal/ops/check"
 )
 
 func storeCheck(c *config.Config) func(context.Context, string) []check.Finding {

@@ -10,8 +10,8 @@ import (
 
 	"skillgate/agent/skills"
 	"skillgate/config"
-	"skillgate/internal/check"
 	"skillgate/internal/confine/jail"
+	"skillgate/internal/ops/check"
 )
 
 // OpenJail tries the shell's sandbox. If it cannot be had, the error is a *jail.Unavailable.

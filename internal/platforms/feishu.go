@@ -9,8 +9,8 @@ import (
 	"skillgate/bots"
 	"skillgate/bots/feishu"
 	"skillgate/config"
-	"skillgate/internal/check"
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/ops/check"
 )
 
 func feishuPlatform(c *config.Config) Platform {

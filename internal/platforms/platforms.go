@@ -7,7 +7,7 @@ import (
 	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/config"
-	"skillgate/internal/check"
+	"skillgate/internal/ops/check"
 )
 
 const webhookMode = "webhook"

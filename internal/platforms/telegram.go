@@ -9,8 +9,8 @@ import (
 	"skillgate/bots"
 	"skillgate/bots/telegram"
 	"skillgate/config"
-	"skillgate/internal/check"
 	"skillgate/internal/logging"
+	"skillgate/internal/ops/check"
 )
 
 func telegramPlatform(c *config.Config) Platform {

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )

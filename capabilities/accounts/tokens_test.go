@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/accounts"
+	"skillgate/capabilities/accounts"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )

@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/bots"
-	"skillgate/bots/hooks"
+	"skillgate/capabilities/hooks"
 )
 
 const secret = "a-secret-of-some-length"
