@@ -1,5 +1,5 @@
 // Command bench measures the real binary beside that of another commit, against
-// loopback fakes. Run it from the top of the checkout, on Linux: go run ./internal/testkit/bench
+// loopback fakes. Run it from the top of the checkout, on Linux: go run ./tests/bench
 package main
 
 import (

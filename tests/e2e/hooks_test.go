@@ -170,7 +170,7 @@ func TestARealAlertmanagerReachesTheChatByTheManualsRecipe(t *testing.T) {
 	}
 	h := newHookBot(t, bottest.TelegramPolling, "prompt: Say what is firing.", "")
 	h.Up()
-	manual, err := os.ReadFile("../../../docs/hooks.md")
+	manual, err := os.ReadFile("../../docs/hooks.md")
 	require.NoError(t, err)
 	h.Write("hook-secret", bottest.HookSecret+"\n")
 	h.Write("alertmanager.yml", strings.NewReplacer(
