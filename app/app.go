@@ -8,15 +8,10 @@ import (
 	"sync/atomic"
 
 	"skillgate/agent"
-	"skillgate/agent/skills"
 	"skillgate/bots"
 	"skillgate/capabilities"
-	"skillgate/capabilities/accounts"
-	"skillgate/capabilities/feishu"
-	"skillgate/capabilities/lua"
-	"skillgate/capabilities/mcp"
-	"skillgate/capabilities/scheduler"
 	"skillgate/config"
+	"skillgate/feature"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
@@ -26,17 +21,16 @@ import (
 // App is the store and the tools: all that needs neither a model nor a platform.
 type App struct {
 	// config is the one that the process started with.
-	config    *config.Config
-	added     additions
-	store     *store.Store
-	sandbox   *sandbox.Sandbox
-	gate      *capabilities.Gate
-	builtIn   []capabilities.Group
-	lua       *lua.Runner
-	scheduler *scheduler.Scheduler
-	accounts  *accounts.Manager
-	workspace *feishu.Workspace // nil if it is off
-	servers   *mcp.Pool
+	config  *config.Config
+	added   additions
+	store   *store.Store
+	sandbox *sandbox.Sandbox
+	gate    *capabilities.Gate
+	// parts are the features', and groups and commands are gathered from them.
+	parts    []feature.Parts
+	groups   []capabilities.Group
+	commands bots.Commands
+	node     func() store.Node
 	// runtime is set while platforms are served.
 	runtime atomic.Pointer[bots.Runtime]
 }
@@ -48,32 +42,19 @@ func Open(ctx context.Context, c *config.Config, options ...Option) (a *App, err
 		return nil, err
 	}
 	if err = (ops.Operator{Config: c, Store: a.store}).UseFolders(ctx); err == nil {
-		err = a.openTools()
+		err = a.openFeatures()
 	}
 	if err == nil {
 		err = a.sandbox.Forbid(ops.FolderMarkFiles(c)...)
 	}
 	if err == nil {
-		err = logging.Warnings(a.configureGate(c))
+		err = logging.Warnings(a.configure(c))
 	}
 	if err != nil {
 		a.Close()
 		return nil, err
 	}
 	return a, nil
-}
-
-// Inspect sets the tools up as Run does, but opens no store. It returns the skills, and the settings that are probably not meant.
-func Inspect(c *config.Config) (catalog skills.Catalog, warnings []string, err error) {
-	a := &App{config: c}
-	if err := a.openTools(); err != nil {
-		return catalog, nil, err
-	}
-	defer a.servers.Close()
-	if warnings, err = a.configureGate(c); err != nil {
-		return catalog, warnings, err
-	}
-	return a.gate.Catalog(), warnings, nil
 }
 
 // Gate returns the gate through which every tool is reached.
@@ -86,11 +67,9 @@ func (a *App) OperatorIn(ctx context.Context, session string) (agent.Caller, err
 	return agent.Caller{Session: id, Speaker: operator, Console: true, Private: id.Platform() == agent.Terminal, Zone: chatProfiles(a.config)(id).Zone}, err
 }
 
-// Close ends the MCP servers and closes the store.
+// Close closes the features and the store.
 func (a *App) Close() {
-	if a.servers != nil {
-		a.servers.Close()
-	}
+	a.closeFeatures()
 	if err := a.store.Close(); err != nil {
 		slog.Warn("the store was not closed cleanly", "error", err)
 	}

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -19,7 +20,7 @@ import (
 func (a *App) newAdapters(routes *http.ServeMux) (adapters []bots.Adapter, err error) {
 	for _, platform := range platforms.All(a.config) {
 		if platform.Enabled {
-			adapter, err := platform.Connect(routes)
+			adapter, err := platform.Connect(routes, a.commands)
 			if err != nil {
 				return nil, err
 			}
@@ -53,20 +54,37 @@ func (a *App) rosters(c *config.Config) map[agent.Platform]bots.Roster {
 
 // newRuntime runs every session of the adapters, or only the one that is given.
 func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counters *metrics.Metrics, only agent.SessionID) *bots.Runtime {
-	return bots.NewRuntime(bots.Options{
-		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate, Accounts: a.accounts,
-		FireSchedules: a.scheduler.FireDue, ResumeSchedule: a.scheduler.Resume, MaxSessions: a.config.Agent.MaxSessions, Only: only,
-		Zone: a.config.Location(), LogText: a.config.Log.MessageText, Undo: a.fileOptions().Undo,
-	}, settings)
+	options := bots.Options{
+		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate, Commands: a.commands,
+		MaxSessions: a.config.Agent.MaxSessions, Only: only, Zone: a.config.Location(), LogText: a.config.Log.MessageText,
+		FireSchedules: func(ctx context.Context) (err error) {
+			for _, parts := range a.parts {
+				if parts.QueueDue != nil {
+					err = errors.Join(err, parts.QueueDue(ctx))
+				}
+			}
+			return err
+		},
+	}
+	for _, parts := range a.parts {
+		if parts.Filter != nil {
+			options.Filters = append(options.Filters, parts.Filter)
+		}
+	}
+	runtime := bots.NewRuntime(options, settings)
+	a.runtime.Store(runtime)
+	return runtime
 }
 
-// runBots runs the runtime, and Lua's jobs and the open sign-ins for as long as a turn could start one.
+// runBots runs the runtime, and the features' work for as long as a turn could start any.
 func (a *App) runBots(ctx context.Context, runtime *bots.Runtime) error {
-	a.runtime.Store(runtime)
 	jobs, endJobs := context.WithCancel(context.WithoutCancel(ctx))
 	var background sync.WaitGroup
-	background.Go(func() { a.lua.Run(jobs) })
-	background.Go(func() { a.accounts.Run(jobs) })
+	for _, parts := range a.parts {
+		if parts.Work != nil {
+			background.Go(func() { parts.Work(jobs) })
+		}
+	}
 	err := runtime.Run(ctx)
 	endJobs()
 	background.Wait()

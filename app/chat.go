@@ -34,7 +34,7 @@ func Chat(ctx context.Context, c *config.Config, chat terminal.Options, options 
 	}
 	defer release()
 
-	chat.Store = a.store
+	chat.Store, chat.Commands = a.store, a.commands
 	adapter := terminal.New(chat)
 	if adapter.Interactive() {
 		logging.Redirect(adapter)

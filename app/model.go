@@ -10,7 +10,6 @@ import (
 	"skillgate/bots"
 	"skillgate/config"
 	"skillgate/internal/clients"
-	"skillgate/internal/ops"
 )
 
 // newModel returns the model that WithModel gave, or else that of the llm section.
@@ -72,7 +71,7 @@ func (a *App) settings(c *config.Config) (s bots.Settings, err error) {
 	s = bots.Settings{
 		ModelName: c.LLM.Model, Vision: c.LLM.Vision, Language: c.Language,
 		MaxQueue: c.Agent.MaxQueue, ApprovalTimeout: c.Agent.ApprovalTimeout, TurnTimeout: c.Agent.TurnTimeout, Steering: c.Agent.Steering,
-		Rosters: a.rosters(c), Profile: chatProfiles(c), Console: ops.Operator{Config: c, Store: a.store},
+		Rosters: a.rosters(c), Profile: chatProfiles(c),
 	}
 	if s.Hooks, err = hookSettings(c, s.Rosters); err != nil {
 		return s, err

@@ -8,13 +8,14 @@ import (
 	"skillgate/bots"
 	"skillgate/capabilities"
 	"skillgate/config"
+	"skillgate/feature"
 )
 
 // Option adds something to what the config describes.
 type Option func(*additions)
 
 type additions struct {
-	groups    []capabilities.Group
+	features  []feature.Feature
 	platforms []addedPlatform
 	model     agent.Model
 	reloads   <-chan os.Signal
@@ -27,7 +28,14 @@ type addedPlatform struct {
 
 // WithGroup adds a group of tools. It stands behind the gate like a built-in one, and the config's access section may name it.
 func WithGroup(group capabilities.Group) Option {
-	return func(a *additions) { a.groups = append(a.groups, group) }
+	return WithFeature(feature.Feature{Name: group.Name, Open: func(*feature.Host) (feature.Parts, error) {
+		return feature.Parts{Groups: []capabilities.Group{group}}, nil
+	}})
+}
+
+// WithFeature adds a feature after the built-in ones: its tools, chat commands, routes and background work.
+func WithFeature(f feature.Feature) Option {
+	return func(a *additions) { a.features = append(a.features, f) }
 }
 
 // WithPlatform adds a chat platform, and says who may talk to the bot there.

@@ -14,7 +14,6 @@ import (
 
 	"skillgate/bots"
 	"skillgate/config"
-	"skillgate/internal/console"
 	"skillgate/internal/logging"
 )
 
@@ -26,8 +25,6 @@ const watchEvery = 500 * time.Millisecond
 type reloader struct {
 	app     *App
 	runtime *bots.Runtime
-	// console is nil while the web console is off.
-	console *console.Console
 	// current is the last good config, and settings what was made of it.
 	current  *config.Config
 	settings bots.Settings
@@ -52,7 +49,7 @@ func (r *reloader) watch(ctx context.Context, hangups <-chan os.Signal, loaded s
 			}
 		}
 		loaded = fingerprint(files)
-		if err := r.reload(ctx); err != nil {
+		if err := r.reload(); err != nil {
 			slog.Error("config not reloaded; the last good one stays", "error", err)
 		} else if !slices.Equal(files, r.files()) {
 			loaded = fingerprint(r.files())
@@ -74,7 +71,7 @@ func fingerprint(files []string) string {
 	return print.String()
 }
 
-func (r *reloader) reload(ctx context.Context) error {
+func (r *reloader) reload() error {
 	next, err := config.Load(r.current.Source.Path)
 	if unread, ok := errors.AsType[*fs.PathError](err); ok {
 		r.lacking = unread.Path
@@ -100,14 +97,11 @@ func (r *reloader) reload(ctx context.Context) error {
 			settings.Models = r.settings.Models
 		}
 	}
-	if err := logging.Warnings(r.app.configureGate(next)); err != nil {
-		_, restoreErr := r.app.configureGate(r.current) // the MCP servers may have been replaced already
+	if err := logging.Warnings(r.app.configure(next)); err != nil {
+		_, restoreErr := r.app.configure(r.current) // a feature may have applied it already
 		return errors.Join(err, restoreErr)
 	}
 	r.runtime.Reconfigure(settings)
-	if r.console != nil {
-		r.console.Reconfigure(ctx, next)
-	}
 	r.current, r.settings = next, settings
 
 	logging.Level.Set(min(logging.Level.Level(), next.Log.SlogLevel())) // either level may ask for these lines

@@ -64,7 +64,11 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 		return err
 	}
 	public, counters := http.NewServeMux(), metrics.New()
-	a.mountCallback(public)
+	for _, parts := range a.parts {
+		for pattern, handler := range parts.Routes {
+			public.Handle(pattern, handler)
+		}
+	}
 	adapters, err := a.newAdapters(public)
 	if err != nil {
 		return err
@@ -81,8 +85,18 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 	if err := a.serveHTTP(ctx, group, public, runtime, counters); err != nil {
 		return err
 	}
-	if reloads.console, err = a.serveConsole(ctx, group, runtime); err != nil {
-		return err
+	for _, parts := range a.parts {
+		for _, l := range parts.Listeners {
+			if err := listen(ctx, group, l.Key, l.Address, l.Handler); err != nil {
+				return err
+			}
+		}
+		if parts.Upkeep != nil {
+			group.Go(func() error { parts.Upkeep(ctx); return nil })
+		}
+	}
+	if a.store.Shared() {
+		group.Go(func() error { a.reportNode(ctx, a.node); return nil })
 	}
 	debug.FreeOSMemory() // a quiet bot would otherwise keep the garbage of its start
 	group.Go(func() error { return a.runBots(ctx, runtime) })
@@ -92,7 +106,6 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 	})
 	group.Go(func() error { a.prune(ctx); return nil })
 	group.Go(func() error { a.applyRetention(ctx); return nil })
-	group.Go(func() error { a.sweepTrash(ctx); return nil })
 	if err := group.Wait(); err != nil {
 		return err
 	}

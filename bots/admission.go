@@ -74,3 +74,37 @@ func (p *platform) chatAdmitted(ctx context.Context, settings *Settings, session
 	}
 	return admitted, err
 }
+
+// admits reports whether a message's sender is admitted, or may at least use its command.
+func (p *platform) admits(ctx context.Context, in Received) (bool, error) {
+	admitted, err := p.admittedIn(ctx, in.settings, in.Session, in.At.Private, in.From)
+	switch command, _ := p.options.Commands.find(in.Inbound); {
+	case command == nil:
+	case admitted && !in.At.Private: // a command starts no turn, which would record them
+		return true, p.store.RecordMember(ctx, in.Session, in.From)
+	case !admitted && in.At.Private && command.Admits != nil:
+		if allowed, failure := command.Admits(ctx, in); allowed || err == nil {
+			return allowed, failure
+		}
+	}
+	return admitted, err
+}
+
+// AdmittedInSomeGroup looks at the chats in which the sender has written, and then asks the platform about the allowed groups.
+func (in Received) AdmittedInSomeGroup(ctx context.Context) (bool, error) {
+	p := in.platform
+	sessions, err := p.store.SessionsOf(ctx, in.Person())
+	if err != nil {
+		return false, err
+	}
+	for _, session := range sessions {
+		if admitted, err := p.chatAdmitted(ctx, in.settings, session); admitted || err != nil {
+			return admitted, err
+		}
+	}
+	groups := slices.DeleteFunc(slices.Clone(in.settings.Rosters[p.name].Allow), func(id string) bool {
+		return !strings.HasPrefix(id, "-") && !strings.HasPrefix(id, "oc_") // a group's id on Telegram, and on Feishu
+	})
+	member, _ := p.memberOfAny(ctx, groups, in.From) // it logs a failure, and they count as a stranger
+	return member, nil
+}

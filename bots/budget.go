@@ -81,8 +81,8 @@ func ofCostBudget(language string, cost store.Cost, limit agent.Money, currency 
 }
 
 // costStatus returns the lines of /status that are about money.
-func (p *platform) costStatus(ctx context.Context, in received) (string, error) {
-	costs, err := p.store.Costs(ctx, in.session, in.From)
+func (p *platform) costStatus(ctx context.Context, in Received) (string, error) {
+	costs, err := p.store.Costs(ctx, in.Session, in.From)
 	language, limits := in.From.Language, in.settings.Agent.CostBudget
 	show := func(cost store.Cost, limit agent.Money) string {
 		return ofCostBudget(language, cost, limit, in.settings.Agent.Currency)

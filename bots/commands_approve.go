@@ -54,28 +54,28 @@ var (
 
 // decideCommand is "/approve [N] [job|always]" or "/deny [N]". Without a number it means
 // the one card in this chat that waits for this person.
-func decideCommand(decision agent.Decision) func(*platform, context.Context, received, []string) (store.Outgoing, error) {
-	return func(p *platform, ctx context.Context, in received, args []string) (store.Outgoing, error) {
+func decideCommand(decision agent.Decision) func(*platform, context.Context, Received, []string) (store.Outgoing, error) {
+	return func(p *platform, ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 		number, scope, ok := parseDecision(args)
 		if !ok {
-			return in.say(approveUsage), nil
+			return in.Say(approveUsage), nil
 		}
-		answer := store.Answer{Decision: decision, Scope: scope, Actor: in.person(), Admin: in.From.Admin}
+		answer := store.Answer{Decision: decision, Scope: scope, Actor: in.Person(), Admin: in.From.Admin}
 		calls, err := p.store.PendingApprovals(ctx)
 		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return !in.refersTo(a, number) })
 		answerable := slices.DeleteFunc(slices.Clone(calls), func(a store.Approval) bool { return !answer.Counts(a) })
 		switch {
 		case err != nil || len(calls) == 0:
-			return in.say(approvalGone), err
+			return in.Say(approvalGone), err
 		case len(answerable) == 0:
 			return in.notYours(calls), nil
 		case slices.ContainsFunc(answerable, func(a store.Approval) bool { return a.Card != answerable[0].Card }):
-			return in.say(approvalWhich), nil
+			return in.Say(approvalWhich), nil
 		}
 		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return a.Card != answerable[0].Card })
 		waiting, err := p.store.Decide(ctx, calls, answer)
 		if errors.Is(err, store.ErrNotPending) || errors.Is(err, store.ErrNotYours) {
-			return in.say(approvalGone), nil
+			return in.Say(approvalGone), nil
 		}
 		return in.verdict(answer, answerable, waiting), err
 	}
@@ -97,26 +97,26 @@ func parseDecision(args []string) (number int64, scope agent.Scope, ok bool) {
 }
 
 // refersTo reports whether an /approve or /deny with this number, or 0 for none, is about this call.
-func (in received) refersTo(call store.Approval, number int64) bool {
-	if call.Session.Platform() != in.session.Platform() {
+func (in Received) refersTo(call store.Approval, number int64) bool {
+	if call.Session.Platform() != in.Session.Platform() {
 		return false // ids and admins are those of one platform
 	}
 	concerned := in.From.Admin && call.AwaitsAdmin || call.Speaker.ID == in.From.ID
 	if number != 0 {
-		return number == call.Card && (concerned || call.Session == in.session)
+		return number == call.Card && (concerned || call.Session == in.Session)
 	}
-	return call.Session == in.session || call.Forwarded && in.At.Private && concerned
+	return call.Session == in.Session || call.Forwarded && in.At.Private && concerned
 }
 
-func (in received) notYours(calls []store.Approval) store.Outgoing {
+func (in Received) notYours(calls []store.Approval) store.Outgoing {
 	if slices.ContainsFunc(calls, func(a store.Approval) bool { return a.AwaitsSpeaker }) {
-		return in.say(approvalNotYours)
+		return in.Say(approvalNotYours)
 	}
-	return in.say(adminsOnly)
+	return in.Say(adminsOnly)
 }
 
 // verdict says what an answer has done. It takes the card's place, unless someone else has yet to press there.
-func (in received) verdict(answer store.Answer, answered, waiting []store.Approval) store.Outgoing {
+func (in Received) verdict(answer store.Answer, answered, waiting []store.Approval) store.Outgoing {
 	var tools, subjects []string
 	for _, call := range answered {
 		tools = append(tools, call.Tool)
@@ -134,7 +134,7 @@ func (in received) verdict(answer store.Answer, answered, waiting []store.Approv
 	if answer.Scope == agent.Always {
 		wider = allowedAlways
 	}
-	reply := in.say(outcome, codeList(tools), phrase.Code(label(in.From)))
+	reply := in.Say(outcome, codeList(tools), phrase.Code(label(in.From)))
 	if len(subjects) > 0 {
 		reply.Markdown += " " + wider.In(language, codeList(subjects))
 	}
@@ -150,35 +150,35 @@ func (in received) verdict(answer store.Answer, answered, waiting []store.Approv
 }
 
 // allowedCommand is "/allowed", or "/allowed revoke ID", which is what its buttons say.
-func (p *platform) allowedCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+func (p *platform) allowedCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	revoked := ""
 	if len(args) > 0 {
 		id, err := strconv.ParseInt(args[len(args)-1], 10, 64)
 		if err != nil || len(args) != 2 || !slices.Contains([]string{"revoke", "remove"}, strings.ToLower(args[0])) {
-			return in.say(allowedUsage), nil
+			return in.Say(allowedUsage), nil
 		}
-		if existed, err := p.store.RevokeAllowance(ctx, in.caller(), id); !existed {
-			return in.say(allowanceUnknown), err
+		if existed, err := p.store.RevokeAllowance(ctx, in.Caller(), id); !existed {
+			return in.Say(allowanceUnknown), err
 		}
 		revoked = allowanceRevoked.In(in.From.Language, id)
 	}
-	allowances, err := p.store.ListAllowances(ctx, in.caller())
+	allowances, err := p.store.ListAllowances(ctx, in.Caller())
 	reply := allowanceList(in, allowances)
 	reply.Markdown, reply.Replaces = revoked+reply.Markdown, string(in.Pressed)
 	return reply, err
 }
 
-func allowanceList(in received, allowances []store.Allowance) store.Outgoing {
+func allowanceList(in Received, allowances []store.Allowance) store.Outgoing {
 	if len(allowances) == 0 {
-		return in.say(nothingAllowed)
+		return in.Say(nothingAllowed)
 	}
-	reply, language := in.say(allowedHeading), in.From.Language
+	reply, language := in.Say(allowedHeading), in.From.Language
 	for _, allowance := range allowances {
 		what := phrase.Code(allowance.Subject)
 		if kind, known := allowanceKinds[allowance.Reason]; known {
 			what = kind.In(language, what)
 		}
-		if allowance.Person != in.person() {
+		if allowance.Person != in.Person() {
 			_, whose, _ := strings.Cut(allowance.Person, ":@")
 			what += allowanceFor.In(language, phrase.Code(whose))
 		}

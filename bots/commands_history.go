@@ -51,31 +51,31 @@ var (
 )
 
 // listenCommand is "/listen", which anyone may ask, or "/listen on|off".
-func (p *platform) listenCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+func (p *platform) listenCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	choice := store.ListenChoice(strings.ToLower(strings.Join(args, " ")))
 	switch {
 	case in.At.Private || p.name == agent.Terminal:
-		return in.say(listenOnlyGroups), nil
+		return in.Say(listenOnlyGroups), nil
 	case choice == "":
-		if listens, err := p.listens(ctx, in.settings, in.session); !listens {
-			return in.say(listeningOff), err
+		if listens, err := p.listens(ctx, in.settings, in.Session); !listens {
+			return in.Say(listeningOff), err
 		}
 		return p.sayListening(ctx, in), nil
 	case choice != store.ListenOn && choice != store.ListenOff:
-		return in.say(listenUsage), nil
+		return in.Say(listenUsage), nil
 	case !in.From.Admin:
-		return in.say(adminsOnly), nil
+		return in.Say(adminsOnly), nil
 	case choice == store.ListenOff:
 		return p.stopListening(ctx, in)
 	}
-	if open, err := p.chatAdmitted(ctx, in.settings, in.session); !open {
-		return in.say(listenNeedsGroup, phrase.Code(in.At.Chat)), err
+	if open, err := p.chatAdmitted(ctx, in.settings, in.Session); !open {
+		return in.Say(listenNeedsGroup, phrase.Code(in.At.Chat)), err
 	}
-	return p.sayListening(ctx, in), p.store.SetListening(ctx, in.session, store.ListenOn)
+	return p.sayListening(ctx, in), p.store.SetListening(ctx, in.Session, store.ListenOn)
 }
 
-func (p *platform) sayListening(ctx context.Context, in received) store.Outgoing {
-	reply := in.say(listeningOn)
+func (p *platform) sayListening(ctx context.Context, in Received) store.Outgoing {
+	reply := in.Say(listeningOn)
 	if overhearer, ok := p.adapter.(Overhearer); ok {
 		ctx, cancel := context.WithTimeout(ctx, 2*overhearerTimeout)
 		defer cancel()
@@ -86,17 +86,17 @@ func (p *platform) sayListening(ctx context.Context, in received) store.Outgoing
 	return reply
 }
 
-func (p *platform) stopListening(ctx context.Context, in received) (store.Outgoing, error) {
-	if err := p.store.StopListening(ctx, in.session); err != nil {
+func (p *platform) stopListening(ctx context.Context, in Received) (store.Outgoing, error) {
+	if err := p.store.StopListening(ctx, in.Session); err != nil {
 		return store.Outgoing{}, err
 	}
 	return p.eraseAndSay(in, listeningStopped), nil
 }
 
 // forgetCommand is "/forget", which asks, and "/forget confirm|cancel", which is what its buttons say.
-func (p *platform) forgetCommand(ctx context.Context, in received, args []string) (reply store.Outgoing, err error) {
+func (p *platform) forgetCommand(ctx context.Context, in Received, args []string) (reply store.Outgoing, err error) {
 	if !in.At.Private && !in.From.Admin {
-		return in.say(adminsOnly), nil
+		return in.Say(adminsOnly), nil
 	}
 	switch strings.ToLower(strings.Join(args, " ")) {
 	case "confirm", "yes":
@@ -104,9 +104,9 @@ func (p *platform) forgetCommand(ctx context.Context, in received, args []string
 			return reply, err
 		}
 	case "cancel", "no":
-		reply = in.say(forgetCancelled)
+		reply = in.Say(forgetCancelled)
 	default:
-		reply = in.say(forgetQuestion)
+		reply = in.Say(forgetQuestion)
 		reply.Buttons = []store.Button{
 			{Label: forgetLabel.In(in.From.Language), Command: "/forget confirm"},
 			{Label: cancelLabel.In(in.From.Language), Command: "/forget cancel"},
@@ -116,24 +116,24 @@ func (p *platform) forgetCommand(ctx context.Context, in received, args []string
 	return reply, nil
 }
 
-func (p *platform) forget(ctx context.Context, in received) (store.Outgoing, error) {
+func (p *platform) forget(ctx context.Context, in Received) (store.Outgoing, error) {
 	// A turn that begins during the erasure must find no history.
 	if _, err := p.reset(ctx, in); err != nil {
 		return store.Outgoing{}, err
 	}
-	if err := p.store.Audit(ctx, in.caller(), agent.ActionErase, "history", ""); err != nil {
+	if err := p.store.Audit(ctx, in.Caller(), agent.ActionErase, "history", ""); err != nil {
 		return store.Outgoing{}, err
 	}
-	if err := p.store.Forget(ctx, in.session); err != nil {
+	if err := p.store.Forget(ctx, in.Session); err != nil {
 		return store.Outgoing{}, err
 	}
 	return p.eraseAndSay(in, forgotten), nil
 }
 
 // eraseAndSay starts the erasure that the store has just recorded, and says how far it has got.
-func (p *platform) eraseAndSay(in received, done phrase.Phrase) store.Outgoing {
-	reply := in.say(done)
-	if err := p.eraser.finish(in.session); errors.Is(err, store.ErrFilesRemain) {
+func (p *platform) eraseAndSay(in Received, done phrase.Phrase) store.Outgoing {
+	reply := in.Say(done)
+	if err := p.eraser.finish(in.Session); errors.Is(err, store.ErrFilesRemain) {
 		reply.Markdown += " " + filesRemain.In(in.From.Language)
 	} else if err != nil {
 		reply.Markdown += " " + stillErasing.In(in.From.Language)

@@ -27,13 +27,13 @@ var (
 )
 
 // modelCommand is "/model", or "/model NAME", which is what its buttons say.
-func (p *platform) modelCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+func (p *platform) modelCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	if len(args) == 0 {
-		chosen, err := p.chosenModel(ctx, in.settings, in.session)
+		chosen, err := p.chosenModel(ctx, in.settings, in.Session)
 		return modelList(in, chosen), err
 	}
 	if !in.At.Private && !in.From.Admin {
-		return in.say(adminsOnly), nil
+		return in.Say(adminsOnly), nil
 	}
 	name := strings.Join(args, " ")
 	for known := range in.settings.Models {
@@ -42,19 +42,19 @@ func (p *platform) modelCommand(ctx context.Context, in received, args []string)
 		}
 	}
 	switch named, known := in.settings.Models[name]; {
-	case strings.EqualFold(name, defaultModel), name == in.settings.profile(in.session).Model:
+	case strings.EqualFold(name, defaultModel), name == in.settings.profile(in.Session).Model:
 		name = ""
 	case !known:
-		return in.say(modelUnknown), nil
+		return in.Say(modelUnknown), nil
 	case !named.openTo(in.From):
-		return in.say(modelNotYours, phrase.Code(name)), nil
+		return in.Say(modelNotYours, phrase.Code(name)), nil
 	}
-	return modelList(in, name), p.store.ChooseModel(ctx, in.session, store.ModelChoice{Model: name, By: in.From.ID})
+	return modelList(in, name), p.store.ChooseModel(ctx, in.Session, store.ModelChoice{Model: name, By: in.From.ID})
 }
 
 // modelList shows the chat's usual model, its chosen one, and those that the speaker may choose.
-func modelList(in received, chosen string) store.Outgoing {
-	usual := cmp.Or(in.settings.profile(in.session).Model, defaultModel)
+func modelList(in Received, chosen string) store.Outgoing {
+	usual := cmp.Or(in.settings.profile(in.Session).Model, defaultModel)
 	current, names := cmp.Or(chosen, usual), []string{usual}
 	for _, name := range slices.Sorted(maps.Keys(in.settings.Models)) {
 		if name != usual && (name == current || in.settings.Models[name].openTo(in.From)) {
@@ -64,7 +64,7 @@ func modelList(in received, chosen string) store.Outgoing {
 	describe := func(name string) string {
 		return fmt.Sprintf("%s (%s)", phrase.Code(name), phrase.Literal(cmp.Or(in.settings.Models[name].ModelName, in.settings.ModelName)))
 	}
-	reply := in.say(modelsHeading, describe(current))
+	reply := in.Say(modelsHeading, describe(current))
 	reply.Replaces = string(in.Pressed)
 	if len(names) == 1 {
 		reply.Markdown += noOtherModel.In(in.From.Language)

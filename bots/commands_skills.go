@@ -25,8 +25,8 @@ const (
 )
 
 // skillsCommand is "/skills", or "/skills on|off ID", which is what its buttons say.
-func (p *platform) skillsCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
-	all, err := p.options.Skills.Skills(ctx, in.caller())
+func (p *platform) skillsCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+	all, err := p.options.Skills.Skills(ctx, in.Caller())
 	if err != nil || len(args) == 0 {
 		return skillList(in, all), err
 	}
@@ -38,13 +38,13 @@ func (p *platform) skillsCommand(ctx context.Context, in received, args []string
 	case verb == "on" && id != "":
 		soon, cancel := context.WithTimeout(ctx, activationTimeout)
 		defer cancel()
-		if err = p.options.Skills.Activate(soon, in.caller(), id); err != nil && soon.Err() != nil {
-			return in.say(skillSlow), ctx.Err()
+		if err = p.options.Skills.Activate(soon, in.Caller(), id); err != nil && soon.Err() != nil {
+			return in.Say(skillSlow), ctx.Err()
 		}
 	case verb == "off" && id != "":
-		err = p.options.Skills.Deactivate(ctx, in.caller(), id)
+		err = p.options.Skills.Deactivate(ctx, in.Caller(), id)
 	default:
-		return in.say(skillsUsage), nil
+		return in.Say(skillsUsage), nil
 	}
 	if err != nil {
 		return in.refusal(err)
@@ -52,8 +52,8 @@ func (p *platform) skillsCommand(ctx context.Context, in received, args []string
 	return p.skillsCommand(ctx, in, nil)
 }
 
-func skillList(in received, all []skills.Status) store.Outgoing {
-	reply := in.say(skillsHeading)
+func skillList(in Received, all []skills.Status) store.Outgoing {
+	reply := in.Say(skillsHeading)
 	reply.Replaces = string(in.Pressed)
 	for _, skill := range all {
 		mark, verb := "⬜", "on"
@@ -80,12 +80,12 @@ func buttonID(id string) string {
 }
 
 // refusal words a skill change that was turned down. Any other error is passed on.
-func (in received) refusal(err error) (store.Outgoing, error) {
+func (in Received) refusal(err error) (store.Outgoing, error) {
 	if guard, ok := errors.AsType[*skills.GuardError](err); ok {
-		return in.say(skillGuarded, phrase.Code(guard.SkillID), phrase.Literal(guard.Reason)), nil
+		return in.Say(skillGuarded, phrase.Code(guard.SkillID), phrase.Literal(guard.Reason)), nil
 	}
 	if refusal, ok := errors.AsType[skills.Refusal](err); ok {
-		return in.say(skillRefused, phrase.Literal(refusal.Error())), nil
+		return in.Say(skillRefused, phrase.Literal(refusal.Error())), nil
 	}
 	return store.Outgoing{}, err
 }

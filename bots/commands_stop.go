@@ -14,7 +14,7 @@ var droppedUnsent = phrase.Phrase{En: "Dropped %d unsent message(s).", Zh: "å·²ä
 
 // stopCommand ends the open turns, and drops what turns have queued for the chat.
 // In a group, someone who is no admin reaches only their own turns.
-func (p *platform) stopCommand(ctx context.Context, in received, _ []string) (store.Outgoing, error) {
+func (p *platform) stopCommand(ctx context.Context, in Received, _ []string) (store.Outgoing, error) {
 	onlySpeaker := in.From.ID
 	if in.At.Private || in.From.Admin {
 		onlySpeaker = ""
@@ -23,11 +23,11 @@ func (p *platform) stopCommand(ctx context.Context, in received, _ []string) (st
 	if err != nil {
 		return store.Outgoing{}, err
 	}
-	dropped, err := p.store.DropWaiting(ctx, in.session, onlySpeaker, "it was dropped by /stop")
+	dropped, err := p.store.DropWaiting(ctx, in.Session, onlySpeaker, "it was dropped by /stop")
 	if err != nil || len(dropped) == 0 {
-		return in.say(result), err
+		return in.Say(result), err
 	}
-	slog.Warn("unsent messages were dropped by /stop", "session", in.session, "count", len(dropped))
+	slog.Warn("unsent messages were dropped by /stop", "session", in.Session, "count", len(dropped))
 	for _, d := range dropped {
 		if d.NextPart == "" {
 			p.discardPreview(d.Session, d.To, MessageRef(d.Replaces))
@@ -36,13 +36,13 @@ func (p *platform) stopCommand(ctx context.Context, in received, _ []string) (st
 	if result == nothingRuns {
 		result = turnStopped
 	}
-	return in.reply(result.In(in.From.Language) + " " + droppedUnsent.In(in.From.Language, len(dropped))), nil
+	return in.Reply(result.In(in.From.Language) + " " + droppedUnsent.In(in.From.Language, len(dropped))), nil
 }
 
 // stopTurn ends the session's open turns, or with onlySpeaker that person's, and says how that went.
 // What others wait for is spared as long as there is anything else to stop.
-func (p *platform) stopTurn(ctx context.Context, in received, onlySpeaker string) (phrase.Phrase, error) {
-	open, err := p.store.OpenTurns(ctx, in.session)
+func (p *platform) stopTurn(ctx context.Context, in Received, onlySpeaker string) (phrase.Phrase, error) {
+	open, err := p.store.OpenTurns(ctx, in.Session)
 	if len(open) == 0 {
 		return nothingRuns, err
 	}
@@ -63,9 +63,9 @@ func (p *platform) stopTurn(ctx context.Context, in received, onlySpeaker string
 
 // stopTurns reports whether any of the turns was still open. The running one, which
 // is the first, goes last, so that its end lets none of the others go on.
-func (p *platform) stopTurns(ctx context.Context, in received, turns []*store.Turn) (stopped bool, err error) {
+func (p *platform) stopTurns(ctx context.Context, in Received, turns []*store.Turn) (stopped bool, err error) {
 	for _, turn := range slices.Backward(turns) {
-		if err := turn.Stop(ctx, in.person()); errors.Is(err, store.ErrTurnEnded) {
+		if err := turn.Stop(ctx, in.Person()); errors.Is(err, store.ErrTurnEnded) {
 			continue
 		} else if err != nil {
 			return stopped, err
@@ -77,8 +77,8 @@ func (p *platform) stopTurns(ctx context.Context, in received, turns []*store.Tu
 }
 
 // reset stops all of the session's turns in the sender's name, and starts its history afresh. It reports whether one was open.
-func (p *platform) reset(ctx context.Context, in received) (wasOpen bool, err error) {
-	open, err := p.store.OpenTurns(ctx, in.session)
+func (p *platform) reset(ctx context.Context, in Received) (wasOpen bool, err error) {
+	open, err := p.store.OpenTurns(ctx, in.Session)
 	if err != nil {
 		return false, err
 	}
@@ -88,7 +88,7 @@ func (p *platform) reset(ctx context.Context, in received) (wasOpen bool, err er
 	if err != nil {
 		return false, err
 	}
-	running, err := p.store.Reset(ctx, in.session)
+	running, err := p.store.Reset(ctx, in.Session)
 	if running == nil || err != nil {
 		return stopped && err == nil, err
 	}

@@ -207,7 +207,7 @@ func (t *turnRun) failureFor(err error) (ending store.Ending, final bool) {
 		ending = t.failure(store.Failed, err, modelFailure(failure.Kind))
 		ending.Withhold = failure.Kind == agent.FailureRejected || failure.Kind == agent.FailureTooLong
 	case errors.Is(err, errTurnTimeout):
-		ending = t.failure(store.TimedOut, err, turnTimedOut, shortDuration(t.settings.TurnTimeout))
+		ending = t.failure(store.TimedOut, err, turnTimedOut, phrase.Duration(t.settings.TurnTimeout))
 	case errors.Is(err, agent.ErrStepLimit):
 		ending = t.failure(store.StepLimit, err, stepLimit, t.settings.Agent.MaxSteps)
 	case errors.Is(err, agent.ErrCutBeforeAnswer):

@@ -57,12 +57,12 @@ func (p *platform) AcceptInvitation(ctx context.Context, invitation Invitation) 
 }
 
 // turnAway tells a stranger, in private and seldom, how to be admitted.
-func (p *platform) turnAway(ctx context.Context, in received) error {
+func (p *platform) turnAway(ctx context.Context, in Received) error {
 	if !in.At.Private {
 		return nil
 	}
-	return p.store.RequestPairing(ctx, in.session, in.From, func(code string) store.Outgoing {
-		return in.reply(notAdmitted.In(in.From.Language, phrase.Code(in.From.ID), phrase.Code("/pair "+code)))
+	return p.store.RequestPairing(ctx, in.Session, in.From, func(code string) store.Outgoing {
+		return in.Reply(notAdmitted.In(in.From.Language, phrase.Code(in.From.ID), phrase.Code("/pair "+code)))
 	})
 }
 
@@ -73,10 +73,10 @@ func Welcome(language string) string { return welcome.In(language) }
 func GroupWelcome(language string) string { return groupWelcome.In(language) }
 
 // pairCommand is "/pair", "/pair [approve] CODE", "/pair here", "/pair deny CODE" or "/pair revoke ID".
-func (p *platform) pairCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+func (p *platform) pairCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	switch {
 	case !in.From.Admin:
-		return in.say(adminsOnly), nil
+		return in.Say(adminsOnly), nil
 	case len(args) == 0 || strings.EqualFold(args[0], "list"):
 		return p.listPairings(ctx, in)
 	case len(args) == 1 && strings.EqualFold(args[0], "here"):
@@ -87,7 +87,7 @@ func (p *platform) pairCommand(ctx context.Context, in received, args []string) 
 	return reply, err
 }
 
-func (p *platform) decidePairing(ctx context.Context, in received, verb, who string) (store.Outgoing, error) {
+func (p *platform) decidePairing(ctx context.Context, in Received, verb, who string) (store.Outgoing, error) {
 	var known bool
 	var err error
 	switch verb {
@@ -98,26 +98,26 @@ func (p *platform) decidePairing(ctx context.Context, in received, verb, who str
 	default:
 		pairing, known, err := p.store.ApprovePairing(ctx, p.name, who, store.Welcomes{Person: Welcome, Group: GroupWelcome})
 		if !known {
-			return in.say(pairingUnknown), err
+			return in.Say(pairingUnknown), err
 		}
-		return in.say(pairingApproved, phrase.Code(label(pairing.Person))), err
+		return in.Say(pairingApproved, phrase.Code(label(pairing.Person))), err
 	}
 	if !known {
-		return in.say(pairingUnknown), err
+		return in.Say(pairingUnknown), err
 	}
-	return in.say(pairingRevoked, phrase.Code(who)), err
+	return in.Say(pairingRevoked, phrase.Code(who)), err
 }
 
 // pairHere admits the group in which an admin asks, such as one whose request has expired.
-func (p *platform) pairHere(ctx context.Context, in received) (store.Outgoing, error) {
+func (p *platform) pairHere(ctx context.Context, in Received) (store.Outgoing, error) {
 	if in.At.Private {
-		return in.say(pairHereInGroup), nil
+		return in.Say(pairHereInGroup), nil
 	}
 	group := agent.Speaker{ID: in.At.Chat, Name: in.ChatTitle, Language: in.From.Language}
-	return in.say(groupWelcome), p.store.AdmitGroup(ctx, agent.NewSessionID(p.name, in.At.Chat, ""), group)
+	return in.Say(groupWelcome), p.store.AdmitGroup(ctx, agent.NewSessionID(p.name, in.At.Chat, ""), group)
 }
 
-func (p *platform) listPairings(ctx context.Context, in received) (store.Outgoing, error) {
+func (p *platform) listPairings(ctx context.Context, in Received) (store.Outgoing, error) {
 	pairings, err := p.store.Pairings(ctx)
 	var lines []string
 	for _, pairing := range pairings {
@@ -126,7 +126,7 @@ func (p *platform) listPairings(ctx context.Context, in received) (store.Outgoin
 		}
 	}
 	if len(lines) == 0 {
-		return in.say(nobodyWaits), err
+		return in.Say(nobodyWaits), err
 	}
-	return in.reply(strings.Join(lines, "\n")), err
+	return in.Reply(strings.Join(lines, "\n")), err
 }

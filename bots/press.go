@@ -15,7 +15,7 @@ var toastDone = phrase.Phrase{En: "Done.", Zh: "已完成。"}
 
 // AcceptPress runs a button's command. The toast is the reply's first line, unless the reply is a list with new buttons.
 func (p *platform) AcceptPress(ctx context.Context, press Inbound) (toast string, err error) {
-	command, args := findCommand(press)
+	command, args := p.options.Commands.find(press)
 	if command == nil {
 		return "", p.Accept(ctx, press)
 	}

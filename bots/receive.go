@@ -16,28 +16,33 @@ import (
 // holdForMore is how long a turn waits for the rest of an album or a cut paste.
 const holdForMore = time.Second
 
-// received is an Inbound whose session, rights and language are known.
-type received struct {
+// Received is an Inbound whose session, rights and language are known.
+type Received struct {
 	Inbound
-	session  agent.SessionID
+	Session  agent.SessionID
+	platform *platform
 	settings *Settings
 }
 
-func (in received) key() string { return string(in.session.Platform()) + ":" + in.ID }
+// Key is the same for each delivery of the message.
+func (in Received) Key() string { return string(in.Session.Platform()) + ":" + in.ID }
 
-func (in received) caller() agent.Caller {
-	return agent.Caller{Session: in.session, Speaker: in.From, Private: in.At.Private}
+// Caller is the sender, as a tool would see them.
+func (in Received) Caller() agent.Caller {
+	return agent.Caller{Session: in.Session, Speaker: in.From, Private: in.At.Private}
 }
 
-func (in received) reply(markdown string) store.Outgoing {
+// Reply answers the message with Markdown.
+func (in Received) Reply(markdown string) store.Outgoing {
 	return store.Outgoing{
-		Session: in.session, To: store.Address(in.At), Kind: string(KindAnswer), Markdown: markdown,
+		Session: in.Session, To: store.Address(in.At), Kind: string(KindAnswer), Markdown: markdown,
 		Origin: store.Origin{Language: in.From.Language},
 	}
 }
 
-func (in received) say(sentence phrase.Phrase, args ...any) store.Outgoing {
-	return in.reply(sentence.In(in.From.Language, args...))
+// Say answers the message with a sentence in its sender's language.
+func (in Received) Say(sentence phrase.Phrase, args ...any) store.Outgoing {
+	return in.Reply(sentence.In(in.From.Language, args...))
 }
 
 // Accept stores ordinary messages together. A command is carried out at once,
@@ -63,7 +68,7 @@ func (p *platform) Accept(ctx context.Context, messages ...Inbound) error {
 			batch = nil
 			continue
 		}
-		command, args := findCommand(in.Inbound)
+		command, args := p.options.Commands.find(in.Inbound)
 		if command == nil {
 			batch = append(batch, incoming(in))
 			continue
@@ -81,17 +86,19 @@ func (p *platform) Accept(ctx context.Context, messages ...Inbound) error {
 
 // screen decides whether a message is for the bot, and from someone it may answer.
 // A group's other talk is kept here, if the bot listens.
-func (p *platform) screen(ctx context.Context, settings *Settings, message Inbound, batch []store.Incoming) (in received, wanted bool, err error) {
+func (p *platform) screen(ctx context.Context, settings *Settings, message Inbound, batch []store.Incoming) (in Received, wanted bool, err error) {
 	if !message.Addressed && message.Text == "" && len(message.Attachments) == 0 {
 		return in, false, nil
 	}
-	if message, wanted = p.withoutSignInSecrets(message); !wanted {
-		return in, false, nil
+	for _, filter := range p.options.Filters {
+		if !filter(&message) {
+			return in, false, nil
+		}
 	}
 	message.From = p.speaker(settings, message.From)
-	in = received{Inbound: message, settings: settings, session: agent.NewSessionID(p.name, message.At.Chat, message.At.Thread)}
+	in = Received{Inbound: message, platform: p, settings: settings, Session: agent.NewSessionID(p.name, message.At.Chat, message.At.Thread)}
 	if !in.At.Private {
-		if in.session, err = p.store.Original(ctx, in.session); err != nil {
+		if in.Session, err = p.store.Original(ctx, in.Session); err != nil {
 			return in, false, err
 		}
 	}
@@ -101,8 +108,8 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 		}
 	}
 	if in.Edited { // it can only change a message that was admitted or kept
-		waiting, err := p.store.Waiting(ctx, in.session)
-		wanted = slices.ContainsFunc(append(waiting, batch...), func(m store.Incoming) bool { return m.Key == in.key() })
+		waiting, err := p.store.Waiting(ctx, in.Session)
+		wanted = slices.ContainsFunc(append(waiting, batch...), func(m store.Incoming) bool { return m.Key == in.Key() })
 		if !wanted && err == nil && !in.At.Private {
 			err = p.overhear(ctx, in)
 		}
@@ -115,7 +122,7 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 		return in, wanted, err
 	}
 	if wanted, err = p.admits(ctx, in); errors.Is(err, errMembershipUnknown) {
-		return in, false, p.store.Handled(ctx, in.key(), in.say(membershipUnknown), maxUnsentReplies)
+		return in, false, p.store.Handled(ctx, in.Key(), in.Say(membershipUnknown), maxUnsentReplies)
 	}
 	if !wanted && err == nil {
 		err = p.turnAway(ctx, in)
@@ -124,10 +131,10 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 }
 
 // continuesLast reports whether an unaddressed message is the rest of what its sender has just said to the bot.
-func (p *platform) continuesLast(ctx context.Context, in received, batch []store.Incoming) (bool, error) {
-	open, err := p.store.Unanswered(ctx, in.session)
+func (p *platform) continuesLast(ctx context.Context, in Received, batch []store.Incoming) (bool, error) {
+	open, err := p.store.Unanswered(ctx, in.Session)
 	for _, earlier := range slices.Backward(append(open, batch...)) {
-		if earlier.Session == in.session && earlier.From.ID == in.From.ID && !earlier.Automatic() {
+		if earlier.Session == in.Session && earlier.From.ID == in.From.ID && !earlier.Automatic() {
 			justSaid := time.Since(earlier.ReceivedAt) < holdForMore
 			return earlier.HoldUntil.After(time.Now()) || justSaid && (in.Forwarded || in.MoreLikely && len(in.Attachments) > 0), err
 		}
@@ -135,9 +142,9 @@ func (p *platform) continuesLast(ctx context.Context, in received, batch []store
 	return false, err
 }
 
-func incoming(in received) store.Incoming {
+func incoming(in Received) store.Incoming {
 	message := store.Incoming{
-		Key: in.key(), Session: in.session, SentAt: in.SentAt, ReceivedAt: time.Now(),
+		Key: in.Key(), Session: in.Session, SentAt: in.SentAt, ReceivedAt: time.Now(),
 		From: in.From, At: store.Address(in.At), ChatTitle: in.ChatTitle, Text: strings.TrimSpace(in.Text), Quote: store.Quote(in.Quote),
 		Forwarded: in.Forwarded, RepeatsBot: in.RepeatsBot,
 	}
@@ -146,7 +153,7 @@ func incoming(in received) store.Incoming {
 			store.Attachment{Kind: string(attachment.Kind), Ref: attachment.Ref, Name: attachment.Name})
 	}
 	if parts := notUnderstoodMarks.FindAllString(in.Text+in.Quote.Text, 5); parts != nil {
-		slog.Warn("part of a message was not understood", "session", in.session, "parts", parts)
+		slog.Warn("part of a message was not understood", "session", in.Session, "parts", parts)
 	}
 	if in.MoreLikely {
 		message.HoldUntil = message.ReceivedAt.Add(holdForMore)

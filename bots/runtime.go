@@ -14,7 +14,6 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/metrics"
@@ -39,14 +38,11 @@ type Options struct {
 	Sandbox  *sandbox.Sandbox
 	Metrics  *metrics.Metrics
 	Skills   Skills
-	// Accounts serves /connect and /disconnect. It may be nil.
-	Accounts *accounts.Manager
+	Commands Commands
+	// Filters see each message before it is stored. One may change it, or drop it by returning false.
+	Filters []func(*Inbound) (wanted bool)
 	// FireSchedules puts due schedules into their inboxes.
 	FireSchedules func(ctx context.Context) error
-	// ResumeSchedule, if set, lets /schedules resume a paused schedule. Its errors are shown in the chat.
-	ResumeSchedule func(ctx context.Context, caller agent.Caller, id int64) error
-	// Undo carries out /undo, and returns its reply. key is the same when the platform delivers the command again.
-	Undo func(ctx context.Context, caller agent.Caller, key string) (markdown string, err error)
 	// MaxSessions is the most turns that run at once.
 	MaxSessions int
 	// Only, if set, is the one session that this process runs.
@@ -90,8 +86,6 @@ type Settings struct {
 	Steering bool
 	// Hooks are by name.
 	Hooks map[string]Hook
-	// Console, if set, gives /console its links.
-	Console WebConsole
 }
 
 // Runtime connects adapters, the store and the agent.

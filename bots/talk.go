@@ -56,17 +56,17 @@ func (p *platform) listens(ctx context.Context, settings *Settings, session agen
 }
 
 // overhear keeps a group's message that starts no turn, or its edit, if the bot listens there.
-func (p *platform) overhear(ctx context.Context, in received) error {
-	if listens, err := p.listens(ctx, in.settings, in.session); !listens {
+func (p *platform) overhear(ctx context.Context, in Received) error {
+	if listens, err := p.listens(ctx, in.settings, in.Session); !listens {
 		return err
 	}
 	message := incoming(in)
 	talk := store.Talk{
-		Key: message.Key, Session: in.session, SaidAt: message.ReceivedAt,
+		Key: message.Key, Session: in.Session, SaidAt: message.ReceivedAt,
 		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: fmt.Sprintf("%.*s", maxKeptRunes, message.Text), Attachments: message.Attachments,
 	}
 	if !in.RepeatsBot || !in.Forwarded {
-		if err := (links.Book{Store: p.store, Session: in.session}).AddLinked(ctx, links.In(talk.Text)); err != nil {
+		if err := (links.Book{Store: p.store, Session: in.Session}).AddLinked(ctx, links.In(talk.Text)); err != nil {
 			return err
 		}
 	}
@@ -81,7 +81,7 @@ func (p *platform) overhear(ctx context.Context, in received) error {
 		defer cancel()
 		talk.From.Name = namer.NameOf(lookup, talk.From.ID)
 	}
-	announcement := in.say(listeningOn)
+	announcement := in.Say(listeningOn)
 	announcement.Kind = string(KindNotice)
 	return p.store.KeepTalk(ctx, talk, announcement)
 }

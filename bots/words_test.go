@@ -79,7 +79,7 @@ func TestEverySkillIDFitsIntoAButtonAsOneWord(t *testing.T) {
 	seen := map[string]bool{}
 	for _, id := range []string{"cap_files", "my  notes", "my notes", strings.Repeat("长", 21), strings.Repeat("a", 63) + "1", strings.Repeat("a", 63) + "2"} {
 		text := "/skills off " + buttonID(id)
-		_, args := findCommand(Inbound{Text: text, Addressed: true})
+		_, args := Commands{}.find(Inbound{Text: text, Addressed: true})
 		assert.Equal(t, []string{"off", buttonID(id)}, args)
 		assert.LessOrEqual(t, len(text), 64)
 		assert.False(t, seen[text], id)

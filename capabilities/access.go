@@ -90,6 +90,7 @@ func (a Access) unmatched(group string, tools []Tool) (warnings []string) {
 	return warnings
 }
 
+// goesBy also takes the prefixed name that a built-in tool had in an earlier release, so that no rule stops covering it.
 func (t Tool) goesBy(name string) bool {
-	return name == t.Name || slices.Contains(t.Aliases, name)
+	return name == t.Name || name == "cap_"+t.Name || name == "_"+t.Name || slices.Contains(t.Aliases, name)
 }

@@ -183,7 +183,7 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 	if inbound.Text == "" && len(inbound.Attachments) == 0 {
 		inbound.Text = "[a message without text]"
 	}
-	command := bots.IsCommand(body.text) && !body.mentionsOtherBot
+	command := a.options.Commands.Has(body.text) && !body.mentionsOtherBot
 	inbound.Addressed = inbound.At.Private || body.mentionsBot || command
 	if m.ThreadID != "" {
 		a.threads.put(m.ThreadID, m.ID)
@@ -216,7 +216,7 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 // language stands in for the tag that Feishu's events lack. Words speak for
 // themselves; a command or a picture is taken for Chinese on Feishu, and not on Lark.
 func (a *Adapter) language(text string) string {
-	wordless := text == "" || bots.IsCommand(text)
+	wordless := text == "" || a.options.Commands.Has(text)
 	if wordless && a.options.APIURL == defaultAPIURL || strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
 		return "zh"
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	Streaming bool
 	// Zero lifts a rate limit.
 	MessagesPerSecond, ChatMessagesPerMinute int
+	// Commands are the features' chat commands.
+	Commands bots.Commands
 	// Zone is where the times of shared events and forwarded messages are given: the machine's when nil.
 	Zone *time.Location
 	// MentionIDs writes a mention as "@Ann (ou_…)", for tools that take people by id.

@@ -45,7 +45,7 @@ func (a *Adapter) addQuote(ctx context.Context, in *bots.Inbound, id string) err
 	if body.text == "" && len(body.attachments) > 0 {
 		in.Quote.Text = "[" + string(body.attachments[0].Kind) + " " + body.attachments[0].Name + "]"
 	}
-	if byBot || bots.IsCommand(in.Text) || !a.firstInThread(*in) {
+	if byBot || a.options.Commands.Has(in.Text) || !a.firstInThread(*in) {
 		return nil
 	}
 	in.Attachments = append(in.Attachments, body.attachments...)

@@ -21,7 +21,7 @@ const likelyCutLength = 3000
 var commandPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/\w+)(?:@(\w+))?(?:\s|$)`) })
 
 // inbound returns the update as the runtime takes it, unless it is none of the bot's business.
-func (u update) inbound(me *models.User) (bots.Inbound, bool) {
+func (u update) inbound(me *models.User, commands bots.Commands) (bots.Inbound, bool) {
 	if p := u.Press; p != nil && p.Message != nil && p.Data != "" {
 		at := p.Message.address()
 		return bots.Inbound{
@@ -57,7 +57,7 @@ func (u update) inbound(me *models.User) (bots.Inbound, bool) {
 			in.Text = name + in.Text[len(name+"@"+addressee):]
 			in.Addressed = true
 		}
-		in.Addressed = in.Addressed || bots.IsCommand(in.Text)
+		in.Addressed = in.Addressed || commands.Has(in.Text)
 	}
 	if description := m.description(); description != "" {
 		in.Text = strings.TrimSpace(description + "\n" + in.Text)
@@ -67,7 +67,7 @@ func (u update) inbound(me *models.User) (bots.Inbound, bool) {
 			return bots.Inbound{}, false
 		}
 		in.Text = u.unknownKind()
-	} else if u.partial && !bots.IsCommand(in.Text) {
+	} else if u.partial && !commands.Has(in.Text) {
 		in.Text += "\n" + bots.NotUnderstood("the rest of this message")
 	}
 	in.Addressed = in.Addressed || at.Private

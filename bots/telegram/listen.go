@@ -115,7 +115,7 @@ func (l *listener) deliver(ctx context.Context, updates []json.RawMessage) error
 			if err := l.invite(ctx, invitation); err != nil {
 				return fmt.Errorf("ask the admins about Telegram group %s: %w", invitation.Chat, err)
 			}
-		} else if in, ok := update.inbound(l.me); ok {
+		} else if in, ok := update.inbound(l.me, l.options.Commands); ok {
 			batch = append(batch, l.complete(update, in)...)
 		}
 	}
@@ -153,13 +153,13 @@ func (a *Adapter) answerPress(ctx context.Context, id string) {
 }
 
 func (a *Adapter) publishMenu(ctx context.Context) {
-	if a.options.Menu == nil {
+	if len(a.options.Commands) == 0 {
 		return
 	}
 	// English has no code, which makes it the menu for every other language.
 	for _, menu := range []struct{ language, code string }{{"en", ""}, {"zh", "zh"}} {
 		params := &bot.SetMyCommandsParams{LanguageCode: menu.code, Commands: []models.BotCommand{}}
-		for _, entry := range a.options.Menu(menu.language) {
+		for _, entry := range a.options.Commands.Menu(menu.language) {
 			params.Commands = append(params.Commands, models.BotCommand{Command: entry.Name, Description: entry.Description})
 		}
 		err := a.call(ctx, a.timeouts.request, func(ctx context.Context) error {

@@ -3,7 +3,6 @@ package telegram
 import (
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -179,9 +178,7 @@ func TestNewNamesTheBadSetting(t *testing.T) {
 }
 
 func TestTheMenuIsSetWithoutDelayingMessages(t *testing.T) {
-	r := newRig(t, faketelegram.Options{}, Options{Menu: func(language string) []bots.MenuEntry {
-		return []bots.MenuEntry{{Name: "help", Description: language}}
-	}})
+	r := newRig(t, faketelegram.Options{}, Options{Commands: bots.Commands{{Name: "tea", Help: bots.Phrase{En: "en", Zh: "茶"}}}})
 	release := make(chan struct{})
 	r.server.Intercept(func(request faketelegram.Request) *faketelegram.Fault {
 		if request.Method == "setMyCommands" {
@@ -196,7 +193,8 @@ func TestTheMenuIsSetWithoutDelayingMessages(t *testing.T) {
 	assert.Len(t, r.received(r.say("hi")), 1)
 	close(release)
 	require.NoError(t, r.server.Await(r.ctx, func() bool { return r.server.Calls("setMyCommands") == 2 }))
-	assert.Equal(t, []string{"help: en", "help: zh"}, slices.Concat(r.server.Menu(""), r.server.Menu("zh")))
+	assert.Contains(t, r.server.Menu(""), "tea: en")
+	assert.Contains(t, r.server.Menu("zh"), "tea: 茶")
 }
 
 func TestTheWebhookTakesOnlyTelegramsUpdates(t *testing.T) {

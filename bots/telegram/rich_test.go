@@ -63,7 +63,7 @@ func FuzzUpdate(f *testing.F) {
 	}
 	f.Add(`{"callback_query":{"id":"1","data":"/stop","message":{"chat":{"id":1}}}}`)
 	f.Fuzz(func(t *testing.T, raw string) {
-		if in, ok := decodeUpdate([]byte(raw)).inbound(&models.User{ID: 1, Username: "skillgate_bot"}); ok {
+		if in, ok := decodeUpdate([]byte(raw)).inbound(&models.User{ID: 1, Username: "skillgate_bot"}, nil); ok {
 			assert.NotEmpty(t, in.ID)
 			assert.True(t, in.Text != "" || len(in.Attachments) > 0, "nothing reaches the model empty")
 			assert.True(t, utf8.ValidString(in.Text))

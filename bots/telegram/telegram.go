@@ -49,8 +49,8 @@ type Options struct {
 	ChatMessagesPerMinute  int
 	GroupMessagesPerMinute int
 
-	// Menu lists the chat commands in "en" or "zh". It may be nil.
-	Menu func(language string) []bots.MenuEntry
+	// Commands are the features' chat commands. With any, the menu is published.
+	Commands bots.Commands
 }
 
 // Adapter is one Telegram bot. In webhook mode it is also the handler of the updates.

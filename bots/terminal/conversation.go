@@ -141,7 +141,7 @@ func (c *conversation) decide(ctx context.Context) error {
 
 func (c *conversation) send(ctx context.Context, text string) (id string, err error) {
 	var attachments []bots.Attachment
-	if id = rand.Text(); text != "" && isCommand(text) {
+	if id = rand.Text(); text != "" && c.options.Commands.Has(text) {
 		id = commandMark + id
 	} else {
 		attachments, c.attachments = c.attachments, nil

@@ -20,6 +20,8 @@ type Options struct {
 	Session agent.SessionID
 	// Store is only read, to learn whether the session has work left.
 	Store *store.Store
+	// Commands are the features' chat commands.
+	Commands bots.Commands
 	// Message, if set, is the only one: the chat ends with its answer.
 	Message string
 	// Files, if set, go with the first message that is no command, or alone if the input has none.

@@ -3,7 +3,6 @@ package terminal
 import (
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -13,12 +12,6 @@ import (
 
 // commandMark starts the id of a chat command, whose answer is the bot's and not the model's.
 const commandMark = "/"
-
-func isCommand(text string) bool {
-	return slices.ContainsFunc(bots.Menu("en"), func(entry bots.MenuEntry) bool {
-		return strings.EqualFold(strings.Fields(text)[0], "/"+entry.Name)
-	})
-}
 
 // worded leaves the model's Markdown as it was written, and takes the markup out of the bot's own sentences.
 func worded(message bots.Outbound) string {

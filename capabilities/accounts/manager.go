@@ -1,8 +1,10 @@
 package accounts
 
 import (
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,20 +38,38 @@ type Manager struct {
 	store    *store.Store
 	sealer   sealer
 	services atomic.Pointer[[]Service]
+
+	mu sync.Mutex
+	// offers holds the services by the feature that has them.
+	offers map[string][]Service
 }
 
 // New returns a Manager with no services. It touches neither the store nor the key.
 func New(options Options) *Manager {
-	m := &Manager{options: options, store: options.Store, sealer: sealer{key: options.Key, keyFile: options.KeyFile}}
-	m.Configure(nil)
+	m := new(Manager)
+	m.setUp(options)
 	return m
 }
 
-// Configure replaces the services. Their names must differ.
-func (m *Manager) Configure(services []Service) { m.services.Store(&services) }
+func (m *Manager) setUp(options Options) {
+	m.options, m.store, m.sealer = options, options.Store, sealer{key: options.Key, keyFile: options.KeyFile}
+	m.offers = map[string][]Service{}
+	m.Offer("", nil)
+}
 
-// InUse reports whether there is any service. m may be nil.
-func (m *Manager) InUse() bool { return m != nil && len(*m.services.Load()) > 0 }
+// Offer replaces the services that one feature has. All names must differ.
+func (m *Manager) Offer(feature string, services []Service) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.offers[feature] = services
+	var all []Service
+	for _, name := range slices.Sorted(maps.Keys(m.offers)) {
+		all = append(all, m.offers[name]...)
+	}
+	m.services.Store(&all)
+}
+
+func (m *Manager) inUse() bool { return len(*m.services.Load()) > 0 }
 
 func (m *Manager) service(name string) (Service, bool) {
 	all := *m.services.Load()

@@ -100,7 +100,7 @@ type node struct {
 func newNode(t *testing.T, place store.Options, flow accounts.Flow) node {
 	db := storetest.OpenAt(t, place)
 	n := node{accounts.New(accounts.Options{Store: db, Key: testKey, PublicURL: "https://bot.example.org/chat/"}), t, db}
-	n.Configure([]accounts.Service{{Name: "tracker", Flow: flow}})
+	n.Offer("test", []accounts.Service{{Name: "tracker", Flow: flow}})
 	return n
 }
 

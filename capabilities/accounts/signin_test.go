@@ -106,7 +106,7 @@ func TestAnAnonymousAdminHasNoAccount(t *testing.T) {
 func TestOnlyServicesThatAPersonMayUseAreListed(t *testing.T) {
 	t.Parallel()
 	m := accounts.New(accounts.Options{Store: storetest.Open(t), Key: testKey, Allows: func(_ agent.Speaker, group string) bool { return group == "open" }})
-	m.Configure([]accounts.Service{
+	m.Offer("test", []accounts.Service{
 		{Name: "tracker", Groups: []string{"open"}}, {Name: "payroll", Groups: []string{"closed"}}, {Name: "feishu", Groups: []string{"open"}, Platform: agent.Feishu},
 	})
 	for _, args := range [][]string{nil, {"payroll"}, {"feishu"}} {

@@ -63,7 +63,7 @@ func TestTokensOpenOnlyForTheirOwnerAudienceAndKey(t *testing.T) {
 
 	for key, audience := range map[string]string{testKey: "another server", "another key": ""} {
 		other := accounts.New(accounts.Options{Store: n.store, Key: key})
-		other.Configure([]accounts.Service{{Name: "tracker", Audience: audience}})
+		other.Offer("test", []accounts.Service{{Name: "tracker", Audience: audience}})
 		_, err = other.Account(t.Context(), "tracker", ann)
 		assert.ErrorIs(t, err, accounts.ErrNotConnected)
 	}
@@ -75,7 +75,7 @@ func TestTheKeyFileIsMadeOnFirstUseAndItsTextWorksAsTheKey(t *testing.T) {
 	t.Parallel()
 	file, db := filepath.Join(t.TempDir(), "accounts.key"), storetest.Open(t)
 	n := node{accounts.New(accounts.Options{Store: db, KeyFile: file}), t, db}
-	n.Configure([]accounts.Service{{Name: "tracker", Flow: new(codeFlow)}})
+	n.Offer("test", []accounts.Service{{Name: "tracker", Flow: new(codeFlow)}})
 	n.connect(ann)
 	assert.NoFileExists(t, file)
 	n.signIn(ann)

@@ -33,7 +33,7 @@ func (m *Manager) Run(ctx context.Context) {
 			return
 		case <-ticks:
 		}
-		if !m.InUse() {
+		if !m.inUse() {
 			continue
 		}
 		due, err := m.store.SignInsToPoll(ctx)

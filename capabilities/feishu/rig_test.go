@@ -59,7 +59,7 @@ func newRig(t *testing.T, s *store.Store, asPerson bool) *rig {
 	}
 	w := New(Options{AppID: r.AppID, AppSecret: r.AppSecret, APIURL: r.URL, AccountsURL: r.URL, Accounts: r.accounts, Sandbox: r.box, Zone: time.UTC})
 	if asPerson {
-		r.accounts.Configure(w.Services())
+		r.accounts.Offer("test", w.Services())
 	}
 	_, err = r.gate.Configure(capabilities.Options{Groups: w.Groups(), AlwaysActive: []string{"feishu_docs", "feishu_tables", "feishu_calendar", "feishu_tasks"}})
 	require.NoError(t, err)

@@ -14,14 +14,14 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
-	"skillgate/internal/confine/child/jobs"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) {
-	jobs.Main()
+	child.Main(Feature().Jobs...)
 	os.Exit(m.Run())
 }
 

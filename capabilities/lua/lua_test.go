@@ -13,15 +13,14 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == ChildCommand {
-		RunChild()
-	}
+	child.Main(scriptJob)
 	os.Exit(m.Run())
 }
 

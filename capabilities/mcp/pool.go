@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
-	"slices"
 	"sync"
 	"time"
 	"unicode/utf8"
@@ -34,8 +33,6 @@ type Options struct {
 	Dir string
 	// Version is told to servers, with the program's name.
 	Version string
-	// Reserved are the names of the built-in tools, which no server's tool gets.
-	Reserved []string
 	// Sandbox keeps the pictures, sounds and blobs of results. Without it they are only described.
 	Sandbox *sandbox.Sandbox
 	// Accounts keeps the accounts of servers with OAuth. It must be configured with the pool's Services.
@@ -87,14 +84,17 @@ func NewPool(options Options) *Pool {
 // Configure replaces the pool's servers and returns a group for each, in order.
 // An unchanged server keeps its connection. A changed or removed one is closed
 // in the background, and the group returned for it earlier stops working.
-func (p *Pool) Configure(servers []Server) []capabilities.Group {
+func (p *Pool) Configure(servers []Server) []capabilities.Group { return p.configure(servers, nil) }
+
+// configure is Configure beside built-in tools, whose names no server's tool gets.
+func (p *Pool) configure(servers []Server, reserved []string) []capabilities.Group {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	former := p.sources
 	p.sources = make(map[string]*source, len(servers))
 	groups := make([]capabilities.Group, len(servers))
 	for i, server := range servers {
-		names := newNamespace(server.Name, servers, p.options.Reserved)
+		names := newNamespace(server.Name, servers, reserved)
 		s := former[server.Name]
 		if s != nil && reflect.DeepEqual(s.server, server) && reflect.DeepEqual(s.names, names) {
 			delete(former, server.Name)
@@ -108,19 +108,6 @@ func (p *Pool) Configure(servers []Server) []capabilities.Group {
 		s.close()
 	}
 	return groups
-}
-
-// Claimant names the server that may have a tool of this name, or is empty. It contacts none.
-func (p *Pool) Claimant(tool string) string {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	for name, s := range p.sources {
-		listed := func(wanted string) bool { return wanted == tool || s.names.name(wanted) == tool }
-		if s.names.owns(tool) && (len(s.server.Tools) == 0 || slices.ContainsFunc(s.server.Tools, listed)) {
-			return name
-		}
-	}
-	return ""
 }
 
 // Close ends every connection for good, and waits until the child processes are gone.

@@ -16,7 +16,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/capabilities/files"
-	"skillgate/internal/confine/child/jobs"
+	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/sheet"
@@ -25,7 +25,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	jobs.Main()
+	child.Main(append(Feature().Jobs, files.Feature().Jobs...)...)
 	os.Exit(m.Run())
 }
 

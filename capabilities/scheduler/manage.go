@@ -87,12 +87,6 @@ func (s *Scheduler) pause(ctx context.Context, caller agent.Caller, args schedul
 	return describe(schedule), withoutCause(err)
 }
 
-// Resume lets a paused schedule run again, as scheduler_resume does. Its errors are fit for a chat.
-func (s *Scheduler) Resume(ctx context.Context, caller agent.Caller, id int64) error {
-	_, err := s.resume(ctx, caller, scheduleID{id})
-	return err
-}
-
 // resume skips the runs of the pause, except that a single run is made up at once.
 func (s *Scheduler) resume(ctx context.Context, caller agent.Caller, args scheduleID) (entry, error) {
 	schedule, err := s.changeable(ctx, caller, args.ID)
@@ -113,8 +107,12 @@ func (s *Scheduler) resume(ctx context.Context, caller agent.Caller, args schedu
 	return describe(schedule), withoutCause(err)
 }
 
-// changeable returns a schedule of the caller's session that the caller may
-// change. It runs with its creator's rights, so other members may not.
+// mayChange keeps other members from a schedule, since it runs with its creator's rights.
+func mayChange(caller agent.Caller, schedule store.Schedule) bool {
+	return schedule.Creator.ID == caller.Speaker.ID || caller.Speaker.Admin || caller.Console
+}
+
+// changeable returns a schedule of the caller's session that the caller may change.
 func (s *Scheduler) changeable(ctx context.Context, caller agent.Caller, id int64) (store.Schedule, error) {
 	schedules, err := s.store.Schedules(ctx, caller.Session)
 	if err != nil {
@@ -124,7 +122,7 @@ func (s *Scheduler) changeable(ctx context.Context, caller agent.Caller, id int6
 	if i < 0 {
 		return store.Schedule{}, notFound(id)
 	}
-	if schedules[i].Creator.ID != caller.Speaker.ID && !caller.Speaker.Admin && !caller.Console {
+	if !mayChange(caller, schedules[i]) {
 		return store.Schedule{}, fmt.Errorf("only its creator or an admin may change schedule %d", id)
 	}
 	return schedules[i], nil

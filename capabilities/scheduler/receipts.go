@@ -11,19 +11,13 @@ var (
 	scheduleRemoved = phrase.Phrase{En: "⏰ I removed schedule %d (%s):", Zh: "⏰ 已删除定时任务 %d（%s）："}
 	schedulePaused  = phrase.Phrase{En: "⏰ I paused schedule %d (%s):", Zh: "⏰ 已暂停定时任务 %d（%s）："}
 	scheduleResumed = phrase.Phrase{En: "⏰ I resumed schedule %d (%s):", Zh: "⏰ 已恢复定时任务 %d（%s）："}
-	runsEvery       = phrase.Phrase{En: "every %s", Zh: "每 %s"}
 )
 
 // receipts tells the chat of a change that the model made after outside text. verb is what /schedules takes it back with.
 func receipts(caller agent.Caller, sentence phrase.Phrase, schedule store.Schedule, verb string) []store.Receipt {
-	language, when := caller.Speaker.Language, schedule.NextAt.Format("2006-01-02 15:04 MST")
-	if zone, err := loadZone(schedule.Timezone); err == nil {
-		when = schedule.NextAt.In(zone).Format("2006-01-02 15:04 MST")
-	}
-	if schedule.Cron != "" {
-		when = phrase.Code(schedule.Cron)
-	} else if schedule.Every > 0 {
-		when = runsEvery.In(language, schedule.Every)
+	language, when := caller.Speaker.Language, nextRun(schedule)
+	if schedule.Cron != "" || schedule.Every > 0 {
+		when = rhythm(schedule, language)
 	}
 	return store.ReceiptsFor(caller, func(id int64) string { return sentence.In(language, id, when) }, schedule.Prompt, "/schedules "+verb)
 }

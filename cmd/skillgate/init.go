@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillgate/app"
 	"skillgate/config"
 	"skillgate/internal/confine/atomicfile"
 	"skillgate/internal/logging"
@@ -88,7 +89,7 @@ func (c initCommand) Run(ctx context.Context, path configFlag) error {
 		{botStage, s.askBot, platforms.Probes, []*string{&s.Platform, &s.TelegramToken, &s.FeishuAppID, &s.FeishuAppSecret}},
 		{modelStage, s.askModel, ops.ModelProbes, []*string{&s.Provider, &s.BaseURL, &s.APIKey, &s.Model}},
 		{adminStage, s.askAdmin, nil, []*string{&s.Admin}},
-		{searchStage, s.askSearch, ops.SearchProbes, []*string{&s.Search, &s.SearchKey, &s.SearchURL}},
+		{searchStage, s.askSearch, func(c *config.Config) []check.Probe { return check.Named("search", app.Probes(ctx, c)) }, []*string{&s.Search, &s.SearchKey, &s.SearchURL}},
 		{zoneStage, s.askZone, nil, []*string{&s.Timezone}},
 		{workspaceStage, s.askWorkspace, nil, []*string{&s.FeishuWorkspace}},
 	} {

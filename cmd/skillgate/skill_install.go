@@ -30,7 +30,7 @@ func (c skillInstallCommand) Run(ctx context.Context, path configFlag) error {
 		return err
 	}
 	logging.Level.Set(slog.LevelError) // the notes on other skills are beside the point
-	catalog, _, err := app.Inspect(settings)
+	catalog, err := app.Catalog(settings)
 	if err != nil {
 		return err
 	}

@@ -1,5 +1,5 @@
-// Command embed runs Skillgate inside another program, with one more tool group
-// and one more platform. Each line that is typed is a message.
+// Command embed runs Skillgate inside another program, with one more tool group,
+// one more chat command and one more platform. Each line that is typed is a message.
 package main
 
 import (
@@ -18,6 +18,7 @@ import (
 	"skillgate/bots"
 	"skillgate/capabilities"
 	"skillgate/config"
+	"skillgate/feature"
 )
 
 func main() {
@@ -36,6 +37,7 @@ func run(ctx context.Context, configFile string, in io.Reader, out io.Writer, mo
 	}
 	return app.Run(ctx, settings, append(more,
 		app.WithGroup(words),
+		app.WithFeature(jotter),
 		app.WithPlatform(lines{in, out}, bots.Roster{Allow: []string{"me"}}))...)
 }
 
@@ -59,6 +61,17 @@ type countResult struct {
 func countWords(_ context.Context, _ agent.Caller, args countArgs) (countResult, error) {
 	return countResult{Words: len(strings.Fields(args.Text))}, nil
 }
+
+// jotter is a feature: the chat command /jot, which saves its words among the session's files.
+var jotter = feature.Feature{Name: "jotter", Open: func(host *feature.Host) (feature.Parts, error) {
+	jot := func(_ context.Context, in bots.Received, words []string) (bots.Reply, error) {
+		if _, err := host.Files(in.Caller()).Write("jot.txt", strings.NewReader(strings.Join(words, " "))); err != nil {
+			return in.Reply("Not saved: " + err.Error()), nil
+		}
+		return in.Reply("Saved as jot.txt."), nil
+	}
+	return feature.Parts{Commands: []bots.Command{{Name: "jot", Help: bots.Phrase{En: "Save a line", Zh: "保存一行文字"}, Run: jot}}}, nil
+}}
 
 // lines is a platform with one chat and one person. Skillgate adds admission,
 // storage, chat commands and retries.

@@ -55,3 +55,25 @@ func TestALineIsAnsweredWithTheAddedTool(t *testing.T) {
 		t.Error("the bot did not stop cleanly:", err)
 	}
 }
+
+func TestTheAddedCommandWritesInTheSessionsFiles(t *testing.T) {
+	configFile := filepath.Join(t.TempDir(), "skillgate.yaml")
+	if err := os.WriteFile(configFile, []byte("files: {dir: files}\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	answers, out := io.Pipe()
+	go func() {
+		out.CloseWithError(run(ctx, configFile, strings.NewReader("/jot buy milk\n"), out, app.WithModel(counter{})))
+	}()
+
+	answer, err := bufio.NewReader(answers).ReadString('\n')
+	saved, _ := os.ReadFile(filepath.Join(filepath.Dir(configFile), "files", "jot.txt"))
+	if string(saved) != "buy milk" {
+		t.Errorf("the file holds %q, after the answer %q (%v)", saved, answer, err)
+	}
+	stop()
+	if _, err := io.ReadAll(answers); err != nil {
+		t.Error("the bot did not stop cleanly:", err)
+	}
+}

@@ -7,11 +7,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/openai"
-	"skillgate/capabilities/accounts"
-	"skillgate/capabilities/mcp"
 	"skillgate/config"
-	"skillgate/internal/build"
-	"skillgate/internal/confine/address"
 )
 
 // Provider describes one model behind one API.
@@ -43,27 +39,4 @@ func Price(p *config.Price) *agent.Price {
 		price.CacheWrite = new(agent.MoneyOf(*p.CacheWrite))
 	}
 	return price
-}
-
-// MCPServer describes the server mcp.NAME.
-func MCPServer(name string, s config.MCPServer) mcp.Server {
-	server := mcp.Server{
-		Name: name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env,
-		URL: s.URL, Headers: s.Headers, Tools: s.Tools, Timeout: s.Timeout, AcceptDefaults: s.AcceptDefaults,
-	}
-	if o := s.OAuth; o != nil {
-		server.OAuth = &mcp.OAuth{
-			Shared: o.Per == "bot", ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes, ClientCredentials: o.Grant == "client_credentials",
-		}
-	}
-	return server
-}
-
-// MCPOptions is what all servers share. Addresses that they name for signing in pass web_fetch's address rule.
-func MCPOptions(c *config.Config, manager *accounts.Manager) (mcp.Options, error) {
-	guard, err := address.NewGuard(c.Web.AllowPrivate, c.Web.Proxy)
-	if err != nil {
-		return mcp.Options{}, err
-	}
-	return mcp.Options{Dir: c.Source.Dir, Version: build.Version(), Accounts: manager, Discovery: guard.Transport()}, nil
 }

@@ -170,7 +170,7 @@ func (page *accessView) judge(v *visit) error {
 		return nil
 	}
 	_, user, _ := strings.Cut(page.Person.Person, ":")
-	speaker, admitted, err := v.console.runtime.Standing(v.ctx, session, private, user)
+	speaker, admitted, err := v.console.runtime().Standing(v.ctx, session, private, user)
 	if err != nil {
 		return err
 	}

@@ -144,7 +144,7 @@ func stopTurn(v *visit) error {
 		return err
 	}
 	turn := number(v.query("turn"))
-	stopped, err := v.console.runtime.StopTurn(v.ctx, chat.Session, turn, v.operator)
+	stopped, err := v.console.runtime().StopTurn(v.ctx, chat.Session, turn, v.operator)
 	if !stopped {
 		return cmp.Or(err, v.tooLate())
 	}

@@ -9,15 +9,19 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/bots"
 	"skillgate/capabilities"
 	"skillgate/config"
+	"skillgate/feature"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/check"
 	"skillgate/internal/store"
 )
 
@@ -30,29 +34,13 @@ const (
 //go:embed static templates zh.json
 var embedded embed.FS
 
-// Options is what a Console is made of.
-type Options struct {
-	Config  *config.Config
-	Store   *store.Store
-	Gate    *capabilities.Gate
-	Sandbox *sandbox.Sandbox
-	Runtime Runtime
-	// Node describes the process that serves the console.
-	Node func() store.Node
-}
-
-// Runtime is what the console needs of a bots.Runtime.
-type Runtime interface {
-	StopTurn(ctx context.Context, session agent.SessionID, id int64, actor string) (stopped bool, err error)
-	Standing(ctx context.Context, session agent.SessionID, private bool, user string) (speaker agent.Speaker, admitted bool, err error)
-}
-
 // Console is an http.Handler. Who is signed in is kept in the store, so any node can serve any request.
 type Console struct {
 	store   *store.Store
 	gate    *capabilities.Gate
 	sandbox *sandbox.Sandbox
-	runtime Runtime
+	runtime func() *bots.Runtime
+	probes  func(context.Context, *config.Config) []check.Probe
 	node    func() store.Node
 	config  atomic.Pointer[config.Config]
 	zone    *time.Location
@@ -60,35 +48,33 @@ type Console struct {
 	base   string
 	secure bool
 
-	handler   http.Handler
+	handler   func() http.Handler
 	languages map[string]func() *language
 	reports   reportCache
 	directory directory
 }
 
 // New returns a console. It reads no template and no row until a page is asked for.
-func New(options Options) *Console {
-	public, _ := url.Parse(options.Config.Console.PublicURL) // the config has checked it
+func New(host *feature.Host) *Console {
+	public, _ := url.Parse(host.Config.Console.PublicURL) // the config has checked it
 	c := &Console{
-		store: options.Store, gate: options.Gate, sandbox: options.Sandbox, runtime: options.Runtime, node: options.Node,
-		zone: options.Config.Location(), base: public.Path, secure: public.Scheme == "https",
+		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes,
+		zone: host.Config.Location(), base: public.Path, secure: public.Scheme == "https",
 	}
-	c.config.Store(options.Config)
+	c.config.Store(host.Config)
 	c.languages = c.newLanguages()
-	logging.Hide(options.Config.Source.Secrets)
+	logging.Hide(host.Config.Source.Secrets)
 
 	protection := http.NewCrossOriginProtection()
 	if public.Host != "" { // a proxy may pass on another Host
 		_ = protection.AddTrustedOrigin(public.Scheme + "://" + public.Host) // a scheme and a host are an origin
 	}
-	c.handler = protection.Handler(c.routes())
+	c.handler = sync.OnceValue(func() http.Handler { return protection.Handler(c.routes()) })
 	return c
 }
 
-// Reconfigure applies a reloaded config, and signs out whoever is no longer an operator.
-func (c *Console) Reconfigure(ctx context.Context, next *config.Config) {
-	c.config.Store(next)
-	if err := c.store.RevokePasses(ctx, ops.Operator{Config: next}.MayOperate); err != nil {
+func (c *Console) signOutFormerOperators(ctx context.Context) {
+	if err := c.store.RevokePasses(ctx, c.operator().MayOperate); err != nil {
 		slog.Warn("former operators' sign-ins were not deleted; they are refused all the same", "error", err)
 	}
 }
@@ -157,9 +143,9 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case c.base != "" && r.URL.Path == c.base:
 		http.Redirect(w, r, c.base+"/", http.StatusSeeOther)
 	case c.base != "" && strings.HasPrefix(r.URL.Path, c.base+"/"):
-		http.StripPrefix(c.base, c.handler).ServeHTTP(w, r)
+		http.StripPrefix(c.base, c.handler()).ServeHTTP(w, r)
 	default:
-		c.handler.ServeHTTP(w, r)
+		c.handler().ServeHTTP(w, r)
 	}
 }
 

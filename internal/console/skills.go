@@ -69,7 +69,7 @@ func testServer(v *visit) error {
 	if _, known := v.ops.Config.MCP[name]; !known {
 		return v.notFound()
 	}
-	return v.test("skills", "mcp_"+name, ops.MCPProbe(v.ops.Config, name))
+	return v.test("skills", "mcp_"+name, check.Named("mcp "+name, v.console.probes(v.ctx, v.ops.Config))...)
 }
 
 // test runs some of doctor's checks.

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -19,28 +18,28 @@ type Doctor struct {
 	Offline bool
 	// Timeout is the longest wait for each service.
 	Timeout time.Duration
-	// Inspect sets the tools up as the bot does, but with no store.
-	Inspect func(*config.Config) (catalog skills.Catalog, warnings []string, err error)
+	// Inspect sets the features up as the bot does, but with no store, and asks for their checks.
+	Inspect func(context.Context, *config.Config) (Inspection, error)
+}
+
+// Inspection is what the features say of a config.
+type Inspection struct {
+	Catalog skills.Catalog
+	// Warnings name settings that are probably not meant.
+	Warnings []string
+	Findings []check.Finding
+	Probes   []check.Probe
 }
 
 // Examine returns the findings about files first, and then those about services.
 func (d Doctor) Examine(ctx context.Context, c *config.Config) []check.Finding {
-	findings := slices.Concat(checkConfig(c), checkFolders(c), checkFont(), d.checkTools(ctx, c))
-	probes := slices.Concat(platforms.Probes(c), ModelProbes(c), SearchProbes(c))
+	inspection, err := d.Inspect(ctx, c)
+	findings := slices.Concat(checkConfig(c), checkFolders(c), checkTools(inspection, err), inspection.Findings)
+	probes := slices.Concat(platforms.Probes(c), ModelProbes(c), inspection.Probes)
 	if store := (check.Probe{Name: "store", Run: storeCheck(c)}); c.Store.PostgresURL == "" {
 		findings = append(findings, check.RunAll(ctx, d.Timeout, store)...)
 	} else {
 		probes = slices.Insert(probes, 0, store)
-	}
-	if c.UsesAccounts() {
-		probes = append(probes, accountsProbe(c))
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
-		if missing := checkCommand(name, c.MCP[name]); missing != nil {
-			findings = append(findings, missing...)
-		} else {
-			probes = append(probes, MCPProbe(c, name))
-		}
 	}
 	if d.Offline {
 		for _, probe := range probes {

@@ -1,14 +1,11 @@
 package ops
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"skillgate/agent/skills"
@@ -61,15 +58,14 @@ func checkRoom(key, dir, nearest string) check.Finding {
 	return check.Pass(key, dir)
 }
 
-func (d Doctor) checkTools(ctx context.Context, c *config.Config) (findings []check.Finding) {
-	catalog, warnings, err := d.Inspect(c)
-	for _, warning := range warnings {
+func checkTools(inspection Inspection, err error) (findings []check.Finding) {
+	for _, warning := range inspection.Warnings {
 		findings = append(findings, check.Warn("config", warning, "Change this setting, unless it is meant."))
 	}
 	if err != nil {
 		return append(findings, check.Fail("tools", err.Error(), "Mend this and run doctor again, which then checks the skills too."))
 	}
-	return slices.Concat(findings, checkSkills(catalog), checkShell(ctx, c, catalog))
+	return append(findings, checkSkills(inspection.Catalog)...)
 }
 
 func checkSkills(catalog skills.Catalog) (findings []check.Finding) {
@@ -90,12 +86,4 @@ func checkSkills(catalog skills.Catalog) (findings []check.Finding) {
 			"Mend or remove it in the skills folder. Until then it is not loaded."))
 	}
 	return append(findings, check.Pass("built-in skills", strings.Join(builtIn, ", ")))
-}
-
-// checkCommand has a finding if an MCP server's program is not there.
-func checkCommand(name string, server config.MCPServer) []check.Finding {
-	if _, err := exec.LookPath(server.Command); server.Command != "" && err != nil {
-		return []check.Finding{check.Fail("mcp "+name, err.Error(), "Install the program, or set mcp."+name+".command to its full path.")}
-	}
-	return nil
 }

@@ -16,8 +16,8 @@ import (
 func feishuPlatform(c *config.Config) Platform {
 	return Platform{
 		Name: agent.Feishu, Enabled: c.Feishu.Enabled(), Roster: bots.Roster{Allow: c.Feishu.Allow, Admins: c.Feishu.Admins},
-		Connect: func(routes *http.ServeMux) (bots.Adapter, error) {
-			adapter, err := newFeishu(c)
+		Connect: func(routes *http.ServeMux, commands bots.Commands) (bots.Adapter, error) {
+			adapter, err := newFeishu(c, commands)
 			if err == nil && c.Feishu.Mode == webhookMode {
 				routes.Handle("POST /feishu/events", adapter)
 			}
@@ -27,10 +27,11 @@ func feishuPlatform(c *config.Config) Platform {
 	}
 }
 
-func newFeishu(all *config.Config) (*feishu.Adapter, error) {
+func newFeishu(all *config.Config, commands bots.Commands) (*feishu.Adapter, error) {
 	c := all.Feishu
 	return feishu.New(feishu.Options{
-		AppID: c.AppID, AppSecret: c.AppSecret, APIURL: c.APIURL, Mode: c.Mode,
+		Commands: commands,
+		AppID:    c.AppID, AppSecret: c.AppSecret, APIURL: c.APIURL, Mode: c.Mode,
 		VerificationToken: c.VerificationToken, EncryptKey: c.EncryptKey, Streaming: c.Streaming,
 		MessagesPerSecond: c.MessagesPerSecond, ChatMessagesPerMinute: c.ChatMessagesPerMinute,
 		Zone: all.Location(), MentionIDs: c.UsesWorkspace(),
@@ -39,7 +40,7 @@ func newFeishu(all *config.Config) (*feishu.Adapter, error) {
 
 func checkFeishu(ctx context.Context, name string, c *config.Config) []check.Finding {
 	var bot string
-	adapter, err := newFeishu(c)
+	adapter, err := newFeishu(c, nil)
 	if err == nil {
 		bot, err = adapter.Check(ctx)
 	}

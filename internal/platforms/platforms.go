@@ -18,7 +18,7 @@ type Platform struct {
 	Enabled bool
 	Roster  bots.Roster
 	// Connect makes the adapter, and mounts its webhook if it has one.
-	Connect func(routes *http.ServeMux) (bots.Adapter, error)
+	Connect func(routes *http.ServeMux, commands bots.Commands) (bots.Adapter, error)
 	// Probe is doctor's check of the credentials.
 	Probe check.Probe
 }

@@ -16,8 +16,8 @@ import (
 func telegramPlatform(c *config.Config) Platform {
 	return Platform{
 		Name: agent.Telegram, Enabled: c.Telegram.Enabled(), Roster: bots.Roster{Allow: c.Telegram.Allow, Admins: c.Telegram.Admins},
-		Connect: func(routes *http.ServeMux) (bots.Adapter, error) {
-			adapter, err := newTelegram(c.Telegram)
+		Connect: func(routes *http.ServeMux, commands bots.Commands) (bots.Adapter, error) {
+			adapter, err := newTelegram(c.Telegram, commands)
 			if err == nil && c.Telegram.Mode == webhookMode {
 				routes.Handle("POST /telegram/updates", adapter)
 			}
@@ -27,17 +27,17 @@ func telegramPlatform(c *config.Config) Platform {
 	}
 }
 
-func newTelegram(c config.Telegram) (*telegram.Adapter, error) {
+func newTelegram(c config.Telegram, commands bots.Commands) (*telegram.Adapter, error) {
 	return telegram.New(telegram.Options{
 		Token: c.Token, APIURL: c.APIURL, Webhook: c.Mode == webhookMode, WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret,
-		LinkPreviews: c.LinkPreviews, NoRichMessages: !c.RichMessages, Streaming: c.Streaming, Menu: bots.Menu, MessagesPerSecond: c.MessagesPerSecond,
+		LinkPreviews: c.LinkPreviews, NoRichMessages: !c.RichMessages, Streaming: c.Streaming, Commands: commands, MessagesPerSecond: c.MessagesPerSecond,
 		ChatMessagesPerMinute: c.ChatMessagesPerMinute, GroupMessagesPerMinute: c.GroupMessagesPerMinute,
 	})
 }
 
 func checkTelegram(ctx context.Context, name string, c config.Telegram) []check.Finding {
 	var status telegram.Status
-	adapter, err := newTelegram(c)
+	adapter, err := newTelegram(c, nil)
 	if err == nil {
 		status, err = adapter.Check(ctx)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"skillgate/bots"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake"
 )
@@ -32,7 +31,7 @@ func TestCommandsAreAnsweredWithoutTheModel(t *testing.T) {
 			c.Ask(fake.Message{Chat: c.group, User: c.Member, Text: "/status@skillgate_bot"}, "Now: idle")
 			assert.Len(t, c.Texts(c.group), 3)
 			bottest.Await(t, c, "the menus", func() bool {
-				return slices.Contains(c.Telegram.Menu(""), "help: List the commands") && len(c.Telegram.Menu("zh")) == len(bots.Menu("zh"))
+				return slices.Contains(c.Telegram.Menu(""), "help: List the commands") && len(c.Telegram.Menu("zh")) == len(c.Telegram.Menu(""))
 			})
 		}
 		c.Post(fake.Message{Chat: c.group, User: c.Member, Text: "/weather"}) // another bot's

@@ -72,3 +72,8 @@ func (p Probe) within(ctx context.Context, timeout time.Duration) []Finding {
 	}
 	return findings
 }
+
+// Named returns the probes that have a name.
+func Named(name string, probes []Probe) []Probe {
+	return slices.DeleteFunc(probes, func(p Probe) bool { return p.Name != name })
+}

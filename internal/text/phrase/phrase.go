@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf16"
 
@@ -97,4 +98,9 @@ func Visible(text string) string {
 		}
 	}
 	return shown.String()
+}
+
+// Duration writes 1h where time.Duration would write 1h0m0s.
+func Duration(length time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(length.String())
 }

@@ -42,7 +42,7 @@ func TestEveryBuiltInArgumentHasAType(t *testing.T) {
 		}
 	}
 	var names []string
-	for _, group := range openWith(t, everyGroup).builtIn {
+	for _, group := range openWith(t, everyGroup).groups {
 		for _, tool := range group.Tools {
 			names = append(names, tool.Name)
 			if tool.OfferedSchema != nil {
@@ -51,13 +51,13 @@ func TestEveryBuiltInArgumentHasAType(t *testing.T) {
 			check(tool.Name, tool.Schema)
 		}
 	}
-	assert.Subset(t, names, reservedTools)
+	assert.Contains(t, names, "web_search")
 }
 
 // everyGroup is a config that turns on each built-in group.
 const everyGroup = "language: en\nweb: {search: {provider: searxng, base_url: 'http://search.invalid'}}\n"
 
-func TestAServerKeepsItsNamesAndApproveMatchesEither(t *testing.T) {
+func TestABuiltInToolKeepsItsNameAndApproveCoversTheServers(t *testing.T) {
 	server := fakemcp.Start(t, fakemcp.Options{})
 	for _, name := range []string{"write", "shred", "list"} {
 		sdk.AddTool(server.Server, &sdk.Tool{Name: name}, func(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
@@ -71,17 +71,16 @@ func TestAServerKeepsItsNamesAndApproveMatchesEither(t *testing.T) {
 	a := openWith(t, fmt.Sprintf(`
 mcp: {files: {description: d, url: %q, tools: [write, shred, list]}}
 skills: {always_active: [mcp_files, cap_files]}
-access: {mcp_files: {approve: [files_write, shred]}, newer: {approve: [files_shred]}}`, server.URL), WithGroup(newer))
+access: {mcp_files: {approve: [files_write, shred]}, newer: {approve: [cap_files_shred]}}`, server.URL), WithGroup(newer))
 
-	warnings, err := a.configureGate(a.config)
+	inspection, err := Inspect(t.Context(), openWith(t, fmt.Sprintf("mcp: {history: {description: d, url: %q, tools: [search]}}", server.URL)).config)
 	require.NoError(t, err)
-	require.Len(t, warnings, 1)
-	assert.Contains(t, warnings[0], "mcp.files keeps the tool name files_shred, so the built-in tool is called cap_files_shred")
+	assert.Regexp(t, `its search is called history_[0-9a-f]{8}_search`, fmt.Sprint(inspection.Findings))
 
 	admin := agent.Caller{Session: "tg::1", Speaker: agent.Speaker{ID: "1", Admin: true}}
 	for name, want := range map[string]string{
-		"files_shred": "mcp_files true", "files_10fd874b_write": "mcp_files true", "files_list": "mcp_files false",
-		"cap_files_shred": "newer true", "files_fold": "newer false",
+		"files_e2c8223f_shred": "mcp_files true", "files_10fd874b_write": "mcp_files true", "files_list": "mcp_files false",
+		"files_shred": "newer true", "files_fold": "newer false",
 	} {
 		admission, err := a.gate.Admit(t.Context(), admin, agent.ToolCall{Name: name})
 		require.NoError(t, err)

@@ -7,36 +7,20 @@ import (
 	"os"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/internal/build"
-	"skillgate/internal/console"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
 )
 
-// serveConsole serves the web console until ctx ends. It returns nil if that is off.
-func (a *App) serveConsole(ctx context.Context, group *errgroup.Group, runtime *bots.Runtime) (*console.Console, error) {
-	node := thisNode(runtime)
-	if a.store.Shared() {
-		group.Go(func() error { a.reportNode(ctx, node); return nil })
-	}
-	if a.config.Console.Listen == "" {
-		return nil, nil
-	}
-	web := console.New(console.Options{Config: a.config, Store: a.store, Gate: a.gate, Sandbox: a.sandbox, Runtime: runtime, Node: node})
-	web.Reconfigure(ctx, a.config)
-	return web, listen(ctx, group, "console.listen", a.config.Console.Listen, web)
-}
-
 // thisNode returns a function that describes this process as it is at the time.
-func thisNode(runtime *bots.Runtime) func() store.Node {
+func thisNode(serving func() *bots.Runtime) func() store.Node {
 	host, _ := os.Hostname() // without it, the process id is name enough
 	name, started := fmt.Sprintf("%s/%d", host, os.Getpid()), time.Now()
 	return func() store.Node {
+		runtime := serving()
 		node := store.Node{Name: name, Version: build.Version(), StartedAt: started, SeenAt: time.Now(), Platforms: map[agent.Platform]string{}}
 		node.FailingProviders = runtime.FailingProviders()
 		for platform, problem := range runtime.Readiness() {

@@ -1,4 +1,4 @@
-package bots
+package scheduler
 
 import (
 	"cmp"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"skillgate/bots"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
@@ -16,6 +17,7 @@ import (
 
 const (
 	schedulePromptRunes = 100
+	maxNameRunes        = 64
 	// maxScheduleButtons is two for each schedule that a chat may have by default.
 	maxScheduleButtons = 40
 )
@@ -28,6 +30,7 @@ var (
 		En: "Write `/schedules`, or add `pause`, `resume` or `remove` and a number.",
 		Zh: "请发送 `/schedules`，或在其后加上 `pause`、`resume`、`remove` 和编号。",
 	}
+	scheduleRefused  = phrase.Phrase{En: "That cannot be done: %s", Zh: "无法完成：%s"}
 	scheduleUnknown  = phrase.Phrase{En: "This chat has no such schedule. `/schedules` lists them.", Zh: "本会话没有这个定时任务。`/schedules` 可查看列表。"}
 	scheduleNotYours = phrase.Phrase{En: "Only an admin or the person who set it up can change schedule %d.", Zh: "只有管理员或创建者可以更改定时任务 %d。"}
 	scheduleLine     = phrase.Phrase{En: "\n- **%d**: %s (%s; %s; by %s)", Zh: "\n- **%d**：%s（%s；%s；创建者 %s）"}
@@ -41,51 +44,51 @@ var (
 )
 
 // schedulesCommand is "/schedules", or "/schedules pause|resume|remove|restore ID", which is what its buttons say.
-func (p *platform) schedulesCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
-	all, err := p.store.Schedules(ctx, in.session)
+func (s *Scheduler) schedulesCommand(ctx context.Context, in bots.Received, args []string) (bots.Reply, error) {
+	all, err := s.store.Schedules(ctx, in.Session)
 	if err != nil || len(args) == 0 {
 		return scheduleList(in, all), err
 	}
 	if len(args) != 2 {
-		return in.say(schedulesUsage), nil
+		return in.Say(schedulesUsage), nil
 	}
 	if strings.EqualFold(args[0], "restore") {
-		if all, err = p.store.RemovedSchedules(ctx, in.session); err != nil {
-			return store.Outgoing{}, err
+		if all, err = s.store.RemovedSchedules(ctx, in.Session); err != nil {
+			return bots.Reply{}, err
 		}
 	}
 	i := slices.IndexFunc(all, func(s store.Schedule) bool { return strconv.FormatInt(s.ID, 10) == args[1] })
 	if i < 0 {
-		return in.say(scheduleUnknown), nil
+		return in.Say(scheduleUnknown), nil
 	}
 	schedule := all[i]
-	if !in.From.Admin && in.From.ID != schedule.Creator.ID { // it runs with its creator's rights
-		return in.say(scheduleNotYours, schedule.ID), nil
+	if !mayChange(in.Caller(), schedule) {
+		return in.Say(scheduleNotYours, schedule.ID), nil
 	}
 	switch verb := strings.ToLower(args[0]); {
 	case verb == "pause":
-		_, err = p.store.PauseSchedule(ctx, in.session, schedule.ID)
+		_, err = s.store.PauseSchedule(ctx, in.Session, schedule.ID)
 	case verb == "remove":
-		_, err = p.store.RemoveSchedule(ctx, in.session, schedule.ID)
+		_, err = s.store.RemoveSchedule(ctx, in.Session, schedule.ID)
 	case verb == "restore":
-		_, err = p.store.RestoreSchedule(ctx, in.session, schedule.ID)
-	case verb == "resume" && p.options.ResumeSchedule != nil:
-		if err := p.options.ResumeSchedule(ctx, in.caller(), schedule.ID); err != nil {
-			return in.say(skillRefused, phrase.Literal(err.Error())), nil
+		_, err = s.store.RestoreSchedule(ctx, in.Session, schedule.ID)
+	case verb == "resume":
+		if _, err := s.resume(ctx, in.Caller(), scheduleID{schedule.ID}); err != nil {
+			return in.Say(scheduleRefused, phrase.Literal(err.Error())), nil
 		}
 	default:
-		return in.say(schedulesUsage), nil
+		return in.Say(schedulesUsage), nil
 	}
 	if err != nil {
-		return store.Outgoing{}, err
+		return bots.Reply{}, err
 	}
-	return p.schedulesCommand(ctx, in, nil)
+	return s.schedulesCommand(ctx, in, nil)
 }
 
-func scheduleList(in received, all []store.Schedule) store.Outgoing {
-	reply, language := in.say(schedulesHeading), in.From.Language
+func scheduleList(in bots.Received, all []store.Schedule) bots.Reply {
+	reply, language := in.Say(schedulesHeading), in.From.Language
 	if len(all) == 0 {
-		reply = in.say(noSchedules)
+		reply = in.Say(noSchedules)
 	}
 	reply.Replaces = string(in.Pressed)
 	for _, s := range all {
@@ -109,7 +112,7 @@ func rhythm(s store.Schedule, language string) string {
 	case s.Cron != "":
 		return phrase.Code(s.Cron)
 	case s.Every > 0:
-		return runsEvery.In(language, shortDuration(s.Every))
+		return runsEvery.In(language, phrase.Duration(s.Every))
 	}
 	return runsOnce.In(language)
 }
@@ -121,9 +124,4 @@ func nextRun(s store.Schedule) string {
 		zone = time.UTC
 	}
 	return s.NextAt.In(zone).Format("2006-01-02 15:04 MST")
-}
-
-// shortDuration writes 1h where time.Duration would write 1h0m0s.
-func shortDuration(length time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(length.String())
 }

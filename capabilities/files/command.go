@@ -1,9 +1,9 @@
-package bots
+package files
 
 import (
 	"context"
 
-	"skillgate/internal/store"
+	"skillgate/bots"
 	"skillgate/internal/text/phrase"
 )
 
@@ -15,10 +15,10 @@ var (
 	}
 )
 
-func (p *platform) undoCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
+func (o Options) undoCommand(ctx context.Context, in bots.Received, args []string) (bots.Reply, error) {
 	if len(args) > 0 {
-		return in.say(undoUsage), nil
+		return in.Say(undoUsage), nil
 	}
-	markdown, err := p.options.Undo(ctx, in.caller(), in.key())
-	return in.reply(markdown), err
+	markdown, err := o.Undo(ctx, in.Caller(), in.Key())
+	return in.Reply(markdown), err
 }

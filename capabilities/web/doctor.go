@@ -1,4 +1,4 @@
-package ops
+package web
 
 import (
 	"context"
@@ -10,8 +10,8 @@ import (
 	"skillgate/internal/ops/check"
 )
 
-// SearchProbes tries the search service with one query, if there is a service.
-func SearchProbes(c *config.Config) []check.Probe {
+// searchProbes tries the search service with one query, if there is a service.
+func searchProbes(c *config.Config) []check.Probe {
 	search := c.Web.Search
 	if search.Provider == "" {
 		return nil

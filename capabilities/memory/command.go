@@ -1,4 +1,4 @@
-package bots
+package memory
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"skillgate/agent/skills"
+	"skillgate/bots"
+	"skillgate/capabilities"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
@@ -16,11 +18,11 @@ import (
 const (
 	noteRunes      = 300
 	maxNoteButtons = 40
-	// memoryGroup's access rule also decides who may remove a chat's note by command.
-	memoryGroup = "cap_memory"
 )
 
 var (
+	removeLabel      = phrase.Phrase{En: "Remove %d", Zh: "删除 %d"}
+	adminsOnly       = phrase.Phrase{En: "Only an admin can do that here.", Zh: "只有管理员可以在这里这样做。"}
 	helpNotes        = phrase.Phrase{En: "Show, share or remove what I remember here", Zh: "查看、共享或删除我在这里记住的内容"}
 	noNotes          = phrase.Phrase{En: "There are no notes here. Ask me to remember something.", Zh: "这里没有笔记。可以让我记住某件事。"}
 	chatNotesHeading = phrase.Phrase{En: "Notes of this chat:\n", Zh: "本会话的笔记：\n"}
@@ -28,65 +30,71 @@ var (
 		En: "Your own notes. Each stays in this private chat until you share it, however old it is. I use a shared one when you write in a group too, where my answer may reveal it.\n",
 		Zh: "你的个人笔记。每条笔记（包括以前保存的）在你共享之前只用于本私聊。共享后，你在群里发言时我也会用到它，我的回答可能会透露其内容。\n",
 	}
-	notesUsage   = phrase.Phrase{En: "Write `/notes`, or `/notes remove`, `/notes share` or `/notes unshare` and a number.", Zh: "请发送 `/notes`，或 `/notes remove`、`/notes share`、`/notes unshare` 加编号。"}
-	noteUnknown  = phrase.Phrase{En: "There is no such note here. `/notes` lists them.", Zh: "这里没有这条笔记。`/notes` 可查看列表。"}
-	noteRemoved  = phrase.Phrase{En: "Note %d is removed.\n\n", Zh: "已删除笔记 %d。\n\n"}
-	noteShared   = phrase.Phrase{En: "Note %d is shared: it follows you into groups.\n\n", Zh: "已共享笔记 %d：你在群里发言时也会生效。\n\n"}
-	noteUnshared = phrase.Phrase{En: "Note %d stays in this private chat.\n\n", Zh: "笔记 %d 只用于本私聊。\n\n"}
-	noteNotOwn   = phrase.Phrase{En: "Only your own notes can be shared, in our private chat. `/notes` lists them there.", Zh: "只能在私聊中共享你的个人笔记。在私聊中发送 `/notes` 可查看列表。"}
-	sharedMark   = phrase.Phrase{En: " (shared)", Zh: "（已共享）"}
-	shareLabel   = phrase.Phrase{En: "Share %d", Zh: "共享 %d"}
-	unshareLabel = phrase.Phrase{En: "Unshare %d", Zh: "取消共享 %d"}
+	notesUsage    = phrase.Phrase{En: "Write `/notes`, or `/notes remove`, `/notes share` or `/notes unshare` and a number.", Zh: "请发送 `/notes`，或 `/notes remove`、`/notes share`、`/notes unshare` 加编号。"}
+	noteUnknown   = phrase.Phrase{En: "There is no such note here. `/notes` lists them.", Zh: "这里没有这条笔记。`/notes` 可查看列表。"}
+	removedByHand = phrase.Phrase{En: "Note %d is removed.\n\n", Zh: "已删除笔记 %d。\n\n"}
+	noteShared    = phrase.Phrase{En: "Note %d is shared: it follows you into groups.\n\n", Zh: "已共享笔记 %d：你在群里发言时也会生效。\n\n"}
+	noteUnshared  = phrase.Phrase{En: "Note %d stays in this private chat.\n\n", Zh: "笔记 %d 只用于本私聊。\n\n"}
+	noteNotOwn    = phrase.Phrase{En: "Only your own notes can be shared, in our private chat. `/notes` lists them there.", Zh: "只能在私聊中共享你的个人笔记。在私聊中发送 `/notes` 可查看列表。"}
+	sharedMark    = phrase.Phrase{En: " (shared)", Zh: "（已共享）"}
+	shareLabel    = phrase.Phrase{En: "Share %d", Zh: "共享 %d"}
+	unshareLabel  = phrase.Phrase{En: "Unshare %d", Zh: "取消共享 %d"}
 )
 
+// command is what /notes works with.
+type command struct {
+	store *store.Store
+	gate  *capabilities.Gate
+}
+
 // notesCommand is "/notes", or "/notes remove|restore|share|unshare ID", which is what its buttons say.
-func (p *platform) notesCommand(ctx context.Context, in received, args []string) (store.Outgoing, error) {
-	notes, err := p.store.ListNotes(ctx, in.caller())
+func (c command) notesCommand(ctx context.Context, in bots.Received, args []string) (bots.Reply, error) {
+	notes, err := c.store.ListNotes(ctx, in.Caller())
 	if err != nil || len(args) == 0 {
 		return noteList(in, notes), err
 	}
 	verb := strings.ToLower(args[0])
 	if verb == "restore" && len(args) == 2 {
-		return p.restoreNote(ctx, in, args[1])
+		return c.restoreNote(ctx, in, args[1])
 	}
 	if len(args) != 2 || !slices.Contains([]string{"remove", "forget", "delete", "share", "unshare"}, verb) {
-		return in.say(notesUsage), nil
+		return in.Say(notesUsage), nil
 	}
 	i := slices.IndexFunc(notes, func(n store.Note) bool { return strconv.FormatInt(n.ID, 10) == args[1] })
 	switch sharing := verb == "share" || verb == "unshare"; {
 	case sharing && (!in.At.Private || i >= 0 && !notes[i].Personal):
-		return in.say(noteNotOwn), nil
+		return in.Say(noteNotOwn), nil
 	case i < 0:
-		return in.say(noteUnknown), nil
+		return in.Say(noteUnknown), nil
 	case sharing:
-		return p.shareNote(ctx, in, notes, i, verb == "share")
+		return c.shareNote(ctx, in, notes, i, verb == "share")
 	}
 	note := notes[i]
-	if may, err := p.mayRemove(ctx, in, note); !may {
-		return in.say(adminsOnly), err
+	if may, err := c.mayRemove(ctx, in, note); !may {
+		return in.Say(adminsOnly), err
 	}
-	_, err = p.store.RemoveNote(ctx, in.caller(), note.ID)
+	_, err = c.store.RemoveNote(ctx, in.Caller(), note.ID)
 	reply := noteList(in, slices.Delete(notes, i, i+1))
-	reply.Markdown = noteRemoved.In(in.From.Language, note.ID) + reply.Markdown
+	reply.Markdown = removedByHand.In(in.From.Language, note.ID) + reply.Markdown
 	return reply, err
 }
 
 // restoreNote brings back a note that the model removed after outside text.
-func (p *platform) restoreNote(ctx context.Context, in received, number string) (store.Outgoing, error) {
-	if may, err := p.mayRemove(ctx, in, store.Note{Personal: in.At.Private}); !may {
-		return in.say(adminsOnly), err
+func (c command) restoreNote(ctx context.Context, in bots.Received, number string) (bots.Reply, error) {
+	if may, err := c.mayRemove(ctx, in, store.Note{Personal: in.At.Private}); !may {
+		return in.Say(adminsOnly), err
 	}
 	id, _ := strconv.ParseInt(number, 10, 64) // no note has the id zero
-	if restored, err := p.store.RestoreNote(ctx, in.caller(), id); !restored {
-		return in.say(noteUnknown), err
+	if restored, err := c.store.RestoreNote(ctx, in.Caller(), id); !restored {
+		return in.Say(noteUnknown), err
 	}
-	return p.notesCommand(ctx, in, nil)
+	return c.notesCommand(ctx, in, nil)
 }
 
 // shareNote shares the ith of the listed notes, or takes that back. No tool does, so no text that the model reads can.
-func (p *platform) shareNote(ctx context.Context, in received, notes []store.Note, i int, shared bool) (store.Outgoing, error) {
-	if found, err := p.store.ShareNote(ctx, in.caller(), notes[i].ID, shared); !found {
-		return in.say(noteUnknown), err
+func (c command) shareNote(ctx context.Context, in bots.Received, notes []store.Note, i int, shared bool) (bots.Reply, error) {
+	if found, err := c.store.ShareNote(ctx, in.Caller(), notes[i].ID, shared); !found {
+		return in.Say(noteUnknown), err
 	}
 	done := noteUnshared
 	if notes[i].Shared = shared; shared {
@@ -98,16 +106,16 @@ func (p *platform) shareNote(ctx context.Context, in received, notes []store.Not
 }
 
 // mayRemove is true of a person's own note, of an admin, and of whoever could have the model forget the note.
-func (p *platform) mayRemove(ctx context.Context, in received, note store.Note) (bool, error) {
+func (c command) mayRemove(ctx context.Context, in bots.Received, note store.Note) (bool, error) {
 	if note.Personal || in.From.Admin {
 		return true, nil
 	}
-	usable, err := p.options.Skills.Skills(ctx, in.caller())
-	return slices.ContainsFunc(usable, func(s skills.Status) bool { return slices.Contains(s.Groups, memoryGroup) }), err
+	usable, err := c.gate.Skills(ctx, in.Caller())
+	return slices.ContainsFunc(usable, func(s skills.Status) bool { return slices.Contains(s.Groups, groupName) }), err
 }
 
-func noteList(in received, notes []store.Note) store.Outgoing {
-	reply, language := in.say(noNotes), in.From.Language
+func noteList(in bots.Received, notes []store.Note) bots.Reply {
+	reply, language := in.Say(noNotes), in.From.Language
 	reply.Replaces = string(in.Pressed)
 	var sections []string
 	for i, note := range notes {

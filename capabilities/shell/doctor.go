@@ -1,4 +1,4 @@
-package ops
+package shell
 
 import (
 	"context"
@@ -11,18 +11,19 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/config"
 	"skillgate/internal/confine/jail"
+	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
 )
 
-// OpenJail tries the shell's sandbox. If it cannot be had, the error is a *jail.Unavailable.
-func OpenJail(ctx context.Context, c *config.Config) (*jail.Jail, error) {
+// openJail tries the shell's sandbox. If it cannot be had, the error is a *jail.Unavailable.
+func openJail(ctx context.Context, c *config.Config) (*jail.Jail, error) {
 	beforeSession, _, perSession := strings.Cut(c.Files.Dir, "{session}")
 	if !perSession {
 		return nil, &jail.Unavailable{Reason: "all sessions share files.dir", Advice: "Put {session} in files.dir, or leave the key out."}
 	}
 	return jail.New(ctx, jail.Options{
 		Mounts:   c.Shell.Mounts,
-		Private:  append([]string{StoreDir(c), FilesStateDir(c), filepath.Dir(beforeSession), c.Skills.Dir}, c.Source.Files...),
+		Private:  append([]string{ops.StoreDir(c), ops.FilesStateDir(c), filepath.Dir(beforeSession), c.Skills.Dir}, c.Source.Files...),
 		MemoryMB: c.Shell.MemoryMB, TmpMB: c.Shell.TmpMB, MaxProcesses: c.Shell.MaxProcesses,
 	})
 }
@@ -32,7 +33,7 @@ func checkShell(ctx context.Context, c *config.Config, catalog skills.Catalog) (
 	if !c.Shell.Enabled {
 		return nil
 	}
-	sandbox, err := OpenJail(ctx, c)
+	sandbox, err := openJail(ctx, c)
 	if off, ok := errors.AsType[*jail.Unavailable](err); ok {
 		return []check.Finding{check.Fail("shell", "it stays off: "+off.Reason, off.Advice)}
 	}

@@ -1,0 +1,53 @@
+package app
+
+import (
+	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/feishu"
+	"skillgate/capabilities/files"
+	"skillgate/capabilities/history"
+	"skillgate/capabilities/lua"
+	"skillgate/capabilities/mcp"
+	"skillgate/capabilities/memory"
+	"skillgate/capabilities/office"
+	"skillgate/capabilities/scheduler"
+	"skillgate/capabilities/shell"
+	"skillgate/capabilities/skill"
+	"skillgate/capabilities/web"
+	"skillgate/feature"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/jail"
+	"skillgate/internal/console"
+	"skillgate/internal/format/picture"
+)
+
+// builtInFeatures is the one list of features. A new one is a folder, and a line here.
+func builtInFeatures() []feature.Feature {
+	signIns := new(accounts.Manager)
+	return []feature.Feature{
+		skill.Feature(),
+		files.Feature(),
+		office.Feature(),
+		web.Feature(),
+		memory.Feature(),
+		history.Feature(),
+		scheduler.Feature(),
+		lua.Feature(),
+		shell.Feature(),
+		accounts.Feature(signIns),
+		feishu.Feature(signIns),
+		mcp.Feature(signIns),
+		console.Feature(),
+	}
+}
+
+// RunChild must be the first call of main, and of TestMain. The bot starts its own
+// executable again to run scripts and to parse outside formats; in such a process
+// RunChild does that job and exits. In any other it returns at once.
+func RunChild() {
+	jail.Main()
+	jobs := []child.Servable{picture.Job} // for the photos that people send
+	for _, f := range builtInFeatures() {
+		jobs = append(jobs, f.Jobs...)
+	}
+	child.Main(jobs...)
+}

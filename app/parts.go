@@ -1,0 +1,103 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"skillgate/capabilities"
+	"skillgate/config"
+	"skillgate/feature"
+	"skillgate/internal/confine/jail"
+	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/ops"
+)
+
+// openFeatures makes the sandbox and the gate, and then each feature's parts.
+func (a *App) openFeatures() error {
+	if err := a.openSandbox(); err != nil {
+		return err
+	}
+	a.gate = capabilities.NewGate(a.config.Skills.Dir, a.store)
+	host := &feature.Host{
+		Config: a.config, Store: a.store, Sandbox: a.sandbox, Gate: a.gate, Runtime: a.runtime.Load, Node: thisNode(a.runtime.Load), Probes: Probes,
+	}
+	a.node = host.Node
+	for _, f := range append(builtInFeatures(), a.added.features...) {
+		if f.Open == nil {
+			continue
+		}
+		parts, err := f.Open(host)
+		if err != nil {
+			return err
+		}
+		a.parts, a.groups, a.commands = append(a.parts, parts), append(a.groups, parts.Groups...), append(a.commands, parts.Commands...)
+	}
+	return a.commands.Check()
+}
+
+func (a *App) closeFeatures() {
+	for _, parts := range slices.Backward(a.parts) {
+		if parts.Close != nil {
+			parts.Close()
+		}
+	}
+}
+
+func (a *App) openSandbox() (err error) {
+	c := a.config
+	if err := os.MkdirAll(c.Skills.Dir, 0o750); err != nil {
+		return fmt.Errorf("cannot create the skills folder: %w", err)
+	}
+	alias := "" // it lets the file tools take the paths that commands print
+	if c.Shell.Enabled {
+		alias = jail.WorkDir
+	}
+	a.sandbox, err = sandbox.New(sandbox.Options{
+		Dir:          c.Files.Dir,
+		Alias:        alias,
+		StateDir:     ops.FilesStateDir(c),
+		Forbidden:    append([]string{ops.StoreDir(c), c.Skills.Dir}, c.Source.Files...),
+		MaxFileBytes: c.Files.MaxFileBytes, MaxSessionBytes: c.Files.MaxSessionBytes, TrashRetention: c.Files.TrashRetention,
+	})
+	return err
+}
+
+// configure applies the settings that a reload may change to the features and the gate.
+func (a *App) configure(c *config.Config) (warnings []string, err error) {
+	groups := slices.Clip(a.groups)
+	var names, off []string
+	for _, parts := range a.parts {
+		if off = append(off, parts.GroupsOff...); parts.Configure != nil {
+			described, err := parts.Configure(c, a.groups)
+			if err != nil {
+				return nil, err
+			}
+			groups = append(groups, described...)
+		}
+	}
+	for _, group := range groups {
+		names = append(names, group.Name)
+	}
+	if err := c.CheckGroups(slices.Concat(names, off)); err != nil {
+		return nil, err
+	}
+	access := map[string]capabilities.Access{}
+	for group, rule := range c.Access {
+		if !slices.Contains(names, group) {
+			continue
+		}
+		confirm := cmp.Or(rule.Confirm, &config.Approve{All: true})
+		access[group] = capabilities.Access{
+			Who: rule.Who, Sessions: rule.Sessions, ApproveAll: rule.Approve.All, Approve: rule.Approve.Tools,
+			ConfirmNone: !confirm.All && len(confirm.Tools) == 0, Confirm: confirm.Tools,
+		}
+	}
+	warnings, err = a.gate.Configure(capabilities.Options{
+		Groups: groups,
+		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
+		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Hooks: hookSkills(c),
+	})
+	return slices.Concat(c.Warnings(), warnings, a.skillWarnings(c)), err
+}

@@ -1,0 +1,26 @@
+package feishu
+
+import (
+	"skillgate/capabilities/accounts"
+	"skillgate/feature"
+	"skillgate/internal/feishuapi"
+)
+
+// Feature is Feishu's documents, tables, calendar and tasks, if feishu.workspace is on.
+func Feature(signIns *accounts.Manager) feature.Feature {
+	return feature.Feature{Name: "feishu workspace", Open: func(host *feature.Host) (feature.Parts, error) {
+		c := host.Config.Feishu
+		if !c.UsesWorkspace() {
+			return feature.Parts{}, nil
+		}
+		options := Options{
+			AppID: c.AppID, AppSecret: c.AppSecret, APIURL: c.APIURL, AccountsURL: c.SignInURL(), Sandbox: host.Sandbox, Zone: host.Config.Location(),
+		}
+		if c.Workspace == feishuapi.AsPerson {
+			options.Accounts = signIns
+		}
+		workspace := New(options)
+		signIns.Offer("feishu workspace", workspace.Services())
+		return feature.Parts{Groups: workspace.Groups()}, nil
+	}}
+}

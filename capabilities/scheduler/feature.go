@@ -1,0 +1,20 @@
+package scheduler
+
+import (
+	"skillgate/bots"
+	"skillgate/capabilities"
+	"skillgate/feature"
+)
+
+// Feature is reminders and recurring tasks.
+func Feature() feature.Feature {
+	return feature.Feature{Name: "scheduler", Open: func(host *feature.Host) (feature.Parts, error) {
+		c := host.Config
+		s := New(host.Store, Options{Zone: c.Location(), MinInterval: c.Scheduler.MinInterval, MaxPerSession: c.Scheduler.MaxPerSession})
+		return feature.Parts{
+			Groups:   []capabilities.Group{s.Group()},
+			Commands: []bots.Command{{Name: "schedules", Help: helpSchedules, Run: s.schedulesCommand}},
+			QueueDue: s.FireDue,
+		}, nil
+	}}
+}

@@ -1,0 +1,31 @@
+package web
+
+import (
+	"context"
+
+	"skillgate/capabilities"
+	"skillgate/feature"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/picture"
+	"skillgate/internal/format/webpage"
+	"skillgate/internal/ops/check"
+)
+
+// Feature is web pages and search.
+func Feature() feature.Feature {
+	return feature.Feature{
+		Name: "web",
+		Jobs: []child.Servable{webpage.Job, document.Job, picture.Job},
+		Check: func(_ context.Context, setup feature.Setup) ([]check.Finding, []check.Probe) {
+			return nil, searchProbes(setup.Config)
+		},
+		Open: func(host *feature.Host) (feature.Parts, error) {
+			c := host.Config.Web
+			group, err := New(Options{
+				AllowPrivate: c.AllowPrivate, Proxy: c.Proxy, Timeout: c.Timeout, MaxBytes: c.MaxBytes, Search: Search(c.Search), Sandbox: host.Sandbox,
+			})
+			return feature.Parts{Groups: []capabilities.Group{group}}, err
+		},
+	}
+}

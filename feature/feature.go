@@ -1,0 +1,89 @@
+// Package feature describes what one folder adds to the bot. The list of them is in app/features.go,
+// and another program adds its own with app.WithFeature.
+package feature
+
+import (
+	"context"
+	"net/http"
+
+	"skillgate/agent"
+	"skillgate/agent/skills"
+	"skillgate/bots"
+	"skillgate/capabilities"
+	"skillgate/config"
+	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/ops/check"
+	"skillgate/internal/store"
+)
+
+// Feature is one thing that the bot can do, whole. Every field but Name may be left out.
+type Feature struct {
+	Name string
+	// Jobs are what it does in child processes. Only the built-in features can have any.
+	Jobs []child.Servable
+	// Check returns what doctor finds on this machine, and the probes that contact a service.
+	Check func(ctx context.Context, setup Setup) ([]check.Finding, []check.Probe)
+	// Open makes its parts. It must contact nothing and load nothing heavy, since every command calls it.
+	Open func(host *Host) (Parts, error)
+}
+
+// Parts are what a feature brings to an open bot. Any may be left out.
+type Parts struct {
+	// Groups are its tools, with their skills.
+	Groups []capabilities.Group
+	// GroupsOff names groups that it has but has switched off. The access section may still name them.
+	GroupsOff []string
+	// Configure is called at the start and at each reload, with all features' Groups. It returns the groups that the config describes.
+	Configure func(c *config.Config, fixed []capabilities.Group) ([]capabilities.Group, error)
+
+	Commands []bots.Command
+	// Filter sees each message before it is stored. It may change it, or drop it by returning false.
+	Filter func(*bots.Inbound) (wanted bool)
+
+	// Routes are served at http.listen, by the patterns of http.ServeMux.
+	Routes map[string]http.Handler
+	// Listeners have addresses of their own.
+	Listeners []Listener
+
+	// QueueDue is called twice a second, to put what has become due into its session's inbox.
+	QueueDue func(ctx context.Context) error
+	// Work runs for as long as turns do, in `skillgate serve` and `skillgate chat`. It returns when ctx ends.
+	Work func(ctx context.Context)
+	// Upkeep runs in `skillgate serve` alone. It returns when ctx ends.
+	Upkeep func(ctx context.Context)
+	Close  func()
+}
+
+// Listener is an HTTP server. Key is the config's key for its Address.
+type Listener struct {
+	Key, Address string
+	Handler      http.Handler
+}
+
+// Host is the core, as a feature works with it.
+type Host struct {
+	// Config is the one that the process started with.
+	Config *config.Config
+	// Store is nil while doctor opens a feature only to see its tools.
+	Store   *store.Store
+	Sandbox *sandbox.Sandbox
+	Gate    *capabilities.Gate
+	// Runtime returns nil unless this process serves chats.
+	Runtime func() *bots.Runtime
+	// Node describes this process, while it serves chats.
+	Node func() store.Node
+	// Probes returns the probes of all features for a config.
+	Probes func(ctx context.Context, c *config.Config) []check.Probe
+}
+
+// Files returns a session's files, with the caller's rights. Changes go through the trash.
+func (h *Host) Files(caller agent.Caller) *sandbox.Root { return h.Sandbox.ForCaller(caller) }
+
+// Setup is what doctor shows a feature.
+type Setup struct {
+	Config  *config.Config
+	Catalog skills.Catalog
+	// Groups are the features' fixed groups.
+	Groups []capabilities.Group
+}

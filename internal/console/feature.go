@@ -1,0 +1,73 @@
+package console
+
+import (
+	"context"
+
+	"skillgate/bots"
+	"skillgate/capabilities"
+	"skillgate/config"
+	"skillgate/feature"
+	"skillgate/internal/ops"
+	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+)
+
+var (
+	consoleLink = phrase.Phrase{
+		En: "This link signs you in to the web console. It works once, and only for a short while. Do not pass it on.\n\n%s",
+		Zh: "点击此链接登录网页控制台。链接仅可使用一次，且很快会过期，请勿转发。\n\n%s",
+	}
+	consoleInPrivate = phrase.Phrase{En: "Send `/console` in a private chat with me.", Zh: "请在与我的私聊中发送 `/console`。"}
+	consoleIsOff     = phrase.Phrase{En: "The web console is off. It needs `console.listen` in the config.", Zh: "网页控制台未开启，需要在配置中设置 `console.listen`。"}
+	notAnOperator    = phrase.Phrase{En: "The web console is only for the people in `console.operators`. Your id is %s.", Zh: "只有 `console.operators` 中的人可以使用网页控制台。你的 ID 是 %s。"}
+	consoleInShell   = phrase.Phrase{En: "Run `skillgate console link` to get a link.", Zh: "请运行 `skillgate console link` 获取链接。"}
+)
+
+// Feature is the web console, and the chat command that gives an operator a link to it.
+func Feature() feature.Feature {
+	return feature.Feature{Name: "console", Open: func(host *feature.Host) (feature.Parts, error) {
+		c := New(host)
+		parts := feature.Parts{
+			// It has no line in the menu: operators have the manual.
+			Commands: []bots.Command{{Name: "console", Run: c.linkCommand, Admits: c.admits}},
+			Filter: func(message *bots.Inbound) bool {
+				message.Text, message.Quote.Text = store.HideLinkPasses(message.Text), store.HideLinkPasses(message.Quote.Text)
+				return true
+			},
+			Configure: func(next *config.Config, _ []capabilities.Group) ([]capabilities.Group, error) {
+				if c.config.Store(next); host.Runtime() != nil {
+					c.signOutFormerOperators(context.Background())
+				}
+				return nil, nil
+			},
+		}
+		if address := host.Config.Console.Listen; address != "" {
+			parts.Listeners, parts.Upkeep = []feature.Listener{{Key: "console.listen", Address: address, Handler: c}}, c.signOutFormerOperators
+		}
+		return parts, nil
+	}}
+}
+
+func (c *Console) operator() ops.Operator {
+	return ops.Operator{Config: c.config.Load(), Store: c.store}
+}
+
+// admits lets an operator ask for a link with no other admission.
+func (c *Console) admits(_ context.Context, in bots.Received) (bool, error) {
+	return c.operator().MayOperate(in.Person()), nil
+}
+
+func (c *Console) linkCommand(ctx context.Context, in bots.Received, _ []string) (bots.Reply, error) {
+	switch operator := c.operator(); {
+	case !operator.HasConsole():
+		return in.Say(consoleIsOff), nil
+	case in.AtTerminal():
+		return in.Say(consoleInShell), nil
+	case !operator.MayOperate(in.Person()):
+		return in.Say(notAnOperator, phrase.Code(in.Person())), nil
+	case !in.At.Private:
+		return in.Say(consoleInPrivate), nil
+	}
+	link, err := c.operator().ConsoleLink(ctx, in.Person())
+	return in.Say(consoleLink, link), err
+}
