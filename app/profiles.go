@@ -21,10 +21,21 @@ func byProfile[T any](c *config.Config, convert func(config.Profile) T) func(age
 	}
 }
 
+// chatProfiles keeps a topic or thread that has no model of its own at its group's, if that has an address of
+// its own. Any member can open a thread on any message, which would otherwise take it to another provider.
 func chatProfiles(c *config.Config) func(agent.SessionID) bots.Profile {
-	return byProfile(c, func(p config.Profile) bots.Profile {
+	profileOf := byProfile(c, func(p config.Profile) bots.Profile {
 		return bots.Profile{Instructions: p.Instructions, Model: p.Model, Zone: p.Location(), Listen: p.Listen}
 	})
+	return func(session agent.SessionID) bots.Profile {
+		profile := profileOf(session)
+		if chat, thread := session.Chat(); thread != "" && profile.Model == "" {
+			if model := profileOf(agent.NewSessionID(session.Platform(), chat, "")).Model; c.Models[model].HasOwnAddress() {
+				profile.Model = model
+			}
+		}
+		return profile
+	}
 }
 
 func skillScopes(c *config.Config) func(agent.SessionID) skills.Scope {

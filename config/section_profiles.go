@@ -35,6 +35,9 @@ const (
 	UseTranscription = "transcription"
 )
 
+// HasOwnAddress reports whether base_url was written for the model, and not inherited.
+func (m Model) HasOwnAddress() bool { return m.ownAddress }
+
 // MaySend reports whether the model's chats may go to an endpoint for one of the uses above.
 func (m Model) MaySend(use string, to Endpoint) bool {
 	return !m.ownAddress || slices.Contains(m.AlsoUses, use) || strings.TrimRight(to.BaseURL, "/") == strings.TrimRight(m.BaseURL, "/")
