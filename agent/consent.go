@@ -164,7 +164,7 @@ func (v Verdict) clearance(needs Question) clearance {
 		return clearance{refusal: noAdminAnswered}
 	case v.Decision != Approved:
 		return clearance{refusal: nobodyAnswered}
-	case needs.NeedsAdmin && !v.AskedAdmin, needs.Consent != nil && !v.AskedConsent:
+	case needs.NeedsAdmin && !v.AskedAdmin, needs.Consent != nil && !v.Consented:
 		return clearance{refusal: rulesChanged}
 	}
 	return clearance{approved: true}

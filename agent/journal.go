@@ -61,8 +61,9 @@ const (
 type Verdict struct {
 	CallID   string
 	Decision Decision
-	// AskedAdmin and AskedConsent say what its card asked for.
-	AskedAdmin, AskedConsent bool
+	// AskedAdmin is set if its card asked for an admin's approval. Consented is set, for an
+	// approved call, if the card asked for consent or the speaker pressed it anyway.
+	AskedAdmin, Consented bool
 	// LackedAdmin is set if no admin allowed it though one had to, and BySpeaker if the speaker decided it.
 	LackedAdmin, BySpeaker bool
 }

@@ -117,9 +117,9 @@ func (turn *Turn) Verdicts(ctx context.Context) ([]agent.Verdict, error) {
 		return nil, nil
 	}
 	return collect(turn.store.read(ctx), func(v *agent.Verdict) []any {
-		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.AskedConsent, &v.LackedAdmin, &v.BySpeaker}
+		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.Consented, &v.LackedAdmin, &v.BySpeaker}
 	}, `
-		SELECT call_id, decision, needs_admin, consent <> 'null', awaits_admin, consent <> 'null' AND decided_by = $2
+		SELECT call_id, decision, needs_admin, consent <> 'null' OR decided_by = $2, awaits_admin, consent <> 'null' AND decided_by = $2
 		FROM approvals WHERE turn_id = $1`, turn.ID, person(turn.Session, turn.Speaker))
 }
 

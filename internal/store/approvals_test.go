@@ -79,6 +79,25 @@ func TestAnApprovalEndsWithItsTimeOrItsTurn(t *testing.T) {
 	})
 }
 
+func TestATurnThatWasOvertakenIsSearchableHoweverItEnds(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		stopped := d.begin("stopped")
+		d.ask(stopped, "c", time.Hour)
+		approval := d.ask(d.begin("allowed"), "c", time.Hour)
+		d.end(d.begin("meanwhile"), "answer")
+		require.Len(t, d.readAll(), 2)
+
+		require.NoError(t, stopped.Stop(t.Context(), "tg:42"))
+		require.NoError(t, d.decide(approval, agent.Approved, "42"))
+		turn := d.next()
+		verdicts, err := turn.Verdicts(t.Context())
+		require.NoError(t, err)
+		assert.True(t, verdicts[0].Consented, "an admin who allows their own call has consented to it")
+		d.end(turn, "done")
+		assert.ElementsMatch(t, []string{"stopped", "meanwhile", "answer", "allowed", "done"}, d.readAll())
+	})
+}
+
 func TestTheAuditTrailGivesOneSessionsNewestEntries(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		audit := func(session agent.SessionID, subject string) error {

@@ -310,6 +310,9 @@ func (turn *Turn) stop(t *tx, actor string) error {
 	if err := t.closeApprovals(turn, agent.Withdrawn, actor); err != nil {
 		return err
 	}
+	if err := turn.indexPassed(t); err != nil {
+		return err
+	}
 	return t.wake(RunTurns, turn.Session)
 }
 

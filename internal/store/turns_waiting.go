@@ -59,6 +59,25 @@ func (t *tx) moveToEnd(turn *Turn) error {
 	return nil
 }
 
+// indexPassed makes a stopped turn searchable if the index has passed its messages while it waited.
+func (turn *Turn) indexPassed(t *tx) error {
+	if turn.Approvals == 0 {
+		return nil
+	}
+	if err := t.lockHistory(turn.Session); err != nil {
+		return err
+	}
+	passed, err := collect(t.queries, storedEntryFields, `
+		SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id
+		WHERE messages.session = $1 AND turn_id = $2 AND NOT withheld
+			AND messages.id < (SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = 'm')
+		ORDER BY messages.id`, turn.Session, turn.ID)
+	for i := 0; err == nil && i < len(passed); i++ {
+		err = turn.store.index(t, turn.Session, passed[i].entry())
+	}
+	return err
+}
+
 // waitingTurns lists the session's other open turns, if it had any when this one began or went on.
 func (turn *Turn) waitingTurns(q queries) ([]int64, error) {
 	if turn.alone {
