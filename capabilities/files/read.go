@@ -69,7 +69,11 @@ func (t tools) read(ctx context.Context, caller agent.Caller, args readArgs) (re
 	if err != nil {
 		return readResult{}, err
 	}
-	return readPage(ctx, text, t.pageBytes(caller), args)
+	result, err := readPage(ctx, text, t.pageBytes(caller), args)
+	if err == nil {
+		err = charset.Check(result.Content, args.Encoding)
+	}
+	return result, err
 }
 
 func readPage(ctx context.Context, text *bufio.Reader, budget int, args readArgs) (readResult, error) {

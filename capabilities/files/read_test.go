@@ -31,6 +31,7 @@ func TestReadReturnsTheWindowAskedFor(t *testing.T) {
 		{"\xd6\xd0\xce\xc4", readArgs{Encoding: "GBK"}, `"content":"中文"}`},
 		{"\xd6\xd0\xce\xc4", readArgs{}, "not UTF-8: pass the encoding argument"},
 		{"\xd6\xd0\xce\xc4", readArgs{Encoding: "UTF8"}, "not UTF-8: pass the encoding argument"},
+		{"\x93\x8c\x8b\x9e,5", readArgs{Encoding: "big5"}, "2 character(s) are not big5"},
 		{"a", readArgs{Encoding: "iso-2022-kr"}, "unknown encoding"},
 		{"a", readArgs{Encoding: "klingon"}, "unknown encoding"},
 		{"\x7fELF\xb7\n\x00", readArgs{Limit: 1}, "binary"},

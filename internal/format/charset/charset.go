@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
@@ -32,4 +33,19 @@ func Decode(file io.Reader, name string) (*bufio.Reader, error) {
 		return nil, err
 	}
 	return bufio.NewReader(transform.NewReader(file, unicode.BOMOverride(named.NewDecoder()))), nil
+}
+
+// Check refuses text that Decode could not read as the named encoding, which it shows by U+FFFD.
+// In an encoding of all Unicode, a few of those may be the file's own.
+func Check(text, name string) error {
+	const mostOwn = 100 // one in so many bytes
+	lost := strings.Count(text, "\uFFFD")
+	named, _ := Named(name) // Decode has checked it
+	if lost == 0 || named == encoding.Nop {
+		return nil
+	}
+	if _, err := named.NewEncoder().String("\uFFFD"); err == nil && lost <= len(text)/mostOwn {
+		return nil
+	}
+	return fmt.Errorf("%d character(s) are not %.40s: the file has another encoding, such as gb18030, big5, shift_jis or utf-8; windows-1252 reads almost any bytes", lost, name)
 }

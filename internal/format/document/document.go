@@ -85,7 +85,7 @@ func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([
 }
 
 // cacheFormat starts a cached text's key. It changes when a file's text does, so that an upgrade reads files anew.
-const cacheFormat = "document 3:"
+const cacheFormat = "document 4:"
 
 // Text is a document as Markdown.
 type Text struct {

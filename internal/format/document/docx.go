@@ -26,6 +26,8 @@ type wordDocument struct {
 	lists     *numbering
 	// drawings wait for the end of the paragraph that they are anchored in.
 	drawings []*ooxml.Node
+	// inHiddenStyle says that the style of the paragraph being read hides its text.
+	inHiddenStyle bool
 }
 
 func convertWord(office *ooxml.Package, out *writer) error {

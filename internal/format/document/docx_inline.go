@@ -18,13 +18,44 @@ const (
 	maxScriptRunes = 6
 )
 
+// hiddenStart begins the mark around text that its program does not show.
+const hiddenStart = "[Hidden text: "
+
 // inline returns the text within a paragraph, a run, or whatever wraps runs.
 func (d *wordDocument) inline(parent *ooxml.Node) string {
 	var text strings.Builder
+	if parent.Name == "p" {
+		defer func(outer bool) { d.inHiddenStyle = outer }(d.inHiddenStyle)
+		d.inHiddenStyle = switchedOn(firstRunProperty(d.withStyles(nil, parent.Child("pPr", "pStyle")), "vanish"))
+	}
+	wasHidden := false
 	for _, node := range parent.Children {
-		text.WriteString(d.inlineChild(parent, node))
+		content := d.inlineChild(parent, node)
+		if content == "" {
+			continue
+		}
+		switch hidden := d.isHidden(node); {
+		case hidden && !wasHidden && strings.TrimSpace(content) != "":
+			content, wasHidden = hiddenStart+content, true
+		case !hidden && wasHidden:
+			content, wasHidden = "]"+content, false
+		}
+		text.WriteString(content)
+	}
+	if wasHidden {
+		text.WriteString("]")
 	}
 	return strings.ReplaceAll(text.String(), "~~~~", "")
+}
+
+// isHidden reports whether a node is a run that Word neither shows nor prints.
+func (d *wordDocument) isHidden(node *ooxml.Node) bool {
+	if node.Name != "r" {
+		return false
+	} else if own := d.runProperty(node, "vanish"); own != nil {
+		return switchedOn(own)
+	}
+	return d.inHiddenStyle
 }
 
 func (d *wordDocument) inlineChild(parent, node *ooxml.Node) string {
@@ -90,7 +121,11 @@ func (d *wordDocument) drawingMark(drawing *ooxml.Node) string {
 
 // runProperty returns a setting of a run, or else of its character style or those that this is based on.
 func (d *wordDocument) runProperty(run *ooxml.Node, name string) *ooxml.Node {
-	for _, node := range d.withStyles(run, run.Child("rPr", "rStyle")) {
+	return firstRunProperty(d.withStyles(run, run.Child("rPr", "rStyle")), name)
+}
+
+func firstRunProperty(nodes []*ooxml.Node, name string) *ooxml.Node {
+	for _, node := range nodes {
 		if found := node.Child("rPr", name); found != nil {
 			return found
 		}

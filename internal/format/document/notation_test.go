@@ -154,3 +154,29 @@ func TestEveryAnswerInAPDFFormIsRead(t *testing.T) {
 		"[Field a: ☐] Yes [Field b: ☒] No", "[Field Size: ☐]", "[Field Size: ☒ Large]", "[Field Your name: Ann]",
 		"[Field Drinks: Tea; Juice]", "[Field Land: Chad]", "[Field Phone: not filled in]")
 }
+
+func TestWordMarksHiddenText(t *testing.T) {
+	t.Parallel()
+	assertReads(t, wordFile(t, `<p>`+run("", "Pay 500")+run(`<vanish/>`, "0 ")+run(`<vanish/>`, "more")+run("", " now")+`</p>`+
+		`<p><pPr><pStyle val="Hint"/></pPr>`+run("", "draft")+run(`<vanish val="0"/>`, "shown")+`</p><p>`+run("", "after")+`</p>`,
+		"word/_rels/document.xml.rels", relationsTo("styles"),
+		"word/styles.xml", `<styles><style styleId="Hint"><rPr><vanish/></rPr></style></styles>`),
+		"Pay 500[Hidden text: 0 more] now\n\n[Hidden text: draft]shown\n\nafter\n")
+}
+
+func TestPDFKeepsTheAddressesOfLinks(t *testing.T) {
+	needsEngine(t)
+	assertReads(t, rawPDF(textAt(10, 50, 700, "See the terms here"), "",
+		"<</Subtype/Link/Rect[69 697 112 710]/A<</S/URI/URI(https://example.org/terms)>>>>",
+		"<</Subtype/Link/Rect[50 100 90 140]/A<</S/URI/URI(https://example.org/logo)>>>>",
+		"<</Subtype/Link/Rect[50 697 67 710]/Dest[3 0 R/Fit]>>"),
+		"See [the terms](https://example.org/terms) here\n\n[Link: https://example.org/logo]\n")
+}
+
+func TestSlidesMarkHiddenShapes(t *testing.T) {
+	t.Parallel()
+	assertReads(t, samples.Zip(t, "ppt/presentation.xml", `<presentation><sldIdLst><sldId r:id="slide"/></sldIdLst></presentation>`,
+		"ppt/_rels/presentation.xml.rels", relationsTo("slide"),
+		"ppt/slide.xml", `<sld><cSld><spTree><sp><nvSpPr><cNvPr hidden="1"/></nvSpPr><txBody><p>`+run("", "Old price")+`</p></txBody></sp></spTree></cSld></sld>`),
+		"[The next shape is hidden]\n\nOld price")
+}

@@ -171,8 +171,8 @@ func (p pdf) writePage(number int, layout *layout) (hasText bool) {
 	out := layout.out
 	out.block(fmt.Sprintf("[Page %d]", number))
 	art := p.artwork(number)
-	fields, comments := p.annotations(number, out)
-	lines, unplaced, err := p.lines(number, art.bars, fields)
+	fields, links, comments := p.annotations(number, out)
+	lines, unplaced, err := p.lines(number, art.bars, fields, links)
 	layout.write(lines)
 	switch {
 	case err != nil:

@@ -22,8 +22,8 @@ type annotation struct {
 	handle references.FPDF_ANNOTATION
 }
 
-// annotations returns the fields of a page's form with their places, and its comments.
-func (p pdf) annotations(number int, out *writer) (fields []word, comments []string) {
+// annotations returns the fields of a page's form and its links with their places, and its comments.
+func (p pdf) annotations(number int, out *writer) (fields, links []word, comments []string) {
 	count, err := p.engine.FPDFPage_GetAnnotCount(&requests.FPDFPage_GetAnnotCount{Page: p.page(number)})
 	for i := 0; err == nil && i < count.Count; i++ {
 		opened, err := p.engine.FPDFPage_GetAnnot(&requests.FPDFPage_GetAnnot{Page: p.page(number), Index: i})
@@ -37,16 +37,23 @@ func (p pdf) annotations(number int, out *writer) (fields []word, comments []str
 			if text := a.field(); text != "" {
 				fields = append(fields, word{text: text, from: place, to: place})
 			}
+		case kind == "Link":
+			if address := a.address(); address != "" && len(links) < maxPageLinks {
+				place := orZero(p.engine.FPDFAnnot_GetRect(&requests.FPDFAnnot_GetRect{Annotation: a.handle})).Rect
+				links = append(links, word{text: address, from: place, to: place})
+			} else if address != "" {
+				out.leaveOut("the addresses of some links")
+			}
 		case kind == "FileAttachment":
 			comments = append(comments, out.unread("Attached file "+a.value("Contents")))
-		case kind != "Link" && kind != "Popup" && a.value("Contents") != "":
+		case kind != "Popup" && a.value("Contents") != "":
 			comments = append(comments, commentMark("", a.value("T"), a.value("Contents")))
 		case kind == "Ink" || kind == "Stamp" || kind == "StrikeOut":
 			comments = append(comments, out.unread(kind+" mark"))
 		}
 		_, _ = p.engine.FPDFPage_CloseAnnot(&requests.FPDFPage_CloseAnnot{Annotation: a.handle}) // only frees memory
 	}
-	return fields, comments
+	return fields, links, comments
 }
 
 // orZero takes a failed call of PDFium for an empty answer, as it fails when asked for what is absent.

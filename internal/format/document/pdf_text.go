@@ -50,8 +50,8 @@ type word struct {
 	from, to structs.FPDF_FS_RECTF
 }
 
-// lines returns a page's lines with the form's fields in them, and the fields that stand beside no line.
-func (p pdf) lines(number int, bars []structs.FPDF_FS_RECTF, fields []word) (lines []line, unplaced []string, err error) {
+// lines returns a page's lines with the form's fields and the links in them, and the marks of those that are on no line.
+func (p pdf) lines(number int, bars []structs.FPDF_FS_RECTF, fields, links []word) (lines []line, unplaced []string, err error) {
 	loaded, err := p.engine.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: p.page(number)})
 	if err != nil {
 		return nil, nil, err
@@ -65,6 +65,11 @@ func (p pdf) lines(number int, bars []structs.FPDF_FS_RECTF, fields []word) (lin
 	page.findScripts(glyphs)
 	page.findStruck(glyphs, bars)
 	words := page.words()
+	for _, link := range links {
+		if !placeLink(link, words) {
+			unplaced = append(unplaced, "[Link: "+link.text+"]")
+		}
+	}
 	for _, field := range fields {
 		if !placeField(field, words) {
 			unplaced = append(unplaced, field.text)

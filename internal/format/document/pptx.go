@@ -84,6 +84,9 @@ func isTitle(shape *ooxml.Node) bool {
 
 func (s slide) shapes(group *ooxml.Node) {
 	for _, shape := range group.Children {
+		if len(shape.Children) > 0 && shape.Children[0].Child("cNvPr").Flag("hidden") {
+			s.out.block("[The next shape is hidden]")
+		}
 		switch shape.Name {
 		case "sp":
 			if !isTitle(shape) && shape.First("ph").Attr("type") != "sldNum" {

@@ -148,6 +148,9 @@ func csvGrid(file io.Reader, encoding string) (table.Grid, error) {
 	case !utf8.ValidString(text):
 		return table.Grid{}, errNotUTF8
 	default:
+		if err := charset.Check(text, encoding); err != nil {
+			return table.Grid{}, err
+		}
 		return table.ParseCSV(text)
 	}
 }

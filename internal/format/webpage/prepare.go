@@ -29,6 +29,9 @@ func prepare(root *html.Node) {
 			rename(node, "div")
 		}
 	}
+	for _, node := range dom.QuerySelectorAll(root, "summary, legend") { // else they run into the text after them
+		rename(node, "div")
+	}
 	dom.RemoveNodes(dom.QuerySelectorAll(root, ".katex-mathml + .katex-html"), nil) // the same formula, as drawn
 	for _, node := range dom.QuerySelectorAll(root, "math") {
 		replace(node, dom.CreateTextNode(formula(node)))
