@@ -31,21 +31,24 @@ var (
 	undoBroken = phrase.Phrase{En: "The undo did not finish. The operator's log says why.", Zh: "撤销未能完成，原因见运维日志。"}
 )
 
+// undoneNote tells the model. It names no file, since every speaker's requests hold it.
+const undoneNote = "[Later, someone sent /undo, which took back file changes made here. Read a file again before you rely on what was done to it.]"
+
 // Undo is the chat command /undo. It takes back the file changes of the caller's last turn that made
 // any, or for an admin anyone's, and returns the reply. Run again with the same key, it goes no further back.
 func (o Options) Undo(ctx context.Context, caller agent.Caller, key string) (markdown string, err error) {
 	language := caller.Speaker.Language
 	request := sandbox.UndoRequest{Key: key, Anyones: caller.Speaker.Admin}
-	open, err := o.Store.OpenTurn(ctx, caller.Session)
+	turns, err := o.Store.OpenTurns(ctx, caller.Session)
 	if err != nil {
 		return "", err
 	}
-	if open != nil {
+	for _, open := range turns {
 		// A turn that is at work may be about to make the change that the caller means.
 		if open.WaitUntil.IsZero() && (request.Anyones || open.Speaker.ID == caller.Speaker.ID) {
 			return undoBusy.In(language), nil
 		}
-		request.OpenTurn = open.ID
+		request.OpenTurns = append(request.OpenTurns, open.ID)
 	}
 	if caller.Speaker.Admin {
 		if request.Skills, err = o.Sandbox.SkillsForCaller(o.SkillsDir, caller); err != nil {
@@ -61,6 +64,11 @@ func (o Options) Undo(ctx context.Context, caller agent.Caller, key string) (mar
 		slog.Error("an undo did not finish", "session", caller.Session, "error", err)
 		return undoBroken.In(language), nil
 	default:
+		if len(done.Restored)+len(done.Removed) > 0 {
+			if err := o.Store.AnnotateTurn(ctx, caller.Session, done.Turn, undoneNote); err != nil {
+				return "", err
+			}
+		}
 		return describeUndone(caller, done), nil
 	}
 }

@@ -30,9 +30,11 @@ type PersonExport struct {
 	PrivateChats []SessionExport `json:"private_chats"`
 	// Attachments are the files that they sent, in any chat.
 	Attachments []ExportedAttachment `json:"attachments"`
+	// Trash lists the copies that their groups keep of what they sent, made or replaced.
+	Trash []ExportedAttachment `json:"trash,omitempty"`
 }
 
-// ExportedAttachment is a file in a session's folder that a person sent.
+// ExportedAttachment is a person's file in a session's folder or trash.
 type ExportedAttachment struct {
 	Session agent.SessionID `json:"session"`
 	ExportedFile
@@ -57,6 +59,15 @@ func (o Operator) ExportPerson(ctx context.Context, person store.Person) (export
 	for i, session := range footprint.PrivateChats {
 		if export.PrivateChats[i], err = o.ExportSession(ctx, session); err != nil {
 			return export, err
+		}
+	}
+	for _, group := range export.Groups {
+		copies, err := folders.Sandbox.For(group.ID).TrashedOf(person.ID)
+		if err != nil {
+			return export, fmt.Errorf("cannot list the trash of %s: %w", group.ID, err)
+		}
+		for _, version := range copies {
+			export.Trash = append(export.Trash, ExportedAttachment{group.ID, ExportedFile{version.Path, version.Size}})
 		}
 	}
 	export.Attachments, err = locate(ctx, folders, footprint.Files)

@@ -144,10 +144,12 @@ func (s *Store) emptyJobs(ctx context.Context, session agent.SessionID, since ti
 	return err
 }
 
-// eraseForwardedQuestions empties the requests for approval that a session sent to the admins' chats up to a time.
+// eraseForwardedQuestions empties the requests for approval that a session sent to private chats up to a time.
+// One for an admin names the session, and one for a schedule's creator has it as its Fallback.
 func (s *Store) eraseForwardedQuestions(ctx context.Context, session agent.SessionID, until time.Time) error {
 	ids, err := column[int64](s.browse(ctx), `
-		SELECT id FROM outbox WHERE queued_at <= $2 AND turn_id = 0 AND body LIKE '%"kind":"question"%' AND body <> replace(body, $1, '')`, "`"+string(session)+"`", until)
+		SELECT id FROM outbox WHERE queued_at <= $2 AND turn_id = 0 AND body LIKE '%"kind":"question"%' 
+			AND (body <> replace(body, $1, '') OR body <> replace(body, $3, ''))`, "`"+string(session)+"`", until, `"fallback":{"session":"`+string(session)+`"`)
 	if err != nil {
 		return err
 	}

@@ -79,9 +79,9 @@ func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Tu
 		}
 		state, err := t.sessionState(session)
 		if err == nil && state.turnOpen {
-			turn, err = s.turnToResume(t, session)
+			turn, heldUntil, err = s.turnToResume(t, session, state)
 		}
-		if err == nil && turn == nil {
+		if err == nil && turn == nil && heldUntil.IsZero() {
 			turn, heldUntil, err = s.beginTurn(t, session, state)
 		}
 		return err

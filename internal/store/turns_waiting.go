@@ -9,24 +9,28 @@ import (
 // waitIsOver is the wait_until of a turn that may go on, once no other runs in its session.
 var waitIsOver = time.UnixMilli(1)
 
-// turnToResume picks the running turn, or else the oldest whose wait is over. It returns nil if there is none.
-func (s *Store) turnToResume(t *tx, session agent.SessionID) (*Turn, error) {
+// turnToResume picks the running turn, or else the oldest whose wait is over. It returns nil if there is none,
+// with a time if an erasure holds it: that has yet to rewrite the turn's messages, and finds them by their ids.
+func (s *Store) turnToResume(t *tx, session agent.SessionID, state sessionState) (*Turn, time.Time, error) {
 	turns, err := s.openTurns(t.queries, session, `wait_until <= $2`, t.now)
 	if err != nil || len(turns) == 0 {
-		return nil, err
+		return nil, time.Time{}, err
 	}
 	turn := turns[0]
 	if turn.WaitUntil.IsZero() {
-		return turn, nil
+		return turn, time.Time{}, nil
+	}
+	if state.erasing {
+		return nil, t.now.Add(erasureHold), nil
 	}
 	turn.WaitUntil = time.Time{}
 	if err := turn.update(t, `wait_until = 0`); err != nil {
-		return nil, err
+		return nil, time.Time{}, err
 	}
 	if err := t.closeApprovals(turn, agent.Expired, ""); err != nil {
-		return nil, err
+		return nil, time.Time{}, err
 	}
-	return turn, t.moveToEnd(turn)
+	return turn, time.Time{}, t.moveToEnd(turn)
 }
 
 // moveToEnd gives a turn's messages new ids if other turns have stored theirs during its wait. So every

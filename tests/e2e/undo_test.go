@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,9 @@ func TestUndoBringsBackAContractThatWasWrittenOver(t *testing.T) {
 
 		c.restart()
 		assert.Contains(t, c.Ask(c.Private(c.Member, "/undo"), "Restored").Text, contract)
+		c.Ask(c.Private(c.Member, chatUsing("cap_files", "files_ls", `{}`)), "done: ")
+		requests := c.Model.Requests()
+		assert.Contains(t, fmt.Sprint(requests[len(requests)-1].Messages), "someone sent /undo")
 		assert.Equal(t, []string{"as signed"}, c.storedFiles("data/files_sandbox"))
 
 		c.console(c.member, "files_write", path+`,"content":"second"}`)
@@ -44,6 +48,7 @@ func TestInAGroupUndoIsOnesOwnAndAnAdminsIsAnyones(t *testing.T) {
 		"lua_write_script", `{"path":"s.lua","content":"files.write('plan.md', 'by Lua')"}`,
 		"lua_run_script", `{"path":"s.lua"}`)), "done: ")
 	assert.Contains(t, c.console(c.group, "files_read", `{"path":"plan.md"}`), "by Lua")
+	assert.Regexp(t, `"trash": *\[[^]]*minutes.txt`, c.MustRun("people", "export", "tg:"+c.Admin))
 	assert.Regexp(t, `(?s)Restored: .*minutes.txt.*plan.md.*Removed.*s.lua`, c.Ask(c.InGroup(c.Admin, "/undo"), "Restored").Text)
 	assert.ElementsMatch(t, []string{"minutes", "plan"}, c.storedFiles("data/files_sandbox"))
 }

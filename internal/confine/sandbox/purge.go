@@ -31,6 +31,25 @@ func (r *Root) Purge(p Purge) (paths []string, err error) {
 	return paths, scrub(err)
 }
 
+// TrashedOf lists, newest first, the copies in the session's trash of what a speaker sent, and of what their turns made or replaced.
+func (r *Root) TrashedOf(person string) (copies []Version, err error) {
+	if !r.hasTrash() {
+		return nil, nil
+	}
+	err = r.withTrash(func(t *trash) error {
+		changes, changesErr := t.liveChanges()
+		senders, err := t.senders()
+		theirs := Purge{Person: person}.contents(changes, senders)
+		for _, c := range slices.Backward(changes) {
+			if c.Kept && (theirs[c.Before.Digest] || c.Person == person && senders[c.Before.Digest] == "") {
+				copies = append(copies, t.version(rawPath(c.shown(c.Path)), c))
+			}
+		}
+		return errors.Join(changesErr, err)
+	})
+	return copies, scrub(err)
+}
+
 func (t *trash) purge(p Purge) ([]string, error) {
 	changes, err := t.readJournal()
 	if err != nil {

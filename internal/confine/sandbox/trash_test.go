@@ -144,7 +144,7 @@ func TestUndoingTurnsInReversePassesThroughEveryEarlierState(t *testing.T) {
 				require.ErrorIs(rt, err, ErrNothingToUndo)
 			}
 			require.Equal(rt, states[turn], c.tree())
-			require.Equal(rt, Undone{Restored: done.Restored, Removed: done.Removed}, done)
+			require.Equal(rt, Undone{Turn: done.Turn, Restored: done.Restored, Removed: done.Removed}, done)
 		}
 	})
 }
@@ -161,14 +161,14 @@ func TestUndoTakesOnesOwnTurnAndLeavesWhatChangedSince(t *testing.T) {
 
 		_, err := c.tryUndo("eve")
 		require.ErrorIs(t, err, ErrNothingToUndo)
-		want := Undone{Restored: []string{"contract"}, Removed: []string{"new/note"}, Changed: []string{"old", "plan"}}
+		want := Undone{Turn: 1, Restored: []string{"contract"}, Removed: []string{"new/note"}, Changed: []string{"old", "plan"}}
 		assert.Equal(t, want, c.undo("ann"))
 		assert.Equal(t, map[string]string{"contract": "signed", "plan": "third", "old": "revised"}, c.tree())
 
 		again, err := c.turn(0, "ann").Undo(UndoRequest{Key: fmt.Sprint(c.keys), Anyones: true})
 		require.NoError(t, err)
 		assert.Equal(t, want, again, "a repeated request goes no further back")
-		_, err = c.turn(0, "admin").Undo(UndoRequest{Key: "open", Anyones: true, OpenTurn: 2})
+		_, err = c.turn(0, "admin").Undo(UndoRequest{Key: "open", Anyones: true, OpenTurns: []int64{3, 2}})
 		require.ErrorIs(t, err, ErrBusy)
 		_, err = c.turn(0, "admin").Undo(UndoRequest{Key: "admin", Anyones: true})
 		require.NoError(t, err)
@@ -261,13 +261,13 @@ func TestAFullTrashDropsTheOldestButWhatWasSentLast(t *testing.T) {
 	}
 	assert.Equal(t, []string{"c", "b", "sent"}, c.trashed())
 	assert.NotContains(t, c.stored(), "content: a")
-	assert.Equal(t, Undone{Lost: []string{"a"}}, c.undo("a"))
+	assert.Equal(t, []string{"a"}, c.undo("a").Lost)
 
 	for i := range 20 {
 		c.write(c.turn(9, "loop"), "counter", fmt.Sprint("round ", i))
 	}
 	assert.Equal(t, []string{"c", "b", "sent"}, c.trashed(), "a turn's own drafts push out nothing else")
-	assert.Equal(t, Undone{Removed: []string{"counter"}}, c.undo("loop"))
+	assert.Equal(t, []string{"counter"}, c.undo("loop").Removed)
 }
 
 func TestAFileLargerThanTheTrashIsReportedAndPushesNothingOut(t *testing.T) {
@@ -279,7 +279,7 @@ func TestAFileLargerThanTheTrashIsReportedAndPushesNothingOut(t *testing.T) {
 	assert.False(t, root.TrashHolds("huge"))
 	require.NoError(t, root.Delete("huge", false))
 	assert.EqualValues(t, 1, root.Unkept())
-	assert.Equal(t, Undone{Lost: []string{"huge"}}, c.undo("ann"))
+	assert.Equal(t, []string{"huge"}, c.undo("ann").Lost)
 	assert.Equal(t, []string{"small"}, c.trashed())
 }
 
@@ -373,7 +373,7 @@ func TestACommandThatACrashCutShortCanBeUndone(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, journal.Close())
 	require.NoError(t, c.box.SweepTrash(t.Context()))
-	assert.Equal(t, Undone{Restored: []string{"contract"}}, c.undo("ann"))
+	assert.Equal(t, []string{"contract"}, c.undo("ann").Restored)
 	assert.Equal(t, map[string]string{"contract": "signed"}, c.tree())
 }
 

@@ -24,14 +24,15 @@ type UndoRequest struct {
 	Key string
 	// Anyones chooses among the turns of all speakers.
 	Anyones bool
-	// OpenTurn is the turn that has not ended, if there is one. Choosing it is ErrBusy.
-	OpenTurn int64
+	// OpenTurns are those that have not ended. Choosing one is ErrBusy.
+	OpenTurns []int64
 	// Skills, if set, lets changes in the skills folder be taken back too.
 	Skills *Root
 }
 
 // Undone lists the paths of a turn by what became of them. Folders end in "/", and are listed only if no file is.
 type Undone struct {
+	Turn     int64
 	Restored []string
 	// Removed were made by the turn. They are now in the trash.
 	Removed []string
@@ -67,7 +68,7 @@ func (r *Root) Undo(request UndoRequest) (done Undone, err error) {
 		turn, net := r.chooseTurn(changes, request)
 		if len(net) == 0 {
 			return ErrNothingToUndo
-		} else if turn.Turn == request.OpenTurn {
+		} else if slices.Contains(request.OpenTurns, turn.Turn) {
 			return ErrBusy
 		}
 		var later []change
@@ -82,6 +83,7 @@ func (r *Root) Undo(request UndoRequest) (done Undone, err error) {
 			return err
 		}
 		done = undoing{r, request.Skills, t, l, later}.all(net)
+		done.Turn = turn.Turn
 		return t.release(request.Key, done)
 	})
 	return done, scrub(err)
