@@ -19,21 +19,21 @@ func allowanceFields(a *Allowance) []any { return []any{&a.ID, &a.Person, &a.Rea
 
 // Allowances returns what the speaker has allowed for this turn, or always in its chat.
 func (turn *Turn) Allowances(ctx context.Context) ([]agent.Allowance, error) {
-	return collect(turn.store.read(ctx), func(a *agent.Allowance) []any { return []any{&a.Reason, &a.Subject} },
+	return Collect(turn.store.Read(ctx), func(a *agent.Allowance) []any { return []any{&a.Reason, &a.Subject} },
 		`SELECT reason, subject FROM allowances WHERE session = $1 AND person = $2 AND turn_id IN (0, $3)`,
-		turn.Session, person(turn.Session, turn.Speaker), turn.ID)
+		turn.Session, PersonOf(turn.Session, turn.Speaker), turn.ID)
 }
 
 // allow stores what consent to a call allows besides that call.
-func (t *tx) allow(call Approval, scope agent.Scope) error {
+func (t *Tx) allow(call Approval, scope agent.Scope) error {
 	allowances, scope := call.Consent.Allowances(call.Tool, scope)
 	turnID := call.TurnID
 	if scope == agent.Always {
 		turnID = 0
 	}
 	for _, allowance := range allowances {
-		err := t.exec(`INSERT INTO allowances (session, person, turn_id, reason, subject) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			call.Session, person(call.Session, call.Speaker), turnID, allowance.Reason, allowance.Subject)
+		err := t.Exec(`INSERT INTO allowances (session, person, turn_id, reason, subject) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
+			call.Session, PersonOf(call.Session, call.Speaker), turnID, allowance.Reason, allowance.Subject)
 		if err != nil {
 			return err
 		}
@@ -47,20 +47,20 @@ const ownAllowances = `session = $1 AND turn_id = 0 AND (person = $2 OR $3 AND p
 
 // ListAllowances returns the allowances that a caller may see and revoke, oldest first.
 func (s *Store) ListAllowances(ctx context.Context, caller agent.Caller) ([]Allowance, error) {
-	return collect(s.read(ctx), allowanceFields, `SELECT `+allowanceColumns+` FROM allowances WHERE `+ownAllowances+` ORDER BY id`,
-		caller.Session, person(caller.Session, caller.Speaker), caller.Speaker.Admin)
+	return Collect(s.Read(ctx), allowanceFields, `SELECT `+allowanceColumns+` FROM allowances WHERE `+ownAllowances+` ORDER BY id`,
+		caller.Session, PersonOf(caller.Session, caller.Speaker), caller.Speaker.Admin)
 }
 
 // RevokeAllowance reports whether ListAllowances had this allowance.
 func (s *Store) RevokeAllowance(ctx context.Context, caller agent.Caller, id int64) (revoked bool, err error) {
-	err = s.write(ctx, func(t *tx) error {
+	err = s.Write(ctx, func(t *Tx) error {
 		var gone agent.Allowance
-		revoked, err = found(t.row(`DELETE FROM allowances WHERE `+ownAllowances+` AND id = $4 RETURNING reason, subject`,
-			caller.Session, person(caller.Session, caller.Speaker), caller.Speaker.Admin, id).Scan(&gone.Reason, &gone.Subject))
+		revoked, err = Found(t.Row(`DELETE FROM allowances WHERE `+ownAllowances+` AND id = $4 RETURNING reason, subject`,
+			caller.Session, PersonOf(caller.Session, caller.Speaker), caller.Speaker.Admin, id).Scan(&gone.Reason, &gone.Subject))
 		if !revoked {
 			return err
 		}
-		return t.audit(caller, agent.ActionRevoke, gone.Subject, string(gone.Reason))
+		return t.Audit(caller, agent.ActionRevoke, gone.Subject, string(gone.Reason))
 	})
 	return revoked, err
 }

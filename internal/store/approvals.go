@@ -60,38 +60,38 @@ type Approval struct {
 const approvalColumns = `approvals.id, card, approvals.session, turn_id, call_id, tool, consent, needs_admin, awaits_speaker, awaits_admin, forwarded, expires_at`
 
 func approvalFields(a *Approval) []any {
-	return []any{&a.ID, &a.Card, &a.Session, &a.TurnID, &a.CallID, &a.Tool, asJSON(&a.Consent), &a.NeedsAdmin,
-		&a.AwaitsSpeaker, &a.AwaitsAdmin, &a.Forwarded, asTime(&a.ExpiresAt)}
+	return []any{&a.ID, &a.Card, &a.Session, &a.TurnID, &a.CallID, &a.Tool, AsJSON(&a.Consent), &a.NeedsAdmin,
+		&a.AwaitsSpeaker, &a.AwaitsAdmin, &a.Forwarded, AsTime(&a.ExpiresAt)}
 }
 
 // AwaitApproval parks the turn until all of a card's calls are decided or it expires,
 // and sends the messages that show the card, given its number, in the same commit.
 func (turn *Turn) AwaitApproval(ctx context.Context, card Card, messages func(number int64) []Outgoing) error {
-	err := turn.commit(ctx, synced, func(t *tx) error {
+	err := turn.commit(ctx, synced, func(t *Tx) error {
 		if err := turn.update(t, `wait_until = $2, tries = 0, preview = '', worked_ms = $3`, card.ExpiresAt, card.Worked.Milliseconds()); err != nil {
 			return err
 		}
 		for _, question := range card.Questions {
 			speaker, admin := turn.Awaits(question)
-			err := t.exec(`
+			err := t.Exec(`
 				INSERT INTO approvals (session, turn_id, call_id, tool, consent, needs_admin, awaits_speaker, awaits_admin, forwarded, expires_at)
 				VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`, turn.Session, turn.ID, question.Call.ID, question.Call.Name,
-				asJSON(question.Consent), question.NeedsAdmin, speaker, admin, card.Forwarded, card.ExpiresAt)
+				AsJSON(question.Consent), question.NeedsAdmin, speaker, admin, card.Forwarded, card.ExpiresAt)
 			if err != nil {
 				return err
 			}
-			if err := t.audit(turn.caller(), agent.ActionAsk, question.Call.Name, whyAsked(question.Consent)); err != nil {
+			if err := t.Audit(turn.caller(), agent.ActionAsk, question.Call.Name, whyAsked(question.Consent)); err != nil {
 				return err
 			}
 		}
 		var number int64
-		if err := t.row(`SELECT MIN(id) FROM approvals WHERE turn_id = $1 AND card = 0`, turn.ID).Scan(&number); err != nil {
+		if err := t.Row(`SELECT MIN(id) FROM approvals WHERE turn_id = $1 AND card = 0`, turn.ID).Scan(&number); err != nil {
 			return err
 		}
-		if err := t.exec(`UPDATE approvals SET card = $2 WHERE turn_id = $1 AND card = 0`, turn.ID, number); err != nil {
+		if err := t.Exec(`UPDATE approvals SET card = $2 WHERE turn_id = $1 AND card = 0`, turn.ID, number); err != nil {
 			return err
 		}
-		return t.enqueue(messages(number)...)
+		return t.Enqueue(messages(number)...)
 	})
 	if err == nil {
 		turn.Approvals += len(card.Questions)
@@ -116,21 +116,21 @@ func (turn *Turn) Verdicts(ctx context.Context) ([]agent.Verdict, error) {
 	if turn.Approvals == 0 {
 		return nil, nil
 	}
-	return collect(turn.store.read(ctx), func(v *agent.Verdict) []any {
+	return Collect(turn.store.Read(ctx), func(v *agent.Verdict) []any {
 		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.Consented, &v.LackedAdmin, &v.BySpeaker}
 	}, `
 		SELECT call_id, decision, needs_admin, consent <> 'null' OR decided_by = $2, awaits_admin, consent <> 'null' AND decided_by = $2
-		FROM approvals WHERE turn_id = $1`, turn.ID, person(turn.Session, turn.Speaker))
+		FROM approvals WHERE turn_id = $1`, turn.ID, PersonOf(turn.Session, turn.Speaker))
 }
 
 // PendingApprovals lists the calls that wait for an answer, oldest first.
 func (s *Store) PendingApprovals(ctx context.Context) ([]Approval, error) {
-	return s.read(ctx).pendingApprovals(`TRUE`)
+	return s.Read(ctx).pendingApprovals(`TRUE`)
 }
 
 // pendingApprovals takes a further condition, whose arguments start at $2.
-func (q queries) pendingApprovals(condition string, args ...any) ([]Approval, error) {
-	return collect(q, func(a *Approval) []any { return append(approvalFields(a), asJSON(&a.Speaker)) }, `
+func (q Queries) pendingApprovals(condition string, args ...any) ([]Approval, error) {
+	return Collect(q, func(a *Approval) []any { return append(approvalFields(a), AsJSON(&a.Speaker)) }, `
 		SELECT `+approvalColumns+`, (SELECT speaker FROM turns WHERE turns.id = turn_id) FROM approvals
 		WHERE decision = '' AND expires_at > $1 AND `+condition+` ORDER BY id`, append([]any{time.Now()}, args...)...)
 }
@@ -150,7 +150,7 @@ type Answer struct {
 
 // roles says which of a call's missing presses this answer is.
 func (a Answer) roles(call Approval) (speaker, admin bool) {
-	return call.AwaitsSpeaker && !a.Operator && a.Actor == person(call.Session, call.Speaker), call.AwaitsAdmin && (a.Admin || a.Operator)
+	return call.AwaitsSpeaker && !a.Operator && a.Actor == PersonOf(call.Session, call.Speaker), call.AwaitsAdmin && (a.Admin || a.Operator)
 }
 
 // Counts reports whether a call waits for this answer.
@@ -169,9 +169,9 @@ func (a Answer) Consents(call Approval) bool {
 // still wait. Once there are none the turn goes on. Only the first answer in each role counts.
 func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (waiting []Approval, err error) {
 	turnID, session := calls[0].TurnID, calls[0].Session
-	err = s.write(ctx, func(t *tx) error {
+	err = s.Write(ctx, func(t *Tx) error {
 		// The turn's row first, as in every other write of a turn.
-		if err := t.exec(`UPDATE turns SET tries = tries WHERE id = $1`, turnID); err != nil {
+		if err := t.Exec(`UPDATE turns SET tries = tries WHERE id = $1`, turnID); err != nil {
 			return err
 		}
 		pending, err := t.pendingApprovals(`turn_id = $2`, turnID)
@@ -189,7 +189,7 @@ func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (wa
 		}
 		for _, call := range pending {
 			// Whoever asked for the calls and denies their card has turned down all of it.
-			withdraws := answer.Decision == agent.Denied && answer.Actor == person(session, call.Speaker)
+			withdraws := answer.Decision == agent.Denied && answer.Actor == PersonOf(session, call.Speaker)
 			if answer.Counts(call) || withdraws {
 				if err := t.answer(call, answer); err != nil {
 					return err
@@ -199,7 +199,7 @@ func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (wa
 		if waiting, err = t.pendingApprovals(`turn_id = $2`, turnID); err != nil || len(waiting) > 0 {
 			return err
 		}
-		if err := t.exec(`UPDATE turns SET wait_until = $2 WHERE id = $1`, turnID, waitIsOver); err != nil {
+		if err := t.Exec(`UPDATE turns SET wait_until = $2 WHERE id = $1`, turnID, waitIsOver); err != nil {
 			return err
 		}
 		return t.wake(RunTurns, session)
@@ -207,7 +207,7 @@ func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (wa
 	return waiting, err
 }
 
-func (t *tx) answer(call Approval, answer Answer) error {
+func (t *Tx) answer(call Approval, answer Answer) error {
 	entry := AuditEntry{Session: call.Session, Actor: answer.Actor, Action: agent.ActionDeny, Subject: call.Tool, Detail: answer.Detail}
 	if answer.Decision == agent.Approved {
 		asSpeaker, asAdmin := answer.roles(call)
@@ -216,7 +216,7 @@ func (t *tx) answer(call Approval, answer Answer) error {
 				return err
 			}
 			_, scope := call.Consent.Allowances(call.Tool, answer.Scope)
-			if err := t.exec(`UPDATE approvals SET scope = $2 WHERE id = $1`, call.ID, scope); err != nil {
+			if err := t.Exec(`UPDATE approvals SET scope = $2 WHERE id = $1`, call.ID, scope); err != nil {
 				return err
 			}
 			entry.Detail = strings.TrimSpace(string(scope) + " " + entry.Detail)
@@ -227,7 +227,7 @@ func (t *tx) answer(call Approval, answer Answer) error {
 			answer.Decision, answer.Actor = agent.Unasked, ""
 		}
 	}
-	err := t.exec(`UPDATE approvals SET decision = $2, decided_by = $3, awaits_speaker = $4, awaits_admin = $5 WHERE id = $1`,
+	err := t.Exec(`UPDATE approvals SET decision = $2, decided_by = $3, awaits_speaker = $4, awaits_admin = $5 WHERE id = $1`,
 		call.ID, answer.Decision, answer.Actor, call.AwaitsSpeaker, call.AwaitsAdmin)
 	if err != nil {
 		return err
@@ -241,8 +241,8 @@ func adminsConsentFor(session agent.SessionID, speaker agent.Speaker) bool {
 }
 
 // closeApprovals ends what the turn still waits for: as agent.Expired, or as agent.Withdrawn by an actor.
-func (t *tx) closeApprovals(turn *Turn, decision agent.Decision, actor string) error {
-	tools, err := column[string](t.queries, `UPDATE approvals SET decision = $2, decided_by = $3 WHERE turn_id = $1 AND decision = '' RETURNING tool`,
+func (t *Tx) closeApprovals(turn *Turn, decision agent.Decision, actor string) error {
+	tools, err := Column[string](t.Queries, `UPDATE approvals SET decision = $2, decided_by = $3 WHERE turn_id = $1 AND decision = '' RETURNING tool`,
 		turn.ID, decision, actor)
 	entry := AuditEntry{Session: turn.Session, Actor: cmp.Or(actor, botActor), Action: agent.ActionWithdraw, Detail: "the turn was stopped"}
 	if decision == agent.Expired {

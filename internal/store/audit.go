@@ -20,11 +20,11 @@ type AuditEntry struct {
 
 // Audit adds to the trail.
 func (s *Store) Audit(ctx context.Context, caller agent.Caller, action agent.Action, subject, detail string) error {
-	return s.commit(ctx, lazy, func(t *tx) error { return t.audit(caller, action, subject, detail) })
+	return s.commit(ctx, lazy, func(t *Tx) error { return t.Audit(caller, action, subject, detail) })
 }
 
-func (t *tx) audit(caller agent.Caller, action agent.Action, subject, detail string) error {
-	actor := person(caller.ChatSession(), caller.Speaker)
+func (t *Tx) Audit(caller agent.Caller, action agent.Action, subject, detail string) error {
+	actor := PersonOf(caller.ChatSession(), caller.Speaker)
 	if caller.Console {
 		actor = "console"
 	}
@@ -33,18 +33,18 @@ func (t *tx) audit(caller agent.Caller, action agent.Action, subject, detail str
 
 // Record adds what an operator did to the trail, at the present time. Its Session may be empty.
 func (s *Store) Record(ctx context.Context, entry AuditEntry) error {
-	return s.write(ctx, func(t *tx) error { return t.record(entry) })
+	return s.Write(ctx, func(t *Tx) error { return t.record(entry) })
 }
 
-func (t *tx) record(e AuditEntry) error {
-	return t.exec(`INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-		e.Session, e.Actor, e.Action, e.Subject, e.Detail, t.now)
+func (t *Tx) record(e AuditEntry) error {
+	return t.Exec(`INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
+		e.Session, e.Actor, e.Action, e.Subject, e.Detail, t.Now)
 }
 
 // AuditTrail returns the newest entries, oldest first; of all sessions, if session is empty.
 func (s *Store) AuditTrail(ctx context.Context, session agent.SessionID, limit int) ([]AuditEntry, error) {
-	return collect(s.read(ctx), func(e *AuditEntry) []any {
-		return []any{asTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+	return Collect(s.Read(ctx), func(e *AuditEntry) []any {
+		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
 	}, `
 		SELECT created_at, session, actor, action, subject, detail
 		FROM (SELECT * FROM audit WHERE $1 = '' OR session = $1 ORDER BY id DESC LIMIT $2) AS newest ORDER BY id`,

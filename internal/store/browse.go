@@ -8,9 +8,9 @@ import (
 	"skillgate/agent"
 )
 
-// browse is read for an operator's queries, which may be long: they never borrow the connection that the chats write on.
-func (s *Store) browse(ctx context.Context) queries {
-	q := s.read(ctx)
+// Browse is read for an operator's queries, which may be long: they never borrow the connection that the chats write on.
+func (s *Store) Browse(ctx context.Context) Queries {
+	q := s.Read(ctx)
 	q.borrow = nil
 	return q
 }
@@ -41,7 +41,7 @@ const chatLines = `
 	FROM chats `
 
 func chatLineFields(c *ChatLine) []any {
-	return []any{&c.Session, &c.Title, &c.Private, &c.Turns, asTime(&c.LastTurn), &c.Outcome, &c.Delivery}
+	return []any{&c.Session, &c.Title, &c.Private, &c.Turns, AsTime(&c.LastTurn), &c.Outcome, &c.Delivery}
 }
 
 // ChatsAfter lists the chats that follow a cursor, the latest first.
@@ -50,20 +50,20 @@ func (s *Store) ChatsAfter(ctx context.Context, after ChatCursor, limit int) ([]
 	if after.Session == "" {
 		at = math.MaxInt64
 	}
-	return collect(s.browse(ctx), chatLineFields,
+	return Collect(s.Browse(ctx), chatLineFields,
 		chatLines+`WHERE (last_turn_at, session) < ($1, $2) ORDER BY last_turn_at DESC, session DESC LIMIT $3`, at, after.Session, limit)
 }
 
 // ChatLineOf returns one chat's line, and whether it has had a turn.
 func (s *Store) ChatLineOf(ctx context.Context, session agent.SessionID) (line ChatLine, known bool, err error) {
 	line.Session = session
-	known, err = found(s.browse(ctx).row(chatLines+`WHERE session = $1`, session).Scan(chatLineFields(&line)...))
+	known, err = Found(s.Browse(ctx).Row(chatLines+`WHERE session = $1`, session).Scan(chatLineFields(&line)...))
 	return line, known, err
 }
 
 // ChatsOf lists the chats in which a person has written, the latest first.
 func (s *Store) ChatsOf(ctx context.Context, person string, limit int) ([]ChatLine, error) {
-	return collect(s.browse(ctx), chatLineFields,
+	return Collect(s.Browse(ctx), chatLineFields,
 		chatLines+`WHERE session IN (SELECT session FROM chat_members WHERE person = $1) ORDER BY last_turn_at DESC LIMIT $2`, person, limit)
 }
 
@@ -78,17 +78,17 @@ const chatNames = `
 		COALESCE((SELECT string_agg(person || $1 || name, $1) FROM chat_members WHERE chat_members.session = chats.session), '')
 	FROM chats `
 
-func chatNamesFields(c *ChatNames) []any { return []any{asTime(&c.LastTurn), &c.Session, &c.Names} }
+func chatNamesFields(c *ChatNames) []any { return []any{AsTime(&c.LastTurn), &c.Session, &c.Names} }
 
 // ChatNamesAfter lists the names of the chats whose last turn came after a cursor, the oldest first.
 func (s *Store) ChatNamesAfter(ctx context.Context, after ChatCursor, limit int) ([]ChatNames, error) {
-	return collect(s.browse(ctx), chatNamesFields,
+	return Collect(s.Browse(ctx), chatNamesFields,
 		chatNames+`WHERE (last_turn_at, session) > ($2, $3) ORDER BY last_turn_at, session LIMIT $4`, "\n", after.LastTurn, after.Session, limit)
 }
 
 // ChatNamesOf returns the names of one chat, which are empty if there is no such chat.
 func (s *Store) ChatNamesOf(ctx context.Context, session agent.SessionID) (names ChatNames, err error) {
-	_, err = found(s.browse(ctx).row(chatNames+`WHERE session = $2`, "\n", session).Scan(chatNamesFields(&names)...))
+	_, err = Found(s.Browse(ctx).Row(chatNames+`WHERE session = $2`, "\n", session).Scan(chatNamesFields(&names)...))
 	return names, err
 }
 
@@ -97,18 +97,18 @@ func (s *Store) HasUsage(ctx context.Context, month time.Time, person string, se
 	prefix := month.Format(monthLayout)
 	switch {
 	case person != "": // one lookup for each day, with which the key begins
-		return found(s.browse(ctx).row(`
+		return Found(s.Browse(ctx).Row(`
 			SELECT 1 FROM usage WHERE day IN (SELECT day FROM spending WHERE day BETWEEN $1 AND $2) AND person = $3 LIMIT 1`,
 			prefix+"-01", prefix+"-31", person).Scan(new(int)))
 	case session != "":
-		return found(s.browse(ctx).row(`SELECT 1 FROM usage WHERE session = $1 LIMIT 1`, session).Scan(new(int)))
+		return Found(s.Browse(ctx).Row(`SELECT 1 FROM usage WHERE session = $1 LIMIT 1`, session).Scan(new(int)))
 	}
 	return true, nil
 }
 
 // WaitingPairings lists the people and groups whose codes are live, oldest first.
 func (s *Store) WaitingPairings(ctx context.Context) ([]Pairing, error) {
-	return collect(s.browse(ctx), pairingFields,
+	return Collect(s.Browse(ctx), pairingFields,
 		`SELECT `+pairingColumns+` FROM pairings WHERE approved_at = 0 AND expires_at > $1 ORDER BY expires_at`, time.Now())
 }
 
@@ -124,8 +124,8 @@ func (s *Store) AuditBefore(ctx context.Context, session agent.SessionID, before
 	if session != "" {
 		where, args = where+` AND session = $3`, append(args, session)
 	}
-	return collect(s.browse(ctx), func(e *NumberedAuditEntry) []any {
-		return []any{&e.ID, asTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+	return Collect(s.Browse(ctx), func(e *NumberedAuditEntry) []any {
+		return []any{&e.ID, AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
 	}, `SELECT id, created_at, session, actor, action, subject, detail FROM audit WHERE `+where+` ORDER BY id DESC LIMIT $2`, args...)
 }
 

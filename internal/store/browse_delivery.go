@@ -49,9 +49,9 @@ type UndeliveredMessage struct {
 }
 
 // readUndelivered reads those of the page's turns, and those of no turn from since up to the turn after the page.
-func (p *TurnPage) readUndelivered(q queries, session agent.SessionID, since time.Time, before int64) (err error) {
-	p.Undelivered, err = collect(q, func(m *UndeliveredMessage) []any {
-		return []any{&m.Turn, asJSON(&m.Outgoing), asTime(&m.QueuedAt), &m.Loss, &m.Error}
+func (p *TurnPage) readUndelivered(q Queries, session agent.SessionID, since time.Time, before int64) (err error) {
+	p.Undelivered, err = Collect(q, func(m *UndeliveredMessage) []any {
+		return []any{&m.Turn, AsJSON(&m.Outgoing), AsTime(&m.QueuedAt), &m.Loss, &m.Error}
 	}, `
 		SELECT turn_id, body, queued_at, loss, error FROM outbox
 		WHERE session = $1 AND (loss <> '' OR done_at = 0 AND `+isRetried+`) AND (turn_id >= $2 AND turn_id < $3 OR turn_id = 0 AND queued_at >= $4
@@ -63,7 +63,7 @@ func (p *TurnPage) readUndelivered(q queries, session agent.SessionID, since tim
 // keepLosses copies to their turns why the messages that were finished before a time did not arrive.
 func (s *Store) keepLosses(ctx context.Context, before time.Time) error {
 	const old = ` AND outbox.loss <> '' AND done_at BETWEEN 1 AND $1`
-	_, err := s.writeOne(ctx, `
+	_, err := s.WriteOne(ctx, `
 		UPDATE turns SET loss = COALESCE((SELECT MAX(outbox.loss) `+resultsOfTurn+old+`), loss)
 		WHERE id IN (SELECT turn_id FROM outbox WHERE turn_id <> 0`+old+`)`, before)
 	return err
@@ -80,7 +80,7 @@ type SendTrouble struct {
 // SendTroubles lists the platforms that have such messages.
 func (s *Store) SendTroubles(ctx context.Context) (troubles []SendTrouble, err error) {
 	places := map[agent.Platform]int{}
-	err = s.browse(ctx).each(func(row scanner) error {
+	err = s.Browse(ctx).Each(func(row Scanner) error {
 		var session agent.SessionID
 		var cause string
 		if err := row.Scan(&session, &cause); err != nil {

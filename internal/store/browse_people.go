@@ -21,7 +21,7 @@ const newestName = `COALESCE((SELECT name FROM chat_members WHERE person = membe
 
 // people lists those who match a condition on chat_members, by id. $1 is arg.
 func (s *Store) people(ctx context.Context, condition string, arg any, limit int) ([]PersonLine, error) {
-	return collect(s.browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} }, `
+	return Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} }, `
 		SELECT person, `+newestName+`, chats FROM (
 			SELECT person, COUNT(*) AS chats FROM chat_members WHERE `+condition+` GROUP BY person ORDER BY person LIMIT $2
 		) AS member ORDER BY person`, arg, limit)
@@ -34,13 +34,13 @@ func (s *Store) PeopleAfter(ctx context.Context, after string, limit int) ([]Per
 
 // PersonName returns the newest name that a person has gone by, or nothing.
 func (s *Store) PersonName(ctx context.Context, person string) (name string, err error) {
-	err = s.browse(ctx).row(`SELECT `+newestName+` FROM (SELECT CAST($1 AS TEXT) AS person) AS member`, person).Scan(&name)
+	err = s.Browse(ctx).Row(`SELECT `+newestName+` FROM (SELECT CAST($1 AS TEXT) AS person) AS member`, person).Scan(&name)
 	return name, err
 }
 
 // PeopleIn lists those who have written in a session, by id. It does not count their chats.
 func (s *Store) PeopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
-	return collect(s.browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
+	return Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
 		`SELECT person, `+newestName+` FROM chat_members AS member WHERE session = $1 ORDER BY person`, session)
 }
 
@@ -49,7 +49,7 @@ func (s *Store) PeopleIn(ctx context.Context, session agent.SessionID) ([]Person
 // neither store can search them in every script's upper and lower case.
 func (s *Store) FindPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
 	words, matches := strings.Fields(strings.ToLower(typed)), map[string]bool{}
-	err = s.browse(ctx).each(func(row scanner) error {
+	err = s.Browse(ctx).Each(func(row Scanner) error {
 		var person, name string
 		err := row.Scan(&person, &name)
 		_, id, _ := strings.Cut(person, ":")

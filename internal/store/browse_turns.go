@@ -55,10 +55,10 @@ type ApprovalState struct {
 
 // TurnsBefore returns the turns of a session that came before an id, or with 0 the newest.
 func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before int64, limit int) (page TurnPage, err error) {
-	q, before := s.browse(ctx), orLast(before)
-	page.Turns, err = collect(q, func(t *TurnDetails) []any {
+	q, before := s.Browse(ctx), orLast(before)
+	page.Turns, err = Collect(q, func(t *TurnDetails) []any {
 		return append([]any{
-			&t.ID, asJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, asTime(&t.StartedAt), asTime(&t.EndedAt),
+			&t.ID, AsJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, AsTime(&t.StartedAt), AsTime(&t.EndedAt),
 			&t.Delivery, &t.Loss, &t.UnstoredTokens,
 		}, t.UnstoredCost.fields()...)
 	}, `
@@ -80,14 +80,14 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 	if err := page.readUndelivered(q, session, since, before); err != nil {
 		return page, err
 	}
-	page.Approvals, err = collect(q, func(a *ApprovalState) []any {
+	page.Approvals, err = Collect(q, func(a *ApprovalState) []any {
 		return append(approvalFields(&a.Approval), &a.Decision, &a.DecidedBy, &a.Scope)
 	}, `SELECT `+approvalColumns+`, decision, decided_by, scope FROM approvals WHERE session = $1 AND turn_id >= $2 AND turn_id < $3`,
 		session, page.Turns[0].ID, before)
 	if err != nil {
 		return page, err
 	}
-	page.Events, err = collect(q, func(e *AuditEntry) []any { return []any{asTime(&e.Time), &e.Actor, &e.Action, &e.Subject, &e.Detail} }, `
+	page.Events, err = Collect(q, func(e *AuditEntry) []any { return []any{AsTime(&e.Time), &e.Actor, &e.Action, &e.Subject, &e.Detail} }, `
 		SELECT created_at, actor, action, subject, detail FROM audit
 		WHERE session = $1 AND (action <> 'call' OR actor = 'console')
 			AND id > COALESCE((SELECT id FROM audit WHERE session = $1 AND created_at < $2 ORDER BY id DESC LIMIT 1), 0)
@@ -99,11 +99,11 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 
 // readMessages searches from the session's newest message back to the first that is older than the page.
 // A turn that has waited does not end the search, as its messages may have moved behind later ones.
-func (p *TurnPage) readMessages(q queries, session agent.SessionID, before int64) error {
-	return q.each(func(row scanner) error {
+func (p *TurnPage) readMessages(q Queries, session agent.SessionID, before int64) error {
+	return q.Each(func(row Scanner) error {
 		var message MessageRecord
 		var turnID int64
-		err := row.Scan(&turnID, asJSON(&message.Message), asJSON(&message.Step), asTime(&message.Time), &message.Withheld)
+		err := row.Scan(&turnID, AsJSON(&message.Message), AsJSON(&message.Step), AsTime(&message.Time), &message.Withheld)
 		if i := slices.IndexFunc(p.Turns, func(t TurnDetails) bool { return t.ID == turnID }); i >= 0 {
 			p.Turns[i].Messages = append(p.Turns[i].Messages, message)
 		}
@@ -127,8 +127,8 @@ type Failure struct {
 
 // FailuresBefore lists the failed turns of all sessions before an id, or with 0 the newest, newest first.
 func (s *Store) FailuresBefore(ctx context.Context, before int64, limit int) ([]Failure, error) {
-	return collect(s.browse(ctx), func(f *Failure) []any {
-		return []any{&f.Turn, &f.Session, &f.Title, &f.Private, &f.Outcome, &f.Cause, asTime(&f.EndedAt)}
+	return Collect(s.Browse(ctx), func(f *Failure) []any {
+		return []any{&f.Turn, &f.Session, &f.Title, &f.Private, &f.Outcome, &f.Cause, AsTime(&f.EndedAt)}
 	}, `
 		SELECT id, session, COALESCE(title, ''), COALESCE(private, FALSE), outcome, cause, ended_at FROM turns LEFT JOIN chats USING (session)
 		WHERE `+turnFailed+` AND id < $1 ORDER BY id DESC LIMIT $2`, orLast(before), limit)
@@ -142,10 +142,10 @@ type TurnCount struct {
 // TurnCounts counts the turns that began since a time, by day. Every zone's days begin on a quarter of an hour.
 func (s *Store) TurnCounts(ctx context.Context, since time.Time) (map[string]TurnCount, error) {
 	counts := map[string]TurnCount{}
-	return counts, s.browse(ctx).each(func(row scanner) error {
+	return counts, s.Browse(ctx).Each(func(row Scanner) error {
 		var quarter time.Time
 		var count TurnCount
-		err := row.Scan(asTime(&quarter), &count.Turns, &count.Failures)
+		err := row.Scan(AsTime(&quarter), &count.Turns, &count.Failures)
 		day := counts[s.day(quarter)]
 		counts[s.day(quarter)] = TurnCount{day.Turns + count.Turns, day.Failures + count.Failures}
 		return err
@@ -163,6 +163,6 @@ type DaySpending struct {
 
 // SpendingSince lists the days from a time on that have any spending, oldest first.
 func (s *Store) SpendingSince(ctx context.Context, since time.Time) ([]DaySpending, error) {
-	return collect(s.browse(ctx), func(d *DaySpending) []any { return append([]any{&d.Day, &d.Tokens}, d.Cost.fields()...) },
+	return Collect(s.Browse(ctx), func(d *DaySpending) []any { return append([]any{&d.Day, &d.Tokens}, d.Cost.fields()...) },
 		`SELECT day, SUM(tokens), SUM(cost), SUM(calls), SUM(priced) FROM spending WHERE day >= $1 GROUP BY day ORDER BY day`, s.day(since))
 }

@@ -43,11 +43,11 @@ func (turn *Turn) Spent(ctx context.Context) (agent.Tokens, error) {
 
 // SpentToday returns today's tokens of a person, a session and everyone.
 func (s *Store) SpentToday(ctx context.Context, session agent.SessionID, speaker agent.Speaker) (spent agent.Tokens, err error) {
-	err = s.read(ctx).row(`
+	err = s.Read(ctx).Row(`
 		SELECT (SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE day = $1 AND person = $2),
 			(SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE day = $1 AND session = $3),
 			(SELECT COALESCE(SUM(tokens), 0) FROM spending WHERE day = $1)`,
-		s.day(time.Now()), person(session, speaker), session).Scan(&spent.User, &spent.Session, &spent.Total)
+		s.day(time.Now()), PersonOf(session, speaker), session).Scan(&spent.User, &spent.Session, &spent.Total)
 	return spent, err
 }
 
@@ -65,12 +65,12 @@ func (s *Store) Costs(ctx context.Context, session agent.SessionID, speaker agen
 		fields = append(fields, cost.fields()...)
 	}
 	today := s.day(time.Now())
-	err = s.read(ctx).row(`SELECT * FROM `+
+	err = s.Read(ctx).Row(`SELECT * FROM `+
 		sums+`usage WHERE day = $1 AND person = $2) AS of_person, `+
 		sums+`usage WHERE day = $1 AND session = $3) AS of_session, `+
 		sums+`spending WHERE day = $1) AS of_day, `+
 		sums+`spending WHERE day BETWEEN $4 AND $1) AS of_month`,
-		today, person(session, speaker), session, today[:len(monthLayout)]+"-01").Scan(fields...)
+		today, PersonOf(session, speaker), session, today[:len(monthLayout)]+"-01").Scan(fields...)
 	return costs, err
 }
 
@@ -91,23 +91,23 @@ func (turn *Turn) TellOnce(ctx context.Context, notice BudgetNotice, messages ..
 	case agent.MonthlyCostBudget:
 		period = month
 	case agent.UserBudget, agent.UserCostBudget:
-		name += " " + person(turn.Session, turn.Speaker)
+		name += " " + PersonOf(turn.Session, turn.Speaker)
 	case agent.SessionBudget:
 		name += " " + string(turn.Session)
 	}
 	key := fmt.Sprintf("%x", sha256.Sum256([]byte(name))) // the row outlives an erased person or chat
-	told, err := found(s.read(ctx).row(`SELECT 1 FROM budget_warnings WHERE period = $1 AND budget = $2`, period, key).Scan(new(int)))
+	told, err := Found(s.Read(ctx).Row(`SELECT 1 FROM budget_warnings WHERE period = $1 AND budget = $2`, period, key).Scan(new(int)))
 	if told || err != nil {
 		return false, err
 	}
-	err = s.write(ctx, func(t *tx) error {
-		if first, err = t.changes(`INSERT INTO budget_warnings (period, budget) VALUES ($1, $2) ON CONFLICT DO NOTHING`, period, key); !first {
+	err = s.Write(ctx, func(t *Tx) error {
+		if first, err = t.Changes(`INSERT INTO budget_warnings (period, budget) VALUES ($1, $2) ON CONFLICT DO NOTHING`, period, key); !first {
 			return err
 		}
-		if err := t.exec(`DELETE FROM budget_warnings WHERE period < $1 AND period <> $2`, s.day(t.now), month); err != nil {
+		if err := t.Exec(`DELETE FROM budget_warnings WHERE period < $1 AND period <> $2`, s.day(t.Now), month); err != nil {
 			return err
 		}
-		return t.enqueue(messages...)
+		return t.Enqueue(messages...)
 	})
 	return first && err == nil, err
 }

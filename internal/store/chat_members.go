@@ -8,10 +8,10 @@ import (
 
 // RecordMember notes that a person has written in a session, for a message that starts no turn.
 func (s *Store) RecordMember(ctx context.Context, session agent.SessionID, member agent.Speaker) error {
-	return s.write(ctx, func(t *tx) error { return t.recordMember(session, member) })
+	return s.Write(ctx, func(t *Tx) error { return t.recordMember(session, member) })
 }
 
 // SessionsOf lists the sessions in which a person, such as "tg:42", has written.
 func (s *Store) SessionsOf(ctx context.Context, person string) ([]agent.SessionID, error) {
-	return column[agent.SessionID](s.read(ctx), `SELECT session FROM chat_members WHERE person = $1`, person)
+	return Column[agent.SessionID](s.Read(ctx), `SELECT session FROM chat_members WHERE person = $1`, person)
 }

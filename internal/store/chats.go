@@ -28,30 +28,30 @@ func (c Chat) after(message Incoming) Chat {
 	return c
 }
 
-func (t *tx) countTurn(session agent.SessionID, chat Chat) error {
-	return t.exec(`
+func (t *Tx) countTurn(session agent.SessionID, chat Chat) error {
+	return t.Exec(`
 		INSERT INTO chats (session, title, private, turns, last_turn_at) VALUES ($1, $2, $3, 1, $4)
 		ON CONFLICT (session) DO UPDATE SET turns = chats.turns + 1, title = $2, private = $3, last_turn_at = $4`,
-		session, chat.Title, chat.Private, t.now)
+		session, chat.Title, chat.Private, t.Now)
 }
 
 // recordMember notes that a person has written in a session, under their latest name.
-func (t *tx) recordMember(session agent.SessionID, member agent.Speaker) error {
-	return t.exec(`
+func (t *Tx) recordMember(session agent.SessionID, member agent.Speaker) error {
+	return t.Exec(`
 		INSERT INTO chat_members (session, person, name, seen_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (session, person) DO UPDATE SET name = $3, seen_at = $4 WHERE $3 <> ''`,
-		session, person(session, member), member.Name, t.now)
+		session, PersonOf(session, member), member.Name, t.Now)
 }
 
 // Chat returns what is known of a session's chat, which is nothing before its first turn.
 func (s *Store) Chat(ctx context.Context, session agent.SessionID) (chat Chat, err error) {
-	_, err = found(s.read(ctx).row(`SELECT title, private FROM chats WHERE session = $1`, session).Scan(&chat.Title, &chat.Private))
+	_, err = Found(s.Read(ctx).Row(`SELECT title, private FROM chats WHERE session = $1`, session).Scan(&chat.Title, &chat.Private))
 	return chat, err
 }
 
 // Members lists the people who have written in a session, by id and name.
 func (s *Store) Members(ctx context.Context, session agent.SessionID) ([]agent.Speaker, error) {
-	members, err := collect(s.read(ctx), func(m *agent.Speaker) []any { return []any{&m.ID, &m.Name} },
+	members, err := Collect(s.Read(ctx), func(m *agent.Speaker) []any { return []any{&m.ID, &m.Name} },
 		`SELECT person, name FROM chat_members WHERE session = $1 ORDER BY person`, session)
 	for i := range members {
 		_, members[i].ID, _ = strings.Cut(members[i].ID, ":")

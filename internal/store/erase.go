@@ -31,20 +31,20 @@ func (s Share) Has(turn, talk int64) bool {
 	return hasTurn || hasTalk
 }
 
-func (q queries) wholeShare(session agent.SessionID) (Share, error) {
-	turns, turnsErr := column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id`, session)
-	talk, talkErr := column[int64](q, `SELECT id FROM talk WHERE session = $1 ORDER BY id`, session)
+func (q Queries) wholeShare(session agent.SessionID) (Share, error) {
+	turns, turnsErr := Column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id`, session)
+	talk, talkErr := Column[int64](q, `SELECT id FROM talk WHERE session = $1 ORDER BY id`, session)
 	return Share{session, turns, talk}, errors.Join(turnsErr, talkErr)
 }
 
-// inBatches changes rows a few at a time, each batch in a commit of its own. It rests as
+// InBatches changes rows a few at a time, each batch in a commit of its own. It rests as
 // long as the last one took, so that other processes get the write lock too.
-func inBatches[Row any](ctx context.Context, s *Store, rows []Row, change func(t *tx, rows []Row) error) error {
+func InBatches[Row any](ctx context.Context, s *Store, rows []Row, change func(t *Tx, rows []Row) error) error {
 	var took time.Duration
 	for batch := range slices.Chunk(rows, eraseBatch) {
 		time.Sleep(took)
 		started := time.Now()
-		if err := s.write(ctx, func(t *tx) error { return change(t, batch) }); err != nil {
+		if err := s.Write(ctx, func(t *Tx) error { return change(t, batch) }); err != nil {
 			return err
 		}
 		took = time.Since(started)
@@ -52,11 +52,11 @@ func inBatches[Row any](ctx context.Context, s *Store, rows []Row, change func(t
 	return nil
 }
 
-// forEach runs statements for each id, which is their $1.
-func (t *tx) forEach(ids []int64, statements ...string) error {
+// ForEach runs statements for each id, which is their $1.
+func (t *Tx) ForEach(ids []int64, statements ...string) error {
 	for _, id := range ids {
 		for _, statement := range statements {
-			if err := t.exec(statement, id); err != nil {
+			if err := t.Exec(statement, id); err != nil {
 				return err
 			}
 		}
@@ -67,15 +67,15 @@ func (t *tx) forEach(ids []int64, statements ...string) error {
 // erase deletes a share, with its part of the index and any summary that drew on it.
 func (s *Store) erase(ctx context.Context, share Share) error {
 	session := share.Session
-	messages, err := s.read(ctx).messagesOf(share)
+	messages, err := s.Read(ctx).messagesOf(share)
 	if err != nil {
 		return err
 	}
-	err = inBatches(ctx, s, messages, func(t *tx, ids []int64) error {
+	err = InBatches(ctx, s, messages, func(t *Tx, ids []int64) error {
 		if err := t.deleteEntries(session, SourceMessage, ids); err != nil {
 			return err
 		}
-		if err := t.forEach(ids, `DELETE FROM messages WHERE id = $1`); err != nil {
+		if err := t.ForEach(ids, `DELETE FROM messages WHERE id = $1`); err != nil {
 			return err
 		}
 		return t.dropSummaryOf(session, ids)
@@ -83,26 +83,26 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 	if err != nil {
 		return err
 	}
-	err = inBatches(ctx, s, share.Talk, func(t *tx, ids []int64) error {
+	err = InBatches(ctx, s, share.Talk, func(t *Tx, ids []int64) error {
 		if err := t.deleteEntries(session, SourceTalk, ids); err != nil {
 			return err
 		}
-		return t.forEach(ids, `DELETE FROM talk WHERE id = $1`)
+		return t.ForEach(ids, `DELETE FROM talk WHERE id = $1`)
 	})
 	if err != nil {
 		return err
 	}
-	return inBatches(ctx, s, share.Turns, func(t *tx, ids []int64) error {
-		return t.forEach(ids, `DELETE FROM approvals WHERE turn_id = $1`,
+	return InBatches(ctx, s, share.Turns, func(t *Tx, ids []int64) error {
+		return t.ForEach(ids, `DELETE FROM approvals WHERE turn_id = $1`,
 			`UPDATE chats SET turns = turns - 1 WHERE session = (SELECT session FROM turns WHERE id = $1)`, `DELETE FROM turns WHERE id = $1`)
 	})
 }
 
-func (q queries) messagesOf(share Share) (messages []int64, err error) {
+func (q Queries) messagesOf(share Share) (messages []int64, err error) {
 	if len(share.Turns) == 0 {
 		return nil, nil
 	}
-	err = q.each(func(row scanner) error {
+	err = q.Each(func(row Scanner) error {
 		var id, turn int64
 		err := row.Scan(&id, &turn)
 		if share.Has(turn, 0) {
@@ -115,7 +115,7 @@ func (q queries) messagesOf(share Share) (messages []int64, err error) {
 }
 
 // deleteEntries also locks the session's history, so that the rows are not indexed again before they go.
-func (t *tx) deleteEntries(session agent.SessionID, source Source, ids []int64) error {
+func (t *Tx) deleteEntries(session agent.SessionID, source Source, ids []int64) error {
 	err := t.lockHistory(session)
 	for i := 0; err == nil && i < len(ids); i++ {
 		_, err = t.unindex(session, EntryID{source, ids[i]})
@@ -125,10 +125,10 @@ func (t *tx) deleteEntries(session agent.SessionID, source Source, ids []int64) 
 
 // dropSummaryOf deletes the session's summary if it drew on one of these messages. The others
 // behind it return to the history, so the next turn summarises them again.
-func (t *tx) dropSummaryOf(session agent.SessionID, messages []int64) error {
+func (t *Tx) dropSummaryOf(session agent.SessionID, messages []int64) error {
 	var summary string
 	var through, cleared, unsearchable int64
-	err := t.row(`
+	err := t.Row(`
 		INSERT INTO summaries (session, summary, through, erasures) VALUES ($1, '', 0, 1)
 		ON CONFLICT (session) DO UPDATE SET erasures = summaries.erasures + 1
 		RETURNING summary, through, cleared, unsearchable`, session).Scan(&summary, &through, &cleared, &unsearchable)
@@ -139,31 +139,31 @@ func (t *tx) dropSummaryOf(session agent.SessionID, messages []int64) error {
 	if err != nil || summary == "" || !slices.ContainsFunc(messages, drewOn) {
 		return err
 	}
-	return t.exec(`
+	return t.Exec(`
 		UPDATE summaries SET summary = '', through = COALESCE(
 			(SELECT id FROM messages WHERE session = $1 AND id > $2 AND id <= $3 ORDER BY id DESC LIMIT 1 OFFSET $4), $2)
 		WHERE session = $1`, session, cleared, through, maxResummarized)
 }
 
 // erasedSince reports whether any of the session's messages have been erased since the turn read its history.
-func (turn *Turn) erasedSince(t *tx) (bool, error) {
+func (turn *Turn) erasedSince(t *Tx) (bool, error) {
 	if err := t.lockHistory(turn.Session); err != nil {
 		return false, err
 	}
-	return found(t.row(`SELECT 1 FROM summaries WHERE session = $1 AND erasures <> $2`, turn.Session, turn.erasures.Load()).Scan(new(int)))
+	return Found(t.Row(`SELECT 1 FROM summaries WHERE session = $1 AND erasures <> $2`, turn.Session, turn.erasures.Load()).Scan(new(int)))
 }
 
 // emptyBodies leaves rows of the inbox and outbox with only their keys, which catch duplicates.
 // A message that was still to be sent is given up.
 func (s *Store) emptyBodies(ctx context.Context, inbox, outbox []int64) error {
-	err := inBatches(ctx, s, inbox, func(t *tx, ids []int64) error {
-		return t.forEach(ids, `UPDATE inbox SET body = '{}' WHERE id = $1 AND done_at > 0`)
+	err := InBatches(ctx, s, inbox, func(t *Tx, ids []int64) error {
+		return t.ForEach(ids, `UPDATE inbox SET body = '{}' WHERE id = $1 AND done_at > 0`)
 	})
 	if err != nil {
 		return err
 	}
-	return inBatches(ctx, s, outbox, func(t *tx, ids []int64) error {
-		return t.forEach(ids, `DELETE FROM outbox_files WHERE key = (SELECT key FROM outbox WHERE id = $1)`, `
+	return InBatches(ctx, s, outbox, func(t *Tx, ids []int64) error {
+		return t.ForEach(ids, `DELETE FROM outbox_files WHERE key = (SELECT key FROM outbox WHERE id = $1)`, `
 			UPDATE outbox SET body = '{}', speaker = '', next_part = '', error = '', loss = '', file_bytes = 0, failed = FALSE,
 				done_at = CASE WHEN done_at = 0 THEN queued_at ELSE done_at END WHERE id = $1`)
 	})

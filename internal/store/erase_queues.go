@@ -15,10 +15,10 @@ import (
 // eraseInInbox takes what goes out of the messages that reply to it or name it.
 func (e *quotations) eraseInInbox(ctx context.Context) error {
 	var changed []int64
-	err := e.store.browse(ctx).each(func(row scanner) error {
+	err := e.store.Browse(ctx).Each(func(row Scanner) error {
 		var id int64
 		var message Incoming
-		err := row.Scan(&id, asJSON(&message))
+		err := row.Scan(&id, AsJSON(&message))
 		if e.rewriteIncoming(&message) {
 			changed = append(changed, id)
 		}
@@ -43,13 +43,13 @@ func (e *quotations) rewriteIncoming(message *Incoming) (changed bool) {
 }
 
 func (s *Store) editInbox(ctx context.Context, ids []int64, edit func(*Incoming)) error {
-	return inBatches(ctx, s, ids, func(t *tx, ids []int64) error {
+	return InBatches(ctx, s, ids, func(t *Tx, ids []int64) error {
 		for _, id := range ids {
 			var message Incoming
-			exists, err := found(t.row(`SELECT body FROM inbox WHERE id = $1 AND body <> '{}'`, id).Scan(asJSON(&message)))
+			exists, err := Found(t.Row(`SELECT body FROM inbox WHERE id = $1 AND body <> '{}'`, id).Scan(AsJSON(&message)))
 			if exists {
 				edit(&message)
-				err = t.exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND body <> '{}'`, id, asJSON(message))
+				err = t.Exec(`UPDATE inbox SET body = $2 WHERE id = $1 AND body <> '{}'`, id, AsJSON(message))
 			}
 			if err != nil {
 				return err
@@ -67,7 +67,7 @@ type queuedMessage struct {
 
 // eraseInOutbox empties the messages that quote what goes. An answer that has yet to be sent only loses those words.
 func (e *quotations) eraseInOutbox(ctx context.Context) error {
-	queued, err := collect(e.store.browse(ctx), func(m *queuedMessage) []any { return append(deliveryFields(&m.Delivery), &m.turn) },
+	queued, err := Collect(e.store.Browse(ctx), func(m *queuedMessage) []any { return append(deliveryFields(&m.Delivery), &m.turn) },
 		`SELECT `+deliveryColumns+`, turn_id FROM outbox WHERE session = $1 AND body <> '{}'`, e.share.Session)
 	if err != nil {
 		return err
@@ -96,9 +96,9 @@ func (e *quotations) eraseInOutbox(ctx context.Context) error {
 	if err := e.store.emptyBodies(ctx, nil, emptied); err != nil {
 		return err
 	}
-	return inBatches(ctx, e.store, redacted, func(t *tx, messages []Delivery) (err error) {
+	return InBatches(ctx, e.store, redacted, func(t *Tx, messages []Delivery) (err error) {
 		for i := 0; err == nil && i < len(messages); i++ {
-			err = t.exec(`UPDATE outbox SET body = $2 WHERE id = $1 AND body <> '{}'`, messages[i].ID, asJSON(messages[i].Outgoing))
+			err = t.Exec(`UPDATE outbox SET body = $2 WHERE id = $1 AND body <> '{}'`, messages[i].ID, AsJSON(messages[i].Outgoing))
 		}
 		return err
 	})
@@ -116,7 +116,7 @@ func (e *quotations) holdsErasedFile(ctx context.Context, d Delivery) (bool, err
 	}
 	digest := sha256.New()
 	_, err := io.Copy(digest, e.store.OpenFile(ctx, d))
-	if stored, err := found(err); !stored { // it has just been delivered
+	if stored, err := Found(err); !stored { // it has just been delivered
 		return false, err
 	}
 	sum := hex.EncodeToString(digest.Sum(nil))
@@ -134,11 +134,11 @@ func (e *quotations) eraseJobOutput(ctx context.Context) error {
 
 // emptyJobs empties the output and the reports of a session's jobs that have ended since a time.
 func (s *Store) emptyJobs(ctx context.Context, session agent.SessionID, since time.Time) error {
-	keys, err := column[string](s.read(ctx), `SELECT key FROM jobs WHERE session = $1 AND ended_at > 0 AND ended_at >= $2 AND output || error <> ''`, session, since)
+	keys, err := Column[string](s.Read(ctx), `SELECT key FROM jobs WHERE session = $1 AND ended_at > 0 AND ended_at >= $2 AND output || error <> ''`, session, since)
 	for i := 0; err == nil && i < len(keys); i++ {
-		reports, readErr := column[int64](s.read(ctx), `SELECT id FROM outbox WHERE session = $1 AND turn_id = 0 AND body LIKE $2`, session, "%`"+keys[i]+"`%")
+		reports, readErr := Column[int64](s.Read(ctx), `SELECT id FROM outbox WHERE session = $1 AND turn_id = 0 AND body LIKE $2`, session, "%`"+keys[i]+"`%")
 		if err = errors.Join(readErr, s.emptyBodies(ctx, nil, reports)); err == nil {
-			_, err = s.writeOne(ctx, `UPDATE jobs SET output = '', error = '' WHERE key = $1`, keys[i])
+			_, err = s.WriteOne(ctx, `UPDATE jobs SET output = '', error = '' WHERE key = $1`, keys[i])
 		}
 	}
 	return err
@@ -147,7 +147,7 @@ func (s *Store) emptyJobs(ctx context.Context, session agent.SessionID, since ti
 // eraseForwardedQuestions empties the requests for approval that a session sent to private chats up to a time.
 // One for an admin names the session, and one for a schedule's creator has it as its Fallback.
 func (s *Store) eraseForwardedQuestions(ctx context.Context, session agent.SessionID, until time.Time) error {
-	ids, err := column[int64](s.browse(ctx), `
+	ids, err := Column[int64](s.Browse(ctx), `
 		SELECT id FROM outbox WHERE queued_at <= $2 AND turn_id = 0 AND body LIKE '%"kind":"question"%' 
 			AND (body <> replace(body, $1, '') OR body <> replace(body, $3, ''))`, "`"+string(session)+"`", until, `"fallback":{"session":"`+string(session)+`"`)
 	if err != nil {

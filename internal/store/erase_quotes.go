@@ -29,10 +29,10 @@ func (m storedMessage) quotes() agent.Quotes {
 }
 
 // eachMessage visits all of a session's messages, oldest first. It reads a page at a time, so visit may run SQL.
-func (q queries) eachMessage(session agent.SessionID, visit func(storedMessage)) error {
+func (q Queries) eachMessage(session agent.SessionID, visit func(storedMessage)) error {
 	var calls []agent.ToolCall
 	for after := int64(0); ; {
-		page, err := collect(q, func(m *storedMessage) []any { return []any{&m.ID, &m.turn, asTime(&m.at), asJSON(&m.Message)} },
+		page, err := Collect(q, func(m *storedMessage) []any { return []any{&m.ID, &m.turn, AsTime(&m.at), AsJSON(&m.Message)} },
 			`SELECT id, turn_id, created_at, body FROM messages WHERE session = $1 AND id > $2 ORDER BY id LIMIT $3`, session, after, eraseBatch)
 		if err != nil || len(page) == 0 {
 			return err
@@ -82,8 +82,8 @@ type quotations struct {
 // erase must run before the rows that it looks for are deleted. If it is cut short, it can run again.
 func (e *quotations) erase(ctx context.Context) error {
 	e.since, e.results, e.listing = map[agent.Quotes]time.Time{}, map[int64]bool{}, map[int64]bool{}
-	q := e.store.browse(ctx)
-	for _, step := range []func(queries) error{e.gatherTurns, e.gatherOwned, e.gatherResults, e.spareOthers} {
+	q := e.store.Browse(ctx)
+	for _, step := range []func(Queries) error{e.gatherTurns, e.gatherOwned, e.gatherResults, e.spareOthers} {
 		if err := step(q); err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (e *quotations) erase(ctx context.Context) error {
 		return err
 	}
 	slices.Reverse(changed) // a result goes after the answers that were found through it
-	return inBatches(ctx, e.store, changed, e.replaceMessages)
+	return InBatches(ctx, e.store, changed, e.replaceMessages)
 }
 
 func (e *quotations) goesSince(kind agent.Quotes, at time.Time) {
@@ -122,7 +122,7 @@ func (e *quotations) mayQuote(kind agent.Quotes, at time.Time) bool {
 var entryID = regexp.MustCompile(`"[mt][0-9]+"`)
 
 // entriesRead returns the ids of the entries that tools have given to a model.
-func (q queries) entriesRead(session agent.SessionID) (map[string]bool, error) {
+func (q Queries) entriesRead(session agent.SessionID) (map[string]bool, error) {
 	read := map[string]bool{}
 	return read, q.eachMessage(session, func(m storedMessage) {
 		if m.quotes() == agent.QuotesHistory {
@@ -134,7 +134,7 @@ func (q queries) entriesRead(session agent.SessionID) (map[string]bool, error) {
 }
 
 // gatherTurns takes in the words of the turns and talk that go.
-func (e *quotations) gatherTurns(q queries) error {
+func (e *quotations) gatherTurns(q Queries) error {
 	if e.recalledIn != 0 {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)
 		e.goesSince(agent.QuotesHistory, e.recalled.ReceivedAt)
@@ -162,11 +162,11 @@ func (e *quotations) gatherTurns(q queries) error {
 	if err != nil || len(e.share.Talk) == 0 {
 		return err
 	}
-	return q.each(func(row scanner) error {
+	return q.Each(func(row Scanner) error {
 		var talk Talk
 		var body string
 		var shown bool
-		if err := row.Scan(&talk.ID, asTime(&talk.SaidAt), &body, &shown); err != nil || !e.share.Has(0, talk.ID) {
+		if err := row.Scan(&talk.ID, AsTime(&talk.SaidAt), &body, &shown); err != nil || !e.share.Has(0, talk.ID) {
 			return err
 		}
 		e.goesSince(agent.QuotesHistory, talk.SaidAt)
@@ -184,7 +184,7 @@ func (e *quotations) gatherTurns(q queries) error {
 }
 
 // gatherOwned takes in the files that go, and the person's names, notes, schedules and jobs.
-func (e *quotations) gatherOwned(q queries) error {
+func (e *quotations) gatherOwned(q Queries) error {
 	for _, file := range e.files {
 		e.paths = append(e.paths, file.Path)
 		e.words.AddName(path.Base(file.Path))
@@ -213,10 +213,10 @@ func (e *quotations) gatherOwned(q queries) error {
 	}); err != nil {
 		return err
 	}
-	return q.each(func(row scanner) error {
+	return q.Each(func(row Scanner) error {
 		var key, name, output string
 		var startedAt time.Time
-		err := row.Scan(&key, &name, &output, asTime(&startedAt))
+		err := row.Scan(&key, &name, &output, AsTime(&startedAt))
 		e.words.AddName(key)
 		e.words.Add(name+"\n"+output, startedAt)
 		e.goesSince(agent.QuotesJobs, startedAt)
@@ -225,24 +225,24 @@ func (e *quotations) gatherOwned(q queries) error {
 }
 
 // eachNoteAndSchedule visits the texts of the session's notes and schedules, and of the person's own notes.
-func (e *quotations) eachNoteAndSchedule(q queries, visit func(text string, goes bool)) error {
+func (e *quotations) eachNoteAndSchedule(q Queries, visit func(text string, goes bool)) error {
 	notes, notesErr := q.authoredNotes(e.share.Session)
 	for _, note := range notes {
 		visit(note.content, slices.Equal(note.authors, []string{e.person}))
 	}
-	own, ownErr := column[string](q, `SELECT content FROM notes WHERE person = $1 AND person <> ''`, e.person)
+	own, ownErr := Column[string](q, `SELECT content FROM notes WHERE person = $1 AND person <> ''`, e.person)
 	for _, content := range own {
 		visit(content, true)
 	}
-	schedules, schedulesErr := collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1`, e.share.Session)
+	schedules, schedulesErr := Collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1`, e.share.Session)
 	for _, schedule := range schedules {
-		visit(schedule.Prompt, person(schedule.Session, schedule.Creator) == e.person)
+		visit(schedule.Prompt, PersonOf(schedule.Session, schedule.Creator) == e.person)
 	}
 	return errors.Join(notesErr, ownErr, schedulesErr)
 }
 
 // gatherResults finds the results that may quote a file or a job that goes. What those read from files is looked for in the answers too.
-func (e *quotations) gatherResults(q queries) error {
+func (e *quotations) gatherResults(q Queries) error {
 	if len(e.files) == 0 && e.person == "" {
 		return nil
 	}
@@ -286,7 +286,7 @@ func (e *quotations) isErasedPath(named string) bool {
 }
 
 // spareOthers leaves out the words that someone who stays has written too.
-func (e *quotations) spareOthers(q queries) error {
+func (e *quotations) spareOthers(q Queries) error {
 	if e.words.Empty() {
 		return nil
 	}
@@ -296,9 +296,9 @@ func (e *quotations) spareOthers(q queries) error {
 				e.words.Spare(ownWords(e.withoutErased(m)))
 			}
 		}),
-		q.each(func(row scanner) error {
+		q.Each(func(row Scanner) error {
 			var talk Talk
-			err := row.Scan(&talk.ID, asJSON(&talk))
+			err := row.Scan(&talk.ID, AsJSON(&talk))
 			if !e.share.Has(0, talk.ID) {
 				e.words.Spare(talk.Text)
 			}

@@ -94,20 +94,20 @@ func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {
 }
 
 // replaceMessages also drops a summary that drew on them, and indexes anew those that were indexed.
-func (e *quotations) replaceMessages(t *tx, messages []agent.Message) error {
+func (e *quotations) replaceMessages(t *Tx, messages []agent.Message) error {
 	session, ids := e.share.Session, make([]int64, len(messages))
 	if err := t.lockHistory(session); err != nil {
 		return err
 	}
 	for i, message := range messages {
 		ids[i] = message.ID
-		if err := t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, asJSON(message)); err != nil {
+		if err := t.Exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, AsJSON(message)); err != nil {
 			return err
 		}
 		indexed, err := t.unindex(session, EntryID{SourceMessage, message.ID})
 		if indexed {
 			var stored storedEntry
-			err = t.row(`SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id WHERE messages.id = $1`,
+			err = t.Row(`SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id WHERE messages.id = $1`,
 				message.ID).Scan(storedEntryFields(&stored)...)
 			if err == nil {
 				err = e.store.index(t, session, stored.entry())

@@ -60,24 +60,24 @@ type forgetting struct {
 	At     time.Time `json:"at"`
 }
 
-func (t *tx) addErasure(e erasure) error {
-	return t.exec(`INSERT INTO erasures (session, talk_from, talk_through, messages_through, body) VALUES ($1, $2, $3, $4, $5)`,
-		e.session, e.talkFrom, e.talkThrough, e.messagesThrough, asJSON(e))
+func (t *Tx) addErasure(e erasure) error {
+	return t.Exec(`INSERT INTO erasures (session, talk_from, talk_through, messages_through, body) VALUES ($1, $2, $3, $4, $5)`,
+		e.session, e.talkFrom, e.talkThrough, e.messagesThrough, AsJSON(e))
 }
 
 // addErasureOfTalk adds an erasure that also covers all of the session's kept talk, even what retention has pruned.
-func (t *tx) addErasureOfTalk(e erasure) error {
+func (t *Tx) addErasureOfTalk(e erasure) error {
 	if err := t.lockHistory(e.session); err != nil {
 		return err
 	}
 	var fetched int64
-	err := t.row(`SELECT COALESCE((SELECT MAX(id) FROM talk WHERE session = $1), 0), COALESCE((SELECT MAX(talk_id) FROM sent_files WHERE session = $1), 0)`,
+	err := t.Row(`SELECT COALESCE((SELECT MAX(id) FROM talk WHERE session = $1), 0), COALESCE((SELECT MAX(talk_id) FROM sent_files WHERE session = $1), 0)`,
 		e.session).Scan(&e.talkThrough, &fetched)
 	if err != nil {
 		return err
 	}
 	e.talkThrough = max(e.talkThrough, fetched)
-	if err := t.exec(`UPDATE listening SET shown_through = $2 WHERE session = $1 AND shown_through < $2`, e.session, e.talkThrough); err != nil {
+	if err := t.Exec(`UPDATE listening SET shown_through = $2 WHERE session = $1 AND shown_through < $2`, e.session, e.talkThrough); err != nil {
 		return err
 	}
 	return t.addErasure(e)
@@ -85,7 +85,7 @@ func (t *tx) addErasureOfTalk(e erasure) error {
 
 // StopListening switches listening off, and begins to erase the session's kept talk.
 func (s *Store) StopListening(ctx context.Context, session agent.SessionID) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.Write(ctx, func(t *Tx) error {
 		if err := t.setListening(session, ListenOff); err != nil {
 			return err
 		}
@@ -96,9 +96,9 @@ func (s *Store) StopListening(ctx context.Context, session agent.SessionID) erro
 // Forget begins to erase a session's ended turns, kept talk and sent files, and the bodies in its inbox and
 // outbox. Call Reset first, which ends the open turn and drops the summary. Messages that wait for a turn stay.
 func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
-	return s.write(ctx, func(t *tx) error {
-		e := erasure{session: session, Forget: &forgetting{At: t.now}}
-		err := t.row(`SELECT
+	return s.Write(ctx, func(t *Tx) error {
+		e := erasure{session: session, Forget: &forgetting{At: t.Now}}
+		err := t.Row(`SELECT
 			COALESCE((SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id DESC LIMIT 1), 0),
 			COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id NOT IN (SELECT id FROM turns WHERE session = $1 AND ended_at = 0) ORDER BY id DESC LIMIT 1), 0),
 			COALESCE((SELECT MAX(id) FROM inbox), 0), COALESCE((SELECT MAX(id) FROM outbox), 0)`,
@@ -106,7 +106,7 @@ func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
 		if err != nil {
 			return err
 		}
-		if err := t.exec(`DELETE FROM allowances WHERE session = $1`, session); err != nil {
+		if err := t.Exec(`DELETE FROM allowances WHERE session = $1`, session); err != nil {
 			return err
 		}
 		return t.addErasureOfTalk(e)
@@ -116,28 +116,28 @@ func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
 // Recall begins to erase a message that its sender has taken back, and returns the session that holds it, if any.
 // One that waits gets no turn. One that has yet to arrive in a chat that the store knows is dropped when it does.
 func (s *Store) Recall(ctx context.Context, chat agent.SessionID, key string) (session agent.SessionID, err error) {
-	err = s.write(ctx, func(t *tx) error {
+	err = s.Write(ctx, func(t *Tx) error {
 		e := erasure{}
-		kept, err := found(t.row(`SELECT id, session FROM talk WHERE key = $1`, key).Scan(&e.talkFrom, &e.session))
+		kept, err := Found(t.Row(`SELECT id, session FROM talk WHERE key = $1`, key).Scan(&e.talkFrom, &e.session))
 		if err != nil {
 			return err
 		}
 		e.talkThrough = e.talkFrom
-		accepted, err := found(t.row(`SELECT id, session FROM inbox WHERE key = $1 AND body <> '{}'`, key).Scan(&e.Recalled, &e.session))
+		accepted, err := Found(t.Row(`SELECT id, session FROM inbox WHERE key = $1 AND body <> '{}'`, key).Scan(&e.Recalled, &e.session))
 		if err != nil {
 			return err
 		}
 		if !kept && !accepted {
-			known, err := found(t.row(`SELECT 1 FROM chats WHERE session = $1 UNION ALL SELECT 1 FROM listening WHERE session = $1 LIMIT 1`, chat).Scan(new(int)))
+			known, err := Found(t.Row(`SELECT 1 FROM chats WHERE session = $1 UNION ALL SELECT 1 FROM listening WHERE session = $1 LIMIT 1`, chat).Scan(new(int)))
 			if known {
 				_, err = t.markHandled(key, chat)
 			}
 			return err
 		}
-		if err := t.serialize(string(e.session)); err != nil { // a turn may be taking the message
+		if err := t.Serialize(string(e.session)); err != nil { // a turn may be taking the message
 			return err
 		}
-		dropped, err := t.changes(`UPDATE inbox SET body = '{}', done_at = $2 WHERE id = $1 AND turn_id = 0`, e.Recalled, t.now)
+		dropped, err := t.Changes(`UPDATE inbox SET body = '{}', done_at = $2 WHERE id = $1 AND turn_id = 0`, e.Recalled, t.Now)
 		if err != nil || dropped && !kept {
 			return err
 		}
@@ -149,7 +149,7 @@ func (s *Store) Recall(ctx context.Context, chat agent.SessionID, key string) (s
 
 // ErasingSessions lists the sessions that have an unfinished erasure.
 func (s *Store) ErasingSessions(ctx context.Context) ([]agent.SessionID, error) {
-	return column[agent.SessionID](s.read(ctx), `SELECT DISTINCT session FROM erasures`)
+	return Column[agent.SessionID](s.Read(ctx), `SELECT DISTINCT session FROM erasures`)
 }
 
 // FinishErasures carries out a session's erasures in short commits. If it is cut short, the next call does the rest.
@@ -169,9 +169,9 @@ func (s *Store) FinishErasures(ctx context.Context, session agent.SessionID, fol
 	for {
 		var e erasure
 		// Those that hold up turns go first.
-		pending, err := found(s.read(ctx).row(`
+		pending, err := Found(s.Read(ctx).Row(`
 			SELECT id, session, stage, talk_from, talk_through, messages_through, body FROM erasures WHERE session = $1 ORDER BY stage, id LIMIT 1`,
-			session).Scan(&e.id, &e.session, &e.stage, &e.talkFrom, &e.talkThrough, &e.messagesThrough, asJSON(&e)))
+			session).Scan(&e.id, &e.session, &e.stage, &e.talkFrom, &e.talkThrough, &e.messagesThrough, AsJSON(&e)))
 		if !pending && err == nil {
 			s.db.flushErased(ctx)
 			return remain
@@ -189,20 +189,20 @@ func (s *Store) FinishErasures(ctx context.Context, session agent.SessionID, fol
 	}
 }
 
-func (q queries) covered(e erasure) (share Share, err error) {
+func (q Queries) covered(e erasure) (share Share, err error) {
 	share.Session = e.session
-	if share.Talk, err = column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id`, e.session, e.talkFrom, e.talkThrough); err != nil || e.Forget == nil {
+	if share.Talk, err = Column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id`, e.session, e.talkFrom, e.talkThrough); err != nil || e.Forget == nil {
 		return share, err
 	}
-	share.Turns, err = column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 AND ended_at > 0 ORDER BY id`, e.session, e.Forget.Turn)
+	share.Turns, err = Column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 AND ended_at > 0 ORDER BY id`, e.session, e.Forget.Turn)
 	return share, err
 }
 
 // eraseTraces removes an erasure's files and the quotations of what it covers, and moves it to its next stage.
 func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) error {
-	q := s.browse(ctx)
+	q := s.Browse(ctx)
 	// A turn that waits for an approval reads its messages again when it goes on.
-	turnRuns, err := found(q.row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, e.session).Scan(new(int)))
+	turnRuns, err := Found(q.Row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, e.session).Scan(new(int)))
 	if err != nil {
 		return err
 	}
@@ -216,7 +216,7 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 	if quoted.share, err = q.covered(e); err != nil {
 		return err
 	}
-	if _, err := found(q.row(`SELECT turn_id, body FROM inbox WHERE id = $1`, e.Recalled).Scan(&quoted.recalledIn, asJSON(&quoted.recalled))); err != nil {
+	if _, err := Found(q.Row(`SELECT turn_id, body FROM inbox WHERE id = $1`, e.Recalled).Scan(&quoted.recalledIn, AsJSON(&quoted.recalled))); err != nil {
 		return err
 	}
 	if quoted.files, err = s.filesCovered(ctx, e, &quoted); err != nil {
@@ -237,7 +237,7 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 		err = s.deleteSentFiles(ctx, quoted.files)
 	}
 	if err == nil {
-		_, err = s.writeOne(ctx, `UPDATE erasures SET stage = $2 WHERE id = $1`, e.id, int64(next))
+		_, err = s.WriteOne(ctx, `UPDATE erasures SET stage = $2 WHERE id = $1`, e.id, int64(next))
 	}
 	if err != nil {
 		return err
@@ -262,17 +262,17 @@ func (s *Store) filesCovered(ctx context.Context, e erasure, quoted *quotations)
 	if e.talkFrom == 0 && e.Recalled == 0 { // a file that someone gave the bot by a reply is not talk
 		return slices.DeleteFunc(all, func(file SentFile) bool { return !chosen(file) }), nil
 	}
-	sentAt, err := s.read(ctx).attachmentsIn(quoted.share)
+	sentAt, err := s.Read(ctx).attachmentsIn(quoted.share)
 	return withRepliedFiles(all, chosen, sentAt), err
 }
 
 // attachmentsIn returns when each file of a share's talk was sent, by its ref.
-func (q queries) attachmentsIn(share Share) (map[string]time.Time, error) {
+func (q Queries) attachmentsIn(share Share) (map[string]time.Time, error) {
 	sentAt := map[string]time.Time{}
 	if len(share.Talk) == 0 {
 		return sentAt, nil
 	}
-	return sentAt, q.each(func(row scanner) error {
+	return sentAt, q.Each(func(row Scanner) error {
 		var talk Talk
 		err := row.Scan(talkFields(&talk)...)
 		for _, file := range talk.Attachments {
@@ -288,8 +288,8 @@ func (q queries) attachmentsIn(share Share) (map[string]time.Time, error) {
 // deleteCovered deletes an erasure's own rows, and then the erasure. Of much talk it deletes
 // only a part at each call, so that a later erasure, which holds up turns, need not wait for all.
 func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
-	q := s.browse(ctx)
-	part, err := column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id LIMIT $4`, e.session, e.talkFrom, e.talkThrough, talkPart)
+	q := s.Browse(ctx)
+	part, err := Column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id LIMIT $4`, e.session, e.talkFrom, e.talkThrough, talkPart)
 	if err != nil {
 		return err
 	} else if len(part) == talkPart {
@@ -302,8 +302,8 @@ func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 	inbox, outbox := []int64{e.Recalled}, []int64{}
 	if e.Forget != nil {
 		var outboxErr error
-		inbox, err = column[int64](q, `SELECT id FROM inbox WHERE session = $1 AND id <= $2 AND done_at > 0 AND body <> '{}'`, e.session, e.Forget.Inbox)
-		outbox, outboxErr = column[int64](q, `SELECT id FROM outbox WHERE session = $1 AND id <= $2 AND body <> '{}'`, e.session, e.Forget.Outbox)
+		inbox, err = Column[int64](q, `SELECT id FROM inbox WHERE session = $1 AND id <= $2 AND done_at > 0 AND body <> '{}'`, e.session, e.Forget.Inbox)
+		outbox, outboxErr = Column[int64](q, `SELECT id FROM outbox WHERE session = $1 AND id <= $2 AND body <> '{}'`, e.session, e.Forget.Outbox)
 		if err = errors.Join(err, outboxErr, s.eraseForwardedQuestions(ctx, e.session, e.Forget.At)); err != nil {
 			return err
 		}
@@ -316,6 +316,6 @@ func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 	if err := s.erase(ctx, share); err != nil {
 		return err
 	}
-	_, err = s.writeOne(ctx, `DELETE FROM erasures WHERE id = $1`, e.id)
+	_, err = s.WriteOne(ctx, `DELETE FROM erasures WHERE id = $1`, e.id)
 	return err
 }

@@ -45,15 +45,15 @@ func EventKey(hook, id string) string { return string(agent.Hook) + ":" + hook +
 func (s *Store) AcceptEvent(ctx context.Context, event Incoming, maxWaiting int, posts ...Outgoing) error {
 	event.SentAt = eventsSentAt
 	prefix := EventKey(event.Event.Hook, "")
-	return s.write(ctx, func(t *tx) error {
-		if err := t.serialize("queue:" + string(event.Session)); err != nil {
+	return s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize("queue:" + string(event.Session)); err != nil {
 			return err
 		}
 		if seen, err := t.seen(event.Key); seen || err != nil {
 			return err
 		}
 		var waiting, unsent int
-		err := t.row(`SELECT
+		err := t.Row(`SELECT
 			(SELECT COUNT(*) FROM inbox WHERE session = $1 AND done_at = 0 AND `+waitsForTurnOrPress+` AND substr(key, 1, $2) = $3),
 			(SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0 AND speaker = $4)`,
 			event.Session, len(prefix), prefix, event.From.ID).Scan(&waiting, &unsent)
@@ -66,7 +66,7 @@ func (s *Store) AcceptEvent(ctx context.Context, event Incoming, maxWaiting int,
 		if err := t.addWaiting(event, queueState{}); err != nil {
 			return err
 		}
-		return t.enqueue(posts...)
+		return t.Enqueue(posts...)
 	})
 }
 
@@ -75,8 +75,8 @@ func (s *Store) AcceptEvent(ctx context.Context, event Incoming, maxWaiting int,
 func (turn *Turn) isEvent() bool { return turn.Messages[0].Event != nil }
 
 // eventMessages returns the messages of an event's turn. They are the session's newest, so the search ends at the first older one.
-func (turn *Turn) eventMessages(q queries) ([]agent.Message, error) {
-	return collect(q, func(m *agent.Message) []any { return []any{&m.ID, asJSON(m)} }, `
+func (turn *Turn) eventMessages(q Queries) ([]agent.Message, error) {
+	return Collect(q, func(m *agent.Message) []any { return []any{&m.ID, AsJSON(m)} }, `
 		SELECT id, body FROM messages WHERE session = $1 AND turn_id = $2
 			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2 ORDER BY id DESC LIMIT 1), 0)
 		ORDER BY id`, turn.Session, turn.ID)

@@ -14,10 +14,10 @@ type FolderMark struct {
 // FolderMarks returns the mark of each folder that has one.
 func (s *Store) FolderMarks(ctx context.Context) (map[string]FolderMark, error) {
 	marks := map[string]FolderMark{}
-	err := s.read(ctx).each(func(row scanner) error {
+	err := s.Read(ctx).Each(func(row Scanner) error {
 		var folder string
 		var mark FolderMark
-		err := row.Scan(&folder, asJSON(&mark))
+		err := row.Scan(&folder, AsJSON(&mark))
 		marks[folder] = mark
 		return err
 	}, `SELECT folder, body FROM folder_marks`)
@@ -26,6 +26,6 @@ func (s *Store) FolderMarks(ctx context.Context) (map[string]FolderMark, error) 
 
 // SetFolderMark records a folder's new mark.
 func (s *Store) SetFolderMark(ctx context.Context, folder string, mark FolderMark) error {
-	_, err := s.writeOne(ctx, `INSERT INTO folder_marks (folder, body) VALUES ($1, $2) ON CONFLICT (folder) DO UPDATE SET body = $2`, folder, asJSON(mark))
+	_, err := s.WriteOne(ctx, `INSERT INTO folder_marks (folder, body) VALUES ($1, $2) ON CONFLICT (folder) DO UPDATE SET body = $2`, folder, AsJSON(mark))
 	return err
 }

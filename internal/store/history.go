@@ -79,7 +79,7 @@ type storedEntry struct {
 }
 
 func storedEntryFields(e *storedEntry) []any {
-	return []any{&e.id.Source, &e.id.ID, asTime(&e.saidAt), asJSON(&e.body), asJSON(&e.speaker)}
+	return []any{&e.id.Source, &e.id.ID, AsTime(&e.saidAt), AsJSON(&e.body), AsJSON(&e.speaker)}
 }
 
 // entry has no text for a tool's result, or for a remark on a private one.
@@ -137,7 +137,7 @@ func (s *Store) SearchHistory(ctx context.Context, session agent.SessionID, sear
 	if err := s.catchUp(ctx, session); err != nil {
 		return nil, err
 	}
-	entries, err := s.termIndex().find(s.read(ctx), session, append(words, names...), search.Span, search.Limit)
+	entries, err := s.termIndex().find(s.Read(ctx), session, append(words, names...), search.Span, search.Limit)
 	slices.Reverse(entries)
 	return entries, err
 }
@@ -157,14 +157,14 @@ func (s *Store) ReadHistory(ctx context.Context, session agent.SessionID, page P
 	if err := s.catchUp(ctx, session); err != nil {
 		return nil, err
 	}
-	q := s.read(ctx)
+	q := s.Read(ctx)
 	since, until := page.Span.millis()
 	startAt, startID, order := since, int64(0), `>= ($4, $5) ORDER BY said_at, id`
 	if page.Backward {
 		startAt, startID, order = until, math.MaxInt64, `<= ($4, $5) ORDER BY said_at DESC, id DESC`
 	}
 	if page.From != (EntryID{}) {
-		known, err := found(q.row(`SELECT said_at, id FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`,
+		known, err := Found(q.Row(`SELECT said_at, id FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`,
 			session, page.From.Source, page.From.ID).Scan(&startAt, &startID))
 		if err != nil {
 			return nil, err
@@ -185,8 +185,8 @@ const entryColumns = `id, source, source_id, said_at`
 
 // entries returns, oldest first, the words of the rows that a query of entryColumns selects. $1 is the
 // session, which is checked again here, so that no fault of the index can show another session's words.
-func (q queries) entries(selection string, args ...any) ([]Entry, error) {
-	stored, err := collect(q, storedEntryFields, `
+func (q Queries) entries(selection string, args ...any) ([]Entry, error) {
+	stored, err := Collect(q, storedEntryFields, `
 		SELECT source, source_id, chosen.said_at, COALESCE(messages.body, talk.body), COALESCE(turns.speaker, '{}')
 		FROM (`+selection+`) AS chosen
 		LEFT JOIN messages ON source = 'm' AND messages.id = source_id

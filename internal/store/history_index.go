@@ -14,9 +14,9 @@ const indexBatch = 250
 
 // termIndex is each database's own full-text index over history_entries.
 type termIndex interface {
-	add(t *tx, session agent.SessionID, entry Entry, terms []string) error
+	add(t *Tx, session agent.SessionID, entry Entry, terms []string) error
 	// find returns the newest entries that have all the terms, oldest first.
-	find(q queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error)
+	find(q Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error)
 }
 
 func (s *Store) termIndex() termIndex {
@@ -48,12 +48,12 @@ func (s *Store) catchUp(ctx context.Context, session agent.SessionID) error {
 	for _, rows := range unindexed {
 		var after int64
 		for more := true; more; {
-			err := s.commit(ctx, lazy, func(t *tx) error {
+			err := s.commit(ctx, lazy, func(t *Tx) error {
 				mark, err := t.indexMark(session, rows.source)
 				if err != nil {
 					return err
 				}
-				batch, err := collect(t.queries, storedEntryFields, rows.query, session, max(after, mark), indexBatch)
+				batch, err := Collect(t.Queries, storedEntryFields, rows.query, session, max(after, mark), indexBatch)
 				for i := 0; err == nil && i < len(batch); i++ {
 					after, err = batch[i].id.ID, s.index(t, session, batch[i].entry())
 				}
@@ -69,12 +69,12 @@ func (s *Store) catchUp(ctx context.Context, session agent.SessionID) error {
 }
 
 // indexMark locks the session's history, and returns the id after which a source's rows are still to be indexed.
-func (t *tx) indexMark(session agent.SessionID, source Source) (int64, error) {
+func (t *Tx) indexMark(session agent.SessionID, source Source) (int64, error) {
 	if err := t.lockHistory(session); err != nil {
 		return 0, err
 	}
 	var indexed, unsearchable, erased int64
-	err := t.row(`SELECT
+	err := t.Row(`SELECT
 		COALESCE((SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = $2), 0),
 		COALESCE((SELECT unsearchable FROM summaries WHERE session = $1 AND $2 = 'm'), 0),
 		COALESCE((SELECT MAX(CASE WHEN $2 = 'm' THEN messages_through ELSE talk_through END) FROM erasures WHERE session = $1 AND talk_from = 0), 0)`,
@@ -82,7 +82,7 @@ func (t *tx) indexMark(session agent.SessionID, source Source) (int64, error) {
 	return max(indexed, unsearchable, erased), err
 }
 
-func (s *Store) index(t *tx, session agent.SessionID, entry Entry) error {
+func (s *Store) index(t *Tx, session agent.SessionID, entry Entry) error {
 	text := entry.Text
 	for _, file := range entry.Attachments {
 		text += "\n" + file.Name
@@ -95,6 +95,6 @@ func (s *Store) index(t *tx, session agent.SessionID, entry Entry) error {
 }
 
 // unindex reports whether there was such an entry. Its terms go with it.
-func (t *tx) unindex(session agent.SessionID, id EntryID) (bool, error) {
-	return t.changes(`DELETE FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`, session, id.Source, id.ID)
+func (t *Tx) unindex(session agent.SessionID, id EntryID) (bool, error) {
+	return t.Changes(`DELETE FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`, session, id.Source, id.ID)
 }

@@ -77,9 +77,9 @@ func (s *Store) Accept(ctx context.Context, messages []Incoming, maxWaiting int,
 	}
 	slices.Sort(queues) // in one order, so that two batches cannot wait for each other
 	queues = slices.Compact(queues)
-	return s.write(ctx, func(t *tx) error {
+	return s.Write(ctx, func(t *Tx) error {
 		for _, queue := range queues {
-			if err := t.serialize(queue); err != nil {
+			if err := t.Serialize(queue); err != nil {
 				return err
 			}
 		}
@@ -92,7 +92,7 @@ func (s *Store) Accept(ctx context.Context, messages []Incoming, maxWaiting int,
 	})
 }
 
-func (t *tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Outgoing) error {
+func (t *Tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Outgoing) error {
 	queue, err := t.queue(message.Session)
 	if err != nil {
 		return err
@@ -104,7 +104,7 @@ func (t *tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Ou
 		return err
 	}
 	// A scheduled run may stay out of the history, so a person's message takes the count if there is one.
-	err = t.exec(`
+	err = t.Exec(`
 		UPDATE inbox SET refused_after = refused_after + 1 WHERE id = (
 			SELECT id FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0 AND sent_at < $2
 			ORDER BY key LIKE 'schedule:%', sent_at DESC, id DESC LIMIT 1)`, message.Session, eventsSentAt)
@@ -116,7 +116,7 @@ func (t *tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Ou
 		return err
 	}
 	slog.Warn("messages are refused, as the session's queue is full", "session", message.Session)
-	return t.enqueue(overflow(message))
+	return t.Enqueue(overflow(message))
 }
 
 type queueState struct {
@@ -126,53 +126,53 @@ type queueState struct {
 }
 
 // queue describes the waiting messages, apart from hooks' events.
-func (q queries) queue(session agent.SessionID) (state queueState, err error) {
-	err = q.row(`
+func (q Queries) queue(session agent.SessionID) (state queueState, err error) {
+	err = q.Row(`
 		SELECT waiting, last_sent, COALESCE((SELECT key FROM inbox WHERE id = newest), '') FROM (
 			SELECT COUNT(*) AS waiting, COALESCE(MAX(sent_at), 0) AS last_sent, MAX(id) AS newest
 			FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0 AND sent_at < $2) AS queue`,
-		session, eventsSentAt).Scan(&state.waiting, asTime(&state.lastSent), &state.newestKey)
+		session, eventsSentAt).Scan(&state.waiting, AsTime(&state.lastSent), &state.newestKey)
 	return state, err
 }
 
-func (t *tx) addWaiting(message Incoming, queue queueState) error {
+func (t *Tx) addWaiting(message Incoming, queue queueState) error {
 	if message.SentAt.IsZero() {
 		message.SentAt = queue.lastSent
 	}
-	isNew, err := t.changes(`
+	isNew, err := t.Changes(`
 		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at) VALUES ($1, $2, $3, $4, $5, 0)
 		ON CONFLICT (key) DO NOTHING`,
-		message.Key, message.Session, asJSON(message), message.SentAt, t.now)
+		message.Key, message.Session, AsJSON(message), message.SentAt, t.Now)
 	if !isNew {
 		return err
 	}
 	return t.wake(RunTurns, message.Session)
 }
 
-func (t *tx) markHandled(key string, session agent.SessionID) (isNew bool, err error) {
-	return t.changes(`
+func (t *Tx) markHandled(key string, session agent.SessionID) (isNew bool, err error) {
+	return t.Changes(`
 		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at) VALUES ($1, $2, '{}', 0, $3, $3)
-		ON CONFLICT (key) DO NOTHING`, key, session, t.now)
+		ON CONFLICT (key) DO NOTHING`, key, session, t.Now)
 }
 
 // Seen reports whether a message with this key has been stored.
 func (s *Store) Seen(ctx context.Context, key string) (bool, error) {
-	return s.read(ctx).seen(key)
+	return s.Read(ctx).seen(key)
 }
 
-func (q queries) seen(key string) (bool, error) {
-	return found(q.row(`SELECT 1 FROM inbox WHERE key = $1`, key).Scan(new(int)))
+func (q Queries) seen(key string) (bool, error) {
+	return Found(q.Row(`SELECT 1 FROM inbox WHERE key = $1`, key).Scan(new(int)))
 }
 
 // Handled records a message that needs no turn, with its reply, unless it has
 // been seen. The reply is dropped if maxWaiting others are still undelivered.
 func (s *Store) Handled(ctx context.Context, key string, reply Outgoing, maxWaiting int) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.Write(ctx, func(t *Tx) error {
 		if isNew, err := t.markHandled(key, reply.Session); !isNew {
 			return err
 		}
 		var waiting int
-		err := t.row(`SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0 AND NOT `+fromHook, reply.Session).Scan(&waiting)
+		err := t.Row(`SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0 AND NOT `+fromHook, reply.Session).Scan(&waiting)
 		if err != nil {
 			return err
 		}
@@ -180,18 +180,18 @@ func (s *Store) Handled(ctx context.Context, key string, reply Outgoing, maxWait
 			slog.Warn("a command's reply was dropped, as too many messages wait to be sent", "session", reply.Session)
 			return nil
 		}
-		return t.enqueue(reply)
+		return t.Enqueue(reply)
 	})
 }
 
 // Waiting returns a session's messages that have no turn yet, in order.
 func (s *Store) Waiting(ctx context.Context, session agent.SessionID) ([]Incoming, error) {
-	return s.read(ctx).openMessages(session, 0)
+	return s.Read(ctx).openMessages(session, 0)
 }
 
 // openMessages returns the messages of a turn, or for 0 those that have none.
-func (q queries) openMessages(session agent.SessionID, turnID int64) ([]Incoming, error) {
-	return collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m), &m.RefusedAfter} },
+func (q Queries) openMessages(session agent.SessionID, turnID int64) ([]Incoming, error) {
+	return Collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m), &m.RefusedAfter} },
 		`SELECT key, session, body, refused_after FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 ORDER BY sent_at, id`,
 		session, turnID)
 }

@@ -8,17 +8,17 @@ import (
 // EditWaiting gives a message that has no turn yet its sender's new text and files.
 // Any other message stays as it is.
 func (s *Store) EditWaiting(ctx context.Context, edited Incoming) error {
-	return s.write(ctx, func(t *tx) error {
-		if err := t.serialize(string(edited.Session)); err != nil { // a turn may be taking the message
+	return s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize(string(edited.Session)); err != nil { // a turn may be taking the message
 			return err
 		}
 		var message Incoming
-		waits, err := found(t.row(`SELECT body FROM inbox WHERE key = $1 AND turn_id = 0 AND done_at = 0`, edited.Key).Scan(asJSON(&message)))
+		waits, err := Found(t.Row(`SELECT body FROM inbox WHERE key = $1 AND turn_id = 0 AND done_at = 0`, edited.Key).Scan(AsJSON(&message)))
 		if !waits {
 			return err
 		}
 		message.Text, message.Attachments = edited.Text, edited.Attachments
-		return t.exec(`UPDATE inbox SET body = $2 WHERE key = $1 AND turn_id = 0`, edited.Key, asJSON(message))
+		return t.Exec(`UPDATE inbox SET body = $2 WHERE key = $1 AND turn_id = 0`, edited.Key, AsJSON(message))
 	})
 }
 
@@ -32,6 +32,6 @@ func (s *Store) SeenAs(ctx context.Context, key string, sentAt time.Time, text s
 		return false, nil // only an earlier process can have used such a key
 	}
 	var stored Incoming
-	seen, err := found(s.read(ctx).row(`SELECT body FROM inbox WHERE key = $1 AND accepted_at >= $2`, key, sentAt.Add(-clockSkew)).Scan(asJSON(&stored)))
+	seen, err := Found(s.Read(ctx).Row(`SELECT body FROM inbox WHERE key = $1 AND accepted_at >= $2`, key, sentAt.Add(-clockSkew)).Scan(AsJSON(&stored)))
 	return seen && (stored.Text == "" || stored.Text == text), err
 }

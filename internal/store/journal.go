@@ -20,15 +20,15 @@ const callIDSeparator = "\n"
 func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	history := agent.History{StartedCalls: strings.Split(turn.startedCall, callIDSeparator)}
 	history.StartedCall = history.StartedCalls[0]
-	q := turn.store.read(ctx)
+	q := turn.store.Read(ctx)
 	if turn.isEvent() {
 		var err error
 		history.Current, err = turn.eventMessages(q)
 		return history, err
 	}
 	var through, erasures int64
-	_, err := found(q.row(`SELECT summary, through, omissions, erasures FROM summaries WHERE session = $1`,
-		turn.Session).Scan(&history.Summary, &through, asJSON(&history.Omissions), &erasures))
+	_, err := Found(q.Row(`SELECT summary, through, omissions, erasures FROM summaries WHERE session = $1`,
+		turn.Session).Scan(&history.Summary, &through, AsJSON(&history.Omissions), &erasures))
 	if err != nil {
 		return history, err
 	}
@@ -39,8 +39,8 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	}
 	var message agent.Message
 	var turnID int64
-	columns := []any{&message.ID, &turnID, asJSON(&message)}
-	err = q.each(func(row scanner) error {
+	columns := []any{&message.ID, &turnID, AsJSON(&message)}
+	err = q.Each(func(row Scanner) error {
 		message = agent.Message{}
 		if err := row.Scan(columns...); err != nil {
 			return err
@@ -61,7 +61,7 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, err error) {
 	// A tool that worked shows that the turn gets somewhere between crashes.
 	progress := message.Role == agent.RoleTool && agent.Succeeded([]byte(message.Text))
-	err = turn.commit(ctx, lazy, func(t *tx) error {
+	err = turn.commit(ctx, lazy, func(t *Tx) error {
 		err := turn.update(t, addTokens+`, tries = CASE WHEN $4 THEN 1 ELSE tries END`, message.Usage.Input, message.Usage.Output, progress)
 		if err != nil {
 			return err
@@ -72,13 +72,13 @@ func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, 
 }
 
 // append sets id by the end of the transaction. If the message has tokens, the caller adds them to the turn's row.
-func (turn *Turn) append(t *tx, id *int64, message agent.Message) error {
+func (turn *Turn) append(t *Tx, id *int64, message agent.Message) error {
 	return turn.insert(t, id, message, turn.isEvent())
 }
 
-func (turn *Turn) insert(t *tx, id *int64, message agent.Message, withheld bool) error {
-	err := t.insert(id, `INSERT INTO messages (session, turn_id, body, created_at, withheld, step) VALUES ($1, $2, $3, $4, $5, $6)`,
-		turn.Session, turn.ID, asJSON(message), t.now, withheld, asJSON(message.Step))
+func (turn *Turn) insert(t *Tx, id *int64, message agent.Message, withheld bool) error {
+	err := t.Insert(id, `INSERT INTO messages (session, turn_id, body, created_at, withheld, step) VALUES ($1, $2, $3, $4, $5, $6)`,
+		turn.Session, turn.ID, AsJSON(message), t.Now, withheld, AsJSON(message.Step))
 	if err == nil && message.Talk != (agent.TalkSpan{}) {
 		err = t.markShown(turn.Session, message.Talk)
 	}
@@ -90,7 +90,7 @@ func (turn *Turn) insert(t *tx, id *int64, message agent.Message, withheld bool)
 
 // StartCall is synced: after a power cut too, the call must be known to have begun.
 func (turn *Turn) StartCall(ctx context.Context, callID string) error {
-	return turn.commit(ctx, synced, func(t *tx) error { return turn.update(t, `started_call = $2`, callID) })
+	return turn.commit(ctx, synced, func(t *Tx) error { return turn.update(t, `started_call = $2`, callID) })
 }
 
 // StartCalls records calls that run side by side, in one commit.
@@ -100,7 +100,7 @@ func (turn *Turn) StartCalls(ctx context.Context, callIDs []string) error {
 
 // Compact moves the start of the history, unless the summary may hold words that have just been erased.
 func (turn *Turn) Compact(ctx context.Context, summary string, through int64) error {
-	return turn.commit(ctx, lazy, func(t *tx) error {
+	return turn.commit(ctx, lazy, func(t *Tx) error {
 		if err := turn.update(t, `tries = tries`); err != nil {
 			return err
 		}
@@ -113,23 +113,23 @@ func (turn *Turn) Compact(ctx context.Context, summary string, through int64) er
 
 // SaveOmissions stores what the session's requests leave out, and queues the notices that say so.
 func (turn *Turn) SaveOmissions(ctx context.Context, omissions []agent.Omission, notices ...Outgoing) error {
-	return turn.commit(ctx, synced, func(t *tx) error {
+	return turn.commit(ctx, synced, func(t *Tx) error {
 		if err := turn.update(t, `tries = tries`); err != nil {
 			return err
 		}
-		err := t.exec(`
+		err := t.Exec(`
 			INSERT INTO summaries (session, summary, through, omissions) VALUES ($1, '', 0, $2)
-			ON CONFLICT (session) DO UPDATE SET omissions = $2`, turn.Session, asJSON(omissions))
+			ON CONFLICT (session) DO UPDATE SET omissions = $2`, turn.Session, AsJSON(omissions))
 		if err != nil {
 			return err
 		}
-		return t.enqueue(notices...)
+		return t.Enqueue(notices...)
 	})
 }
 
 // summarize moves the start of the history. With no summary it starts afresh, and nothing is left out any more.
-func (t *tx) summarize(session agent.SessionID, summary string, through int64) error {
-	return t.exec(`
+func (t *Tx) summarize(session agent.SessionID, summary string, through int64) error {
+	return t.Exec(`
 		INSERT INTO summaries (session, summary, through) VALUES ($1, $2, $3)
 		ON CONFLICT (session) DO UPDATE SET summary = $2, through = $3,
 			omissions = CASE WHEN $2 = '' THEN '[]' ELSE summaries.omissions END`, session, summary, through)

@@ -16,19 +16,19 @@ type ModelChoice struct {
 
 // ModelChoice returns a session's choice.
 func (s *Store) ModelChoice(ctx context.Context, session agent.SessionID) (choice ModelChoice, err error) {
-	_, err = found(s.read(ctx).row(`SELECT model, chosen_by FROM model_choices WHERE session = $1`, session).Scan(&choice.Model, &choice.By))
+	_, err = Found(s.Read(ctx).Row(`SELECT model, chosen_by FROM model_choices WHERE session = $1`, session).Scan(&choice.Model, &choice.By))
 	_, choice.By, _ = strings.Cut(choice.By, ":")
 	return choice, err
 }
 
 // ChooseModel replaces a session's choice. One without a model removes it.
 func (s *Store) ChooseModel(ctx context.Context, session agent.SessionID, choice ModelChoice) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.Write(ctx, func(t *Tx) error {
 		if choice.Model == "" {
-			return t.exec(`DELETE FROM model_choices WHERE session = $1`, session)
+			return t.Exec(`DELETE FROM model_choices WHERE session = $1`, session)
 		}
-		return t.exec(`
+		return t.Exec(`
 			INSERT INTO model_choices (session, model, chosen_by) VALUES ($1, $2, $3)
-			ON CONFLICT (session) DO UPDATE SET model = $2, chosen_by = $3`, session, choice.Model, person(session, agent.Speaker{ID: choice.By}))
+			ON CONFLICT (session) DO UPDATE SET model = $2, chosen_by = $3`, session, choice.Model, PersonOf(session, agent.Speaker{ID: choice.By}))
 	})
 }

@@ -9,18 +9,18 @@ import (
 // RecordMove notes that a session's chat has a new id, which would otherwise
 // make the session movedTo. Nothing is renamed, so nothing can be half moved.
 func (s *Store) RecordMove(ctx context.Context, session, movedTo agent.SessionID) error {
-	_, err := s.writeOne(ctx, `INSERT INTO moves (session, moved_to) VALUES ($1, $2) ON CONFLICT DO NOTHING`, session, movedTo)
+	_, err := s.WriteOne(ctx, `INSERT INTO moves (session, moved_to) VALUES ($1, $2) ON CONFLICT DO NOTHING`, session, movedTo)
 	return err
 }
 
 // Original returns the session that a chat had before it moved, or id itself.
 func (s *Store) Original(ctx context.Context, id agent.SessionID) (agent.SessionID, error) {
-	_, err := found(s.read(ctx).row(`SELECT session FROM moves WHERE moved_to = $1`, id).Scan(&id))
+	_, err := Found(s.Read(ctx).Row(`SELECT session FROM moves WHERE moved_to = $1`, id).Scan(&id))
 	return id, err
 }
 
 // MovedTo returns the id that names a session's chat today.
 func (s *Store) MovedTo(ctx context.Context, session agent.SessionID) (agent.SessionID, error) {
-	_, err := found(s.read(ctx).row(`SELECT moved_to FROM moves WHERE session = $1`, session).Scan(&session))
+	_, err := Found(s.Read(ctx).Row(`SELECT moved_to FROM moves WHERE session = $1`, session).Scan(&session))
 	return session, err
 }

@@ -24,23 +24,23 @@ type Node struct {
 
 // ReportNode records that a node is alive.
 func (s *Store) ReportNode(ctx context.Context, node Node) error {
-	return s.commit(ctx, lazy, func(t *tx) error {
-		if err := t.exec(`DELETE FROM nodes WHERE seen_at < $1`, t.now.Add(-nodeMemory)); err != nil {
+	return s.commit(ctx, lazy, func(t *Tx) error {
+		if err := t.Exec(`DELETE FROM nodes WHERE seen_at < $1`, t.Now.Add(-nodeMemory)); err != nil {
 			return err
 		}
-		return t.exec(`INSERT INTO nodes (name, body, seen_at) VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET body = $2, seen_at = $3`,
-			node.Name, asJSON(node), t.now)
+		return t.Exec(`INSERT INTO nodes (name, body, seen_at) VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET body = $2, seen_at = $3`,
+			node.Name, AsJSON(node), t.Now)
 	})
 }
 
 // ForgetNode takes a node that is shutting down off the list.
 func (s *Store) ForgetNode(ctx context.Context, name string) error {
-	_, err := s.writeOne(ctx, `DELETE FROM nodes WHERE name = $1`, name)
+	_, err := s.WriteOne(ctx, `DELETE FROM nodes WHERE name = $1`, name)
 	return err
 }
 
 // Nodes lists the nodes that have reported lately, by name.
 func (s *Store) Nodes(ctx context.Context) ([]Node, error) {
-	return collect(s.browse(ctx), func(n *Node) []any { return []any{&n.Name, asJSON(n), asTime(&n.SeenAt)} },
+	return Collect(s.Browse(ctx), func(n *Node) []any { return []any{&n.Name, AsJSON(n), AsTime(&n.SeenAt)} },
 		`SELECT name, body, seen_at FROM nodes ORDER BY name`)
 }

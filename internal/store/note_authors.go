@@ -14,24 +14,24 @@ type authoredNote struct {
 }
 
 // addNoteAuthor records that the caller has stored a chat's note, which others may have stored before.
-func (t *tx) addNoteAuthor(id int64, caller agent.Caller) error {
+func (t *Tx) addNoteAuthor(id int64, caller agent.Caller) error {
 	var authors []string
-	author := person(caller.Session, caller.Speaker)
-	exists, err := found(t.row(`SELECT authors FROM notes WHERE id = $1 AND person = ''`, id).Scan(asJSON(&authors)))
+	author := PersonOf(caller.Session, caller.Speaker)
+	exists, err := Found(t.Row(`SELECT authors FROM notes WHERE id = $1 AND person = ''`, id).Scan(AsJSON(&authors)))
 	if !exists || slices.Contains(authors, author) {
 		return err
 	}
-	return t.exec(`UPDATE notes SET authors = $2 WHERE id = $1`, id, asJSON(append(authors, author)))
+	return t.Exec(`UPDATE notes SET authors = $2 WHERE id = $1`, id, AsJSON(append(authors, author)))
 }
 
-func (q queries) authoredNotes(session agent.SessionID) ([]authoredNote, error) {
-	return collect(q, func(n *authoredNote) []any { return []any{&n.id, &n.content, asJSON(&n.authors)} },
+func (q Queries) authoredNotes(session agent.SessionID) ([]authoredNote, error) {
+	return Collect(q, func(n *authoredNote) []any { return []any{&n.id, &n.content, AsJSON(&n.authors)} },
 		`SELECT id, content, authors FROM notes WHERE session = $1 AND person = '' ORDER BY id`, session)
 }
 
 // removeNoteAuthor deletes the notes of a chat that only this person stored, and takes the person off the others.
-func (t *tx) removeNoteAuthor(session agent.SessionID, author string) error {
-	if err := t.serialize("notes:" + string(session)); err != nil {
+func (t *Tx) removeNoteAuthor(session agent.SessionID, author string) error {
+	if err := t.Serialize("notes:" + string(session)); err != nil {
 		return err
 	}
 	notes, err := t.authoredNotes(session)
@@ -39,9 +39,9 @@ func (t *tx) removeNoteAuthor(session agent.SessionID, author string) error {
 		switch i := slices.Index(note.authors, author); {
 		case err != nil || i < 0:
 		case len(note.authors) == 1:
-			err = t.exec(`DELETE FROM notes WHERE id = $1`, note.id)
+			err = t.Exec(`DELETE FROM notes WHERE id = $1`, note.id)
 		default:
-			err = t.exec(`UPDATE notes SET authors = $2 WHERE id = $1`, note.id, asJSON(slices.Delete(note.authors, i, i+1)))
+			err = t.Exec(`UPDATE notes SET authors = $2 WHERE id = $1`, note.id, AsJSON(slices.Delete(note.authors, i, i+1)))
 		}
 	}
 	return err

@@ -43,15 +43,15 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 		if !caller.Private {
 			return 0, ErrNotPrivate
 		}
-		home, whose = chatOf(caller.Session), person(caller.Session, caller.Speaker)
+		home, whose = chatOf(caller.Session), PersonOf(caller.Session, caller.Speaker)
 		owner, where = whose, `person = $1 AND person <> ''`
 	}
-	err = s.write(ctx, func(t *tx) error {
-		if err := t.serialize("notes:" + owner); err != nil {
+	err = s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize("notes:" + owner); err != nil {
 			return err
 		}
 		var count int
-		err := t.row(`SELECT COUNT(*), COALESCE(MAX(CASE WHEN content = $2 THEN id END), 0) FROM notes WHERE removed_at = 0 AND `+where, owner, note.Content).Scan(&count, &id)
+		err := t.Row(`SELECT COUNT(*), COALESCE(MAX(CASE WHEN content = $2 THEN id END), 0) FROM notes WHERE removed_at = 0 AND `+where, owner, note.Content).Scan(&count, &id)
 		if err != nil {
 			return err
 		} else if id != 0 {
@@ -61,7 +61,7 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 			return ErrTooManyNotes
 		}
 		// A running turn has not seen the console's call, so that note goes before the turn.
-		err = t.row(`
+		err = t.Row(`
 			INSERT INTO notes (session, person, content, own_words, after_message) VALUES ($1, $2, $3, $6, COALESCE((
 				SELECT id FROM messages WHERE session = $4
 					AND NOT ($5 AND turn_id IN (SELECT id FROM turns WHERE session = $4 AND ended_at = 0))
@@ -86,9 +86,9 @@ func (s *Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) 
 		ownWords bool
 		authors  []string
 	}
-	speaker, operator := person(caller.Session, caller.Speaker), person(caller.Session, agent.Speaker{ID: agent.ConsoleID})
-	rows, err := collect(s.read(ctx), func(n *row) []any {
-		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, asJSON(&n.authors)}
+	speaker, operator := PersonOf(caller.Session, caller.Speaker), PersonOf(caller.Session, agent.Speaker{ID: agent.ConsoleID})
+	rows, err := Collect(s.Read(ctx), func(n *row) []any {
+		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, AsJSON(&n.authors)}
 	}, `
 		SELECT id, content, person <> '' AS personal, person <> '' AND session <> $3, shared, after_message, own_words, authors FROM notes
 		WHERE (session = $1 AND person = '' OR person = $2 AND person <> '' AND (shared OR session = $3 OR $4)) AND removed_at = 0 ORDER BY personal, id`,
@@ -112,7 +112,7 @@ const listedNote = `id = $1 AND (session = $2 AND person = '' OR $3 AND person =
 
 // RemoveNote reports whether ListNotes had this note. With a receipt, RestoreNote can bring it back.
 func (s *Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...Receipt) (bool, error) {
-	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, person(caller.Session, caller.Speaker)}
+	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, PersonOf(caller.Session, caller.Speaker)}
 	if len(receipts) > 0 {
 		query, args = `UPDATE notes SET removed_at = $5 WHERE removed_at = 0 AND `+listedNote, append(args, time.Now())
 	}
@@ -121,13 +121,13 @@ func (s *Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, r
 
 // RestoreNote reports whether there was such a removal to take back.
 func (s *Store) RestoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
-	return s.writeOne(ctx, `UPDATE notes SET removed_at = 0 WHERE removed_at > 0 AND `+listedNote,
-		id, caller.Session, caller.Private, person(caller.Session, caller.Speaker))
+	return s.WriteOne(ctx, `UPDATE notes SET removed_at = 0 WHERE removed_at > 0 AND `+listedNote,
+		id, caller.Session, caller.Private, PersonOf(caller.Session, caller.Speaker))
 }
 
 // ShareNote sets whether one of the speaker's own notes reaches their turns in groups. It
 // reports whether they have this note, and are in their private chat.
 func (s *Store) ShareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
-	return s.writeOne(ctx, `UPDATE notes SET shared = $2 WHERE id = $1 AND $3 AND person = $4`,
-		id, shared, caller.Private, person(caller.Session, caller.Speaker))
+	return s.WriteOne(ctx, `UPDATE notes SET shared = $2 WHERE id = $1 AND $3 AND person = $4`,
+		id, shared, caller.Private, PersonOf(caller.Session, caller.Speaker))
 }

@@ -95,17 +95,17 @@ const deliveryColumns = `id, key, session, body, queued_at, next_part, attempts,
 	language, file_bytes, interrupted, warned, loss`
 
 func deliveryFields(d *Delivery) []any {
-	return []any{&d.ID, &d.Key, &d.Session, asJSON(&d.Outgoing), asTime(&d.QueuedAt),
-		&d.NextPart, &d.Attempts, &d.Unconfirmed, asTime(&d.RetryAt), &d.Error, &d.Done, &d.Failed,
+	return []any{&d.ID, &d.Key, &d.Session, AsJSON(&d.Outgoing), AsTime(&d.QueuedAt),
+		&d.NextPart, &d.Attempts, &d.Unconfirmed, AsTime(&d.RetryAt), &d.Error, &d.Done, &d.Failed,
 		&d.Language, &d.FileBytes, &d.Interrupted, &d.Warned, &d.Loss}
 }
 
 // Enqueue adds a message to the outbox.
 func (s *Store) Enqueue(ctx context.Context, message Outgoing) error {
-	return s.write(ctx, func(t *tx) error { return t.enqueue(message) })
+	return s.Write(ctx, func(t *Tx) error { return t.Enqueue(message) })
 }
 
-func (t *tx) enqueue(messages ...Outgoing) error {
+func (t *Tx) Enqueue(messages ...Outgoing) error {
 	for _, message := range messages {
 		key := rand.Text()
 		if err := t.addContent(key, message); err != nil {
@@ -118,10 +118,10 @@ func (t *tx) enqueue(messages ...Outgoing) error {
 	return nil
 }
 
-func (t *tx) insertOutgoing(key string, message Outgoing, fileBytes int64) error {
-	err := t.exec(`
+func (t *Tx) insertOutgoing(key string, message Outgoing, fileBytes int64) error {
+	err := t.Exec(`
 		INSERT INTO outbox (key, session, body, queued_at, turn_id, speaker, language, file_bytes) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-		key, message.Session, asJSON(message), t.now, message.Origin.Turn, message.Origin.Speaker, message.Origin.Language, fileBytes)
+		key, message.Session, AsJSON(message), t.Now, message.Origin.Turn, message.Origin.Speaker, message.Origin.Language, fileBytes)
 	if err != nil {
 		return err
 	}
@@ -132,9 +132,9 @@ func (t *tx) insertOutgoing(key string, message Outgoing, fileBytes int64) error
 // What hooks have queued, and has not begun to arrive, goes after everything else.
 func (s *Store) NextDelivery(ctx context.Context, session agent.SessionID) (d Delivery, due bool, err error) {
 	const waiting = `SELECT ` + deliveryColumns + ` FROM outbox WHERE session = $1 AND done_at = 0 ORDER BY `
-	oldest, err := collect(s.read(ctx), deliveryFields, waiting+`id LIMIT 2`, session)
+	oldest, err := Collect(s.Read(ctx), deliveryFields, waiting+`id LIMIT 2`, session)
 	if len(oldest) > 1 { // only then is a sort needed
-		oldest, err = collect(s.read(ctx), deliveryFields, waiting+`(`+fromHook+` AND next_part = ''), id LIMIT 2`, session)
+		oldest, err = Collect(s.Read(ctx), deliveryFields, waiting+`(`+fromHook+` AND next_part = ''), id LIMIT 2`, session)
 	}
 	if err != nil || len(oldest) == 0 {
 		return d, false, err
@@ -151,8 +151,8 @@ func (s *Store) SaveDelivery(ctx context.Context, d Delivery, notices ...Outgoin
 	if d.Done {
 		doneAt = time.Now()
 	}
-	return s.write(ctx, func(t *tx) error {
-		err := t.mustChange(ErrDropped, `
+	return s.Write(ctx, func(t *Tx) error {
+		err := t.MustChange(ErrDropped, `
 			UPDATE outbox SET next_part = $2, attempts = $3, unconfirmed = $4, retry_at = $5, error = $6, failed = $7, done_at = $8,
 				interrupted = $9, warned = $10, loss = $11
 			WHERE id = $1 AND done_at = 0`,
@@ -165,13 +165,13 @@ func (s *Store) SaveDelivery(ctx context.Context, d Delivery, notices ...Outgoin
 				return err
 			}
 		}
-		return t.enqueue(notices...)
+		return t.Enqueue(notices...)
 	})
 }
 
 // Undelivered lists the messages that still wait, or were given up.
 func (s *Store) Undelivered(ctx context.Context) ([]Delivery, error) {
-	return collect(s.browse(ctx), deliveryFields, `
+	return Collect(s.Browse(ctx), deliveryFields, `
 		SELECT `+deliveryColumns+` FROM outbox
 		WHERE id IN (SELECT id FROM outbox WHERE done_at = 0 UNION ALL SELECT id FROM outbox WHERE failed) ORDER BY id`)
 }
@@ -179,12 +179,12 @@ func (s *Store) Undelivered(ctx context.Context) ([]Delivery, error) {
 // RetryDelivery makes an undelivered message due: from the part at which it was given up,
 // or from its start if later parts went. It reports whether there is such a message.
 func (s *Store) RetryDelivery(ctx context.Context, id int64) (exists bool, err error) {
-	err = s.write(ctx, func(t *tx) error {
+	err = s.Write(ctx, func(t *Tx) error {
 		var session agent.SessionID
-		exists, err = found(t.row(`
+		exists, err = Found(t.Row(`
 			UPDATE outbox SET done_at = 0, failed = FALSE, attempts = 0, unconfirmed = 0, retry_at = 0, queued_at = $2,
 				interrupted = 0, warned = FALSE, loss = '', loss_turn_id = 0
-			WHERE id = $1 AND (done_at = 0 OR failed) RETURNING session`, id, t.now).Scan(&session))
+			WHERE id = $1 AND (done_at = 0 OR failed) RETURNING session`, id, t.Now).Scan(&session))
 		if !exists {
 			return err
 		}

@@ -33,12 +33,12 @@ var (
 // to the file do not reach the chat. With ofOpenTurn it counts against the caps of the session's open turn.
 func (s *Store) EnqueueFile(ctx context.Context, message Outgoing, content io.Reader, size int64, ofOpenTurn bool) error {
 	if ofOpenTurn {
-		_, err := found(s.read(ctx).row(`SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, message.Session).Scan(&message.Origin.Turn))
+		_, err := Found(s.Read(ctx).Row(`SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, message.Session).Scan(&message.Origin.Turn))
 		if err != nil {
 			return err
 		}
 	}
-	if err := s.read(ctx).checkFileCaps(message, size); err != nil {
+	if err := s.Read(ctx).checkFileCaps(message, size); err != nil {
 		return err
 	}
 	key, buffer := rand.Text(), make([]byte, min(size, chunkBytes))
@@ -47,16 +47,16 @@ func (s *Store) EnqueueFile(ctx context.Context, message Outgoing, content io.Re
 		if _, err := io.ReadFull(content, chunk); err != nil {
 			return fmt.Errorf("read the file: %w", err)
 		}
-		if err := s.commit(ctx, lazy, func(t *tx) error { return t.addChunk(key, message, n, chunk) }); err != nil {
+		if err := s.commit(ctx, lazy, func(t *Tx) error { return t.addChunk(key, message, n, chunk) }); err != nil {
 			return err
 		}
 	}
-	return s.write(ctx, func(t *tx) error { return t.insertOutgoing(key, message, size) })
+	return s.Write(ctx, func(t *Tx) error { return t.insertOutgoing(key, message, size) })
 }
 
-func (q queries) checkFileCaps(message Outgoing, size int64) error {
+func (q Queries) checkFileCaps(message Outgoing, size int64) error {
 	var turnFiles, turnBytes, waitingBytes int64
-	err := q.row(`SELECT * FROM
+	err := q.Row(`SELECT * FROM
 		(SELECT COUNT(*), COALESCE(SUM(file_bytes), 0) FROM outbox WHERE turn_id = $2 AND turn_id <> 0 AND file_bytes > 0) AS of_turn,
 		(SELECT COALESCE(SUM(file_bytes), 0) FROM outbox WHERE session = $1 AND done_at = 0) AS waiting`,
 		message.Session, message.Origin.Turn).Scan(&turnFiles, &turnBytes, &waitingBytes)
@@ -72,7 +72,7 @@ func (q queries) checkFileCaps(message Outgoing, size int64) error {
 }
 
 // addContent stores a file that comes with its message.
-func (t *tx) addContent(key string, message Outgoing) error {
+func (t *Tx) addContent(key string, message Outgoing) error {
 	for n, chunk := range slices.Collect(slices.Chunk(message.Content, chunkBytes)) {
 		if err := t.addChunk(key, message, n, chunk); err != nil {
 			return err
@@ -81,19 +81,19 @@ func (t *tx) addContent(key string, message Outgoing) error {
 	return nil
 }
 
-func (t *tx) addChunk(key string, message Outgoing, n int, chunk []byte) error {
-	return t.exec(`INSERT INTO outbox_files (key, session, chunk, content, created_at) VALUES ($1, $2, $3, $4, $5)`,
-		key, message.Session, n, chunk, t.now)
+func (t *Tx) addChunk(key string, message Outgoing, n int, chunk []byte) error {
+	return t.Exec(`INSERT INTO outbox_files (key, session, chunk, content, created_at) VALUES ($1, $2, $3, $4, $5)`,
+		key, message.Session, n, chunk, t.Now)
 }
 
 // OpenFile reads the stored copy of a delivery's file, one chunk at a time.
 func (s *Store) OpenFile(ctx context.Context, d Delivery) *io.SectionReader {
-	return io.NewSectionReader(&chunkReader{queries: s.read(ctx), key: d.Key}, 0, d.FileBytes)
+	return io.NewSectionReader(&chunkReader{queries: s.Read(ctx), key: d.Key}, 0, d.FileBytes)
 }
 
 // chunkReader keeps the last chunk that it read. It is not safe for concurrent use.
 type chunkReader struct {
-	queries queries
+	queries Queries
 	key     string
 	index   int64
 	chunk   []byte
@@ -104,7 +104,7 @@ func (r *chunkReader) ReadAt(into []byte, offset int64) (n int, err error) {
 		index, within := (offset+int64(n))/chunkBytes, int((offset+int64(n))%chunkBytes)
 		if r.chunk == nil || r.index != index {
 			r.index, r.chunk = index, nil
-			if err := r.queries.row(`SELECT content FROM outbox_files WHERE key = $1 AND chunk = $2`, r.key, index).Scan(&r.chunk); err != nil {
+			if err := r.queries.Row(`SELECT content FROM outbox_files WHERE key = $1 AND chunk = $2`, r.key, index).Scan(&r.chunk); err != nil {
 				return n, fmt.Errorf("read the queued file: %w", err)
 			}
 		}
@@ -118,16 +118,16 @@ func (r *chunkReader) ReadAt(into []byte, offset int64) (n int, err error) {
 
 // pruneFiles removes the copies that no message needs any more, or that a crash left without one.
 func (s *Store) pruneFiles(ctx context.Context) error {
-	keys, err := column[string](s.read(ctx), `
+	keys, err := Column[string](s.Read(ctx), `
 		SELECT key FROM outbox_files WHERE chunk = 0 AND created_at < $1
 			AND key NOT IN (SELECT key FROM outbox WHERE done_at = 0 UNION ALL SELECT key FROM outbox WHERE failed)`,
 		time.Now().Add(-orphanAge))
 	for i := 0; err == nil && i < len(keys); i++ {
-		err = s.commit(ctx, lazy, func(t *tx) error { return t.deleteFile(keys[i]) })
+		err = s.commit(ctx, lazy, func(t *Tx) error { return t.deleteFile(keys[i]) })
 	}
 	return err
 }
 
-func (t *tx) deleteFile(key string) error {
-	return t.exec(`DELETE FROM outbox_files WHERE key = $1`, key)
+func (t *Tx) deleteFile(key string) error {
+	return t.Exec(`DELETE FROM outbox_files WHERE key = $1`, key)
 }

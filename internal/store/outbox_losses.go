@@ -21,10 +21,10 @@ func (s *Store) DropDelivery(ctx context.Context, id int64) (bool, error) {
 
 // drop finishes the rows that match a condition, whose arguments start at $3.
 func (s *Store) drop(ctx context.Context, why, condition string, args ...any) (dropped []Delivery, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		dropped, err = collect(t.queries, deliveryFields, `
+	err = s.Write(ctx, func(t *Tx) error {
+		dropped, err = Collect(t.Queries, deliveryFields, `
 			UPDATE outbox SET done_at = $1, failed = FALSE, loss = CASE WHEN loss = '' THEN $2 ELSE loss END
-			WHERE `+condition+` RETURNING `+deliveryColumns, append([]any{t.now, why}, args...)...)
+			WHERE `+condition+` RETURNING `+deliveryColumns, append([]any{t.Now, why}, args...)...)
 		for i := 0; err == nil && i < len(dropped); i++ {
 			err = t.deleteFile(dropped[i].Key)
 		}
@@ -42,11 +42,11 @@ func (turn *Turn) TakeLosses(ctx context.Context) ([]Delivery, error) {
 	if turn.noLosses {
 		return nil, nil
 	}
-	lost, err := collect(turn.store.read(ctx), deliveryFields, `SELECT `+deliveryColumns+` FROM outbox WHERE `+untold+` ORDER BY id`, turn.Session, turn.ID)
+	lost, err := Collect(turn.store.Read(ctx), deliveryFields, `SELECT `+deliveryColumns+` FROM outbox WHERE `+untold+` ORDER BY id`, turn.Session, turn.ID)
 	if err != nil || len(lost) == 0 {
 		return nil, err
 	}
-	return lost, turn.commit(ctx, lazy, func(t *tx) error {
-		return t.exec(`UPDATE outbox SET loss_turn_id = $2 WHERE `+untold+` AND id <= $3`, turn.Session, turn.ID, lost[len(lost)-1].ID)
+	return lost, turn.commit(ctx, lazy, func(t *Tx) error {
+		return t.Exec(`UPDATE outbox SET loss_turn_id = $2 WHERE `+untold+` AND id <= $3`, turn.Session, turn.ID, lost[len(lost)-1].ID)
 	})
 }

@@ -36,18 +36,18 @@ type Pairing struct {
 const pairingColumns = `session, speaker, is_group, code, expires_at, approved_at`
 
 func pairingFields(p *Pairing) []any {
-	return []any{&p.Session, asJSON(&p.Person), &p.Group, &p.Code, asTime(&p.ExpiresAt), asTime(&p.ApprovedAt)}
+	return []any{&p.Session, AsJSON(&p.Person), &p.Group, &p.Code, AsTime(&p.ExpiresAt), AsTime(&p.ApprovedAt)}
 }
 
 // Paired reports whether an admin has admitted this user.
 func (s *Store) Paired(ctx context.Context, platform agent.Platform, user string) (bool, error) {
-	return found(s.read(ctx).row(
+	return Found(s.Read(ctx).Row(
 		`SELECT 1 FROM pairings WHERE platform = $1 AND user_id = $2 AND approved_at > 0 AND NOT is_group`, platform, user).Scan(new(int)))
 }
 
 // GroupPaired reports whether an admin has admitted this group.
 func (s *Store) GroupPaired(ctx context.Context, platform agent.Platform, chat string) (bool, error) {
-	return found(s.read(ctx).row(
+	return Found(s.Read(ctx).Row(
 		`SELECT 1 FROM pairings WHERE platform = $1 AND user_id = $2 AND approved_at > 0 AND is_group`, platform, chat).Scan(new(int)))
 }
 
@@ -65,43 +65,43 @@ func (s *Store) RequestGroupPairing(ctx context.Context, session agent.SessionID
 
 // AdmitGroup admits a group without a request.
 func (s *Store) AdmitGroup(ctx context.Context, session agent.SessionID, group agent.Speaker) error {
-	_, err := s.writeOne(ctx, `
+	_, err := s.WriteOne(ctx, `
 		INSERT INTO pairings (platform, user_id, session, speaker, code, told_at, expires_at, approved_at, is_group)
 		VALUES ($1, $2, $3, $4, $5, $6, $6, $6, TRUE) ON CONFLICT (platform, user_id) DO UPDATE SET approved_at = $6`,
-		session.Platform(), group.ID, session, asJSON(group), rand.Text()[:codeLength], time.Now())
+		session.Platform(), group.ID, session, AsJSON(group), rand.Text()[:codeLength], time.Now())
 	return err
 }
 
 func (s *Store) requestPairing(ctx context.Context, request Pairing, life time.Duration, messages func(code string) []Outgoing) error {
-	return s.write(ctx, func(t *tx) error {
-		if err := t.serialize("pairings"); err != nil {
+	return s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize("pairings"); err != nil {
 			return err
 		}
-		if err := t.exec(`DELETE FROM pairings WHERE approved_at = 0 AND expires_at <= $1`, t.now); err != nil {
+		if err := t.Exec(`DELETE FROM pairings WHERE approved_at = 0 AND expires_at <= $1`, t.Now); err != nil {
 			return err
 		}
 		var others int
-		err := t.row(`SELECT COUNT(*) FROM pairings WHERE approved_at = 0 AND session <> $1 AND is_group = $2`, request.Session, request.Group).Scan(&others)
+		err := t.Row(`SELECT COUNT(*) FROM pairings WHERE approved_at = 0 AND session <> $1 AND is_group = $2`, request.Session, request.Group).Scan(&others)
 		if err != nil || others >= maxPendingPairings {
 			return err
 		}
 		var code string
-		tell, err := found(t.row(`
+		tell, err := Found(t.Row(`
 			INSERT INTO pairings (platform, user_id, session, speaker, code, told_at, expires_at, is_group) VALUES ($1, $2, $3, $4, $5, $6, $7, $9)
 			ON CONFLICT (platform, user_id) DO UPDATE SET told_at = $6, expires_at = $7 WHERE pairings.told_at <= $8
 			RETURNING code`,
-			request.Session.Platform(), request.Person.ID, request.Session, asJSON(request.Person), rand.Text()[:codeLength],
-			t.now, t.now.Add(life), t.now.Add(-tellEvery), request.Group).Scan(&code))
+			request.Session.Platform(), request.Person.ID, request.Session, AsJSON(request.Person), rand.Text()[:codeLength],
+			t.Now, t.Now.Add(life), t.Now.Add(-tellEvery), request.Group).Scan(&code))
 		if !tell {
 			return err
 		}
-		return t.enqueue(messages(code)...)
+		return t.Enqueue(messages(code)...)
 	})
 }
 
 // Pairings lists the live codes, and the people and groups admitted.
 func (s *Store) Pairings(ctx context.Context) ([]Pairing, error) {
-	return collect(s.read(ctx), pairingFields,
+	return Collect(s.Read(ctx), pairingFields,
 		`SELECT `+pairingColumns+` FROM pairings WHERE approved_at > 0 OR expires_at > $1 ORDER BY told_at`, time.Now())
 }
 
@@ -113,11 +113,11 @@ type Welcomes struct {
 // ApprovePairing admits the holder of a live code and sends them the welcome.
 // An empty platform is any.
 func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, code string, welcomes Welcomes) (p Pairing, ok bool, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		ok, err = found(t.row(`
+	err = s.Write(ctx, func(t *Tx) error {
+		ok, err = Found(t.Row(`
 			UPDATE pairings SET approved_at = $3
 			WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0 AND expires_at > $3 RETURNING `+pairingColumns,
-			platform, strings.ToUpper(code), t.now).Scan(pairingFields(&p)...))
+			platform, strings.ToUpper(code), t.Now).Scan(pairingFields(&p)...))
 		if !ok {
 			return err
 		}
@@ -125,19 +125,19 @@ func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, cod
 		if p.Group {
 			welcome = welcomes.Group
 		}
-		return t.enqueue(Outgoing{Session: p.Session, Markdown: welcome(p.Person.Language)})
+		return t.Enqueue(Outgoing{Session: p.Session, Markdown: welcome(p.Person.Language)})
 	})
 	return p, ok, err
 }
 
 // DenyPairing forgets a request that still waits, and reports whether there was one. An empty platform is any.
 func (s *Store) DenyPairing(ctx context.Context, platform agent.Platform, code string) (bool, error) {
-	return s.writeOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0`, platform, strings.ToUpper(code))
+	return s.WriteOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0`, platform, strings.ToUpper(code))
 }
 
 // RevokePairing forgets a person or group, named by id or code, and reports whether
 // there was one. An empty platform is any.
 func (s *Store) RevokePairing(ctx context.Context, platform agent.Platform, who string) (bool, error) {
-	return s.writeOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND (user_id = $2 OR code = $3)`,
+	return s.WriteOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND (user_id = $2 OR code = $3)`,
 		platform, who, strings.ToUpper(who))
 }

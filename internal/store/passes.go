@@ -46,17 +46,17 @@ func passHash(token string) string {
 // IssuePass returns a new token for a person. Only its hash is stored.
 func (s *Store) IssuePass(ctx context.Context, kind PassKind, person string, life time.Duration) (token string, err error) {
 	token = rand.Text()
-	return token, s.write(ctx, func(t *tx) error {
-		if err := t.exec(`DELETE FROM console_passes WHERE expires_at <= $1`, t.now); err != nil {
+	return token, s.Write(ctx, func(t *Tx) error {
+		if err := t.Exec(`DELETE FROM console_passes WHERE expires_at <= $1`, t.Now); err != nil {
 			return err
 		}
-		return t.exec(`INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, $2, $3, $4)`, passHash(token), kind, person, t.now.Add(life))
+		return t.Exec(`INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, $2, $3, $4)`, passHash(token), kind, person, t.Now.Add(life))
 	})
 }
 
 // PassHolder returns whose token this is, or nothing if it is unknown, used or expired.
 func (s *Store) PassHolder(ctx context.Context, kind PassKind, token string) (person string, err error) {
-	_, err = found(s.browse(ctx).row(`SELECT person FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`,
+	_, err = Found(s.Browse(ctx).Row(`SELECT person FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`,
 		passHash(token), kind, time.Now()).Scan(&person))
 	return person, err
 }
@@ -70,10 +70,10 @@ func (s *Store) RedeemLink(ctx context.Context, token, form string) (person stri
 		return person, false, err
 	}
 	both := token + " " + form
-	err = s.write(ctx, func(t *tx) error {
-		_, err := found(t.row(`
+	err = s.Write(ctx, func(t *Tx) error {
+		_, err := Found(t.Row(`
 			UPDATE console_passes SET hash = $4, kind = $5, expires_at = $6 WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
-			passHash(token), LinkPass, t.now, passHash(both), redeemedLink, t.now.Add(repeatWindow)).Scan(&person))
+			passHash(token), LinkPass, t.Now, passHash(both), redeemedLink, t.Now.Add(repeatWindow)).Scan(&person))
 		return err
 	})
 	if person != "" || err != nil {
@@ -85,9 +85,9 @@ func (s *Store) RedeemLink(ctx context.Context, token, form string) (person stri
 
 // UsePass returns the token's owner and deletes the token. Of several callers, only one succeeds.
 func (s *Store) UsePass(ctx context.Context, kind PassKind, token string) (person string, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		_, err := found(t.row(`DELETE FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
-			passHash(token), kind, t.now).Scan(&person))
+	err = s.Write(ctx, func(t *Tx) error {
+		_, err := Found(t.Row(`DELETE FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
+			passHash(token), kind, t.Now).Scan(&person))
 		return err
 	})
 	return person, err
@@ -95,10 +95,10 @@ func (s *Store) UsePass(ctx context.Context, kind PassKind, token string) (perso
 
 // RevokePasses ends the tokens of everyone whom keep turns down.
 func (s *Store) RevokePasses(ctx context.Context, keep func(person string) bool) error {
-	people, err := column[string](s.read(ctx), `SELECT DISTINCT person FROM console_passes`)
+	people, err := Column[string](s.Read(ctx), `SELECT DISTINCT person FROM console_passes`)
 	for i := 0; err == nil && i < len(people); i++ {
 		if !keep(people[i]) {
-			_, err = s.writeOne(ctx, `DELETE FROM console_passes WHERE person = $1`, people[i])
+			_, err = s.WriteOne(ctx, `DELETE FROM console_passes WHERE person = $1`, people[i])
 		}
 	}
 	return err

@@ -56,7 +56,7 @@ func (h Holdings) Empty() bool {
 // Holdings looks only in a person's private chats and in the sessions that they have written in,
 // so it takes no longer in a large store.
 func (s *Store) Holdings(ctx context.Context, person Person) (Holdings, error) {
-	h, q := Holdings{Person: person}, s.browse(ctx)
+	h, q := Holdings{Person: person}, s.Browse(ctx)
 	var own []SessionInfo
 	session := agent.NewSessionID(person.Platform, person.ID, "")
 	if exists, err := s.HasSession(ctx, session); err != nil {
@@ -84,7 +84,7 @@ func (f Footprint) Empty() bool {
 
 // Footprint finds a person in all sessions. It reads whole tables, and writes nothing.
 func (s *Store) Footprint(ctx context.Context, person Person) (Footprint, error) {
-	f, q := Footprint{Holdings: Holdings{Person: person}}, s.browse(ctx)
+	f, q := Footprint{Holdings: Holdings{Person: person}}, s.Browse(ctx)
 	sessions, err := s.Sessions(ctx)
 	if err != nil {
 		return f, err
@@ -96,7 +96,7 @@ func (s *Store) Footprint(ctx context.Context, person Person) (Footprint, error)
 	return f, err
 }
 
-func (h *Holdings) find(q queries, sessions []SessionInfo, in scope) error {
+func (h *Holdings) find(q Queries, sessions []SessionInfo, in scope) error {
 	if err := h.findPrivateChats(q, sessions); err != nil {
 		return err
 	}
@@ -109,8 +109,8 @@ func (h *Holdings) isPrivate(session agent.SessionID) bool {
 
 // findPrivateChats takes the chats that have the person's own id, and those known to be
 // private in which they wrote or asked to be let in. One that someone else wrote in is never theirs.
-func (h *Holdings) findPrivateChats(q queries, sessions []SessionInfo) error {
-	candidates, err := column[agent.SessionID](q, `
+func (h *Holdings) findPrivateChats(q Queries, sessions []SessionInfo) error {
+	candidates, err := Column[agent.SessionID](q, `
 		SELECT session FROM chat_members JOIN chats USING (session) WHERE person = $1 AND private
 		UNION SELECT session FROM pairings WHERE platform = $2 AND user_id = $3 AND NOT is_group`, h.Person.String(), h.Person.Platform, h.Person.ID)
 	if err != nil {
@@ -124,7 +124,7 @@ func (h *Holdings) findPrivateChats(q queries, sessions []SessionInfo) error {
 	}
 	slices.Sort(candidates)
 	for _, session := range slices.Compact(candidates) {
-		shared, err := found(q.row(`SELECT 1 FROM chat_members WHERE session = $1 AND person <> $2 LIMIT 1`, session, h.Person.String()).Scan(new(int)))
+		shared, err := Found(q.Row(`SELECT 1 FROM chat_members WHERE session = $1 AND person <> $2 LIMIT 1`, session, h.Person.String()).Scan(new(int)))
 		if err != nil {
 			return err
 		} else if !shared {
@@ -134,21 +134,21 @@ func (h *Holdings) findPrivateChats(q queries, sessions []SessionInfo) error {
 	return nil
 }
 
-func (h *Holdings) findShares(q queries, in scope) error {
+func (h *Holdings) findShares(q Queries, in scope) error {
 	theirs := shares{}
 	id, _ := json.Marshal(h.Person.ID) // a string always encodes
 	// A stored speaker starts with its id.
 	spoke, speaker := ` FROM turns WHERE `+in.sessions+` AND substr(speaker, 1, length(CAST($2 AS TEXT))) = $2`, `{"id":`+string(id)
-	running, err := column[agent.SessionID](q, `SELECT session`+spoke+` AND ended_at = 0`, in.arg, speaker)
+	running, err := Column[agent.SessionID](q, `SELECT session`+spoke+` AND ended_at = 0`, in.arg, speaker)
 	for _, session := range slices.DeleteFunc(running, h.isPrivate) {
 		theirs.of(session)
 		h.OpenTurns++
 	}
 	err = errors.Join(err,
-		q.each(theirs.addTurn, `SELECT session, id`+spoke+` AND ended_at > 0 ORDER BY id`, in.arg, speaker),
-		q.each(theirs.addTalk, `SELECT session, id FROM talk WHERE `+in.sessions+` AND person = $2 ORDER BY id`, in.arg, h.Person.String()))
+		q.Each(theirs.addTurn, `SELECT session, id`+spoke+` AND ended_at > 0 ORDER BY id`, in.arg, speaker),
+		q.Each(theirs.addTalk, `SELECT session, id FROM talk WHERE `+in.sessions+` AND person = $2 ORDER BY id`, in.arg, h.Person.String()))
 	// Their turns may be gone from a chat that still has their files, notes or name.
-	joined, joinedErr := column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 UNION SELECT session FROM sent_files WHERE person = $1`, h.Person.String())
+	joined, joinedErr := Column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 UNION SELECT session FROM sent_files WHERE person = $1`, h.Person.String())
 	for _, session := range joined {
 		theirs.of(session)
 	}
@@ -163,19 +163,19 @@ func (h *Holdings) findShares(q queries, in scope) error {
 	return err
 }
 
-func (h *Holdings) findSchedules(q queries, in scope) error {
-	all, err := collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE `+in.sessions+` ORDER BY id`, in.arg)
+func (h *Holdings) findSchedules(q Queries, in scope) error {
+	all, err := Collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE `+in.sessions+` ORDER BY id`, in.arg)
 	h.Schedules = slices.DeleteFunc(all, func(s Schedule) bool { return !h.Person.is(s.Session, s.Creator) && !h.isPrivate(s.Session) })
 	return err
 }
 
 // findQueued finds the person's messages in the inbox, and in the outbox what answers them, or names them to an admin.
-func (f *Footprint) findQueued(q queries) error {
+func (f *Footprint) findQueued(q Queries) error {
 	asked := map[Address]bool{}
-	err := q.each(func(row scanner) error {
+	err := q.Each(func(row Scanner) error {
 		var id int64
 		var m Incoming
-		err := row.Scan(&id, &m.Session, asJSON(&m))
+		err := row.Scan(&id, &m.Session, AsJSON(&m))
 		if f.Person.is(m.Session, m.From) || f.isPrivate(m.Session) {
 			f.inbox, asked[m.At] = append(f.inbox, id), m.At.Message != ""
 		}
@@ -184,10 +184,10 @@ func (f *Footprint) findQueued(q queries) error {
 	if err != nil {
 		return err
 	}
-	return q.each(func(row scanner) error {
+	return q.Each(func(row Scanner) error {
 		var id int64
 		var m Outgoing
-		err := row.Scan(&id, &m.Session, &m.Origin.Turn, &m.Origin.Speaker, asJSON(&m))
+		err := row.Scan(&id, &m.Session, &m.Origin.Turn, &m.Origin.Speaker, AsJSON(&m))
 		named := m.Origin.Turn == 0 && (strings.Contains(m.Markdown, "`"+f.Person.ID+"`") || strings.Contains(m.Markdown, " ("+f.Person.ID+")"))
 		if named || m.Origin.Speaker == f.Person.ID || asked[m.To] || f.isPrivate(m.Session) {
 			f.outbox = append(f.outbox, id)
@@ -196,13 +196,13 @@ func (f *Footprint) findQueued(q queries) error {
 	}, `SELECT id, session, turn_id, speaker, body FROM outbox WHERE `+onPlatform+` AND body <> '{}' ORDER BY id`, f.Person.Platform)
 }
 
-func (h *Holdings) findFiles(q queries) (err error) {
-	h.Files, err = collect(q, sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE person = $1 ORDER BY id`, h.Person.String())
+func (h *Holdings) findFiles(q Queries) (err error) {
+	h.Files, err = Collect(q, sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE person = $1 ORDER BY id`, h.Person.String())
 	return err
 }
 
 // notesStoredBy returns the notes of a chat that a person stored, alone or not.
-func (q queries) notesStoredBy(who Person, session agent.SessionID) ([]string, error) {
+func (q Queries) notesStoredBy(who Person, session agent.SessionID) ([]string, error) {
 	notes, err := q.authoredNotes(session)
 	contents := []string{}
 	for _, note := range notes {
@@ -213,9 +213,9 @@ func (q queries) notesStoredBy(who Person, session agent.SessionID) ([]string, e
 	return contents, err
 }
 
-func (h *Holdings) count(q queries) error {
+func (h *Holdings) count(q Queries) error {
 	// The index of personal notes serves only a query that repeats its condition.
-	err := q.row(`SELECT
+	err := q.Row(`SELECT
 		(SELECT COUNT(*) FROM accounts WHERE owner = $1),
 		(SELECT COUNT(*) FROM pairings WHERE platform = $2 AND user_id = $3 AND NOT is_group),
 		(SELECT COUNT(*) FROM notes WHERE person = $1 AND person <> ''),
@@ -229,16 +229,16 @@ func (h *Holdings) count(q queries) error {
 	}
 	for _, session := range h.PrivateChats {
 		var notes int
-		err = errors.Join(err, q.row(`SELECT COUNT(*) FROM notes WHERE person = '' AND session = $1`, session).Scan(&notes))
+		err = errors.Join(err, q.Row(`SELECT COUNT(*) FROM notes WHERE person = '' AND session = $1`, session).Scan(&notes))
 		h.Notes += notes
 	}
 	return err
 }
 
-func (f *Footprint) countRows(q queries) error {
+func (f *Footprint) countRows(q Queries) error {
 	query := `SELECT (SELECT COUNT(*) FROM usage WHERE person = $1) + (SELECT COUNT(*) FROM audit WHERE actor = $1)`
 	for _, owned := range personTables {
 		query += ` + (SELECT COUNT(*) FROM ` + owned.table + ` WHERE ` + owned.column + ` = $1)`
 	}
-	return q.row(query, f.Person.String()).Scan(&f.Rows)
+	return q.Row(query, f.Person.String()).Scan(&f.Rows)
 }

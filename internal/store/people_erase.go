@@ -20,7 +20,7 @@ const minTellingID = 6
 // StopPerson ends a person's open turns and gives up their waiting messages,
 // so that a Footprint holds all of them. It reports whether a turn was open.
 func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, err error) {
-	open, err := collect(s.read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m)} },
+	open, err := Collect(s.Read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m)} },
 		`SELECT key, session, body FROM inbox WHERE done_at = 0 ORDER BY id DESC`)
 	if err != nil {
 		return false, err
@@ -29,14 +29,14 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 		if !person.is(message.Session, message.From) {
 			continue
 		}
-		err := s.write(ctx, func(t *tx) error {
-			if err := t.serialize(string(message.Session)); err != nil {
+		err := s.Write(ctx, func(t *Tx) error {
+			if err := t.Serialize(string(message.Session)); err != nil {
 				return err
 			}
-			if waited, err := t.changes(`UPDATE inbox SET done_at = $2 WHERE key = $1 AND turn_id = 0`, message.Key, t.now); waited || err != nil {
+			if waited, err := t.Changes(`UPDATE inbox SET done_at = $2 WHERE key = $1 AND turn_id = 0`, message.Key, t.Now); waited || err != nil {
 				return err
 			}
-			turns, err := s.openTurns(t.queries, message.Session, `id = (SELECT turn_id FROM inbox WHERE key = $2)`, message.Key)
+			turns, err := s.openTurns(t.Queries, message.Session, `id = (SELECT turn_id FROM inbox WHERE key = $2)`, message.Key)
 			if len(turns) == 0 {
 				return err
 			}
@@ -54,7 +54,7 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 // person, and so do the keys in the inbox and outbox. If it is cut short, a new footprint holds the rest.
 // The audit trail says that actor erased someone.
 func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, actor string) error {
-	_, err := s.writeOne(ctx, `INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ('', $1, $2, $3, '', $4)`,
+	_, err := s.WriteOne(ctx, `INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ('', $1, $2, $3, '', $4)`,
 		actor, agent.ActionErase, string(f.Person.Platform)+":"+erased, time.Now())
 	if err != nil {
 		return err
@@ -78,8 +78,8 @@ func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, a
 func (s *Store) eraseTracesOf(ctx context.Context, f Footprint, share Share, folders Folders) error {
 	who, private := f.Person.String(), f.isPrivate(share.Session)
 	all, filesErr := s.SentFiles(ctx, share.Session)
-	sentAt, talkErr := s.browse(ctx).attachmentsIn(share)
-	names, namesErr := s.read(ctx).namesOf(f.Person, share.Session)
+	sentAt, talkErr := s.Browse(ctx).attachmentsIn(share)
+	names, namesErr := s.Read(ctx).namesOf(f.Person, share.Session)
 	if err := errors.Join(filesErr, talkErr, namesErr); err != nil {
 		return err
 	}
@@ -97,10 +97,10 @@ func (s *Store) eraseTracesOf(ctx context.Context, f Footprint, share Share, fol
 
 // namesOf returns the names that a person has gone by in a session, apart from any that is part of another member's.
 // Their id is among them, unless it is so short a number that it may stand for anything.
-func (q queries) namesOf(who Person, session agent.SessionID) ([]string, error) {
-	names, ownErr := column[string](q, `SELECT name FROM chat_members WHERE person = $1`, who.String())
-	others, othersErr := column[string](q, `SELECT name FROM chat_members WHERE session = $1 AND person <> $2`, session, who.String())
-	speakers, speakersErr := collect(q, func(s *agent.Speaker) []any { return []any{asJSON(s)} }, `SELECT DISTINCT speaker FROM turns WHERE session = $1`, session)
+func (q Queries) namesOf(who Person, session agent.SessionID) ([]string, error) {
+	names, ownErr := Column[string](q, `SELECT name FROM chat_members WHERE person = $1`, who.String())
+	others, othersErr := Column[string](q, `SELECT name FROM chat_members WHERE session = $1 AND person <> $2`, session, who.String())
+	speakers, speakersErr := Collect(q, func(s *agent.Speaker) []any { return []any{AsJSON(s)} }, `SELECT DISTINCT speaker FROM turns WHERE session = $1`, session)
 	for _, speaker := range speakers {
 		if speaker.ID == who.ID {
 			names = append(names, speaker.Name)
@@ -122,7 +122,7 @@ func (s *Store) eraseQueuedAndPlanned(ctx context.Context, f Footprint) error {
 		}
 	}
 	for _, share := range f.Shares {
-		if err := s.write(ctx, func(t *tx) error { return t.removeNoteAuthor(share.Session, f.Person.String()) }); err != nil {
+		if err := s.Write(ctx, func(t *Tx) error { return t.removeNoteAuthor(share.Session, f.Person.String()) }); err != nil {
 			return err
 		}
 	}
@@ -151,12 +151,12 @@ func anonymousID() string { return erased + "-" + strings.ToLower(rand.Text()[:8
 func (s *Store) erasePrivateChats(ctx context.Context, f Footprint) error {
 	for _, session := range f.PrivateChats {
 		anonymous := agent.NewSessionID(f.Person.Platform, anonymousID(), "")
-		err := s.write(ctx, func(t *tx) error {
+		err := s.Write(ctx, func(t *Tx) error {
 			for _, rows := range []struct{ table, kept string }{
 				{"usage", "TRUE"}, {"audit", "TRUE"}, {"inbox", "body = '{}'"}, {"outbox", "body = '{}'"},
 				{"accounts", "owner NOT LIKE '%:%'"}, // the bot's own, which this person connected
 			} {
-				if err := t.exec(`UPDATE `+rows.table+` SET session = $2 WHERE session = $1 AND `+rows.kept, session, anonymous); err != nil {
+				if err := t.Exec(`UPDATE `+rows.table+` SET session = $2 WHERE session = $1 AND `+rows.kept, session, anonymous); err != nil {
 					return err
 				}
 			}
@@ -175,13 +175,13 @@ func (s *Store) erasePrivateChats(ctx context.Context, f Footprint) error {
 // eraseMentions takes the person out of the tables that name them.
 func (s *Store) eraseMentions(ctx context.Context, f Footprint) error {
 	who, platform := f.Person.String(), string(f.Person.Platform)
-	audited, err := column[int64](s.read(ctx), `SELECT id FROM audit WHERE actor = $1 OR subject = $1`, who)
+	audited, err := Column[int64](s.Read(ctx), `SELECT id FROM audit WHERE actor = $1 OR subject = $1`, who)
 	if err != nil {
 		return err
 	}
-	err = inBatches(ctx, s, audited, func(t *tx, ids []int64) (err error) {
+	err = InBatches(ctx, s, audited, func(t *Tx, ids []int64) (err error) {
 		for i := 0; err == nil && i < len(ids); i++ {
-			err = t.exec(`
+			err = t.Exec(`
 				UPDATE audit SET actor = CASE WHEN actor = $2 THEN $3 ELSE actor END, subject = CASE WHEN subject = $2 THEN $3 ELSE subject END
 				WHERE id = $1`, ids[i], who, platform+":"+erased)
 		}
@@ -190,18 +190,18 @@ func (s *Store) eraseMentions(ctx context.Context, f Footprint) error {
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(t *tx) error {
+	return s.Write(ctx, func(t *Tx) error {
 		for _, owned := range personTables {
-			if err := t.exec(`DELETE FROM `+owned.table+` WHERE `+owned.column+` = $1`, who); err != nil {
+			if err := t.Exec(`DELETE FROM `+owned.table+` WHERE `+owned.column+` = $1`, who); err != nil {
 				return err
 			}
 		}
-		if err := t.exec(`UPDATE approvals SET decided_by = $2 WHERE decided_by = $1`, who, platform+":"+erased); err != nil {
+		if err := t.Exec(`UPDATE approvals SET decided_by = $2 WHERE decided_by = $1`, who, platform+":"+erased); err != nil {
 			return err
 		}
-		if err := t.exec(`DELETE FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, platform, f.Person.ID); err != nil {
+		if err := t.Exec(`DELETE FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, platform, f.Person.ID); err != nil {
 			return err
 		}
-		return t.exec(`UPDATE usage SET person = $2, name = '' WHERE person = $1`, who, platform+":"+anonymousID())
+		return t.Exec(`UPDATE usage SET person = $2, name = '' WHERE person = $1`, who, platform+":"+anonymousID())
 	})
 }

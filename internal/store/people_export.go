@@ -45,7 +45,7 @@ type personSchedule struct {
 
 // ExportPerson reads a footprint.
 func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, error) {
-	q, who := s.browse(ctx), f.Person.String()
+	q, who := s.Browse(ctx), f.Person.String()
 	r := PersonRecord{ID: who, Name: f.Name, Groups: []groupRecord{}, Schedules: []personSchedule{}}
 	for _, schedule := range f.Schedules {
 		r.Schedules = append(r.Schedules, personSchedule{schedule.Session, scheduleRecord{schedule.ID, schedule, schedule.NextAt, schedule.Paused}})
@@ -60,19 +60,19 @@ func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, er
 		}
 	}
 	var errs [9]error
-	r.Chats, errs[0] = column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 ORDER BY session`, who)
-	r.Accounts, errs[1] = collect(q, accountFields, `SELECT `+accountColumns+` FROM accounts WHERE owner = $1 ORDER BY id`, who)
-	r.SignIns, errs[2] = collect(q, signInFields, `SELECT `+signInColumns+` FROM sign_ins WHERE person = $1 ORDER BY id`, who)
-	r.Pairings, errs[3] = collect(q, pairingFields,
+	r.Chats, errs[0] = Column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 ORDER BY session`, who)
+	r.Accounts, errs[1] = Collect(q, accountFields, `SELECT `+accountColumns+` FROM accounts WHERE owner = $1 ORDER BY id`, who)
+	r.SignIns, errs[2] = Collect(q, signInFields, `SELECT `+signInColumns+` FROM sign_ins WHERE person = $1 ORDER BY id`, who)
+	r.Pairings, errs[3] = Collect(q, pairingFields,
 		`SELECT `+pairingColumns+` FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, f.Person.Platform, f.Person.ID)
 	r.Inbox, errs[4] = q.bodies(`SELECT body FROM inbox WHERE id = $1`, f.inbox)
 	// What only names them is an admin's message, and may be about others too.
-	r.Outbox, errs[5] = collect(q, func(body *json.RawMessage) []any { return []any{asJSON(body)} },
+	r.Outbox, errs[5] = Collect(q, func(body *json.RawMessage) []any { return []any{AsJSON(body)} },
 		`SELECT body FROM outbox WHERE `+onPlatform+` AND speaker = $2 ORDER BY id`, f.Person.Platform, f.Person.ID)
-	r.Audit, errs[6] = collect(q, func(e *AuditEntry) []any {
-		return []any{asTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+	r.Audit, errs[6] = Collect(q, func(e *AuditEntry) []any {
+		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
 	}, `SELECT created_at, session, actor, action, subject, detail FROM audit WHERE actor = $1 OR subject = $1 ORDER BY id`, who)
-	r.Notes, errs[7] = column[string](q, `SELECT content FROM notes WHERE person = $1 ORDER BY id`, who)
+	r.Notes, errs[7] = Column[string](q, `SELECT content FROM notes WHERE person = $1 ORDER BY id`, who)
 	r.Usage, errs[8] = s.Usage(ctx, MaxUsageDays, "")
 	r.Usage = slices.DeleteFunc(r.Usage, func(row UsageRow) bool { return row.Person != who })
 	return r, errors.Join(errs[:]...)
@@ -83,7 +83,7 @@ func (s *Store) exportShare(ctx context.Context, f Footprint, share Share) (grou
 	if err != nil {
 		return groupRecord{}, err
 	}
-	stored, err := s.read(ctx).notesStoredBy(f.Person, share.Session)
+	stored, err := s.Read(ctx).notesStoredBy(f.Person, share.Session)
 	return groupRecord{
 		ID:    share.Session,
 		Turns: slices.DeleteFunc(whole.Turns, func(turn TurnRecord) bool { return turn.Speaker.ID != f.Person.ID }),
@@ -94,11 +94,11 @@ func (s *Store) exportShare(ctx context.Context, f Footprint, share Share) (grou
 }
 
 // bodies runs a query of one JSON column for each id.
-func (q queries) bodies(query string, ids []int64) ([]json.RawMessage, error) {
+func (q Queries) bodies(query string, ids []int64) ([]json.RawMessage, error) {
 	bodies := []json.RawMessage{}
 	for _, id := range ids {
 		var body json.RawMessage
-		if exists, err := found(q.row(query, id).Scan(asJSON(&body))); err != nil {
+		if exists, err := Found(q.Row(query, id).Scan(AsJSON(&body))); err != nil {
 			return nil, err
 		} else if exists {
 			bodies = append(bodies, body)

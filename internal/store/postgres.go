@@ -104,17 +104,17 @@ func (db *postgres) migrate(ctx context.Context) error {
 	return err
 }
 
-func (db *postgres) reader(ctx context.Context) queries {
-	return queries{ctx: ctx, reader: pooled{db.pool}, timeout: statementTimeout}
+func (db *postgres) reader(ctx context.Context) Queries {
+	return Queries{ctx: ctx, reader: pooled{db.pool}, timeout: statementTimeout}
 }
 
-func (db *postgres) commit(ctx context.Context, how durability, change func(*tx) error) error {
+func (db *postgres) commit(ctx context.Context, how durability, change func(*Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, statementTimeout)
 	defer cancel()
 	return db.transact(ctx, how, change)
 }
 
-func (db *postgres) transact(ctx context.Context, how durability, change func(*tx) error) error {
+func (db *postgres) transact(ctx context.Context, how durability, change func(*Tx) error) error {
 	conn, err := db.pool.Acquire(ctx)
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (db *postgres) transact(ctx context.Context, how durability, change func(*t
 	if how == lazy {
 		open.batch.Queue(`SET LOCAL synchronous_commit = off`)
 	}
-	t := &tx{queries: queries{ctx: ctx, reader: open}, writer: open, now: time.Now(), shared: true}
+	t := &Tx{Queries: Queries{ctx: ctx, reader: open}, writer: open, Now: time.Now(), shared: true}
 	if err := checkEpoch(t, ownerOf(ctx)); err != nil {
 		return err
 	}

@@ -17,14 +17,14 @@ const ginScan = 5000
 // ginIndex is PostgreSQL's termIndex.
 type ginIndex struct{}
 
-func (ginIndex) add(t *tx, session agent.SessionID, entry Entry, terms []string) error {
-	return t.exec(`INSERT INTO history_entries (session, source, source_id, said_at, terms) VALUES ($1, $2, $3, $4, $5::text::tsvector)`,
+func (ginIndex) add(t *Tx, session agent.SessionID, entry Entry, terms []string) error {
+	return t.Exec(`INSERT INTO history_entries (session, source, source_id, said_at, terms) VALUES ($1, $2, $3, $4, $5::text::tsvector)`,
 		session, entry.ID.Source, entry.ID.ID, entry.SaidAt, strings.Join(terms, " "))
 }
 
 // find looks among the newest entries first, which soon fills the limit for common words. GIN returns
 // all matches and in no order, so it is left with the rare ones. The planner cannot tell the two apart.
-func (ginIndex) find(q queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
+func (ginIndex) find(q Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
 	const newest = ` ORDER BY said_at DESC, id DESC LIMIT `
 	since, until := span.millis()
 	query := strings.Join(terms, " & ")

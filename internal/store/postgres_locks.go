@@ -58,7 +58,7 @@ func ownerOf(ctx context.Context) *ownership {
 }
 
 // checkEpoch fails a transaction if a later owner has written under any of its locks.
-func checkEpoch(t *tx, owner *ownership) error {
+func checkEpoch(t *Tx, owner *ownership) error {
 	if owner == nil {
 		return nil
 	}
@@ -72,7 +72,7 @@ func checkEpoch(t *tx, owner *ownership) error {
 	return t.writer.mustChange(t.ctx, lost, `
 		INSERT INTO owners (name, epoch, written_at) VALUES ($1, $2, $3)
 		ON CONFLICT (name) DO UPDATE SET epoch = $2, written_at = $3 WHERE owners.epoch <= $2`,
-		[]any{owner.name, owner.epoch, millis(t.now)})
+		[]any{owner.name, owner.epoch, millis(t.Now)})
 }
 
 func newAdvisoryLocks(config *pgx.ConnConfig) *advisoryLocks {

@@ -94,7 +94,7 @@ func (p *pipeline) count(ctx context.Context, query string, args []any) (rows in
 	return rows, err
 }
 
-func (p *pipeline) each(ctx context.Context, visit func(scanner) error, query string, args []any) error {
+func (p *pipeline) each(ctx context.Context, visit func(Scanner) error, query string, args []any) error {
 	queued, err := p.queue(query, args)
 	if err != nil {
 		return err
@@ -125,7 +125,7 @@ func (p *pipeline) close(ctx context.Context) {
 // pooled runs each statement on any connection, outside a transaction.
 type pooled struct{ pool *pgxpool.Pool }
 
-func (p pooled) each(ctx context.Context, visit func(scanner) error, query string, args []any) error {
+func (p pooled) each(ctx context.Context, visit func(Scanner) error, query string, args []any) error {
 	rows, err := p.pool.Query(ctx, query, args...)
 	if err != nil {
 		return err

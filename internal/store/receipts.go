@@ -33,7 +33,7 @@ func ReceiptsFor(caller agent.Caller, sentence func(id int64) string, text, take
 	return []Receipt{{Caller: caller, Sentence: sentence, Text: text, TakeBack: takeBack}}
 }
 
-func (t *tx) sendReceipts(id int64, receipts []Receipt) error {
+func (t *Tx) sendReceipts(id int64, receipts []Receipt) error {
 	var messages []Outgoing
 	for _, r := range receipts {
 		speaker := r.Caller.Speaker
@@ -43,13 +43,13 @@ func (t *tx) sendReceipts(id int64, receipts []Receipt) error {
 			Origin:  Origin{Speaker: speaker.ID, Language: speaker.Language},
 		})
 	}
-	return t.enqueue(messages...)
+	return t.Enqueue(messages...)
 }
 
 // changeWithReceipts runs a statement about the row with an id, and reports whether it changed that.
 func (s *Store) changeWithReceipts(ctx context.Context, id int64, receipts []Receipt, query string, args ...any) (changed bool, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		if changed, err = t.changes(query, args...); !changed {
+	err = s.Write(ctx, func(t *Tx) error {
+		if changed, err = t.Changes(query, args...); !changed {
 			return err
 		}
 		return t.sendReceipts(id, receipts)
@@ -59,11 +59,11 @@ func (s *Store) changeWithReceipts(ctx context.Context, id int64, receipts []Rec
 
 // PruneRemoved deletes the notes and schedules whose removal can no longer be taken back.
 func (s *Store) PruneRemoved(ctx context.Context, now time.Time) error {
-	return s.commit(ctx, lazy, func(t *tx) error {
+	return s.commit(ctx, lazy, func(t *Tx) error {
 		const old = ` WHERE removed_at > 0 AND removed_at < $1`
-		if err := t.exec(`DELETE FROM notes`+old, now.Add(-removedRetention)); err != nil {
+		if err := t.Exec(`DELETE FROM notes`+old, now.Add(-removedRetention)); err != nil {
 			return err
 		}
-		return t.exec(`DELETE FROM schedules`+old, now.Add(-removedRetention))
+		return t.Exec(`DELETE FROM schedules`+old, now.Add(-removedRetention))
 	})
 }

@@ -40,22 +40,22 @@ var savedAs = regexp.MustCompile(`saved as (attachments/[^\s;"\]]+)`)
 
 // UntracedChats lists the sessions for which Trace still has work.
 func (s *Store) UntracedChats(ctx context.Context) ([]agent.SessionID, error) {
-	return column[agent.SessionID](s.read(ctx), `SELECT session FROM untraced_chats`)
+	return Column[agent.SessionID](s.Read(ctx), `SELECT session FROM untraced_chats`)
 }
 
 // Trace records, once, who sent the files and stored the notes that a session has from an earlier
 // release. It must run before any of the session's history is deleted, since only that tells.
 func (s *Store) Trace(ctx context.Context, session agent.SessionID, folders Folders) error {
-	q := s.browse(ctx)
+	q := s.Browse(ctx)
 	trace := trace{session: session, speakers: map[int64]string{}, hasInput: map[int64]bool{}, now: map[string]string{}, written: map[string]bool{}, authors: map[string][]string{}}
-	if untraced, err := found(q.row(`SELECT last_turn FROM untraced_chats WHERE session = $1`, session).Scan(&trace.lastTurn)); !untraced {
+	if untraced, err := Found(q.Row(`SELECT last_turn FROM untraced_chats WHERE session = $1`, session).Scan(&trace.lastTurn)); !untraced {
 		return err
 	}
-	err := q.each(func(row scanner) error {
+	err := q.Each(func(row Scanner) error {
 		var id int64
 		var speaker agent.Speaker
-		err := row.Scan(&id, asJSON(&speaker))
-		trace.speakers[id] = person(session, speaker)
+		err := row.Scan(&id, AsJSON(&speaker))
+		trace.speakers[id] = PersonOf(session, speaker)
 		return err
 	}, `SELECT id, speaker FROM turns WHERE session = $1`, session)
 	if err = errors.Join(err, q.eachMessage(session, trace.read)); err != nil {
@@ -65,18 +65,18 @@ func (s *Store) Trace(ctx context.Context, session agent.SessionID, folders Fold
 	if err != nil {
 		return err
 	}
-	return s.write(ctx, func(t *tx) error {
-		if err := t.serialize("notes:" + string(session)); err != nil {
+	return s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize("notes:" + string(session)); err != nil {
 			return err
 		}
-		if first, err := t.changes(`DELETE FROM untraced_chats WHERE session = $1`, session); !first {
+		if first, err := t.Changes(`DELETE FROM untraced_chats WHERE session = $1`, session); !first {
 			return err
 		}
 		notes, err := t.authoredNotes(session)
 		for _, note := range notes {
 			if authors := slices.Concat(note.authors, trace.authors[note.content]); err == nil && len(authors) > 0 {
 				slices.Sort(authors)
-				err = t.exec(`UPDATE notes SET authors = $2 WHERE id = $1`, note.id, asJSON(slices.Compact(authors)))
+				err = t.Exec(`UPDATE notes SET authors = $2 WHERE id = $1`, note.id, AsJSON(slices.Compact(authors)))
 			}
 		}
 		for i := 0; err == nil && i < len(files); i++ {
@@ -137,7 +137,7 @@ func (t *trace) read(m storedMessage) {
 }
 
 // files returns the records of the attachments that the history tells of, and of those whose message is gone.
-func (t *trace) files(q queries, folders Folders) ([]SentFile, error) {
+func (t *trace) files(q Queries, folders Folders) ([]SentFile, error) {
 	named, err := folders.Attachments(t.session)
 	if err != nil {
 		return nil, fmt.Errorf("%w in %s: %w", ErrFilesRemain, t.session, err)
@@ -145,7 +145,7 @@ func (t *trace) files(q queries, folders Folders) ([]SentFile, error) {
 	var files []SentFile
 	for i, file := range slices.Concat(t.saved, named) {
 		if file.Session, file.Person = t.session, t.speakers[file.Turn]; file.Talk != 0 {
-			if _, err := found(q.row(`SELECT person FROM talk WHERE session = $1 AND id = $2`, t.session, file.Talk).Scan(&file.Person)); err != nil {
+			if _, err := Found(q.Row(`SELECT person FROM talk WHERE session = $1 AND id = $2`, t.session, file.Talk).Scan(&file.Person)); err != nil {
 				return nil, err
 			}
 		}

@@ -16,11 +16,11 @@ const retentionWindow = 5000
 func (s *Store) PruneHistory(ctx context.Context, before time.Time) error {
 	for {
 		old := shares{}
-		q := s.read(ctx)
+		q := s.Read(ctx)
 		err := errors.Join(
-			q.each(old.addTurn, `SELECT session, id FROM (SELECT session, id, ended_at FROM turns WHERE ended_at > 0 ORDER BY id LIMIT $2) AS oldest
+			q.Each(old.addTurn, `SELECT session, id FROM (SELECT session, id, ended_at FROM turns WHERE ended_at > 0 ORDER BY id LIMIT $2) AS oldest
 				WHERE ended_at < $1 ORDER BY id`, before, retentionWindow),
-			q.each(old.addTalk, `SELECT session, id FROM (SELECT session, id, said_at FROM talk ORDER BY id LIMIT $2) AS oldest
+			q.Each(old.addTalk, `SELECT session, id FROM (SELECT session, id, said_at FROM talk ORDER BY id LIMIT $2) AS oldest
 				WHERE said_at < $1 ORDER BY id`, before, retentionWindow))
 		if err != nil {
 			return err
@@ -38,8 +38,8 @@ func (s *Store) PruneHistory(ctx context.Context, before time.Time) error {
 
 func (s *Store) pruneBodies(ctx context.Context, before time.Time) error {
 	const old = ` WHERE done_at BETWEEN 1 AND $1 AND body <> '{}'`
-	inbox, inboxErr := column[int64](s.read(ctx), `SELECT id FROM inbox`+old, before)
-	outbox, outboxErr := column[int64](s.read(ctx), `SELECT id FROM outbox`+old, before)
+	inbox, inboxErr := Column[int64](s.Read(ctx), `SELECT id FROM inbox`+old, before)
+	outbox, outboxErr := Column[int64](s.Read(ctx), `SELECT id FROM outbox`+old, before)
 	if err := errors.Join(inboxErr, outboxErr); err != nil {
 		return err
 	}
@@ -56,15 +56,15 @@ func (s shares) of(session agent.SessionID) *Share {
 	return s[session]
 }
 
-func (s shares) addTurn(row scanner) error {
+func (s shares) addTurn(row Scanner) error {
 	return s.add(row, func(share *Share) *[]int64 { return &share.Turns })
 }
 
-func (s shares) addTalk(row scanner) error {
+func (s shares) addTalk(row Scanner) error {
 	return s.add(row, func(share *Share) *[]int64 { return &share.Talk })
 }
 
-func (s shares) add(row scanner, list func(*Share) *[]int64) error {
+func (s shares) add(row Scanner, list func(*Share) *[]int64) error {
 	var session agent.SessionID
 	var id int64
 	if err := row.Scan(&session, &id); err != nil {

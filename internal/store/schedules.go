@@ -51,24 +51,24 @@ const (
 const scheduleColumns = `id, session, body, next_at, paused, failures`
 
 func scheduleFields(s *Schedule) []any {
-	return []any{&s.ID, &s.Session, asJSON(s), asTime(&s.NextAt), &s.Paused, &s.Failures}
+	return []any{&s.ID, &s.Session, AsJSON(s), AsTime(&s.NextAt), &s.Paused, &s.Failures}
 }
 
 // AddSchedule returns the new schedule's id, unless the session has limit of them.
 func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, receipts ...Receipt) (id int64, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		if err := t.serialize("schedules:" + string(schedule.Session)); err != nil {
+	err = s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize("schedules:" + string(schedule.Session)); err != nil {
 			return err
 		}
 		var count int
-		if err := t.row(`SELECT COUNT(*) FROM schedules WHERE session = $1 AND removed_at = 0`, schedule.Session).Scan(&count); err != nil {
+		if err := t.Row(`SELECT COUNT(*) FROM schedules WHERE session = $1 AND removed_at = 0`, schedule.Session).Scan(&count); err != nil {
 			return err
 		}
 		if count >= limit {
 			return ErrTooManySchedules
 		}
-		err := t.row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
-			schedule.Session, asJSON(schedule), schedule.NextAt).Scan(&id)
+		err := t.Row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
+			schedule.Session, AsJSON(schedule), schedule.NextAt).Scan(&id)
 		if err == nil {
 			err = t.sendReceipts(id, receipts)
 		}
@@ -81,7 +81,7 @@ func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, r
 }
 
 // wakeScheduler has River announce a due time. On SQLite the sweep finds it.
-func (t *tx) wakeScheduler(at time.Time) error {
+func (t *Tx) wakeScheduler(at time.Time) error {
 	if t.shared {
 		t.wakeups = append(t.wakeups, wakeup{Work{Kind: FireSchedules}, at})
 	}
@@ -90,25 +90,25 @@ func (t *tx) wakeScheduler(at time.Time) error {
 
 // Schedules lists a session's schedules, oldest first.
 func (s *Store) Schedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
-	return collect(s.read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at = 0 ORDER BY id`, session)
+	return Collect(s.Read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at = 0 ORDER BY id`, session)
 }
 
 // RemovedSchedules lists those that RestoreSchedule can bring back.
 func (s *Store) RemovedSchedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
-	return collect(s.read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at > 0 ORDER BY id`, session)
+	return Collect(s.Read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at > 0 ORDER BY id`, session)
 }
 
 // RemoveSchedule reports whether the session had this schedule. With a receipt, RestoreSchedule can bring it back.
 func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Receipt) (bool, error) {
 	if len(receipts) == 0 {
-		return s.writeOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
+		return s.WriteOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
 	}
 	return s.changeWithReceipts(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
 }
 
 // RestoreSchedule takes a removal back. A run that fell due meanwhile is made up at once.
 func (s *Store) RestoreSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
-	return s.writeOne(ctx, `UPDATE schedules SET removed_at = 0 WHERE session = $1 AND id = $2`, session, id)
+	return s.WriteOne(ctx, `UPDATE schedules SET removed_at = 0 WHERE session = $1 AND id = $2`, session, id)
 }
 
 // PauseSchedule reports whether the session has this schedule.
@@ -118,15 +118,15 @@ func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id i
 
 // PauseSchedules pauses all of a session's schedules, as when its chat is gone.
 func (s *Store) PauseSchedules(ctx context.Context, session agent.SessionID) error {
-	_, err := s.writeOne(ctx, `UPDATE schedules SET paused = TRUE WHERE session = $1`, session)
+	_, err := s.WriteOne(ctx, `UPDATE schedules SET paused = TRUE WHERE session = $1`, session)
 	return err
 }
 
 // ResumeSchedule makes a paused schedule due at next, and reports whether it did.
 // One that is not paused keeps its time, or a run could be repeated.
 func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time, receipts ...Receipt) (resumed bool, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		resumed, err = t.changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2 AND paused`,
+	err = s.Write(ctx, func(t *Tx) error {
+		resumed, err = t.Changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2 AND paused`,
 			session, id, next)
 		if !resumed {
 			return err
@@ -138,7 +138,7 @@ func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id 
 
 // DueSchedules returns up to limit schedules that are due at now, earliest first.
 func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]Schedule, error) {
-	return collect(s.read(ctx), scheduleFields,
+	return Collect(s.Read(ctx), scheduleFields,
 		`SELECT `+scheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 AND removed_at = 0 ORDER BY next_at LIMIT $2`, now, limit)
 }
 
@@ -146,20 +146,20 @@ func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]S
 // due again at next, or removes it if next is zero. If several nodes try for the same
 // due time, only one succeeds. Nothing is added while an earlier run still waits for its turn, or for a press.
 func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) error {
-	return s.write(ctx, func(t *tx) error {
-		mine, err := t.changes(`UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2 AND NOT paused AND removed_at = 0`, due.ID, due.NextAt, next)
+	return s.Write(ctx, func(t *Tx) error {
+		mine, err := t.Changes(`UPDATE schedules SET next_at = $3 WHERE id = $1 AND next_at = $2 AND NOT paused AND removed_at = 0`, due.ID, due.NextAt, next)
 		if !mine {
 			return err
 		}
 		if next.IsZero() {
-			err = t.exec(`DELETE FROM schedules WHERE id = $1`, due.ID)
+			err = t.Exec(`DELETE FROM schedules WHERE id = $1`, due.ID)
 		} else {
 			err = t.wakeScheduler(next)
 		}
 		if err != nil {
 			return err
 		}
-		waiting, err := collect(t.queries, func(m *Incoming) []any { return []any{asJSON(m)} },
+		waiting, err := Collect(t.Queries, func(m *Incoming) []any { return []any{AsJSON(m)} },
 			`SELECT body FROM inbox WHERE session = $1 AND done_at = 0 AND `+waitsForTurnOrPress, due.Session)
 		if err != nil || slices.ContainsFunc(waiting, func(m Incoming) bool { return m.ScheduleID == due.ID }) {
 			return err
@@ -170,7 +170,7 @@ func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) 
 		}
 		run := Incoming{
 			Key: fmt.Sprintf("schedule:%d:%d", due.ID, due.NextAt.UnixMilli()), Session: due.Session,
-			From: due.Creator, ReceivedAt: t.now, Text: due.Prompt, ScheduleID: due.ID, Skills: due.Skills, PromptBy: due.PromptBy,
+			From: due.Creator, ReceivedAt: t.Now, Text: due.Prompt, ScheduleID: due.ID, Skills: due.Skills, PromptBy: due.PromptBy,
 		}
 		if next.IsZero() {
 			run.SingleRun = &due
@@ -180,28 +180,28 @@ func (s *Store) FireSchedule(ctx context.Context, due Schedule, next time.Time) 
 }
 
 // endScheduledRun puts a single run back for another try, or counts the failures of a recurring one.
-func (t *tx) endScheduledRun(run Incoming, ending Ending) error {
+func (t *Tx) endScheduledRun(run Incoming, ending Ending) error {
 	id := run.ScheduleID
 	if !ending.RetryAt.IsZero() {
 		again := *run.SingleRun
 		again.Retries++
-		if err := t.exec(`INSERT INTO schedules (id, session, body, next_at) VALUES ($1, $2, $3, $4)`, id, run.Session, asJSON(again), ending.RetryAt); err != nil {
+		if err := t.Exec(`INSERT INTO schedules (id, session, body, next_at) VALUES ($1, $2, $3, $4)`, id, run.Session, AsJSON(again), ending.RetryAt); err != nil {
 			return err
 		}
 		return t.wakeScheduler(ending.RetryAt)
 	}
 	if ending.Outcome == Answered || ending.Outcome == Quiet {
-		return t.exec(`UPDATE schedules SET failures = 0 WHERE id = $1`, id)
+		return t.Exec(`UPDATE schedules SET failures = 0 WHERE id = $1`, id)
 	}
 	if ending.Outcome == OverBudget { // it runs again once the budget has reset
 		return nil
 	}
 	var paused bool
-	_, err := found(t.row(`
+	_, err := Found(t.Row(`
 		UPDATE schedules SET failures = failures + 1, paused = (failures + 1 >= $2) WHERE id = $1 AND NOT paused RETURNING paused`,
 		id, MaxScheduleFailures).Scan(&paused))
 	if !paused {
 		return err
 	}
-	return t.enqueue(ending.Paused)
+	return t.Enqueue(ending.Paused)
 }

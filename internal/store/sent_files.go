@@ -47,7 +47,7 @@ type FileContent struct {
 const sentFileColumns = `id, session, person, turn_id, talk_id, ref, path, sha256, size, saved_at`
 
 func sentFileFields(f *SentFile) []any {
-	return []any{&f.ID, &f.Session, &f.Person, &f.Turn, &f.Talk, &f.Ref, &f.Path, &f.SHA256, &f.Size, asTime(&f.SavedAt)}
+	return []any{&f.ID, &f.Session, &f.Person, &f.Turn, &f.Talk, &f.Ref, &f.Path, &f.SHA256, &f.Size, AsTime(&f.SavedAt)}
 }
 
 // Folders are the sessions' files, as erasing needs them.
@@ -77,33 +77,33 @@ type FileErasure struct {
 // ExpectFile records a file before it is downloaded, so that no crash leaves one that belongs
 // to nobody. It returns the sender, who is that of its Turn or Talk, or ErrFileErased if that is gone.
 func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Speaker, err error) {
-	err = s.write(ctx, func(t *tx) error {
+	err = s.Write(ctx, func(t *Tx) error {
 		var talk Talk
-		row := t.row(`SELECT speaker FROM turns WHERE id = $1 AND ended_at = 0`, file.Turn)
-		into := asJSON(&talk.From)
+		row := t.Row(`SELECT speaker FROM turns WHERE id = $1 AND ended_at = 0`, file.Turn)
+		into := AsJSON(&talk.From)
 		if file.Talk != 0 {
-			row, into = t.row(`SELECT body FROM talk WHERE session = $1 AND id = $2 AND `+talkVisible, file.Session, file.Talk), asJSON(&talk)
+			row, into = t.Row(`SELECT body FROM talk WHERE session = $1 AND id = $2 AND `+talkVisible, file.Session, file.Talk), AsJSON(&talk)
 		}
-		if exists, err := found(row.Scan(into)); !exists {
+		if exists, err := Found(row.Scan(into)); !exists {
 			return cmp.Or(err, ErrFileErased)
 		}
-		sender, file.Person = talk.From, person(file.Session, talk.From)
+		sender, file.Person = talk.From, PersonOf(file.Session, talk.From)
 		return t.addSentFile(file)
 	})
 	return sender, err
 }
 
-func (t *tx) addSentFile(f SentFile) error {
-	return t.exec(`
+func (t *Tx) addSentFile(f SentFile) error {
+	return t.Exec(`
 		INSERT INTO sent_files (session, person, turn_id, talk_id, ref, path, sha256, size, saved_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (session, path) DO NOTHING`, f.Session, f.Person, f.Turn, f.Talk, f.Ref, f.Path, f.SHA256, f.Size, f.SavedAt)
 }
 
 // FileSaved adds its content to an expected file's record. It fails with ErrFileErased if that was erased meanwhile.
 func (s *Store) FileSaved(ctx context.Context, file SentFile) error {
-	return s.commit(ctx, lazy, func(t *tx) error {
+	return s.commit(ctx, lazy, func(t *Tx) error {
 		// The earliest time stays, for the copies of a file that is downloaded again.
-		return t.mustChange(ErrFileErased, `
+		return t.MustChange(ErrFileErased, `
 			UPDATE sent_files SET saved_at = CASE WHEN sha256 = $3 THEN saved_at ELSE $5 END, sha256 = $3, size = $4 WHERE session = $1 AND path = $2`,
 			file.Session, file.Path, file.SHA256, file.Size, file.SavedAt)
 	})
@@ -111,12 +111,12 @@ func (s *Store) FileSaved(ctx context.Context, file SentFile) error {
 
 // SentFiles lists the files that people have sent into a session, oldest first.
 func (s *Store) SentFiles(ctx context.Context, session agent.SessionID) ([]SentFile, error) {
-	return collect(s.read(ctx), sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE session = $1 ORDER BY id`, session)
+	return Collect(s.Read(ctx), sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE session = $1 ORDER BY id`, session)
 }
 
 // SessionsWithFiles lists the sessions that SentFiles has anything for.
 func (s *Store) SessionsWithFiles(ctx context.Context) ([]agent.SessionID, error) {
-	return column[agent.SessionID](s.browse(ctx), `SELECT DISTINCT session FROM sent_files`)
+	return Column[agent.SessionID](s.Browse(ctx), `SELECT DISTINCT session FROM sent_files`)
 }
 
 // EraseSentFiles removes the chosen files that people have sent into a session, with their copies. The history stays.
@@ -132,9 +132,9 @@ func (s *Store) EraseSentFiles(ctx context.Context, session agent.SessionID, fol
 		return err
 	}
 	// The records stay, by which a later erasure finds the results that quoted the files.
-	return inBatches(ctx, s, files, func(t *tx, files []SentFile) (err error) {
+	return InBatches(ctx, s, files, func(t *Tx, files []SentFile) (err error) {
 		for i := 0; err == nil && i < len(files); i++ {
-			err = t.exec(`UPDATE sent_files SET sha256 = '', size = 0, saved_at = 0 WHERE id = $1`, files[i].ID)
+			err = t.Exec(`UPDATE sent_files SET sha256 = '', size = 0, saved_at = 0 WHERE id = $1`, files[i].ID)
 		}
 		return err
 	})
@@ -144,7 +144,7 @@ func (s *Store) EraseSentFiles(ctx context.Context, session agent.SessionID, fol
 func (s *Store) removeFiles(ctx context.Context, session agent.SessionID, folders Folders, erasure FileErasure) (paths []string, err error) {
 	if len(erasure.Erased) > 0 {
 		if folders.Shared(session) {
-			erasure.Kept, err = collect(s.browse(ctx), sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files`)
+			erasure.Kept, err = Collect(s.Browse(ctx), sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files`)
 		} else {
 			erasure.Kept, err = s.SentFiles(ctx, session)
 		}
@@ -183,7 +183,7 @@ func (s *Store) deleteSentFiles(ctx context.Context, files []SentFile) error {
 	for i, file := range files {
 		ids[i] = file.ID
 	}
-	return inBatches(ctx, s, ids, func(t *tx, ids []int64) error { return t.forEach(ids, `DELETE FROM sent_files WHERE id = $1`) })
+	return InBatches(ctx, s, ids, func(t *Tx, ids []int64) error { return t.ForEach(ids, `DELETE FROM sent_files WHERE id = $1`) })
 }
 
 // attachmentPath is a stored format: the turn or talk, and the file's number in it.

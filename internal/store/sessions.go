@@ -36,8 +36,8 @@ func (s *Store) Sessions(ctx context.Context) ([]SessionInfo, error) {
 			known += ` UNION ` + sessionsIn(table)
 		}
 	}
-	return collect(s.browse(ctx), func(i *SessionInfo) []any {
-		return []any{&i.ID, &i.Title, &i.Private, &i.Turns, &i.Tokens, asTime(&i.LastTurn)}
+	return Collect(s.Browse(ctx), func(i *SessionInfo) []any {
+		return []any{&i.ID, &i.Title, &i.Private, &i.Turns, &i.Tokens, AsTime(&i.LastTurn)}
 	}, `
 		SELECT session, COALESCE(title, ''), COALESCE(private, FALSE), COALESCE(turns, 0),
 			(SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE usage.session = known.session),
@@ -56,7 +56,7 @@ func sessionsIn(table string) string {
 // HasSession reports whether Sessions would list this one.
 func (s *Store) HasSession(ctx context.Context, session agent.SessionID) (bool, error) {
 	for _, table := range sessionTables {
-		if has, err := found(s.read(ctx).row(`SELECT 1 FROM `+table+` WHERE session = $1 LIMIT 1`, session).Scan(new(int))); has || err != nil {
+		if has, err := Found(s.Read(ctx).Row(`SELECT 1 FROM `+table+` WHERE session = $1 LIMIT 1`, session).Scan(new(int))); has || err != nil {
 			return has, err
 		}
 	}
@@ -86,18 +86,18 @@ type MessageRecord struct {
 
 // Transcript returns all of a session's turns, also those before a /new or a compaction.
 func (s *Store) Transcript(ctx context.Context, session agent.SessionID) ([]TurnRecord, error) {
-	q := s.read(ctx)
-	turns, err := collect(q, func(t *TurnRecord) []any {
+	q := s.Read(ctx)
+	turns, err := Collect(q, func(t *TurnRecord) []any {
 		t.Messages = []MessageRecord{}
-		return []any{&t.ID, asJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, asTime(&t.StartedAt), asTime(&t.EndedAt)}
+		return []any{&t.ID, AsJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, AsTime(&t.StartedAt), AsTime(&t.EndedAt)}
 	}, `SELECT id, speaker, outcome, cause, input_tokens, output_tokens, started_at, ended_at FROM turns WHERE session = $1 ORDER BY id`, session)
 	if err != nil {
 		return nil, err
 	}
-	err = q.each(func(row scanner) error {
+	err = q.Each(func(row Scanner) error {
 		var message MessageRecord
 		var turnID int64
-		err := row.Scan(&turnID, asJSON(&message.Message), asTime(&message.Time), &message.Withheld)
+		err := row.Scan(&turnID, AsJSON(&message.Message), AsTime(&message.Time), &message.Withheld)
 		if i, ok := slices.BinarySearchFunc(turns, turnID, func(t TurnRecord, id int64) int { return int(t.ID - id) }); ok {
 			turns[i].Messages = append(turns[i].Messages, message)
 		}
@@ -118,19 +118,19 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 		return existed, err
 	}
 	var jobs []string
-	err = s.write(ctx, func(t *tx) error {
+	err = s.Write(ctx, func(t *Tx) error {
 		// A turn that began meanwhile would stay open for ever, with no message.
-		if err := t.serialize(string(session)); err != nil {
+		if err := t.Serialize(string(session)); err != nil {
 			return err
 		}
-		if jobs, err = column[string](t.queries, `SELECT key FROM jobs WHERE session = $1 AND ended_at = 0`, session); err != nil {
+		if jobs, err = Column[string](t.Queries, `SELECT key FROM jobs WHERE session = $1 AND ended_at = 0`, session); err != nil {
 			return err
 		}
 		if err := t.detachUsage(session); err != nil {
 			return err
 		}
 		for _, table := range sessionTables {
-			deleted, err := t.changes(`DELETE FROM `+table+` WHERE session = $1`, session)
+			deleted, err := t.Changes(`DELETE FROM `+table+` WHERE session = $1`, session)
 			if err != nil {
 				return err
 			}
@@ -152,7 +152,7 @@ func (s *Store) deletePast(ctx context.Context, session agent.SessionID) error {
 		{"inbox", "done_at > 0"}, {"outbox", "done_at > 0"}, {"audit", "TRUE"},
 	} {
 		query := `DELETE FROM ` + past.table + ` WHERE id IN (SELECT id FROM ` + past.table + ` WHERE session = $1 AND ` + past.finished + ` LIMIT $2)`
-		if err := s.deleteInSteps(ctx, query, session); err != nil {
+		if err := s.DeleteInSteps(ctx, query, session); err != nil {
 			return err
 		}
 	}

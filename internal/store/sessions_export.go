@@ -109,40 +109,40 @@ func (s *Store) Export(ctx context.Context, session agent.SessionID) (r SessionR
 	if r.Listening, err = s.Listening(ctx, session); err != nil {
 		return r, err
 	}
-	err = r.readTables(s.read(ctx))
+	err = r.readTables(s.Read(ctx))
 	return r, err
 }
 
-func (r *SessionRecord) readTables(q queries) error {
+func (r *SessionRecord) readTables(q Queries) error {
 	text := func(note *string) []any { return []any{note} }
 	queued := func(m *queuedRecord) []any {
-		return []any{asJSON(&m.Message), asTime(&m.QueuedAt), asTime(&m.DoneAt), &m.Failed}
+		return []any{AsJSON(&m.Message), AsTime(&m.QueuedAt), AsTime(&m.DoneAt), &m.Failed}
 	}
-	_, err := found(q.row(`SELECT summary, omissions FROM summaries WHERE session = $1`, r.ID).Scan(&r.Summary, asJSON(&r.LeftOut)))
+	_, err := Found(q.Row(`SELECT summary, omissions FROM summaries WHERE session = $1`, r.ID).Scan(&r.Summary, AsJSON(&r.LeftOut)))
 	return cmp.Or(err,
-		fill(&r.Notes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person = '' AND removed_at = 0) AS of_chat`, text),
-		fill(&r.PersonalNotes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person <> '' AND removed_at = 0) AS of_person`, text),
-		fill(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
-		fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
-		fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
-		fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
-		fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),
-		fill(&r.Accounts, q, r.ID, accountColumns+` FROM accounts`, accountFields),
-		fill(&r.SignIns, q, r.ID, signInColumns+` FROM sign_ins`, signInFields),
-		fill(&r.Schedules, q, r.ID, `id, body, next_at, paused FROM (SELECT * FROM schedules WHERE removed_at = 0) AS kept`, func(s *scheduleRecord) []any {
-			return []any{&s.ID, asJSON(&s.Schedule), asTime(&s.NextAt), &s.Paused}
+		Fill(&r.Notes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person = '' AND removed_at = 0) AS of_chat`, text),
+		Fill(&r.PersonalNotes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person <> '' AND removed_at = 0) AS of_person`, text),
+		Fill(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
+		Fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
+		Fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
+		Fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
+		Fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),
+		Fill(&r.Accounts, q, r.ID, accountColumns+` FROM accounts`, accountFields),
+		Fill(&r.SignIns, q, r.ID, signInColumns+` FROM sign_ins`, signInFields),
+		Fill(&r.Schedules, q, r.ID, `id, body, next_at, paused FROM (SELECT * FROM schedules WHERE removed_at = 0) AS kept`, func(s *scheduleRecord) []any {
+			return []any{&s.ID, AsJSON(&s.Schedule), AsTime(&s.NextAt), &s.Paused}
 		}),
-		fill(&r.Jobs, q, r.ID, `key, name, path, person, state, output, error, started_at, ended_at FROM jobs`, func(j *jobRecord) []any {
-			return []any{&j.ID, &j.Name, &j.Path, &j.Person, &j.State, &j.Output, &j.Error, asTime(&j.StartedAt), asTime(&j.EndedAt)}
+		Fill(&r.Jobs, q, r.ID, `key, name, path, person, state, output, error, started_at, ended_at FROM jobs`, func(j *jobRecord) []any {
+			return []any{&j.ID, &j.Name, &j.Path, &j.Person, &j.State, &j.Output, &j.Error, AsTime(&j.StartedAt), AsTime(&j.EndedAt)}
 		}),
-		fill(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
-		fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
-			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision, &a.DecidedBy, asJSON(&a.Consent), &a.Scope}
+		Fill(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
+		Fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
+			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision, &a.DecidedBy, AsJSON(&a.Consent), &a.Scope}
 		}))
 }
 
-// fill collects a session's rows of "COLUMNS FROM TABLE", oldest first.
-func fill[T any](into *[]T, q queries, session agent.SessionID, columnsFrom string, fields func(*T) []any) (err error) {
-	*into, err = collect(q, fields, `SELECT `+columnsFrom+` WHERE session = $1 ORDER BY id`, session)
+// Fill collects a session's rows of "COLUMNS FROM TABLE", oldest first.
+func Fill[T any](into *[]T, q Queries, session agent.SessionID, columnsFrom string, fields func(*T) []any) (err error) {
+	*into, err = Collect(q, fields, `SELECT `+columnsFrom+` WHERE session = $1 ORDER BY id`, session)
 	return err
 }

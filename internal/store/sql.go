@@ -15,7 +15,7 @@ import (
 
 // reader runs queries: on a pool, a connection or a transaction.
 type reader interface {
-	each(ctx context.Context, visit func(scanner) error, query string, args []any) error
+	each(ctx context.Context, visit func(Scanner) error, query string, args []any) error
 }
 
 // writer runs the statements of a transaction. All but count may leave their error to a later call.
@@ -28,8 +28,8 @@ type writer interface {
 	count(ctx context.Context, query string, args []any) (int64, error)
 }
 
-// queries reads with SQL that has $1 placeholders. A time.Time argument becomes milliseconds.
-type queries struct {
+// Queries reads with SQL that has $1 placeholders. A time.Time argument becomes milliseconds.
+type Queries struct {
 	ctx    context.Context
 	reader reader
 	// timeout bounds each statement, where a server could leave it hanging.
@@ -38,60 +38,60 @@ type queries struct {
 	borrow func() (lent reader, giveBack func())
 }
 
-// tx is a transaction.
-type tx struct {
-	queries
+// Tx is a transaction.
+type Tx struct {
+	Queries
 	writer writer
-	now    time.Time
+	Now    time.Time
 	// shared is set on PostgreSQL, where transactions run side by side.
 	shared bool
 	// wakeups is the work that is announced after the commit.
 	wakeups []wakeup
 }
 
-// serialize makes the following statements wait until no other transaction holds the lock of this
+// Serialize makes the following statements wait until no other transaction holds the lock of this
 // name, and holds it until the commit. A check followed by a write needs that.
 // SQLite runs one transaction at a time anyway.
-func (t *tx) serialize(name string) error {
+func (t *Tx) Serialize(name string) error {
 	if !t.shared {
 		return nil
 	}
-	return t.exec(`SELECT pg_advisory_xact_lock(1, hashtext($1))`, name)
+	return t.Exec(`SELECT pg_advisory_xact_lock(1, hashtext($1))`, name)
 }
 
-// exec may hold a statement back, so its error can come from a later call, and must fail the transaction.
-func (t *tx) exec(query string, args ...any) error {
+// Exec may hold a statement back, so its error can come from a later call, and must fail the transaction.
+func (t *Tx) Exec(query string, args ...any) error {
 	return t.writer.exec(t.ctx, query, portable(args))
 }
 
-// mustChange fails the transaction with unchanged if the statement changes no row. On
+// MustChange fails the transaction with unchanged if the statement changes no row. On
 // PostgreSQL that saves a round trip, as the failure may come from a later statement or the commit.
-func (t *tx) mustChange(unchanged error, query string, args ...any) error {
+func (t *Tx) MustChange(unchanged error, query string, args ...any) error {
 	return t.writer.mustChange(t.ctx, func() error { return unchanged }, query, portable(args))
 }
 
-// insert adds a row whose id is wanted only after the commit.
-func (t *tx) insert(id *int64, query string, args ...any) error {
+// Insert adds a row whose id is wanted only after the commit.
+func (t *Tx) Insert(id *int64, query string, args ...any) error {
 	return t.writer.insert(t.ctx, id, query, portable(args))
 }
 
-// changes runs a statement and reports whether it changed any row.
-func (t *tx) changes(query string, args ...any) (bool, error) {
-	rows, err := t.count(query, args...)
+// Changes runs a statement and reports whether it changed any row.
+func (t *Tx) Changes(query string, args ...any) (bool, error) {
+	rows, err := t.Count(query, args...)
 	return rows > 0, err
 }
 
-// count runs a statement and returns the number of rows that it changed.
-func (t *tx) count(query string, args ...any) (int64, error) {
+// Count runs a statement and returns the number of rows that it changed.
+func (t *Tx) Count(query string, args ...any) (int64, error) {
 	return t.writer.count(t.ctx, query, portable(args))
 }
 
-type scanner interface {
+type Scanner interface {
 	Scan(into ...any) error
 }
 
-// each calls visit for every row. visit must not run SQL.
-func (q queries) each(visit func(scanner) error, query string, args ...any) error {
+// Each calls visit for every row. visit must not run SQL.
+func (q Queries) Each(visit func(Scanner) error, query string, args ...any) error {
 	ctx := q.ctx
 	if q.timeout > 0 {
 		var cancel context.CancelFunc
@@ -109,12 +109,12 @@ func (q queries) each(visit func(scanner) error, query string, args ...any) erro
 
 // rowSet is what the results of both drivers have in common.
 type rowSet interface {
-	scanner
+	Scanner
 	Next() bool
 	Err() error
 }
 
-func visitRows(rows rowSet, visit func(scanner) error) error {
+func visitRows(rows rowSet, visit func(Scanner) error) error {
 	for rows.Next() {
 		if err := visit(rows); err != nil {
 			return err
@@ -123,18 +123,18 @@ func visitRows(rows rowSet, visit func(scanner) error) error {
 	return rows.Err()
 }
 
-// row prepares a query of at most one row. Its Scan fails with sql.ErrNoRows if there is none.
-func (q queries) row(query string, args ...any) scanner { return oneRow{q, query, args} }
+// Row prepares a query of at most one row. Its Scan fails with sql.ErrNoRows if there is none.
+func (q Queries) Row(query string, args ...any) Scanner { return oneRow{q, query, args} }
 
 type oneRow struct {
-	queries queries
+	queries Queries
 	query   string
 	args    []any
 }
 
 func (r oneRow) Scan(into ...any) error {
 	result := sql.ErrNoRows
-	err := r.queries.each(func(row scanner) error {
+	err := r.queries.Each(func(row Scanner) error {
 		result = nil
 		return row.Scan(into...)
 	}, r.query, r.args...)
@@ -144,18 +144,18 @@ func (r oneRow) Scan(into ...any) error {
 	return result
 }
 
-// found turns the error of a Scan into whether there was a row.
-func found(err error) (bool, error) {
+// Found turns the error of a Scan into whether there was a row.
+func Found(err error) (bool, error) {
 	if errors.Is(err, sql.ErrNoRows) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// collect returns all rows, never nil. fields lists where in a T the columns go.
-func collect[T any](q queries, fields func(*T) []any, query string, args ...any) ([]T, error) {
+// Collect returns all rows, never nil. fields lists where in a T the columns go.
+func Collect[T any](q Queries, fields func(*T) []any, query string, args ...any) ([]T, error) {
 	all := []T{}
-	err := q.each(func(row scanner) error {
+	err := q.Each(func(row Scanner) error {
 		var item T
 		err := row.Scan(fields(&item)...)
 		all = append(all, item)
@@ -164,9 +164,9 @@ func collect[T any](q queries, fields func(*T) []any, query string, args ...any)
 	return all, err
 }
 
-// column returns the values of a query of one column.
-func column[T any](q queries, query string, args ...any) ([]T, error) {
-	return collect(q, func(value *T) []any { return []any{value} }, query, args...)
+// Column returns the values of a query of one column.
+func Column[T any](q Queries, query string, args ...any) ([]T, error) {
+	return Collect(q, func(value *T) []any { return []any{value} }, query, args...)
 }
 
 // portable rewrites arguments into what both databases store alike:
@@ -192,8 +192,8 @@ func millis(t time.Time) int64 {
 	return t.UnixMilli()
 }
 
-// asTime scans milliseconds into a time, and 0 into the zero time.
-func asTime(into *time.Time) sql.Scanner { return timeColumn{into} }
+// AsTime scans milliseconds into a time, and 0 into the zero time.
+func AsTime(into *time.Time) sql.Scanner { return timeColumn{into} }
 
 type timeColumn struct{ into *time.Time }
 
@@ -208,8 +208,8 @@ func (c timeColumn) Scan(source any) error {
 	return nil
 }
 
-// asJSON passes a value as JSON text, or scans such text into a pointer.
-func asJSON(value any) jsonColumn { return jsonColumn{value} }
+// AsJSON passes a value as JSON text, or scans such text into a pointer.
+func AsJSON(value any) jsonColumn { return jsonColumn{value} }
 
 type jsonColumn struct{ value any }
 

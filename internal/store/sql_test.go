@@ -30,13 +30,13 @@ func TestAFailingChangeLeavesTheRestOfItsBatchWhole(t *testing.T) {
 	db.writer.connLock <- struct{}{} // so that all changes wait for one commit
 	for i := range errs {
 		group.Go(func() {
-			errs[i] = s.write(t.Context(), func(t *tx) error {
-				err := t.exec(`INSERT INTO activations (session, skill_id) VALUES ('tg::1', $1)`, fmt.Sprint(i))
+			errs[i] = s.Write(t.Context(), func(t *Tx) error {
+				err := t.Exec(`INSERT INTO activations (session, skill_id) VALUES ('tg::1', $1)`, fmt.Sprint(i))
 				switch i {
 				case 1:
 					return failure
 				case 4:
-					return t.exec(`INSERT INTO activations (session, skill_id) VALUES ('tg::1', '4')`)
+					return t.Exec(`INSERT INTO activations (session, skill_id) VALUES ('tg::1', '4')`)
 				}
 				return err
 			})
@@ -94,7 +94,7 @@ func walkHotPaths(t *testing.T, s *Store) {
 func TestNoQueryOfAMessageOrTheSweepScansATable(t *testing.T) {
 	s, db := openBare(t)
 	walkHotPaths(t, s)
-	tables, err := column[string](queries{ctx: t.Context(), reader: &prepared{source: db.pool}}, `SELECT name FROM sqlite_schema WHERE type = 'table'`)
+	tables, err := Column[string](Queries{ctx: t.Context(), reader: &prepared{source: db.pool}}, `SELECT name FROM sqlite_schema WHERE type = 'table'`)
 	require.NoError(t, err)
 	scan := regexp.MustCompile(`^SCAN (` + strings.Join(tables, "|") + `)\b|AUTOMATIC`)
 	// These indexes hold only the rows that are still to be dealt with.
@@ -102,7 +102,7 @@ func TestNoQueryOfAMessageOrTheSweepScansATable(t *testing.T) {
 	checked := 0
 	for _, statements := range []*prepared{db.reads, db.writer.statements} {
 		for query := range statements.statements.Range {
-			steps, err := collect(queries{ctx: t.Context(), reader: &prepared{source: db.pool}},
+			steps, err := Collect(Queries{ctx: t.Context(), reader: &prepared{source: db.pool}},
 				func(step *string) []any { return []any{new(int), new(int), new(int), step} },
 				fmt.Sprint("EXPLAIN QUERY PLAN ", query), make([]any, 16)...)
 			require.NoError(t, err)

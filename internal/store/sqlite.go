@@ -78,12 +78,12 @@ func openSQLite(ctx context.Context, dir string) (_ *sqlite, err error) {
 }
 
 // reader ignores cancellation: a local read is quicker than watching for it.
-func (db *sqlite) reader(context.Context) queries {
-	return queries{ctx: context.Background(), reader: db.reads, borrow: db.writer.lend}
+func (db *sqlite) reader(context.Context) Queries {
+	return Queries{ctx: context.Background(), reader: db.reads, borrow: db.writer.lend}
 }
 
 // commit waits for another program's write lock in short tries, since SQLite's own wait cannot be cancelled.
-func (db *sqlite) commit(ctx context.Context, how durability, change func(*tx) error) error {
+func (db *sqlite) commit(ctx context.Context, how durability, change func(*Tx) error) error {
 	for started := time.Now(); ; {
 		err := db.writer.commit(how, change)
 		if !hasSQLiteCode(err, codes.SQLITE_BUSY) || ctx.Err() != nil || time.Since(started) > writeLockWait {
@@ -198,7 +198,7 @@ func (p *prepared) insert(ctx context.Context, id *int64, query string, args []a
 	return err
 }
 
-func (p *prepared) each(ctx context.Context, visit func(scanner) error, query string, args []any) error {
+func (p *prepared) each(ctx context.Context, visit func(Scanner) error, query string, args []any) error {
 	statement, err := p.statement(ctx, query)
 	if err != nil {
 		return err

@@ -25,7 +25,7 @@ type groupCommitter struct {
 
 type pendingChange struct {
 	how    durability
-	change func(*tx) error
+	change func(*Tx) error
 	err    error
 	done   chan struct{}
 }
@@ -34,7 +34,7 @@ func newGroupCommitter(conn *sql.Conn) *groupCommitter {
 	return &groupCommitter{connLock: make(chan struct{}, 1), conn: conn, statements: &prepared{source: conn}, mode: synced}
 }
 
-func (g *groupCommitter) commit(how durability, change func(*tx) error) error {
+func (g *groupCommitter) commit(how durability, change func(*Tx) error) error {
 	mine := &pendingChange{how: how, change: change, done: make(chan struct{})}
 	g.mu.Lock()
 	g.waiting = append(g.waiting, mine)
@@ -79,17 +79,17 @@ func (g *groupCommitter) commitWaiting() {
 // run applies a batch. A change that fails is undone alone; an error that run
 // returns has undone them all.
 func (g *groupCommitter) run(batch []*pendingChange) (err error) {
-	q := &tx{queries: queries{ctx: context.Background(), reader: g.statements}, writer: g.statements}
+	q := &Tx{Queries: Queries{ctx: context.Background(), reader: g.statements}, writer: g.statements}
 	needsSync := slices.ContainsFunc(batch, func(p *pendingChange) bool { return p.how == synced })
 	if err := g.setMode(durability(needsSync)); err != nil {
 		return err
 	}
-	if err := q.exec(`BEGIN IMMEDIATE`); err != nil {
+	if err := q.Exec(`BEGIN IMMEDIATE`); err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil {
-			_ = q.exec(`ROLLBACK`) // fails when SQLite has done it, as on a full disk
+			_ = q.Exec(`ROLLBACK`) // fails when SQLite has done it, as on a full disk
 		}
 	}()
 	if len(batch) == 1 {
@@ -100,20 +100,20 @@ func (g *groupCommitter) run(batch []*pendingChange) (err error) {
 	if err != nil {
 		return err
 	}
-	return q.exec(`COMMIT`)
+	return q.Exec(`COMMIT`)
 }
 
-func applyEach(q *tx, batch []*pendingChange) error {
+func applyEach(q *Tx, batch []*pendingChange) error {
 	for _, pending := range batch {
-		if err := q.exec(`SAVEPOINT change`); err != nil {
+		if err := q.Exec(`SAVEPOINT change`); err != nil {
 			return err
 		}
 		if pending.err = pending.apply(q); pending.err != nil {
-			if err := q.exec(`ROLLBACK TO change`); err != nil {
+			if err := q.Exec(`ROLLBACK TO change`); err != nil {
 				return errors.Join(pending.err, err) // it took the transaction with it, as a full disk does
 			}
 		}
-		if err := q.exec(`RELEASE change`); err != nil {
+		if err := q.Exec(`RELEASE change`); err != nil {
 			return err
 		}
 	}
@@ -121,13 +121,13 @@ func applyEach(q *tx, batch []*pendingChange) error {
 }
 
 // apply turns a panic into an error, or connLock would never be released.
-func (p *pendingChange) apply(q *tx) (err error) {
+func (p *pendingChange) apply(q *Tx) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
-	return p.change(&tx{queries: q.queries, writer: q.writer, now: time.Now()})
+	return p.change(&Tx{Queries: q.Queries, writer: q.writer, Now: time.Now()})
 }
 
 func (g *groupCommitter) setMode(how durability) error {

@@ -9,7 +9,7 @@ import (
 )
 
 // commitTogether makes one batch of the changes, and returns their errors and the notes that are stored then.
-func commitTogether(t *testing.T, pragma string, changes ...func(*tx) error) (errs []error, stored []string) {
+func commitTogether(t *testing.T, pragma string, changes ...func(*Tx) error) (errs []error, stored []string) {
 	db, err := openSQLite(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	defer db.close()
@@ -25,21 +25,21 @@ func commitTogether(t *testing.T, pragma string, changes ...func(*tx) error) (er
 		errs = append(errs, pending.err)
 	}
 	require.NoError(t, db.writer.commit(lazy, insertNote("afterwards")))
-	stored, err = column[string](db.reader(t.Context()), `SELECT content FROM notes ORDER BY id`)
+	stored, err = Column[string](db.reader(t.Context()), `SELECT content FROM notes ORDER BY id`)
 	require.NoError(t, err)
 	return errs, stored
 }
 
-func insertNote(content string) func(*tx) error {
-	return func(t *tx) error { return t.exec(`INSERT INTO notes (session, content) VALUES ('tg::1', $1)`, content) }
+func insertNote(content string) func(*Tx) error {
+	return func(t *Tx) error { return t.Exec(`INSERT INTO notes (session, content) VALUES ('tg::1', $1)`, content) }
 }
 
 func TestAChangeThatFailsOrPanicsIsUndoneAlone(t *testing.T) {
 	refused := errors.New("refused")
 	errs, stored := commitTogether(t, `SELECT 1`,
 		insertNote("first"),
-		func(t *tx) error { return errors.Join(insertNote("failed")(t), refused) },
-		func(t *tx) error { panic(insertNote("panicked")(t)) },
+		func(t *Tx) error { return errors.Join(insertNote("failed")(t), refused) },
+		func(t *Tx) error { panic(insertNote("panicked")(t)) },
 		insertNote("last"))
 
 	assert.NoError(t, errs[0])
@@ -52,9 +52,9 @@ func TestAChangeThatFailsOrPanicsIsUndoneAlone(t *testing.T) {
 func TestAFullDiskTellsTheWholeBatchToWait(t *testing.T) {
 	errs, stored := commitTogether(t, `PRAGMA max_page_count = 100`,
 		insertNote("first"),
-		func(*tx) error { return ErrTurnEnded },
-		func(t *tx) error {
-			return t.exec(`INSERT INTO summaries (session, summary, through) VALUES ('tg::1', hex(zeroblob(1000000)), 0)`)
+		func(*Tx) error { return ErrTurnEnded },
+		func(t *Tx) error {
+			return t.Exec(`INSERT INTO summaries (session, summary, through) VALUES ('tg::1', hex(zeroblob(1000000)), 0)`)
 		},
 		insertNote("last"))
 
@@ -81,7 +81,7 @@ func TestABatchIsSyncedIfAnyOfItsChangesAsksForIt(t *testing.T) {
 	defer db.close()
 	const normal, full = 1, 2
 	levelOf := func(how durability) (level int) {
-		require.NoError(t, db.writer.commit(how, func(t *tx) error {
+		require.NoError(t, db.writer.commit(how, func(t *Tx) error {
 			return db.writer.conn.QueryRowContext(t.ctx, `PRAGMA synchronous`).Scan(&level)
 		}))
 		return level

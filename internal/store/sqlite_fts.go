@@ -27,18 +27,18 @@ func ftsRowID(saidAtMillis, id int64) int64 {
 // ftsIndex is SQLite's termIndex.
 type ftsIndex struct{}
 
-func (ftsIndex) add(t *tx, session agent.SessionID, entry Entry, terms []string) error {
+func (ftsIndex) add(t *Tx, session agent.SessionID, entry Entry, terms []string) error {
 	// Not RETURNING: a statement with that makes FTS5 write out what it has gathered, each time.
-	err := t.exec(`INSERT INTO history_entries (session, source, source_id, said_at) VALUES ($1, $2, $3, $4)`,
+	err := t.Exec(`INSERT INTO history_entries (session, source, source_id, said_at) VALUES ($1, $2, $3, $4)`,
 		session, entry.ID.Source, entry.ID.ID, millis(entry.SaidAt))
 	if err != nil {
 		return err
 	}
-	return t.exec(`INSERT INTO history_terms (rowid, terms) VALUES ($1 + last_insert_rowid(), $2)`,
+	return t.Exec(`INSERT INTO history_terms (rowid, terms) VALUES ($1 + last_insert_rowid(), $2)`,
 		ftsRowID(millis(entry.SaidAt), 0), strings.Join(terms, " "))
 }
 
-func (ftsIndex) find(q queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
+func (ftsIndex) find(q Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
 	since, until := span.millis()
 	return q.entries(`
 		SELECT `+entryColumns+` FROM history_terms CROSS JOIN history_entries ON id = history_terms.rowid & $8

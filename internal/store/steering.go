@@ -21,12 +21,12 @@ func (turn *Turn) Joinable(ctx context.Context) ([]Incoming, error) {
 // Join moves waiting messages into the turn, and appends what they say to the history.
 // It is one commit, so a crash leaves them either waiting or answered by this turn.
 func (turn *Turn) Join(ctx context.Context, messages []Incoming, input agent.Message) (id int64, err error) {
-	err = turn.commit(ctx, lazy, func(t *tx) error {
+	err = turn.commit(ctx, lazy, func(t *Tx) error {
 		if err := turn.update(t, `tries = tries`); err != nil {
 			return err
 		}
 		for _, message := range messages {
-			if err := t.exec(`UPDATE inbox SET turn_id = $2 WHERE key = $1`, message.Key, turn.ID); err != nil {
+			if err := t.Exec(`UPDATE inbox SET turn_id = $2 WHERE key = $1`, message.Key, turn.ID); err != nil {
 				return err
 			}
 		}
@@ -40,11 +40,11 @@ func (turn *Turn) Join(ctx context.Context, messages []Incoming, input agent.Mes
 
 // Unanswered returns a session's messages that wait or belong to its open turns, in order.
 func (s *Store) Unanswered(ctx context.Context, session agent.SessionID) ([]Incoming, error) {
-	return collect(s.read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, asJSON(m)} },
+	return Collect(s.Read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m)} },
 		`SELECT key, session, body FROM inbox WHERE session = $1 AND done_at = 0 ORDER BY sent_at, id`, session)
 }
 
 // WaitingKeys lists the messages of all sessions that have no turn yet.
 func (s *Store) WaitingKeys(ctx context.Context) ([]string, error) {
-	return column[string](s.read(ctx), `SELECT key FROM inbox WHERE done_at = 0 AND turn_id = 0`)
+	return Column[string](s.Read(ctx), `SELECT key FROM inbox WHERE done_at = 0 AND turn_id = 0`)
 }

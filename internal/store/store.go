@@ -32,9 +32,9 @@ type Store struct {
 }
 
 type database interface {
-	reader(ctx context.Context) queries
+	reader(ctx context.Context) Queries
 	// commit runs change in a transaction, and returns once that is as durable as asked.
-	commit(ctx context.Context, how durability, change func(*tx) error) error
+	commit(ctx context.Context, how durability, change func(*Tx) error) error
 	tryLock(ctx context.Context, name string) (owned context.Context, release func(), err error)
 	// flushErased takes what has just been deleted out of the database's files, as far as it can.
 	flushErased(ctx context.Context)
@@ -66,7 +66,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = found(s.read(ctx).row(`SELECT accepted_at FROM inbox WHERE id = (SELECT MAX(id) FROM inbox)`).Scan(asTime(&s.lastAccepted)))
+	_, err = Found(s.Read(ctx).Row(`SELECT accepted_at FROM inbox WHERE id = (SELECT MAX(id) FROM inbox)`).Scan(AsTime(&s.lastAccepted)))
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
@@ -85,23 +85,23 @@ func (s *Store) Shared() bool {
 // Ping reports whether the database answers.
 func (s *Store) Ping(ctx context.Context) error {
 	var one int
-	return s.read(ctx).row(`SELECT 1`).Scan(&one)
+	return s.Read(ctx).Row(`SELECT 1`).Scan(&one)
 }
 
-func (s *Store) read(ctx context.Context) queries { return s.db.reader(ctx) }
+func (s *Store) Read(ctx context.Context) Queries { return s.db.reader(ctx) }
 
-// write commits a change with a sync. change must not call the Store. It should have
+// Write commits a change with a sync. change must not call the Store. It should have
 // no effect but its SQL, since only that is rolled back if it fails.
-func (s *Store) write(ctx context.Context, change func(*tx) error) error {
+func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	return s.commit(ctx, synced, change)
 }
 
-func (s *Store) commit(ctx context.Context, how durability, change func(*tx) error) error {
+func (s *Store) commit(ctx context.Context, how durability, change func(*Tx) error) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	var committed *tx
-	err := s.db.commit(ctx, how, func(t *tx) error {
+	var committed *Tx
+	err := s.db.commit(ctx, how, func(t *Tx) error {
 		committed = t
 		return change(t)
 	})
@@ -112,10 +112,10 @@ func (s *Store) commit(ctx context.Context, how durability, change func(*tx) err
 	return nil
 }
 
-// writeOne commits a single statement and reports whether it changed a row.
-func (s *Store) writeOne(ctx context.Context, query string, args ...any) (changed bool, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		changed, err = t.changes(query, args...)
+// WriteOne commits a single statement and reports whether it changed a row.
+func (s *Store) WriteOne(ctx context.Context, query string, args ...any) (changed bool, err error) {
+	err = s.Write(ctx, func(t *Tx) error {
+		changed, err = t.Changes(query, args...)
 		return err
 	})
 	return changed, err

@@ -7,8 +7,8 @@ const maxUnseenMessages = 200
 
 // trimUnseenRuns deletes the oldest of those messages, which no later request holds. Every
 // turn reads past them, and a schedule that runs each minute would add thousands a day.
-func (t *tx) trimUnseenRuns(session agent.SessionID) error {
-	return t.exec(`
+func (t *Tx) trimUnseenRuns(session agent.SessionID) error {
+	return t.Exec(`
 		DELETE FROM messages WHERE id IN (
 			SELECT messages.id FROM messages JOIN turns ON turns.id = messages.turn_id
 			WHERE messages.session = $1 AND withheld AND ended_at > 0 AND (outcome = $2 OR speaker LIKE $3)

@@ -73,8 +73,8 @@ type Turn struct {
 // NextTurn returns the session's running turn, or one whose wait is over, or begins one. It returns nil if
 // there is nothing to do yet, with a time if a message asked to be held until then.
 func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Turn, heldUntil time.Time, err error) {
-	err = s.commit(ctx, lazy, func(t *tx) error {
-		if err := t.serialize(string(session)); err != nil {
+	err = s.commit(ctx, lazy, func(t *Tx) error {
+		if err := t.Serialize(string(session)); err != nil {
 			return err
 		}
 		state, err := t.sessionState(session)
@@ -103,16 +103,16 @@ func (s *Store) OpenTurn(ctx context.Context, session agent.SessionID) (*Turn, e
 
 // OpenTurns returns the session's turns that have not ended: the running one, if any, and then those that wait, oldest first.
 func (s *Store) OpenTurns(ctx context.Context, session agent.SessionID) ([]*Turn, error) {
-	return s.openTurns(s.read(ctx), session, `TRUE`)
+	return s.openTurns(s.Read(ctx), session, `TRUE`)
 }
 
 // openTurns takes a further condition, whose arguments start at $2.
-func (s *Store) openTurns(q queries, session agent.SessionID, condition string, args ...any) (turns []*Turn, err error) {
-	err = q.each(func(row scanner) error {
+func (s *Store) openTurns(q Queries, session agent.SessionID, condition string, args ...any) (turns []*Turn, err error) {
+	err = q.Each(func(row Scanner) error {
 		turn := &Turn{store: s, Session: session, Resumed: true}
 		turns = append(turns, turn)
-		return row.Scan(&turn.ID, asJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
-			asTime(&turn.WaitUntil), asTime(&turn.StartedAt), &turn.Worked, &turn.Approvals, &turn.Chat.Title, &turn.Chat.Private)
+		return row.Scan(&turn.ID, AsJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
+			AsTime(&turn.WaitUntil), AsTime(&turn.StartedAt), &turn.Worked, &turn.Approvals, &turn.Chat.Title, &turn.Chat.Private)
 	}, `
 		SELECT id, speaker, tries, started_call, preview, wait_until, started_at, worked_ms * 1000000,
 			(SELECT COUNT(*) FROM approvals WHERE turn_id = turns.id), COALESCE(title, ''), COALESCE(private, FALSE)
@@ -134,8 +134,8 @@ type sessionState struct {
 	chat                         Chat
 }
 
-func (q queries) sessionState(session agent.SessionID) (state sessionState, err error) {
-	err = q.row(`
+func (q Queries) sessionState(session agent.SessionID) (state sessionState, err error) {
+	err = q.Row(`
 		SELECT EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0), EXISTS (SELECT 1 FROM outbox WHERE session = $1 AND loss <> ''),
 			`+turnsHeld+`, COALESCE(title, ''), COALESCE(private, FALSE)
 		FROM (SELECT 1) AS one LEFT JOIN chats ON session = $1`, session).Scan(&state.turnOpen, &state.hasLosses, &state.erasing, &state.chat.Title, &state.chat.Private)
@@ -143,25 +143,25 @@ func (q queries) sessionState(session agent.SessionID) (state sessionState, err 
 }
 
 // beginTurn returns a turn whose ID is set by the end of the transaction.
-func (s *Store) beginTurn(t *tx, session agent.SessionID, state sessionState) (*Turn, time.Time, error) {
+func (s *Store) beginTurn(t *Tx, session agent.SessionID, state sessionState) (*Turn, time.Time, error) {
 	waiting, err := t.openMessages(session, 0)
 	if err != nil || len(waiting) == 0 {
 		return nil, time.Time{}, err
 	}
 	if state.erasing {
-		return nil, t.now.Add(erasureHold), nil
+		return nil, t.Now.Add(erasureHold), nil
 	}
 	messages := mergeable(waiting)
 	last := messages[len(messages)-1]
-	if last.HoldUntil.After(t.now) {
+	if last.HoldUntil.After(t.Now) {
 		return nil, last.HoldUntil, nil
 	}
-	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.now, Tries: 1, Last: len(messages) == len(waiting)}
+	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.Now, Tries: 1, Last: len(messages) == len(waiting)}
 	turn.Chat, turn.noLosses, turn.arrivals = state.chat.after(last), !state.hasLosses, s.arrivals.Load()
 	turn.alone = !state.turnOpen
-	err = t.insert(&turn.ID, `INSERT INTO turns (session, speaker, started_at) VALUES ($1, $2, $3)`, session, asJSON(turn.Speaker), t.now)
+	err = t.Insert(&turn.ID, `INSERT INTO turns (session, speaker, started_at) VALUES ($1, $2, $3)`, session, AsJSON(turn.Speaker), t.Now)
 	for i := 0; err == nil && i < len(messages); i++ {
-		err = t.exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0 AND wait_until = 0) WHERE key = $1`, messages[i].Key, session)
+		err = t.Exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0 AND wait_until = 0) WHERE key = $1`, messages[i].Key, session)
 	}
 	if err == nil {
 		err = t.countTurn(session, turn.Chat)
@@ -184,12 +184,12 @@ func mergeable(waiting []Incoming) []Incoming {
 
 // OpenTurnIDs lists the turns that have not ended, on any node.
 func (s *Store) OpenTurnIDs(ctx context.Context) ([]int64, error) {
-	return column[int64](s.read(ctx), `SELECT id FROM turns WHERE ended_at = 0`)
+	return Column[int64](s.Read(ctx), `SELECT id FROM turns WHERE ended_at = 0`)
 }
 
 // commit waits out a full or busy disk, so that what a model or a tool has
 // already produced is not thrown away and paid for again.
-func (turn *Turn) commit(ctx context.Context, how durability, change func(*tx) error) error {
+func (turn *Turn) commit(ctx context.Context, how durability, change func(*Tx) error) error {
 	for logged := false; ; logged = true {
 		err := turn.store.commit(ctx, how, change)
 		if !diskTrouble(err) && !postgresFull(err) {
@@ -211,20 +211,20 @@ const addTokens = `input_tokens = input_tokens + $2, output_tokens = output_toke
 
 // update changes the turn's row, with $1 as its id, or fails with ErrTurnEnded.
 // Every write of a turn calls it first. That locks the row, so a concurrent /stop waits for the commit.
-func (turn *Turn) update(t *tx, assignments string, args ...any) error {
-	return t.mustChange(ErrTurnEnded, `UPDATE turns SET `+assignments+` WHERE id = $1 AND ended_at = 0`, append([]any{turn.ID}, args...)...)
+func (turn *Turn) update(t *Tx, assignments string, args ...any) error {
+	return t.MustChange(ErrTurnEnded, `UPDATE turns SET `+assignments+` WHERE id = $1 AND ended_at = 0`, append([]any{turn.ID}, args...)...)
 }
 
 // AddTries counts a start, or with -1 takes back one whose end was no fault of the turn.
 func (turn *Turn) AddTries(ctx context.Context, n int) error {
-	return turn.commit(ctx, lazy, func(t *tx) error {
+	return turn.commit(ctx, lazy, func(t *Tx) error {
 		return turn.update(t, `tries = CASE WHEN tries + $2 > 0 THEN tries + $2 ELSE 0 END`, n)
 	})
 }
 
 // SetPreview remembers the message that the answer is to replace.
 func (turn *Turn) SetPreview(ctx context.Context, ref string) error {
-	return turn.commit(ctx, lazy, func(t *tx) error { return turn.update(t, `preview = $2`, ref) })
+	return turn.commit(ctx, lazy, func(t *Tx) error { return turn.update(t, `preview = $2`, ref) })
 }
 
 // Ending is all that the end of a turn commits at once.
@@ -248,25 +248,25 @@ type Ending struct {
 
 // End ends the turn in one synced commit.
 func (turn *Turn) End(ctx context.Context, ending Ending) error {
-	err := turn.commit(ctx, synced, func(t *tx) error { return turn.end(t, ending) })
+	err := turn.commit(ctx, synced, func(t *Tx) error { return turn.end(t, ending) })
 	return turn.spendIfTooLate(ctx, ending.Answer, err)
 }
 
-func (turn *Turn) end(t *tx, ending Ending) error {
+func (turn *Turn) end(t *Tx, ending Ending) error {
 	var usage agent.Usage
 	if ending.Answer != nil {
 		usage = ending.Answer.Usage
 	}
-	err := turn.update(t, addTokens+`, outcome = $4, ended_at = $5, cause = $6`, usage.Input, usage.Output, ending.Outcome, t.now, ending.Cause)
+	err := turn.update(t, addTokens+`, outcome = $4, ended_at = $5, cause = $6`, usage.Input, usage.Output, ending.Outcome, t.Now, ending.Cause)
 	if err != nil {
 		return err
 	}
-	err = t.exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.now)
+	err = t.Exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.Now)
 	if err == nil && ending.Answer != nil {
 		err = turn.append(t, new(int64), *ending.Answer)
 	}
 	if err == nil && ending.Withhold {
-		err = t.exec(`
+		err = t.Exec(`
 			UPDATE messages SET withheld = TRUE WHERE session = $1 AND turn_id = $2
 				AND id > COALESCE((SELECT through FROM summaries WHERE session = $1), 0)`, turn.Session, turn.ID)
 	}
@@ -274,13 +274,13 @@ func (turn *Turn) end(t *tx, ending Ending) error {
 		err = turn.insert(t, new(int64), ending.Record[i], false)
 	}
 	if err == nil {
-		err = t.enqueue(ending.Replies...)
+		err = t.Enqueue(ending.Replies...)
 	}
 	if err == nil && (ending.Outcome == Quiet || turn.isEvent() && !turn.Messages[0].Event.Relayed) {
 		err = t.trimUnseenRuns(turn.Session)
 	}
 	if err == nil && turn.Approvals > 0 {
-		err = t.exec(`DELETE FROM allowances WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
+		err = t.Exec(`DELETE FROM allowances WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
 	}
 	if run := turn.Messages[0]; err == nil && run.ScheduleID != 0 && ending.Outcome != Stopped {
 		// A run whose card nobody answered has not failed, however it ends.
@@ -295,15 +295,15 @@ func (turn *Turn) end(t *tx, ending Ending) error {
 // Stop ends the turn from outside, and queues any notices in the same commit. Its runner can
 // write no more. What it waits for is withdrawn in the name of actor, such as "tg:42".
 func (turn *Turn) Stop(ctx context.Context, actor string, notices ...Outgoing) error {
-	return turn.store.write(ctx, func(t *tx) error {
+	return turn.store.Write(ctx, func(t *Tx) error {
 		if err := turn.stop(t, actor); err != nil {
 			return err
 		}
-		return t.enqueue(notices...)
+		return t.Enqueue(notices...)
 	})
 }
 
-func (turn *Turn) stop(t *tx, actor string) error {
+func (turn *Turn) stop(t *Tx, actor string) error {
 	if err := turn.end(t, Ending{Outcome: Stopped}); err != nil {
 		return err
 	}
@@ -319,15 +319,15 @@ func (turn *Turn) stop(t *tx, actor string) error {
 // Reset stops the session's open turns, of which it returns the first, and starts its history
 // afresh. The old messages stay, for searches and the operator's transcript.
 func (s *Store) Reset(ctx context.Context, session agent.SessionID) (stopped *Turn, err error) {
-	err = s.write(ctx, func(t *tx) error {
-		if err := t.serialize(string(session)); err != nil {
+	err = s.Write(ctx, func(t *Tx) error {
+		if err := t.Serialize(string(session)); err != nil {
 			return err
 		}
 		// This locks the open turns' rows, so that none can end between being read and being stopped.
-		if err := t.exec(`UPDATE turns SET tries = tries WHERE session = $1 AND ended_at = 0`, session); err != nil {
+		if err := t.Exec(`UPDATE turns SET tries = tries WHERE session = $1 AND ended_at = 0`, session); err != nil {
 			return err
 		}
-		open, err := s.openTurns(t.queries, session, `TRUE`)
+		open, err := s.openTurns(t.Queries, session, `TRUE`)
 		stopped = nil
 		for i := len(open) - 1; err == nil && i >= 0; i-- {
 			stopped, err = open[i], open[i].stop(t, "")
@@ -336,7 +336,7 @@ func (s *Store) Reset(ctx context.Context, session agent.SessionID) (stopped *Tu
 			return err
 		}
 		var newest int64
-		if err := t.row(`SELECT COALESCE(MAX(id), 0) FROM messages WHERE session = $1`, session).Scan(&newest); err != nil {
+		if err := t.Row(`SELECT COALESCE(MAX(id), 0) FROM messages WHERE session = $1`, session).Scan(&newest); err != nil {
 			return err
 		}
 		if err := t.summarize(session, "", newest); err != nil {

@@ -10,21 +10,21 @@ import (
 // AnnotateTurn adds a line for the model to an ended turn's first message, and to the summary if that
 // has taken its place. A line that is there already is not added again.
 func (s *Store) AnnotateTurn(ctx context.Context, session agent.SessionID, turn int64, line string) error {
-	return s.write(ctx, func(t *tx) error {
+	return s.Write(ctx, func(t *Tx) error {
 		if err := t.lockHistory(session); err != nil {
 			return err
 		}
 		var id int64
 		var first agent.Message
-		exists, err := found(t.row(`SELECT id, body FROM messages WHERE session = $1 AND turn_id = $2 ORDER BY id LIMIT 1`, session, turn).Scan(&id, asJSON(&first)))
+		exists, err := Found(t.Row(`SELECT id, body FROM messages WHERE session = $1 AND turn_id = $2 ORDER BY id LIMIT 1`, session, turn).Scan(&id, AsJSON(&first)))
 		if !exists || strings.HasSuffix(first.Text, line) {
 			return err
 		}
 		first.Text += "\n" + line
-		if err := t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, id, asJSON(first)); err != nil {
+		if err := t.Exec(`UPDATE messages SET body = $2 WHERE id = $1`, id, AsJSON(first)); err != nil {
 			return err
 		}
-		return t.exec(`UPDATE summaries SET summary = summary || CAST($3 AS TEXT) WHERE session = $1 AND summary <> '' AND through >= $2 AND cleared < $2`,
+		return t.Exec(`UPDATE summaries SET summary = summary || CAST($3 AS TEXT) WHERE session = $1 AND summary <> '' AND through >= $2 AND cleared < $2`,
 			session, id, "\n"+line)
 	})
 }

@@ -11,8 +11,8 @@ var waitIsOver = time.UnixMilli(1)
 
 // turnToResume picks the running turn, or else the oldest whose wait is over. It returns nil if there is none,
 // with a time if an erasure holds it: that has yet to rewrite the turn's messages, and finds them by their ids.
-func (s *Store) turnToResume(t *tx, session agent.SessionID, state sessionState) (*Turn, time.Time, error) {
-	turns, err := s.openTurns(t.queries, session, `wait_until <= $2`, t.now)
+func (s *Store) turnToResume(t *Tx, session agent.SessionID, state sessionState) (*Turn, time.Time, error) {
+	turns, err := s.openTurns(t.Queries, session, `wait_until <= $2`, t.Now)
 	if err != nil || len(turns) == 0 {
 		return nil, time.Time{}, err
 	}
@@ -21,7 +21,7 @@ func (s *Store) turnToResume(t *tx, session agent.SessionID, state sessionState)
 		return turn, time.Time{}, nil
 	}
 	if state.erasing {
-		return nil, t.now.Add(erasureHold), nil
+		return nil, t.Now.Add(erasureHold), nil
 	}
 	turn.WaitUntil = time.Time{}
 	if err := turn.update(t, `wait_until = 0`); err != nil {
@@ -35,12 +35,12 @@ func (s *Store) turnToResume(t *tx, session agent.SessionID, state sessionState)
 
 // moveToEnd gives a turn's messages new ids if other turns have stored theirs during its wait. So every
 // turn stays in one piece, and a summary or a search index that has passed the old ids has not passed this turn.
-func (t *tx) moveToEnd(turn *Turn) error {
-	ids, err := column[int64](t.queries, `SELECT id FROM messages WHERE session = $1 AND turn_id = $2 ORDER BY id`, turn.Session, turn.ID)
+func (t *Tx) moveToEnd(turn *Turn) error {
+	ids, err := Column[int64](t.Queries, `SELECT id FROM messages WHERE session = $1 AND turn_id = $2 ORDER BY id`, turn.Session, turn.ID)
 	if err != nil || len(ids) == 0 {
 		return err
 	}
-	overtaken, err := found(t.row(`
+	overtaken, err := Found(t.Row(`
 		SELECT 1 FROM messages WHERE session = $1 AND id > $2 UNION ALL SELECT 1 FROM summaries WHERE session = $1 AND through >= $3 LIMIT 1`,
 		turn.Session, ids[len(ids)-1], ids[0]).Scan(new(int)))
 	if !overtaken {
@@ -49,14 +49,14 @@ func (t *tx) moveToEnd(turn *Turn) error {
 	for _, id := range ids {
 		// A row that is added and deleted draws the next id on both databases.
 		var next int64
-		err := t.row(`INSERT INTO messages (session, turn_id, body, created_at) VALUES ($1, 0, '{}', 0) RETURNING id`, turn.Session).Scan(&next)
+		err := t.Row(`INSERT INTO messages (session, turn_id, body, created_at) VALUES ($1, 0, '{}', 0) RETURNING id`, turn.Session).Scan(&next)
 		if err != nil {
 			return err
 		}
-		if err := t.exec(`DELETE FROM messages WHERE id = $1`, next); err != nil {
+		if err := t.Exec(`DELETE FROM messages WHERE id = $1`, next); err != nil {
 			return err
 		}
-		if err := t.exec(`UPDATE messages SET id = $2 WHERE id = $1`, id, next); err != nil {
+		if err := t.Exec(`UPDATE messages SET id = $2 WHERE id = $1`, id, next); err != nil {
 			return err
 		}
 	}
@@ -64,14 +64,14 @@ func (t *tx) moveToEnd(turn *Turn) error {
 }
 
 // indexPassed makes a stopped turn searchable if the index has passed its messages while it waited.
-func (turn *Turn) indexPassed(t *tx) error {
+func (turn *Turn) indexPassed(t *Tx) error {
 	if turn.Approvals == 0 {
 		return nil
 	}
 	if err := t.lockHistory(turn.Session); err != nil {
 		return err
 	}
-	passed, err := collect(t.queries, storedEntryFields, `
+	passed, err := Collect(t.Queries, storedEntryFields, `
 		SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id
 		WHERE messages.session = $1 AND turn_id = $2 AND NOT withheld
 			AND messages.id < (SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = 'm')
@@ -83,19 +83,19 @@ func (turn *Turn) indexPassed(t *tx) error {
 }
 
 // waitingTurns lists the session's other open turns, if it had any when this one began or went on.
-func (turn *Turn) waitingTurns(q queries) ([]int64, error) {
+func (turn *Turn) waitingTurns(q Queries) ([]int64, error) {
 	if turn.alone {
 		return nil, nil
 	}
-	return column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND id <> $2`, turn.Session, turn.ID)
+	return Column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND id <> $2`, turn.Session, turn.ID)
 }
 
 // wentUnanswered reports whether one of the turn's cards has expired.
-func (turn *Turn) wentUnanswered(t *tx) (bool, error) {
+func (turn *Turn) wentUnanswered(t *Tx) (bool, error) {
 	if turn.Approvals == 0 {
 		return false, nil
 	}
-	return found(t.row(`SELECT 1 FROM approvals WHERE turn_id = $1 AND decision = $2 LIMIT 1`, turn.ID, agent.Expired).Scan(new(int)))
+	return Found(t.Row(`SELECT 1 FROM approvals WHERE turn_id = $1 AND decision = $2 LIMIT 1`, turn.ID, agent.Expired).Scan(new(int)))
 }
 
 // waitsForTurnOrPress is the SQL condition for an open inbox row that has no turn, or one that is parked.

@@ -13,7 +13,7 @@ const markBatch = 100
 
 // UnmarkedChats lists the groups in which a release stored results that do not name their sources.
 func (s *Store) UnmarkedChats(ctx context.Context) ([]agent.SessionID, error) {
-	return column[agent.SessionID](s.read(ctx), `SELECT session FROM chats WHERE unmarked`)
+	return Column[agent.SessionID](s.Read(ctx), `SELECT session FROM chats WHERE unmarked`)
 }
 
 // MarkTurn changes one turn's messages in place. It returns the IDs of those that no shared summary may
@@ -25,18 +25,18 @@ type MarkTurn func(speaker agent.Speaker, messages []agent.Message) (restricted 
 func (s *Store) MarkChat(ctx context.Context, session agent.SessionID, mark MarkTurn) error {
 	for after, more := int64(0), true; more; {
 		var turns []markedTurn
-		err := s.write(ctx, func(t *tx) error {
+		err := s.Write(ctx, func(t *Tx) error {
 			if err := t.lockHistory(session); err != nil {
 				return err
 			}
 			var err error
-			turns, err = collect(t.queries, func(turn *markedTurn) []any { return []any{&turn.id, asJSON(&turn.speaker)} }, `
+			turns, err = Collect(t.Queries, func(turn *markedTurn) []any { return []any{&turn.id, AsJSON(&turn.speaker)} }, `
 				SELECT id, speaker FROM turns WHERE session = $1 AND id > $2 AND EXISTS (SELECT 1 FROM chats WHERE session = $1 AND unmarked)
 				ORDER BY id LIMIT $3`, session, after, markBatch)
 			if err != nil {
 				return err
 			} else if len(turns) == 0 {
-				return t.exec(`UPDATE chats SET unmarked = FALSE WHERE session = $1`, session)
+				return t.Exec(`UPDATE chats SET unmarked = FALSE WHERE session = $1`, session)
 			}
 			return t.markTurns(session, turns, mark)
 		})
@@ -55,12 +55,12 @@ type markedTurn struct {
 	speaker agent.Speaker
 }
 
-func (t *tx) markTurns(session agent.SessionID, turns []markedTurn, mark MarkTurn) error {
+func (t *Tx) markTurns(session agent.SessionID, turns []markedTurn, mark MarkTurn) error {
 	stored := map[int64][]agent.Message{}
-	err := t.each(func(row scanner) error {
+	err := t.Each(func(row Scanner) error {
 		var message agent.Message
 		var turn int64
-		err := row.Scan(&message.ID, &turn, asJSON(&message))
+		err := row.Scan(&message.ID, &turn, AsJSON(&message))
 		stored[turn] = append(stored[turn], message)
 		return err
 	}, `SELECT id, turn_id, body FROM messages WHERE session = $1 AND turn_id BETWEEN $2 AND $3 ORDER BY id`, session, turns[0].id, turns[len(turns)-1].id)
@@ -87,11 +87,11 @@ func (t *tx) markTurns(session agent.SessionID, turns []markedTurn, mark MarkTur
 }
 
 // rewriteMarked also takes a remark that is no longer shared out of the search index.
-func (t *tx) rewriteMarked(session agent.SessionID, message agent.Message) error {
+func (t *Tx) rewriteMarked(session agent.SessionID, message agent.Message) error {
 	if message.SharedText() != message.Text {
 		if _, err := t.unindex(session, EntryID{SourceMessage, message.ID}); err != nil {
 			return err
 		}
 	}
-	return t.exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, asJSON(message))
+	return t.Exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, AsJSON(message))
 }

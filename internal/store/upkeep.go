@@ -25,21 +25,21 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		`DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE done_at > 0 ORDER BY id LIMIT $2) AND done_at BETWEEN 1 AND $1`,
 		`DELETE FROM owners WHERE name IN (SELECT name FROM owners WHERE written_at <= $1 LIMIT $2) AND written_at <= $1`,
 	} {
-		if err := s.deleteInSteps(ctx, query, before); err != nil {
+		if err := s.DeleteInSteps(ctx, query, before); err != nil {
 			return err
 		}
 	}
 	return s.pruneFiles(ctx)
 }
 
-// deleteInSteps repeats a DELETE until it finds nothing. $1 is arg, and $2 the most rows of a step.
+// DeleteInSteps repeats a DELETE until it finds nothing. $1 is arg, and $2 the most rows of a step.
 // It rests as long as each step took, so that other processes get the write lock too.
-func (s *Store) deleteInSteps(ctx context.Context, query string, arg any) error {
+func (s *Store) DeleteInSteps(ctx context.Context, query string, arg any) error {
 	for {
 		var deleted int64
 		started := time.Now()
-		err := s.commit(ctx, lazy, func(t *tx) (err error) {
-			deleted, err = t.count(query, arg, pruneBatch)
+		err := s.commit(ctx, lazy, func(t *Tx) (err error) {
+			deleted, err = t.Count(query, arg, pruneBatch)
 			return err
 		})
 		if err != nil || deleted == 0 {
@@ -96,12 +96,12 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (rows int64, err erro
 		return 0, err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only read
-	err = to.transact(ctx, synced, func(t *tx) error {
+	err = to.transact(ctx, synced, func(t *Tx) error {
 		if err := claimEmpty(t); err != nil {
 			return err
 		}
 		for _, table := range copiedTables() {
-			copied, err := copyTable(queries{ctx: ctx, reader: &prepared{source: snapshot}}, t, table)
+			copied, err := copyTable(Queries{ctx: ctx, reader: &prepared{source: snapshot}}, t, table)
 			if err != nil {
 				return fmt.Errorf("table %s: %w", table, err)
 			}
@@ -118,12 +118,12 @@ func copiedTables() []string {
 }
 
 // claimEmpty keeps other writers out of a PostgreSQL store, and fails if it has any row.
-func claimEmpty(t *tx) error {
-	if err := t.exec(`LOCK TABLE ` + strings.Join(copiedTables(), ", ") + ` IN EXCLUSIVE MODE`); err != nil {
+func claimEmpty(t *Tx) error {
+	if err := t.Exec(`LOCK TABLE ` + strings.Join(copiedTables(), ", ") + ` IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
 	for _, table := range copiedTables() {
-		if inUse, err := found(t.row(`SELECT 1 FROM ` + table + ` LIMIT 1`).Scan(new(int))); err != nil {
+		if inUse, err := Found(t.Row(`SELECT 1 FROM ` + table + ` LIMIT 1`).Scan(new(int))); err != nil {
 			return err
 		} else if inUse {
 			return fmt.Errorf("the PostgreSQL store is not empty (table %s has rows): copy into a new database", table)
@@ -132,9 +132,9 @@ func claimEmpty(t *tx) error {
 	return nil
 }
 
-func copyTable(from queries, to *tx, table string) (rows int64, err error) {
+func copyTable(from Queries, to *Tx, table string) (rows int64, err error) {
 	type tableColumn struct{ name, kind string }
-	columns, err := collect(from, func(c *tableColumn) []any { return []any{&c.name, &c.kind} },
+	columns, err := Collect(from, func(c *tableColumn) []any { return []any{&c.name, &c.kind} },
 		`SELECT name, type FROM pragma_table_info($1)`, table)
 	if err != nil {
 		return 0, err
@@ -156,20 +156,20 @@ func copyTable(from queries, to *tx, table string) (rows int64, err error) {
 	}
 	list := strings.Join(names, ", ")
 	insert := `INSERT INTO ` + table + ` (` + list + `) VALUES (` + strings.Join(places, ", ") + `)`
-	err = from.each(func(row scanner) error {
+	err = from.Each(func(row Scanner) error {
 		if err := row.Scan(values...); err != nil {
 			return err
 		}
 		rows++
-		return to.exec(insert, values...)
+		return to.Exec(insert, values...)
 	}, `SELECT `+list+` FROM `+table)
 	if err != nil {
 		return 0, err
 	}
 	// Ids go on from the highest ever given, also where that row has been deleted.
 	var lastID int64
-	if counted, err := found(from.row(`SELECT seq FROM sqlite_sequence WHERE name = $1 AND seq > 0`, table).Scan(&lastID)); !counted {
+	if counted, err := Found(from.Row(`SELECT seq FROM sqlite_sequence WHERE name = $1 AND seq > 0`, table).Scan(&lastID)); !counted {
 		return rows, err
 	}
-	return rows, to.exec(`SELECT setval(pg_get_serial_sequence($1, 'id'), $2)`, table, lastID)
+	return rows, to.Exec(`SELECT setval(pg_get_serial_sequence($1, 'id'), $2)`, table, lastID)
 }

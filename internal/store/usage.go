@@ -32,8 +32,8 @@ type UsageRow struct {
 // spendingSlots is how many rows share a day's total on PostgreSQL.
 const spendingSlots = 32
 
-// person tells apart users of different platforms who have the same id.
-func person(session agent.SessionID, speaker agent.Speaker) string {
+// PersonOf tells apart users of different platforms who have the same id.
+func PersonOf(session agent.SessionID, speaker agent.Speaker) string {
 	return string(session.Platform()) + ":" + speaker.ID
 }
 
@@ -41,9 +41,9 @@ func (s *Store) day(at time.Time) string { return at.In(s.zone).Format(time.Date
 
 // Spend counts tokens that belong to no stored message.
 func (turn *Turn) Spend(ctx context.Context, usage agent.Usage) error {
-	return turn.commit(ctx, lazy, func(t *tx) error {
+	return turn.commit(ctx, lazy, func(t *Tx) error {
 		// A stopped turn still pays, but nothing may bring back a deleted session's rows.
-		exists, err := t.changes(`
+		exists, err := t.Changes(`
 			UPDATE turns SET `+addTokens+`, unstored_tokens = unstored_tokens + $2 + $3,
 				unstored_calls = unstored_calls + 1, unstored_priced = unstored_priced + $4, unstored_cost = unstored_cost + $5
 			WHERE id = $1`, turn.ID, usage.Input, usage.Output, oneIf(usage.Priced), int64(usage.Cost))
@@ -69,15 +69,15 @@ func (s *Store) Spend(ctx context.Context, caller agent.Caller, usage agent.Usag
 	return (&Turn{store: s, ID: caller.Turn, Session: caller.Session, Speaker: caller.Speaker}).Spend(ctx, usage)
 }
 
-func (turn *Turn) spend(t *tx, usage agent.Usage) error {
-	day, estimated, priced := turn.store.day(t.now), oneIf(usage.Estimated), oneIf(usage.Priced)
-	err := t.exec(`
+func (turn *Turn) spend(t *Tx, usage agent.Usage) error {
+	day, estimated, priced := turn.store.day(t.Now), oneIf(usage.Estimated), oneIf(usage.Priced)
+	err := t.Exec(`
 		INSERT INTO usage (day, person, session, model, calls, estimated, input_tokens, output_tokens, cached_tokens, reasoning_tokens, priced, cost, name)
 		VALUES ($1, $2, $3, $4, 1, $5, $6, $7, $8, $9, $10, $11, $12)
 		ON CONFLICT (day, person, session, model) DO UPDATE SET calls = usage.calls + 1, estimated = usage.estimated + $5,
 			input_tokens = usage.input_tokens + $6, output_tokens = usage.output_tokens + $7, cached_tokens = usage.cached_tokens + $8,
 			reasoning_tokens = usage.reasoning_tokens + $9, priced = usage.priced + $10, cost = usage.cost + $11, name = $12`,
-		day, person(turn.Session, turn.Speaker), turn.Session, usage.Model, estimated,
+		day, PersonOf(turn.Session, turn.Speaker), turn.Session, usage.Model, estimated,
 		usage.Input, usage.Output, usage.Cached, usage.Reasoning, priced, int64(usage.Cost), turn.Speaker.Name)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (turn *Turn) spend(t *tx, usage agent.Usage) error {
 	if _, shared := turn.store.db.(*postgres); shared {
 		slot = turn.ID % spendingSlots
 	}
-	return t.exec(`
+	return t.Exec(`
 		INSERT INTO spending (day, slot, tokens, calls, priced, cost) VALUES ($1, $2, $3, 1, $4, $5)
 		ON CONFLICT (day, slot) DO UPDATE SET tokens = spending.tokens + $3, calls = spending.calls + 1,
 			priced = spending.priced + $4, cost = spending.cost + $5`,
@@ -116,7 +116,7 @@ func (s *Store) usageBetween(ctx context.Context, first, last string, session ag
 	if session != "" {
 		where, args = where+` AND session = $3`, append(args, session)
 	}
-	return collect(s.browse(ctx), func(r *UsageRow) []any {
+	return Collect(s.Browse(ctx), func(r *UsageRow) []any {
 		return []any{&r.Day, &r.Person, &r.Session, &r.Model, &r.Calls, &r.Estimated, &r.Input, &r.Output, &r.Cached, &r.Reasoning, &r.Cost, &r.Priced, &r.Name}
 	}, `
 		SELECT day, person, session, model, calls, estimated, input_tokens, output_tokens,

@@ -65,7 +65,7 @@ type wakeup struct {
 }
 
 // wake makes the commit start a session's worker.
-func (t *tx) wake(kind WorkKind, session agent.SessionID) error {
+func (t *Tx) wake(kind WorkKind, session agent.SessionID) error {
 	t.wakeups = append(t.wakeups, wakeup{work: Work{kind, session}})
 	return nil
 }
@@ -104,7 +104,7 @@ const (
 // DueWork lists all sessions with turns to run or messages to deliver now, owned
 // or not. It reads only open rows, so its cost does not grow with the store.
 func (s *Store) DueWork(ctx context.Context) ([]Work, error) {
-	return collect(s.read(ctx), func(w *Work) []any { return []any{&w.Kind, &w.Session} },
+	return Collect(s.Read(ctx), func(w *Work) []any { return []any{&w.Kind, &w.Session} },
 		`SELECT 'deliveries', session FROM (`+deliveriesDue+`) AS d UNION ALL SELECT 'turns', session FROM (`+turnsDue+`) AS t`,
 		time.Now())
 }
@@ -115,7 +115,7 @@ func (s *Store) UnownedWork(ctx context.Context) ([]Work, error) {
 	if err != nil || len(due) == 0 || !s.Shared() {
 		return due, err
 	}
-	held, err := column[int64](s.read(ctx), heldLocks)
+	held, err := Column[int64](s.Read(ctx), heldLocks)
 	slices.Sort(held)
 	return slices.DeleteFunc(due, func(work Work) bool {
 		_, owned := slices.BinarySearch(held, lockKey(work.lockName()))
@@ -129,7 +129,7 @@ func (s *Store) IsDue(ctx context.Context, work Work) (bool, error) {
 	if work.Kind == Deliver {
 		query = deliveriesDue + ` AND session = $2`
 	}
-	return found(s.read(ctx).row(query, time.Now(), work.Session).Scan(new(string)))
+	return Found(s.Read(ctx).Row(query, time.Now(), work.Session).Scan(new(string)))
 }
 
 // Backlog measures the queues.
@@ -141,10 +141,10 @@ type Backlog struct {
 
 // Backlog counts the messages that wait for a turn, or for delivery, or were given up.
 func (s *Store) Backlog(ctx context.Context) (b Backlog, err error) {
-	err = s.read(ctx).row(`SELECT * FROM
+	err = s.Read(ctx).Row(`SELECT * FROM
 		(SELECT COUNT(*), COALESCE(MIN(accepted_at), 0) FROM inbox WHERE done_at = 0 AND turn_id = 0) AS i,
 		(SELECT COUNT(*), COALESCE(MIN(queued_at), 0) FROM outbox WHERE done_at = 0) AS o,
 		(SELECT COUNT(*) FROM outbox WHERE failed) AS f`,
-	).Scan(&b.Inbox, asTime(&b.OldestIn), &b.Outbox, asTime(&b.OldestOut), &b.Undelivered)
+	).Scan(&b.Inbox, AsTime(&b.OldestIn), &b.Outbox, AsTime(&b.OldestOut), &b.Undelivered)
 	return b, err
 }
