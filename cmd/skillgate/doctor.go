@@ -15,8 +15,6 @@ import (
 	"skillgate/internal/ops/check"
 )
 
-const checkTimeout = time.Minute
-
 type doctorCommand struct {
 	Offline bool          `help:"Check files only: contact nothing and start no MCP server."`
 	Timeout time.Duration `default:"1m" help:"Longest wait for each service."`

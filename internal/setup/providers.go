@@ -1,4 +1,4 @@
-package main
+package setup
 
 // preset is a provider's block from the manual's page on providers.
 type preset struct {

@@ -1,4 +1,4 @@
-package main
+package setup
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ const noAnswer = "none"
 
 var errCancelled = errors.New("cancelled")
 
-func (s *setup) askBot(ctx context.Context) error {
+func (s *wizard) askBot(ctx context.Context) error {
 	const platforms = "telegram, feishu, lark or none"
 	if err := s.ask(ctx, &s.Platform, question{text: "Platform (" + platforms + ")", flag: "platform", suggested: "telegram"}); err != nil {
 		return err
@@ -38,7 +38,7 @@ func (s *setup) askBot(ctx context.Context) error {
 	return errors.New("the platform must be " + platforms)
 }
 
-func (s *setup) askModel(ctx context.Context) error {
+func (s *wizard) askModel(ctx context.Context) error {
 	var names []string
 	for _, p := range presets() {
 		names = append(names, p.name)
@@ -70,7 +70,7 @@ func (s *setup) askModel(ctx context.Context) error {
 	return s.ask(ctx, &s.Model, question{text: "Model", flag: "model", variable: "OPENAI_MODEL", suggested: s.preset.model})
 }
 
-func (s *setup) askAdmin(ctx context.Context) error {
+func (s *wizard) askAdmin(ctx context.Context) error {
 	if s.Platform == noAnswer {
 		return nil
 	}
@@ -80,7 +80,7 @@ func (s *setup) askAdmin(ctx context.Context) error {
 	})
 }
 
-func (s *setup) askZone(ctx context.Context) error {
+func (s *wizard) askZone(ctx context.Context) error {
 	link, _ := os.Readlink("/etc/localtime")
 	_, machineZone, _ := strings.Cut(link, "zoneinfo/")
 	return s.ask(ctx, &s.Timezone, question{

@@ -1,4 +1,4 @@
-package main
+package setup
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 )
 
 // askSearch is optional, so a script that does not mention it gets no search.
-func (s *setup) askSearch(ctx context.Context) error {
+func (s *wizard) askSearch(ctx context.Context) error {
 	const choices = "searxng, brave, tavily, bocha or none"
 	if err := s.ask(ctx, &s.Search, question{text: "Web search (" + choices + ")", flag: "search", suggested: noAnswer, optional: true}); err != nil {
 		return err
@@ -26,9 +26,9 @@ func (s *setup) askSearch(ctx context.Context) error {
 	return errors.New("the search service must be " + choices)
 }
 
-func (s *setup) searchVariable() string { return strings.ToUpper(s.Search) + "_API_KEY" }
+func (s *wizard) searchVariable() string { return strings.ToUpper(s.Search) + "_API_KEY" }
 
-func (s *setup) searchLines() []string {
+func (s *wizard) searchLines() []string {
 	lines := []string{"search:", "  provider: " + s.Search}
 	if s.SearchKey != "" {
 		lines = append(lines, "  api_key: ${"+s.searchVariable()+"}")

@@ -1,4 +1,4 @@
-package main
+package setup
 
 import (
 	"math/rand/v2"
@@ -15,7 +15,7 @@ import (
 )
 
 // loadSetup loads what init would write, with none of its variables in the environment.
-func loadSetup(t *testing.T, dir string, s *setup) *config.Config {
+func loadSetup(t *testing.T, dir string, s *wizard) *config.Config {
 	t.Helper()
 	s.reached = adminStage
 	for _, secret := range s.secrets() {
@@ -42,10 +42,10 @@ func TestInitWritesWhatLoadsBackOrRefusesTheSecret(t *testing.T) {
 		return strings.Join(parts, gap)
 	}
 	for range 900 {
-		answers := initCommand{
+		answers := Answers{
 			Platform: "feishu", FeishuAppID: text(""), FeishuAppSecret: text(""), BaseURL: "http://localhost/v1", APIKey: text(""), Model: text(" "),
 		}
-		s := &setup{initCommand: answers, reached: adminStage}
+		s := &wizard{Answers: answers, reached: adminStage}
 		if regexp.MustCompile(`(?m)'|\\$`).MatchString(answers.FeishuAppSecret + "\n" + answers.APIKey) {
 			_, err := new(dotenvFile).with(s.secrets(), true)
 			require.ErrorContains(t, err, "${file:PATH}")
@@ -88,8 +88,8 @@ func TestEveryPresetLoadsAndMatchesTheManual(t *testing.T) {
 		for _, part := range append([]string{p.baseURL, p.variable, p.model}, p.settings...) {
 			assert.Contains(t, sections[i], part)
 		}
-		answers := initCommand{Platform: "lark", FeishuAppID: "cli_a", FeishuAppSecret: "s", Admin: "ou_a, ou_b", BaseURL: "http://localhost", APIKey: "k", Model: "m"}
-		c := loadSetup(t, t.TempDir(), &setup{initCommand: answers, preset: p})
+		answers := Answers{Platform: "lark", FeishuAppID: "cli_a", FeishuAppSecret: "s", Admin: "ou_a, ou_b", BaseURL: "http://localhost", APIKey: "k", Model: "m"}
+		c := loadSetup(t, t.TempDir(), &wizard{Answers: answers, preset: p})
 		assert.Equal(t, "k", c.LLM.APIKey+c.LLM.Headers["api-key"]+c.LLM.Headers["Api-Key"], p.name)
 		assert.Equal(t, []string{"ou_a", "ou_b"}, c.Feishu.Admins)
 		assert.Equal(t, larkAPIURL, c.Feishu.APIURL)

@@ -1,4 +1,4 @@
-package main
+package setup
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ const (
 	workspaceOff = "off"
 )
 
-func (s *setup) askFeishuApp(ctx context.Context) error {
+func (s *wizard) askFeishuApp(ctx context.Context) error {
 	if s.FeishuScan && s.FeishuAppID+s.FeishuAppSecret != "" {
 		return errors.New("--feishu-scan creates an app, so it does not go with --feishu-app-id or --feishu-app-secret")
 	} else if s.FeishuScan {
@@ -49,7 +49,7 @@ func (s *setup) askFeishuApp(ctx context.Context) error {
 }
 
 // askWorkspace is optional, so a script that does not mention it gets none.
-func (s *setup) askWorkspace(ctx context.Context) error {
+func (s *wizard) askWorkspace(ctx context.Context) error {
 	if s.section() != "feishu" {
 		return nil
 	}
@@ -60,7 +60,7 @@ func (s *setup) askWorkspace(ctx context.Context) error {
 }
 
 // choose asks for one of some words. The first is the answer if none is given.
-func (s *setup) choose(ctx context.Context, answer *string, q question, choices ...string) error {
+func (s *wizard) choose(ctx context.Context, answer *string, q question, choices ...string) error {
 	listed := strings.Join(choices, ", ")
 	q.text, q.suggested, q.optional = q.text+" ("+listed+")", choices[0], true
 	err := s.ask(ctx, answer, q)
@@ -71,12 +71,12 @@ func (s *setup) choose(ctx context.Context, answer *string, q question, choices 
 	return err
 }
 
-func (s *setup) feishuFeatures() feishuapi.Features {
+func (s *wizard) feishuFeatures() feishuapi.Features {
 	return feishuapi.Features{Workspace: s.FeishuWorkspace, GroupMessages: s.FeishuGroupMessages == "yes"}
 }
 
 // createFeishuApp has the app made on Feishu's own page, with what the chosen features need filled in.
-func (s *setup) createFeishuApp(ctx context.Context) error {
+func (s *wizard) createFeishuApp(ctx context.Context) error {
 	if _, err := s.dotenv.with([]assignment{{"FEISHU_APP_SECRET", "new"}}, s.Force); err != nil { // now, before an app is made in vain
 		return err
 	}
@@ -112,7 +112,7 @@ func (s *setup) createFeishuApp(ctx context.Context) error {
 	return nil
 }
 
-func (s *setup) registration() *registration.Options {
+func (s *wizard) registration() *registration.Options {
 	site := config.Feishu{APIURL: cmp.Or(s.FeishuAPIURL, feishuAPIURL), AccountsURL: s.FeishuAccountsURL}
 	if s.Platform == "lark" {
 		site.APIURL = cmp.Or(s.FeishuAPIURL, larkAPIURL)
@@ -147,14 +147,14 @@ func showQRCode(info *registration.QRCodeInfo) {
 }
 
 // aboutScannedApp completes the message of a run that fails after it has created an app.
-func (s *setup) aboutScannedApp() string {
+func (s *wizard) aboutScannedApp() string {
 	if s.scanned == "" {
 		return ""
 	}
 	return ". The app exists: next time pass --feishu-app-id " + s.scanned + ", and the secret from its Credentials page in the developer console"
 }
 
-func (s *setup) workspaceLines() (lines []string) {
+func (s *wizard) workspaceLines() (lines []string) {
 	if s.section() != "feishu" {
 		return nil
 	}
@@ -164,7 +164,7 @@ func (s *setup) workspaceLines() (lines []string) {
 	return append(lines, "workspace: "+yamlText(cmp.Or(s.FeishuWorkspace, workspaceOff))+"   # documents, tables, calendar and tasks: off, person or bot")
 }
 
-func (s *setup) sayWhatFeishuNeeds() {
+func (s *wizard) sayWhatFeishuNeeds() {
 	if s.scanned == s.FeishuAppID {
 		fmt.Println("If your organisation reviews apps, the bot works once that is done; `skillgate doctor` names the scopes that are still missing.")
 		return

@@ -1,4 +1,4 @@
-package main
+package setup
 
 import (
 	"cmp"
@@ -12,17 +12,17 @@ import (
 const larkAPIURL = "https://open.larksuite.com"
 
 // section is the platform's in the config.
-func (s *setup) section() string {
+func (s *wizard) section() string {
 	if s.Platform == "lark" {
 		return "feishu"
 	}
 	return s.Platform
 }
 
-func (s *setup) keyVariable() string { return cmp.Or(s.preset.variable, "LLM_API_KEY") }
+func (s *wizard) keyVariable() string { return cmp.Or(s.preset.variable, "LLM_API_KEY") }
 
 // secrets returns the variables that configText refers to.
-func (s *setup) secrets() (secrets []assignment) {
+func (s *wizard) secrets() (secrets []assignment) {
 	switch {
 	case s.reached < botStage:
 	case s.section() == "telegram":
@@ -39,7 +39,7 @@ func (s *setup) secrets() (secrets []assignment) {
 	return secrets
 }
 
-func (s *setup) admins() (ids []string) {
+func (s *wizard) admins() (ids []string) {
 	for id := range strings.FieldsFuncSeq(s.Admin, func(r rune) bool { return r == ',' || unicode.IsSpace(r) }) {
 		if !strings.EqualFold(id, noAnswer) {
 			ids = append(ids, yamlText(id))
@@ -49,7 +49,7 @@ func (s *setup) admins() (ids []string) {
 }
 
 // configText writes the parts that have been asked about so far.
-func (s *setup) configText() string {
+func (s *wizard) configText() string {
 	zone := "UTC"
 	if s.reached >= zoneStage {
 		zone = cmp.Or(s.Timezone, zone)
@@ -70,7 +70,7 @@ func (s *setup) configText() string {
 	return text + "\n# agent:\n#   instructions: Be brief.   # your persona and rules\n"
 }
 
-func (s *setup) modelLines() []string {
+func (s *wizard) modelLines() []string {
 	lines := []string{"base_url: " + yamlText(s.BaseURL)}
 	if key := "${" + s.keyVariable() + "}"; s.preset.name == azure {
 		lines = append(lines, "headers:", "  api-key: "+key)
@@ -80,7 +80,7 @@ func (s *setup) modelLines() []string {
 	return append(append(lines, "model: "+yamlText(s.Model)), s.preset.settings...)
 }
 
-func (s *setup) botLines() []string {
+func (s *wizard) botLines() []string {
 	lines, address := []string{"token: ${TELEGRAM_BOT_TOKEN}"}, s.TelegramAPIURL
 	if s.section() == "feishu" {
 		lines, address = []string{"app_id: " + yamlText(s.FeishuAppID), "app_secret: ${FEISHU_APP_SECRET}"}, s.FeishuAPIURL
