@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strings"
 
 	"skillgate/app"
@@ -34,28 +34,7 @@ func (c skillInstallCommand) Run(ctx context.Context, path configFlag) error {
 	if err != nil {
 		return err
 	}
-	folder := install.Folder(settings.Skills.Dir)
-	plan, err := folder.Fetch(ctx, install.Source{Location: c.Source, Ref: c.Ref}, c.Only)
-	if err != nil {
-		return err
-	}
-	defer plan.Discard()
-	for _, skill := range plan.Skills {
-		if _, taken := catalog.Find(skill.ID); taken || folder.Has(skill.ID) {
-			return fmt.Errorf("there already is a skill %q: use `skillgate skill update` or `remove`, or choose others with --only", skill.ID)
-		}
-	}
-	printPlan(plan)
-	if !c.Yes && !confirm(ctx, fmt.Sprintf("Install %d skill(s)?", len(plan.Skills))) {
-		return errors.New("nothing was installed: answer y, or pass --yes")
-	}
-	if err := plan.Install(); err != nil {
-		return err
-	}
-	for _, skill := range plan.Skills {
-		fmt.Println("Installed", skill.ID)
-	}
-	return nil
+	return installer(ctx, settings, c.Yes).Install(ctx, install.Source{Location: c.Source, Ref: c.Ref}, c.Only, catalog)
 }
 
 type skillUpdateCommand struct {
@@ -69,48 +48,7 @@ func (c skillUpdateCommand) Run(ctx context.Context, path configFlag) error {
 	if err != nil {
 		return err
 	}
-	if len(c.Names) == 0 {
-		c.Names = install.Folder(settings.Skills.Dir).Installed()
-	}
-	if len(c.Names) == 0 {
-		fmt.Println("No skill came from `skillgate skill install`.")
-	}
-	var failures []error
-	for _, id := range c.Names {
-		failures = append(failures, c.update(ctx, settings, id))
-	}
-	return errors.Join(failures...)
-}
-
-func (c skillUpdateCommand) update(ctx context.Context, settings *config.Config, id string) error {
-	folder := install.Folder(settings.Skills.Dir)
-	record, err := folder.Record(id)
-	if err != nil {
-		return err
-	}
-	plan, err := folder.FetchAgain(ctx, id, record)
-	if err != nil {
-		return err
-	}
-	defer plan.Discard()
-	changed := !folder.Untouched(id)
-	if plan.Skills[0].Record.Digest == record.Digest && (!changed || !c.Force) {
-		fmt.Println(id, "is up to date")
-		return nil
-	}
-	printPlan(plan)
-	if changed && !c.Force {
-		if c.Yes || !confirm(ctx, id+" has local changes. Overwrite them?") {
-			return fmt.Errorf("%s was not updated, as it has local changes: pass --force to overwrite them", id)
-		}
-	} else if !c.Yes && !confirm(ctx, "Update "+id+"?") {
-		return fmt.Errorf("%s was not updated: answer y, or pass --yes", id)
-	}
-	if err := plan.Replace(); err != nil {
-		return err
-	}
-	fmt.Println("Updated", id)
-	return nil
+	return installer(ctx, settings, c.Yes).Update(ctx, c.Names, c.Force)
 }
 
 type skillRemoveCommand struct {
@@ -120,20 +58,19 @@ type skillRemoveCommand struct {
 
 func (c skillRemoveCommand) Run(ctx context.Context, path configFlag) error {
 	return path.withStore(ctx, func(o ops.Operator) error {
-		folder := install.Folder(o.Config.Skills.Dir)
-		if !folder.HasSkill(c.Name) {
-			return fmt.Errorf("the skills folder has no folder %q with a SKILL.md: see `skillgate skill list`", c.Name)
-		}
-		if !c.Yes && !folder.Untouched(c.Name) && !confirm(ctx, c.Name+" holds work that cannot be installed again. Delete it?") {
-			return errors.New("nothing was removed: answer y, or pass --yes")
-		}
-		if err := folder.Remove(c.Name); err != nil {
+		if err := installer(ctx, o.Config, c.Yes).Remove(c.Name); err != nil {
 			return err
 		}
-		fmt.Println("Removed", c.Name)
 		// Or another skill that later takes the id would be active at once.
 		return o.Store.ForgetSkill(ctx, c.Name)
 	})
+}
+
+func installer(ctx context.Context, settings *config.Config, yes bool) install.Installer {
+	return install.Installer{
+		Folder: install.Folder(settings.Skills.Dir), Yes: yes, Out: os.Stdout, Show: printPlan,
+		Confirm: func(question string) bool { return confirm(ctx, question) },
+	}
 }
 
 func printPlan(plan *install.Plan) {
