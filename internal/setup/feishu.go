@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/larksuite/oapi-sdk-go/v3/scene/registration"
 	"github.com/skip2/go-qrcode"
 	"golang.org/x/term"
 
@@ -89,53 +88,36 @@ func (s *wizard) createFeishuApp(ctx context.Context) error {
 	}, "no", "yes"); err != nil {
 		return err
 	}
-	app, err := registration.RegisterApp(ctx, s.registration())
+	app, err := feishuapi.RegisterApp(ctx, s.registration())
 	if ctx.Err() != nil {
 		return errCancelled
-	} else if _, declined := errors.AsType[*registration.AccessDeniedError](err); declined {
-		return errors.New("creating the app was declined")
-	} else if _, expired := errors.AsType[*registration.ExpiredError](err); expired {
-		return errors.New("the code expired before it was scanned")
 	} else if err != nil {
-		return fmt.Errorf("the app could not be created (docs/feishu.md has the manual way): %w", err)
+		return err
 	}
-	s.FeishuAppID, s.FeishuAppSecret, s.scanned = app.ClientID, app.ClientSecret, app.ClientID
-	fmt.Printf("Created the app %s.\n", app.ClientID)
-	scanner := feishuapi.Value(app.UserInfo)
-	if scanner.TenantBrand == "lark" {
+	s.FeishuAppID, s.FeishuAppSecret, s.scanned = app.ID, app.Secret, app.ID
+	fmt.Printf("Created the app %s.\n", app.ID)
+	if app.OnLark {
 		s.Platform = "lark"
 	}
-	if scanner.OpenID != "" && s.Admin == "" {
-		s.Admin = scanner.OpenID
+	if app.Creator != "" && s.Admin == "" {
+		s.Admin = app.Creator
 		fmt.Printf("You, %s, will be its admin.\n", s.Admin)
 	}
 	return nil
 }
 
-func (s *wizard) registration() *registration.Options {
+func (s *wizard) registration() feishuapi.Registration {
 	site := config.Feishu{APIURL: cmp.Or(s.FeishuAPIURL, feishuAPIURL), AccountsURL: s.FeishuAccountsURL}
 	if s.Platform == "lark" {
 		site.APIURL = cmp.Or(s.FeishuAPIURL, larkAPIURL)
 	}
-	tenant, user := feishuapi.ScopeNames(s.feishuFeatures())
-	options := &registration.Options{
-		Source: "skillgate", Domain: site.SignInURL(), LarkDomain: site.SignInURL(), CreateOnly: true, OnQRCode: showQRCode,
-		AppPreset: &registration.AppPreset{Name: "Skillgate"},
-		Addons: &registration.AppAddons{
-			Preset:    new(false), // Feishu's own template has scopes that no feature needs
-			Scopes:    registration.AppAddonsScopes{Tenant: tenant, User: user},
-			Events:    registration.AppAddonsEvents{Items: registration.AppAddonsEventItems{Tenant: feishuapi.Events()}},
-			Callbacks: registration.AppAddonsCallbacks{Items: feishuapi.Callbacks()},
-		},
+	return feishuapi.Registration{
+		SignInURL: site.SignInURL(), MayMoveToLark: s.FeishuAPIURL+s.FeishuAccountsURL == "", Features: s.feishuFeatures(), ShowCode: showQRCode,
 	}
-	if s.FeishuAPIURL+s.FeishuAccountsURL == "" {
-		options.LarkDomain = "" // the SDK's, for someone who turns out to be on Lark
-	}
-	return options
 }
 
-func showQRCode(info *registration.QRCodeInfo) {
-	if code, err := qrcode.New(info.URL, qrcode.Low); err == nil {
+func showQRCode(link string, seconds int) {
+	if code, err := qrcode.New(link, qrcode.Low); err == nil {
 		for line := range strings.Lines(code.ToSmallString(false)) {
 			if term.IsTerminal(int(os.Stdout.Fd())) { // white on black, whatever the terminal's colours
 				line = "\x1b[97;40m" + strings.TrimSuffix(line, "\n") + "\x1b[0m\n"
@@ -143,7 +125,7 @@ func showQRCode(info *registration.QRCodeInfo) {
 			fmt.Print(line)
 		}
 	}
-	fmt.Printf("Scan the code with Feishu or Lark within %d minutes. If it does not fit the window, open this link:\n\n%s\n\n", max(info.ExpireIn/60, 1), info.URL)
+	fmt.Printf("Scan the code with Feishu or Lark within %d minutes. If it does not fit the window, open this link:\n\n%s\n\n", max(seconds/60, 1), link)
 }
 
 // aboutScannedApp completes the message of a run that fails after it has created an app.
