@@ -8,14 +8,19 @@ import (
 	"hash/crc32"
 	"image"
 	"image/color"
+	"image/draw"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"testing"
 
-	"github.com/disintegration/imaging"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
 
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
@@ -35,10 +40,22 @@ func rootWith(t testing.TB, content []byte) *sandbox.Root {
 	return root
 }
 
-func encoded(t testing.TB, picture image.Image, format imaging.Format) []byte {
+func encoded(t testing.TB, picture image.Image, format string) []byte {
 	var content bytes.Buffer
-	require.NoError(t, imaging.Encode(&content, picture, format))
+	require.NoError(t, map[string]func() error{
+		"jpeg": func() error { return jpeg.Encode(&content, picture, &jpeg.Options{Quality: 95}) },
+		"png":  func() error { return png.Encode(&content, picture) },
+		"gif":  func() error { return gif.Encode(&content, picture, nil) },
+		"bmp":  func() error { return bmp.Encode(&content, picture) },
+		"tiff": func() error { return tiff.Encode(&content, picture, nil) },
+	}[format]())
 	return content.Bytes()
+}
+
+func plain(width, height int, fill color.Color) *image.NRGBA {
+	picture := image.NewNRGBA(image.Rect(0, 0, width, height))
+	draw.Draw(picture, picture.Rect, image.NewUniform(fill), image.Point{}, draw.Src)
+	return picture
 }
 
 func noise(width, height int) image.Image {
@@ -60,40 +77,45 @@ func TestEveryFormatComesAsASmallJPEGOrPNG(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it scales large pictures")
 	}
-	for format, want := range map[imaging.Format]string{imaging.JPEG: "jpeg", imaging.PNG: "png", imaging.GIF: "png", imaging.BMP: "png", imaging.TIFF: "png"} {
-		content := encoded(t, imaging.New(3200, 40, color.Black), format)
+	for format, want := range map[string]string{"jpeg": "jpeg", "png": "png", "gif": "png", "bmp": "png", "tiff": "png"} {
+		content := encoded(t, plain(3200, 40, color.Black), format)
 		assert.True(t, Is(content[:min(len(content), SniffBytes)]), format)
 		picture, got := load(t, content)
 		assert.Equal(t, want, got)
 		assert.Equal(t, image.Pt(1600, 20), picture.Bounds().Size())
 	}
-	_, format := load(t, encoded(t, noise(1600, 1200), imaging.PNG))
+	_, format := load(t, encoded(t, noise(1600, 1200), "png"))
 	assert.Equal(t, "jpeg", format, "as a PNG it is too large")
-	line, _ := load(t, encoded(t, imaging.New(1, 9000, color.Transparent), imaging.PNG))
+	line, _ := load(t, encoded(t, plain(1, 9000, color.Transparent), "png"))
 	assert.Equal(t, image.Pt(1, 1600), line.Bounds().Size())
 	assert.Equal(t, color.Gray{Y: 255}, color.GrayModel.Convert(line.At(0, 0)), "what is transparent turns white")
 	assert.False(t, Is([]byte("BMW,320i\n")))
 }
 
 func TestAPhotoIsSetUpright(t *testing.T) {
-	photo := encoded(t, imaging.Paste(imaging.New(40, 20, color.White), imaging.New(10, 10, color.Black), image.Point{}), imaging.JPEG)
+	marked := plain(40, 20, color.White)
+	draw.Draw(marked, image.Rect(0, 0, 10, 10), image.Black, image.Point{}, draw.Src)
+	photo := encoded(t, marked, "jpeg")
+	// Where Exif says that the first stored pixel belongs.
+	marks := []image.Point{{2, 2}, {2, 2}, {37, 2}, {37, 17}, {2, 17}, {2, 2}, {17, 2}, {17, 37}, {2, 37}}
 	for value := range byte(9) {
 		exif := []byte("\xff\xe1\x00\x22Exif\x00\x00MM\x00*\x00\x00\x00\x08\x00\x01\x01\x12\x00\x03\x00\x00\x00\x01\x00" + string(value) + "\x00\x00\x00\x00\x00\x00")
 		tagged := slices.Concat(photo[:2], exif, photo[2:])
-		want, err := imaging.Decode(bytes.NewReader(tagged), imaging.AutoOrientation(true))
-		require.NoError(t, err)
 		got, _ := load(t, tagged)
-		require.Equal(t, want.Bounds(), got.Bounds(), value)
-		size := got.Bounds().Size()
-		for _, corner := range []image.Point{{2, 2}, {size.X - 2, 2}, {2, size.Y - 2}} {
-			gray := func(of image.Image) uint8 { return color.GrayModel.Convert(of.At(corner.X, corner.Y)).(color.Gray).Y }
-			assert.InDelta(t, gray(want), gray(got), 30, value)
+		size := image.Pt(40, 20)
+		if value >= 5 {
+			size = image.Pt(20, 40)
+		}
+		require.Equal(t, size, got.Bounds().Size(), value)
+		for _, corner := range []image.Point{{2, 2}, {size.X - 3, 2}, {2, size.Y - 3}, {size.X - 3, size.Y - 3}} {
+			dark := color.GrayModel.Convert(got.At(corner.X, corner.Y)).(color.Gray).Y < 128
+			assert.Equal(t, corner == marks[value], dark, "orientation %d at %v", value, corner)
 		}
 	}
 }
 
 func TestAPictureIsScaledOnceUntilItChanges(t *testing.T) {
-	root := rootWith(t, encoded(t, noise(2000, 10), imaging.PNG))
+	root := rootWith(t, encoded(t, noise(2000, 10), "png"))
 	shown, err := Show(t.Context(), root, "", "p")
 	require.NoError(t, err)
 	assert.Equal(t, "image/png", shown.MediaType)
@@ -102,7 +124,7 @@ func TestAPictureIsScaledOnceUntilItChanges(t *testing.T) {
 	_, err = Load(noProcess, root, "", "p")
 	require.NoError(t, err)
 
-	small := encoded(t, noise(8, 8), imaging.JPEG)
+	small := encoded(t, noise(8, 8), "jpeg")
 	_, err = root.Write("p", bytes.NewReader(small))
 	require.NoError(t, err)
 	data, err := Load(t.Context(), root, "", "p")
@@ -111,7 +133,7 @@ func TestAPictureIsScaledOnceUntilItChanges(t *testing.T) {
 }
 
 func TestBombsAndDamageAreRefused(t *testing.T) {
-	sound := encoded(t, noise(64, 64), imaging.PNG)
+	sound := encoded(t, noise(64, 64), "png")
 	bomb := slices.Clone(sound)
 	binary.BigEndian.PutUint64(bomb[16:], 50_000<<32|50_000)
 	binary.BigEndian.PutUint32(bomb[29:], crc32.ChecksumIEEE(bomb[12:29]))
@@ -126,7 +148,7 @@ func TestBombsAndDamageAreRefused(t *testing.T) {
 
 func BenchmarkScale(b *testing.B) {
 	for _, height := range []int{400, 4000} {
-		photo := encoded(b, noise(4000, height), imaging.JPEG)
+		photo := encoded(b, noise(4000, height), "jpeg")
 		b.Run(fmt.Sprintf("4000x%d", height), func(b *testing.B) {
 			for b.Loop() {
 				_, err := scale(photo)

@@ -5,13 +5,16 @@ import (
 	"encoding/binary"
 	"fmt"
 	"image"
-	"image/color"
+	_ "image/gif"
 	"image/jpeg"
 	"image/png"
 	"io"
 	"time"
 
-	"github.com/disintegration/imaging" // registers JPEG, PNG, GIF, BMP and TIFF
+	_ "golang.org/x/image/bmp"
+	"golang.org/x/image/draw"
+	"golang.org/x/image/math/f64"
+	_ "golang.org/x/image/tiff"
 	_ "golang.org/x/image/webp"
 
 	"skillgate/internal/confine/child"
@@ -46,54 +49,69 @@ func scale(original []byte) (result, error) {
 	if err != nil {
 		return result{Damaged: true}, nil
 	}
-	var turn func(image.Image) *image.NRGBA
+	var turn rotation
 	if format == "jpeg" {
-		turn = turns[orientation(original)]
+		turn = rotations[orientation(original)]
 	}
-	if (format == "jpeg" || format == "png") && turn == nil && len(original) <= maxBytes && max(size.Width, size.Height) <= maxEdge {
+	if (format == "jpeg" || format == "png") && turn == (rotation{}) && len(original) <= maxBytes && max(size.Width, size.Height) <= maxEdge {
 		return result{Data: original}, nil
 	}
-	small := fit(decoded, maxEdge)
-	if turn != nil {
-		small = turn(small)
-	}
-	data, err := encode(small, format != "jpeg")
+	data, err := encode(fit(decoded, maxEdge, turn), format != "jpeg")
 	return result{Data: data}, err
 }
 
-// fit scales a picture down to an edge, and keeps at least one pixel each way.
-func fit(picture image.Image, edge int) *image.NRGBA {
-	size := picture.Bounds().Size()
-	longest := max(size.X, size.Y, edge)
-	return imaging.Resize(picture, max(size.X*edge/longest, 1), max(size.Y*edge/longest, 1), imaging.Linear)
+// fit draws a picture upright on white, scaled down to an edge but to no less than a pixel each way.
+func fit(picture image.Image, edge int, turn rotation) *image.RGBA {
+	from := picture.Bounds()
+	longest := max(from.Dx(), from.Dy(), edge)
+	width, height := max(from.Dx()*edge/longest, 1), max(from.Dy()*edge/longest, 1)
+	x, y := axis(from.Min.X, from.Dx(), width, turn.flipX), axis(from.Min.Y, from.Dy(), height, turn.flipY)
+	matrix := f64.Aff3{x[0], 0, x[1], 0, y[0], y[1]}
+	if turn.transpose {
+		width, height, matrix = height, width, f64.Aff3{0, y[0], y[1], x[0], 0, x[1]}
+	}
+	small := image.NewRGBA(image.Rect(0, 0, width, height))
+	draw.Draw(small, small.Rect, image.White, image.Point{}, draw.Src)
+	draw.BiLinear.Transform(small, matrix, picture, from, draw.Over, nil) // Scale would need 400 MB more for the largest picture
+	return small
+}
+
+// axis returns the factor and the offset that map length pixels from start onto the first scaled pixels.
+func axis(start, length, scaled int, flip bool) [2]float64 {
+	factor := float64(scaled) / float64(length)
+	if flip {
+		return [2]float64{-factor, factor * float64(start+length)}
+	}
+	return [2]float64{factor, -factor * float64(start)}
 }
 
 // encode stays within maxBytes. A drawing or screenshot is sharper as a PNG, if that fits.
-func encode(picture *image.NRGBA, tryPNG bool) ([]byte, error) {
-	size := picture.Bounds().Size()
-	picture = imaging.Overlay(imaging.New(size.X, size.Y, color.White), picture, image.Point{}, 1)
+func encode(picture *image.RGBA, tryPNG bool) ([]byte, error) {
 	var encoded bytes.Buffer
 	if tryPNG {
 		if err := png.Encode(&encoded, picture); err != nil || encoded.Len() <= maxBytes {
 			return encoded.Bytes(), err
 		}
 	}
-	for edge := maxEdge; ; edge = edge * 3 / 4 {
+	for edge := maxEdge * 3 / 4; ; edge = edge * 3 / 4 {
 		encoded.Reset()
-		if err := jpeg.Encode(&encoded, fit(picture, edge), &jpeg.Options{Quality: 85}); err != nil || encoded.Len() <= maxBytes {
+		if err := jpeg.Encode(&encoded, picture, &jpeg.Options{Quality: 85}); err != nil || encoded.Len() <= maxBytes {
 			return encoded.Bytes(), err
 		}
+		picture = fit(picture, edge, rotation{})
 	}
 }
 
-// turns holds what sets a photo upright, by its Exif orientation.
-var turns = map[uint16]func(image.Image) *image.NRGBA{
-	2: imaging.FlipH, 3: imaging.Rotate180, 4: imaging.FlipV,
-	5: imaging.Transpose, 6: imaging.Rotate270, 7: imaging.Transverse, 8: imaging.Rotate90,
+// rotation sets a photo upright: the flips come first.
+type rotation struct{ flipX, flipY, transpose bool }
+
+// rotations are by Exif orientation.
+var rotations = map[uint16]rotation{
+	2: {flipX: true}, 3: {flipX: true, flipY: true}, 4: {flipY: true}, 5: {transpose: true},
+	6: {flipY: true, transpose: true}, 7: {flipX: true, flipY: true, transpose: true}, 8: {flipX: true, transpose: true},
 }
 
-// orientation returns a JPEG's Exif orientation, or 0. The library can only apply
-// it before scaling, which takes four bytes for each pixel of the original.
+// orientation returns a JPEG's Exif orientation, or 0.
 func orientation(photo []byte) uint16 {
 	const orientationTag, entryBytes, searched = 0x0112, 12, 128 << 10
 	_, tiff, _ := bytes.Cut(photo[:min(len(photo), searched)], []byte("Exif\x00\x00"))

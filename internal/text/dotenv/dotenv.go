@@ -2,18 +2,19 @@
 package dotenv
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
-
-	"github.com/joho/godotenv"
+	"sync"
 )
 
-const (
-	maxQuotedLines = 200
-	// dollar stands in for $, since godotenv would silently drop the $SS of pa$SS.
-	dollar = "\uFDD2"
-)
+// statement matches NAME=value, a comment or a blank line, with its line end. Its groups
+// are the name, and the value in single quotes, in double quotes or in none.
+var statement = sync.OnceValue(func() *regexp.Regexp {
+	const value = `(?:'((?:\\'|[^'])*)'(?:#[^\r\n]*)?|"((?:[^"\\]|\\(?s:.))*)"(?:#[^\r\n]*)?|([^\s'"][^\r\n]*?))`
+	return regexp.MustCompile(`\A[ \t]*(?:(?:export[ \t]+)?([\pL\pN_.-]+)[ \t]*[=:](?:[ \t]*` + value + `)??(?:[ \t]+#[^\r\n]*)?|#[^\r\n]*)?[ \t]*(?:\r\n|\r|\n|\z)`)
+})
 
 // Statement is a line, or several within quotes. A comment or a blank line has no Name.
 type Statement struct {
@@ -32,42 +33,24 @@ func Assign(name, value string) (Statement, bool) {
 	return statement, !strings.ContainsAny(value, "'\r\n") && !strings.HasSuffix(value, `\`)
 }
 
-// Parse hands godotenv one statement at a time, as its own errors have no line and quote the source.
+// Parse splits a file's text. Its error names the line and quotes none of it, as that may hold a secret.
 func Parse(path, text string) (statements []Statement, err error) {
-	lines := regexp.MustCompile(`[^\r\n]*(\r\n|\r|\n)|[^\r\n]+`).FindAllString(text, -1)
-	comment := regexp.MustCompile(`^([^='"]+=[^'"]*?)\s+#.*`) // godotenv reads `A= # note` as a value
-	for at := 0; at < len(lines); {
-		statement, taken := first(lines[at:], comment)
-		if taken == 0 {
-			return nil, fmt.Errorf("%s:%d: write each line as NAME=value, with any quotes closed", path, at+1)
+	lineEnds := strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	escape := regexp.MustCompile(`\\.`)
+	for line := 1; text != ""; {
+		match := statement().FindStringSubmatch(text)
+		if match == nil {
+			return nil, fmt.Errorf("%s:%d: write each line as NAME=value, with any quotes closed", path, line)
 		}
-		statement.Line = at + 1
-		statements, at = append(statements, statement), at+taken
+		literal, quoted, bare := match[2], escape.ReplaceAllStringFunc(match[3], unescape), strings.ReplaceAll(match[4], `\$`, "$")
+		value := strings.ReplaceAll(literal+quoted+bare, "\r\n", "\n")
+		statements = append(statements, Statement{Name: match[1], Value: value, Literal: literal != "", Text: match[0], Line: line})
+		line += strings.Count(lineEnds.Replace(match[0]), "\n")
+		text = text[len(match[0]):]
 	}
 	return statements, nil
 }
 
-// first reads the statement that lines start with, and counts its lines: none if it is faulty.
-func first(lines []string, comment *regexp.Regexp) (s Statement, taken int) {
-	hide := strings.NewReplacer(`\$`, `\$`, "$", dollar)
-	for taken = 1; taken <= min(len(lines), maxQuotedLines); taken++ {
-		s.Text = strings.Join(lines[:taken], "")
-		values, err := godotenv.Unmarshal(hide.Replace(comment.ReplaceAllString(s.Text, "$1")) + "\n")
-		if err != nil && strings.HasPrefix(err.Error(), "unterminated") {
-			continue
-		}
-		if err != nil || len(values) > 1 {
-			break
-		}
-		for name, value := range values {
-			if name == "" || strings.ContainsAny(name, " \t\r") {
-				return s, 0
-			}
-			_, written, _ := strings.Cut(lines[0], "=")
-			s.Name, s.Value = name, strings.ReplaceAll(value, dollar, "$")
-			s.Literal = strings.HasPrefix(strings.TrimSpace(written), "'")
-		}
-		return s, taken
-	}
-	return s, 0
+func unescape(escape string) string {
+	return cmp.Or(map[string]string{`\n`: "\n", `\r`: "\r"}[escape], escape[1:])
 }
