@@ -35,7 +35,8 @@ const (
 	GrantPinned    GrantReason = "pinned"    // the schedule or hook that began the turn brought the skill
 )
 
-const leftOutOfRequest = "some tools were left out of the request, as they did not fit or the provider refused them"
+// LeftOutOfRequest is recorded for an active skill whose tools were not all sent.
+const LeftOutOfRequest = "some tools were left out of the request, as they did not fit or the provider refused them"
 
 // step describes the call that has just been answered.
 func (r *run) step(offer Offer, took time.Duration) *Step {
@@ -76,7 +77,7 @@ func grantsOf(offer Offer, sent []ToolSpec) (grants []Grant) {
 			return !slices.ContainsFunc(sent, func(tool ToolSpec) bool { return tool.Name == name })
 		})
 		if len(grant.Tools) < offered {
-			grant.Withheld = leftOutOfRequest
+			grant.Withheld = LeftOutOfRequest
 		}
 		grants = append(grants, grant)
 	}

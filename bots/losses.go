@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"path"
+	"slices"
 
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
@@ -38,7 +40,14 @@ var (
 	lostFileGone = phrase.Phrase{En: "it is no longer there", Zh: "文件已不存在"}
 	lostCrashing = phrase.Phrase{En: "the bot crashed each time that it tried", Zh: "每次发送时机器人都异常退出"}
 	lostChatGone = phrase.Phrase{En: "the chat could not be reached", Zh: "无法联系该聊天"}
+
+	lostUnconfirmed = phrase.Phrase{En: "the platform did not confirm it, so it may have arrived after all", Zh: "平台未确认，也可能已经送达"}
 )
+
+// LossReasons lists what the store may say of a lost message, for phrase.Translate.
+func LossReasons() []phrase.Phrase {
+	return slices.AppendSeq([]phrase.Phrase{lostRefused, lostFailing, lostFileGone, lostCrashing, lostChatGone, lostUnconfirmed}, maps.Values(refusalReasons))
+}
 
 // lossReason says in plain words why a part was given up. An error's own text is for the log only.
 func lossReason(err error, language string) string {
@@ -78,7 +87,7 @@ func (s *sender) reportLoss(d *store.Delivery, err error) []store.Outgoing {
 	case d.NoticeDepth == 1:
 		notice.Markdown, notice.To.Message = bareLoss.In(language), ""
 	case errors.Is(err, ErrUnconfirmed):
-		notice.Markdown, d.Loss = unconfirmed.In(language), "the platform did not confirm it, so it may have arrived after all"
+		notice.Markdown, d.Loss = unconfirmed.In(language), lostUnconfirmed.En
 	case d.File != "":
 		notice.Markdown = fileLost.In(language, phrase.Literal(path.Base(d.File)), reason)
 	default:

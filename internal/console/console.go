@@ -31,7 +31,7 @@ const (
 	maxFormBytes = 16 << 10
 )
 
-//go:embed static templates zh.json
+//go:embed static templates
 var embedded embed.FS
 
 // Console is an http.Handler. Who is signed in is kept in the store, so any node can serve any request.

@@ -16,9 +16,7 @@ import (
 
 func TestEverySentenceHasItsChineseWithTheSameBlanks(t *testing.T) {
 	var chinese map[string]string
-	translations, err := embedded.ReadFile("zh.json")
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(translations, &chinese))
+	require.NoError(t, json.Unmarshal(chineseJSON, &chinese))
 
 	used, sentence := map[string]bool{}, regexp.MustCompile(`(?:\b(?:t|prose) |\.t\(|translate\()"([^"]*)"`)
 	for _, pattern := range []string{"*.go", "templates/*.html"} {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"skillgate/agent"
+	"skillgate/internal/text/phrase"
 )
 
 // DropWaiting gives up the unsent messages of a session's turns, and returns them:
@@ -15,7 +16,7 @@ func (s *Store) DropWaiting(ctx context.Context, session agent.SessionID, speake
 // DropDelivery gives up a message that waits, or takes one that failed off the
 // operator's list. It reports whether there was such a message.
 func (s *Store) DropDelivery(ctx context.Context, id int64) (bool, error) {
-	dropped, err := s.drop(ctx, "the operator dropped it", `id = $3 AND (done_at = 0 OR failed)`, id)
+	dropped, err := s.drop(ctx, LossDropped.En, `id = $3 AND (done_at = 0 OR failed)`, id)
 	return len(dropped) > 0, err
 }
 
@@ -50,3 +51,6 @@ func (turn *Turn) TakeLosses(ctx context.Context) ([]Delivery, error) {
 		return t.Exec(`UPDATE outbox SET loss_turn_id = $2 WHERE `+untold+` AND id <= $3`, turn.Session, turn.ID, lost[len(lost)-1].ID)
 	})
 }
+
+// LossDropped is the reason of a message that `outbox drop` gave up.
+var LossDropped = phrase.Phrase{En: "the operator dropped it", Zh: "已被运维人员丢弃"}

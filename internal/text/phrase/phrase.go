@@ -25,6 +25,22 @@ func (p Phrase) In(language string, args ...any) string {
 	return fmt.Sprintf(p.En, args...)
 }
 
+// Translate returns a text that one of the phrases made in English, in another language.
+// It knows phrases with one %s at most, and returns any other text as it is.
+func Translate(english, language string, phrases []Phrase) string {
+	for _, p := range phrases {
+		before, after, hasBlank := strings.Cut(p.En, "%s")
+		rest, starts := strings.CutPrefix(english, before)
+		switch filled, ends := strings.CutSuffix(rest, after); {
+		case !hasBlank && english == p.En:
+			return p.In(language)
+		case hasBlank && starts && ends && filled != "":
+			return p.In(language, filled)
+		}
+	}
+	return english
+}
+
 // Code shows someone else's short text literally, on one line.
 func Code(text string) string {
 	text = cmp.Or(plaintext.OneLine(text), " ") // two bare backticks would pair up with the next span

@@ -44,3 +44,11 @@ func TestSomeoneElsesTextStaysText(t *testing.T) {
 		require.Equal(t, "<pre><code>"+strings.TrimSuffix(text, "\n")+"\n</code></pre>\n<p>end</p>", render(phrase.Block(text)+"\nend"))
 	}
 }
+
+func TestStoredEnglishIsTranslatedOnlyByAWholePhrase(t *testing.T) {
+	phrases := []Phrase{{En: "open", Zh: "开放"}, {En: "ask %s first", Zh: "先问 %s"}}
+	for english, want := range map[string]string{"open": "开放", "ask 100% first": "先问 100%", "opened": "opened", "ask  first": "ask  first"} {
+		assert.Equal(t, want, Translate(english, "zh", phrases))
+		assert.Equal(t, english, Translate(english, "en", phrases))
+	}
+}
