@@ -11,6 +11,7 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -171,7 +172,7 @@ func (c card) calls() (markdown string, file []byte) {
 		return strings.Join(paragraphs, "\n\n"), nil
 	}
 	all := c.allArguments()
-	beginning := phrase.Block(fmt.Sprintf("%.*s…", argumentsPreviewRunes, all))
+	beginning := phrase.Block(plaintext.Clip(all, argumentsPreviewRunes))
 	return strings.Join(append(distinct(effects), beginning, argumentsInFile.In(c.speaker.Language, len(all))), "\n\n"), []byte(all)
 }
 

@@ -100,7 +100,7 @@ func cutText(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	return fmt.Sprintf("%s\n[cut: %d more bytes]", strings.ToValidUTF8(text[:limit], ""), len(text)-limit)
+	return fmt.Sprintf("%s\n[cut: %d more bytes]", plaintext.CutBytes(text, limit), len(text)-limit)
 }
 
 // relayed is the message that shows an event's text as it is, and mentions nobody.
@@ -108,7 +108,7 @@ func relayed(event Event) (post store.Outgoing) {
 	text := event.Text
 	if len(text) > maxRelayBytes {
 		post.File, post.Content = "event.txt", []byte(text)
-		text = fmt.Sprintf("%.*s…", longAnswerRunes, text)
+		text = plaintext.Clip(text, longAnswerRunes)
 	}
 	text = withoutMentions(text)
 	if post.Markdown = phrase.Lines(text); event.IsJSON {

@@ -63,7 +63,7 @@ func (p *platform) overhear(ctx context.Context, in Received) error {
 	message := incoming(in)
 	talk := store.Talk{
 		Key: message.Key, Session: in.Session, SaidAt: message.ReceivedAt,
-		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: fmt.Sprintf("%.*s", maxKeptRunes, message.Text), Attachments: message.Attachments,
+		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: plaintext.Cut(message.Text, maxKeptRunes), Attachments: message.Attachments,
 	}
 	if !in.RepeatsBot || !in.Forwarded {
 		if err := (links.Book{Store: p.store, Session: in.Session}).AddLinked(ctx, links.In(talk.Text)); err != nil {

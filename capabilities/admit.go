@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -176,6 +177,6 @@ func recoverInto(err *error, culprit string) {
 
 // clip makes a name that a model chose fit to be stored and shown.
 func clip(name string) string {
-	name = strings.ToValidUTF8(name[:min(len(name), maxAuditSubject)], "")
+	name = plaintext.CutBytes(name, maxAuditSubject)
 	return cmp.Or(strings.Map(func(r rune) rune { return max(r, ' ') }, name), `""`)
 }

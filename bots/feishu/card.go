@@ -2,13 +2,13 @@ package feishu
 
 import (
 	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 
 	"skillgate/bots"
 	"skillgate/internal/format/markdown"
 	"skillgate/internal/text/plainjson"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -139,7 +139,7 @@ func (p part) card(streaming bool) string {
 	for _, b := range p.buttons {
 		button := component{
 			Tag:       "button",
-			Text:      &component{Tag: "plain_text", Content: fmt.Sprintf("%.*s", maxLabelRunes, b.Label)},
+			Text:      &component{Tag: "plain_text", Content: plaintext.Cut(b.Label, maxLabelRunes)},
 			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private || isUser(p.to.Chat), p.shownIn.Card, p.shownIn.Created}}},
 		}
 		row.Columns = append(row.Columns, component{Tag: "column", Width: "auto", Elements: []component{button}})

@@ -17,6 +17,7 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -224,7 +225,7 @@ func (p pending) failed(err error) string {
 	return signInFailed.In(p.Asker.Language, phrase.Code(p.service.Name), cause(err), phrase.Code("/connect "+p.service.Name))
 }
 
-func cause(err error) string { return phrase.Code(fmt.Sprintf("%.*s", maxCauseRunes, err.Error())) }
+func cause(err error) string { return phrase.Code(plaintext.Cut(err.Error(), maxCauseRunes)) }
 
 func pick(condition bool, yes, no phrase.Phrase) phrase.Phrase {
 	if condition {

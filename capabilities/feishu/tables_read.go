@@ -5,12 +5,12 @@ import (
 	"context"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
 
 	"skillgate/internal/confine/toolfile"
+	"skillgate/internal/text/plaintext"
 )
 
 type tableReadArgs struct {
@@ -68,7 +68,7 @@ func holding(rows iter.Seq2[row, error], text string) iter.Seq2[row, error] {
 
 func (r row) shortened() row {
 	for i, value := range r.Values {
-		if start := fmt.Sprintf("%.*s", maxCellShown, value); start != value {
+		if start := plaintext.Cut(value, maxCellShown); start != value {
 			r.Values[i] = start + "… [cut: save the table to read it whole]"
 		}
 	}

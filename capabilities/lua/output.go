@@ -32,11 +32,11 @@ func (o *output) Write(p []byte) (int, error) {
 func (o *output) String() string {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return shorten(string(o.kept), maxOutputBytes)
+	return keepEnds(string(o.kept), maxOutputBytes)
 }
 
-// shorten keeps limit bytes from the start and the end of a text, as valid UTF-8.
-func shorten(text string, limit int) string {
+// keepEnds keeps limit bytes from the start and the end of a text, as valid UTF-8.
+func keepEnds(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit/2] + truncationNote + text[len(text)-limit/2:]
 	}

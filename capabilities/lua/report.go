@@ -28,7 +28,7 @@ func report(job store.Job) string {
 	}
 	text := sentence.In(job.Language, phrase.Code(job.Name), phrase.Code(job.ID))
 	if details := job.Output + job.Error; strings.TrimSpace(details) != "" {
-		text += "\n\n" + phrase.Block(shorten(details, maxReportedBytes))
+		text += "\n\n" + phrase.Block(keepEnds(details, maxReportedBytes))
 	}
 	return text
 }

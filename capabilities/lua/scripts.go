@@ -121,7 +121,7 @@ func fitOutput(printed string, caller agent.Caller) string {
 	if caller.ResultBytes == 0 {
 		return printed
 	}
-	return shorten(printed, caller.ResultBytes/2)
+	return keepEnds(printed, caller.ResultBytes/2)
 }
 
 // prepare reads the script, so that later changes to its file do not affect the run.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"skillgate/capabilities/accounts"
+	"skillgate/internal/text/plaintext"
 )
 
 // OAuth says how a server's accounts are connected.
@@ -208,5 +209,5 @@ func (f codeFlow) hide(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return fmt.Errorf("the token endpoint answered %d %.40s", refusal.Response.StatusCode, refusal.ErrorCode)
 	}
-	return errors.New(shorten(f.server.hideSecrets(err.Error()), maxError))
+	return errors.New(plaintext.Clip(f.server.hideSecrets(err.Error()), maxError))
 }

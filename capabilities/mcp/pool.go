@@ -11,7 +11,6 @@ import (
 	"reflect"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"skillgate/capabilities"
 	"skillgate/capabilities/accounts"
@@ -124,19 +123,11 @@ func (s *source) group() capabilities.Group {
 		Name: name,
 		Skill: capabilities.Skill{
 			ID:       name,
-			Summary:  shorten(description, maxSummary),
+			Summary:  plaintext.Clip(description, maxSummary-1),
 			Document: fmt.Sprintf(document, s.names.prefix, description),
 		},
 		Source:             s,
 		AdminsOnly:         true,
 		UsesPersonsAccount: s.server.needsAccount() && !s.server.OAuth.Shared,
 	}
-}
-
-// shorten cuts text to at most limit characters, and marks a cut.
-func shorten(text string, limit int) string {
-	if utf8.RuneCountInString(text) <= limit {
-		return text
-	}
-	return plaintext.Clip(text, limit-1)
 }

@@ -11,6 +11,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const maxShownPrompt = 300 // characters, so that a full list fits in a result
@@ -41,12 +42,9 @@ type listing struct {
 
 func describe(schedule store.Schedule) entry {
 	e := entry{
-		scheduleID: scheduleID{schedule.ID}, Prompt: fmt.Sprintf("%.*s", maxShownPrompt, schedule.Prompt),
+		scheduleID: scheduleID{schedule.ID}, Prompt: plaintext.Clip(schedule.Prompt, maxShownPrompt),
 		Cron: schedule.Cron, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
 		Creator: cmp.Or(schedule.Creator.Name, schedule.Creator.ID), Note: cronNote(schedule.Cron),
-	}
-	if e.Prompt != schedule.Prompt {
-		e.Prompt += "…"
 	}
 	if schedule.Every > 0 {
 		e.Every = schedule.Every.String()

@@ -7,6 +7,7 @@ import (
 
 	"skillgate/internal/confine/toolfile"
 	"skillgate/internal/format/document"
+	"skillgate/internal/text/plaintext"
 )
 
 // part is a stretch of a page's text. Offsets count characters.
@@ -28,7 +29,7 @@ func (p page) part(offset, limit int) (part, error) {
 	if offset > length {
 		return part{}, fmt.Errorf("offset is past the end: the text has %d characters", length)
 	}
-	result := part{Title: fmt.Sprintf("%.*s", maxTitle, p.Title), Length: length, NextOffset: length, Source: outsiders, Info: p.Info, Set: p.files}
+	result := part{Title: plaintext.Cut(p.Title, maxTitle), Length: length, NextOffset: length, Source: outsiders, Info: p.Info, Set: p.files}
 	if len(p.URL) < limit/4 {
 		result.URL = p.URL
 	}

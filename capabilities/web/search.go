@@ -4,7 +4,6 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"fmt"
 
 	"skillgate/agent"
 	"skillgate/capabilities"
@@ -55,8 +54,8 @@ func fitResults(found []websearch.Result, limit int) searchResult {
 	}
 	result, room := searchResult{Source: outsiders, Results: []websearch.Result{}}, limit-searchEnvelopeBytes
 	for _, r := range found {
-		r.Title = fmt.Sprintf("%.*s", maxTitle, r.Title)
-		r.Snippet = fmt.Sprintf("%.*s", maxSnippet, plaintext.OneLine(r.Snippet))
+		r.Title = plaintext.Cut(r.Title, maxTitle)
+		r.Snippet = plaintext.Cut(plaintext.OneLine(r.Snippet), maxSnippet)
 		encoded, _ := json.Marshal(r) // strings always encode
 		if len(encoded) >= room {
 			result.Note = "some results were left out for want of room"

@@ -62,7 +62,7 @@ func (l *language) clipped(text string) string {
 	if text = hideSecrets(text); len(text) <= maxShownBytes {
 		return text
 	}
-	return strings.ToValidUTF8(text[:maxShownBytes], "") + "\n" + l.translate("… %s more, which the chat's export has.", size(int64(len(text)-maxShownBytes)))
+	return plaintext.CutBytes(text, maxShownBytes) + "\n" + l.translate("… %s more, which the chat's export has.", size(int64(len(text)-maxShownBytes)))
 }
 
 // preview is the start of a text, on one line.

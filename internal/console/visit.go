@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -17,6 +16,7 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -117,7 +117,7 @@ func (v *visit) setCookie(name, value string, life time.Duration) {
 func (v *visit) query(name string) string { return strings.TrimSpace(v.r.URL.Query().Get(name)) }
 
 // typed is what was typed into a search field, up to a length that no real search has.
-func (v *visit) typed(name string) string { return fmt.Sprintf("%.*s", maxQueryRunes, v.query(name)) }
+func (v *visit) typed(name string) string { return plaintext.Cut(v.query(name), maxQueryRunes) }
 
 // number reads an id or an offset. Anything else is 0, the start of a list.
 func number(text string) int64 {

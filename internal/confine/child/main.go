@@ -10,6 +10,8 @@ import (
 	"runtime/metrics"
 	"syscall"
 	"time"
+
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -66,7 +68,7 @@ func (j Job[Request, Result]) Serve() {
 		result, err = j.Do(request, parent)
 	}
 	if err != nil {
-		parent.send(message{Kind: kindFailure, Failure: fmt.Sprintf("%.*s", maxFailureLength, err)})
+		parent.send(message{Kind: kindFailure, Failure: plaintext.Cut(err.Error(), maxFailureLength)})
 	} else {
 		parent.send(message{Kind: kindResult}, result)
 	}

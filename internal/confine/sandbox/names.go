@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"skillgate/agent"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -59,5 +60,5 @@ func SafeName(untrusted string) string {
 	if stem == "" {
 		stem = "file"
 	}
-	return strings.ToValidUTF8(stem[:min(len(stem), maxStemBytes)], "") + ext
+	return plaintext.CutBytes(stem, maxStemBytes) + ext
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"skillgate/internal/format/table"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -97,7 +98,7 @@ func (d *Description) addContent(t *table.Table) {
 	for _, row := range t.Rows[:min(len(t.Rows), sampleRows)] {
 		sample := make([]any, len(row.Values))
 		for i, value := range row.Values {
-			value.Text = fmt.Sprintf("%.*s", maxSampleRunes, value.Text)
+			value.Text = plaintext.Cut(value.Text, maxSampleRunes)
 			sample[i] = sqlValue(value, t.Columns[i].Type)
 		}
 		d.Sample = append(d.Sample, newRow(sample))

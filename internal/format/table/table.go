@@ -138,7 +138,7 @@ func title(above []Row) string {
 			texts = append(texts, v.String())
 		}
 	}
-	return fmt.Sprintf("%.*s", maxTitleRunes, strings.Join(strings.Fields(strings.Join(texts, " ")), " "))
+	return plaintext.Cut(plaintext.OneLine(strings.Join(texts, " ")), maxTitleRunes)
 }
 
 func (t *Table) note(format string, args ...any) {

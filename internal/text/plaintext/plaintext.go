@@ -1,4 +1,4 @@
-// Package plaintext fits text into a line.
+// Package plaintext shortens text. Only agent, which imports no package of ours, has its own way.
 package plaintext
 
 import "strings"
@@ -6,12 +6,25 @@ import "strings"
 // OneLine puts one space in place of each run of white space, and trims the ends.
 func OneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// Clip keeps the first maxRunes characters, and adds an ellipsis if there were more.
-func Clip(text string, maxRunes int) string {
+// Cut keeps the first maxRunes characters.
+func Cut(text string, maxRunes int) string {
 	for offset := range text {
 		if maxRunes--; maxRunes < 0 {
-			return text[:offset] + "…"
+			return text[:offset]
 		}
+	}
+	return text
+}
+
+// CutBytes keeps the characters that fit into maxBytes, and drops bytes that are not UTF-8.
+func CutBytes(text string, maxBytes int) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "")
+}
+
+// Clip is Cut with an ellipsis after a text that was longer.
+func Clip(text string, maxRunes int) string {
+	if start := Cut(text, maxRunes); len(start) < len(text) {
+		return start + "…"
 	}
 	return text
 }
