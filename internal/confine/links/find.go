@@ -30,6 +30,10 @@ var (
 	escapes = strings.NewReplacer(`\/`, "/", `\u0026`, "&", `\n`, " ", "&amp;", "&", `\_`, "_", `\(`, "(", `\)`, ")", `\&`, "&")
 )
 
+// codeEndings end the names of files and frameworks. None is a top-level domain, or in use as a private one.
+var codeEndings = strings.Fields(`js jsx mjs ts tsx vue go rb php cpp hpp css scss html htm json yaml yml toml xml ini txt
+	csv tsv pdf doc docx xls xlsx ppt pptx png jpg jpeg gif svg exe dll jar sql`)
+
 // Mention is an address as it stands in a text, where its end is not always clear.
 type Mention struct {
 	written string
@@ -106,12 +110,15 @@ func (m Mention) Whole() []Address {
 	return slices.Compact([]Address{Parse(m.written), Parse(closed), Parse(trimmed)})
 }
 
-// Certain tells an address that can carry data from a name such as notes.md or os.path.join.
+// Certain tells an address that can carry data from a name such as notes.md, os.path.join or Node.js/React.
 func (m Mention) Certain() bool {
 	whole := m.Whole()
 	a := whole[len(whole)-1]
-	if a.scheme != "" || a.target != "/" {
+	if a.scheme != "" {
 		return true
+	}
+	if a.target != "/" {
+		return a.port != "" || !slices.Contains(codeEndings, a.host[strings.LastIndex(a.host, ".")+1:])
 	}
 	if _, err := netip.ParseAddr(a.host); err == nil {
 		return false

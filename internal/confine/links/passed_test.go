@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/net/publicsuffix"
 )
 
 func TestAToolThatMayRequestItsArgumentsIsPassedLooseAddressesToo(t *testing.T) {
@@ -17,10 +18,21 @@ func TestAToolThatMayRequestItsArgumentsIsPassedLooseAddressesToo(t *testing.T) 
 		"data.other.co.za":             {"data.other.co.za"},
 		"ann@example.org":              nil,
 		"why does https: fail in a.go": nil,
+		"Node.js/React or a.csv/b.csv": nil,
+		"http://Node.js/React":         {"node.js"},
+		"other.sh/data":                {"other.sh"},
+		"wiki.corp/data":               {"wiki.corp"},
 		"src/os.path.join":             nil,
 	} {
 		arguments, err := json.Marshal(map[string]string{"text": value})
 		require.NoError(t, err)
 		assert.Equal(t, hosts, Hosts(Passed(arguments, true)), value)
+	}
+}
+
+func TestNoCodeEndingIsATopLevelDomain(t *testing.T) {
+	for _, ending := range codeEndings {
+		_, registered := publicsuffix.PublicSuffix("name." + ending)
+		assert.False(t, registered, ending)
 	}
 }
