@@ -71,7 +71,10 @@ func (a *App) settings(c *config.Config) (s bots.Settings, err error) {
 	s = bots.Settings{
 		ModelName: c.LLM.Model, Vision: c.LLM.Vision, Language: c.Language,
 		MaxQueue: c.Agent.MaxQueue, ApprovalTimeout: c.Agent.ApprovalTimeout, TurnTimeout: c.Agent.TurnTimeout, Steering: c.Agent.Steering,
-		Rosters: a.rosters(c), Profile: chatProfiles(c),
+		Rosters: a.rosters(c),
+	}
+	if len(c.Profiles) > 0 {
+		s.Profile = chatProfiles(c)
 	}
 	if s.Hooks, err = hookSettings(c, s.Rosters); err != nil {
 		return s, err

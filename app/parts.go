@@ -96,7 +96,8 @@ func (a *App) configure(c *config.Config) (warnings []string, err error) {
 	}
 	warnings, err = a.gate.Configure(capabilities.Options{
 		Groups: groups,
-		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
+		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), Aliases: a.aliases(c),
+		MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
 		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Hooks: hookSkills(c),
 	})
 	return slices.Concat(c.Warnings(), warnings, a.skillWarnings(c)), err

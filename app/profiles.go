@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -10,35 +11,49 @@ import (
 	"skillgate/config"
 )
 
-// byProfile converts each profile once, and returns what finds a session's. One that has none gets the zero profile's.
-func byProfile[T any](c *config.Config, convert func(config.Profile) T) func(agent.SessionID) T {
+// byProfile converts each profile once, and returns what finds a session's by any of its ids. One that has none gets
+// the zero profile's.
+func byProfile[T any](c *config.Config, convert func(config.Profile) T) func(...agent.SessionID) T {
 	converted := []T{convert(config.Profile{})}
 	for _, profile := range c.Profiles {
 		converted = append(converted, convert(profile))
 	}
-	return func(session agent.SessionID) T {
-		return converted[1+slices.IndexFunc(c.Profiles, func(p config.Profile) bool { return p.Covers(string(session)) })]
+	return func(ids ...agent.SessionID) T {
+		return converted[1+slices.IndexFunc(c.Profiles, func(p config.Profile) bool {
+			return slices.ContainsFunc(ids, func(id agent.SessionID) bool { return p.Covers(string(id)) })
+		})]
 	}
 }
 
 // chatProfiles keeps a topic or thread that has no model of its own at its group's, if that has an address of
 // its own. Any member can open a thread on any message, which would otherwise take it to another provider.
-func chatProfiles(c *config.Config) func(agent.SessionID) bots.Profile {
+func chatProfiles(c *config.Config) func(...agent.SessionID) bots.Profile {
 	profileOf := byProfile(c, func(p config.Profile) bots.Profile {
 		return bots.Profile{Instructions: p.Instructions, Model: p.Model, Zone: p.Location(), Listen: p.Listen}
 	})
-	return func(session agent.SessionID) bots.Profile {
-		profile := profileOf(session)
-		if chat, thread := session.Chat(); thread != "" && profile.Model == "" {
-			if model := profileOf(agent.NewSessionID(session.Platform(), chat, "")).Model; c.Models[model].HasOwnAddress() {
-				profile.Model = model
-			}
+	return func(ids ...agent.SessionID) bots.Profile {
+		profile := profileOf(ids...)
+		var groups []agent.SessionID
+		for _, id := range ids {
+			chat, _ := id.Chat()
+			groups = append(groups, agent.NewSessionID(id.Platform(), chat, ""))
+		}
+		if model := profileOf(groups...).Model; profile.Model == "" && c.Models[model].HasOwnAddress() {
+			profile.Model = model
 		}
 		return profile
 	}
 }
 
-func skillScopes(c *config.Config) func(agent.SessionID) skills.Scope {
+// aliases returns what finds all ids of a session, or nil if no profile could ask for them.
+func (a *App) aliases(c *config.Config) func(context.Context, agent.SessionID) ([]agent.SessionID, error) {
+	if len(c.Profiles) == 0 {
+		return nil
+	}
+	return a.store.Aliases
+}
+
+func skillScopes(c *config.Config) func(...agent.SessionID) skills.Scope {
 	return byProfile(c, func(p config.Profile) skills.Scope {
 		scope := skills.Scope{AlwaysActive: p.AlwaysActive}
 		if p.Skills != nil || len(c.Skills.ProfileOnly) > 0 {

@@ -28,9 +28,14 @@ var (
 
 // modelCommand is "/model", or "/model NAME", which is what its buttons say.
 func (p *platform) modelCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+	profile, err := p.profile(ctx, in.settings, in.Session)
+	if err != nil {
+		return store.Outgoing{}, err
+	}
+	usual := cmp.Or(profile.Model, defaultModel)
 	if len(args) == 0 {
 		chosen, err := p.chosenModel(ctx, in.settings, in.Session)
-		return modelList(in, chosen), err
+		return modelList(in, usual, chosen), err
 	}
 	if !in.At.Private && !in.From.Admin {
 		return in.Say(adminsOnly), nil
@@ -42,19 +47,18 @@ func (p *platform) modelCommand(ctx context.Context, in Received, args []string)
 		}
 	}
 	switch named, known := in.settings.Models[name]; {
-	case strings.EqualFold(name, defaultModel), name == in.settings.profile(in.Session).Model:
+	case strings.EqualFold(name, defaultModel), name == usual:
 		name = ""
 	case !known:
 		return in.Say(modelUnknown), nil
 	case !named.openTo(in.From):
 		return in.Say(modelNotYours, phrase.Code(name)), nil
 	}
-	return modelList(in, name), p.store.ChooseModel(ctx, in.Session, store.ModelChoice{Model: name, By: in.From.ID})
+	return modelList(in, usual, name), p.store.ChooseModel(ctx, in.Session, store.ModelChoice{Model: name, By: in.From.ID})
 }
 
 // modelList shows the chat's usual model, its chosen one, and those that the speaker may choose.
-func modelList(in Received, chosen string) store.Outgoing {
-	usual := cmp.Or(in.settings.profile(in.Session).Model, defaultModel)
+func modelList(in Received, usual, chosen string) store.Outgoing {
 	current, names := cmp.Or(chosen, usual), []string{usual}
 	for _, name := range slices.Sorted(maps.Keys(in.settings.Models)) {
 		if name != usual && (name == current || in.settings.Models[name].openTo(in.From)) {

@@ -39,16 +39,17 @@ func (m NamedModel) openTo(person agent.Speaker) bool {
 	return slices.Contains(m.Who, "everyone") || person.Admin && slices.Contains(m.Who, "admins") || slices.Contains(m.Who, person.ID)
 }
 
-func (s *Settings) profile(session agent.SessionID) Profile {
-	if s.Profile == nil {
-		return Profile{}
+func (p *platform) profile(ctx context.Context, settings *Settings, session agent.SessionID) (Profile, error) {
+	if settings.Profile == nil {
+		return Profile{}, nil
 	}
-	return s.Profile(session)
+	ids, err := p.store.Aliases(ctx, session)
+	return settings.Profile(ids...), err
 }
 
 // zone is that of the times that the turn's chat and model are told.
 func (t *turnRun) zone() *time.Location {
-	return cmp.Or(t.settings.profile(t.turn.Session).Zone, t.options.Zone)
+	return cmp.Or(t.settings.zone, t.options.Zone)
 }
 
 // chosenModel returns the named model that /model gave a session, or "". A choice
@@ -64,16 +65,19 @@ func (p *platform) chosenModel(ctx context.Context, settings *Settings, session 
 	return choice.Model, nil
 }
 
-// sessionSettings returns the settings with a session's own instructions and model.
+// sessionSettings returns the settings with a session's own instructions, model and zone.
 func (p *platform) sessionSettings(ctx context.Context, common *Settings, session agent.SessionID) (*Settings, error) {
-	profile := common.profile(session)
+	profile, err := p.profile(ctx, common, session)
+	if err != nil {
+		return common, err
+	}
 	chosen, err := p.chosenModel(ctx, common, session)
 	named, hasModel := common.Models[cmp.Or(chosen, profile.Model)]
-	if err != nil || !hasModel && profile.Instructions == nil {
+	if err != nil || !hasModel && profile.Instructions == nil && profile.Zone == nil {
 		return common, err
 	}
 	own := *common
-	own.Agent = new(*common.Agent)
+	own.Agent, own.zone = new(*common.Agent), profile.Zone
 	if profile.Instructions != nil {
 		own.Agent.Instructions = *profile.Instructions
 	}

@@ -67,8 +67,10 @@ type Settings struct {
 	ModelName string
 	// Models are those that Profile and /model may name.
 	Models map[string]NamedModel
-	// Profile, if set, returns what a session has in place of these settings.
-	Profile func(agent.SessionID) Profile
+	// Profile, if set, returns what a session has in place of these settings. A chat that has moved has two ids.
+	Profile func(...agent.SessionID) Profile
+	// zone is that of the session's profile, in the settings that sessionSettings returns.
+	zone *time.Location
 	// Vision sends photos to the model.
 	Vision bool
 	// Transcribe, if set, turns a voice message into text.

@@ -48,8 +48,12 @@ type Namer interface {
 
 // listens reports whether a group's unaddressed talk is kept.
 func (p *platform) listens(ctx context.Context, settings *Settings, session agent.SessionID) (bool, error) {
+	profile, err := p.profile(ctx, settings, session)
+	if err != nil {
+		return false, err
+	}
 	choice, err := p.store.Listening(ctx, session)
-	if err != nil || !choice.Listens(settings.profile(session).Listen) {
+	if err != nil || !choice.Listens(profile.Listen) {
 		return false, err
 	}
 	return p.chatAdmitted(ctx, settings, session)

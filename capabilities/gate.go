@@ -2,6 +2,7 @@ package capabilities
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,7 +36,9 @@ type Options struct {
 	Access       map[string]Access
 	AlwaysActive []string
 	// Scope, if set, narrows the skills for a session. It never widens Access.
-	Scope func(agent.SessionID) skills.Scope
+	Scope func(...agent.SessionID) skills.Scope
+	// Aliases, if set, returns all ids of a session, which Scope is then given.
+	Aliases func(context.Context, agent.SessionID) ([]agent.SessionID, error)
 	// MaxTools is the most that a model is offered. Zero is no limit.
 	MaxTools int
 	// ContextTokens is the model's window, and InstructionBytes the size of the operator's
@@ -85,7 +88,7 @@ func (g *Gate) newPolicy(options Options) (*policy, error) {
 	p := &policy{byName: map[string]*group{}, byTool: map[string]*group{}, maxTools: options.MaxTools, trustedHosts: options.TrustedHosts}
 	p.contextTokens, p.instructionBytes = options.ContextTokens, options.InstructionBytes
 	library := skills.Options{
-		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive, Scope: options.Scope,
+		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive, Scope: options.Scope, Aliases: options.Aliases,
 		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf,
 	}
 	for _, spec := range options.Groups {

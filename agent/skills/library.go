@@ -42,7 +42,9 @@ type Options struct {
 	BuiltIn      []Skill
 	AlwaysActive []string
 	// Scope, if set, narrows the skills for a session.
-	Scope func(agent.SessionID) Scope
+	Scope func(...agent.SessionID) Scope
+	// Aliases, if set, returns all ids of a session, which Scope is then given.
+	Aliases func(context.Context, agent.SessionID) ([]agent.SessionID, error)
 	// Groups has a key for every known group, and its guard if it has one.
 	Groups map[string]Guard
 	// GroupOf names the group of a tool, or is empty for a tool that is not ours.

@@ -42,12 +42,12 @@ type Scope struct {
 }
 
 // Scoped returns a session's part of the catalog, with no activations.
-func (l *Library) Scoped(id agent.SessionID) Session {
+func (l *Library) Scoped(ids ...agent.SessionID) Session {
 	session := Session{Catalog: l.Catalog(), always: l.options.AlwaysActive}
 	if l.options.Scope == nil {
 		return session
 	}
-	scope := l.options.Scope(id)
+	scope := l.options.Scope(ids...)
 	session.always = append(slices.Clip(session.always), scope.AlwaysActive...)
 	if scope.Has != nil {
 		session.Skills = slices.DeleteFunc(slices.Clone(session.Skills), func(s Skill) bool { return !scope.Has(s.ID) })
@@ -58,12 +58,18 @@ func (l *Library) Scoped(id agent.SessionID) Session {
 // Session reads the caller's activations, and takes its pinned skills as active too.
 // A hook has those alone.
 func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, error) {
-	session := l.Scoped(caller.ChatSession())
+	ids := []agent.SessionID{caller.ChatSession()}
+	var err error
+	if l.options.Aliases != nil {
+		if ids, err = l.options.Aliases(ctx, ids[0]); err != nil {
+			return Session{}, err
+		}
+	}
+	session := l.Scoped(ids...)
 	if session.pinned = caller.Pinned; caller.IsHook() {
 		session.always = nil
 		return session, nil
 	}
-	var err error
 	session.stored, err = l.options.Store.ActiveSkills(ctx, caller.Session)
 	return session, err
 }

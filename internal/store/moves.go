@@ -24,3 +24,18 @@ func (s *Store) MovedTo(ctx context.Context, session agent.SessionID) (agent.Ses
 	_, err := Found(s.Read(ctx).Row(`SELECT moved_to FROM moves WHERE session = $1`, session).Scan(&session))
 	return session, err
 }
+
+// Aliases returns a session's id, and the other one that it has if its chat has moved. The chat's own session
+// keeps the old id, while a topic that was opened later has the new one.
+func (s *Store) Aliases(ctx context.Context, session agent.SessionID) ([]agent.SessionID, error) {
+	chat, thread := session.Chat()
+	others, err := collect(s.read(ctx), func(id *agent.SessionID) []any { return []any{id} }, `
+		SELECT session FROM moves WHERE moved_to = $1 UNION ALL SELECT moved_to FROM moves WHERE session = $1`,
+		agent.NewSessionID(session.Platform(), chat, ""))
+	aliases := []agent.SessionID{session}
+	for _, other := range others {
+		chat, _ := other.Chat()
+		aliases = append(aliases, agent.NewSessionID(session.Platform(), chat, thread))
+	}
+	return aliases, err
+}

@@ -11,6 +11,7 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/ops"
 	"skillgate/internal/testkit/bottest"
+	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/fake/fakemodel"
 )
 
@@ -123,4 +124,32 @@ func TestANamedModelRecoversFallsBackAndHasItsPrice(t *testing.T) {
 	rows := operatorJSON[ops.UsageReport](t, b.Home, "usage", "--by", "model", "--json").Rows
 	require.Len(t, rows, 2)
 	assert.Equal(t, []agent.Money{agent.MoneyOf(float64(rows[0].Calls)), agent.MoneyOf(0.001)}, []agent.Money{*rows[0].Cost, *rows[1].Cost})
+}
+
+func TestAProfileFollowsAGroupThatBecomesASupergroup(t *testing.T) {
+	t.Parallel()
+	const group, supergroup = "-4001", "-1004001"
+	c := newChatBot(t, bottest.TelegramPolling, bottest.Extra{})
+	pin := func(chat string) {
+		c.Configure(bottest.Extra{Platform: "streaming: false", Allow: []string{group}, Sections: fmt.Sprintf(`
+models: {smart: {model: big-one}}
+profiles: [{sessions: ["%[1]s", "%[1]s::*"], model: smart, always_active: [cap_scheduler], timezone: Asia/Tokyo}]
+`, c.Session(chat))})
+	}
+	hasProfile := func(text string) {
+		for _, topic := range []int{0, 7} {
+			request := c.echo(fake.Message{Chat: supergroup, Thread: topic, User: c.Stranger, Text: fmt.Sprint(text, topic), Mention: true})
+			assert.Equal(t, "big-one", request.Model)
+			assert.True(t, request.HasTool("scheduler_list"))
+			assert.Contains(t, request.LastUser(), "JST")
+		}
+	}
+	pin(group)
+	c.Up()
+	c.echo(fake.Message{Chat: group, User: c.Stranger, Text: "before", Mention: true})
+	c.Telegram.Migrate(group, supergroup)
+	hasProfile("by the old id ")
+	pin(supergroup)
+	c.restart()
+	hasProfile("by the new id ")
 }
