@@ -22,13 +22,14 @@ func newPendingCall(approval store.Approval, asker agent.Speaker, back string) p
 	return pendingCall{approval, cmp.Or(asker.Name, asker.ID), back}
 }
 
-// askedWhy reads the detail of an agent.ActionAsk: a reason and its hosts, or nothing for an admin's approval.
+// askedWhy reads the detail of an agent.ActionAsk: reasons with their hosts, or nothing for an admin's approval.
 func askedWhy(detail string) *agent.Consent {
-	words := strings.Fields(detail)
+	first, further, _ := strings.Cut(detail, ", ")
+	words := strings.Fields(first)
 	if len(words) == 0 {
 		return nil
 	}
-	return &agent.Consent{Reason: agent.ConsentReason(words[0]), Hosts: words[1:]}
+	return &agent.Consent{Reason: agent.ConsentReason(words[0]), Hosts: words[1:], Also: askedWhy(further)}
 }
 
 // decide answers one call, and leads back to its chat if the query has one, or else to the list.

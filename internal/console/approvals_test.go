@@ -66,3 +66,15 @@ func TestAWaitingCallSaysWhyItAskedAndWhosePressIsMissing(t *testing.T) {
 	r.Press(r.Member, card, card.Buttons[0])
 	assert.Regexp(t, `Approved Mei .*Why it asked It acts outside the chat`, v.await(r.chatPath(r.Group(1)), "done: ").text())
 }
+
+func TestACallThatAskedForTwoReasonsShowsBoth(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bottest.TelegramPolling)
+	r.configure(consoleOn + filesAreOpen + "files: {dir: common}\naccess: {cap_files: {confirm: [files_write]}}")
+	r.Up()
+	r.Ask(r.InGroup(r.Member, "call files_ls {}\n"+write("a.txt")), "a.txt")
+	v := r.signIn()
+	for _, address := range []string{"/waiting", "/audit"} {
+		assert.Regexp(t, `It acts outside the chat .*It changes files in a way that cannot be undone`, v.get(address).text(), address)
+	}
+}
