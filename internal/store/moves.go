@@ -29,7 +29,7 @@ func (s *Store) MovedTo(ctx context.Context, session agent.SessionID) (agent.Ses
 // keeps the old id, while a topic that was opened later has the new one.
 func (s *Store) Aliases(ctx context.Context, session agent.SessionID) ([]agent.SessionID, error) {
 	chat, thread := session.Chat()
-	others, err := collect(s.read(ctx), func(id *agent.SessionID) []any { return []any{id} }, `
+	others, err := Column[agent.SessionID](s.Read(ctx), `
 		SELECT session FROM moves WHERE moved_to = $1 UNION ALL SELECT moved_to FROM moves WHERE session = $1`,
 		agent.NewSessionID(session.Platform(), chat, ""))
 	aliases := []agent.SessionID{session}
