@@ -67,13 +67,13 @@ type event struct {
 	node *bottest.Process
 }
 
-// config has previews off: they are best effort, and have a test of their own.
+// config has previews and cards off: each has tests of its own.
 const config = `
 llm: {base_url: %q, api_key: key, model: test-model, context_tokens: 16000, headers: {X-Node: "${NODE}"}}
 telegram: {token: %q, api_url: %q, allow: ["*"], streaming: false, messages_per_second: 0, chat_messages_per_minute: 0, group_messages_per_minute: 0}
 feishu: {app_id: %q, app_secret: %q, api_url: %q, allow: ["*"], streaming: false, messages_per_second: 0, chat_messages_per_minute: 0}
 mcp: {shop: {description: Takes payments, url: %q}}
-access: {mcp_shop: {who: everyone}}
+access: {mcp_shop: {who: everyone, confirm: false}}
 skills: {always_active: [mcp_shop]}
 store: {postgres_url: "${STORE}"}
 agent: {max_sessions: %d}

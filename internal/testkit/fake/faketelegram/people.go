@@ -210,8 +210,10 @@ func (s *Server) Press(from string, message fake.Shown, label string) {
 		}
 		id := strconv.Itoa(9_000_000 + len(s.presses))
 		s.presses[id] = false
+		presser := user(from)
+		presser.FirstName = cmp.Or(s.chat(from).name, presser.FirstName)
 		s.enqueue(id, "callback_query", encode(&models.CallbackQuery{
-			ID: id, From: *user(from), ChatInstance: c.id, Data: command,
+			ID: id, From: *presser, ChatInstance: c.id, Data: command,
 			Message: models.MaybeInaccessibleMessage{Message: c.wire(m)},
 		}))
 	})
