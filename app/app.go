@@ -38,7 +38,7 @@ type App struct {
 // Open prepares the store and the tools, for a program that calls tools itself. Run and Chat open their own.
 func Open(ctx context.Context, c *config.Config, options ...Option) (a *App, err error) {
 	a = &App{config: c, added: gather(options)}
-	if a.store, err = ops.OpenStore(ctx, c); err != nil {
+	if a.store, err = ops.OpenStore(ctx, c, StoredData(a.added.features...)...); err != nil {
 		return nil, err
 	}
 	if err = (ops.Operator{Config: c, Store: a.store}).UseFolders(ctx); err == nil {

@@ -18,6 +18,7 @@ import (
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/console"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/store"
 )
 
 // builtInFeatures is the one list of features. A new one is a folder, and a line here.
@@ -38,6 +39,14 @@ func builtInFeatures() []feature.Feature {
 		mcp.Feature(signIns),
 		console.Feature(),
 	}
+}
+
+// StoredData describes what the built-in features, and any others, keep in the store.
+func StoredData(others ...feature.Feature) (data []store.Data) {
+	for _, f := range append(builtInFeatures(), others...) {
+		data = append(data, f.Data)
+	}
+	return data
 }
 
 // RunChild must be the first call of main, and of TestMain. The bot starts its own

@@ -22,6 +22,8 @@ type Feature struct {
 	Name string
 	// Jobs are what it does in child processes. Only the built-in features can have any.
 	Jobs []child.Servable
+	// Data is what it keeps in the store, for export, erasure and `store copy`. Its tables come from the store's migrations.
+	Data store.Data
 	// Check returns what doctor finds on this machine, and the probes that contact a service.
 	Check func(ctx context.Context, setup Setup) ([]check.Finding, []check.Probe)
 	// Open makes its parts. It must contact nothing and load nothing heavy, since every command calls it.

@@ -17,6 +17,7 @@ import (
 func Feature(m *Manager) feature.Feature {
 	return feature.Feature{
 		Name: "accounts",
+		Data: data,
 		Check: func(_ context.Context, setup feature.Setup) (_ []check.Finding, probes []check.Probe) {
 			if setup.Config.UsesAccounts() {
 				probes = append(probes, keyProbe(setup.Config))

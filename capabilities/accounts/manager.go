@@ -35,7 +35,7 @@ type Options struct {
 // Manager keeps no account in memory, so any node and any process sees every change at once.
 type Manager struct {
 	options  Options
-	store    *store.Store
+	store    Store
 	sealer   sealer
 	services atomic.Pointer[[]Service]
 
@@ -52,7 +52,7 @@ func New(options Options) *Manager {
 }
 
 func (m *Manager) setUp(options Options) {
-	m.options, m.store, m.sealer = options, options.Store, sealer{key: options.Key, keyFile: options.KeyFile}
+	m.options, m.store, m.sealer = options, Store{options.Store}, sealer{key: options.Key, keyFile: options.KeyFile}
 	m.offers = map[string][]Service{}
 	m.Offer("", nil)
 }

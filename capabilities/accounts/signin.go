@@ -45,11 +45,11 @@ type details struct {
 // pending is a sign-in that has begun.
 type pending struct {
 	details
-	row     store.SignIn
+	row     SignInRow
 	service Service
 }
 
-func signInLabel(row store.SignIn) string { return "sign-in:" + row.Service + ":" + row.Person }
+func signInLabel(row SignInRow) string { return "sign-in:" + row.Service + ":" + row.Person }
 
 func hashState(state string) string {
 	sum := sha256.Sum256([]byte(state))
@@ -110,7 +110,7 @@ func (m *Manager) Invite(ctx context.Context, service string, caller agent.Calle
 }
 
 // serves reports whether a link is still good, and asks for what a hint wants.
-func (m *Manager) serves(row store.SignIn, hint string) bool {
+func (m *Manager) serves(row SignInRow, hint string) bool {
 	p, err := m.open(row)
 	return err == nil && (hint == "" || hint == p.Hint)
 }
@@ -146,7 +146,7 @@ func (m *Manager) begin(ctx context.Context, s Service, caller agent.Caller, hin
 	p := pending{
 		service: s,
 		details: details{Asker: caller.Speaker, Origin: caller.Session, Audience: s.Audience, Shared: s.Shared, Hint: hint, Data: link.Data},
-		row: store.SignIn{
+		row: SignInRow{
 			Session: caller.Session, Service: s.Name, Person: PersonOf(caller), StateHash: hashState(start.State), ExpiresAt: time.Now().Add(lifetime),
 		},
 	}
@@ -183,7 +183,7 @@ func (p pending) notice(markdown string) store.Outgoing {
 }
 
 // open decrypts a sign-in. One whose service has changed since is void.
-func (m *Manager) open(row store.SignIn) (pending, error) {
+func (m *Manager) open(row SignInRow) (pending, error) {
 	s, known := m.service(row.Service)
 	p := pending{row: row, service: s}
 	if err := m.sealer.open(signInLabel(row), row.Sealed, &p.details); err != nil || !known || p.Audience != s.Audience || p.Shared != s.Shared {

@@ -51,11 +51,11 @@ func TestALinkIsVoidOnceItIsOldReplacedRefusedOrWithdrawn(t *testing.T) {
 			require.NoError(t, err)
 		},
 		"old": func(t *testing.T, n node, _ string) {
-			row, _, err := n.store.SignInOf(t.Context(), "tracker", "tg:1")
+			row, _, err := accounts.Store{Store: n.store}.SignInOf(t.Context(), "tracker", "tg:1")
 			require.NoError(t, err)
 			assert.WithinDuration(t, time.Now().Add(10*time.Minute), row.ExpiresAt, time.Minute)
 			row.ExpiresAt = time.Now().Add(-time.Second)
-			require.NoError(t, n.store.StartSignIn(t.Context(), row, nil))
+			require.NoError(t, accounts.Store{Store: n.store}.StartSignIn(t.Context(), row, nil))
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

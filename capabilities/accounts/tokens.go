@@ -142,7 +142,7 @@ func (m *Manager) save(ctx context.Context, p pending, token Token, notices ...s
 	}
 	sealed, err := m.sealer.seal(accountLabel(p.service.Name, owner), newRecord(p.service, token))
 	if err == nil {
-		err = m.store.ConnectAccount(ctx, store.Account{Session: p.row.Session, Service: p.service.Name, Owner: owner, Sealed: sealed}, notices...)
+		err = m.store.ConnectAccount(ctx, AccountRow{Session: p.row.Session, Service: p.service.Name, Owner: owner, Sealed: sealed}, notices...)
 	}
 	if err == nil {
 		slog.Info("account connected", "service", p.service.Name, "owner", owner, "by", p.row.Person)

@@ -52,12 +52,12 @@ func TestAnOutageKeepsTheAccountAndARevocationRemovesIt(t *testing.T) {
 func TestTokensOpenOnlyForTheirOwnerAudienceAndKey(t *testing.T) {
 	n := soleNode(t, new(codeFlow))
 	n.signIn(ann)
-	row, _, err := n.store.Account(t.Context(), "tracker", "tg:1")
+	row, _, err := accounts.Store{Store: n.store}.Account(t.Context(), "tracker", "tg:1")
 	require.NoError(t, err)
 	assert.NotContains(t, row.Sealed, "access")
 
 	row.Owner = "tg:2"
-	require.NoError(t, n.store.ConnectAccount(t.Context(), row))
+	require.NoError(t, accounts.Store{Store: n.store}.ConnectAccount(t.Context(), row))
 	_, err = n.access(bob)
 	assert.ErrorIs(t, err, accounts.ErrNotConnected)
 

@@ -47,7 +47,7 @@ func (m *Manager) Run(ctx context.Context) {
 }
 
 // poll asks the service once whether the person has agreed.
-func (m *Manager) poll(ctx context.Context, row store.SignIn) error {
+func (m *Manager) poll(ctx context.Context, row SignInRow) error {
 	p, err := m.open(row)
 	flow, isDevice := p.service.Flow.(DeviceFlow)
 	if err != nil || !isDevice {

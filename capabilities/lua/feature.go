@@ -8,7 +8,7 @@ import (
 
 // Feature is Lua scripts and their background jobs.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "lua", Jobs: []child.Servable{scriptJob}, Open: func(host *feature.Host) (feature.Parts, error) {
+	return feature.Feature{Name: "lua", Data: data, Jobs: []child.Servable{scriptJob}, Open: func(host *feature.Host) (feature.Parts, error) {
 		c := host.Config.Lua
 		runner := New(Options{
 			Sandbox: host.Sandbox, Store: host.Store, MayUse: host.Gate.MayUse, Location: host.Config.Location(),

@@ -14,7 +14,6 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/confine/child"
-	"skillgate/internal/store"
 )
 
 const (
@@ -38,18 +37,18 @@ type jobArgs struct {
 
 // jobView is a job as the model sees it.
 type jobView struct {
-	JobID     string         `json:"job_id"`
-	Name      string         `json:"name"`
-	Path      string         `json:"path"`
-	Status    store.JobState `json:"status"`
-	StartedAt time.Time      `json:"started_at,omitzero"`
-	EndedAt   time.Time      `json:"ended_at,omitzero"`
+	JobID     string    `json:"job_id"`
+	Name      string    `json:"name"`
+	Path      string    `json:"path"`
+	Status    JobState  `json:"status"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	EndedAt   time.Time `json:"ended_at,omitzero"`
 	// Failure is not called error, which is for a call that failed.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`
 }
 
-func (r *Runner) summarize(job store.Job) jobView {
+func (r *Runner) summarize(job Job) jobView {
 	zone := cmp.Or(r.options.Location, time.UTC)
 	return jobView{
 		JobID: job.ID, Name: job.Name, Path: job.Path, Status: job.State,
@@ -75,8 +74,8 @@ func (r *Runner) startJob(ctx context.Context, caller agent.Caller, args startAr
 	if _, err := r.liveJobs(ctx, caller.Session); err != nil { // dead jobs must not fill the caps
 		return jobView{}, err
 	}
-	job := store.Job{
-		ID: strings.ToLower(rand.Text()[:jobIDLength]), Session: caller.Session, State: store.JobRunning, Person: string(child.PersonOf(caller)),
+	job := Job{
+		ID: strings.ToLower(rand.Text()[:jobIDLength]), Session: caller.Session, State: JobRunning, Person: string(child.PersonOf(caller)),
 		Name: cmp.Or(strings.TrimSpace(args.Name), path.Base(run.program.Path)), Path: run.program.Path, Language: caller.Speaker.Language,
 	}
 	return r.summarize(job), r.launch(ctx, job, run)
@@ -91,7 +90,7 @@ func (r *Runner) listJobs(ctx context.Context, caller agent.Caller, _ struct{}) 
 	if err != nil {
 		return jobList{}, err
 	}
-	jobs, err := r.options.Store.Jobs(ctx, caller.Session, len(live)+listedEnded)
+	jobs, err := r.store().Jobs(ctx, caller.Session, len(live)+listedEnded)
 	if err != nil {
 		return jobList{}, unavailable("look up the jobs", err)
 	}
@@ -106,7 +105,7 @@ func (r *Runner) getJob(ctx context.Context, caller agent.Caller, args jobArgs) 
 	if _, err := r.liveJobs(ctx, caller.Session); err != nil { // a dead job must not show as running
 		return jobView{}, err
 	}
-	job, exists, err := r.options.Store.Job(ctx, caller.Session, args.JobID)
+	job, exists, err := r.store().Job(ctx, caller.Session, args.JobID)
 	if err != nil {
 		return jobView{}, unavailable("look up the job", err)
 	}
@@ -120,7 +119,7 @@ func (r *Runner) getJob(ctx context.Context, caller agent.Caller, args jobArgs) 
 
 // stopJob succeeds for a job that has ended already; its status says how.
 func (r *Runner) stopJob(ctx context.Context, caller agent.Caller, args jobArgs) (jobView, error) {
-	if _, err := r.stopWhere(ctx, caller.Session, func(job store.Job) bool { return job.ID == args.JobID }); err != nil {
+	if _, err := r.stopWhere(ctx, caller.Session, func(job Job) bool { return job.ID == args.JobID }); err != nil {
 		return jobView{}, err
 	}
 	return r.getJob(ctx, caller, args)
@@ -131,13 +130,13 @@ type stopResult struct {
 }
 
 func (r *Runner) stopAllJobs(ctx context.Context, caller agent.Caller, _ struct{}) (stopResult, error) {
-	count, err := r.stopWhere(ctx, caller.Session, func(store.Job) bool { return true })
+	count, err := r.stopWhere(ctx, caller.Session, func(Job) bool { return true })
 	return stopResult{Stopped: count}, err
 }
 
 // stopWhere stops the chosen jobs of a session, wherever they run. It returns
 // once they have ended, so that the guard is free by then.
-func (r *Runner) stopWhere(ctx context.Context, session agent.SessionID, chosen func(store.Job) bool) (int, error) {
+func (r *Runner) stopWhere(ctx context.Context, session agent.SessionID, chosen func(Job) bool) (int, error) {
 	live, err := r.liveJobs(ctx, session)
 	var asked []string
 	for _, job := range live {
@@ -146,13 +145,13 @@ func (r *Runner) stopWhere(ctx context.Context, session agent.SessionID, chosen 
 		}
 		if stop := r.localStop(job.ID); stop != nil {
 			stop(errStopped)
-		} else if err := r.options.Store.AskJobToStop(ctx, job.ID); err != nil {
+		} else if err := r.store().AskJobToStop(ctx, job.ID); err != nil {
 			return 0, unavailable("stop the job", err)
 		}
 		asked = append(asked, job.ID)
 	}
 	timeout := time.After(stopTimeout)
-	for slices.ContainsFunc(live, func(job store.Job) bool { return slices.Contains(asked, job.ID) }) {
+	for slices.ContainsFunc(live, func(job Job) bool { return slices.Contains(asked, job.ID) }) {
 		select {
 		case <-ctx.Done():
 			return 0, context.Cause(ctx)

@@ -38,7 +38,7 @@ func TestAJobOutlivesItsTurnAndReportsToItsChat(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		n := newNode(t, s)
 		done := n.call("lua_run_script_async", startArgs{n.script("sleep(50) print('``` 42')"), "sum"})
-		assert.Equal(t, store.JobRunning, done.Status)
+		assert.Equal(t, JobRunning, done.Status)
 		n.reports(1)
 		n.caller.Speaker.Language = "zh"
 		failed := n.start("error('boom')")
@@ -49,10 +49,10 @@ func TestAJobOutlivesItsTurnAndReportsToItsChat(t *testing.T) {
 
 		assert.Equal(t, "``` 42\n", n.call("lua_get_async_job", jobArgs{done.JobID}).Output)
 		assert.Contains(t, n.call("lua_get_async_job", jobArgs{failed.JobID}).Failure, "boom")
-		assert.Equal(t, store.JobDone, n.call("lua_stop_async_job", jobArgs{done.JobID}).Status)
+		assert.Equal(t, JobDone, n.call("lua_stop_async_job", jobArgs{done.JobID}).Status)
 		jobs := n.call("lua_list_async_jobs", struct{}{}).Jobs
 		require.Len(t, jobs, 2)
-		assert.Equal(t, store.JobFailed, jobs[0].Status)
+		assert.Equal(t, JobFailed, jobs[0].Status)
 	})
 }
 
@@ -80,7 +80,7 @@ func TestALiveJobGuardsItsOwnSessionUntilItIsStopped(t *testing.T) {
 		assert.NoError(t, other.gate.Deactivate(t.Context(), other.caller, "cap_lua_run"))
 
 		require.Eventually(t, func() bool { return console.call("lua_get_async_job", job).Output == "working\n" }, time.Minute, 50*time.Millisecond)
-		assert.Equal(t, store.JobStopped, console.call("lua_stop_async_job", job).Status)
+		assert.Equal(t, JobStopped, console.call("lua_stop_async_job", job).Status)
 		assert.NoError(t, console.gate.Deactivate(t.Context(), console.caller, "cap_lua_run"))
 		assert.Contains(t, n.reports(1)[0], "was stopped")
 	})
@@ -105,7 +105,7 @@ func TestAShutdownEndsJobsAsInterrupted(t *testing.T) {
 	n.exit()
 	stored, _, err := n.options.Store.Job(t.Context(), n.caller.Session, job.JobID)
 	require.NoError(t, err)
-	assert.Equal(t, store.JobInterrupted, stored.State)
+	assert.Equal(t, JobInterrupted, stored.State)
 	assert.Contains(t, n.reports(1)[0], "was interrupted")
 	assert.Contains(t, n.start(endless).Error, "shutting down")
 }
@@ -114,7 +114,7 @@ func TestAJobWhoseProcessDiedIsReportedAndHoldsNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		n := newNode(t, s, func(o *Options) { o.MaxJobs = 1 })
 		orphan := func(id string) { // a row with a free lock is what a crash leaves
-			require.NoError(t, s.StartJob(t.Context(), store.Job{ID: id, Session: n.caller.Session, Name: "old"}, store.JobCaps{PerSession: 9, Overall: 9}))
+			require.NoError(t, s.StartJob(t.Context(), Job{ID: id, Session: n.caller.Session, Name: "old"}, JobCaps{PerSession: 9, Overall: 9}))
 		}
 		orphan("guard")
 		assert.NoError(t, n.gate.Deactivate(t.Context(), n.caller, "cap_lua_run"))

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
-
-	"skillgate/internal/store"
 )
 
 const (
@@ -22,8 +20,8 @@ func lockName(id string) string { return "job:" + id }
 
 // launch stores a job and runs it in the background. The lock comes first and
 // goes last: a stored job that runs without it has lost its owner.
-func (r *Runner) launch(ctx context.Context, job store.Job, run *execution) error {
-	owned, unlock, err := r.options.Store.Own(r.life, lockName(job.ID))
+func (r *Runner) launch(ctx context.Context, job Job, run *execution) error {
+	owned, unlock, err := r.store().Own(r.life, lockName(job.ID))
 	if err != nil {
 		return unavailable("start the job", err)
 	}
@@ -36,8 +34,8 @@ func (r *Runner) launch(ctx context.Context, job store.Job, run *execution) erro
 		unlock()
 		r.disown(job.ID)
 	}
-	caps := store.JobCaps{PerSession: r.options.MaxJobsPerSession, PerPerson: r.options.MaxJobsPerPerson, Overall: r.options.MaxJobs}
-	if err := r.options.Store.StartJob(ctx, job, caps); err != nil {
+	caps := JobCaps{PerSession: r.options.MaxJobsPerSession, PerPerson: r.options.MaxJobsPerPerson, Overall: r.options.MaxJobs}
+	if err := r.store().StartJob(ctx, job, caps); err != nil {
 		release()
 		return r.refusal(err)
 	}
@@ -50,11 +48,11 @@ func (r *Runner) launch(ctx context.Context, job store.Job, run *execution) erro
 
 func (r *Runner) refusal(err error) error {
 	switch {
-	case errors.Is(err, store.ErrSessionJobsFull):
+	case errors.Is(err, ErrSessionJobsFull):
 		return fmt.Errorf("this chat may run %d job(s) at once: wait for one to end, or stop one", r.options.MaxJobsPerSession)
-	case errors.Is(err, store.ErrPersonJobsFull):
+	case errors.Is(err, ErrPersonJobsFull):
 		return fmt.Errorf("one person may run %d job(s) at once, in all chats together: wait for one to end, or stop one", r.options.MaxJobsPerPerson)
-	case errors.Is(err, store.ErrJobsFull):
+	case errors.Is(err, ErrJobsFull):
 		return fmt.Errorf("all chats together may run %d job(s) at once: try again later", r.options.MaxJobs)
 	}
 	return unavailable("start the job", err)
@@ -87,22 +85,22 @@ func (r *Runner) localStop(id string) context.CancelCauseFunc {
 }
 
 // supervise runs the script and returns the job as it ended.
-func (r *Runner) supervise(ctx context.Context, stop context.CancelCauseFunc, job store.Job, run *execution) store.Job {
+func (r *Runner) supervise(ctx context.Context, stop context.CancelCauseFunc, job Job, run *execution) Job {
 	polling := make(chan struct{})
-	go func(job store.Job) {
+	go func(job Job) {
 		defer close(polling)
 		r.poll(ctx, stop, job, &run.printed)
 	}(job)
 	err := r.execute(ctx, run)
 	switch {
 	case err == nil:
-		job.State = store.JobDone
+		job.State = JobDone
 	case errors.Is(err, errStopped):
-		job.State = store.JobStopped
+		job.State = JobStopped
 	case ctx.Err() != nil:
-		job.State = store.JobInterrupted
+		job.State = JobInterrupted
 	default:
-		job.State, job.Error = store.JobFailed, err.Error()
+		job.State, job.Error = JobFailed, err.Error()
 	}
 	job.Output = run.printed.String()
 	stop(nil)
@@ -112,17 +110,17 @@ func (r *Runner) supervise(ctx context.Context, stop context.CancelCauseFunc, jo
 
 // poll shares a job's output with other processes, and heeds their wish to stop it.
 // A job whose row is gone, as when its session was deleted, stops too.
-func (r *Runner) poll(ctx context.Context, stop context.CancelCauseFunc, job store.Job, printed *output) {
+func (r *Runner) poll(ctx context.Context, stop context.CancelCauseFunc, job Job, printed *output) {
 	for ticks, saved := time.Tick(pollInterval), ""; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
 		}
-		stored, exists, err := r.options.Store.Job(ctx, job.Session, job.ID)
+		stored, exists, err := r.store().Job(ctx, job.Session, job.ID)
 		if err == nil && (!exists || stored.StopAsked) {
 			stop(errStopped)
-		} else if output := printed.String(); output != saved && r.options.Store.SaveJobOutput(ctx, job.ID, output) == nil {
+		} else if output := printed.String(); output != saved && r.store().SaveJobOutput(ctx, job.ID, output) == nil {
 			saved = output
 		}
 	}
@@ -130,10 +128,10 @@ func (r *Runner) poll(ctx context.Context, stop context.CancelCauseFunc, job sto
 
 // record commits a job's end and its report. It keeps trying for as long as the
 // job is ours; after that, a sweep reports the job as interrupted.
-func (r *Runner) record(owned context.Context, job store.Job) {
+func (r *Runner) record(owned context.Context, job Job) {
 	for {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(owned), commitTimeout)
-		err := r.options.Store.EndJob(ctx, job, report(job))
+		err := r.store().EndJob(ctx, job, report(job))
 		cancel()
 		if err == nil {
 			return

@@ -3,7 +3,6 @@ package lua
 import (
 	"strings"
 
-	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
 
@@ -11,14 +10,14 @@ import (
 const maxReportedBytes = 3000
 
 // report words a job's end for its chat.
-func report(job store.Job) string {
+func report(job Job) string {
 	var sentence phrase.Phrase
 	switch job.State {
-	case store.JobDone:
+	case JobDone:
 		sentence = phrase.Phrase{En: "The Lua job %s (%s) has finished.", Zh: "Lua 任务 %s（%s）已完成。"}
-	case store.JobStopped:
+	case JobStopped:
 		sentence = phrase.Phrase{En: "The Lua job %s (%s) was stopped.", Zh: "Lua 任务 %s（%s）已停止。"}
-	case store.JobInterrupted:
+	case JobInterrupted:
 		sentence = phrase.Phrase{
 			En: "The Lua job %s (%s) was interrupted by a restart or an outage, and will not run again by itself.",
 			Zh: "Lua 任务 %s（%s）因重启或故障而中断，不会自动重新运行。",

@@ -25,7 +25,7 @@ func (r *Runner) Run(ctx context.Context) {
 		_, err := r.sweep(ctx)
 		if err == nil && time.Since(pruned) > pruneInterval {
 			pruned = time.Now()
-			err = r.options.Store.PruneJobs(ctx, pruned.Add(-keepEnded))
+			err = r.store().PruneJobs(ctx, pruned.Add(-keepEnded))
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("Lua jobs could not be checked", "error", err)
@@ -42,22 +42,22 @@ func (r *Runner) Run(ctx context.Context) {
 }
 
 // liveJobs returns those of a session's jobs that some process really runs.
-func (r *Runner) liveJobs(ctx context.Context, session agent.SessionID) ([]store.Job, error) {
+func (r *Runner) liveJobs(ctx context.Context, session agent.SessionID) ([]Job, error) {
 	live, err := r.sweep(ctx)
 	if err != nil {
 		return nil, unavailable("look up the jobs", err)
 	}
-	return slices.DeleteFunc(live, func(job store.Job) bool { return job.Session != session }), nil
+	return slices.DeleteFunc(live, func(job Job) bool { return job.Session != session }), nil
 }
 
 // sweep ends the jobs whose locks are free as interrupted, and returns the others.
-func (r *Runner) sweep(ctx context.Context) (live []store.Job, err error) {
-	running, err := r.options.Store.RunningJobs(ctx)
-	if err != nil || !slices.ContainsFunc(running, func(job store.Job) bool { return r.localStop(job.ID) == nil }) {
+func (r *Runner) sweep(ctx context.Context) (live []Job, err error) {
+	running, err := r.store().RunningJobs(ctx)
+	if err != nil || !slices.ContainsFunc(running, func(job Job) bool { return r.localStop(job.ID) == nil }) {
 		return running, err
 	}
 	// One sweep at a time, or each could take the other's try of a lock for a live owner.
-	err = r.options.Store.WithLock(ctx, "job-sweep", func(ctx context.Context) error {
+	err = r.store().WithLock(ctx, "job-sweep", func(ctx context.Context) error {
 		for _, job := range running {
 			switch err := r.interrupt(ctx, job); {
 			case errors.Is(err, store.ErrOwned):
@@ -72,12 +72,12 @@ func (r *Runner) sweep(ctx context.Context) (live []store.Job, err error) {
 }
 
 // interrupt fails with store.ErrOwned for a job that is alive.
-func (r *Runner) interrupt(ctx context.Context, job store.Job) error {
-	owned, release, err := r.options.Store.Own(ctx, lockName(job.ID))
+func (r *Runner) interrupt(ctx context.Context, job Job) error {
+	owned, release, err := r.store().Own(ctx, lockName(job.ID))
 	if err != nil {
 		return err
 	}
 	defer release()
-	job.State = store.JobInterrupted
-	return r.options.Store.EndJob(owned, job, report(job))
+	job.State = JobInterrupted
+	return r.store().EndJob(owned, job, report(job))
 }

@@ -43,7 +43,7 @@ var (
 
 // command is what /notes works with.
 type command struct {
-	store *store.Store
+	store Store
 	gate  *capabilities.Gate
 }
 
@@ -60,7 +60,7 @@ func (c command) notesCommand(ctx context.Context, in bots.Received, args []stri
 	if len(args) != 2 || !slices.Contains([]string{"remove", "forget", "delete", "share", "unshare"}, verb) {
 		return in.Say(notesUsage), nil
 	}
-	i := slices.IndexFunc(notes, func(n store.Note) bool { return strconv.FormatInt(n.ID, 10) == args[1] })
+	i := slices.IndexFunc(notes, func(n Note) bool { return strconv.FormatInt(n.ID, 10) == args[1] })
 	switch sharing := verb == "share" || verb == "unshare"; {
 	case sharing && (!in.At.Private || i >= 0 && !notes[i].Personal):
 		return in.Say(noteNotOwn), nil
@@ -81,7 +81,7 @@ func (c command) notesCommand(ctx context.Context, in bots.Received, args []stri
 
 // restoreNote brings back a note that the model removed after outside text.
 func (c command) restoreNote(ctx context.Context, in bots.Received, number string) (bots.Reply, error) {
-	if may, err := c.mayRemove(ctx, in, store.Note{Personal: in.At.Private}); !may {
+	if may, err := c.mayRemove(ctx, in, Note{Personal: in.At.Private}); !may {
 		return in.Say(adminsOnly), err
 	}
 	id, _ := strconv.ParseInt(number, 10, 64) // no note has the id zero
@@ -92,7 +92,7 @@ func (c command) restoreNote(ctx context.Context, in bots.Received, number strin
 }
 
 // shareNote shares the ith of the listed notes, or takes that back. No tool does, so no text that the model reads can.
-func (c command) shareNote(ctx context.Context, in bots.Received, notes []store.Note, i int, shared bool) (bots.Reply, error) {
+func (c command) shareNote(ctx context.Context, in bots.Received, notes []Note, i int, shared bool) (bots.Reply, error) {
 	if found, err := c.store.ShareNote(ctx, in.Caller(), notes[i].ID, shared); !found {
 		return in.Say(noteUnknown), err
 	}
@@ -106,7 +106,7 @@ func (c command) shareNote(ctx context.Context, in bots.Received, notes []store.
 }
 
 // mayRemove is true of a person's own note, of an admin, and of whoever could have the model forget the note.
-func (c command) mayRemove(ctx context.Context, in bots.Received, note store.Note) (bool, error) {
+func (c command) mayRemove(ctx context.Context, in bots.Received, note Note) (bool, error) {
 	if note.Personal || in.From.Admin {
 		return true, nil
 	}
@@ -114,7 +114,7 @@ func (c command) mayRemove(ctx context.Context, in bots.Received, note store.Not
 	return slices.ContainsFunc(usable, func(s skills.Status) bool { return slices.Contains(s.Groups, groupName) }), err
 }
 
-func noteList(in bots.Received, notes []store.Note) bots.Reply {
+func noteList(in bots.Received, notes []Note) bots.Reply {
 	reply, language := in.Say(noNotes), in.From.Language
 	reply.Replaces = string(in.Pressed)
 	var sections []string
@@ -139,7 +139,7 @@ func noteList(in bots.Received, notes []store.Note) bots.Reply {
 	return reply
 }
 
-func noteButtons(note store.Note, language string) []store.Button {
+func noteButtons(note Note, language string) []store.Button {
 	button := func(label phrase.Phrase, verb string) store.Button {
 		return store.Button{Label: label.In(language, note.ID), Command: fmt.Sprintf("/notes %s %d", verb, note.ID)}
 	}

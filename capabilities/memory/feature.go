@@ -8,10 +8,10 @@ import (
 
 // Feature is notes: the tools, and /notes.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "memory", Open: func(host *feature.Host) (feature.Parts, error) {
+	return feature.Feature{Name: "memory", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
 		return feature.Parts{
 			Groups:   []capabilities.Group{New(host.Store, Options(host.Config.Memory))},
-			Commands: []bots.Command{{Name: "notes", Help: helpNotes, Run: command{host.Store, host.Gate}.notesCommand}},
+			Commands: []bots.Command{{Name: "notes", Help: helpNotes, Run: command{Store{host.Store}, host.Gate}.notesCommand}},
 		}, nil
 	}}
 }

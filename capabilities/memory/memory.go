@@ -48,7 +48,7 @@ type Options struct {
 }
 
 type memory struct {
-	store   *store.Store
+	store   Store
 	options Options
 }
 
@@ -80,7 +80,7 @@ type listing struct {
 
 // New returns the group.
 func New(s *store.Store, options Options) capabilities.Group {
-	m := memory{s, options}
+	m := memory{Store{s}, options}
 	return capabilities.Group{
 		Name:  groupName,
 		Skill: capabilities.Skill{ID: "cap_memory", Summary: "Remember or forget lasting facts and preferences", Document: document},
@@ -105,8 +105,8 @@ func (m memory) add(ctx context.Context, caller agent.Caller, args storeArgs) (n
 	if err != nil {
 		return noteID{}, err
 	}
-	id, err := m.store.AddNote(ctx, caller, store.Note{Content: content, Personal: personal}, m.options.MaxNotes, receipts(caller, noteStored, content, "/notes remove")...)
-	switch full := errors.Is(err, store.ErrTooManyNotes); {
+	id, err := m.store.AddNote(ctx, caller, Note{Content: content, Personal: personal}, m.options.MaxNotes, receipts(caller, noteStored, content, "/notes remove")...)
+	switch full := errors.Is(err, ErrTooManyNotes); {
 	case full && personal:
 		return noteID{}, fmt.Errorf("a person may have %d notes, and this one has that many: memory_forget one first", m.options.MaxNotes)
 	case full:
@@ -149,7 +149,7 @@ func (m memory) list(ctx context.Context, caller agent.Caller, args listArgs) (l
 func (m memory) forget(ctx context.Context, caller agent.Caller, args noteID) (noteID, error) {
 	notes, err := m.store.ListNotes(ctx, caller)
 	removed := false
-	if i := slices.IndexFunc(notes, func(n store.Note) bool { return n.ID == args.ID }); i >= 0 {
+	if i := slices.IndexFunc(notes, func(n Note) bool { return n.ID == args.ID }); i >= 0 {
 		removed, err = m.store.RemoveNote(ctx, caller, args.ID, receipts(caller, noteRemoved, notes[i].Content, "/notes restore")...)
 	}
 	if err == nil && !removed {

@@ -8,7 +8,7 @@ import (
 
 // Feature is reminders and recurring tasks.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "scheduler", Open: func(host *feature.Host) (feature.Parts, error) {
+	return feature.Feature{Name: "scheduler", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
 		c := host.Config
 		s := New(host.Store, Options{Zone: c.Location(), MinInterval: c.Scheduler.MinInterval, MaxPerSession: c.Scheduler.MaxPerSession})
 		return feature.Parts{

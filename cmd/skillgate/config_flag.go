@@ -48,7 +48,7 @@ func (path configFlag) withStore(ctx context.Context, work func(ops.Operator) er
 	if err != nil {
 		return err
 	}
-	db, err := ops.OpenStore(ctx, c)
+	db, err := ops.OpenStore(ctx, c, app.StoredData()...)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"skillgate/internal/ops"
@@ -80,20 +81,13 @@ func printErasurePlan(person store.Person, plan ops.ErasurePlan) {
 	for _, session := range plan.PrivateChats {
 		fmt.Printf("  the private chat %s, with its history and files\n", session)
 	}
-	for _, line := range []struct {
-		count int
-		what  string
-	}{
-		{plan.GroupTurns, "turn(s) in groups, and the summaries that drew on them"},
-		{plan.Talk, "kept group message(s)"},
-		{plan.Attachments, "attachment(s) and identical copies"},
-		{plan.Notes, "note(s)"},
-		{plan.Schedules, "schedule(s)"},
-		{plan.Accounts, "connected account(s)"},
-		{plan.Pairings, "pairing(s)"},
-	} {
-		if line.count > 0 {
-			fmt.Printf("  %d %s\n", line.count, line.what)
+	for _, count := range slices.Concat([]store.Count{
+		{N: plan.GroupTurns, Unit: "turn(s) in groups, and the summaries that drew on them"},
+		{N: plan.Talk, Unit: "kept group message(s)"},
+		{N: plan.Attachments, Unit: "attachment(s) and identical copies"},
+	}, plan.Counts, []store.Count{{N: plan.Pairings, Unit: "pairing(s)"}}) {
+		if count.N > 0 {
+			fmt.Printf("  %d %s\n", count.N, count.Unit)
 		}
 	}
 	fmt.Println("  their words in the search index, the inbox and the outbox, and where the bot's answers and results quote them")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"skillgate/app"
 	"skillgate/config"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
@@ -76,7 +77,7 @@ func (c storeCopyCommand) Run(ctx context.Context, path configFlag) error {
 	if err := checkTarget(address); err != nil {
 		return err
 	}
-	source, err := store.OpenExisting(ctx, ops.StoreDir(settings))
+	source, err := store.OpenExisting(ctx, ops.StoreDir(settings), app.StoredData()...)
 	if err != nil {
 		return err
 	}

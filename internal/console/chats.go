@@ -76,7 +76,7 @@ type chatView struct {
 	Newest       bool
 	Older        string
 	Skills       []skills.Status
-	Notes        []store.Note
+	Listings     []store.Listing
 	Schedules    []store.Schedule
 	Members      []store.PersonLine
 	MoreMembers  int
@@ -126,15 +126,15 @@ func (page *chatView) readSide(v *visit) (names map[string]string, err error) {
 	for _, member := range members {
 		names[member.Person] = member.Name
 	}
-	var notesErr, schedulesErr error
+	var listingsErr, schedulesErr error
 	reader := agent.Caller{Session: session, Private: page.Private}
-	if page.Private && len(members) > 0 { // a person's own notes are shown with their private chat
+	if page.Private && len(members) > 0 { // a person's own things are shown with their private chat
 		_, reader.Speaker.ID, _ = strings.Cut(members[0].Person, ":")
 	}
-	page.Notes, notesErr = db.ListNotes(v.ctx, reader)
+	page.Listings, listingsErr = db.Listings(v.ctx, reader)
 	page.Schedules, schedulesErr = db.Schedules(v.ctx, session)
 	page.Files, page.HasMoreFiles, err = listFiles(v, session, 0, sideFiles)
-	return names, errors.Join(skillsErr, membersErr, notesErr, schedulesErr, err)
+	return names, errors.Join(skillsErr, membersErr, listingsErr, schedulesErr, err)
 }
 
 // stopTurn names the turn, so that a page which is out of date stops no later one.

@@ -23,9 +23,11 @@ var (
 	consoleInShell   = phrase.Phrase{En: "Run `skillgate console link` to get a link.", Zh: "请运行 `skillgate console link` 获取链接。"}
 )
 
+var data = store.Data{Tables: []store.Table{{Name: "console_passes", Person: "person", NoSession: true}}}
+
 // Feature is the web console, and the chat command that gives an operator a link to it.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "console", Open: func(host *feature.Host) (feature.Parts, error) {
+	return feature.Feature{Name: "console", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
 		c := New(host)
 		parts := feature.Parts{
 			// It has no line in the menu: operators have the manual.

@@ -25,6 +25,7 @@ func StoreDir(c *config.Config) string { return filepath.Join(c.DataDir, "store"
 func FilesStateDir(c *config.Config) string { return filepath.Join(c.DataDir, "files_state") }
 
 // OpenStore opens the configured store, and creates or upgrades it if need be.
-func OpenStore(ctx context.Context, c *config.Config) (*store.Store, error) {
-	return store.Open(ctx, store.Options{Dir: StoreDir(c), PostgresURL: c.Store.PostgresURL, Zone: c.Location()})
+// Whatever lists, exports or erases sessions or people needs the features' data.
+func OpenStore(ctx context.Context, c *config.Config, data ...store.Data) (*store.Store, error) {
+	return store.Open(ctx, store.Options{Dir: StoreDir(c), PostgresURL: c.Store.PostgresURL, Zone: c.Location(), Data: data})
 }

@@ -34,6 +34,12 @@ type PersonExport struct {
 	Trash []ExportedAttachment `json:"trash,omitempty"`
 }
 
+// MarshalJSON adds the features' sections.
+func (e PersonExport) MarshalJSON() ([]byte, error) {
+	type fields PersonExport
+	return store.JoinJSON(fields(e), e.Sections)
+}
+
 // ExportedAttachment is a person's file in a session's folder or trash.
 type ExportedAttachment struct {
 	Session agent.SessionID `json:"session"`
@@ -121,8 +127,10 @@ type ErasurePlan struct {
 	// PrivateChats go whole, with their folders.
 	PrivateChats []agent.SessionID
 	// Groups counts the groups that they have written in.
-	Groups, GroupTurns, Talk                          int
-	Attachments, Notes, Schedules, Accounts, Pairings int
+	Groups, GroupTurns, Talk int
+	Attachments, Pairings    int
+	// Counts are the features'.
+	Counts []store.Count
 
 	known bool
 }
@@ -149,7 +157,7 @@ func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (E
 	files, err := locate(ctx, folders, f.Files)
 	plan := ErasurePlan{
 		Name: f.Name, PrivateChats: f.PrivateChats, GroupTurns: f.OpenTurns, Attachments: len(files),
-		Notes: f.Notes, Schedules: len(f.Schedules), Accounts: f.Accounts, Pairings: f.Pairings, known: known,
+		Counts: f.Counts, Pairings: f.Pairings, known: known,
 	}
 	for _, share := range f.Shares {
 		if !slices.Contains(f.PrivateChats, share.Session) {

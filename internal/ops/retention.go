@@ -24,7 +24,7 @@ func (o Operator) TraceOldChats(ctx context.Context, box *sandbox.Sandbox) error
 // ApplyRetention removes the history and the attachments in box that are older than the config allows.
 // Call TraceOldChats first, which needs both.
 func (o Operator) ApplyRetention(ctx context.Context, box *sandbox.Sandbox, now time.Time) (err error) {
-	err = o.Store.PruneRemoved(ctx, now)
+	err = o.Store.PruneExpired(ctx, now)
 	if age := o.Config.Files.AttachmentRetention; age > 0 {
 		err = errors.Join(err, o.pruneAttachments(ctx, box, now.Add(-age)))
 	}

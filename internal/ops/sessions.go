@@ -73,6 +73,12 @@ type SessionExport struct {
 	Trash []ExportedFile `json:"trash,omitempty"`
 }
 
+// MarshalJSON adds the features' sections.
+func (e SessionExport) MarshalJSON() ([]byte, error) {
+	type fields SessionExport
+	return store.JoinJSON(fields(e), e.Sections)
+}
+
 // ExportedFile is a file in a session's folder.
 type ExportedFile struct {
 	Path  string `json:"path"`

@@ -13,9 +13,6 @@ const monthLayout = "2006-01"
 
 var _ agent.CostJournal = (*Turn)(nil)
 
-// budgetTables belong to no session, so deleting one gives no budget back.
-var budgetTables = []string{"spending", "budget_warnings"}
-
 // Cost is what some calls cost, as far as that is known.
 type Cost struct {
 	Amount agent.Money

@@ -123,25 +123,28 @@ func (e *quotations) holdsErasedFile(ctx context.Context, d Delivery) (bool, err
 	return slices.ContainsFunc(e.files, func(file SentFile) bool { return file.SHA256 == sum }), nil
 }
 
-// eraseJobOutput empties the output of the jobs that could have read one of the files.
-func (e *quotations) eraseJobOutput(ctx context.Context) error {
+// eraseDerived empties what may have been made from one of the files.
+func (e *quotations) eraseDerived(ctx context.Context) error {
 	since, filesGo := e.since[agent.QuotesAnyFile]
 	if !filesGo {
 		return nil
 	}
-	return e.store.emptyJobs(ctx, e.share.Session, since)
+	return e.store.eraseDerived(ctx, e.share.Session, since)
 }
 
-// emptyJobs empties the output and the reports of a session's jobs that have ended since a time.
-func (s *Store) emptyJobs(ctx context.Context, session agent.SessionID, since time.Time) error {
-	keys, err := Column[string](s.Read(ctx), `SELECT key FROM jobs WHERE session = $1 AND ended_at > 0 AND ended_at >= $2 AND output || error <> ''`, session, since)
-	for i := 0; err == nil && i < len(keys); i++ {
-		reports, readErr := Column[int64](s.Read(ctx), `SELECT id FROM outbox WHERE session = $1 AND turn_id = 0 AND body LIKE $2`, session, "%`"+keys[i]+"`%")
-		if err = errors.Join(readErr, s.emptyBodies(ctx, nil, reports)); err == nil {
-			_, err = s.WriteOne(ctx, `UPDATE jobs SET output = '', error = '' WHERE key = $1`, keys[i])
+func (s *Store) eraseDerived(ctx context.Context, session agent.SessionID, since time.Time) (err error) {
+	for _, data := range s.data {
+		if data.EraseDerived != nil {
+			err = errors.Join(err, data.EraseDerived(ctx, s, session, since))
 		}
 	}
 	return err
+}
+
+// EraseNotices empties a session's messages that no turn sent, and whose Markdown has a name as code.
+func (s *Store) EraseNotices(ctx context.Context, session agent.SessionID, name string) error {
+	ids, err := Column[int64](s.Read(ctx), `SELECT id FROM outbox WHERE session = $1 AND turn_id = 0 AND body LIKE $2`, session, "%`"+name+"`%")
+	return errors.Join(err, s.emptyBodies(ctx, nil, ids))
 }
 
 // eraseForwardedQuestions empties the requests for approval that a session sent to private chats up to a time.

@@ -66,8 +66,10 @@ type quotations struct {
 	paths   []string
 	folders Folders
 
+	// texts are those that the features keep.
+	texts []Text
 	words passage.Set
-	// listed are the person's names, notes and schedules, as a list shows them. What others have said does not spare these.
+	// listed are the person's names and texts, as a list shows them. What others have said does not spare these.
 	listed passage.Set
 	// fileNames are those that the bot gave to the files. They go even where a person has typed them.
 	fileNames passage.Set
@@ -100,7 +102,7 @@ func (e *quotations) erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(e.eraseInInbox(ctx), e.eraseInOutbox(ctx), e.eraseJobOutput(ctx)); err != nil {
+	if err := errors.Join(e.eraseInInbox(ctx), e.eraseInOutbox(ctx), e.eraseDerived(ctx)); err != nil {
 		return err
 	}
 	slices.Reverse(changed) // a result goes after the answers that were found through it
@@ -151,7 +153,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 			e.words.Add(ownWords(m.Text), m.at)
 			e.goesSince(agent.QuotesHistory, m.at)
 		case goes && (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules):
-			// The note or schedule that this call made may have been listed, and removed since.
+			// What this call stored may have been listed, and removed since.
 			if texts := stringsIn(m.call.Arguments); len(texts) > 0 {
 				longest := slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) })
 				e.words.Add(longest, m.at)
@@ -183,7 +185,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 	}, `SELECT id, said_at, body, shown FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3`, e.share.Session, e.share.Talk[0], e.share.Talk[len(e.share.Talk)-1])
 }
 
-// gatherOwned takes in the files that go, and the person's names, notes, schedules and jobs.
+// gatherOwned takes in the files that go, and the person's names and texts.
 func (e *quotations) gatherOwned(q Queries) error {
 	for _, file := range e.files {
 		e.paths = append(e.paths, file.Path)
@@ -198,6 +200,14 @@ func (e *quotations) gatherOwned(q Queries) error {
 			e.goesSince(agent.QuotesAnyFile, time.Time{})
 		}
 	}
+	for _, data := range e.store.data {
+		if data.Texts != nil {
+			texts, err := data.Texts(q, e.share.Session, e.person)
+			if e.texts = append(e.texts, texts...); err != nil {
+				return err
+			}
+		}
+	}
 	if e.person == "" {
 		return nil
 	}
@@ -205,40 +215,18 @@ func (e *quotations) gatherOwned(q Queries) error {
 		e.words.AddName(name)
 		e.listed.AddName(name)
 	}
-	if err := e.eachNoteAndSchedule(q, func(text string, goes bool) {
-		if goes {
-			e.words.Add(text, time.Time{})
-			e.listed.Add(text, time.Time{})
+	for _, text := range e.texts {
+		switch {
+		case text.Goes && text.Output:
+			e.words.AddName(text.ID)
+			e.words.Add(text.Text, text.Since)
+			e.goesSince(agent.QuotesJobs, text.Since)
+		case text.Goes:
+			e.words.Add(text.Text, time.Time{})
+			e.listed.Add(text.Text, time.Time{})
 		}
-	}); err != nil {
-		return err
 	}
-	return q.Each(func(row Scanner) error {
-		var key, name, output string
-		var startedAt time.Time
-		err := row.Scan(&key, &name, &output, AsTime(&startedAt))
-		e.words.AddName(key)
-		e.words.Add(name+"\n"+output, startedAt)
-		e.goesSince(agent.QuotesJobs, startedAt)
-		return err
-	}, `SELECT key, name, output || error, started_at FROM jobs WHERE session = $1 AND person = $2`, e.share.Session, e.person)
-}
-
-// eachNoteAndSchedule visits the texts of the session's notes and schedules, and of the person's own notes.
-func (e *quotations) eachNoteAndSchedule(q Queries, visit func(text string, goes bool)) error {
-	notes, notesErr := q.authoredNotes(e.share.Session)
-	for _, note := range notes {
-		visit(note.content, slices.Equal(note.authors, []string{e.person}))
-	}
-	own, ownErr := Column[string](q, `SELECT content FROM notes WHERE person = $1 AND person <> ''`, e.person)
-	for _, content := range own {
-		visit(content, true)
-	}
-	schedules, schedulesErr := Collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1`, e.share.Session)
-	for _, schedule := range schedules {
-		visit(schedule.Prompt, PersonOf(schedule.Session, schedule.Creator) == e.person)
-	}
-	return errors.Join(notesErr, ownErr, schedulesErr)
+	return nil
 }
 
 // gatherResults finds the results that may quote a file or a job that goes. What those read from files is looked for in the answers too.
@@ -290,6 +278,12 @@ func (e *quotations) spareOthers(q Queries) error {
 	if e.words.Empty() {
 		return nil
 	}
+	for _, text := range e.texts {
+		if !text.Goes {
+			e.words.Spare(text.Text)
+			e.listed.Spare(text.Text)
+		}
+	}
 	return errors.Join(
 		q.eachMessage(e.share.Session, func(m storedMessage) {
 			if m.Role == agent.RoleUser && !e.share.Has(m.turn, 0) {
@@ -303,13 +297,7 @@ func (e *quotations) spareOthers(q Queries) error {
 				e.words.Spare(talk.Text)
 			}
 			return err
-		}, `SELECT id, body FROM talk WHERE session = $1 AND shown`, e.share.Session),
-		e.eachNoteAndSchedule(q, func(text string, goes bool) {
-			if !goes {
-				e.words.Spare(text)
-				e.listed.Spare(text)
-			}
-		}))
+		}, `SELECT id, body FROM talk WHERE session = $1 AND shown`, e.share.Session))
 }
 
 // ownWords is a person's stored message without its line of time and speaker, and what it replies to.

@@ -2,7 +2,6 @@ package store_test
 
 import (
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -16,6 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/lua"
+	"skillgate/capabilities/memory"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
@@ -81,13 +83,13 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 	t, ctx, later := d.t, d.t.Context(), time.Now().Add(time.Hour)
 	person := string(private.Platform()) + ":" + who.ID
 	require.NoError(t, d.RequestPairing(ctx, private, who, func(string) store.Outgoing { return store.Outgoing{Session: private, Markdown: word} }))
-	require.NoError(t, d.ConnectAccount(ctx, store.Account{Session: private, Service: word, Owner: person}))
-	require.NoError(t, d.StartSignIn(ctx, store.SignIn{Session: private, Service: "other", Person: person, StateHash: word, ExpiresAt: later}, nil))
+	require.NoError(t, accounts.Store{Store: d.Store}.ConnectAccount(ctx, accounts.AccountRow{Session: private, Service: word, Owner: person}))
+	require.NoError(t, accounts.Store{Store: d.Store}.StartSignIn(ctx, accounts.SignInRow{Session: private, Service: "other", Person: person, StateHash: word, ExpiresAt: later}, nil))
 	require.NoError(t, d.ActivateSkill(ctx, private, "cap_files"))
 	require.NoError(t, d.RecordMove(ctx, private, private+"0"))
 	require.NoError(t, d.SetListening(ctx, private, store.ListenOn))
 	require.NoError(t, d.Enqueue(ctx, store.Outgoing{Session: agent.NewSessionID(private.Platform(), "admin", ""), Markdown: "`" + who.Name + " (" + who.ID + ")` asks to be let in"}))
-	_, err := d.AddNote(ctx, agent.Caller{Session: private, Speaker: who, Private: true}, store.Note{Content: "own " + word, Personal: true}, 10)
+	_, err := memory.Store{Store: d.Store}.AddNote(ctx, agent.Caller{Session: private, Speaker: who, Private: true}, memory.Note{Content: "own " + word, Personal: true}, 10)
 	require.NoError(t, err)
 	_, err = d.IssuePass(ctx, store.CookiePass, person, time.Hour)
 	require.NoError(t, err)
@@ -98,7 +100,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 		d.append(turn, agent.Message{Role: agent.RoleUser, Text: word})
 		call := agent.ToolCall{ID: "call of " + word, Name: "memory_store", Arguments: `{"content":" note of ` + word + `"}`}
 		d.append(turn, agent.Message{Role: agent.RoleAssistant, Calls: []agent.ToolCall{call}, Usage: agent.Usage{Model: "m", Input: 5}})
-		_, err := d.AddNote(ctx, agent.Caller{Session: d.session, Speaker: who}, store.Note{Content: "note of " + word}, 10)
+		_, err := memory.Store{Store: d.Store}.AddNote(ctx, agent.Caller{Session: d.session, Speaker: who}, memory.Note{Content: "note of " + word}, 10)
 		require.NoError(t, err)
 		_, err = d.ExpectFile(ctx, store.SentFile{Session: d.session, Turn: turn.ID, Path: word})
 		require.NoError(t, err)
@@ -115,7 +117,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 
 		_, err = d.AddSchedule(ctx, store.Schedule{Session: d.session, Creator: who, Prompt: word, NextAt: later}, 10)
 		require.NoError(t, err)
-		require.NoError(t, d.StartJob(ctx, store.Job{ID: word + string(d.session), Session: d.session, Person: person, Name: word}, store.JobCaps{PerSession: 9, PerPerson: 9, Overall: 9}))
+		require.NoError(t, lua.Store{Store: d.Store}.StartJob(ctx, lua.Job{ID: word + string(d.session), Session: d.session, Person: person, Name: word}, lua.JobCaps{PerSession: 9, PerPerson: 9, Overall: 9}))
 		d.readAll()
 	}
 	d.keep(who, "talk of "+word, time.Now())
@@ -148,7 +150,7 @@ func (d desk) exportPerson(person store.Person) string {
 	require.NoError(d.t, err)
 	record, err := d.ExportPerson(d.t.Context(), footprint)
 	require.NoError(d.t, err)
-	encoded, err := json.Marshal(record)
+	encoded, err := store.JoinJSON(record, record.Sections)
 	require.NoError(d.t, err)
 	return string(encoded)
 }
@@ -163,7 +165,7 @@ func TestErasingAPersonCoversEveryTableOfTheSchema(t *testing.T) {
 		livePerson(d, "feishu::oc_stacys", stays, "otter")
 		livePerson(d, "feishu::oc_gones", gone, "zebra")
 		livePerson(d.in("other::oc_group"), "other::ou_go", agent.Speaker{ID: namesake.ID}, "heron")
-		require.NoError(t, d.ConnectAccount(t.Context(), store.Account{Session: "feishu::oc_gones", Service: "shared", Owner: "bot"}))
+		require.NoError(t, accounts.Store{Store: d.Store}.ConnectAccount(t.Context(), accounts.AccountRow{Session: "feishu::oc_gones", Service: "shared", Owner: "bot"}))
 		d.beginAs(gone, "zebra runs")
 		d.accept(store.Incoming{Key: "waits", Session: d.session, From: gone, Text: "zebra waits"}, d.message(stays.ID, "otter waits"))
 		theirs := func(row string) bool {
@@ -187,7 +189,7 @@ func TestErasingAPersonCoversEveryTableOfTheSchema(t *testing.T) {
 			inTheirChats, err := d.Holdings(t.Context(), who)
 			require.NoError(t, err)
 			assert.Equal(t, everywhere.Holdings, inTheirChats)
-			assert.Equal(t, 3, inTheirChats.Notes)
+			assert.Equal(t, 3, inTheirChats.Counts[0].N, "notes")
 		}
 
 		d.erase(person)

@@ -229,7 +229,7 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 		}
 	}
 	if e.Forget != nil { // nothing else is left to quote anything
-		err = s.emptyJobs(ctx, e.session, time.Time{})
+		err = s.eraseDerived(ctx, e.session, time.Time{})
 	} else {
 		err = quoted.erase(ctx)
 	}

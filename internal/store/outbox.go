@@ -118,6 +118,15 @@ func (t *Tx) Enqueue(messages ...Outgoing) error {
 	return nil
 }
 
+// EnqueueOne queues a message of text, and returns the id of its row in the outbox.
+func (t *Tx) EnqueueOne(message Outgoing) (id int64, err error) {
+	key := rand.Text()
+	if err = t.insertOutgoing(key, message, 0); err == nil {
+		err = t.Row(`SELECT id FROM outbox WHERE session = $1 AND done_at = 0 AND key = $2`, message.Session, key).Scan(&id)
+	}
+	return id, err
+}
+
 func (t *Tx) insertOutgoing(key string, message Outgoing, fileBytes int64) error {
 	err := t.Exec(`
 		INSERT INTO outbox (key, session, body, queued_at, turn_id, speaker, language, file_bytes) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/text/phrase"
 )
 
 // Person is a user of one platform.
@@ -27,8 +28,18 @@ func (p Person) is(session agent.SessionID, speaker agent.Speaker) bool {
 // onPlatform is the SQL condition for the sessions of the platform $1.
 const onPlatform = `substr(session, 1, length(CAST($1 AS TEXT)) + 2) = CAST($1 AS TEXT) || '::'`
 
-// scope is an SQL condition for the sessions in which a person is looked for, and its $1.
-type scope struct{ sessions, arg string }
+// Scope is an SQL condition for the sessions in which a person is looked for, and its $1.
+type Scope struct{ Sessions, Arg string }
+
+// Everywhere is the scope of all sessions of the person's platform.
+func (p Person) Everywhere() Scope { return Scope{onPlatform, string(p.Platform)} }
+
+// Count is how many things of one feature's a person has.
+type Count struct {
+	Title phrase.Phrase
+	Unit  string
+	N     int
+}
 
 // Holdings is what an operator is told of before a person is erased.
 type Holdings struct {
@@ -38,10 +49,9 @@ type Holdings struct {
 	// PrivateChats are wholly theirs.
 	PrivateChats []agent.SessionID
 	// Shares are their turns and talk, in those and in every group that they have written in.
-	Shares    []Share
-	Schedules []Schedule
-	// Notes, Accounts and Pairings are counts.
-	Notes, Accounts, Pairings int
+	Shares   []Share
+	Counts   []Count
+	Pairings int
 	// OpenTurns counts their turns in groups that still run, which join the Shares once they have ended.
 	OpenTurns int
 	// Files are those that they sent.
@@ -50,7 +60,7 @@ type Holdings struct {
 
 // Empty reports whether nothing was found.
 func (h Holdings) Empty() bool {
-	return len(h.PrivateChats)+len(h.Shares)+len(h.Schedules)+h.Notes+h.Accounts+h.Pairings == 0
+	return len(h.PrivateChats)+len(h.Shares)+h.Pairings == 0 && !slices.ContainsFunc(h.Counts, func(c Count) bool { return c.N > 0 })
 }
 
 // Holdings looks only in a person's private chats and in the sessions that they have written in,
@@ -64,7 +74,7 @@ func (s *Store) Holdings(ctx context.Context, person Person) (Holdings, error) {
 	} else if exists {
 		own = append(own, SessionInfo{ID: session})
 	}
-	err := h.find(q, own, scope{`session IN (SELECT session FROM chat_members WHERE person = $1)`, person.String()})
+	err := h.find(q, s.data, own, Scope{`session IN (SELECT session FROM chat_members WHERE person = $1)`, person.String()})
 	return h, err
 }
 
@@ -89,21 +99,22 @@ func (s *Store) Footprint(ctx context.Context, person Person) (Footprint, error)
 	if err != nil {
 		return f, err
 	}
-	if err := f.find(q, sessions, scope{onPlatform, string(person.Platform)}); err != nil {
+	if err := f.find(q, s.data, sessions, person.Everywhere()); err != nil {
 		return f, err
 	}
-	err = errors.Join(f.findQueued(q), f.countRows(q))
+	err = errors.Join(f.findQueued(q), f.countRows(q, s.tables(Table.hasPerson)))
 	return f, err
 }
 
-func (h *Holdings) find(q Queries, sessions []SessionInfo, in scope) error {
+func (h *Holdings) find(q Queries, features []Data, sessions []SessionInfo, in Scope) error {
 	if err := h.findPrivateChats(q, sessions); err != nil {
 		return err
 	}
-	return errors.Join(h.findShares(q, in), h.findSchedules(q, in), h.findFiles(q), h.count(q))
+	return errors.Join(h.findShares(q, in), h.findFiles(q), h.count(q, features, in))
 }
 
-func (h *Holdings) isPrivate(session agent.SessionID) bool {
+// IsPrivate reports whether a session is one of the PrivateChats.
+func (h *Holdings) IsPrivate(session agent.SessionID) bool {
 	return slices.Contains(h.PrivateChats, session)
 }
 
@@ -134,20 +145,20 @@ func (h *Holdings) findPrivateChats(q Queries, sessions []SessionInfo) error {
 	return nil
 }
 
-func (h *Holdings) findShares(q Queries, in scope) error {
+func (h *Holdings) findShares(q Queries, in Scope) error {
 	theirs := shares{}
 	id, _ := json.Marshal(h.Person.ID) // a string always encodes
 	// A stored speaker starts with its id.
-	spoke, speaker := ` FROM turns WHERE `+in.sessions+` AND substr(speaker, 1, length(CAST($2 AS TEXT))) = $2`, `{"id":`+string(id)
-	running, err := Column[agent.SessionID](q, `SELECT session`+spoke+` AND ended_at = 0`, in.arg, speaker)
-	for _, session := range slices.DeleteFunc(running, h.isPrivate) {
+	spoke, speaker := ` FROM turns WHERE `+in.Sessions+` AND substr(speaker, 1, length(CAST($2 AS TEXT))) = $2`, `{"id":`+string(id)
+	running, err := Column[agent.SessionID](q, `SELECT session`+spoke+` AND ended_at = 0`, in.Arg, speaker)
+	for _, session := range slices.DeleteFunc(running, h.IsPrivate) {
 		theirs.of(session)
 		h.OpenTurns++
 	}
 	err = errors.Join(err,
-		q.Each(theirs.addTurn, `SELECT session, id`+spoke+` AND ended_at > 0 ORDER BY id`, in.arg, speaker),
-		q.Each(theirs.addTalk, `SELECT session, id FROM talk WHERE `+in.sessions+` AND person = $2 ORDER BY id`, in.arg, h.Person.String()))
-	// Their turns may be gone from a chat that still has their files, notes or name.
+		q.Each(theirs.addTurn, `SELECT session, id`+spoke+` AND ended_at > 0 ORDER BY id`, in.Arg, speaker),
+		q.Each(theirs.addTalk, `SELECT session, id FROM talk WHERE `+in.Sessions+` AND person = $2 ORDER BY id`, in.Arg, h.Person.String()))
+	// Their turns may be gone from a chat that still has their files, name or other things.
 	joined, joinedErr := Column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 UNION SELECT session FROM sent_files WHERE person = $1`, h.Person.String())
 	for _, session := range joined {
 		theirs.of(session)
@@ -163,12 +174,6 @@ func (h *Holdings) findShares(q Queries, in scope) error {
 	return err
 }
 
-func (h *Holdings) findSchedules(q Queries, in scope) error {
-	all, err := Collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE `+in.sessions+` ORDER BY id`, in.arg)
-	h.Schedules = slices.DeleteFunc(all, func(s Schedule) bool { return !h.Person.is(s.Session, s.Creator) && !h.isPrivate(s.Session) })
-	return err
-}
-
 // findQueued finds the person's messages in the inbox, and in the outbox what answers them, or names them to an admin.
 func (f *Footprint) findQueued(q Queries) error {
 	asked := map[Address]bool{}
@@ -176,7 +181,7 @@ func (f *Footprint) findQueued(q Queries) error {
 		var id int64
 		var m Incoming
 		err := row.Scan(&id, &m.Session, AsJSON(&m))
-		if f.Person.is(m.Session, m.From) || f.isPrivate(m.Session) {
+		if f.Person.is(m.Session, m.From) || f.IsPrivate(m.Session) {
 			f.inbox, asked[m.At] = append(f.inbox, id), m.At.Message != ""
 		}
 		return err
@@ -189,7 +194,7 @@ func (f *Footprint) findQueued(q Queries) error {
 		var m Outgoing
 		err := row.Scan(&id, &m.Session, &m.Origin.Turn, &m.Origin.Speaker, AsJSON(&m))
 		named := m.Origin.Turn == 0 && (strings.Contains(m.Markdown, "`"+f.Person.ID+"`") || strings.Contains(m.Markdown, " ("+f.Person.ID+")"))
-		if named || m.Origin.Speaker == f.Person.ID || asked[m.To] || f.isPrivate(m.Session) {
+		if named || m.Origin.Speaker == f.Person.ID || asked[m.To] || f.IsPrivate(m.Session) {
 			f.outbox = append(f.outbox, id)
 		}
 		return err
@@ -201,44 +206,24 @@ func (h *Holdings) findFiles(q Queries) (err error) {
 	return err
 }
 
-// notesStoredBy returns the notes of a chat that a person stored, alone or not.
-func (q Queries) notesStoredBy(who Person, session agent.SessionID) ([]string, error) {
-	notes, err := q.authoredNotes(session)
-	contents := []string{}
-	for _, note := range notes {
-		if slices.Contains(note.authors, who.String()) {
-			contents = append(contents, note.content)
-		}
-	}
-	return contents, err
-}
-
-func (h *Holdings) count(q Queries) error {
-	// The index of personal notes serves only a query that repeats its condition.
+func (h *Holdings) count(q Queries, features []Data, in Scope) error {
 	err := q.Row(`SELECT
-		(SELECT COUNT(*) FROM accounts WHERE owner = $1),
 		(SELECT COUNT(*) FROM pairings WHERE platform = $2 AND user_id = $3 AND NOT is_group),
-		(SELECT COUNT(*) FROM notes WHERE person = $1 AND person <> ''),
 		COALESCE((SELECT MAX(name) FROM chat_members WHERE person = $1), '')`,
-		h.Person.String(), h.Person.Platform, h.Person.ID).Scan(&h.Accounts, &h.Pairings, &h.Notes, &h.Name)
-	for _, share := range h.Shares {
-		if !h.isPrivate(share.Session) {
-			stored, notesErr := q.notesStoredBy(h.Person, share.Session)
-			h.Notes, err = h.Notes+len(stored), errors.Join(err, notesErr)
+		h.Person.String(), h.Person.Platform, h.Person.ID).Scan(&h.Pairings, &h.Name)
+	for _, data := range features {
+		if data.Count != nil {
+			n, countErr := data.Count(q, *h, in)
+			h.Counts, err = append(h.Counts, Count{data.Title, data.Unit, n}), errors.Join(err, countErr)
 		}
-	}
-	for _, session := range h.PrivateChats {
-		var notes int
-		err = errors.Join(err, q.Row(`SELECT COUNT(*) FROM notes WHERE person = '' AND session = $1`, session).Scan(&notes))
-		h.Notes += notes
 	}
 	return err
 }
 
-func (f *Footprint) countRows(q Queries) error {
+func (f *Footprint) countRows(q Queries, tables []Table) error {
 	query := `SELECT (SELECT COUNT(*) FROM usage WHERE person = $1) + (SELECT COUNT(*) FROM audit WHERE actor = $1)`
-	for _, owned := range personTables {
-		query += ` + (SELECT COUNT(*) FROM ` + owned.table + ` WHERE ` + owned.column + ` = $1)`
+	for _, owned := range tables {
+		query += ` + (SELECT COUNT(*) FROM ` + owned.Name + ` WHERE ` + owned.Person + ` = $1)`
 	}
 	return q.Row(query, f.Person.String()).Scan(&f.Rows)
 }

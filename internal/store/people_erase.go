@@ -65,7 +65,7 @@ func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, a
 			return err
 		}
 	}
-	for _, step := range []func(context.Context, Footprint) error{s.eraseQueuedAndPlanned, s.eraseShares, s.erasePrivateChats, s.eraseMentions} {
+	for _, step := range []func(context.Context, Footprint) error{s.eraseOwnedAndQueued, s.eraseShares, s.erasePrivateChats, s.eraseMentions} {
 		if err := step(ctx, f); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, a
 
 // eraseTracesOf removes the files that a person sent into one session, and what quotes them or their words there.
 func (s *Store) eraseTracesOf(ctx context.Context, f Footprint, share Share, folders Folders) error {
-	who, private := f.Person.String(), f.isPrivate(share.Session)
+	who, private := f.Person.String(), f.IsPrivate(share.Session)
 	all, filesErr := s.SentFiles(ctx, share.Session)
 	sentAt, talkErr := s.Browse(ctx).attachmentsIn(share)
 	names, namesErr := s.Read(ctx).namesOf(f.Person, share.Session)
@@ -115,15 +115,12 @@ func (q Queries) namesOf(who Person, session agent.SessionID) ([]string, error) 
 	return names, errors.Join(ownErr, othersErr, speakersErr)
 }
 
-func (s *Store) eraseQueuedAndPlanned(ctx context.Context, f Footprint) error {
-	for _, schedule := range f.Schedules {
-		if _, err := s.RemoveSchedule(ctx, schedule.Session, schedule.ID); err != nil {
-			return err
-		}
-	}
-	for _, share := range f.Shares {
-		if err := s.Write(ctx, func(t *Tx) error { return t.removeNoteAuthor(share.Session, f.Person.String()) }); err != nil {
-			return err
+func (s *Store) eraseOwnedAndQueued(ctx context.Context, f Footprint) error {
+	for _, data := range s.data {
+		if data.ErasePerson != nil {
+			if err := data.ErasePerson(ctx, s, f); err != nil {
+				return err
+			}
 		}
 	}
 	// The outbox first, as some of its rows were found through the inbox.
@@ -152,11 +149,8 @@ func (s *Store) erasePrivateChats(ctx context.Context, f Footprint) error {
 	for _, session := range f.PrivateChats {
 		anonymous := agent.NewSessionID(f.Person.Platform, anonymousID(), "")
 		err := s.Write(ctx, func(t *Tx) error {
-			for _, rows := range []struct{ table, kept string }{
-				{"usage", "TRUE"}, {"audit", "TRUE"}, {"inbox", "body = '{}'"}, {"outbox", "body = '{}'"},
-				{"accounts", "owner NOT LIKE '%:%'"}, // the bot's own, which this person connected
-			} {
-				if err := t.Exec(`UPDATE `+rows.table+` SET session = $2 WHERE session = $1 AND `+rows.kept, session, anonymous); err != nil {
+			for _, table := range s.tables(func(t Table) bool { return t.Outlives != "" }) {
+				if err := t.Exec(`UPDATE `+table.Name+` SET session = $2 WHERE session = $1 AND `+table.Outlives, session, anonymous); err != nil {
 					return err
 				}
 			}
@@ -191,8 +185,8 @@ func (s *Store) eraseMentions(ctx context.Context, f Footprint) error {
 		return err
 	}
 	return s.Write(ctx, func(t *Tx) error {
-		for _, owned := range personTables {
-			if err := t.Exec(`DELETE FROM `+owned.table+` WHERE `+owned.column+` = $1`, who); err != nil {
+		for _, owned := range s.tables(Table.hasPerson) {
+			if err := t.Exec(`DELETE FROM `+owned.Name+` WHERE `+owned.Person+` = $1`, who); err != nil {
 				return err
 			}
 		}

@@ -14,18 +14,15 @@ type PersonRecord struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"`
 	// Chats are all the sessions that they have written in.
-	Chats []agent.SessionID `json:"chats"`
-	// Notes are those that follow them.
-	Notes     []string          `json:"personal_notes"`
-	Groups    []groupRecord     `json:"groups"`
-	Schedules []personSchedule  `json:"schedules"`
-	Accounts  []Account         `json:"accounts"`
-	SignIns   []SignIn          `json:"sign_ins,omitempty"`
-	Pairings  []Pairing         `json:"pairings"`
-	Inbox     []json.RawMessage `json:"inbox"`
-	Outbox    []json.RawMessage `json:"outbox"`
-	Usage     []UsageRow        `json:"usage"`
-	Audit     []AuditEntry      `json:"audit"`
+	Chats    []agent.SessionID `json:"chats"`
+	Groups   []groupRecord     `json:"groups"`
+	Pairings []Pairing         `json:"pairings"`
+	Inbox    []json.RawMessage `json:"inbox"`
+	Outbox   []json.RawMessage `json:"outbox"`
+	Usage    []UsageRow        `json:"usage"`
+	Audit    []AuditEntry      `json:"audit"`
+	// Sections are the features'. Join them to the rest with JoinJSON.
+	Sections Sections `json:"-"`
 }
 
 // groupRecord is a person's part of a group.
@@ -33,25 +30,21 @@ type groupRecord struct {
 	ID    agent.SessionID `json:"id"`
 	Turns []TurnRecord    `json:"turns"`
 	Talk  []talkRecord    `json:"talk"`
-	// Notes are those that they stored.
-	Notes []string    `json:"notes"`
-	Jobs  []jobRecord `json:"jobs"`
+
+	sections Sections
 }
 
-type personSchedule struct {
-	Session agent.SessionID `json:"session"`
-	scheduleRecord
+func (r groupRecord) MarshalJSON() ([]byte, error) {
+	type fields groupRecord
+	return JoinJSON(fields(r), r.sections)
 }
 
 // ExportPerson reads a footprint.
 func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, error) {
 	q, who := s.Browse(ctx), f.Person.String()
-	r := PersonRecord{ID: who, Name: f.Name, Groups: []groupRecord{}, Schedules: []personSchedule{}}
-	for _, schedule := range f.Schedules {
-		r.Schedules = append(r.Schedules, personSchedule{schedule.Session, scheduleRecord{schedule.ID, schedule, schedule.NextAt, schedule.Paused}})
-	}
+	r := PersonRecord{ID: who, Name: f.Name, Groups: []groupRecord{}}
 	for _, share := range f.Shares {
-		if !f.isPrivate(share.Session) {
+		if !f.IsPrivate(share.Session) {
 			group, err := s.exportShare(ctx, f, share)
 			if err != nil {
 				return r, err
@@ -59,37 +52,45 @@ func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, er
 			r.Groups = append(r.Groups, group)
 		}
 	}
-	var errs [9]error
+	var errs [7]error
 	r.Chats, errs[0] = Column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 ORDER BY session`, who)
-	r.Accounts, errs[1] = Collect(q, accountFields, `SELECT `+accountColumns+` FROM accounts WHERE owner = $1 ORDER BY id`, who)
-	r.SignIns, errs[2] = Collect(q, signInFields, `SELECT `+signInColumns+` FROM sign_ins WHERE person = $1 ORDER BY id`, who)
 	r.Pairings, errs[3] = Collect(q, pairingFields,
 		`SELECT `+pairingColumns+` FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, f.Person.Platform, f.Person.ID)
 	r.Inbox, errs[4] = q.bodies(`SELECT body FROM inbox WHERE id = $1`, f.inbox)
 	// What only names them is an admin's message, and may be about others too.
 	r.Outbox, errs[5] = Collect(q, func(body *json.RawMessage) []any { return []any{AsJSON(body)} },
 		`SELECT body FROM outbox WHERE `+onPlatform+` AND speaker = $2 ORDER BY id`, f.Person.Platform, f.Person.ID)
-	r.Audit, errs[6] = Collect(q, func(e *AuditEntry) []any {
+	r.Audit, errs[2] = Collect(q, func(e *AuditEntry) []any {
 		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
 	}, `SELECT created_at, session, actor, action, subject, detail FROM audit WHERE actor = $1 OR subject = $1 ORDER BY id`, who)
-	r.Notes, errs[7] = Column[string](q, `SELECT content FROM notes WHERE person = $1 ORDER BY id`, who)
-	r.Usage, errs[8] = s.Usage(ctx, MaxUsageDays, "")
+	r.Usage, errs[1] = s.Usage(ctx, MaxUsageDays, "")
 	r.Usage = slices.DeleteFunc(r.Usage, func(row UsageRow) bool { return row.Person != who })
+	r.Sections, errs[6] = s.sections(func(data Data) (Sections, error) {
+		if data.ExportPerson == nil {
+			return nil, nil
+		}
+		return data.ExportPerson(q, f.Holdings)
+	})
 	return r, errors.Join(errs[:]...)
 }
 
 func (s *Store) exportShare(ctx context.Context, f Footprint, share Share) (groupRecord, error) {
-	whole, err := s.Export(ctx, share.Session)
-	if err != nil {
+	var talk []talkRecord
+	turns, err := s.Transcript(ctx, share.Session)
+	if err = errors.Join(err, Fill(&talk, s.Browse(ctx), share.Session, `body, said_at FROM talk`, talkRecordFields)); err != nil {
 		return groupRecord{}, err
 	}
-	stored, err := s.Read(ctx).notesStoredBy(f.Person, share.Session)
+	sections, err := s.sections(func(data Data) (Sections, error) {
+		if data.ExportShare == nil {
+			return nil, nil
+		}
+		return data.ExportShare(s.Browse(ctx), f.Person, share.Session)
+	})
 	return groupRecord{
-		ID:    share.Session,
-		Turns: slices.DeleteFunc(whole.Turns, func(turn TurnRecord) bool { return turn.Speaker.ID != f.Person.ID }),
-		Talk:  slices.DeleteFunc(whole.Talk, func(talk talkRecord) bool { return talk.From.ID != f.Person.ID }),
-		Notes: stored,
-		Jobs:  slices.DeleteFunc(whole.Jobs, func(job jobRecord) bool { return job.Person != f.Person.String() }),
+		ID:       share.Session,
+		Turns:    slices.DeleteFunc(turns, func(turn TurnRecord) bool { return turn.Speaker.ID != f.Person.ID }),
+		Talk:     slices.DeleteFunc(talk, func(talk talkRecord) bool { return talk.From.ID != f.Person.ID }),
+		sections: sections,
 	}, err
 }
 

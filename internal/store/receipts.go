@@ -9,8 +9,8 @@ import (
 	"skillgate/internal/text/phrase"
 )
 
-// removedRetention is how long the removal of a note or a schedule can be taken back.
-const removedRetention = 7 * 24 * time.Hour
+// RemovedRetention is how long the removal of a note or a schedule can be taken back.
+const RemovedRetention = 7 * 24 * time.Hour
 
 var takeBackLabel = phrase.Phrase{En: "Take back", Zh: "撤销"}
 
@@ -33,7 +33,7 @@ func ReceiptsFor(caller agent.Caller, sentence func(id int64) string, text, take
 	return []Receipt{{Caller: caller, Sentence: sentence, Text: text, TakeBack: takeBack}}
 }
 
-func (t *Tx) sendReceipts(id int64, receipts []Receipt) error {
+func (t *Tx) SendReceipts(id int64, receipts []Receipt) error {
 	var messages []Outgoing
 	for _, r := range receipts {
 		speaker := r.Caller.Speaker
@@ -46,24 +46,13 @@ func (t *Tx) sendReceipts(id int64, receipts []Receipt) error {
 	return t.Enqueue(messages...)
 }
 
-// changeWithReceipts runs a statement about the row with an id, and reports whether it changed that.
-func (s *Store) changeWithReceipts(ctx context.Context, id int64, receipts []Receipt, query string, args ...any) (changed bool, err error) {
+// ChangeWithReceipts runs a statement about the row with an id, and reports whether it changed that.
+func (s *Store) ChangeWithReceipts(ctx context.Context, id int64, receipts []Receipt, query string, args ...any) (changed bool, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		if changed, err = t.Changes(query, args...); !changed {
 			return err
 		}
-		return t.sendReceipts(id, receipts)
+		return t.SendReceipts(id, receipts)
 	})
 	return changed, err
-}
-
-// PruneRemoved deletes the notes and schedules whose removal can no longer be taken back.
-func (s *Store) PruneRemoved(ctx context.Context, now time.Time) error {
-	return s.commit(ctx, lazy, func(t *Tx) error {
-		const old = ` WHERE removed_at > 0 AND removed_at < $1`
-		if err := t.Exec(`DELETE FROM notes`+old, now.Add(-removedRetention)); err != nil {
-			return err
-		}
-		return t.Exec(`DELETE FROM schedules`+old, now.Add(-removedRetention))
-	})
 }

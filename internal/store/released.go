@@ -72,7 +72,13 @@ func (s *Store) Trace(ctx context.Context, session agent.SessionID, folders Fold
 		if first, err := t.Changes(`DELETE FROM untraced_chats WHERE session = $1`, session); !first {
 			return err
 		}
-		notes, err := t.authoredNotes(session)
+		type note struct {
+			id      int64
+			content string
+			authors []string
+		}
+		notes, err := Collect(t.Queries, func(n *note) []any { return []any{&n.id, &n.content, AsJSON(&n.authors)} },
+			`SELECT id, content, authors FROM notes WHERE session = $1 AND person = ''`, session)
 		for _, note := range notes {
 			if authors := slices.Concat(note.authors, trace.authors[note.content]); err == nil && len(authors) > 0 {
 				slices.Sort(authors)

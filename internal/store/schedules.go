@@ -48,9 +48,9 @@ const (
 	PromptAfterOutsideText PromptAuthor = "outside"
 )
 
-const scheduleColumns = `id, session, body, next_at, paused, failures`
+const ScheduleColumns = `id, session, body, next_at, paused, failures`
 
-func scheduleFields(s *Schedule) []any {
+func ScheduleFields(s *Schedule) []any {
 	return []any{&s.ID, &s.Session, AsJSON(s), AsTime(&s.NextAt), &s.Paused, &s.Failures}
 }
 
@@ -70,7 +70,7 @@ func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, r
 		err := t.Row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
 			schedule.Session, AsJSON(schedule), schedule.NextAt).Scan(&id)
 		if err == nil {
-			err = t.sendReceipts(id, receipts)
+			err = t.SendReceipts(id, receipts)
 		}
 		if err != nil {
 			return err
@@ -90,12 +90,12 @@ func (t *Tx) wakeScheduler(at time.Time) error {
 
 // Schedules lists a session's schedules, oldest first.
 func (s *Store) Schedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
-	return Collect(s.Read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at = 0 ORDER BY id`, session)
+	return Collect(s.Read(ctx), ScheduleFields, `SELECT `+ScheduleColumns+` FROM schedules WHERE session = $1 AND removed_at = 0 ORDER BY id`, session)
 }
 
 // RemovedSchedules lists those that RestoreSchedule can bring back.
 func (s *Store) RemovedSchedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
-	return Collect(s.Read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at > 0 ORDER BY id`, session)
+	return Collect(s.Read(ctx), ScheduleFields, `SELECT `+ScheduleColumns+` FROM schedules WHERE session = $1 AND removed_at > 0 ORDER BY id`, session)
 }
 
 // RemoveSchedule reports whether the session had this schedule. With a receipt, RestoreSchedule can bring it back.
@@ -103,7 +103,7 @@ func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id 
 	if len(receipts) == 0 {
 		return s.WriteOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
 	}
-	return s.changeWithReceipts(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
+	return s.ChangeWithReceipts(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
 }
 
 // RestoreSchedule takes a removal back. A run that fell due meanwhile is made up at once.
@@ -113,7 +113,7 @@ func (s *Store) RestoreSchedule(ctx context.Context, session agent.SessionID, id
 
 // PauseSchedule reports whether the session has this schedule.
 func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Receipt) (bool, error) {
-	return s.changeWithReceipts(ctx, id, receipts, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
+	return s.ChangeWithReceipts(ctx, id, receipts, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
 }
 
 // PauseSchedules pauses all of a session's schedules, as when its chat is gone.
@@ -131,15 +131,15 @@ func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id 
 		if !resumed {
 			return err
 		}
-		return errors.Join(t.sendReceipts(id, receipts), t.wakeScheduler(next))
+		return errors.Join(t.SendReceipts(id, receipts), t.wakeScheduler(next))
 	})
 	return resumed, err
 }
 
 // DueSchedules returns up to limit schedules that are due at now, earliest first.
 func (s *Store) DueSchedules(ctx context.Context, now time.Time, limit int) ([]Schedule, error) {
-	return Collect(s.Read(ctx), scheduleFields,
-		`SELECT `+scheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 AND removed_at = 0 ORDER BY next_at LIMIT $2`, now, limit)
+	return Collect(s.Read(ctx), ScheduleFields,
+		`SELECT `+ScheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 AND removed_at = 0 ORDER BY next_at LIMIT $2`, now, limit)
 }
 
 // FireSchedule puts a due schedule's prompt in its session's inbox, and makes it

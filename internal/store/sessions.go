@@ -9,15 +9,6 @@ import (
 	"skillgate/agent"
 )
 
-// sessionTables have a session column. A test keeps the list complete.
-var sessionTables = []string{
-	"accounts", "sign_ins", "addresses",
-	"turns", "inbox", "messages", "summaries", "outbox", "activations", "approvals", "allowances",
-	"audit", "usage", "schedules", "pairings", "moves", "notes", "model_choices", "jobs", "outbox_files",
-	"chats", "chat_members", "listening", "talk", "history_entries",
-	"sent_files", "untraced_chats", "erasures",
-}
-
 // SessionInfo is a line in the list of sessions.
 type SessionInfo struct {
 	ID agent.SessionID `json:"id"`
@@ -31,9 +22,9 @@ type SessionInfo struct {
 // Sessions lists all sessions that have stored anything, the latest first.
 func (s *Store) Sessions(ctx context.Context) ([]SessionInfo, error) {
 	known := `SELECT session FROM chats`
-	for _, table := range sessionTables {
-		if !slices.Contains([]string{"chats", "turns", "messages", "approvals"}, table) { // these imply a row in chats
-			known += ` UNION ` + sessionsIn(table)
+	for _, table := range s.tables(Table.hasSession) {
+		if !slices.Contains([]string{"chats", "turns", "messages", "approvals"}, table.Name) { // these imply a row in chats
+			known += ` UNION ` + sessionsIn(table.Name)
 		}
 	}
 	return Collect(s.Browse(ctx), func(i *SessionInfo) []any {
@@ -55,8 +46,8 @@ func sessionsIn(table string) string {
 
 // HasSession reports whether Sessions would list this one.
 func (s *Store) HasSession(ctx context.Context, session agent.SessionID) (bool, error) {
-	for _, table := range sessionTables {
-		if has, err := Found(s.Read(ctx).Row(`SELECT 1 FROM `+table+` WHERE session = $1 LIMIT 1`, session).Scan(new(int))); has || err != nil {
+	for _, table := range s.tables(Table.hasSession) {
+		if has, err := Found(s.Read(ctx).Row(`SELECT 1 FROM `+table.Name+` WHERE session = $1 LIMIT 1`, session).Scan(new(int))); has || err != nil {
 			return has, err
 		}
 	}
@@ -107,8 +98,7 @@ func (s *Store) Transcript(ctx context.Context, session agent.SessionID) ([]Turn
 }
 
 // DeleteSession removes every row of a session, and reports whether it had any. What it spent stays in the totals.
-// A turn that is running can write no more. A running job ends when it misses
-// its row, and DeleteSession waits for that.
+// A turn that is running can write no more. DeleteSession waits for the features' work in it to end.
 func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (existed bool, err error) {
 	if existed, err = s.HasSession(ctx, session); err != nil {
 		return false, err
@@ -117,20 +107,26 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 	if err := errors.Join(s.eraseForwardedQuestions(ctx, session, time.Now()), s.deletePast(ctx, session)); err != nil {
 		return existed, err
 	}
-	var jobs []string
+	var running []string
 	err = s.Write(ctx, func(t *Tx) error {
 		// A turn that began meanwhile would stay open for ever, with no message.
 		if err := t.Serialize(string(session)); err != nil {
 			return err
 		}
-		if jobs, err = Column[string](t.Queries, `SELECT key FROM jobs WHERE session = $1 AND ended_at = 0`, session); err != nil {
-			return err
+		running = nil
+		for _, data := range s.data {
+			if data.Running != nil {
+				locks, err := data.Running(t.Queries, session)
+				if running = append(running, locks...); err != nil {
+					return err
+				}
+			}
 		}
 		if err := t.detachUsage(session); err != nil {
 			return err
 		}
-		for _, table := range sessionTables {
-			deleted, err := t.Changes(`DELETE FROM `+table+` WHERE session = $1`, session)
+		for _, table := range s.tables(Table.hasSession) {
+			deleted, err := t.Changes(`DELETE FROM `+table.Name+` WHERE session = $1`, session)
 			if err != nil {
 				return err
 			}
@@ -138,8 +134,8 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 		}
 		return nil
 	})
-	for i := 0; err == nil && i < len(jobs); i++ {
-		err = s.WithLock(ctx, "job:"+jobs[i], func(context.Context) error { return nil })
+	for i := 0; err == nil && i < len(running); i++ {
+		err = s.WithLock(ctx, running[i], func(context.Context) error { return nil })
 	}
 	return existed, err
 }
@@ -147,10 +143,14 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 // deletePast removes a session's finished rows in short commits, so that a long history holds up no other chat.
 func (s *Store) deletePast(ctx context.Context, session agent.SessionID) error {
 	const turnEnded = `turn_id NOT IN (SELECT id FROM turns WHERE session = $1 AND ended_at = 0)`
-	for _, past := range []struct{ table, finished string }{
-		{"history_entries", "TRUE"}, {"talk", "TRUE"}, {"messages", turnEnded}, {"approvals", turnEnded}, {"turns", "ended_at > 0"},
-		{"inbox", "done_at > 0"}, {"outbox", "done_at > 0"}, {"audit", "TRUE"},
-	} {
+	type rows struct{ table, finished string }
+	var pasts []rows
+	for _, table := range s.tables(func(t Table) bool { return t.Large }) {
+		pasts = append(pasts, rows{table.Name, "TRUE"})
+	}
+	for _, past := range append(pasts, []rows{
+		{"messages", turnEnded}, {"approvals", turnEnded}, {"turns", "ended_at > 0"}, {"inbox", "done_at > 0"}, {"outbox", "done_at > 0"},
+	}...) {
 		query := `DELETE FROM ` + past.table + ` WHERE id IN (SELECT id FROM ` + past.table + ` WHERE session = $1 AND ` + past.finished + ` LIMIT $2)`
 		if err := s.DeleteInSteps(ctx, query, session); err != nil {
 			return err

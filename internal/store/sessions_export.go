@@ -17,49 +17,26 @@ const MaxUsageDays = 36500
 type SessionRecord struct {
 	ID agent.SessionID `json:"id"`
 	// CurrentID differs from ID once the platform has given the chat a new one.
-	CurrentID     agent.SessionID  `json:"current_id"`
-	Chat          Chat             `json:"chat,omitzero"`
-	Members       []agent.Speaker  `json:"members"`
-	ActiveSkills  []string         `json:"active_skill_ids"`
-	Summary       string           `json:"summary"`
-	LeftOut       []agent.Omission `json:"left_out,omitempty"`
-	Turns         []TurnRecord     `json:"turns"`
-	Listening     ListenChoice     `json:"listening,omitempty"`
-	Talk          []talkRecord     `json:"talk"`
-	SentFiles     []SentFile       `json:"sent_files,omitempty"`
-	Notes         []string         `json:"notes"`
-	PersonalNotes []string         `json:"personal_notes,omitempty"`
-	ModelChoice   ModelChoice      `json:"model_choice,omitzero"`
-	Schedules     []scheduleRecord `json:"schedules"`
-	Jobs          []jobRecord      `json:"jobs"`
-	Approvals     []approvalRecord `json:"approvals"`
-	Allowances    []Allowance      `json:"allowances,omitempty"`
-	Inbox         []queuedRecord   `json:"inbox"`
-	Outbox        []queuedRecord   `json:"outbox"`
-	Pairings      []Pairing        `json:"pairings"`
-	Accounts      []Account        `json:"accounts,omitempty"`
-	SignIns       []SignIn         `json:"sign_ins,omitempty"`
-	Usage         []UsageRow       `json:"usage"`
-	Audit         []AuditEntry     `json:"audit"`
-}
-
-type scheduleRecord struct {
-	ID int64 `json:"id"`
-	Schedule
-	NextAt time.Time `json:"next_at"`
-	Paused bool      `json:"paused"`
-}
-
-type jobRecord struct {
-	ID        string    `json:"id"`
-	Name      string    `json:"name"`
-	Path      string    `json:"path"`
-	Person    string    `json:"person,omitempty"`
-	State     JobState  `json:"state"`
-	Output    string    `json:"output"`
-	Error     string    `json:"error,omitempty"`
-	StartedAt time.Time `json:"started_at"`
-	EndedAt   time.Time `json:"ended_at,omitzero"`
+	CurrentID    agent.SessionID  `json:"current_id"`
+	Chat         Chat             `json:"chat,omitzero"`
+	Members      []agent.Speaker  `json:"members"`
+	ActiveSkills []string         `json:"active_skill_ids"`
+	Summary      string           `json:"summary"`
+	LeftOut      []agent.Omission `json:"left_out,omitempty"`
+	Turns        []TurnRecord     `json:"turns"`
+	Listening    ListenChoice     `json:"listening,omitempty"`
+	Talk         []talkRecord     `json:"talk"`
+	SentFiles    []SentFile       `json:"sent_files,omitempty"`
+	ModelChoice  ModelChoice      `json:"model_choice,omitzero"`
+	Approvals    []approvalRecord `json:"approvals"`
+	Allowances   []Allowance      `json:"allowances,omitempty"`
+	Inbox        []queuedRecord   `json:"inbox"`
+	Outbox       []queuedRecord   `json:"outbox"`
+	Pairings     []Pairing        `json:"pairings"`
+	Usage        []UsageRow       `json:"usage"`
+	Audit        []AuditEntry     `json:"audit"`
+	// Sections are the features'. Join them to the rest with JoinJSON.
+	Sections Sections `json:"-"`
 }
 
 type approvalRecord struct {
@@ -109,32 +86,29 @@ func (s *Store) Export(ctx context.Context, session agent.SessionID) (r SessionR
 	if r.Listening, err = s.Listening(ctx, session); err != nil {
 		return r, err
 	}
-	err = r.readTables(s.Read(ctx))
+	r.Sections, err = s.sections(func(data Data) (Sections, error) {
+		if data.ExportSession == nil {
+			return nil, nil
+		}
+		return data.ExportSession(s.Read(ctx), session)
+	})
+	if err == nil {
+		err = r.readTables(s.Read(ctx))
+	}
 	return r, err
 }
 
 func (r *SessionRecord) readTables(q Queries) error {
-	text := func(note *string) []any { return []any{note} }
 	queued := func(m *queuedRecord) []any {
 		return []any{AsJSON(&m.Message), AsTime(&m.QueuedAt), AsTime(&m.DoneAt), &m.Failed}
 	}
 	_, err := Found(q.Row(`SELECT summary, omissions FROM summaries WHERE session = $1`, r.ID).Scan(&r.Summary, AsJSON(&r.LeftOut)))
 	return cmp.Or(err,
-		Fill(&r.Notes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person = '' AND removed_at = 0) AS of_chat`, text),
-		Fill(&r.PersonalNotes, q, r.ID, `content FROM (SELECT * FROM notes WHERE person <> '' AND removed_at = 0) AS of_person`, text),
 		Fill(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
 		Fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
 		Fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
 		Fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
 		Fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),
-		Fill(&r.Accounts, q, r.ID, accountColumns+` FROM accounts`, accountFields),
-		Fill(&r.SignIns, q, r.ID, signInColumns+` FROM sign_ins`, signInFields),
-		Fill(&r.Schedules, q, r.ID, `id, body, next_at, paused FROM (SELECT * FROM schedules WHERE removed_at = 0) AS kept`, func(s *scheduleRecord) []any {
-			return []any{&s.ID, AsJSON(&s.Schedule), AsTime(&s.NextAt), &s.Paused}
-		}),
-		Fill(&r.Jobs, q, r.ID, `key, name, path, person, state, output, error, started_at, ended_at FROM jobs`, func(j *jobRecord) []any {
-			return []any{&j.ID, &j.Name, &j.Path, &j.Person, &j.State, &j.Output, &j.Error, AsTime(&j.StartedAt), AsTime(&j.EndedAt)}
-		}),
 		Fill(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
 		Fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
 			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision, &a.DecidedBy, AsJSON(&a.Consent), &a.Scope}

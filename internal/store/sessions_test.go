@@ -12,6 +12,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/lua"
+	"skillgate/capabilities/memory"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -55,13 +58,13 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, s.AddAddresses(ctx, session, time.Time{}, []string{"a digest"}))
 	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", ""))
 	require.NoError(t, s.RecordMove(ctx, session, session+"::in moves"))
-	require.NoError(t, s.StartJob(ctx, store.Job{ID: string(session), Session: session, Name: "in jobs"}, store.JobCaps{PerSession: 1, Overall: 10}))
+	require.NoError(t, lua.Store{Store: s}.StartJob(ctx, lua.Job{ID: string(session), Session: session, Name: "in jobs"}, lua.JobCaps{PerSession: 1, Overall: 10}))
 	require.NoError(t, s.RequestPairing(ctx, session, agent.Speaker{ID: string(session), Name: "in pairings"}, func(code string) store.Outgoing {
 		return store.Outgoing{Session: session, Markdown: code}
 	}))
 	require.NoError(t, s.Enqueue(ctx, store.Outgoing{Session: session, File: "in outbox_files", Content: []byte("\x00\xff")}))
-	require.NoError(t, s.ConnectAccount(ctx, store.Account{Session: session, Service: "in accounts", Owner: string(session)}))
-	require.NoError(t, s.StartSignIn(ctx, store.SignIn{Session: session, Service: "in sign_ins", Person: string(session), StateHash: string(session), ExpiresAt: later}, nil))
+	require.NoError(t, accounts.Store{Store: s}.ConnectAccount(ctx, accounts.AccountRow{Session: session, Service: "in accounts", Owner: string(session)}))
+	require.NoError(t, accounts.Store{Store: s}.StartSignIn(ctx, accounts.SignInRow{Session: session, Service: "in sign_ins", Person: string(session), StateHash: string(session), ExpiresAt: later}, nil))
 	require.NoError(t, s.SetListening(ctx, session, "in listening"))
 	require.NoError(t, s.KeepTalk(ctx, store.Talk{Key: "talk of " + string(session), Session: session, From: turn.Speaker, Text: "in talk", SaidAt: time.Now()}, store.Outgoing{}))
 	_, err := s.ReadHistory(ctx, session, store.Page{Limit: 1})
@@ -69,7 +72,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	_, err = s.AddSchedule(ctx, store.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))
-	_, err = s.AddNote(ctx, agent.Caller{Session: session}, store.Note{Content: "in notes"}, 1)
+	_, err = memory.Store{Store: s}.AddNote(ctx, agent.Caller{Session: session}, memory.Note{Content: "in notes"}, 1)
 	require.NoError(t, err)
 	return turn
 }
@@ -78,7 +81,7 @@ func sessionJSON(t *testing.T, s *store.Store, session agent.SessionID) string {
 	t.Helper()
 	record, err := s.Export(t.Context(), session)
 	require.NoError(t, err)
-	encoded, err := json.Marshal(record)
+	encoded, err := store.JoinJSON(record, record.Sections)
 	require.NoError(t, err)
 	return string(encoded)
 }

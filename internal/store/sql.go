@@ -86,6 +86,7 @@ func (t *Tx) Count(query string, args ...any) (int64, error) {
 	return t.writer.count(t.ctx, query, portable(args))
 }
 
+// Scanner is a row of a result.
 type Scanner interface {
 	Scan(into ...any) error
 }

@@ -75,7 +75,7 @@ func walkHotPaths(t *testing.T, s *Store) {
 	require.NoError(t, errors.Join(err,
 		read(s.Original(ctx, session)), read(s.Paired(ctx, "tg", "1")), read(s.Seen(ctx, "a")), s.Handled(ctx, "b", reply, 1),
 		s.RequestPairing(ctx, session, agent.Speaker{}, func(string) Outgoing { return reply }),
-		read(turn.History(ctx)), read(turn.Spent(ctx)), read(s.ActiveSkills(ctx, session)), read(s.Notes(ctx, agent.Caller{Session: session})),
+		read(turn.History(ctx)), read(turn.Spent(ctx)), read(s.ActiveSkills(ctx, session)),
 		read(turn.SpentCost(ctx)), read(s.ModelChoice(ctx, session)),
 		read(turn.Append(ctx, agent.Message{Usage: agent.Usage{Input: 1}})), turn.StartCall(ctx, "c"), turn.Compact(ctx, "", 0),
 		turn.AwaitApproval(ctx, card, func(int64) []Outgoing { return nil }), read(s.PendingApprovals(ctx)),

@@ -1,6 +1,6 @@
 // Package store keeps all that must survive a crash, in SQLite or PostgreSQL.
-// Each feature has one file of SQL that runs on both; sqlite.go and postgres*.go
-// hold what differs: commits, locks, and how work is handed out.
+// Its SQL runs on both; sqlite*.go and postgres*.go hold what differs: commits, locks, and how work
+// is handed out. A feature keeps its queries in its own folder, and describes its tables with a Data.
 package store
 
 import (
@@ -17,12 +17,15 @@ type Options struct {
 	PostgresURL string
 	// Zone decides when a day of usage ends. Nil is UTC.
 	Zone *time.Location
+	// Data is the features'. Without it their rows are neither exported, erased nor copied.
+	Data []Data
 }
 
 // Store is safe for concurrent use, also by several processes.
 type Store struct {
 	db      database
 	zone    *time.Location
+	data    []Data
 	handler atomic.Pointer[Handler]
 	hasRoom atomic.Pointer[func(Work) bool]
 	// arrivals counts the commits of this process that may have added a waiting message.
@@ -53,7 +56,7 @@ const (
 
 // Open opens the store, and creates or migrates it if need be.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s := &Store{zone: options.Zone}
+	s := &Store{zone: options.Zone, data: append([]Data{coreData}, options.Data...)}
 	if s.zone == nil {
 		s.zone = time.UTC
 	}
@@ -88,12 +91,18 @@ func (s *Store) Ping(ctx context.Context) error {
 	return s.Read(ctx).Row(`SELECT 1`).Scan(&one)
 }
 
+// Read runs queries outside a transaction.
 func (s *Store) Read(ctx context.Context) Queries { return s.db.reader(ctx) }
 
 // Write commits a change with a sync. change must not call the Store. It should have
 // no effect but its SQL, since only that is rolled back if it fails.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {
 	return s.commit(ctx, synced, change)
+}
+
+// WriteLazily is Write without the sync, for what can be worked out again after a power cut.
+func (s *Store) WriteLazily(ctx context.Context, change func(*Tx) error) error {
+	return s.commit(ctx, lazy, change)
 }
 
 func (s *Store) commit(ctx context.Context, how durability, change func(*Tx) error) error {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 )
@@ -52,11 +51,11 @@ func (s *Store) DeleteInSteps(ctx context.Context, query string, arg any) error 
 }
 
 // OpenExisting opens the SQLite store in a folder, and never creates one.
-func OpenExisting(ctx context.Context, dir string) (*Store, error) {
+func OpenExisting(ctx context.Context, dir string, data ...Data) (*Store, error) {
 	if _, err := os.Stat(filepath.Join(dir, sqliteFile)); err != nil {
 		return nil, fmt.Errorf("no SQLite store: %w", err)
 	}
-	return Open(ctx, Options{Dir: dir})
+	return Open(ctx, Options{Dir: dir, Data: data})
 }
 
 // Backup writes a consistent copy of a SQLite store to a new file, while others go on writing.
@@ -96,11 +95,15 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (rows int64, err erro
 		return 0, err
 	}
 	defer snapshot.Rollback() //nolint:errcheck // it only read
+	var tables []string
+	for _, table := range s.tables(func(t Table) bool { return !t.Derived }) {
+		tables = append(tables, table.Name)
+	}
 	err = to.transact(ctx, synced, func(t *Tx) error {
-		if err := claimEmpty(t); err != nil {
+		if err := claimEmpty(t, tables); err != nil {
 			return err
 		}
-		for _, table := range copiedTables() {
+		for _, table := range tables {
 			copied, err := copyTable(Queries{ctx: ctx, reader: &prepared{source: snapshot}}, t, table)
 			if err != nil {
 				return fmt.Errorf("table %s: %w", table, err)
@@ -112,17 +115,12 @@ func (s *Store) CopyTo(ctx context.Context, target *Store) (rows int64, err erro
 	return rows, err
 }
 
-// copiedTables leaves out the search index, which each database builds in its own form.
-func copiedTables() []string {
-	return slices.DeleteFunc(slices.Concat(sessionTables, []string{"console_passes"}, budgetTables), func(table string) bool { return table == "history_entries" })
-}
-
 // claimEmpty keeps other writers out of a PostgreSQL store, and fails if it has any row.
-func claimEmpty(t *Tx) error {
-	if err := t.Exec(`LOCK TABLE ` + strings.Join(copiedTables(), ", ") + ` IN EXCLUSIVE MODE`); err != nil {
+func claimEmpty(t *Tx, tables []string) error {
+	if err := t.Exec(`LOCK TABLE ` + strings.Join(tables, ", ") + ` IN EXCLUSIVE MODE`); err != nil {
 		return err
 	}
-	for _, table := range copiedTables() {
+	for _, table := range tables {
 		if inUse, err := Found(t.Row(`SELECT 1 FROM ` + table + ` LIMIT 1`).Scan(new(int))); err != nil {
 			return err
 		} else if inUse {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/memory"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -95,7 +96,7 @@ func TestACopyIntoAStoreInUseChangesNothing(t *testing.T) {
 	ctx, source := t.Context(), storetest.Open(t)
 	target := storetest.OpenAt(t, store.Options{PostgresURL: storetest.PostgresURL(t)})
 	sessionFill(t, source, "tg::1")
-	_, err := target.AddNote(ctx, agent.Caller{Session: "tg::2"}, store.Note{Content: "mine"}, 1)
+	_, err := memory.Store{Store: target}.AddNote(ctx, agent.Caller{Session: "tg::2"}, memory.Note{Content: "mine"}, 1)
 	require.NoError(t, err)
 
 	_, err = source.CopyTo(ctx, target)

@@ -45,6 +45,7 @@ func TestASessionIsShownAndExported(t *testing.T) {
 	}
 	export := operatorJSON[struct {
 		store.SessionRecord
+		Notes []string
 		Files []file
 	}](t, b.Home, "sessions", "export", session)
 	require.Len(t, export.Turns, 1)

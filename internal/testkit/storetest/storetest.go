@@ -18,6 +18,9 @@ import (
 // PostgresVariable names the URL of a server on which tests may create databases.
 const PostgresVariable = "SKILLGATE_TEST_POSTGRES"
 
+// Data is given to every store that is opened here. The TestMain of tests that export or erase sets it.
+var Data []store.Data
+
 // Open returns a SQLite store that is closed with the test.
 func Open(t testing.TB) *store.Store {
 	return OpenAt(t, store.Options{Dir: t.TempDir()})
@@ -26,6 +29,7 @@ func Open(t testing.TB) *store.Store {
 // OpenAt opens a store that is closed with the test. Opening one twice stands for two processes.
 func OpenAt(t testing.TB, options store.Options) *store.Store {
 	t.Helper()
+	options.Data = Data
 	s, err := store.Open(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { s.Close() })

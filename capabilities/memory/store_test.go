@@ -1,4 +1,4 @@
-package store_test
+package memory
 
 import (
 	"fmt"
@@ -14,15 +14,16 @@ import (
 )
 
 func TestNotesBelongToOneSessionAndOutliveAReset(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s *store.Store) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		s := Store{db}
 		ctx, one, other := t.Context(), agent.Caller{Session: "tg::1"}, agent.Caller{Session: "tg::2"}
-		tea := store.Note{Content: "it's\x00 tea"}
+		tea := Note{Content: "it's\x00 tea"}
 		id, err := s.AddNote(ctx, one, tea, 1)
 		require.NoError(t, err)
 		again, err := s.AddNote(ctx, one, tea, 1)
 		require.NoError(t, err)
 		assert.Equal(t, id, again)
-		_, err = s.AddNote(ctx, other, store.Note{Content: "coffee"}, 1)
+		_, err = s.AddNote(ctx, other, Note{Content: "coffee"}, 1)
 		require.NoError(t, err)
 
 		removed, err := s.RemoveNote(ctx, other, id)
@@ -32,7 +33,7 @@ func TestNotesBelongToOneSessionAndOutliveAReset(t *testing.T) {
 		require.NoError(t, err)
 		notes, err := s.Notes(ctx, one)
 		require.NoError(t, err)
-		assert.Equal(t, []store.Note{{ID: id, Content: "it's\uFFFD tea"}}, notes)
+		assert.Equal(t, []Note{{ID: id, Content: "it's\uFFFD tea"}}, notes)
 
 		removed, err = s.RemoveNote(ctx, one, id)
 		require.NoError(t, err)
@@ -42,12 +43,12 @@ func TestNotesBelongToOneSessionAndOutliveAReset(t *testing.T) {
 
 func TestTheCapOnNotesHoldsAcrossProcesses(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, options store.Options) {
-		stores := []*store.Store{storetest.OpenAt(t, options), storetest.OpenAt(t, options)}
+		stores := []Store{{storetest.OpenAt(t, options)}, {storetest.OpenAt(t, options)}}
 		var writers sync.WaitGroup
 		for i := range 20 {
 			writers.Go(func() {
-				if _, err := stores[i%2].AddNote(t.Context(), agent.Caller{Session: "tg::1"}, store.Note{Content: fmt.Sprint(i)}, 5); err != nil {
-					assert.ErrorIs(t, err, store.ErrTooManyNotes)
+				if _, err := stores[i%2].AddNote(t.Context(), agent.Caller{Session: "tg::1"}, Note{Content: fmt.Sprint(i)}, 5); err != nil {
+					assert.ErrorIs(t, err, ErrTooManyNotes)
 				}
 			})
 		}

@@ -1,4 +1,4 @@
-package store
+package memory
 
 import (
 	"context"
@@ -7,7 +7,11 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
+
+// Store has the queries of notes.
+type Store struct{ *store.Store }
 
 // Refusals of a note.
 var (
@@ -37,16 +41,16 @@ func chatOf(session agent.SessionID) agent.SessionID {
 
 // AddNote returns the id of the note with this content, among the speaker's own or else the
 // session's. It adds one if there is none, unless there are limit of them.
-func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limit int, receipts ...Receipt) (id int64, err error) {
+func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limit int, receipts ...store.Receipt) (id int64, err error) {
 	home, whose, owner, where := caller.Session, "", string(caller.Session), `session = $1 AND person = ''`
 	if note.Personal {
 		if !caller.Private {
 			return 0, ErrNotPrivate
 		}
-		home, whose = chatOf(caller.Session), PersonOf(caller.Session, caller.Speaker)
+		home, whose = chatOf(caller.Session), store.PersonOf(caller.Session, caller.Speaker)
 		owner, where = whose, `person = $1 AND person <> ''`
 	}
-	err = s.Write(ctx, func(t *Tx) error {
+	err = s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("notes:" + owner); err != nil {
 			return err
 		}
@@ -55,7 +59,7 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 		if err != nil {
 			return err
 		} else if id != 0 {
-			return t.addNoteAuthor(id, caller)
+			return addNoteAuthor(t, id, caller)
 		}
 		if count >= limit {
 			return ErrTooManyNotes
@@ -68,27 +72,27 @@ func (s *Store) AddNote(ctx context.Context, caller agent.Caller, note Note, lim
 				ORDER BY id DESC LIMIT 1), 0))
 			RETURNING id`, home, whose, note.Content, caller.Session, caller.Console, !caller.Outside).Scan(&id)
 		if err == nil {
-			err = t.sendReceipts(id, receipts)
+			err = t.SendReceipts(id, receipts)
 		}
 		if err != nil {
 			return err
 		}
-		return t.addNoteAuthor(id, caller)
+		return addNoteAuthor(t, id, caller)
 	})
 	return id, err
 }
 
 // Notes returns what a turn is told: the session's notes and then the speaker's own, each oldest first.
 // Of their own, a group gets only those that they have shared. The test for an empty person lets the index be used.
-func (s *Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
+func (s Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
 	type row struct {
 		Note
 		ownWords bool
 		authors  []string
 	}
-	speaker, operator := PersonOf(caller.Session, caller.Speaker), PersonOf(caller.Session, agent.Speaker{ID: agent.ConsoleID})
-	rows, err := Collect(s.Read(ctx), func(n *row) []any {
-		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, AsJSON(&n.authors)}
+	speaker, operator := store.PersonOf(caller.Session, caller.Speaker), store.PersonOf(caller.Session, agent.Speaker{ID: agent.ConsoleID})
+	rows, err := store.Collect(s.Read(ctx), func(n *row) []any {
+		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, store.AsJSON(&n.authors)}
 	}, `
 		SELECT id, content, person <> '' AS personal, person <> '' AND session <> $3, shared, after_message, own_words, authors FROM notes
 		WHERE (session = $1 AND person = '' OR person = $2 AND person <> '' AND (shared OR session = $3 OR $4)) AND removed_at = 0 ORDER BY personal, id`,
@@ -102,7 +106,7 @@ func (s *Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) 
 }
 
 // ListNotes returns those of Notes that may be shown and removed: the speaker's own only in private.
-func (s *Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, error) {
+func (s Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, error) {
 	notes, err := s.Notes(ctx, caller)
 	return slices.DeleteFunc(notes, func(n Note) bool { return n.Personal && !caller.Private }), err
 }
@@ -111,23 +115,23 @@ func (s *Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, err
 const listedNote = `id = $1 AND (session = $2 AND person = '' OR $3 AND person = $4)`
 
 // RemoveNote reports whether ListNotes had this note. With a receipt, RestoreNote can bring it back.
-func (s *Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...Receipt) (bool, error) {
-	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, PersonOf(caller.Session, caller.Speaker)}
+func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...store.Receipt) (bool, error) {
+	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, store.PersonOf(caller.Session, caller.Speaker)}
 	if len(receipts) > 0 {
 		query, args = `UPDATE notes SET removed_at = $5 WHERE removed_at = 0 AND `+listedNote, append(args, time.Now())
 	}
-	return s.changeWithReceipts(ctx, id, receipts, query, args...)
+	return s.ChangeWithReceipts(ctx, id, receipts, query, args...)
 }
 
 // RestoreNote reports whether there was such a removal to take back.
-func (s *Store) RestoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
+func (s Store) RestoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE notes SET removed_at = 0 WHERE removed_at > 0 AND `+listedNote,
-		id, caller.Session, caller.Private, PersonOf(caller.Session, caller.Speaker))
+		id, caller.Session, caller.Private, store.PersonOf(caller.Session, caller.Speaker))
 }
 
 // ShareNote sets whether one of the speaker's own notes reaches their turns in groups. It
 // reports whether they have this note, and are in their private chat.
-func (s *Store) ShareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
+func (s Store) ShareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE notes SET shared = $2 WHERE id = $1 AND $3 AND person = $4`,
-		id, shared, caller.Private, PersonOf(caller.Session, caller.Speaker))
+		id, shared, caller.Private, store.PersonOf(caller.Session, caller.Speaker))
 }

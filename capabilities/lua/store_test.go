@@ -1,4 +1,4 @@
-package store_test
+package lua
 
 import (
 	"fmt"
@@ -15,29 +15,30 @@ import (
 
 func TestJobCapsHoldAcrossProcesses(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
-		nodes := []*store.Store{storetest.OpenAt(t, place), storetest.OpenAt(t, place)}
+		nodes := []Store{{storetest.OpenAt(t, place)}, {storetest.OpenAt(t, place)}}
 		var starts sync.WaitGroup
 		for i := range 8 {
 			starts.Go(func() {
-				if err := nodes[i%2].StartJob(t.Context(), store.Job{ID: fmt.Sprint(i), Session: "tg::1"}, store.JobCaps{PerSession: 2, Overall: 3}); err != nil {
-					assert.ErrorIs(t, err, store.ErrSessionJobsFull)
+				if err := nodes[i%2].StartJob(t.Context(), Job{ID: fmt.Sprint(i), Session: "tg::1"}, JobCaps{PerSession: 2, Overall: 3}); err != nil {
+					assert.ErrorIs(t, err, ErrSessionJobsFull)
 				}
 			})
 		}
 		starts.Wait()
-		require.NoError(t, nodes[0].StartJob(t.Context(), store.Job{ID: "third", Session: "tg::2"}, store.JobCaps{PerSession: 2, Overall: 3}))
-		assert.ErrorIs(t, nodes[1].StartJob(t.Context(), store.Job{ID: "fourth", Session: "tg::3"}, store.JobCaps{PerSession: 2, Overall: 3}), store.ErrJobsFull)
+		require.NoError(t, nodes[0].StartJob(t.Context(), Job{ID: "third", Session: "tg::2"}, JobCaps{PerSession: 2, Overall: 3}))
+		assert.ErrorIs(t, nodes[1].StartJob(t.Context(), Job{ID: "fourth", Session: "tg::3"}, JobCaps{PerSession: 2, Overall: 3}), ErrJobsFull)
 	})
 }
 
 func TestAJobEndsAndReportsOnceAndIsThenPruned(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s *store.Store) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		s := Store{db}
 		ctx := t.Context()
-		require.NoError(t, s.StartJob(ctx, store.Job{ID: "running", Session: "tg::1"}, store.JobCaps{PerSession: 2, Overall: 2}))
-		job := store.Job{ID: "ended", Session: "tg::1", Name: "sum", State: store.JobDone, Output: "a\x00b"}
-		require.NoError(t, s.StartJob(ctx, job, store.JobCaps{PerSession: 2, Overall: 2}))
+		require.NoError(t, s.StartJob(ctx, Job{ID: "running", Session: "tg::1"}, JobCaps{PerSession: 2, Overall: 2}))
+		job := Job{ID: "ended", Session: "tg::1", Name: "sum", State: JobDone, Output: "a\x00b"}
+		require.NoError(t, s.StartJob(ctx, job, JobCaps{PerSession: 2, Overall: 2}))
 		require.NoError(t, s.EndJob(ctx, job, "first"))
-		require.NoError(t, s.EndJob(ctx, store.Job{ID: job.ID, Session: job.Session, State: store.JobInterrupted}, "second"))
+		require.NoError(t, s.EndJob(ctx, Job{ID: job.ID, Session: job.Session, State: JobInterrupted}, "second"))
 		require.NoError(t, s.SaveJobOutput(ctx, job.ID, "late"))
 
 		reports, err := s.Undelivered(ctx)
@@ -63,13 +64,14 @@ func TestAJobEndsAndReportsOnceAndIsThenPruned(t *testing.T) {
 }
 
 func TestOnePersonsJobsAreCappedAcrossSessions(t *testing.T) {
-	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		caps := store.JobCaps{PerSession: 9, PerPerson: 1, Overall: 9}
-		first := store.Job{ID: "a", Session: "tg::-1::1", Person: "tg:7", State: store.JobDone}
-		second := store.Job{ID: "b", Session: "tg::-1::2", Person: "tg:7"}
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		s := Store{db}
+		caps := JobCaps{PerSession: 9, PerPerson: 1, Overall: 9}
+		first := Job{ID: "a", Session: "tg::-1::1", Person: "tg:7", State: JobDone}
+		second := Job{ID: "b", Session: "tg::-1::2", Person: "tg:7"}
 		require.NoError(t, s.StartJob(t.Context(), first, caps))
-		assert.ErrorIs(t, s.StartJob(t.Context(), second, caps), store.ErrPersonJobsFull)
-		assert.NoError(t, s.StartJob(t.Context(), store.Job{ID: "c", Session: second.Session, Person: "tg:8"}, caps))
+		assert.ErrorIs(t, s.StartJob(t.Context(), second, caps), ErrPersonJobsFull)
+		assert.NoError(t, s.StartJob(t.Context(), Job{ID: "c", Session: second.Session, Person: "tg:8"}, caps))
 		require.NoError(t, s.EndJob(t.Context(), first, "done"))
 		assert.NoError(t, s.StartJob(t.Context(), second, caps))
 	})

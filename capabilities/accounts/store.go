@@ -1,15 +1,18 @@
-package store
+package accounts
 
 import (
 	"context"
-	"crypto/rand"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
 
-// Account is someone's account at another service. Its JSON, which exports use, has no secret.
-type Account struct {
+// Store has the queries of accounts and sign-ins.
+type Store struct{ *store.Store }
+
+// AccountRow is someone's account at another service. Its JSON, which exports use, has no secret.
+type AccountRow struct {
 	// ID changes when the account is connected anew, and not when it is refreshed.
 	ID          int64           `json:"-"`
 	Session     agent.SessionID `json:"-"`
@@ -21,24 +24,24 @@ type Account struct {
 
 const accountColumns = `id, session, service, owner, sealed, connected_at`
 
-func accountFields(a *Account) []any {
-	return []any{&a.ID, &a.Session, &a.Service, &a.Owner, &a.Sealed, AsTime(&a.ConnectedAt)}
+func accountFields(a *AccountRow) []any {
+	return []any{&a.ID, &a.Session, &a.Service, &a.Owner, &a.Sealed, store.AsTime(&a.ConnectedAt)}
 }
 
 // Account returns an owner's account at a service, if there is one.
-func (s *Store) Account(ctx context.Context, service, owner string) (a Account, exists bool, err error) {
-	exists, err = Found(s.Read(ctx).Row(`SELECT `+accountColumns+` FROM accounts WHERE owner = $1 AND service = $2`, owner, service).Scan(accountFields(&a)...))
+func (s Store) Account(ctx context.Context, service, owner string) (a AccountRow, exists bool, err error) {
+	exists, err = store.Found(s.Read(ctx).Row(`SELECT `+accountColumns+` FROM accounts WHERE owner = $1 AND service = $2`, owner, service).Scan(accountFields(&a)...))
 	return a, exists, err
 }
 
 // Accounts lists all accounts, oldest first.
-func (s *Store) Accounts(ctx context.Context) ([]Account, error) {
-	return Collect(s.Read(ctx), accountFields, `SELECT `+accountColumns+` FROM accounts ORDER BY id`)
+func (s Store) Accounts(ctx context.Context) ([]AccountRow, error) {
+	return store.Collect(s.Read(ctx), accountFields, `SELECT `+accountColumns+` FROM accounts ORDER BY id`)
 }
 
 // ConnectAccount stores an account in place of any former one, and queues the notices with it.
-func (s *Store) ConnectAccount(ctx context.Context, a Account, notices ...Outgoing) error {
-	return s.Write(ctx, func(t *Tx) error {
+func (s Store) ConnectAccount(ctx context.Context, a AccountRow, notices ...store.Outgoing) error {
+	return s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("account:" + a.Owner); err != nil {
 			return err
 		}
@@ -54,17 +57,17 @@ func (s *Store) ConnectAccount(ctx context.Context, a Account, notices ...Outgoi
 }
 
 // ResealAccount stores refreshed tokens. It reports false if the account was removed or replaced meanwhile.
-func (s *Store) ResealAccount(ctx context.Context, id int64, sealed string) (bool, error) {
+func (s Store) ResealAccount(ctx context.Context, id int64, sealed string) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE accounts SET sealed = $2 WHERE id = $1`, id, sealed)
 }
 
 // RemoveAccount reports whether the account was still there.
-func (s *Store) RemoveAccount(ctx context.Context, id int64) (bool, error) {
+func (s Store) RemoveAccount(ctx context.Context, id int64) (bool, error) {
 	return s.WriteOne(ctx, `DELETE FROM accounts WHERE id = $1`, id)
 }
 
-// SignIn is a link that was given out and not yet used.
-type SignIn struct {
+// SignInRow is a link that was given out and not yet used.
+type SignInRow struct {
 	ID        int64           `json:"-"`
 	Session   agent.SessionID `json:"-"`
 	Service   string          `json:"service"`
@@ -78,23 +81,20 @@ type SignIn struct {
 
 const signInColumns = `id, session, service, person, state_hash, sealed, expires_at, poll_at`
 
-func signInFields(i *SignIn) []any {
-	return []any{&i.ID, &i.Session, &i.Service, &i.Person, &i.StateHash, &i.Sealed, AsTime(&i.ExpiresAt), AsTime(&i.PollAt)}
+func signInFields(i *SignInRow) []any {
+	return []any{&i.ID, &i.Session, &i.Service, &i.Person, &i.StateHash, &i.Sealed, store.AsTime(&i.ExpiresAt), store.AsTime(&i.PollAt)}
 }
 
 // StartSignIn replaces the person's former link for the service. If link is set, it is queued in the same commit.
-func (s *Store) StartSignIn(ctx context.Context, i SignIn, link *Outgoing) error {
-	return s.Write(ctx, func(t *Tx) error {
+func (s Store) StartSignIn(ctx context.Context, i SignInRow, link *store.Outgoing) error {
+	return s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("account:" + i.Person); err != nil {
 			return err
 		}
 		var outboxID int64
 		if link != nil {
-			key := rand.Text()
-			if err := t.insertOutgoing(key, *link, 0); err != nil {
-				return err
-			}
-			if err := t.Row(`SELECT id FROM outbox WHERE session = $1 AND done_at = 0 AND key = $2`, link.Session, key).Scan(&outboxID); err != nil {
+			var err error
+			if outboxID, err = t.EnqueueOne(*link); err != nil {
 				return err
 			}
 		}
@@ -107,41 +107,41 @@ func (s *Store) StartSignIn(ctx context.Context, i SignIn, link *Outgoing) error
 }
 
 // SignInOf returns a person's latest unused link for a service, expired or not.
-func (s *Store) SignInOf(ctx context.Context, service, person string) (i SignIn, exists bool, err error) {
-	exists, err = Found(s.Read(ctx).Row(`SELECT `+signInColumns+` FROM sign_ins WHERE person = $1 AND service = $2`, person, service).Scan(signInFields(&i)...))
+func (s Store) SignInOf(ctx context.Context, service, person string) (i SignInRow, exists bool, err error) {
+	exists, err = store.Found(s.Read(ctx).Row(`SELECT `+signInColumns+` FROM sign_ins WHERE person = $1 AND service = $2`, person, service).Scan(signInFields(&i)...))
 	return i, exists, err
 }
 
 // SignInByState returns the link with this state, unless it has expired.
-func (s *Store) SignInByState(ctx context.Context, stateHash string) (i SignIn, exists bool, err error) {
-	exists, err = Found(s.Read(ctx).Row(`SELECT `+signInColumns+` FROM sign_ins WHERE state_hash = $1 AND expires_at > $2`, stateHash, time.Now()).Scan(signInFields(&i)...))
+func (s Store) SignInByState(ctx context.Context, stateHash string) (i SignInRow, exists bool, err error) {
+	exists, err = store.Found(s.Read(ctx).Row(`SELECT `+signInColumns+` FROM sign_ins WHERE state_hash = $1 AND expires_at > $2`, stateHash, time.Now()).Scan(signInFields(&i)...))
 	return i, exists, err
 }
 
 // EndSignIn uses a link up. Of all who try, it reports true to one.
-func (s *Store) EndSignIn(ctx context.Context, id int64) (bool, error) {
+func (s Store) EndSignIn(ctx context.Context, id int64) (bool, error) {
 	return s.WriteOne(ctx, `DELETE FROM sign_ins WHERE id = $1`, id)
 }
 
 // SignInsToPoll lists the device flows that are due.
-func (s *Store) SignInsToPoll(ctx context.Context) ([]SignIn, error) {
-	return Collect(s.Read(ctx), signInFields, `SELECT `+signInColumns+` FROM sign_ins WHERE poll_at BETWEEN 1 AND $1 AND expires_at > $1`, time.Now())
+func (s Store) SignInsToPoll(ctx context.Context) ([]SignInRow, error) {
+	return store.Collect(s.Read(ctx), signInFields, `SELECT `+signInColumns+` FROM sign_ins WHERE poll_at BETWEEN 1 AND $1 AND expires_at > $1`, time.Now())
 }
 
 // PutOffPoll stores a device flow's next time and data. Of all nodes that read the same row, it reports true to one.
-func (s *Store) PutOffPoll(ctx context.Context, i SignIn, until time.Time) (bool, error) {
+func (s Store) PutOffPoll(ctx context.Context, i SignInRow, until time.Time) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE sign_ins SET poll_at = $3, sealed = $4 WHERE id = $1 AND poll_at = $2`, i.ID, i.PollAt, until, i.Sealed)
 }
 
 // SignInsUndelivered lists the links whose message was given up, until ReportUndelivered is called.
-func (s *Store) SignInsUndelivered(ctx context.Context) ([]SignIn, error) {
-	return Collect(s.Read(ctx), signInFields, `SELECT `+signInColumns+` FROM sign_ins
+func (s Store) SignInsUndelivered(ctx context.Context) ([]SignInRow, error) {
+	return store.Collect(s.Read(ctx), signInFields, `SELECT `+signInColumns+` FROM sign_ins
 		WHERE outbox_id > 0 AND EXISTS (SELECT 1 FROM outbox WHERE outbox.id = outbox_id AND failed AND done_at > 0)`)
 }
 
 // ReportUndelivered queues the notices once, and removes the message that failed: the operator can do nothing about it.
-func (s *Store) ReportUndelivered(ctx context.Context, id int64, notices ...Outgoing) error {
-	return s.Write(ctx, func(t *Tx) error {
+func (s Store) ReportUndelivered(ctx context.Context, id int64, notices ...store.Outgoing) error {
+	return s.Write(ctx, func(t *store.Tx) error {
 		removed, err := t.Changes(`DELETE FROM outbox WHERE id = (SELECT outbox_id FROM sign_ins WHERE id = $1)`, id)
 		if !removed {
 			return err

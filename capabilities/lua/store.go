@@ -1,4 +1,4 @@
-package store
+package lua
 
 import (
 	"context"
@@ -6,7 +6,13 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
+
+// Store has the queries of jobs.
+type Store struct{ *store.Store }
+
+func (r *Runner) store() Store { return Store{r.options.Store} }
 
 // JobState says whether a job runs, or how it ended. It is a stored format.
 type JobState string
@@ -47,15 +53,15 @@ const jobColumns = `key, session, name, path, person, language, state, stop_aske
 
 func jobFields(j *Job) []any {
 	return []any{&j.ID, &j.Session, &j.Name, &j.Path, &j.Person, &j.Language, &j.State, &j.StopAsked,
-		&j.Output, &j.Error, AsTime(&j.StartedAt), AsTime(&j.EndedAt)}
+		&j.Output, &j.Error, store.AsTime(&j.StartedAt), store.AsTime(&j.EndedAt)}
 }
 
 // JobCaps limits the jobs that run at once, on all nodes together.
 type JobCaps struct{ PerSession, PerPerson, Overall int }
 
 // StartJob stores a running job, unless one of the caps is reached.
-func (s *Store) StartJob(ctx context.Context, job Job, caps JobCaps) error {
-	return s.Write(ctx, func(t *Tx) error {
+func (s Store) StartJob(ctx context.Context, job Job, caps JobCaps) error {
+	return s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("jobs"); err != nil {
 			return err
 		}
@@ -78,50 +84,50 @@ func (s *Store) StartJob(ctx context.Context, job Job, caps JobCaps) error {
 }
 
 // Job returns one of a session's jobs, and whether there is such a job.
-func (s *Store) Job(ctx context.Context, session agent.SessionID, id string) (job Job, exists bool, err error) {
-	exists, err = Found(s.Read(ctx).Row(`SELECT `+jobColumns+` FROM jobs WHERE session = $1 AND key = $2`, session, id).Scan(jobFields(&job)...))
+func (s Store) Job(ctx context.Context, session agent.SessionID, id string) (job Job, exists bool, err error) {
+	exists, err = store.Found(s.Read(ctx).Row(`SELECT `+jobColumns+` FROM jobs WHERE session = $1 AND key = $2`, session, id).Scan(jobFields(&job)...))
 	return job, exists, err
 }
 
 // Jobs returns up to limit of a session's jobs: the running ones first, then the newest.
-func (s *Store) Jobs(ctx context.Context, session agent.SessionID, limit int) ([]Job, error) {
-	return Collect(s.Read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE session = $1 ORDER BY ended_at > 0, id DESC LIMIT $2`, session, limit)
+func (s Store) Jobs(ctx context.Context, session agent.SessionID, limit int) ([]Job, error) {
+	return store.Collect(s.Read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE session = $1 ORDER BY ended_at > 0, id DESC LIMIT $2`, session, limit)
 }
 
 // RunningJobs returns the jobs of all sessions that have not ended, oldest first.
-func (s *Store) RunningJobs(ctx context.Context) ([]Job, error) {
-	return Collect(s.Read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE ended_at = 0 ORDER BY id`)
+func (s Store) RunningJobs(ctx context.Context) ([]Job, error) {
+	return store.Collect(s.Read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE ended_at = 0 ORDER BY id`)
 }
 
 // AskJobToStop raises the flag that a job's owner polls.
-func (s *Store) AskJobToStop(ctx context.Context, id string) error {
+func (s Store) AskJobToStop(ctx context.Context, id string) error {
 	_, err := s.WriteOne(ctx, `UPDATE jobs SET stop_asked = TRUE WHERE key = $1 AND ended_at = 0`, id)
 	return err
 }
 
 // SaveJobOutput records what a running job has printed so far.
-func (s *Store) SaveJobOutput(ctx context.Context, id, output string) error {
-	return s.commit(ctx, lazy, func(t *Tx) error {
+func (s Store) SaveJobOutput(ctx context.Context, id, output string) error {
+	return s.WriteLazily(ctx, func(t *store.Tx) error {
 		return t.Exec(`UPDATE jobs SET output = $2 WHERE key = $1 AND ended_at = 0`, id, output)
 	})
 }
 
 // EndJob records a job's state, output and error, and queues the report to its
 // chat in the same commit. It does nothing for a job that has ended already.
-func (s *Store) EndJob(ctx context.Context, job Job, report string) error {
-	return s.Write(ctx, func(t *Tx) error {
+func (s Store) EndJob(ctx context.Context, job Job, report string) error {
+	return s.Write(ctx, func(t *store.Tx) error {
 		ended, err := t.Changes(`UPDATE jobs SET state = $2, output = $3, error = $4, ended_at = $5 WHERE key = $1 AND ended_at = 0`,
 			job.ID, job.State, job.Output, job.Error, t.Now)
 		if !ended {
 			return err
 		}
-		return t.Enqueue(Outgoing{Session: job.Session, Markdown: report})
+		return t.Enqueue(store.Outgoing{Session: job.Session, Markdown: report})
 	})
 }
 
 // PruneJobs forgets the jobs that ended before a time.
-func (s *Store) PruneJobs(ctx context.Context, before time.Time) error {
-	return s.commit(ctx, lazy, func(t *Tx) error {
+func (s Store) PruneJobs(ctx context.Context, before time.Time) error {
+	return s.WriteLazily(ctx, func(t *store.Tx) error {
 		return t.Exec(`DELETE FROM jobs WHERE ended_at > 0 AND ended_at < $1`, before)
 	})
 }

@@ -1,0 +1,76 @@
+package scheduler
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"skillgate/agent"
+	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+)
+
+var data = store.Data{
+	Tables: []store.Table{{Name: "schedules"}},
+	Title:  phrase.Phrase{En: "Schedules", Zh: "定时任务"}, Unit: "schedule(s)",
+	ExportSession: func(q store.Queries, session agent.SessionID) (store.Sections, error) {
+		all, err := schedulesWhere(q, `session = $1 AND removed_at = 0`, string(session))
+		return export(all, false), err
+	},
+	ExportPerson: func(q store.Queries, h store.Holdings) (store.Sections, error) {
+		theirs, err := schedulesOf(q, h, h.Person.Everywhere())
+		return export(theirs, true), err
+	},
+	Count: func(q store.Queries, h store.Holdings, in store.Scope) (int, error) {
+		theirs, err := schedulesOf(q, h, in)
+		return len(theirs), err
+	},
+	Texts: func(q store.Queries, session agent.SessionID, person string) (texts []store.Text, err error) {
+		all, err := schedulesWhere(q, `session = $1`, string(session))
+		for _, schedule := range all {
+			texts = append(texts, store.Text{Text: schedule.Prompt, Goes: store.PersonOf(session, schedule.Creator) == person})
+		}
+		return texts, err
+	},
+	ErasePerson: func(ctx context.Context, s *store.Store, f store.Footprint) error {
+		theirs, err := schedulesOf(s.Browse(ctx), f.Holdings, f.Person.Everywhere())
+		for i := 0; err == nil && i < len(theirs); i++ {
+			_, err = s.WriteOne(ctx, `DELETE FROM schedules WHERE id = $1`, theirs[i].ID)
+		}
+		return err
+	},
+	Prune: func(ctx context.Context, s *store.Store, now time.Time) error {
+		return s.WriteLazily(ctx, func(t *store.Tx) error {
+			return t.Exec(`DELETE FROM schedules WHERE removed_at > 0 AND removed_at < $1`, now.Add(-store.RemovedRetention))
+		})
+	},
+}
+
+func schedulesWhere(q store.Queries, condition, arg string) ([]store.Schedule, error) {
+	return store.Collect(q, store.ScheduleFields, `SELECT `+store.ScheduleColumns+` FROM schedules WHERE `+condition+` ORDER BY id`, arg)
+}
+
+// schedulesOf returns those that a person made, and all in their private chats.
+func schedulesOf(q store.Queries, h store.Holdings, in store.Scope) ([]store.Schedule, error) {
+	all, err := schedulesWhere(q, in.Sessions, in.Arg)
+	return slices.DeleteFunc(all, func(s store.Schedule) bool {
+		return store.PersonOf(s.Session, s.Creator) != h.Person.String() && !h.IsPrivate(s.Session)
+	}), err
+}
+
+func export(schedules []store.Schedule, withSession bool) store.Sections {
+	type record struct {
+		Session agent.SessionID `json:"session,omitempty"`
+		ID      int64           `json:"id"`
+		store.Schedule
+		NextAt time.Time `json:"next_at"`
+		Paused bool      `json:"paused"`
+	}
+	records := make([]record, len(schedules))
+	for i, schedule := range schedules {
+		if records[i] = (record{ID: schedule.ID, Schedule: schedule, NextAt: schedule.NextAt, Paused: schedule.Paused}); withSession {
+			records[i].Session = schedule.Session
+		}
+	}
+	return store.Sections{"schedules": records}
+}
