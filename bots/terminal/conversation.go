@@ -19,9 +19,9 @@ const lookEvery = 100 * time.Millisecond
 
 var errNotYet = errors.New("no input yet")
 
-// console is a screen or a pipe. Its input never blocks: it gives errNotYet,
+// display is a screen or a pipe. Its input never blocks: it gives errNotYet,
 // and posts a step once there is more.
-type console interface {
+type display interface {
 	// message returns the next message, or io.EOF.
 	message() (string, error)
 	// decision returns the command of one of a card's buttons.
@@ -33,14 +33,14 @@ type console interface {
 
 	progress(event agent.Event, awaited bool)
 	answer(text string) error
-	aside(text string) error
+	remark(text string) error
 }
 
 // conversation sends one message at a time. Each has an id of its own, which
 // tells its answer from reminders and from what an earlier run left behind.
 type conversation struct {
 	*Adapter
-	console  console
+	display  display
 	receiver bots.Receiver
 	first    string // Options.Message, until it is sent
 	// attachments are Options.Files, until they are sent.
@@ -68,7 +68,7 @@ func (c *conversation) run(ctx context.Context) error {
 	c.busy = true // or the first message would be merged with an earlier run's
 	err := c.look(ctx)
 	if err == nil && c.busy {
-		err = c.console.aside("First, what was left from earlier:")
+		err = c.display.remark("First, what was left from earlier:")
 	}
 	for ticks := time.Tick(lookEvery); err == nil && c.broken == nil; {
 		if err = c.readInput(ctx); err != nil || c.leaving && !c.busy {
@@ -91,7 +91,7 @@ func (c *conversation) run(ctx context.Context) error {
 	return errors.Join(err, c.broken)
 }
 
-// readInput takes what the console has, for as long as input is wanted.
+// readInput takes what the display has, for as long as input is wanted.
 func (c *conversation) readInput(ctx context.Context) (err error) {
 	for err == nil {
 		switch {
@@ -117,7 +117,7 @@ func (c *conversation) sendNext(ctx context.Context) (err error) {
 	text := c.first
 	if c.first = ""; c.options.Message != "" {
 		c.leaving = true
-	} else if text, err = c.console.message(); errors.Is(err, io.EOF) {
+	} else if text, err = c.display.message(); errors.Is(err, io.EOF) {
 		c.leaving, err = true, nil
 	}
 	filesAlone := c.leaving && c.scripted() && len(c.attachments) > 0
@@ -130,7 +130,7 @@ func (c *conversation) sendNext(ctx context.Context) (err error) {
 }
 
 func (c *conversation) decide(ctx context.Context) error {
-	command, err := c.console.decision(c.question.Buttons, c.awaits(c.question.To))
+	command, err := c.display.decision(c.question.Buttons, c.awaits(c.question.To))
 	if err != nil {
 		return err
 	}
@@ -156,7 +156,7 @@ func (c *conversation) send(ctx context.Context, text string) (id string, err er
 
 // show ends the chat if it fails, and the message stays in the outbox for the next run.
 func (c *conversation) show(message bots.Outbound) error {
-	write, text := c.console.aside, worded(message)
+	write, text := c.display.remark, worded(message)
 	switch awaited := c.awaits(message.To); {
 	case message.Kind == bots.KindQuestion && c.question != nil: // an answer must mean the card that is shown
 		c.laterQuestions = append(c.laterQuestions, message)
@@ -166,7 +166,7 @@ func (c *conversation) show(message bots.Outbound) error {
 	case message.Kind == bots.KindFailure && awaited:
 		c.busy, c.awaited, c.unanswered = c.stopping, "", true
 	case message.Kind == bots.KindAnswer && awaited:
-		c.busy, c.awaited, write = c.stopping, "", c.console.answer
+		c.busy, c.awaited, write = c.stopping, "", c.display.answer
 	}
 	if err := write(text); err != nil {
 		c.broken = fmt.Errorf("cannot write the output: %w", err)
@@ -176,7 +176,7 @@ func (c *conversation) show(message bots.Outbound) error {
 
 // interrupt is Ctrl-C.
 func (c *conversation) interrupt(ctx context.Context) {
-	switch dropped := c.console.dropInput(); {
+	switch dropped := c.display.dropInput(); {
 	case c.stopping:
 		c.busy, c.leaving = false, true
 	case c.busy || c.question != nil:
@@ -210,7 +210,7 @@ func (c *conversation) look(ctx context.Context) (err error) {
 	}
 	if c.question != nil && !slices.Contains(denials, choices(c.question.Buttons).deny()) {
 		c.question = nil
-		c.console.withdrawQuestion()
+		c.display.withdrawQuestion()
 	}
 	switch {
 	case turn != nil && c.stopping:
@@ -228,7 +228,7 @@ func (c *conversation) rest() error {
 	c.unanswered = c.unanswered || c.awaited != ""
 	c.busy, c.awaited, c.stopping = false, "", false
 	if lost {
-		return c.console.aside("The turn was ended from outside this chat.")
+		return c.display.remark("The turn was ended from outside this chat.")
 	}
 	return nil
 }

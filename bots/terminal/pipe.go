@@ -14,7 +14,7 @@ import (
 
 const maxMessageBytes = 1 << 20
 
-// pipe is the console of a script: a line for each message, and nothing but answers on the output.
+// pipe is the display of a script: a line for each message, and nothing but answers on the output.
 type pipe struct {
 	*Adapter
 	lines   *bufio.Scanner
@@ -85,4 +85,4 @@ func (p *pipe) withdrawQuestion()          {}
 func (p *pipe) dropInput() bool            { return false }
 func (p *pipe) progress(agent.Event, bool) {}
 func (p *pipe) answer(text string) error   { return writeLine(p.options.Out, text) }
-func (p *pipe) aside(text string) error    { return writeLine(p.options.Err, text) }
+func (p *pipe) remark(text string) error   { return writeLine(p.options.Err, text) }

@@ -30,7 +30,7 @@ func isScreen(in, out *os.File) bool {
 		(err != nil || foreground == unix.Getpgrp())
 }
 
-// screen is the console of a person.
+// screen is the display of a person.
 type screen struct {
 	*Adapter
 	former *term.State
@@ -104,7 +104,7 @@ func (s *screen) readLine(e *editor, keys *[]string) (string, error) {
 		}
 		if line, finished := e.press(key); finished {
 			s.streamed = ""
-			return line, s.aside(e.prompt + line)
+			return line, s.remark(e.prompt + line)
 		}
 	}
 	if s.hungUp {
@@ -201,12 +201,12 @@ func (s *screen) answer(text string) error {
 	return err
 }
 
-func (s *screen) aside(text string) error {
+func (s *screen) remark(text string) error {
 	s.freshRow()
 	return s.write(strings.TrimRight(text, " \n") + "\n")
 }
 
-// note is a faint aside that nothing depends on.
+// note is a faint remark that nothing depends on.
 func (s *screen) note(text string) {
 	s.freshRow()
 	if text = harmless(text); os.Getenv("NO_COLOR") == "" {

@@ -43,7 +43,7 @@ type Adapter struct {
 	failed  bool
 
 	mu     sync.Mutex
-	steps  []step // for the goroutine of Listen, which alone reads and writes the console
+	steps  []step // for the goroutine of Listen, which alone reads and writes the display
 	news   chan struct{}
 	closed chan struct{}
 }
@@ -80,13 +80,13 @@ func (a *Adapter) Listen(ctx context.Context, receiver bots.Receiver) (err error
 	if a.options.Files != nil {
 		c.attachments = a.options.Files.attachments
 	}
-	if c.console = newPipe(a); a.screen {
+	if c.display = newPipe(a); a.screen {
 		screen, err := openScreen(a)
 		if err != nil {
 			return err
 		}
 		defer screen.close()
-		c.console = screen
+		c.display = screen
 	}
 	err = c.run(ctx)
 	a.failed = c.scripted() && (c.unanswered || c.awaited != "" || c.first != "")
@@ -113,7 +113,7 @@ func (a *Adapter) Watch(to bots.Address, event agent.Event) {
 	if a.screen {
 		a.post(func(_ context.Context, c *conversation) {
 			if !c.stopping {
-				c.console.progress(event, c.awaits(to))
+				c.display.progress(event, c.awaits(to))
 			}
 		})
 	}
@@ -127,7 +127,7 @@ func (a *Adapter) Write(line []byte) (int, error) {
 	default:
 	}
 	text := strings.TrimSpace(string(line))
-	a.post(func(_ context.Context, c *conversation) { _ = c.console.aside(text) }) // a log has nowhere to report to
+	a.post(func(_ context.Context, c *conversation) { _ = c.display.remark(text) }) // a log has nowhere to report to
 	return len(line), nil
 }
 

@@ -123,7 +123,7 @@ func (p parentLink) listFiles(state *glua.LState) int {
 	return 1
 }
 
-// ask has the parent carry out a file operation, and raises its error in the script.
+// ask sends a file operation to the parent process. If it fails, the script gets the error.
 func (p parentLink) ask(state *glua.LState, r request) reply {
 	if len(r.Data) > maxTransferBytes || len(r.Path) > maxTransferBytes {
 		state.RaiseError("too large: a script writes at most %d bytes to a file", maxTransferBytes)

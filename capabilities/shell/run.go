@@ -115,7 +115,7 @@ func (t *tool) skillFolders(caller agent.Caller, active []skills.Skill) map[stri
 // execute runs a command on the session's files, within its time and the session's quota.
 func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Command, timeout time.Duration) (ending, error) {
 	root := t.Sandbox.ForCaller(caller)
-	loan, err := root.Lend()
+	lease, err := root.Lease()
 	if err != nil {
 		return ending{}, err
 	}
@@ -125,17 +125,17 @@ func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Co
 		fmt.Errorf("it timed out after %s; timeout_s may be up to %.0f", timeout, t.MaxTimeout.Seconds()))
 	defer cancel()
 
-	ended := ending{output: &output{keep: t.MaxOutputBytes, stop: stop}, maxFileBytes: loan.MaxFileBytes}
-	command.Work, command.MaxFileBytes, command.Output = loan.Dir, loan.MaxFileBytes, ended.output
+	ended := ending{output: &output{keep: t.MaxOutputBytes, stop: stop}, maxFileBytes: lease.MaxFileBytes}
+	command.Work, command.MaxFileBytes, command.Output = lease.Dir, lease.MaxFileBytes, ended.output
 	if open, exists := root.PrivateFolders(); exists {
 		command.Hidden, command.Unhidden = sandbox.PrivateName, open
 	}
 	var watching sync.WaitGroup
-	watching.Go(func() { watchQuota(ctx, loan, stop) })
+	watching.Go(func() { watchQuota(ctx, lease, stop) })
 	ended.exitCode, ended.stopped = t.Jail.Run(ctx, command)
 	stop(nil)
 	watching.Wait()
-	if ended.cleanup, err = loan.End(); err != nil {
+	if ended.cleanup, err = lease.End(); err != nil {
 		slog.Error("a command's changes are not yet in the trash", "session", caller.Session, "error", err)
 	}
 	if errors.Is(ended.stopped, jail.ErrStart) {
@@ -145,7 +145,7 @@ func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Co
 }
 
 // watchQuota rests between counts for at least as long as one takes.
-func watchQuota(ctx context.Context, loan *sandbox.Loan, stop context.CancelCauseFunc) {
+func watchQuota(ctx context.Context, lease *sandbox.Lease, stop context.CancelCauseFunc) {
 	for took := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
@@ -153,7 +153,7 @@ func watchQuota(ctx context.Context, loan *sandbox.Loan, stop context.CancelCaus
 		case <-time.After(max(checkQuotaEvery, took)):
 		}
 		began := time.Now()
-		if err := loan.Check(); errors.Is(err, sandbox.ErrTooLarge) {
+		if err := lease.Check(); errors.Is(err, sandbox.ErrTooLarge) {
 			stop(err)
 		}
 		took = time.Since(began)

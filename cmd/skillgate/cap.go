@@ -14,13 +14,13 @@ type capCommand struct {
 	Call capCallCommand `cmd:"" help:"Call any tool, visible or not, and print its JSON result."`
 }
 
-// consoleSession is the flag of the commands that act within a session.
-type consoleSession struct {
+// operatorSession is the flag of the commands that act within a session.
+type operatorSession struct {
 	Session string `default:"cli::default" placeholder:"ID" help:"The session, such as tg::-123456 (default: ${default})."`
 }
 
 type capListCommand struct {
-	consoleSession
+	operatorSession
 	listing
 }
 
@@ -43,7 +43,7 @@ func (c capListCommand) Run(ctx context.Context, path configFlag) error {
 type capCallCommand struct {
 	Tool      string `arg:"" help:"The tool's name."`
 	Arguments string `arg:"" optional:"" name:"json" default:"{}" help:"Its arguments, as one JSON object."`
-	consoleSession
+	operatorSession
 }
 
 func (c capCallCommand) Run(ctx context.Context, path configFlag) error {

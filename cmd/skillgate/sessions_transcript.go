@@ -22,7 +22,7 @@ const (
 )
 
 // transcript prints a session's turns with the audit trail woven in, which
-// adds what happened by button or console, and who approved what.
+// adds what happened by button or `cap call`, and who approved what.
 type transcript struct {
 	out   *bufio.Writer
 	stamp func(time.Time) string

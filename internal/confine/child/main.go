@@ -84,7 +84,7 @@ type Parent struct {
 	decoded chan struct{}
 }
 
-// Ask has the parent's Call.Answer answer a question. Only one goroutine may ask at a time.
+// Ask sends a question to the parent process and waits for its answer. Only one goroutine may ask at a time.
 func Ask[Answer, Question any](parent Parent, question Question) (answer Answer) {
 	parent.send(message{Kind: kindQuestion}, question)
 	parent.wanted <- &answer

@@ -7,5 +7,5 @@ import (
 	"time"
 )
 
-// changeTime is only an estimate here, where no folder is lent to a program.
+// changeTime is only an estimate here, where no folder is leased to a program.
 func changeTime(info fs.FileInfo) time.Time { return info.ModTime() }

@@ -20,7 +20,7 @@ type Cleanup struct {
 
 // overflow brings a folder back within its limits without removing anything's only copy.
 type overflow struct {
-	loan    *Loan
+	lease   *Lease
 	trash   *trash
 	root    *os.Root
 	entries map[rawPath]fs.FileInfo
@@ -31,14 +31,14 @@ type overflow struct {
 // has also destroyed older content, the new files may be all that is left of that, as
 // after gunzip. Then all that the program did is taken back.
 func (o overflow) clean(used usage) (done Cleanup, err error) {
-	allowed := o.loan.allowed
-	if short := o.trash.space.shortfall(o.loan.Dir, 0); short > 0 {
-		allowed.bytes = min(allowed.bytes, max(used.bytes-short, o.loan.before.bytes))
+	allowed := o.lease.allowed
+	if short := o.trash.space.shortfall(o.lease.Dir, 0); short > 0 {
+		allowed.bytes = min(allowed.bytes, max(used.bytes-short, o.lease.before.bytes))
 	}
 	moved, destroyed := o.compare()
 	var files, folders []rawPath
 	for _, name := range slices.Sorted(maps.Keys(o.entries)) {
-		if _, old := o.loan.snapshot.Entries[name]; old || moved[name] || o.others.touched(name) {
+		if _, old := o.lease.snapshot.Entries[name]; old || moved[name] || o.others.touched(name) {
 			continue
 		}
 		if o.entries[name].IsDir() {
@@ -49,7 +49,7 @@ func (o overflow) clean(used usage) (done Cleanup, err error) {
 	}
 	slices.SortStableFunc(files, func(a, b rawPath) int { return o.entries[b].ModTime().Compare(o.entries[a].ModTime()) })
 	slices.Reverse(folders) // a folder then comes after those in it
-	farPast := used.bytes-o.loan.allowed.bytes > o.loan.allowed.bytes
+	farPast := used.bytes-o.lease.allowed.bytes > o.lease.allowed.bytes
 	if destroyed && (len(files) > 0 || farPast) {
 		return o.rollBack()
 	}
@@ -67,7 +67,7 @@ func (o overflow) clean(used usage) (done Cleanup, err error) {
 // intact reports whether a path holds what an entry of the snapshot held.
 func (o overflow) intact(name rawPath, was snapshotEntry) bool {
 	info := o.entries[name]
-	return info != nil && fileBytes(info) == was.Size && o.loan.snapshot.stateNow(o.root, name, info).same(was.state)
+	return info != nil && fileBytes(info) == was.Size && o.lease.snapshot.stateNow(o.root, name, info).same(was.state)
 }
 
 // compare returns the new names of the files that were only moved, and whether any other file's content is gone.
@@ -77,7 +77,7 @@ func (o overflow) compare() (moved map[rawPath]bool, destroyed bool) {
 	for name, info := range o.entries {
 		byInode[inode(info)] = name
 	}
-	for name, was := range o.loan.snapshot.Entries {
+	for name, was := range o.lease.snapshot.Entries {
 		switch newName := byInode[was.Inode]; {
 		case was.Kind != kindFile || o.others.touched(name) || o.intact(name, was):
 		case o.intact(newName, was):
@@ -91,7 +91,7 @@ func (o overflow) compare() (moved map[rawPath]bool, destroyed bool) {
 
 // rollBack brings back the old files first. If one cannot be, it removes none of the new.
 func (o overflow) rollBack() (done Cleanup, err error) {
-	old := o.loan.snapshot.Entries
+	old := o.lease.snapshot.Entries
 	for _, name := range slices.Sorted(maps.Keys(old)) {
 		was := old[name]
 		if was.Kind == kindSpecial || o.others.touched(name) || o.intact(name, was) {

@@ -63,7 +63,7 @@ func (r *Root) hidesFromWalk(name string) bool {
 	return r.reach != nil && strings.EqualFold(path.Dir(name), PrivateName) && !r.reach.Open(sourceOfFolder(path.Base(name)))
 }
 
-// PrivateFolders is for a program that is lent the root, and that no check of ours stands before. If
+// PrivateFolders is for a program that is leased the root, and that no check of ours stands before. If
 // exists is set, PrivateName must be hidden from it, apart from the folders in open.
 func (r *Root) PrivateFolders() (open []string, exists bool) {
 	dir := filepath.Join(r.dir, PrivateName)

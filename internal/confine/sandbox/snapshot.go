@@ -22,7 +22,7 @@ import (
 // settleTime is how old a file's last change must be for its timestamps to reveal the next one. Some file systems count in seconds.
 const settleTime = 2 * time.Second
 
-// snapshot is what a folder held when it was lent. The trash has a copy of each of its
+// snapshot is what a folder held when it was leased. The trash has a copy of each of its
 // files, since a program can change them in place. Its JSON is a stored format.
 type snapshot struct {
 	At time.Time `json:"at"`
@@ -88,12 +88,12 @@ func (t *trash) snapshotFile(root *os.Root, name string, size int64) (Digest, er
 	return digest, err
 }
 
-// beginLoan stores a snapshot in a file that stays locked while its process lives.
-func (t *trash) beginLoan(taken snapshot) (*os.File, error) {
-	if err := os.MkdirAll(t.path(loansName), 0o700); err != nil {
+// beginLease stores a snapshot in a file that stays locked while its process lives.
+func (t *trash) beginLease(taken snapshot) (*os.File, error) {
+	if err := os.MkdirAll(t.path(leasesName), 0o700); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(t.path(loansName, rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(t.path(leasesName, rand.Text()), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -104,15 +104,15 @@ func (t *trash) beginLoan(taken snapshot) (*os.File, error) {
 	return file, nil
 }
 
-func (t *trash) loanPaths() (paths []string) {
-	files, _ := os.ReadDir(t.path(loansName)) // there is none before the first loan
+func (t *trash) leasePaths() (paths []string) {
+	files, _ := os.ReadDir(t.path(leasesName)) // there is none before the first lease
 	for _, file := range files {
-		paths = append(paths, t.path(loansName, file.Name()))
+		paths = append(paths, t.path(leasesName, file.Name()))
 	}
 	return paths
 }
 
-func loanIsRunning(path string) bool {
+func leaseIsRunning(path string) bool {
 	file, err := os.Open(path)
 	if err != nil {
 		return false
@@ -121,10 +121,10 @@ func loanIsRunning(path string) bool {
 	return flock(file, syscall.LOCK_SH|syscall.LOCK_NB) != nil
 }
 
-// recoverLoans ends the loans of processes that have died.
-func (t *trash) recoverLoans(r *Root) error {
-	for _, path := range t.loanPaths() {
-		if loanIsRunning(path) {
+// recoverLeases ends the leases of processes that have died.
+func (t *trash) recoverLeases(r *Root) error {
+	for _, path := range t.leasePaths() {
+		if leaseIsRunning(path) {
 			continue
 		}
 		taken, err := readSnapshot(path)
@@ -133,7 +133,7 @@ func (t *trash) recoverLoans(r *Root) error {
 		}
 		if taken.Entries != nil && !r.shared {
 			t.by = taken.author
-			if _, err = r.newLoan(taken).settle(t); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if _, err = r.newLease(taken).settle(t); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return err
 			}
 		}
@@ -144,7 +144,7 @@ func (t *trash) recoverLoans(r *Root) error {
 	return nil
 }
 
-// otherChanges are the changes that were recorded during a loan, which its program therefore did not make.
+// otherChanges are the changes that were recorded during a lease, which its program therefore did not make.
 type otherChanges struct {
 	results map[rawPath]state
 	moves   []change

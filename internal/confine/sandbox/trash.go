@@ -26,8 +26,8 @@ const (
 	copiesName = "copies"
 	// sentName has a file for each content that a person sent, named by its digest. It holds the sender's id.
 	sentName = "sent"
-	// loansName holds the snapshot of each loan that has not ended, and snapshotName that of the last which has.
-	loansName    = "loans"
+	// leasesName holds the snapshot of each lease that has not ended, and snapshotName that of the last which has.
+	leasesName   = "loans"
 	snapshotName = "snapshot"
 )
 
@@ -118,7 +118,7 @@ func (r *Root) withTrash(use func(*trash) error) error {
 	if err != nil {
 		return err
 	}
-	if err = t.recoverLoans(r.box.For(r.session)); err == nil {
+	if err = t.recoverLeases(r.box.For(r.session)); err == nil {
 		t.by = r.by
 		err = use(t)
 	}

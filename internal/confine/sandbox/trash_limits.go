@@ -136,7 +136,7 @@ func (t *trash) removeUnused(changes []change) error {
 	for _, c := range changes {
 		used[c.Before.Digest] = used[c.Before.Digest] || c.Kept
 	}
-	for _, path := range append(t.loanPaths(), t.path(snapshotName)) {
+	for _, path := range append(t.leasePaths(), t.path(snapshotName)) {
 		taken, err := readSnapshot(path)
 		if err != nil {
 			return err
@@ -186,8 +186,8 @@ func (s *Sandbox) sweep(dir string) error {
 		}
 	}
 	removeOlder(t.path(snapshotName), min(snapshotLifetime, t.retention))
-	for _, path := range t.loanPaths() {
-		if !loanIsRunning(path) {
+	for _, path := range t.leasePaths() {
+		if !leaseIsRunning(path) {
 			removeOlder(path, t.retention)
 		}
 	}

@@ -66,10 +66,10 @@ func (c *chat) undo(person string) Undone {
 
 // lend runs a program on the folder.
 func (c *chat) lend(root *Root, program func()) Cleanup {
-	loan, err := root.Lend()
+	lease, err := root.Lease()
 	require.NoError(c.t, err)
 	program()
-	done, err := loan.End()
+	done, err := lease.End()
 	require.NoError(c.t, err)
 	return done
 }
@@ -329,13 +329,13 @@ func TestPurgeLeavesNoTraceOfAContentOrAPerson(t *testing.T) {
 		c.write(bob, "copy", "MARK content", "copy", "other")
 		require.NoError(t, bob.Move("MARK.txt", "moved"))
 		require.NoError(t, c.turn(2, "ann").Delete("bobs", false))
-		loan, err := c.turn(3, "bob").Lend()
+		lease, err := c.turn(3, "bob").Lease()
 		require.NoError(t, err)
 
 		require.NoError(t, bob.Erase("moved"))
 		paths, err := bob.Purge(map[string]Purge{"digest": {Digests: []Digest{digest}}, "person": {Person: "ann"}, "all": {All: true}}[by])
 		require.NoError(t, err)
-		_, err = loan.End()
+		_, err = lease.End()
 		require.NoError(t, err)
 		assert.Contains(t, paths, "copy")
 		assert.NotContains(t, c.stored(), "MARK", by)
@@ -360,14 +360,14 @@ func TestPurgeOfAPersonTakesWhatTheirTurnsWrote(t *testing.T) {
 func TestACommandThatACrashCutShortCanBeUndone(t *testing.T) {
 	c := newChat(t, 0)
 	c.send("ann", "contract", "signed")
-	loan, err := c.turn(1, "ann").Lend()
+	lease, err := c.turn(1, "ann").Lease()
 	require.NoError(t, err)
 	c.overwrite("contract", "ruined")
 	_, err = c.tryUndo("ann")
 	require.ErrorIs(t, err, ErrBusy)
 
-	require.NoError(t, loan.record.Close()) // as the death of its process does
-	journal, err := os.OpenFile(filepath.Join(loan.root.trashDir(), journalName), os.O_WRONLY|os.O_APPEND, 0)
+	require.NoError(t, lease.record.Close()) // as the death of its process does
+	journal, err := os.OpenFile(filepath.Join(lease.root.trashDir(), journalName), os.O_WRONLY|os.O_APPEND, 0)
 	require.NoError(t, err)
 	_, err = journal.WriteString("\n{\"at\":\"20")
 	require.NoError(t, err)
@@ -424,12 +424,12 @@ func TestPassingTheQuotaRemovesNothingsOnlyCopy(t *testing.T) {
 func TestACommandIsStoppedAtTheReserveWhateverTheCountShows(t *testing.T) {
 	c, free := newChat(t, 0), int64(50<<20)
 	c.box.space = func(string) (int64, int64) { return free, 100 << 20 }
-	loan, err := c.turn(1, "ann").Lend()
+	lease, err := c.turn(1, "ann").Lease()
 	require.NoError(t, err)
-	require.NoError(t, loan.Check())
+	require.NoError(t, lease.Check())
 	free = 10 << 20
-	require.ErrorIs(t, loan.Check(), ErrDiskFull)
-	_, err = loan.End()
+	require.ErrorIs(t, lease.Check(), ErrDiskFull)
+	_, err = lease.End()
 	require.NoError(t, err)
 }
 
@@ -459,7 +459,7 @@ func TestFilesLeaveTheDiskAReserve(t *testing.T) {
 	c.write(root, "second", "y"+megabytes(1))
 	plant(t, filepath.Join(base, "store"), strings.Repeat("x", 3<<19))
 	require.ErrorIs(t, put(root, "small", "x"), ErrDiskFull)
-	_, err = root.Lend()
+	_, err = root.Lease()
 	require.ErrorIs(t, err, ErrDiskFull)
 
 	require.NoError(t, c.box.CheckRoomToQueue(1<<10))

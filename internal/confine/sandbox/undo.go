@@ -58,7 +58,7 @@ func (r *Root) Undo(request UndoRequest) (done Undone, err error) {
 	defer unlock()
 	l.countedAt = time.Time{}
 	err = r.withTrash(func(t *trash) error {
-		if len(t.loanPaths()) > 0 {
+		if len(t.leasePaths()) > 0 {
 			return ErrBusy
 		}
 		changes, err := t.liveChanges()

@@ -75,8 +75,8 @@ func fromCSV(r Request) (c Chart, notes []string, err error) {
 	case Line:
 		c.X = unevenPlaces(c.Labels)
 	}
-	if t.Doubt != "" {
-		t.Notes = append(t.Notes, "drawn, but "+t.Doubt)
+	if t.Ambiguity != "" {
+		t.Notes = append(t.Notes, "drawn, but "+t.Ambiguity)
 	}
 	return c, t.Notes, err
 }

@@ -29,17 +29,17 @@ func check(s statement, p part) (notes []string, err error) {
 			}
 		}
 		switch {
-		case column.Doubt != "" && s.hasStar:
-			notes = append(notes, fmt.Sprintf("%s.%s is left as text: %s", p.name, column.Name, column.Doubt))
+		case column.Ambiguity != "" && s.hasStar:
+			notes = append(notes, fmt.Sprintf("%s.%s is left as text: %s", p.name, column.Name, column.Ambiguity))
 		case column.Note != "" && named:
 			notes = append(notes, fmt.Sprintf("%s.%s: %s", p.name, column.Name, column.Note))
 		}
 	}
 	switch {
-	case p.Doubt != "" && s.computes:
-		return nil, errors.New(p.Doubt + askAboutRows + "; a plain SELECT * lists them")
-	case p.Doubt != "":
-		notes = append(notes, p.name+": "+p.Doubt)
+	case p.Ambiguity != "" && s.computes:
+		return nil, errors.New(p.Ambiguity + askAboutRows + "; a plain SELECT * lists them")
+	case p.Ambiguity != "":
+		notes = append(notes, p.name+": "+p.Ambiguity)
 	}
 	return notes, nil
 }
@@ -51,8 +51,8 @@ func checkColumn(s statement, t *table.Table, i int) error {
 	// A statement with one of these words has seen to the odd values.
 	guarded := s.mentionsAny("typeof", "glob")
 	switch {
-	case column.Doubt != "":
-		return fmt.Errorf("is ambiguous: %s", column.Doubt)
+	case column.Ambiguity != "":
+		return fmt.Errorf("is ambiguous: %s", column.Ambiguity)
 	case column.Mixed != nil && !separatesUnits(s, column.Mixed, summed || ranked):
 		return fmt.Errorf("cannot be used alone, since %s", column.Mixed)
 	case !guarded && (column.Unordered && ranked || column.Unsummable && summed):

@@ -85,11 +85,11 @@ func describeSource(s source) (descriptions []Description, err error) {
 }
 
 func (d *Description) addContent(t *table.Table) {
-	if d.Rows, d.Notes = len(t.Rows), t.Notes; t.Doubt != "" {
-		d.Notes = append(d.Notes, t.Doubt+askAboutRows)
+	if d.Rows, d.Notes = len(t.Rows), t.Notes; t.Ambiguity != "" {
+		d.Notes = append(d.Notes, t.Ambiguity+askAboutRows)
 	}
 	for _, column := range t.Columns {
-		described := Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Note: cmp.Or(column.Doubt, column.Note)}
+		described := Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Note: cmp.Or(column.Ambiguity, column.Note)}
 		if column.Mixed != nil {
 			described.Note = cmp.Or(described.Note, column.Mixed.String())
 		}

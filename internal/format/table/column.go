@@ -95,9 +95,9 @@ func (t *Table) typeColumns(separator rune, options Options) {
 			t.readDates(i, options.Dates)
 			t.keepAsText(i, c.ids > 0)
 		case len(c.only) > 1 && options.Decimal == "":
-			column.Doubt = fmt.Sprintf(`%s has a decimal point, but %s a decimal comma: pass decimal "." or "," to read one kind`, quote(c.only[Point], i), quote(c.only[Comma], i))
+			column.Ambiguity = fmt.Sprintf(`%s has a decimal point, but %s a decimal comma: pass decimal "." or "," to read one kind`, quote(c.only[Point], i), quote(c.only[Comma], i))
 		case mark == "" && c.either != nil:
-			column.Doubt = fmt.Sprintf(`in %s the mark may be decimal or may group thousands: ask if you cannot tell, and pass decimal "." or ","`, quote(c.either, i))
+			column.Ambiguity = fmt.Sprintf(`in %s the mark may be decimal or may group thousands: ask if you cannot tell, and pass decimal "." or ","`, quote(c.either, i))
 		default:
 			t.readNumbers(i, cmp.Or(mark, Point))
 			t.readSerialDays(i)
@@ -200,7 +200,7 @@ func (t *Table) readDates(i int, given DateOrder) {
 		t.Columns[i].Note = fmt.Sprintf(`%s is left as text, since its year has two digits: if it is a date that ends in its year, pass date_order "dmy" or "mdy"`, quote(&t.Rows[first], i))
 		return
 	case given == "" && differing >= 0 && fitting[DayFirst] == fitting[MonthFirst]:
-		t.Columns[i].Doubt = fmt.Sprintf(`%s may start with its day or its month: ask if you cannot tell, and pass date_order "dmy" or "mdy"`, quote(&t.Rows[differing], i))
+		t.Columns[i].Ambiguity = fmt.Sprintf(`%s may start with its day or its month: ask if you cannot tell, and pass date_order "dmy" or "mdy"`, quote(&t.Rows[differing], i))
 		return
 	case given == "" && fitting[MonthFirst] > fitting[DayFirst]:
 		order = MonthFirst

@@ -13,7 +13,7 @@ func findHeader(rows []Row) int {
 	rows = rows[:min(len(rows), headerRows)]
 	usual := median(rows, Row.filled)
 	first := slices.IndexFunc(rows, func(row Row) bool { return row.filled() > usual/2 })
-	for i := first + 1; i < min(len(rows)-1, first+maxAside); i++ {
+	for i := first + 1; i < min(len(rows)-1, first+maxNoteRows); i++ {
 		above, row := rows[first:i], rows[i]
 		wider := !slices.ContainsFunc(above, func(other Row) bool { return other.filled() > 2 || other.filled() >= row.filled() })
 		apart := row.Number > rows[i-1].Number+1 && rows[i+1].Number == row.Number+1 && !rows[i+1].allWords() && row.filled() >= rows[first].filled()

@@ -179,7 +179,7 @@ func splitColumns(rows []Row) [][]Row {
 
 // splitAdjoining divides rows whose whole header stands several times side by side, with no column between. Otherwise it returns nil.
 func splitAdjoining(rows []Row) (parts [][]Row) {
-	at := slices.IndexFunc(rows[:min(len(rows), maxAside)], func(row Row) bool { return row.filled() > 3 })
+	at := slices.IndexFunc(rows[:min(len(rows), maxNoteRows)], func(row Row) bool { return row.filled() > 3 })
 	if at < 0 || !rows[at].allWords() || slices.ContainsFunc(rows[:at], func(row Row) bool { return row.filled() > 1 }) {
 		return nil
 	}
@@ -324,7 +324,7 @@ func isYear(v formula.Value) bool {
 func tableStart(rows []Row, repeated, certain bool) (start int, ok bool) {
 	header := len(rows) - 1
 	title := header
-	for title > 1 && header-title < maxAside {
+	for title > 1 && header-title < maxNoteRows {
 		above := rows[title-1]
 		if above.filled() >= rows[header].filled() || !above.allWords() && (above.filled() > 1 || !isYear(above.Values[above.first()])) {
 			break

@@ -1,6 +1,6 @@
 // Package table reads tables as people save them: it finds the header under a
 // title, reads numbers and dates however they are spelled, and leaves out totals.
-// What it had to decide goes into notes, and what it cannot decide into a Doubt.
+// What it had to decide goes into notes, and what it cannot decide into an Ambiguity.
 package table
 
 import (
@@ -20,8 +20,8 @@ import (
 const (
 	// headerRows is how many rows at the top are looked at to find the header.
 	headerRows = 60
-	// maxAside is the most rows of a block that is taken for a title or a footer.
-	maxAside = 10
+	// maxNoteRows is the most rows of a block that is taken for a title or a footer.
+	maxNoteRows = 10
 	// maxUnitBytes allows for "(EUR 000)" and "（万元）".
 	maxUnitBytes = 12
 	// A table's title is taken from so many rows, and cut to so many letters.
@@ -37,7 +37,7 @@ type Options struct {
 	Dates   DateOrder
 	// KeepTotals keeps the rows that sum up others.
 	KeepTotals bool
-	// Doubtful rules on the rows that only may.
+	// Doubtful says what to do with rows that may be either totals or data.
 	Doubtful Ruling
 	// Labelled leaves the first column as it is written.
 	Labelled bool
@@ -50,8 +50,8 @@ type Table struct {
 	// Title is the table's name in the file, or the text above its header.
 	Title string
 	Notes []string
-	// Doubt names rows that may be totals, and which are kept. Until it is ruled on, no sum can be trusted.
-	Doubt string
+	// Ambiguity names rows that may be totals, and which are kept. Until it is ruled on, no sum can be trusted.
+	Ambiguity string
 
 	names Names
 }
@@ -79,8 +79,8 @@ type Column struct {
 	Unordered, Unsummable bool
 	// Folded says that its texts are to be compared by Fold.
 	Folded bool
-	// Doubt says why its values, which are left as text, cannot be computed with.
-	Doubt string
+	// Ambiguity says why its values, which are left as text, cannot be computed with.
+	Ambiguity string
 }
 
 // Read finds the table in a grid, whose rows it takes over.
@@ -222,7 +222,7 @@ func (t *Table) dropFooter(header Row) {
 	if count > len(t.Rows) {
 		t.note("%d row(s) that repeat the header are left out", count-len(t.Rows))
 	}
-	for i := len(t.Rows) - 1; i > 0 && i >= len(t.Rows)-maxAside && header.filled() > 1 && t.Rows[i].filled() == 1 && t.Rows[i].allWords(); i-- {
+	for i := len(t.Rows) - 1; i > 0 && i >= len(t.Rows)-maxNoteRows && header.filled() > 1 && t.Rows[i].filled() == 1 && t.Rows[i].allWords(); i-- {
 		if t.Rows[i].Number > t.Rows[i-1].Number+1 && t.Rows[i-1].filled() > 1 {
 			t.note("the remarks from row %d on are left out", t.Rows[i].Number)
 			t.Rows = t.Rows[:i]

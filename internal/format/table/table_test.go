@@ -102,7 +102,7 @@ func TestWhatCouldMakeASumWrongIsTold(t *testing.T) {
 			assert.ErrorContains(t, err, want)
 			continue
 		}
-		assert.Contains(t, strings.Join(got.Notes, "")+got.Doubt+got.Columns[1].Doubt+got.Columns[1].Note, want)
+		assert.Contains(t, strings.Join(got.Notes, "")+got.Ambiguity+got.Columns[1].Ambiguity+got.Columns[1].Note, want)
 	}
 }
 

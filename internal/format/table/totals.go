@@ -51,11 +51,11 @@ type audit struct {
 	closedAt int
 }
 
-// dropTotals leaves out the rows that sum up others, and sets Doubt if some only may.
+// dropTotals leaves out the rows that sum up others, and sets Ambiguity if it cannot tell for some.
 func (t *Table) dropTotals(ruling Ruling) {
 	var columns []int
 	for i, column := range t.Columns {
-		if column.Type == Numbers || column.Doubt != "" {
+		if column.Type == Numbers || column.Ambiguity != "" {
 			columns = append(columns, i)
 		}
 	}
@@ -82,14 +82,14 @@ func (t *Table) dropTotals(ruling Ruling) {
 		t.note("counted as data, since they total no other rows: %s", listRows(suspects))
 	}
 	if len(doubtful) > 0 {
-		t.Doubt = listRows(doubtful) + " may be data, or may sum up other rows"
+		t.Ambiguity = listRows(doubtful) + " may be data, or may sum up other rows"
 	}
 }
 
 // dropRemarksAfter leaves out lines of text under a table's last total.
 func (t *Table) dropRemarksAfter(total int) {
 	first := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Number > total })
-	if first > 0 && len(t.Rows)-first <= maxAside && !slices.ContainsFunc(t.Rows[first:], func(row Row) bool { return !row.allWords() }) {
+	if first > 0 && len(t.Rows)-first <= maxNoteRows && !slices.ContainsFunc(t.Rows[first:], func(row Row) bool { return !row.allWords() }) {
 		t.note("the remarks from row %d on are left out", t.Rows[first].Number)
 		t.Rows = t.Rows[:first]
 	}
@@ -147,7 +147,7 @@ func (a *audit) run() {
 	}
 	a.doubtUnlabelled()
 	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
-	if a.closedAt > 0 && last-a.closedAt <= maxAside && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
+	if a.closedAt > 0 && last-a.closedAt <= maxNoteRows && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
 		for _, row := range a.rows[a.closedAt+1:] {
 			if a.hasFigures(row) && a.roles[row.Number] != totalRow {
 				a.roles[row.Number] = doubtfulRow
@@ -203,7 +203,7 @@ func (a *audit) judge(i int, isLast bool) role {
 	row, count := &a.rows[i], len(a.data.rows)
 	label, group := row.label()
 	bare := count > 1 && !row.has(formula.Text) && a.data.rows[count-1].has(formula.Text)
-	if len(a.rows)-i <= maxAside && count > 1 && row.says(averageWords...) && a.data.isMean(row, count) {
+	if len(a.rows)-i <= maxNoteRows && count > 1 && row.says(averageWords...) && a.data.isMean(row, count) {
 		if isLast || a.roles[a.rows[i-1].Number] == totalRow {
 			return totalRow
 		}
@@ -264,7 +264,7 @@ func (a *audit) fitBelow(i int) fit {
 	for next := i + 1; next < len(a.rows); next++ {
 		if label, _ := a.rows[next].label(); label == noLabel {
 			below.add(&a.rows[next])
-		} else if f := below.fit(&a.rows[i], 0, len(below.rows)); f.exact() || i >= maxAside {
+		} else if f := below.fit(&a.rows[i], 0, len(below.rows)); f.exact() || i >= maxNoteRows {
 			return f
 		}
 	}
@@ -348,7 +348,7 @@ func (l *ledger) chain() []fit {
 		if end.to == last-1 && total.equal > 0 && (total.exact() || total.sizeable || total.distinctive) && len(path) > 1 {
 			return append(path, total)
 		}
-		if next := end.to + 1; end.rows() > 1 && end.exact() && next <= last && last-next < maxAside {
+		if next := end.to + 1; end.rows() > 1 && end.exact() && next <= last && last-next < maxNoteRows {
 			// A row that goes on from this one shows it to be a total: a sum after tax, or an average.
 			if carried := l.fit(l.rows[last], end.to, last); next < last && carried.exact() {
 				return append(path, carried)

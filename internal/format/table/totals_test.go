@@ -20,7 +20,7 @@ func sumOf(t require.TestingT, text string, ruling Ruling) string {
 	require.Len(t, grids, 1, text)
 	got, err := Read(grids[0], Options{Doubtful: ruling})
 	require.NoError(t, err, text)
-	if got.Doubt != "" {
+	if got.Ambiguity != "" {
 		return "doubt"
 	}
 	sum := 0.0

@@ -15,9 +15,9 @@ import (
 
 var errLongPath = fmt.Errorf("%w: a folder's path may have %d bytes", ErrTooLarge, maxPathBytes)
 
-// Loan is a session's own folder while another program writes in it. Nothing can
+// Lease lets another program write directly in a session's own folder. Nothing can
 // refuse that program's writes, so the quota is kept by looking.
-type Loan struct {
+type Lease struct {
 	// Dir is the folder's path on the host.
 	Dir string
 	// MaxFileBytes is the largest file that the program may write. It is zero
@@ -34,11 +34,11 @@ type Loan struct {
 	record *os.File
 }
 
-// Lend makes the session's folder if need be, and copies its files to the trash's folder,
-// so that what the program replaces can be kept. The caller must End the loan.
-func (r *Root) Lend() (*Loan, error) {
+// Lease makes the session's folder if need be, and copies its files to the trash's folder,
+// so that what the program replaces can be kept. The caller must End the lease.
+func (r *Root) Lease() (*Lease, error) {
 	if r.shared || r.stateDir == "" {
-		return nil, errors.New("only a session's own folder, with a trash, can be lent")
+		return nil, errors.New("only a session's own folder, with a trash, can be leased")
 	}
 	_, unlock := r.lockLedger() // so that no tool is halfway through a change
 	defer unlock()
@@ -47,9 +47,9 @@ func (r *Root) Lend() (*Loan, error) {
 		return nil, scrub(err)
 	}
 	defer root.Close()
-	var l *Loan
+	var l *Lease
 	err = r.withTrash(func(t *trash) error {
-		entries, err := (&Loan{Dir: r.dir}).list()
+		entries, err := (&Lease{Dir: r.dir}).list()
 		if err != nil {
 			return err
 		}
@@ -57,16 +57,16 @@ func (r *Root) Lend() (*Loan, error) {
 		if err != nil {
 			return errors.Join(err, t.trim())
 		}
-		l = r.newLoan(taken)
+		l = r.newLease(taken)
 		l.shortfall = t.space.shortfall(r.dir, 0)
-		l.record, err = t.beginLoan(taken)
+		l.record, err = t.beginLease(taken)
 		return err
 	})
 	return l, scrub(err)
 }
 
-func (r *Root) newLoan(taken snapshot) *Loan {
-	l := &Loan{Dir: r.dir, MaxFileBytes: orNoLimit(r.MaxFileBytes()), root: r, snapshot: taken}
+func (r *Root) newLease(taken snapshot) *Lease {
+	l := &Lease{Dir: r.dir, MaxFileBytes: orNoLimit(r.MaxFileBytes()), root: r, snapshot: taken}
 	for _, entry := range taken.Entries {
 		l.before = usage{l.before.bytes + entry.Size, l.before.entries + 1}
 	}
@@ -88,7 +88,7 @@ func orNoLimit(limit int64) int64 {
 func inode(info fs.FileInfo) uint64 { return info.Sys().(*syscall.Stat_t).Ino }
 
 // Check returns an error that wraps ErrTooLarge if the program has passed the quota, or reached the disk's reserve.
-func (l *Loan) Check() error {
+func (l *Lease) Check() error {
 	used, err := l.survey(func(_ *os.Root, name string, info fs.FileInfo, used usage) error {
 		if tooDeep(name, info) {
 			return errLongPath
@@ -105,7 +105,7 @@ func (l *Loan) Check() error {
 	return l.exceeded(used)
 }
 
-func (l *Loan) pastQuota(used usage) error {
+func (l *Lease) pastQuota(used usage) error {
 	switch {
 	case used.bytes > l.allowed.bytes:
 		return fmt.Errorf("%w: a session's files may hold %d bytes in all; %s", ErrTooLarge, l.root.box.options.MaxSessionBytes, howToFree)
@@ -115,7 +115,7 @@ func (l *Loan) pastQuota(used usage) error {
 	return nil
 }
 
-func (l *Loan) exceeded(used usage) error {
+func (l *Lease) exceeded(used usage) error {
 	if err := l.pastQuota(used); err != nil || used.bytes <= l.before.bytes {
 		return err
 	}
@@ -124,7 +124,7 @@ func (l *Loan) exceeded(used usage) error {
 
 // End leaves the folder fit for the file tools and within its limits, and has the trash keep what
 // the program replaced or deleted. After an error, the session's next change does the rest.
-func (l *Loan) End() (done Cleanup, err error) {
+func (l *Lease) End() (done Cleanup, err error) {
 	ledger, unlock := l.root.lockLedger()
 	defer unlock()
 	ledger.countedAt = time.Time{}
@@ -145,7 +145,7 @@ func (l *Loan) End() (done Cleanup, err error) {
 }
 
 // settle holds the folder to its limits, and records how it then differs from the snapshot.
-func (l *Loan) settle(t *trash) (done Cleanup, err error) {
+func (l *Lease) settle(t *trash) (done Cleanup, err error) {
 	root, err := os.OpenRoot(l.Dir)
 	if errors.Is(err, fs.ErrPermission) && os.Chmod(l.Dir, 0o700) == nil {
 		root, err = os.OpenRoot(l.Dir)
@@ -183,7 +183,7 @@ func (l *Loan) settle(t *trash) (done Cleanup, err error) {
 }
 
 // list returns the folder's entries.
-func (l *Loan) list() (map[rawPath]fs.FileInfo, error) {
+func (l *Lease) list() (map[rawPath]fs.FileInfo, error) {
 	entries := map[rawPath]fs.FileInfo{}
 	_, err := l.survey(func(_ *os.Root, name string, info fs.FileInfo, _ usage) error {
 		entries[rawPath(name)] = info
@@ -194,7 +194,7 @@ func (l *Loan) list() (map[rawPath]fs.FileInfo, error) {
 
 // survey counts the folder, and mends each mode that would hide something from the
 // count or block a file tool. visit is given the sum so far.
-func (l *Loan) survey(visit func(parent *os.Root, name string, info fs.FileInfo, used usage) error) (used usage, err error) {
+func (l *Lease) survey(visit func(parent *os.Root, name string, info fs.FileInfo, used usage) error) (used usage, err error) {
 	if info, err := os.Stat(l.Dir); err == nil && usableMode(info) != info.Mode() {
 		_ = os.Chmod(l.Dir, usableMode(info))
 	}
