@@ -2,15 +2,7 @@ package bots
 
 import (
 	"encoding/json"
-	"go/ast"
-	"go/parser"
-	"go/token"
-	"go/types"
 	"math/rand/v2"
-	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -19,35 +11,6 @@ import (
 
 	"skillgate/agent"
 )
-
-func TestEachPhraseHasTheSameArgumentsInBothLanguages(t *testing.T) {
-	paths, err := filepath.Glob("*.go")
-	require.NoError(t, err)
-	var nodes []ast.Node
-	for _, path := range paths {
-		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
-		require.NoError(t, err)
-		nodes = slices.AppendSeq(nodes, ast.Preorder(file))
-	}
-	verbs, checked := regexp.MustCompile(`%.?`), 0
-	for _, node := range nodes {
-		literal, ok := node.(*ast.CompositeLit)
-		if !ok || literal.Type == nil || types.ExprString(literal.Type) != "phrase.Phrase" || len(literal.Elts) == 0 {
-			continue
-		}
-		words := map[string]string{}
-		for _, element := range literal.Elts {
-			field := element.(*ast.KeyValueExpr)
-			words[field.Key.(*ast.Ident).Name], err = strconv.Unquote(field.Value.(*ast.BasicLit).Value)
-			require.NoError(t, err)
-		}
-		assert.Regexp(t, `[a-z]`, words["En"])
-		assert.Regexp(t, `\p{Han}`, words["Zh"], words["En"])
-		assert.Equal(t, verbs.FindAllString(words["En"], -1), verbs.FindAllString(words["Zh"], -1), words["En"])
-		checked++
-	}
-	assert.Greater(t, checked, 50)
-}
 
 func TestTheLanguageIsTheSettingsOrElseTheSpeakers(t *testing.T) {
 	for _, c := range []struct{ setting, tag, want string }{

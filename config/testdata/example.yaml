@@ -1,0 +1,4 @@
+timezone: Asia/Shanghai
+llm:
+  base_url: http://localhost:8080/v1
+  model: some-model
