@@ -9,6 +9,15 @@ apt_get() {
 
 postgres_bin() { find /usr/lib/postgresql -name initdb -printf '%h\n' 2>/dev/null | sort -V | tail -n 1; }
 
+# npm_once installs exact versions into a folder, unless the last run has.
+npm_once() {
+	local folder=$1
+	shift
+	[ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+	npm install --silent --no-audit --no-fund --prefix "$folder" "$@"
+	echo "$*" >"$folder/installed"
+}
+
 install_tools() {
 	mkdir -p "$tools"
 	[ -n "$(postgres_bin)" ] || apt_get install postgresql
@@ -36,14 +45,13 @@ install_tools() {
 	fi
 	[ -x "$tools/llama/bin/llama-server" ] || micromamba create -q -y -p "$tools/llama" -c conda-forge 'llama.cpp=9222=cpu*'
 	export SKILLGATE_TEST_LLAMA_SERVER=$tools/llama/bin/llama-server
-	npm install --silent --no-audit --no-fund --prefix "$tools/mcp" \
-		@modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-filesystem@2026.8.31
+	npm_once "$tools/mcp" @modelcontextprotocol/server-everything@2026.8.31 @modelcontextprotocol/server-filesystem@2026.8.31
 	export SKILLGATE_TEST_MCP_BIN=$tools/mcp/node_modules/.bin
 	# The conformance suite needs a newer Node.js than Debian's.
 	export SKILLGATE_TEST_NODE=$tools/node/bin/node
 	[ -x "$SKILLGATE_TEST_NODE" ] || micromamba create -q -y -p "$tools/node" -c conda-forge nodejs=22
 	export SKILLGATE_TEST_MCP_CONFORMANCE=$tools/conformance/node_modules/.bin/conformance
-	npm install --silent --no-audit --no-fund --prefix "$tools/conformance" @modelcontextprotocol/conformance@0.1.16
+	npm_once "$tools/conformance" @modelcontextprotocol/conformance@0.1.16
 	export PATH=$tools/conda/bin:$tools/prometheus/usr/bin:$PATH
 }
 

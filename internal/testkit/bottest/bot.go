@@ -2,6 +2,7 @@ package bottest
 
 import (
 	"fmt"
+	"hash/crc32"
 	"os"
 	"slices"
 	"strings"
@@ -33,6 +34,9 @@ func Each(t *testing.T, test func(t *testing.T, transport Transport), transports
 	t.Parallel()
 	if len(transports) == 0 {
 		transports = []Transport{TelegramPolling, TelegramWebhook, FeishuSocket, FeishuWebhook}
+	}
+	if testing.Short() { // the race run: each test takes one transport, and together they take all
+		transports = transports[crc32.ChecksumIEEE([]byte(t.Name()))%uint32(len(transports)):][:1]
 	}
 	for _, transport := range transports {
 		t.Run(string(transport), func(t *testing.T) {
