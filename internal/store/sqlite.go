@@ -60,6 +60,9 @@ func openSQLite(ctx context.Context, dir string) (_ *sqlite, err error) {
 	pool.SetMaxIdleConns(sqliteReaders + 1)
 	db := &sqlite{dir: dir, pool: pool, reads: &prepared{source: pool}}
 	err = withLock(ctx, db, "migrate", func(ctx context.Context) error {
+		if err := wipeFreeSpace(ctx, pool); err != nil {
+			slog.Warn("rows that an earlier version deleted stay in the store's file; the next start tries again", "error", err)
+		}
 		return migrate(ctx, pool, goose.DialectSQLite3)
 	})
 	if err != nil {
@@ -75,6 +78,24 @@ func openSQLite(ctx context.Context, dir string) (_ *sqlite, err error) {
 	}
 	db.writer = newGroupCommitter(conn)
 	return db, nil
+}
+
+// wipeFreeSpace rewrites a database once, and marks that in its user_version. The first release
+// ran without secure_delete, so what it deleted is still in the file, where no erasure reaches it.
+func wipeFreeSpace(ctx context.Context, pool *sql.DB) error {
+	var wiped bool
+	if err := pool.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&wiped); wiped || err != nil {
+		return err
+	}
+	conn, err := pool.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	// VACUUM's copy may be larger than the memory.
+	_, err = conn.ExecContext(ctx, `PRAGMA temp_store = FILE; VACUUM; PRAGMA user_version = 1; PRAGMA wal_checkpoint(TRUNCATE)`)
+	_, resetErr := conn.ExecContext(ctx, `PRAGMA temp_store = MEMORY`)
+	return errors.Join(err, resetErr)
 }
 
 // reader ignores cancellation: a local read is quicker than watching for it.
