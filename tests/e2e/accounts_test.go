@@ -32,6 +32,11 @@ func trackerAt(server *fakemcp.Protected, per string) string {
 		"access: {mcp_tracker: {who: everyone}}\nweb: {allow_private: [127.0.0.1]}\n"
 }
 
+// trackerWithoutCards is for tests of whose account is used, and not of who is asked first.
+func trackerWithoutCards(server *fakemcp.Protected) string {
+	return strings.Replace(trackerAt(server, "person"), "who: everyone", "who: everyone, confirm: false", 1)
+}
+
 func linkIn(message fake.Shown) string {
 	return regexp.MustCompile(`http://[^\s<>]+`).FindString(message.Text)
 }
@@ -66,7 +71,7 @@ func (c *chatBot) neverShown(secrets []string, texts ...string) {
 func TestTwoPeopleInAGroupCallAsThemselvesAcrossARestartAndARefreshOnTwoNodes(t *testing.T) {
 	t.Parallel()
 	server := fakemcp.StartProtected(t)
-	c := startChatBot(t, bottest.TelegramWebhook, bottest.Extra{Sections: trackerAt(server, "person") + publicListen +
+	c := startChatBot(t, bottest.TelegramWebhook, bottest.Extra{Sections: trackerWithoutCards(server) + publicListen +
 		fmt.Sprintf("store: {postgres_url: %q}\naccounts: {key: a-key-for-this-test-alone}\n", storetest.PostgresURL(t))})
 	first := c.Process
 	second := c.Up().Process
@@ -122,7 +127,7 @@ func TestTwoPeopleInAGroupCallAsThemselvesAcrossARestartAndARefreshOnTwoNodes(t 
 func TestSomeoneAdmittedThroughAGroupConnectsInPrivateWithNoPublicAddress(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		server := fakemcp.StartProtected(t)
-		c := startChatBot(t, transport, bottest.Extra{Sections: trackerAt(server, "person")})
+		c := startChatBot(t, transport, bottest.Extra{Sections: trackerWithoutCards(server)})
 		guest := c.User(7)
 		silent := c.User(8)
 		c.Platform.(interface{ SetMembers(string, ...string) }).SetMembers(c.group, silent)

@@ -108,7 +108,7 @@ func TestEachSendDeliversTheBytesThatTheFileHadAtTheCall(t *testing.T) {
 		c.Say(c.Private(c.Member, steps))
 		c.Process.AwaitLog("turn ended")
 		c.Process.Crash()
-		require.NoError(t, os.RemoveAll(filepath.Join(c.Dir, "data/files_sandbox")))
+		require.NoError(t, os.RemoveAll(filepath.Join(c.Dir, "data/files_sandbox", sandbox.FolderName(agent.SessionID(c.Session(c.member))))))
 		limited.Store(false)
 
 		c.Up().Expect(c.member, "done: ")
@@ -233,7 +233,7 @@ func TestTellUsOnlyIfThatPageChanges(t *testing.T) {
 		c.Process.AwaitLog(`(?s)outcome=quiet.*outcome=answered.*outcome=quiet`)
 		news := c.Expect(group, "The price is now 39.")
 		assert.Equal(t, []string{c.Member}, news.Mentions)
-		assert.Equal(t, []string{"Watching.", news.Text}, c.Texts(group))
+		assert.Equal(t, []string{c.Expect(group, "I set up schedule 1").Text, "Watching.", news.Text}, c.Texts(group))
 		history := c.echo(c.InGroup(c.Member, "and?"))
 		assert.Equal(t, 1, strings.Count(string(history.Body), "is due"), "only the run that spoke is in the context")
 

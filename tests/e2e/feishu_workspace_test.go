@@ -59,13 +59,18 @@ func workspaceModel(request fakemodel.Request) fakemodel.Reply {
 	return fakemodel.CallTool(name, arguments)
 }
 
-// workspaceJob asks the bot in the group, with a mention of the member at the end.
-func workspaceJob(b *bottest.Bot, text, want string) string {
+// workspaceJob asks the bot in the group, with a mention of the member at the end, and allows the cards of these tools.
+func workspaceJob(b *bottest.Bot, text, want string, tools ...string) string {
 	before := b.Shown(b.Group(1))
 	b.Feishu.SayRaw(fakefeishu.Raw{
 		Chat: b.Group(1), User: b.Admin, Type: "text", Content: fmt.Sprintf(`{"text":"@_user_1 %s @_user_2"}`, text),
 		Mentions: []fakefeishu.Mention{{Key: "@_user_1", ID: fakefeishu.BotID, Name: fakefeishu.BotName, Bot: true}, {Key: "@_user_2", ID: b.Member, Name: "Bo"}},
 	})
+	for _, tool := range tools {
+		card := b.Expect(b.Group(1), "also allows "+tool, before...)
+		before = append(before, card)
+		b.Press(b.Admin, card, "Allow")
+	}
 	return b.Expect(b.Group(1), want, before...).Text
 }
 
@@ -76,27 +81,32 @@ func TestFeishusThreeJobs(t *testing.T) {
 			t.Parallel()
 			b := bottest.NewBot(t, bottest.FeishuSocket, workspaceModel, bottest.Extra{Platform: "streaming: false\nworkspace: " + mode, Sections: "timezone: Asia/Shanghai"}).Up()
 			f, actor := b.Feishu, fakefeishu.BotID
+			// Writes ask once there is outside text. With the person's own account, reads in the group ask too.
+			asks := map[string][]string{"track": {"feishu_table_append"}, "book": {"feishu_calendar_create"}}
 			if mode == "person" {
-				actor = b.Admin
+				actor, asks = b.Admin, map[string][]string{
+					"minutes": {"feishu_doc_create"}, "track": {"feishu_table_read", "feishu_table_append"},
+					"sum": {"feishu_table_read"}, "book": {"feishu_calendar_free", "feishu_calendar_create"},
+				}
 				workspaceSignIn(t, b)
 			}
 
-			minutes := regexp.MustCompile(`https://[\w./]+`).FindString(workspaceJob(b, "minutes", fakefeishu.Site+"/docx/"))
+			minutes := regexp.MustCompile(`https://[\w./]+`).FindString(workspaceJob(b, "minutes", fakefeishu.Site+"/docx/", asks["minutes"]...))
 			assert.Equal(t, "## Actions\n| Who | What |\n|-|-|\n| Bo | Ship |", f.Markdown(minutes))
 			assert.Equal(t, fakefeishu.Manage, f.RightOf(minutes, b.Admin))
 			assert.Equal(t, fakefeishu.Edit, f.RightOf(minutes, b.Group(1)))
 
 			tracker := f.AddBitable(actor, fakefeishu.Table{Name: "Bugs", Fields: []fakefeishu.Field{{Name: "问题", Type: 1}, {Name: "负责人", Type: 11}}})
-			workspaceJob(b, "track "+f.PutInWiki(tracker)+"?table=tbl0", `"rows_written":1`)
+			workspaceJob(b, "track "+f.PutInWiki(tracker)+"?table=tbl0", `"rows_written":1`, asks["track"]...)
 			assert.Equal(t, []string{`{"负责人":[{"id":"ou_user2"}],"问题":"Login fails"}`}, f.Records(tracker))
 
 			budget := f.AddSpreadsheet(actor, fakefeishu.Sheet{Title: "Budget", Rows: [][]any{{"Item", "Cost"}, {"Tea", 12.5}, {"Rice", 1030}}})
-			workspaceJob(b, "sum "+budget, "1042.5")
+			workspaceJob(b, "sum "+budget, "1042.5", asks["sum"]...)
 
 			nine := time.Date(2030, 1, 7, 1, 0, 0, 0, time.UTC)
 			f.AddEvent(fakefeishu.Event{Organizer: b.Admin, Start: nine, End: nine.Add(2 * time.Hour)})
 			f.AddEvent(fakefeishu.Event{Organizer: b.Member, Start: nine.Add(3 * time.Hour), End: nine.Add(9 * time.Hour)})
-			workspaceJob(b, "book", "applink.feishu.cn")
+			workspaceJob(b, "book", "applink.feishu.cn", asks["book"]...)
 			booked := f.Events()[2]
 			assert.Equal(t, []any{actor, nine.Add(2 * time.Hour), []string{b.Admin, b.Member}}, []any{booked.Organizer, booked.Start, booked.Attendees})
 

@@ -49,7 +49,8 @@ func TestASkillThatAnAdminActivatedInAGroupGivesAMemberNothing(t *testing.T) {
 		c.Ask(c.InGroup(c.Member, "/skills on mcp_tickets"), "cannot be activated")
 		assert.Zero(t, server.Requests.Load())
 
-		c.Ask(c.InGroup(c.Admin, chatUsing("mcp_tickets")+"\n"+call), "tool_001: hi")
+		c.Press(c.Admin, c.Ask(c.InGroup(c.Admin, chatUsing("mcp_tickets")+"\n"+call), "May I go ahead"), "Allow")
+		c.Expect(c.group, "tool_001: hi")
 		members := c.echo(c.InGroup(c.Member, "and me?"))
 		assert.Equal(t, skillTools, members.Tools)
 		assert.NotContains(t, members.System, "tickets")

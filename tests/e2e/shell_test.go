@@ -39,8 +39,9 @@ func TestASkillsScriptUsesASecretThatNobodySees(t *testing.T) {
 		run := chatUsing("report", "shell_run", shellCommand("sh /skills/report/scripts/x.sh"))
 		b.Ask(b.Private(b.Admin, run), "accepted=true for placeholder-TOKEN-skillgate")
 		b.Ask(b.InGroup(b.Admin, run), "the proxy refused")
-		b.Ask(b.Private(b.Admin, builtinEverySecond("\n"+chatCalls("shell_run", shellCommand("echo scheduled with $TOKEN")))),
-			"scheduled with placeholder-TOKEN-skillgate")
+		card := b.Ask(b.Private(b.Admin, builtinEverySecond("\n"+chatCalls("shell_run", shellCommand("echo scheduled with $TOKEN")))), "May I go ahead")
+		b.Press(b.Admin, card, "Always here")
+		b.Expect(b.PrivateChat(b.Admin), "scheduled with placeholder-TOKEN-skillgate")
 		b.Ask(b.Private(b.Member, run), "only for admins")
 		assert.NotContains(t, fmt.Sprintf("%+v", b.Model.Requests())+b.Process.Log()+b.MustRun("audit"), secret)
 	}, chatPlatforms...)
