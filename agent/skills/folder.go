@@ -12,6 +12,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+	"unicode/utf8"
+
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -235,8 +238,8 @@ func (s *scan) add(skill Skill) error {
 		return fmt.Errorf("the folder already holds %d skills, which is the limit", maxSkills)
 	}
 	skill.Summary = oneLine(skill.Summary)
-	if runes := []rune(skill.Summary); len(runes) > maxSummaryRunes {
-		skill.Summary = string(runes[:maxSummaryRunes-1]) + "…"
+	if utf8.RuneCountInString(skill.Summary) > maxSummaryRunes {
+		skill.Summary = plaintext.Clip(skill.Summary, maxSummaryRunes-1)
 		skill.Notes = append(skill.Notes, fmt.Sprintf("its summary was cut to %d characters", maxSummaryRunes))
 	}
 	s.skills = append(s.skills, skill)

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"skillgate/internal/format/formula"
 )
 
 var areaPattern = sync.OnceValue(func() *regexp.Regexp {
@@ -17,14 +19,7 @@ var areaPattern = sync.OnceValue(func() *regexp.Regexp {
 type area struct{ top, left, bottom, right int }
 
 func (a area) String() string {
-	return fmt.Sprintf("%s%d:%s%d", columnName(a.left), a.top, columnName(a.right), a.bottom)
-}
-
-func columnName(number int) (name string) {
-	for ; number > 0; number = (number - 1) / 26 {
-		name = string(rune('A'+(number-1)%26)) + name
-	}
-	return name
+	return fmt.Sprintf("%s%d:%s%d", formula.ColumnName(a.left), a.top, formula.ColumnName(a.right), a.bottom)
 }
 
 func columnNumber(name string) (number int) {

@@ -15,6 +15,7 @@ import (
 	larksheets "github.com/larksuite/oapi-sdk-go/v3/service/sheets/v3"
 
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/format/formula"
 )
 
 const (
@@ -84,7 +85,7 @@ func (s *sheet) heading() heading { return s.head }
 // widen names columns that have values but no title after their letters.
 func (s *sheet) widen(width int) {
 	for len(s.head.Fields) < width {
-		letter := columnName(s.area.left + len(s.head.Fields))
+		letter := formula.ColumnName(s.area.left + len(s.head.Fields))
 		s.head.Fields = append(s.head.Fields, field{Name: letter, Column: letter})
 	}
 }
@@ -147,7 +148,7 @@ func (s *sheet) column(name string) (int, error) {
 	if i := indexOfName(s.head.names(), name); i >= 0 {
 		return i + 1, nil
 	}
-	if number := columnNumber(name); columnName(number) == name && number > 0 && number <= s.area.right {
+	if number := columnNumber(name); formula.ColumnName(number) == name && number > 0 && number <= s.area.right {
 		return number, nil
 	}
 	return 0, fmt.Errorf("there is no field %.60q: use a column's letter, or one of %q", name, s.head.names())

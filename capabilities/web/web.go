@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	_ "embed"
 	"time"
 
@@ -73,8 +74,5 @@ func New(options Options) (capabilities.Group, error) {
 
 // resultBytes is how long one result may be.
 func resultBytes(caller agent.Caller) int {
-	if caller.ResultBytes > 0 {
-		return min(maxResultBytes, caller.ResultBytes)
-	}
-	return maxResultBytes
+	return min(maxResultBytes, cmp.Or(caller.ResultBytes, maxResultBytes))
 }

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/width"
 
 	"skillgate/internal/format/formula"
+	"skillgate/internal/text/plaintext"
 )
 
 // maxListedSpellings is how many values' spellings a note names.
@@ -137,7 +138,7 @@ func (t *Table) reviewTimes(i int) {
 
 // Fold makes texts equal that differ only in letter case, in the width of their letters, in spacing or in a final full stop.
 func Fold(text string) string {
-	return strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimRight(text, ".。"))))), " ")
+	return plaintext.OneLine(strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimRight(text, ".。")))))
 }
 
 // reviewSpellings finds values such as East and EAST. They count as one, unless they have digits, as codes do.
