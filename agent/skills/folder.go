@@ -239,7 +239,7 @@ func (s *scan) add(skill Skill) error {
 	}
 	skill.Summary = oneLine(skill.Summary)
 	if utf8.RuneCountInString(skill.Summary) > maxSummaryRunes {
-		skill.Summary = plaintext.Clip(skill.Summary, maxSummaryRunes-1)
+		skill.Summary = plaintext.Fit(skill.Summary, maxSummaryRunes)
 		skill.Notes = append(skill.Notes, fmt.Sprintf("its summary was cut to %d characters", maxSummaryRunes))
 	}
 	s.skills = append(s.skills, skill)

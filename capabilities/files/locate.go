@@ -118,7 +118,7 @@ func privileged(caller agent.Caller) bool {
 // shown is the path as the model should write it.
 func (at location) shown() string { return at.show(at.Name) }
 
-// show is shown for another name in the same root.
+// show returns another name in the same root as the model should see it.
 func (at location) show(name string) string {
 	if at.inSkills {
 		return path.Join(sandbox.SkillsName, name)

@@ -6,7 +6,7 @@ import (
 	"skillgate/internal/confine/child"
 )
 
-// scriptJob has no limits of its own: each call brings the operator's.
+// scriptJob runs a script in a child process. Each call sets its limits from the config.
 var scriptJob = child.Job[program, struct{}]{Name: "lua", Do: func(script program, parent child.Parent) (done struct{}, err error) {
 	zone, err := time.LoadLocation(script.Timezone)
 	if err != nil {

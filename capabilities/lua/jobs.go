@@ -43,7 +43,7 @@ type jobView struct {
 	Status    JobState  `json:"status"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	EndedAt   time.Time `json:"ended_at,omitzero"`
-	// Failure is not called error, which is for a call that failed.
+	// Failure is the job's own error. The key `error` would mean that the tool call failed.
 	Failure string `json:"failure,omitempty"`
 	Output  string `json:"output,omitempty"`
 }

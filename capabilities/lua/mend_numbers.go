@@ -41,7 +41,7 @@ func toNumber(state *glua.LState, original glua.LGFunction) int {
 	return give(state, glua.LNil)
 }
 
-// mendCoercion has readNumber convert the text that is given to an operator or to a function of math.
+// mendCoercion makes operators and the math functions convert text to numbers through readNumber.
 func mendCoercion(state *glua.LState) {
 	metatable := state.NewTable()
 	metatable.RawSetString("__index", state.GetGlobal("string"))

@@ -82,7 +82,7 @@ func checkPattern(state *glua.LState) string {
 	return pattern
 }
 
-// search is find and match. It gives nil, not nothing, when there is no match.
+// search implements string.find and string.match. Without a match it returns one nil.
 func search(state *glua.LState, original glua.LGFunction) int {
 	if plain := state.ToBool(4); !plain {
 		state.Replace(2, glua.LString(checkPattern(state)))

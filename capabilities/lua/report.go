@@ -6,7 +6,7 @@ import (
 	"skillgate/internal/text/phrase"
 )
 
-// maxReportedBytes keeps a report within one chat message.
+// maxReportedBytes is the most output that a report shows, so that it fits one chat message.
 const maxReportedBytes = 3000
 
 // report words a job's end for its chat.

@@ -9,7 +9,7 @@ import (
 	"skillgate/internal/store"
 )
 
-// Store has the queries of jobs.
+// Store reads and writes the table of background jobs.
 type Store struct{ *store.Store }
 
 func (r *Runner) store() Store { return Store{r.options.Store} }

@@ -85,7 +85,7 @@ func (c *connection) progressed(_ context.Context, request *sdk.ProgressNotifica
 }
 
 func progressText(report *sdk.ProgressNotificationParams, hide func(string) string) string {
-	text := plaintext.Clip(hide(report.Message), maxProgress)
+	text := plaintext.Fit(hide(report.Message), maxProgress)
 	if report.Total > 0 {
 		text = fmt.Sprintf("%.0f%% %s", 100*min(max(report.Progress/report.Total, 0), 1), text)
 	} else if text == "" {
@@ -95,7 +95,7 @@ func progressText(report *sdk.ProgressNotificationParams, hide func(string) stri
 }
 
 func (s *source) callError(err error) error {
-	reason := "failed: " + plaintext.Clip(s.hideSecrets(err.Error()), maxError)
+	reason := "failed: " + plaintext.Fit(s.hideSecrets(err.Error()), maxError)
 	var refusal *jsonrpc.Error
 	switch {
 	case errors.As(err, &refusal) && (refusal.Code == jsonrpc.CodeInvalidParams || refusal.Code == codeResourceNotFound):

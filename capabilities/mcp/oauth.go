@@ -209,5 +209,5 @@ func (f codeFlow) hide(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return fmt.Errorf("the token endpoint answered %d %.40s", refusal.Response.StatusCode, refusal.ErrorCode)
 	}
-	return errors.New(plaintext.Clip(f.server.hideSecrets(err.Error()), maxError))
+	return errors.New(plaintext.Fit(f.server.hideSecrets(err.Error()), maxError))
 }

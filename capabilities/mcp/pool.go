@@ -123,7 +123,7 @@ func (s *source) group() capabilities.Group {
 		Name: name,
 		Skill: capabilities.Skill{
 			ID:       name,
-			Summary:  plaintext.Clip(description, maxSummary-1),
+			Summary:  plaintext.Fit(description, maxSummary),
 			Document: fmt.Sprintf(document, s.names.prefix, description),
 		},
 		Source:             s,

@@ -59,7 +59,7 @@ func (s *source) listResources(ctx context.Context, caller agent.Caller, args li
 		}
 		hide := s.resultMask()
 		describe := func(uri, name, description, mediaType string) resource {
-			return resource{hide(uri), hide(name), plaintext.Clip(hide(description), maxResourceDescription), mediaType}
+			return resource{hide(uri), hide(name), plaintext.Fit(hide(description), maxResourceDescription), mediaType}
 		}
 		page = resourcePage{Resources: []resource{}, NextCursor: listed.NextCursor}
 		for _, r := range listed.Resources {

@@ -13,7 +13,7 @@ import (
 	"skillgate/internal/confine/jail"
 )
 
-// certificates is where most programs look by themselves.
+// certificates is the path at which most programs look for trusted certificates.
 const certificates = "/etc/ssl/certs/ca-certificates.crt"
 
 // connect gives a command its proxy, and the placeholders of the secrets that it may use.

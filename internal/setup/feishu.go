@@ -74,7 +74,7 @@ func (s *wizard) feishuFeatures() feishuapi.Features {
 	return feishuapi.Features{Workspace: s.FeishuWorkspace, GroupMessages: s.FeishuGroupMessages == "yes"}
 }
 
-// createFeishuApp has the app made on Feishu's own page, with what the chosen features need filled in.
+// createFeishuApp lets the person create the app on Feishu's page, where the scopes of the chosen features are filled in.
 func (s *wizard) createFeishuApp(ctx context.Context) error {
 	if _, err := s.dotenv.with([]assignment{{"FEISHU_APP_SECRET", "new"}}, s.Force); err != nil { // now, before an app is made in vain
 		return err

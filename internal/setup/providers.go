@@ -5,7 +5,7 @@ type preset struct {
 	name, baseURL string
 	// variable holds the key. A local server has none.
 	variable string
-	// model is only suggested.
+	// model is the default that a person is offered.
 	model string
 	// settings are further lines of the llm section.
 	settings []string

@@ -92,14 +92,14 @@ type question struct {
 	text, help string
 	// flag answers it. Without that, variable does, which a person may still overrule.
 	flag, variable string
-	// suggested is offered only to a person.
+	// suggested is the default at a terminal. A script does not get it.
 	suggested        string
 	secret, optional bool
 }
 
 // interview gets answers from flags, variables, and a person if there is one.
 type interview struct {
-	// environment is as init found it.
+	// environment holds the variables from before the wizard set any.
 	environment map[string]string
 	dotenv      *dotenvFile
 	terminal    *term.Terminal

@@ -92,7 +92,7 @@ func isName(host string) bool {
 		strings.Trim(last, "0123456789") != "" && !strings.HasPrefix(last, "0x")
 }
 
-// looksPublic is all that can be said of a canonical name that does not resolve here.
+// looksPublic judges a canonical name by its spelling, for when it does not resolve here.
 func looksPublic(host string) bool {
 	local := []string{"localhost", "localdomain", "local", "internal", "intranet", "lan", "home", "corp", "svc", "arpa"}
 	return isName(host) && strings.Contains(host, ".") && !slices.Contains(local, lastLabel(host))

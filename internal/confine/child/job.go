@@ -60,7 +60,7 @@ type Streams struct {
 
 // Call is what one run of a job has beside its request.
 type Call struct {
-	// For is whose share of the processes the run takes.
+	// For names the person whose limit on child processes the run counts towards.
 	For Person
 	Streams
 	// MemoryMB and Timeout replace the job's, unless they are zero.

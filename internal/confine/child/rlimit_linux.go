@@ -15,7 +15,7 @@ const (
 	arenaSlack = 256 << 20
 )
 
-// limitMemory has the kernel refuse what would come too fast for the watchdog.
+// limitMemory sets a kernel limit, which stops an allocation that is too sudden for the watchdog.
 // RLIMIT_DATA stops growth, but lets one allocation of any size through, because
 // Go maps it over space that it has reserved. RLIMIT_AS stops that reservation.
 func limitMemory(limit uint64) error {

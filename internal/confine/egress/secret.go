@@ -13,7 +13,7 @@ import (
 	"strings"
 )
 
-// minEncodedBytes keeps a short value's encodings from matching by chance.
+// minEncodedBytes is the least length at which encodings of a secret are looked for. Shorter ones would match by chance.
 const minEncodedBytes = 8
 
 // Secret is a credential that commands use and never hold.

@@ -86,7 +86,7 @@ func startCommand(control *os.File) (pid int, err error) {
 	return pid, err
 }
 
-// shield keeps this process's memory and open files from the command.
+// shield stops the command from reading this process's memory and open files.
 func shield() error {
 	open, err := os.ReadDir("/proc/self/fd")
 	if err != nil {

@@ -13,7 +13,7 @@ const minEchoInQuery, minEchoInPath = 6, 8
 type Echo struct {
 	// pieces are the strings that were sent, and the parts of the addresses among them.
 	pieces []string
-	// joined is all of them in a row.
+	// joined holds all of them as one string.
 	joined string
 }
 

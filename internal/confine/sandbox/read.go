@@ -121,7 +121,7 @@ func (r *Root) open(path string, check func(fs.FileInfo) error) (*os.File, fs.Fi
 	return file, info, nil
 }
 
-// scrubbed keeps a file's path out of the errors of reading it.
+// scrubbed wraps a file so that read errors do not show its path on the host.
 type scrubbed struct{ file *os.File }
 
 func (s scrubbed) ReadAt(p []byte, offset int64) (int, error) {

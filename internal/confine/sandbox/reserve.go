@@ -28,7 +28,7 @@ func measureDisk(dir string) (free, total int64) {
 	return int64(disk.Bavail * uint64(disk.Bsize)), int64(disk.Blocks * uint64(disk.Bsize))
 }
 
-// shortfall is by how much writing so many bytes would eat into the reserve.
+// shortfall returns how far below its reserve the disk's free space would be after a write of this size.
 func (measure diskSpace) shortfall(dir string, bytes int64) int64 {
 	free, total := measure(dir)
 	if total == 0 {

@@ -152,7 +152,7 @@ func (s *Sandbox) Skills(dir string, session agent.SessionID) (*Root, error) {
 	return &Root{box: s, session: session, dir: dir, shared: true, inSkills: true, forbidden: others}, nil
 }
 
-// SkillsForCaller is to Skills what ForCaller is to For.
+// SkillsForCaller is like Skills, but for one caller, as ForCaller is.
 func (s *Sandbox) SkillsForCaller(dir string, caller agent.Caller) (*Root, error) {
 	root, err := s.Skills(dir, caller.Session)
 	if err == nil {

@@ -77,7 +77,7 @@ func folderFor(caller agent.Caller, root *sandbox.Root) string {
 	return sandbox.PrivateFolder(caller.Reach.Restricted)
 }
 
-// Show has a picture that is in the sandbox already shown to the model. It does not add to Files.
+// Show sends the model a picture that is already in the sandbox. It does not add to Files.
 func (s *Set) Show(ctx context.Context, box *sandbox.Sandbox, caller agent.Caller, path string) error {
 	image, err := picture.Show(ctx, box.ForCaller(caller), child.PersonOf(caller), path)
 	if err == nil {

@@ -46,9 +46,9 @@ func TestSomeoneElsesTextStaysText(t *testing.T) {
 }
 
 func TestStoredEnglishIsTranslatedOnlyByAWholePhrase(t *testing.T) {
-	phrases := []Phrase{{En: "open", Zh: "开放"}, {En: "ask %s first", Zh: "先问 %s"}}
+	phrases := []phrase.Phrase{{En: "open", Zh: "开放"}, {En: "ask %s first", Zh: "先问 %s"}}
 	for english, want := range map[string]string{"open": "开放", "ask 100% first": "先问 100%", "opened": "opened", "ask  first": "ask  first"} {
-		assert.Equal(t, want, Translate(english, "zh", phrases))
-		assert.Equal(t, english, Translate(english, "en", phrases))
+		assert.Equal(t, want, phrase.Translate(english, "zh", phrases))
+		assert.Equal(t, english, phrase.Translate(english, "en", phrases))
 	}
 }

@@ -29,5 +29,13 @@ func Clip(text string, maxRunes int) string {
 	return text
 }
 
+// Fit is Clip for a hard limit, which the ellipsis counts towards.
+func Fit(text string, maxRunes int) string {
+	if Cut(text, maxRunes) == text {
+		return text
+	}
+	return Clip(text, maxRunes-1)
+}
+
 // Excerpt is the start of a text, on one line.
 func Excerpt(text string, maxRunes int) string { return Clip(OneLine(text), maxRunes) }
