@@ -39,8 +39,8 @@ type Turn struct {
 	Input func(ctx context.Context) Message
 	// LoadImage reads a picture of the history. Nil sends no pictures.
 	LoadImage func(path string) ([]byte, error)
-	// LoadTalk words each span of a group's talk, as far as it is still kept. Nil sends none.
-	LoadTalk func(ctx context.Context, spans []TalkSpan) ([]string, error)
+	// LoadBackground words each span of background, as far as it is still kept. Nil sends none.
+	LoadBackground func(ctx context.Context, spans []BackgroundSpan) ([]string, error)
 	// Observe, if set, is told of progress. It must not block.
 	Observe func(Event)
 	// Steering, if set, lets the speaker's later messages join the turn.
@@ -143,7 +143,7 @@ func (r *run) begin(ctx context.Context) error {
 	r.budgetJustChecked = true
 	input := r.Input(ctx)
 	input.Text = validText(input.Text)
-	input.OnlyFrom = r.onlyFrom(input.outsideTo(r.Caller.Speaker) || input.Talk != TalkSpan{})
+	input.OnlyFrom = r.onlyFrom(input.outsideTo(r.Caller.Speaker) || input.Background != BackgroundSpan{})
 	return r.record(ctx, input)
 }
 

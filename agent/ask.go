@@ -14,7 +14,7 @@ func (r *run) nextReply(ctx context.Context) (Reply, error) {
 	if err != nil {
 		return Reply{}, err
 	}
-	if err := r.loadTalk(ctx); err != nil {
+	if err := r.loadBackground(ctx); err != nil {
 		return Reply{}, err
 	}
 	if err := r.leaveOutLargeSkills(ctx, offer); err != nil {

@@ -24,10 +24,10 @@ type Message struct {
 	OnlyFrom string `json:"only_from,omitempty"`
 	// Joined marks a user's message that came during the turn, and did not begin it.
 	Joined bool `json:"joined,omitempty"`
-	// Talk is what others said before a user's message. Its words, Overheard, are loaded
+	// Background is what others said before a user's message. Its words, BackgroundText, are loaded
 	// for each request and never stored. A Model gets them as a part of Text.
-	Talk      TalkSpan `json:"talk,omitzero"`
-	Overheard string   `json:"-"`
+	Background     BackgroundSpan `json:"talk,omitzero"`
+	BackgroundText string         `json:"-"`
 
 	// Waiting marks an earlier message whose turn waits for a press, and will go on. It is never stored.
 	Waiting bool `json:"-"`

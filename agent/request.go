@@ -17,7 +17,7 @@ func (r *run) request(offer Offer, leftOut parts) Request {
 	request := r.opening(offer, leftOut)
 	earlier := leftOut.fromMessages(r.Earlier[r.unsent:])
 	current := squeeze(leftOut.fromMessages(r.Current), r.room-requestTokens(request)-pastTokens(earlier))
-	messages := withTalk(wellFormed(slices.Concat(earlier, current)))
+	messages := withBackground(wellFormed(slices.Concat(earlier, current)))
 	r.loadImages(messages)
 	request.Messages = withNotes(messages, request.Messages)
 	return request

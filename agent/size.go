@@ -29,7 +29,7 @@ func requestRoom(contextTokens int) int {
 func resultBytes(room int) int { return max(stubBytes, min(room*bytesPerToken/4, maxResultBytes)) }
 
 func messageTokens(message Message) int {
-	size := len(message.Text) + len(message.Overheard) + len(message.CallID)
+	size := len(message.Text) + len(message.BackgroundText) + len(message.CallID)
 	if message.Joined {
 		size += len(beforeJoined) + tokensPerMessage*bytesPerToken
 	}
@@ -144,7 +144,7 @@ func shorten(message Message, limit int) Message {
 		message.Text = capResult(message.Text, limit)
 		return message
 	}
-	message.Text, message.Overheard = clip(message.Text, limit), clip(message.Overheard, limit)
+	message.Text, message.BackgroundText = clip(message.Text, limit), clip(message.BackgroundText, limit)
 	message.Replay.Cut = len(message.Replay.Fields) > limit
 	message.Calls = slices.Clone(message.Calls)
 	for i, call := range message.Calls {

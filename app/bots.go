@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,6 +68,7 @@ func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counte
 		},
 	}
 	for _, parts := range a.parts {
+		options.Background = cmp.Or(options.Background, parts.Background)
 		if parts.Filter != nil {
 			options.Filters = append(options.Filters, parts.Filter)
 		}

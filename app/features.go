@@ -18,6 +18,7 @@ import (
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/console"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/released"
 	"skillgate/internal/store"
 )
 
@@ -46,7 +47,7 @@ func StoredData(others ...feature.Feature) (data []store.Data) {
 	for _, f := range append(builtInFeatures(), others...) {
 		data = append(data, f.Data)
 	}
-	return data
+	return append(data, released.Data)
 }
 
 // RunChild must be the first call of main, and of TestMain. The bot starts its own

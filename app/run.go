@@ -16,8 +16,8 @@ import (
 	"skillgate/internal/build"
 	"skillgate/internal/logging"
 	"skillgate/internal/metrics"
-	"skillgate/internal/oldresults"
 	"skillgate/internal/ops"
+	"skillgate/internal/released"
 	"skillgate/internal/store"
 )
 
@@ -60,7 +60,7 @@ func (a *App) keepServeOut(ctx context.Context) (release func(), err error) {
 }
 
 func (a *App) serve(ctx context.Context, loaded string) error {
-	if err := oldresults.Mark(ctx, a.store, a.gate, a.sandbox); err != nil {
+	if err := released.Mark(ctx, a.store, a.gate, a.sandbox); err != nil {
 		return err
 	}
 	public, counters := http.NewServeMux(), metrics.New()

@@ -135,7 +135,7 @@ func (t *turnRun) privateChat(user string) store.Outgoing {
 }
 
 func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages []store.Outgoing) {
-	language, name, session := t.speaker.Language, phrase.Code(label(t.speaker)), phrase.Code(string(t.turn.Session))
+	language, name, session := t.speaker.Language, phrase.Code(Label(t.speaker)), phrase.Code(string(t.turn.Session))
 	heading := cardHeading.In(language, name)
 	if c.needsAdmin {
 		heading = cardHeadingAdmin.In(language, c.tools(), name, session)

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// maxAttachments is for one turn, with the messages that join it: a full queue of ten files each.
-	maxAttachments = 500
+	// MaxAttachments is for one turn, with the messages that join it: a full queue of ten files each.
+	MaxAttachments = 500
 	fetchTries     = 3
 	fetchTimeout   = 2 * time.Minute
 )
@@ -47,8 +47,8 @@ func (t *turnRun) saver() saver {
 func (s saver) attach(ctx context.Context, attachment store.Attachment, n int, input *agent.Message) string {
 	name := sandbox.SafeName(attachment.Name)
 	path := s.owner.Path(n, attachment.Name) // the same for every try of the turn
-	if n > maxAttachments {
-		return fmt.Sprintf("%s %s was not saved, as one turn takes %d files; ask the user to send it again", attachment.Kind, name, maxAttachments)
+	if n > MaxAttachments {
+		return fmt.Sprintf("%s %s was not saved, as one turn takes %d files; ask the user to send it again", attachment.Kind, name, MaxAttachments)
 	}
 	if err := s.save(ctx, attachment.Ref, path); tooLarge(err) {
 		return fmt.Sprintf("%s %s was not saved; tell the user: %v", attachment.Kind, name, err)

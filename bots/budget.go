@@ -193,7 +193,7 @@ func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, word func(spender strin
 	case isPersonal(scope) && t.last.Event != nil:
 		spender = phrase.Code(t.speaker.Name)
 	case isPersonal(scope):
-		spender, isPerson = phrase.Code(label(t.speaker)), true
+		spender, isPerson = phrase.Code(Label(t.speaker)), true
 	}
 	notices := t.settings.toAllAdmins(word(spender))
 	for i := 0; isPerson && i < len(notices); i++ {

@@ -106,7 +106,7 @@ func (c card) fill(message store.Outgoing, heading string, number int64) store.O
 }
 
 func (c card) whoAnswers(number int64) string {
-	language, name := c.speaker.Language, phrase.Code(label(c.speaker))
+	language, name := c.speaker.Language, phrase.Code(Label(c.speaker))
 	switch {
 	case !c.needsSpeaker:
 		return adminAnswers.In(language, number, number, c.until)

@@ -25,7 +25,6 @@ func builtInCommands() []Command {
 		builtIn("forget", helpForget, (*platform).forgetCommand),
 		builtIn("stop", helpStop, (*platform).stopCommand),
 		builtIn("skills", helpSkills, (*platform).skillsCommand),
-		builtIn("listen", helpListen, (*platform).listenCommand),
 		builtIn("model", helpModel, (*platform).modelCommand),
 		builtIn("status", helpStatus, (*platform).statusCommand),
 		builtIn("id", helpID, (*platform).idCommand),
@@ -50,7 +49,7 @@ func (p *platform) idCommand(_ context.Context, in Received, _ []string) (store.
 
 func (p *platform) newCommand(ctx context.Context, in Received, _ []string) (store.Outgoing, error) {
 	if !in.At.Private && !in.From.Admin {
-		return in.Say(adminsOnly), nil
+		return in.Say(AdminsOnly), nil
 	}
 	// First, so that a guard's refusal leaves everything as it was.
 	if err := p.options.Skills.Deactivate(ctx, in.Caller(), skills.All); err != nil {

@@ -112,7 +112,7 @@ func (in Received) notYours(calls []store.Approval) store.Outgoing {
 	if slices.ContainsFunc(calls, func(a store.Approval) bool { return a.AwaitsSpeaker }) {
 		return in.Say(approvalNotYours)
 	}
-	return in.Say(adminsOnly)
+	return in.Say(AdminsOnly)
 }
 
 // verdict says what an answer has done. It takes the card's place, unless someone else has yet to press there.
@@ -134,7 +134,7 @@ func (in Received) verdict(answer store.Answer, answered, waiting []store.Approv
 	if answer.Scope == agent.Always {
 		wider = allowedAlways
 	}
-	reply := in.Say(outcome, codeList(tools), phrase.Code(label(in.From)))
+	reply := in.Say(outcome, codeList(tools), phrase.Code(Label(in.From)))
 	if len(subjects) > 0 {
 		reply.Markdown += " " + wider.In(language, codeList(subjects))
 	}

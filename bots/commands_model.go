@@ -38,7 +38,7 @@ func (p *platform) modelCommand(ctx context.Context, in Received, args []string)
 		return modelList(in, usual, chosen), err
 	}
 	if !in.At.Private && !in.From.Admin {
-		return in.Say(adminsOnly), nil
+		return in.Say(AdminsOnly), nil
 	}
 	name := strings.Join(args, " ")
 	for known := range in.settings.Models {

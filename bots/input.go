@@ -21,13 +21,13 @@ const (
 func (t *turnRun) input(ctx context.Context) agent.Message {
 	input := t.inputOf(ctx, t.turn.Messages, 0)
 	input.Text = strings.Join(append([]string{input.Text}, t.lossNotes(ctx)...), "\n")
-	input.Talk = t.newTalk(ctx)
+	input.Background = t.chooseBackground(ctx)
 	return input
 }
 
 // inputOf words some of the speaker's messages. attached counts the turn's attachments before them.
 func (t *turnRun) inputOf(ctx context.Context, messages []store.Incoming, attached int) agent.Message {
-	header := messages[len(messages)-1].ReceivedAt.In(t.zone()).Format("Mon 2006-01-02 15:04 MST") + ", " + label(t.speaker)
+	header := messages[len(messages)-1].ReceivedAt.In(t.zone()).Format("Mon 2006-01-02 15:04 MST") + ", " + Label(t.speaker)
 	if t.speaker.Admin {
 		header += ", admin"
 	}
@@ -71,8 +71,8 @@ func refusedNote(messages []store.Incoming) string {
 	return fmt.Sprintf("; %d later messages were dropped unread, as the chat's queue was full: say so where an answer may miss them", refused)
 }
 
-// label names a person by name and id; the id cannot be chosen.
-func label(person agent.Speaker) string {
+// Label names a person by name and id; the id cannot be chosen.
+func Label(person agent.Speaker) string {
 	if person.Name == "" || person.Name == person.ID {
 		return person.ID
 	}

@@ -46,7 +46,7 @@ func (p *platform) AcceptInvitation(ctx context.Context, invitation Invitation) 
 		for _, admin := range settings.Rosters[p.name].Admins {
 			questions = append(questions, store.Outgoing{
 				Session: agent.NewSessionID(p.name, admin, ""), To: store.Address{Chat: admin, Private: true}, Kind: string(KindQuestion),
-				Markdown: groupRequest.In(by.Language, phrase.Code(label(by)), phrase.Code(label(group)),
+				Markdown: groupRequest.In(by.Language, phrase.Code(Label(by)), phrase.Code(Label(group)),
 					phrase.Code(allow), phrase.Code(deny), int(store.GroupPairingLife.Hours()/24)),
 				Buttons: []store.Button{{Label: allowLabel.In(by.Language), Command: allow}, {Label: denyLabel.In(by.Language), Command: deny}},
 				Origin:  store.Origin{Language: by.Language},
@@ -76,7 +76,7 @@ func GroupWelcome(language string) string { return groupWelcome.In(language) }
 func (p *platform) pairCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	switch {
 	case !in.From.Admin:
-		return in.Say(adminsOnly), nil
+		return in.Say(AdminsOnly), nil
 	case len(args) == 0 || strings.EqualFold(args[0], "list"):
 		return p.listPairings(ctx, in)
 	case len(args) == 1 && strings.EqualFold(args[0], "here"):
@@ -100,7 +100,7 @@ func (p *platform) decidePairing(ctx context.Context, in Received, verb, who str
 		if !known {
 			return in.Say(pairingUnknown), err
 		}
-		return in.Say(pairingApproved, phrase.Code(label(pairing.Person))), err
+		return in.Say(pairingApproved, phrase.Code(Label(pairing.Person))), err
 	}
 	if !known {
 		return in.Say(pairingUnknown), err
@@ -122,7 +122,7 @@ func (p *platform) listPairings(ctx context.Context, in Received) (store.Outgoin
 	var lines []string
 	for _, pairing := range pairings {
 		if pairing.Session.Platform() == p.name && pairing.ApprovedAt.IsZero() {
-			lines = append(lines, "- "+phrase.Code(label(pairing.Person))+": "+phrase.Code("/pair "+pairing.Code))
+			lines = append(lines, "- "+phrase.Code(Label(pairing.Person))+": "+phrase.Code("/pair "+pairing.Code))
 		}
 	}
 	if len(lines) == 0 {

@@ -12,7 +12,7 @@ var (
 		Zh: "这是私有机器人。请管理员把你的 ID %s 加入 `allow`，或在一小时内发送 %s。",
 	}
 	welcome         = phrase.Phrase{En: "An admin has let you in. What can I do for you?", Zh: "管理员已允许你使用。需要我做什么？"}
-	adminsOnly      = phrase.Phrase{En: "Only an admin can do that here.", Zh: "只有管理员可以在这里这样做。"}
+	AdminsOnly      = phrase.Phrase{En: "Only an admin can do that here.", Zh: "只有管理员可以在这里这样做。"}
 	nobodyWaits     = phrase.Phrase{En: "Nobody is waiting to be let in.", Zh: "没有人在等待加入。"}
 	pairingUnknown  = phrase.Phrase{En: "There is no such code or person. `/pair` lists who is waiting.", Zh: "没有这个配对码或用户。`/pair` 可查看等待中的人。"}
 	pairingApproved = phrase.Phrase{En: "%s may now talk to me.", Zh: "%s 现在可以和我对话了。"}

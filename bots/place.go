@@ -1,6 +1,7 @@
 package bots
 
 import (
+	"cmp"
 	"fmt"
 
 	"skillgate/agent"
@@ -35,9 +36,6 @@ func (t *turnRun) place() string {
 	if _, thread := t.turn.Session.Chat(); thread != "" {
 		group = "a topic of " + group
 	}
-	hearing := "You hear only messages addressed to you."
-	if t.listening {
-		hearing = "You also hear the talk that is not addressed to you."
-	}
+	hearing := cmp.Or(t.hearing, "You hear only messages addressed to you.")
 	return who + ", in " + group + ". " + hearing + " To notify someone who has written here, write @ and their name or id."
 }

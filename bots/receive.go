@@ -85,7 +85,7 @@ func (p *platform) Accept(ctx context.Context, messages ...Inbound) error {
 }
 
 // screen decides whether a message is for the bot, and from someone it may answer.
-// A group's other talk is kept here, if the bot listens.
+// A group's other messages go to the Background.
 func (p *platform) screen(ctx context.Context, settings *Settings, message Inbound, batch []store.Incoming) (in Received, wanted bool, err error) {
 	if !message.Addressed && message.Text == "" && len(message.Attachments) == 0 {
 		return in, false, nil
@@ -111,13 +111,13 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 		waiting, err := p.store.Waiting(ctx, in.Session)
 		wanted = slices.ContainsFunc(append(waiting, batch...), func(m store.Incoming) bool { return m.Key == in.Key() })
 		if !wanted && err == nil && !in.At.Private {
-			err = p.overhear(ctx, in)
+			err = p.passOn(ctx, in)
 		}
 		return in, wanted, err
 	}
 	if !in.Addressed {
 		if wanted, err = p.continuesLast(ctx, in, batch); !wanted && err == nil {
-			err = p.overhear(ctx, in)
+			err = p.passOn(ctx, in)
 		}
 		return in, wanted, err
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	Filters []func(*Inbound) (wanted bool)
 	// FireSchedules puts due schedules into their inboxes.
 	FireSchedules func(ctx context.Context) error
+	// Background may be nil.
+	Background Background
 	// MaxSessions is the most turns that run at once.
 	MaxSessions int
 	// Only, if set, is the one session that this process runs.

@@ -26,8 +26,8 @@ type turnRun struct {
 	startedAt time.Time
 	// madeCalls is set once the turn may have tool calls in its journal.
 	madeCalls atomic.Bool
-	// listening is set in a group whose unaddressed talk is kept.
-	listening bool
+	// hearing is the Background's sentence about this group, if it has one.
+	hearing string
 }
 
 func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
@@ -53,7 +53,7 @@ func (t *turnRun) run(ctx context.Context) error {
 		return err
 	}
 	if !t.turn.Chat.Private && t.platform.name != agent.Terminal {
-		if t.listening, err = t.platform.listens(ctx, t.settings, t.turn.Session); err != nil {
+		if t.hearing, err = t.describeBackground(ctx); err != nil {
 			return err
 		}
 	}
@@ -66,13 +66,13 @@ func (t *turnRun) run(ctx context.Context) error {
 	timed, cancel := t.withDeadline(ctx)
 	defer cancel()
 	turn := agent.Turn{
-		Caller:        t.caller(),
-		Place:         t.place(),
-		Journal:       t.turn,
-		SaveOmissions: t.saveOmissions,
-		LoadTalk:      t.loadTalk,
-		Input:         t.input,
-		Steering:      t.steering(progress),
+		Caller:         t.caller(),
+		Place:          t.place(),
+		Journal:        t.turn,
+		SaveOmissions:  t.saveOmissions,
+		LoadBackground: t.loadBackground,
+		Input:          t.input,
+		Steering:       t.steering(progress),
 		Observe: func(event agent.Event) {
 			t.options.Metrics.Observe(event)
 			progress.observe(event)

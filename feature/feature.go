@@ -43,6 +43,9 @@ type Parts struct {
 	// Filter sees each message before it is stored. It may change it, or drop it by returning false.
 	Filter func(*bots.Inbound) (wanted bool)
 
+	// Background takes the group messages that start no turn. Only one feature may have it.
+	Background bots.Background
+
 	// Routes are served at http.listen, by the patterns of http.ServeMux.
 	Routes map[string]http.Handler
 	// Listeners have addresses of their own.

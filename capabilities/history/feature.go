@@ -5,21 +5,45 @@ import (
 	"errors"
 
 	"skillgate/agent"
+	"skillgate/bots"
 	"skillgate/capabilities"
 	"skillgate/feature"
+	"skillgate/internal/confine/attachments"
 	"skillgate/internal/store"
 )
 
-// Feature is the search of a chat's past.
+var data = store.Data{
+	// Each database builds the search index in its own form.
+	Tables: []store.Table{{Name: "history_entries", Large: true, Derived: true}, {Name: "listening", MarksChat: true}},
+	ExportSession: func(q store.Queries, session agent.SessionID) (store.Sections, error) {
+		var choice ListenChoice
+		if _, err := store.Found(listening(q, session).Scan(&choice)); choice == "" {
+			return nil, err
+		}
+		return store.Sections{"listening": choice}, nil
+	},
+	Shown: markShown, Stopped: indexPassed, Cleared: markCleared, Rewritten: reindexMessage,
+	Removed: func(t *store.Tx, session agent.SessionID, id store.EntryID) error {
+		_, err := unindex(t, session, id)
+		return err
+	},
+}
+
+// Feature is the search of a chat's past, and listening to a group.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "history", Open: func(host *feature.Host) (feature.Parts, error) {
-		saveFiles := func(ctx context.Context, caller agent.Caller, talk store.Entry) ([]string, []agent.Image, error) {
+	return feature.Feature{Name: "history", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
+		saveFiles := func(ctx context.Context, caller agent.Caller, talk Entry) ([]string, []agent.Image, error) {
 			runtime := host.Runtime()
 			if runtime == nil {
 				return nil, nil, errors.New("only the running bot can download from a chat")
 			}
-			return runtime.SaveTalkFiles(ctx, caller, talk)
+			return runtime.SaveFiles(ctx, caller, attachments.Owner{Talk: talk.ID.ID}, talk.Attachments)
 		}
-		return feature.Parts{Groups: []capabilities.Group{New(Options{Store: host.Store, Zone: host.Config.Location(), SaveFiles: saveFiles})}}, nil
+		l := listener{Store{host.Store}}
+		return feature.Parts{
+			Background: l,
+			Commands:   []bots.Command{{Name: "listen", Help: helpListen, Run: l.listenCommand}},
+			Groups:     []capabilities.Group{New(Options{Store: host.Store, Zone: host.Config.Location(), SaveFiles: saveFiles})},
+		}, nil
 	}}
 }

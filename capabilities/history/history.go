@@ -1,4 +1,5 @@
-// Package history is the group cap_history: searching and reading what was said in the caller's own session.
+// Package history keeps the talk of the groups that the bot listens to, and has the group
+// cap_history, which searches and reads what was said in the caller's own session.
 package history
 
 import (
@@ -38,14 +39,17 @@ type Options struct {
 	Zone *time.Location
 	// SaveFiles downloads the files of kept talk into the session's folder. It says what became
 	// of each, and returns those that are pictures. Its errors are shown to the model.
-	SaveFiles func(ctx context.Context, caller agent.Caller, talk store.Entry) (outcomes []string, pictures []agent.Image, err error)
+	SaveFiles func(ctx context.Context, caller agent.Caller, talk Entry) (outcomes []string, pictures []agent.Image, err error)
 }
 
-type history struct{ Options }
+type history struct {
+	Options
+	store Store
+}
 
 // New returns the group.
 func New(options Options) capabilities.Group {
-	h := history{options}
+	h := history{options, Store{options.Store}}
 	return capabilities.Group{
 		Name:  "cap_history",
 		Skill: capabilities.Skill{ID: "cap_history", Summary: "Search and read this chat's past talk", Document: document},
@@ -80,12 +84,12 @@ func (h history) search(ctx context.Context, caller agent.Caller, args searchArg
 	if err != nil {
 		return searchResult{}, err
 	}
-	entries, err := h.Store.SearchHistory(ctx, caller.Session,
-		store.Search{Words: args.Query, Speaker: strings.TrimSpace(args.Speaker), Span: span, Limit: maxHits + 1})
+	entries, err := h.store.SearchHistory(ctx, caller.Session,
+		Search{Words: args.Query, Speaker: strings.TrimSpace(args.Speaker), Span: span, Limit: maxHits + 1})
 	if err != nil {
 		return searchResult{}, forModel(err)
 	}
-	hits := view.fit(entries[:min(len(entries), maxHits)], func(entry store.Entry) string { return excerpt(entry.Text, args.Query) })
+	hits := view.fit(entries[:min(len(entries), maxHits)], func(entry Entry) string { return excerpt(entry.Text, args.Query) })
 	result := searchResult{Note: dataNote, Hits: hits, More: len(hits) < len(entries)}
 	if len(entries) == 0 {
 		result.Note = "No message has all of these words. Try fewer or other words, or history_read."
@@ -118,15 +122,15 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 	if err != nil {
 		return readResult{}, err
 	}
-	page := store.Page{Span: span, Limit: pageCount + 1}
+	page := Page{Span: span, Limit: pageCount + 1}
 	if args.From != "" {
-		if page.From, err = store.ParseEntryID(args.From); err != nil {
+		if page.From, err = ParseEntryID(args.From); err != nil {
 			return readResult{}, forModel(err)
 		}
 	} else if span.Since.IsZero() {
 		page.Backward, page.Limit = true, latestCount
 	}
-	entries, err := h.Store.ReadHistory(ctx, caller.Session, page)
+	entries, err := h.store.ReadHistory(ctx, caller.Session, page)
 	if err != nil {
 		return readResult{}, forModel(err)
 	}
@@ -141,20 +145,20 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 
 // readAround gives up the farthest neighbours until the rest fit.
 func (h history) readAround(ctx context.Context, session agent.SessionID, typed string, view view) ([]message, error) {
-	id, err := store.ParseEntryID(typed)
+	id, err := ParseEntryID(typed)
 	if err != nil {
 		return nil, err
 	}
-	before, err := h.Store.ReadHistory(ctx, session, store.Page{From: id, Backward: true, Limit: aroundCount + 1})
+	before, err := h.store.ReadHistory(ctx, session, Page{From: id, Backward: true, Limit: aroundCount + 1})
 	if err != nil {
 		return nil, err
 	}
-	after, err := h.Store.ReadHistory(ctx, session, store.Page{From: id, Limit: aroundCount + 1})
+	after, err := h.store.ReadHistory(ctx, session, Page{From: id, Limit: aroundCount + 1})
 	if err != nil || len(before) == 0 || len(after) == 0 {
-		return nil, cmp.Or(err, store.ErrNoEntry)
+		return nil, cmp.Or(err, ErrNoEntry)
 	}
 	before, middle := before[:len(before)-1], after[0].ID
-	text := func(entry store.Entry) string {
+	text := func(entry Entry) string {
 		if entry.ID == middle {
 			return plaintext.Clip(entry.Text, view.room/utf8.UTFMax)
 		}
@@ -180,11 +184,11 @@ type fetchResult struct {
 func (r fetchResult) Pictures() []agent.Image { return r.pictures }
 
 func (h history) fetchFiles(ctx context.Context, caller agent.Caller, args fetchArgs) (result fetchResult, err error) {
-	id, err := store.ParseEntryID(args.ID)
+	id, err := ParseEntryID(args.ID)
 	if err != nil {
 		return result, forModel(err)
 	}
-	entries, err := h.Store.ReadHistory(ctx, caller.Session, store.Page{From: id, Limit: 1})
+	entries, err := h.store.ReadHistory(ctx, caller.Session, Page{From: id, Limit: 1})
 	if err != nil {
 		return result, forModel(err)
 	}
@@ -200,9 +204,9 @@ func forModel(err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case errors.Is(err, store.ErrNoEntry):
+	case errors.Is(err, ErrNoEntry):
 		return errors.New("this chat's history has no message with that id: use one from history_search or history_read, such as m12 or t7")
-	case errors.Is(err, store.ErrNoWords):
+	case errors.Is(err, ErrNoWords):
 		return errors.New("query, and speaker if given, must hold a word or number; history_read takes a span of time without words")
 	}
 	slog.Error("the history cannot be read", "error", err)

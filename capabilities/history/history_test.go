@@ -46,7 +46,7 @@ var nine = time.Date(2030, 1, 31, 1, 0, 0, 0, time.UTC)
 func newChat(t *testing.T) *chat {
 	t.Parallel()
 	s := storetest.Open(t)
-	save := func(_ context.Context, _ agent.Caller, talk store.Entry) ([]string, []agent.Image, error) {
+	save := func(_ context.Context, _ agent.Caller, talk history.Entry) ([]string, []agent.Image, error) {
 		return []string{"saved " + talk.Attachments[0].Ref}, nil, nil
 	}
 	return &chat{t, s, history.New(history.Options{Store: s, Zone: time.UTC, SaveFiles: save}),
@@ -54,7 +54,7 @@ func newChat(t *testing.T) *chat {
 }
 
 func (c *chat) say(minute int, text string, files ...store.Attachment) {
-	require.NoError(c.t, c.store.KeepTalk(c.t.Context(), store.Talk{
+	require.NoError(c.t, history.Store{Store: c.store}.KeepTalk(c.t.Context(), store.Talk{
 		Key: fmt.Sprint(c.caller.Session, minute), Session: c.caller.Session, From: agent.Speaker{ID: "42", Name: "Ann"},
 		Text: text, Attachments: files, SaidAt: nine.Add(time.Duration(minute)*time.Minute + 30*time.Second),
 	}, store.Outgoing{}))

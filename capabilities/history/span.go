@@ -5,11 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"skillgate/internal/store"
 )
 
-func parseSpan(since, until string, zone *time.Location) (span store.Span, err error) {
+func parseSpan(since, until string, zone *time.Location) (span Span, err error) {
 	if span.Since, _, err = parseTime("since", since, zone); err != nil {
 		return span, err
 	}

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
-	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
 	"skillgate/internal/text/terms"
 )
@@ -44,7 +43,7 @@ func (h history) viewFor(caller agent.Caller) view {
 }
 
 // fit returns as many of the leading entries as there is room for, and at least one.
-func (v view) fit(entries []store.Entry, text func(store.Entry) string) []message {
+func (v view) fit(entries []Entry, text func(Entry) string) []message {
 	messages, room := []message{}, v.room
 	for _, entry := range entries {
 		m := message{ID: entry.ID.String(), Time: entry.SaidAt.In(v.zone).Format(time.RFC3339), Speaker: speaker(entry.From), Text: text(entry)}
@@ -68,7 +67,7 @@ func speaker(from agent.Speaker) string {
 	return from.Name + " (" + from.ID + ")"
 }
 
-func beginning(entry store.Entry) string { return plaintext.Clip(entry.Text, messageRunes) }
+func beginning(entry Entry) string { return plaintext.Clip(entry.Text, messageRunes) }
 
 // excerpt returns the part of a long text around the query's longest word that it has.
 func excerpt(text, query string) string {

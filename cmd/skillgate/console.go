@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 
+	"skillgate/internal/console"
 	"skillgate/internal/ops"
 )
 
@@ -16,7 +17,7 @@ type consoleLinkCommand struct{}
 
 func (consoleLinkCommand) Run(ctx context.Context, path configFlag) error {
 	return path.withStore(ctx, func(operator ops.Operator) error {
-		link, err := operator.ConsoleLink(ctx, ops.ShellOperator)
+		link, err := console.Link(ctx, operator, console.ShellOperator)
 		if err != nil {
 			return err
 		}

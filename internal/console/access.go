@@ -15,8 +15,8 @@ import (
 // accessForm asks for a chat and a person, and suggests some.
 type accessForm struct {
 	Chat, Person string
-	Chats        []store.ChatLine
-	People       []store.PersonLine
+	Chats        []ChatLine
+	People       []PersonLine
 }
 
 // accessView is what one person has in one chat.
@@ -26,8 +26,8 @@ type accessView struct {
 	Fault   string
 	Choices []choice
 
-	Chat   store.ChatLine
-	Person store.PersonLine
+	Chat   ChatLine
+	Person PersonLine
 	// Unknown is set for an id that the bot has never seen.
 	Unknown         bool
 	Admin, Admitted bool
@@ -47,7 +47,7 @@ type toolAccess struct {
 // accessPage gives a verdict only once it knows which chat and which person are meant.
 func accessPage(v *visit) (err error) {
 	page := accessView{Form: accessForm{Chat: v.typed("chat"), Person: v.typed("person")}}
-	if page.Form.Chats, err = v.ops.Store.ChatsAfter(v.ctx, store.ChatCursor{}, pageSize); err != nil {
+	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, ChatCursor{}, pageSize); err != nil {
 		return err
 	}
 	for _, step := range []func(*visit) error{page.findChat, page.findPerson, page.judge} {
@@ -66,10 +66,10 @@ func (page *accessView) findChat(v *visit) error {
 	if session, err := v.ops.FindSession(v.ctx, page.Form.Chat); err == nil {
 		return page.readChat(v, session)
 	}
-	var chats []store.ChatLine
+	var chats []ChatLine
 	if page.Form.Chat != "" {
 		var err error
-		if chats, err = findChats(v, page.Form.Chat, store.ChatCursor{}); err != nil {
+		if chats, err = findChats(v, page.Form.Chat, ChatCursor{}); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (page *accessView) findChat(v *visit) error {
 // readChat knows a chat by its turns, or else by its request to be let in. Of any other it cannot tell even whether it is a group.
 func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) {
 	var known bool
-	if page.Chat, known, err = v.ops.Store.ChatLineOf(v.ctx, session); known || err != nil {
+	if page.Chat, known, err = v.db().ChatLineOf(v.ctx, session); known || err != nil {
 		return err
 	}
 	pairings, err := v.ops.Store.Pairings(v.ctx)
@@ -101,7 +101,7 @@ func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) 
 		return err
 	}
 	if page.Chat.Private = !pairings[i].Group; page.Chat.Private {
-		page.Form.People = []store.PersonLine{{Person: string(session.Platform()) + ":" + pairings[i].Person.ID, Name: pairings[i].Person.Name}}
+		page.Form.People = []PersonLine{{Person: string(session.Platform()) + ":" + pairings[i].Person.ID, Name: pairings[i].Person.Name}}
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) 
 // findPerson takes an id, or a name that only one person has: in the chat, or else on its platform.
 // Nothing means the chat's first member, or else someone with no rights of their own.
 func (page *accessView) findPerson(v *visit) error {
-	members, err := v.ops.Store.PeopleIn(v.ctx, page.Chat.Session)
+	members, err := v.db().PeopleIn(v.ctx, page.Chat.Session)
 	if err != nil {
 		return err
 	}
@@ -129,20 +129,20 @@ func (page *accessView) findPerson(v *visit) error {
 			return nil
 		}
 	}
-	if i := slices.IndexFunc(members, func(p store.PersonLine) bool { return p.Person == typed || p.Person == prefix+typed }); i >= 0 {
+	if i := slices.IndexFunc(members, func(p PersonLine) bool { return p.Person == typed || p.Person == prefix+typed }); i >= 0 {
 		page.Person = members[i]
 		return nil
 	}
-	found, err := v.ops.Store.FindPeople(v.ctx, typed, prefix, pageSize)
+	found, err := v.db().FindPeople(v.ctx, typed, prefix, pageSize)
 	// An id names one person, whatever others call themselves.
-	found = slices.DeleteFunc(found, func(p store.PersonLine) bool {
+	found = slices.DeleteFunc(found, func(p PersonLine) bool {
 		return !strings.HasPrefix(p.Person, prefix) || isID && p.Person != typed
 	})
-	isMember := func(p store.PersonLine) bool {
-		return slices.ContainsFunc(members, func(member store.PersonLine) bool { return member.Person == p.Person })
+	isMember := func(p PersonLine) bool {
+		return slices.ContainsFunc(members, func(member PersonLine) bool { return member.Person == p.Person })
 	}
 	if slices.ContainsFunc(found, isMember) {
-		found = slices.DeleteFunc(found, func(p store.PersonLine) bool { return !isMember(p) })
+		found = slices.DeleteFunc(found, func(p PersonLine) bool { return !isMember(p) })
 	}
 	switch {
 	case len(found) > 1:
@@ -155,7 +155,7 @@ func (page *accessView) findPerson(v *visit) error {
 	case page.Chat.Private && len(members) > 0 && (len(found) == 0 || !isMember(found[0])):
 		page.Fault = v.t("This is someone else's private chat, in which they cannot write.")
 	case len(found) == 0:
-		page.Person, page.Unknown = store.PersonLine{Person: typed}, true
+		page.Person, page.Unknown = PersonLine{Person: typed}, true
 	default:
 		page.Person = found[0]
 	}

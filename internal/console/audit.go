@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/store"
 )
 
 // What the console adds to the audit trail, besides an approval's answer.
@@ -25,18 +24,18 @@ const auditBatch = 1000
 
 func auditPage(v *visit) error {
 	chat := v.query("chat")
-	entries, err := v.ops.Store.AuditBefore(v.ctx, agent.SessionID(chat), number(v.query("before")), pageSize+1)
+	entries, err := v.db().AuditBefore(v.ctx, agent.SessionID(chat), number(v.query("before")), pageSize+1)
 	if err != nil {
 		return err
 	}
-	rows, err := withTitles(v, entries, func(entry store.NumberedAuditEntry) agent.SessionID { return entry.Session })
+	rows, err := withTitles(v, entries, func(entry NumberedAuditEntry) agent.SessionID { return entry.Session })
 	if err != nil {
 		return err
 	}
 	names := map[string]string{}
 	for _, entry := range entries {
 		if _, known := names[entry.Actor]; !known {
-			if names[entry.Actor], err = v.ops.Store.PersonName(v.ctx, entry.Actor); err != nil {
+			if names[entry.Actor], err = v.db().PersonName(v.ctx, entry.Actor); err != nil {
 				return err
 			}
 		}
@@ -44,8 +43,8 @@ func auditPage(v *visit) error {
 	return v.render("audit", "audit", v.t("Audit"), struct {
 		Chat  string
 		Names map[string]string
-		paged[titled[store.NumberedAuditEntry]]
-	}{chat, names, pageOf(rows, func(last titled[store.NumberedAuditEntry]) string {
+		paged[titled[NumberedAuditEntry]]
+	}{chat, names, pageOf(rows, func(last titled[NumberedAuditEntry]) string {
 		return v.console.link("/audit", "chat", chat, "before", fmt.Sprint(last.Row.ID))
 	})})
 }
@@ -56,7 +55,7 @@ func auditCSV(v *visit) error {
 	}
 	return v.sendCSV("audit", []string{"time", "session", "actor", "action", "subject", "detail"}, func(row func(...string)) error {
 		for before := int64(0); ; {
-			entries, err := v.ops.Store.AuditBefore(v.ctx, agent.SessionID(v.query("chat")), before, auditBatch)
+			entries, err := v.db().AuditBefore(v.ctx, agent.SessionID(v.query("chat")), before, auditBatch)
 			for _, e := range entries {
 				row(e.Time.In(v.console.zone).Format(time.RFC3339), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail)
 				before = e.ID

@@ -21,26 +21,26 @@ const (
 
 func chatsPage(v *visit) error {
 	query := v.typed("q")
-	after := store.ChatCursor{LastTurn: time.UnixMilli(number(v.query("at"))), Session: agent.SessionID(v.query("after"))}
+	after := ChatCursor{LastTurn: time.UnixMilli(number(v.query("at"))), Session: agent.SessionID(v.query("after"))}
 	chats, err := findChats(v, query, after)
 	if err != nil {
 		return err
 	}
 	return v.render("chats", "chats", v.t("Chats"), struct {
 		Query string
-		paged[store.ChatLine]
-	}{query, pageOf(chats, func(last store.ChatLine) string {
+		paged[ChatLine]
+	}{query, pageOf(chats, func(last ChatLine) string {
 		return v.console.link("/chats", "q", query, "at", fmt.Sprint(last.LastTurn.UnixMilli()), "after", string(last.Session))
 	})})
 }
 
-func findChats(v *visit, query string, after store.ChatCursor) (chats []store.ChatLine, err error) {
+func findChats(v *visit, query string, after ChatCursor) (chats []ChatLine, err error) {
 	if query == "" {
-		return v.ops.Store.ChatsAfter(v.ctx, after, pageSize+1)
+		return v.db().ChatsAfter(v.ctx, after, pageSize+1)
 	}
 	sessions, err := v.console.directory.search(v.ctx, v.ops.Store, query, after, pageSize+1)
 	for _, session := range sessions {
-		line, _, err := v.ops.Store.ChatLineOf(v.ctx, session)
+		line, _, err := v.db().ChatLineOf(v.ctx, session)
 		if err != nil {
 			return nil, err
 		}
@@ -50,15 +50,15 @@ func findChats(v *visit, query string, after store.ChatCursor) (chats []store.Ch
 }
 
 // chat returns the chat that the path names, if it holds anything.
-func (v *visit) chat() (store.ChatLine, error) {
+func (v *visit) chat() (ChatLine, error) {
 	session, err := agent.ParseSessionID(v.r.PathValue("session"))
 	if err != nil {
-		return store.ChatLine{}, v.notFound()
+		return ChatLine{}, v.notFound()
 	}
 	if session, err = v.ops.Store.Original(v.ctx, session); err != nil {
-		return store.ChatLine{}, err
+		return ChatLine{}, err
 	}
-	line, known, err := v.ops.Store.ChatLineOf(v.ctx, session)
+	line, known, err := v.db().ChatLineOf(v.ctx, session)
 	if !known && err == nil {
 		if known, err = v.ops.Store.HasSession(v.ctx, session); !known && err == nil {
 			err = v.notFound()
@@ -67,10 +67,10 @@ func (v *visit) chat() (store.ChatLine, error) {
 	return line, err
 }
 
-func chatTitle(chat store.ChatLine) string { return cmp.Or(chat.Title, string(chat.Session)) }
+func chatTitle(chat ChatLine) string { return cmp.Or(chat.Title, string(chat.Session)) }
 
 type chatView struct {
-	store.ChatLine
+	ChatLine
 	// Timeline is newest first. Newest says that no later turn is on another page.
 	Timeline     []turnView
 	Newest       bool
@@ -78,7 +78,7 @@ type chatView struct {
 	Skills       []skills.Status
 	Listings     []store.Listing
 	Schedules    []store.Schedule
-	Members      []store.PersonLine
+	Members      []PersonLine
 	MoreMembers  int
 	Files        []fileLine
 	HasMoreFiles bool
@@ -101,7 +101,7 @@ func chatPage(v *visit) error {
 	}
 	for _, event := range turns.Events { // an admin who decides need not be a member
 		if _, known := names[event.Actor]; !known {
-			if names[event.Actor], err = v.ops.Store.PersonName(v.ctx, event.Actor); err != nil {
+			if names[event.Actor], err = v.db().PersonName(v.ctx, event.Actor); err != nil {
 				return err
 			}
 		}
@@ -121,7 +121,7 @@ func (page *chatView) readSide(v *visit) (names map[string]string, err error) {
 			page.Skills = append(page.Skills, skill)
 		}
 	}
-	members, membersErr := db.PeopleIn(v.ctx, session)
+	members, membersErr := v.db().PeopleIn(v.ctx, session)
 	names, page.Members, page.MoreMembers = map[string]string{}, members[:min(len(members), pageSize)], max(0, len(members)-pageSize)
 	for _, member := range members {
 		names[member.Person] = member.Name

@@ -20,7 +20,6 @@ import (
 	"skillgate/feature"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/logging"
-	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
 	"skillgate/internal/store"
 )
@@ -74,7 +73,8 @@ func New(host *feature.Host) *Console {
 }
 
 func (c *Console) signOutFormerOperators(ctx context.Context) {
-	if err := c.store.RevokePasses(ctx, c.operator().MayOperate); err != nil {
+	keep := func(person string) bool { return mayOperate(c.operator(), person) }
+	if err := (queries{c.store}).RevokePasses(ctx, keep); err != nil {
 		slog.Warn("former operators' sign-ins were not deleted; they are refused all the same", "error", err)
 	}
 }
@@ -85,8 +85,8 @@ func (c *Console) routes() http.Handler {
 		w.Header().Set("Cache-Control", "max-age=300")
 		http.ServeFileFS(w, r, embedded, "static/"+r.PathValue("file"))
 	})
-	routes.Handle("GET "+ops.SignInPath, c.serve(signInPage))
-	routes.Handle("POST "+ops.SignInPath, c.serve(signIn))
+	routes.Handle("GET "+signInPath, c.serve(signInPage))
+	routes.Handle("POST "+signInPath, c.serve(signIn))
 	for pattern, page := range signedInRoutes() {
 		routes.Handle(pattern, c.serve(signedIn(page)))
 	}

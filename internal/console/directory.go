@@ -26,7 +26,7 @@ const (
 type directory struct {
 	mu sync.Mutex
 	// chats are in the order of their last turns, with their Names in lower case. A chat may also have older entries.
-	chats []store.ChatNames
+	chats []ChatNames
 	// masks has pairMask of each of the chats.
 	masks []uint64
 	// readAt is when the last read began.
@@ -41,12 +41,12 @@ func pairMask(text string) (mask uint64) {
 	return mask
 }
 
-func compareCursors(a, b store.ChatCursor) int {
+func compareCursors(a, b ChatCursor) int {
 	return cmp.Or(a.LastTurn.Compare(b.LastTurn), cmp.Compare(a.Session, b.Session))
 }
 
 // search returns the chats after a cursor that have every word of a query, the latest first.
-func (d *directory) search(ctx context.Context, db *store.Store, query string, after store.ChatCursor, limit int) (found []agent.SessionID, err error) {
+func (d *directory) search(ctx context.Context, db *store.Store, query string, after ChatCursor, limit int) (found []agent.SessionID, err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if err := d.update(ctx, db); err != nil {
@@ -64,7 +64,7 @@ func (d *directory) search(ctx context.Context, db *store.Store, query string, a
 			continue
 		}
 		// The entry may be an older one, or name someone who has been erased.
-		current, err := db.ChatNamesOf(ctx, d.chats[i].Session)
+		current, err := queries{db}.ChatNamesOf(ctx, d.chats[i].Session)
 		if err != nil {
 			return nil, err
 		}
@@ -76,14 +76,14 @@ func (d *directory) search(ctx context.Context, db *store.Store, query string, a
 }
 
 func (d *directory) update(ctx context.Context, db *store.Store) error {
-	started, from := time.Now(), store.ChatCursor{}
+	started, from := time.Now(), ChatCursor{}
 	if !d.readAt.IsZero() {
 		from.LastTurn = d.readAt.Add(-directoryOverlap).Truncate(time.Millisecond)
 	}
-	kept, _ := slices.BinarySearchFunc(d.chats, from, func(chat store.ChatNames, from store.ChatCursor) int { return compareCursors(chat.ChatCursor, from) })
+	kept, _ := slices.BinarySearchFunc(d.chats, from, func(chat ChatNames, from ChatCursor) int { return compareCursors(chat.ChatCursor, from) })
 	d.chats, d.masks = d.chats[:kept], d.masks[:kept]
 	for {
-		batch, err := db.ChatNamesAfter(ctx, from, directoryBatch)
+		batch, err := queries{db}.ChatNamesAfter(ctx, from, directoryBatch)
 		if err != nil {
 			return err
 		}

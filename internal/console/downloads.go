@@ -16,7 +16,6 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/store"
 )
 
 type fileLine struct {
@@ -56,7 +55,7 @@ func filesPage(v *visit) error {
 		return err
 	}
 	return v.render("files", "chats", v.t("Files"), struct {
-		store.ChatLine
+		ChatLine
 		paged[fileLine]
 	}{chat, pageOf(files, func(fileLine) string {
 		return v.console.link(chatPath(chat.Session)+"/files", "skip", fmt.Sprint(skip+pageSize))

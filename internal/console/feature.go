@@ -33,7 +33,7 @@ func Feature() feature.Feature {
 			// It has no line in the menu: operators have the manual.
 			Commands: []bots.Command{{Name: "console", Run: c.linkCommand, Admits: c.admits}},
 			Filter: func(message *bots.Inbound) bool {
-				message.Text, message.Quote.Text = store.HideLinkPasses(message.Text), store.HideLinkPasses(message.Quote.Text)
+				message.Text, message.Quote.Text = HideLinkPasses(message.Text), HideLinkPasses(message.Quote.Text)
 				return true
 			},
 			Configure: func(next *config.Config, _ []capabilities.Group) ([]capabilities.Group, error) {
@@ -56,20 +56,20 @@ func (c *Console) operator() ops.Operator {
 
 // admits lets an operator ask for a link with no other admission.
 func (c *Console) admits(_ context.Context, in bots.Received) (bool, error) {
-	return c.operator().MayOperate(in.Person()), nil
+	return mayOperate(c.operator(), in.Person()), nil
 }
 
 func (c *Console) linkCommand(ctx context.Context, in bots.Received, _ []string) (bots.Reply, error) {
 	switch operator := c.operator(); {
-	case !operator.HasConsole():
+	case !hasConsole(operator):
 		return in.Say(consoleIsOff), nil
 	case in.AtTerminal():
 		return in.Say(consoleInShell), nil
-	case !operator.MayOperate(in.Person()):
+	case !mayOperate(operator, in.Person()):
 		return in.Say(notAnOperator, phrase.Code(in.Person())), nil
 	case !in.At.Private:
 		return in.Say(consoleInPrivate), nil
 	}
-	link, err := c.operator().ConsoleLink(ctx, in.Person())
+	link, err := Link(ctx, c.operator(), in.Person())
 	return in.Say(consoleLink, link), err
 }

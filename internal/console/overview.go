@@ -27,7 +27,7 @@ type overview struct {
 	Warnings  []string
 	Charts    []chart
 	AsOf      time.Time
-	Failures  []store.Failure
+	Failures  []Failure
 	OpenTurns int
 	Nodes     []nodeLine
 	Shared    bool
@@ -87,7 +87,7 @@ func overviewPage(v *visit) error {
 	page.OpenTurns = len(open)
 	var waitingErr, failuresErr error
 	page.Waiting, waitingErr = countWaiting(v)
-	page.Failures, failuresErr = v.ops.Store.FailuresBefore(v.ctx, 0, overviewFailures)
+	page.Failures, failuresErr = v.db().FailuresBefore(v.ctx, 0, overviewFailures)
 	if err := errors.Join(err, waitingErr, failuresErr, page.readCharts(v), page.readNodes(v)); err != nil {
 		return err
 	}
@@ -97,8 +97,8 @@ func overviewPage(v *visit) error {
 func (page *overview) readCharts(v *visit) error {
 	today := v.console.today()
 	first := today.AddDate(0, 0, 1-overviewDays)
-	counts, asOf, err := report(&v.console.reports, "turns", func() (counts map[string]store.TurnCount, rows int, err error) {
-		counts, err = v.ops.Store.TurnCounts(v.ctx, first)
+	counts, asOf, err := report(&v.console.reports, "turns", func() (counts map[string]TurnCount, rows int, err error) {
+		counts, err = v.db().TurnCounts(v.ctx, first)
 		for _, day := range counts {
 			rows += int(day.Turns)
 		}
@@ -107,7 +107,7 @@ func (page *overview) readCharts(v *visit) error {
 	if err != nil {
 		return err
 	}
-	spending, err := v.ops.Store.SpendingSince(v.ctx, first)
+	spending, err := v.db().SpendingSince(v.ctx, first)
 	span := days(first, today)
 	page.AsOf, page.FailedToday, page.Charts = asOf, counts[span[len(span)-1]].Failures, []chart{
 		newChart(v.t("Turns"), "turns", span, func(day string) int64 { return counts[day].Turns }, wordCount),
@@ -171,11 +171,11 @@ func providers(c *config.Config) (lines []providerLine) {
 }
 
 func failuresPage(v *visit) error {
-	failures, err := v.ops.Store.FailuresBefore(v.ctx, number(v.query("before")), pageSize+1)
+	failures, err := v.db().FailuresBefore(v.ctx, number(v.query("before")), pageSize+1)
 	if err != nil {
 		return err
 	}
-	return v.render("failures", "overview", v.t("Failed turns"), pageOf(failures, func(last store.Failure) string {
+	return v.render("failures", "overview", v.t("Failed turns"), pageOf(failures, func(last Failure) string {
 		return v.console.link("/failures", "before", fmt.Sprint(last.Turn))
 	}))
 }

@@ -17,19 +17,19 @@ func peoplePage(v *visit) (err error) {
 	if person, ok := v.wholeID(typed); ok {
 		return v.finish(personPath(person.String()), "")
 	}
-	var people []store.PersonLine
+	var people []PersonLine
 	if typed == "" {
-		people, err = v.ops.Store.PeopleAfter(v.ctx, v.query("after"), pageSize+1)
+		people, err = v.db().PeopleAfter(v.ctx, v.query("after"), pageSize+1)
 	} else {
-		people, err = v.ops.Store.FindPeople(v.ctx, typed, v.query("after"), pageSize+1)
+		people, err = v.db().FindPeople(v.ctx, typed, v.query("after"), pageSize+1)
 	}
 	if err != nil {
 		return err
 	}
 	return v.render("people", "people", v.t("People"), struct {
 		Typed string
-		paged[store.PersonLine]
-	}{typed, pageOf(people, func(last store.PersonLine) string {
+		paged[PersonLine]
+	}{typed, pageOf(people, func(last PersonLine) string {
 		return v.console.link("/people", "id", typed, "after", last.Person)
 	})})
 }
@@ -76,8 +76,8 @@ func personPage(v *visit) error {
 	if err != nil {
 		return v.notAnID()
 	}
-	name, nameErr := v.ops.Store.PersonName(v.ctx, person.String())
-	chats, err := v.ops.Store.ChatsOf(v.ctx, person.String(), pageSize)
+	name, nameErr := v.db().PersonName(v.ctx, person.String())
+	chats, err := v.db().ChatsOf(v.ctx, person.String(), pageSize)
 	if err = errors.Join(nameErr, err); err == nil && len(chats) == 0 {
 		_, err = v.person()
 	}
@@ -86,7 +86,7 @@ func personPage(v *visit) error {
 	}
 	return v.render("person", "people", cmp.Or(name, person.String()), struct {
 		Person store.Person
-		Chats  []store.ChatLine
+		Chats  []ChatLine
 	}{person, chats})
 }
 

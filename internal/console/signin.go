@@ -5,9 +5,6 @@ import (
 	"crypto/rand"
 	"net/http"
 	"time"
-
-	"skillgate/internal/ops"
-	"skillgate/internal/store"
 )
 
 const passCookie = "skillgate_console"
@@ -15,11 +12,11 @@ const passCookie = "skillgate_console"
 // signedIn refuses a page to anyone who is not signed in, or is no longer an operator.
 func signedIn(page handler) handler {
 	return func(v *visit) error {
-		person, err := v.ops.Store.PassHolder(v.ctx, store.CookiePass, v.cookie(passCookie))
+		person, err := v.db().PassHolder(v.ctx, CookiePass, v.cookie(passCookie))
 		if err != nil {
 			return err
 		}
-		if !v.ops.MayOperate(person) {
+		if !mayOperate(v.ops, person) {
 			return v.askToSignIn(v.t("Sign in with a link"))
 		}
 		v.operator = person
@@ -38,33 +35,33 @@ func (v *visit) refuseLink() error {
 
 // signInPage only shows a button, so that a chat's preview of the link does not use it up.
 func signInPage(v *visit) error {
-	token := v.query(store.LinkParameter)
+	token := v.query(LinkParameter)
 	if token == "" {
 		return v.askToSignIn(v.t("Sign in with a link"))
 	}
-	person, err := v.ops.Store.PassHolder(v.ctx, store.LinkPass, token)
+	person, err := v.db().PassHolder(v.ctx, LinkPass, token)
 	if err != nil {
 		return err
 	}
-	if !v.ops.MayOperate(person) {
+	if !mayOperate(v.ops, person) {
 		return v.refuseLink()
 	}
-	action := v.console.link(ops.SignInPath, store.LinkParameter, token)
+	action := v.console.link(signInPath, LinkParameter, token)
 	return v.render("signin", "", v.t("Sign in to the web console"), struct{ Action, Form string }{action, rand.Text()})
 }
 
 func signIn(v *visit) error {
 	// The first of a double click's two requests is cancelled, and must still leave its record.
 	ctx := context.WithoutCancel(v.ctx)
-	person, repeated, err := v.ops.Store.RedeemLink(ctx, v.query(store.LinkParameter), v.r.PostFormValue("form"))
+	person, repeated, err := v.db().RedeemLink(ctx, v.query(LinkParameter), v.r.PostFormValue("form"))
 	if err != nil {
 		return err
 	}
-	if !v.ops.MayOperate(person) {
+	if !mayOperate(v.ops, person) {
 		return v.refuseLink()
 	}
 	life := v.ops.Config.Console.SessionLifetime
-	token, err := v.ops.Store.IssuePass(ctx, store.CookiePass, person, life)
+	token, err := v.db().IssuePass(ctx, CookiePass, person, life)
 	if err != nil {
 		return err
 	}
@@ -79,7 +76,7 @@ func signIn(v *visit) error {
 }
 
 func signOut(v *visit) error {
-	if _, err := v.ops.Store.UsePass(v.ctx, store.CookiePass, v.cookie(passCookie)); err != nil {
+	if _, err := v.db().UsePass(v.ctx, CookiePass, v.cookie(passCookie)); err != nil {
 		return err
 	}
 	if err := v.audit("", actionSignOut, ""); err != nil {

@@ -11,7 +11,6 @@ import (
 	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
 	"skillgate/internal/setup/install"
-	"skillgate/internal/store"
 )
 
 // testTimeout ends a test of a service before the listener ends its page.
@@ -54,7 +53,7 @@ func skillsPage(v *visit) error {
 		page.Servers, page.Served["mcp_"+name] = append(page.Servers, line), true
 	}
 	var err error
-	if page.Form.Chats, err = v.ops.Store.ChatsAfter(v.ctx, store.ChatCursor{}, pageSize); err != nil {
+	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, ChatCursor{}, pageSize); err != nil {
 		return err
 	}
 	return v.render("skills", "skills", v.t("Skills and tools"), page)

@@ -97,7 +97,7 @@ func usagePage(v *visit) error {
 	if err := page.readLines(v, month); err != nil {
 		return err
 	}
-	spending, err := v.ops.Store.SpendingSince(v.ctx, month.AddDate(0, 1-usageMonths, 0))
+	spending, err := v.db().SpendingSince(v.ctx, month.AddDate(0, 1-usageMonths, 0))
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func (page *usageView) readLines(v *visit, month time.Time) error {
 	}
 	usage, asOf, err := v.usage(month, []string{page.By}, func(kept ops.UsageReport) bool {
 		return slices.ContainsFunc(onPage(kept), func(line ops.UsageLine) bool {
-			stays, _ := v.ops.Store.HasUsage(v.ctx, month, line.Person, line.Session) // after an error the report is made again
+			stays, _ := v.db().HasUsage(v.ctx, month, line.Person, line.Session) // after an error the report is made again
 			return !stays
 		})
 	})
@@ -130,7 +130,7 @@ func (page *usageView) readLines(v *visit, month time.Time) error {
 	var lines []usageLine
 	for _, line := range onPage(usage) {
 		if line.Person != "" {
-			newest, err := v.ops.Store.PersonName(v.ctx, line.Person)
+			newest, err := v.db().PersonName(v.ctx, line.Person)
 			if err != nil {
 				return err
 			}

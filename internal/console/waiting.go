@@ -29,7 +29,7 @@ func (w waitingCounts) total() int {
 func countWaiting(v *visit) (waitingCounts, error) {
 	approvals, approvalsErr := v.ops.Store.PendingApprovals(v.ctx)
 	approvals = slices.DeleteFunc(approvals, func(a store.Approval) bool { return !a.AwaitsAdmin }) // the asker's own press is no operator's task
-	pairings, pairingsErr := v.ops.Store.WaitingPairings(v.ctx)
+	pairings, pairingsErr := v.db().WaitingPairings(v.ctx)
 	backlog, err := v.ops.Store.Backlog(v.ctx)
 	troubles, troublesErr := v.ops.Store.SendTroubles(v.ctx)
 	return waitingCounts{len(approvals), len(pairings), backlog, troubles}, errors.Join(approvalsErr, pairingsErr, troublesErr, err)
@@ -37,16 +37,16 @@ func countWaiting(v *visit) (waitingCounts, error) {
 
 // titled is a row with the chat that it is about.
 type titled[T any] struct {
-	Chat store.ChatLine
+	Chat ChatLine
 	Row  T
 }
 
 func withTitles[T any](v *visit, rows []T, session func(T) agent.SessionID) (all []titled[T], err error) {
-	chats := map[agent.SessionID]store.ChatLine{"": {}}
+	chats := map[agent.SessionID]ChatLine{"": {}}
 	for _, row := range rows {
 		id := session(row)
 		if _, known := chats[id]; !known {
-			if chats[id], _, err = v.ops.Store.ChatLineOf(v.ctx, id); err != nil {
+			if chats[id], _, err = v.db().ChatLineOf(v.ctx, id); err != nil {
 				return nil, err
 			}
 		}
@@ -65,7 +65,7 @@ func waitingPage(v *visit) error {
 	}
 	calls, callsErr := v.ops.WaitingCalls(v.ctx, pageSize)
 	messages, messagesErr := v.ops.Undelivered(v.ctx)
-	pairings, err := v.ops.Store.WaitingPairings(v.ctx)
+	pairings, err := v.db().WaitingPairings(v.ctx)
 	if err := errors.Join(callsErr, messagesErr, err); err != nil {
 		return err
 	}
@@ -80,13 +80,13 @@ func waitingPage(v *visit) error {
 
 // chatName is a chat's title, or else its id.
 func (v *visit) chatName(session agent.SessionID) string {
-	chat, _, _ := v.ops.Store.ChatLineOf(v.ctx, session) // after an error the id will do
+	chat, _, _ := v.db().ChatLineOf(v.ctx, session) // after an error the id will do
 	return chatTitle(chat)
 }
 
 // pairing returns the request whose code is in the path.
 func (v *visit) pairing() (store.Pairing, error) {
-	waiting, err := v.ops.Store.WaitingPairings(v.ctx)
+	waiting, err := v.db().WaitingPairings(v.ctx)
 	i := slices.IndexFunc(waiting, func(p store.Pairing) bool { return p.Code == v.r.PathValue("code") })
 	if i < 0 {
 		return store.Pairing{}, cmp.Or(err, v.tooLate())

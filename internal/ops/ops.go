@@ -4,6 +4,7 @@ package ops
 import (
 	"context"
 	"path/filepath"
+	"time"
 
 	"skillgate/config"
 	"skillgate/internal/store"
@@ -11,6 +12,9 @@ import (
 
 // ServeLock is held by the one process that serves from a SQLite store.
 const ServeLock = "serve"
+
+// NodeReportEvery is how often a node on PostgreSQL says that it is alive.
+const NodeReportEvery = 10 * time.Second
 
 // Operator works on one installation's store and files.
 type Operator struct {

@@ -94,7 +94,7 @@ func (o Operator) tracedFolders(ctx context.Context, person store.Person) (attac
 	}
 	sessions, err := o.Store.SessionsOf(ctx, person.String())
 	for i := 0; err == nil && i < len(sessions); i++ {
-		err = o.Store.Trace(ctx, sessions[i], folders)
+		err = o.Store.Prepare(ctx, sessions[i], folders)
 	}
 	return folders, err
 }

@@ -9,14 +9,15 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/released"
 	"skillgate/internal/store"
 )
 
 // TraceOldChats records who sent the files and stored the notes that are from an earlier release. It goes on past a chat that fails.
 func (o Operator) TraceOldChats(ctx context.Context, box *sandbox.Sandbox) error {
-	sessions, err := o.Store.UntracedChats(ctx)
+	sessions, err := released.UntracedChats(ctx, o.Store)
 	for i := 0; ctx.Err() == nil && i < len(sessions); i++ {
-		err = errors.Join(err, o.Store.Trace(ctx, sessions[i], attachments.Folders{Sandbox: box}))
+		err = errors.Join(err, o.Store.Prepare(ctx, sessions[i], attachments.Folders{Sandbox: box}))
 	}
 	return errors.Join(err, ctx.Err())
 }

@@ -20,7 +20,7 @@ type Cost struct {
 	Calls, Priced int64
 }
 
-func (c *Cost) fields() []any { return []any{&c.Amount, &c.Calls, &c.Priced} }
+func (c *Cost) Fields() []any { return []any{&c.Amount, &c.Calls, &c.Priced} }
 
 // Unknown reports whether there were calls, and none has a cost.
 func (c Cost) Unknown() bool { return c.Calls > 0 && c.Priced == 0 }
@@ -44,7 +44,7 @@ func (s *Store) SpentToday(ctx context.Context, session agent.SessionID, speaker
 		SELECT (SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE day = $1 AND person = $2),
 			(SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE day = $1 AND session = $3),
 			(SELECT COALESCE(SUM(tokens), 0) FROM spending WHERE day = $1)`,
-		s.day(time.Now()), PersonOf(session, speaker), session).Scan(&spent.User, &spent.Session, &spent.Total)
+		s.Day(time.Now()), PersonOf(session, speaker), session).Scan(&spent.User, &spent.Session, &spent.Total)
 	return spent, err
 }
 
@@ -59,9 +59,9 @@ func (s *Store) Costs(ctx context.Context, session agent.SessionID, speaker agen
 	const sums = `(SELECT COALESCE(SUM(cost), 0) AS cost, COALESCE(SUM(calls), 0) AS calls, COALESCE(SUM(priced), 0) AS priced FROM `
 	var fields []any
 	for _, cost := range []*Cost{&costs.User, &costs.Session, &costs.Day, &costs.Month} {
-		fields = append(fields, cost.fields()...)
+		fields = append(fields, cost.Fields()...)
 	}
-	today := s.day(time.Now())
+	today := s.Day(time.Now())
 	err = s.Read(ctx).Row(`SELECT * FROM `+
 		sums+`usage WHERE day = $1 AND person = $2) AS of_person, `+
 		sums+`usage WHERE day = $1 AND session = $3) AS of_session, `+
@@ -82,7 +82,7 @@ type BudgetNotice struct {
 // on any node. It reports whether it did. Each speaker and chat that has a cap of its own is told apart.
 func (turn *Turn) TellOnce(ctx context.Context, notice BudgetNotice, messages ...Outgoing) (first bool, err error) {
 	s := turn.store
-	period, name := s.day(time.Now()), string(notice.Scope)+" "+notice.Subject
+	period, name := s.Day(time.Now()), string(notice.Scope)+" "+notice.Subject
 	month := period[:len(monthLayout)]
 	switch notice.Scope {
 	case agent.MonthlyCostBudget:
@@ -101,7 +101,7 @@ func (turn *Turn) TellOnce(ctx context.Context, notice BudgetNotice, messages ..
 		if first, err = t.Changes(`INSERT INTO budget_warnings (period, budget) VALUES ($1, $2) ON CONFLICT DO NOTHING`, period, key); !first {
 			return err
 		}
-		if err := t.Exec(`DELETE FROM budget_warnings WHERE period < $1 AND period <> $2`, s.day(t.Now), month); err != nil {
+		if err := t.Exec(`DELETE FROM budget_warnings WHERE period < $1 AND period <> $2`, s.Day(t.Now), month); err != nil {
 			return err
 		}
 		return t.Enqueue(messages...)

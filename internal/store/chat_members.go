@@ -8,7 +8,7 @@ import (
 
 // RecordMember notes that a person has written in a session, for a message that starts no turn.
 func (s *Store) RecordMember(ctx context.Context, session agent.SessionID, member agent.Speaker) error {
-	return s.Write(ctx, func(t *Tx) error { return t.recordMember(session, member) })
+	return s.Write(ctx, func(t *Tx) error { return t.RecordMember(session, member) })
 }
 
 // SessionsOf lists the sessions in which a person, such as "tg:42", has written.

@@ -35,8 +35,8 @@ func (t *Tx) countTurn(session agent.SessionID, chat Chat) error {
 		session, chat.Title, chat.Private, t.Now)
 }
 
-// recordMember notes that a person has written in a session, under their latest name.
-func (t *Tx) recordMember(session agent.SessionID, member agent.Speaker) error {
+// RecordMember notes that a person has written in a session, under their latest name.
+func (t *Tx) RecordMember(session agent.SessionID, member agent.Speaker) error {
 	return t.Exec(`
 		INSERT INTO chat_members (session, person, name, seen_at) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (session, person) DO UPDATE SET name = $3, seen_at = $4 WHERE $3 <> ''`,

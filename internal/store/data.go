@@ -45,6 +45,20 @@ type Data struct {
 	// Running names the locks of a session's work that ends when it misses its rows. Deleting the session waits for them.
 	Running func(q Queries, session agent.SessionID) (locks []string, err error)
 
+	// These keep something in step with a session's history. Each is part of the commit that it tells of.
+	// Shown follows a message that came with background, and Cleared /new or the erasure of all kept talk.
+	Shown   func(t *Tx, session agent.SessionID, span agent.BackgroundSpan) error
+	Cleared func(t *Tx, session agent.SessionID) error
+	// Stopped follows a turn that was stopped after it had waited, so that later turns may have passed it.
+	Stopped func(t *Tx, session agent.SessionID, turn int64) error
+	// Removed follows an entry that has gone or is no longer shared, and Rewritten one whose words have changed.
+	Removed, Rewritten func(t *Tx, session agent.SessionID, id EntryID) error
+
+	// Prepare runs before any of a session's history or files are erased, and Quotes says what a result
+	// quotes whose tool did not declare that. Both serve what earlier releases stored.
+	Prepare func(ctx context.Context, s *Store, session agent.SessionID, folders Folders) error
+	Quotes  func(call agent.ToolCall) agent.Quotes
+
 	// Prune removes what has expired. It is called now and then while the bot serves.
 	Prune func(ctx context.Context, s *Store, now time.Time) error
 }
@@ -60,6 +74,8 @@ type Table struct {
 	Large bool
 	// Derived marks one that is made again when it is missing, so `store copy` leaves it out.
 	Derived bool
+	// MarksChat is set if a row means that the chat's messages are stored, though it may have had no turn.
+	MarksChat bool
 	// Outlives is the SQL condition for rows that stay, in a session that names nobody, when a private chat's person is erased.
 	Outlives string
 }
@@ -110,6 +126,48 @@ func (s *Store) PruneExpired(ctx context.Context, now time.Time) (err error) {
 	return err
 }
 
+// Prepare lets the features read what they need of a session before part of it is erased.
+func (s *Store) Prepare(ctx context.Context, session agent.SessionID, folders Folders) (err error) {
+	for _, data := range s.data {
+		if data.Prepare != nil && err == nil {
+			err = data.Prepare(ctx, s, session, folders)
+		}
+	}
+	return err
+}
+
+func (s *Store) tellShown(t *Tx, session agent.SessionID, span agent.BackgroundSpan) (err error) {
+	for _, data := range s.data {
+		if data.Shown != nil && err == nil {
+			err = data.Shown(t, session, span)
+		}
+	}
+	return err
+}
+
+func (s *Store) tellCleared(t *Tx, session agent.SessionID) (err error) {
+	for _, data := range s.data {
+		if data.Cleared != nil && err == nil {
+			err = data.Cleared(t, session)
+		}
+	}
+	return err
+}
+
+// TellChanged tells the features that an entry has been removed, or else rewritten. Hold LockHistory.
+func (s *Store) TellChanged(t *Tx, session agent.SessionID, id EntryID, removed bool) (err error) {
+	for _, data := range s.data {
+		tell := data.Rewritten
+		if removed {
+			tell = data.Removed
+		}
+		if tell != nil && err == nil {
+			err = tell(t, session, id)
+		}
+	}
+	return err
+}
+
 // Sections are parts of an export, by their JSON keys.
 type Sections map[string]any
 
@@ -120,7 +178,7 @@ var coreData = Data{Tables: []Table{
 	{Name: "audit", Outlives: "TRUE", Large: true}, {Name: "usage", Outlives: "TRUE"},
 	{Name: "allowances", Person: "person"}, {Name: "model_choices", Person: "chosen_by"}, {Name: "chat_members", Person: "person"},
 	{Name: "chats"}, {Name: "pairings"}, {Name: "moves"}, {Name: "sent_files"}, {Name: "untraced_chats"}, {Name: "erasures"},
-	{Name: "history_entries", Large: true, Derived: true}, {Name: "listening"}, {Name: "talk", Large: true},
+	{Name: "talk", Large: true},
 	// These belong to no session, so deleting one gives no budget back.
 	{Name: "spending", NoSession: true}, {Name: "budget_warnings", NoSession: true},
 }}

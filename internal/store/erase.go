@@ -64,7 +64,7 @@ func (t *Tx) ForEach(ids []int64, statements ...string) error {
 	return nil
 }
 
-// erase deletes a share, with its part of the index and any summary that drew on it.
+// erase deletes a share, with any summary that drew on it.
 func (s *Store) erase(ctx context.Context, share Share) error {
 	session := share.Session
 	messages, err := s.Read(ctx).messagesOf(share)
@@ -72,19 +72,19 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 		return err
 	}
 	err = InBatches(ctx, s, messages, func(t *Tx, ids []int64) error {
-		if err := t.deleteEntries(session, SourceMessage, ids); err != nil {
+		if err := s.deleteEntries(t, session, SourceMessage, ids); err != nil {
 			return err
 		}
 		if err := t.ForEach(ids, `DELETE FROM messages WHERE id = $1`); err != nil {
 			return err
 		}
-		return t.dropSummaryOf(session, ids)
+		return t.DropSummaryOf(session, ids)
 	})
 	if err != nil {
 		return err
 	}
 	err = InBatches(ctx, s, share.Talk, func(t *Tx, ids []int64) error {
-		if err := t.deleteEntries(session, SourceTalk, ids); err != nil {
+		if err := s.deleteEntries(t, session, SourceTalk, ids); err != nil {
 			return err
 		}
 		return t.ForEach(ids, `DELETE FROM talk WHERE id = $1`)
@@ -114,18 +114,18 @@ func (q Queries) messagesOf(share Share) (messages []int64, err error) {
 	return messages, err
 }
 
-// deleteEntries also locks the session's history, so that the rows are not indexed again before they go.
-func (t *Tx) deleteEntries(session agent.SessionID, source Source, ids []int64) error {
-	err := t.lockHistory(session)
+// deleteEntries tells the features of rows that go. It also locks the session's history, so that the rows are not indexed again before they go.
+func (s *Store) deleteEntries(t *Tx, session agent.SessionID, source Source, ids []int64) error {
+	err := t.LockHistory(session)
 	for i := 0; err == nil && i < len(ids); i++ {
-		_, err = t.unindex(session, EntryID{source, ids[i]})
+		err = s.TellChanged(t, session, EntryID{source, ids[i]}, true)
 	}
 	return err
 }
 
-// dropSummaryOf deletes the session's summary if it drew on one of these messages. The others
+// DropSummaryOf deletes the session's summary if it drew on one of these messages. The others
 // behind it return to the history, so the next turn summarises them again.
-func (t *Tx) dropSummaryOf(session agent.SessionID, messages []int64) error {
+func (t *Tx) DropSummaryOf(session agent.SessionID, messages []int64) error {
 	var summary string
 	var through, cleared, unsearchable int64
 	err := t.Row(`
@@ -147,7 +147,7 @@ func (t *Tx) dropSummaryOf(session agent.SessionID, messages []int64) error {
 
 // erasedSince reports whether any of the session's messages have been erased since the turn read its history.
 func (turn *Turn) erasedSince(t *Tx) (bool, error) {
-	if err := t.lockHistory(turn.Session); err != nil {
+	if err := t.LockHistory(turn.Session); err != nil {
 		return false, err
 	}
 	return Found(t.Row(`SELECT 1 FROM summaries WHERE session = $1 AND erasures <> $2`, turn.Session, turn.erasures.Load()).Scan(new(int)))

@@ -15,24 +15,21 @@ import (
 	"skillgate/internal/text/passage"
 )
 
-// storedMessage is a row of messages. For a result, call is the call that it answers.
-type storedMessage struct {
+// StoredMessage is a row of messages. For a result, Call is the call that it answers.
+type StoredMessage struct {
 	agent.Message
-	turn int64
+	Turn int64
 	at   time.Time
-	call agent.ToolCall
+	Call agent.ToolCall
+	// quotes is what a result's tool declared, or would have in the release that stored it.
+	quotes agent.Quotes
 }
 
-// quotes is what a result's tool declared, or would have in the release that stored it.
-func (m storedMessage) quotes() agent.Quotes {
-	return cmp.Or(m.Quotes, releasedQuotes[releasedName(m.call)])
-}
-
-// eachMessage visits all of a session's messages, oldest first. It reads a page at a time, so visit may run SQL.
-func (q Queries) eachMessage(session agent.SessionID, visit func(storedMessage)) error {
+// EachMessage visits all of a session's messages, oldest first. It reads a page at a time, so visit may run SQL.
+func (s *Store) EachMessage(q Queries, session agent.SessionID, visit func(StoredMessage)) error {
 	var calls []agent.ToolCall
 	for after := int64(0); ; {
-		page, err := Collect(q, func(m *storedMessage) []any { return []any{&m.ID, &m.turn, AsTime(&m.at), AsJSON(&m.Message)} },
+		page, err := Collect(q, func(m *StoredMessage) []any { return []any{&m.ID, &m.Turn, AsTime(&m.at), AsJSON(&m.Message)} },
 			`SELECT id, turn_id, created_at, body FROM messages WHERE session = $1 AND id > $2 ORDER BY id LIMIT $3`, session, after, eraseBatch)
 		if err != nil || len(page) == 0 {
 			return err
@@ -41,7 +38,13 @@ func (q Queries) eachMessage(session agent.SessionID, visit func(storedMessage))
 			if m.Role == agent.RoleAssistant {
 				calls = m.Calls
 			} else if i := slices.IndexFunc(calls, func(call agent.ToolCall) bool { return call.ID == m.CallID }); i >= 0 && m.Role == agent.RoleTool {
-				m.call = calls[i]
+				m.Call = calls[i]
+			}
+			m.quotes = m.Quotes
+			for _, data := range s.data {
+				if data.Quotes != nil {
+					m.quotes = cmp.Or(m.quotes, data.Quotes(m.Call))
+				}
 			}
 			after = m.ID
 			visit(m)
@@ -94,8 +97,8 @@ func (e *quotations) erase(ctx context.Context) error {
 		return nil
 	}
 	var changed []agent.Message
-	err := q.eachMessage(e.share.Session, func(m storedMessage) {
-		if !e.share.Has(m.turn, 0) && e.rewrite(&m) {
+	err := e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
+		if !e.share.Has(m.Turn, 0) && e.rewrite(&m) {
 			changed = append(changed, m.Message)
 		}
 	})
@@ -124,10 +127,10 @@ func (e *quotations) mayQuote(kind agent.Quotes, at time.Time) bool {
 var entryID = regexp.MustCompile(`"[mt][0-9]+"`)
 
 // entriesRead returns the ids of the entries that tools have given to a model.
-func (q Queries) entriesRead(session agent.SessionID) (map[string]bool, error) {
+func (e *quotations) entriesRead(q Queries, session agent.SessionID) (map[string]bool, error) {
 	read := map[string]bool{}
-	return read, q.eachMessage(session, func(m storedMessage) {
-		if m.quotes() == agent.QuotesHistory {
+	return read, e.store.EachMessage(q, session, func(m StoredMessage) {
+		if m.quotes == agent.QuotesHistory {
 			for _, id := range entryID.FindAllString(m.Text, -1) {
 				read[strings.Trim(id, `"`)] = true
 			}
@@ -141,12 +144,12 @@ func (e *quotations) gatherTurns(q Queries) error {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)
 		e.goesSince(agent.QuotesHistory, e.recalled.ReceivedAt)
 	}
-	read, err := q.entriesRead(e.share.Session)
+	read, err := e.entriesRead(q, e.share.Session)
 	if err != nil {
 		return err
 	}
-	err = q.eachMessage(e.share.Session, func(m storedMessage) {
-		switch goes, quotes := e.share.Has(m.turn, 0), m.quotes(); {
+	err = e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
+		switch goes, quotes := e.share.Has(m.Turn, 0), m.quotes; {
 		case goes && m.Role == agent.RoleAssistant && read[EntryID{SourceMessage, m.ID}.String()]:
 			e.words.Add(m.Text, m.at)
 		case goes && m.Role == agent.RoleUser:
@@ -154,7 +157,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 			e.goesSince(agent.QuotesHistory, m.at)
 		case goes && (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules):
 			// What this call stored may have been listed, and removed since.
-			if texts := stringsIn(m.call.Arguments); len(texts) > 0 {
+			if texts := stringsIn(m.Call.Arguments); len(texts) > 0 {
 				longest := slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) })
 				e.words.Add(longest, m.at)
 				e.listed.Add(longest, m.at)
@@ -234,12 +237,12 @@ func (e *quotations) gatherResults(q Queries) error {
 	if len(e.files) == 0 && e.person == "" {
 		return nil
 	}
-	return q.eachMessage(e.share.Session, func(m storedMessage) {
+	return e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
 		if m.Role != agent.RoleTool || m.Text == erasedResult {
 			return
 		}
-		quotes := m.quotes()
-		readsFiles := quotes == agent.QuotesAnyFile || quotes == agent.QuotesJobs || quotes == agent.QuotesNamedFiles && !e.namesOnlyFilesThatStay(m.call)
+		quotes := m.quotes
+		readsFiles := quotes == agent.QuotesAnyFile || quotes == agent.QuotesJobs || quotes == agent.QuotesNamedFiles && !e.namesOnlyFilesThatStay(m.Call)
 		if readsFiles && e.mayQuote(agent.QuotesAnyFile, m.at) {
 			e.results[m.ID] = true
 			for _, text := range stringsIn(m.Text) {
@@ -285,8 +288,8 @@ func (e *quotations) spareOthers(q Queries) error {
 		}
 	}
 	return errors.Join(
-		q.eachMessage(e.share.Session, func(m storedMessage) {
-			if m.Role == agent.RoleUser && !e.share.Has(m.turn, 0) {
+		e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
+			if m.Role == agent.RoleUser && !e.share.Has(m.Turn, 0) {
 				e.words.Spare(ownWords(e.withoutErased(m)))
 			}
 		}),
@@ -302,7 +305,7 @@ func (e *quotations) spareOthers(q Queries) error {
 
 // ownWords is a person's stored message without its line of time and speaker, and what it replies to.
 func ownWords(text string) string {
-	lines := strings.Split(withoutHeader(text), "\n")
+	lines := strings.Split(WithoutHeader(text), "\n")
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, replyPrefix) }), "\n")
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -21,17 +22,20 @@ const (
 	replyPrefix = "[in reply to "
 )
 
+// SavedAs finds where a person's message tells the model of an attachment.
+var SavedAs = regexp.MustCompile(`saved as (attachments/[^\s;"\]]+)`)
+
 // rewrite takes what goes out of a message that stays, and reports whether that changed it.
-func (e *quotations) rewrite(m *storedMessage) bool {
+func (e *quotations) rewrite(m *StoredMessage) bool {
 	before := m.Message
 	switch m.Role {
 	case agent.RoleUser:
 		m.Text = e.withoutErased(*m)
 	case agent.RoleTool:
-		quotes := m.quotes()
+		quotes := m.quotes
 		if (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules) && m.Text != erasedResult &&
 			e.listed.Holds(strings.Join(stringsIn(m.Text), "\n"), m.at) {
-			e.results[m.ID], e.listing[m.turn] = true, true
+			e.results[m.ID], e.listing[m.Turn] = true, true
 		}
 		if e.results[m.ID] || quotes == agent.QuotesHistory && e.mayQuote(quotes, m.at) {
 			m.Text, m.Images = erasedResult, nil
@@ -39,7 +43,7 @@ func (e *quotations) rewrite(m *storedMessage) bool {
 			m.Text = e.redactJSON(m.Text, m.at, erasedResult)
 		}
 	case agent.RoleAssistant:
-		if m.Text = e.words.Redact(m.Text, m.at); e.listing[m.turn] && m.Text != "" {
+		if m.Text = e.words.Redact(m.Text, m.at); e.listing[m.Turn] && m.Text != "" {
 			m.Text = erasedAnswer
 			e.words.Add(before.Text, m.at) // a later answer may repeat this one
 		}
@@ -55,7 +59,7 @@ func (e *quotations) rewrite(m *storedMessage) bool {
 	changed := m.Text != before.Text || len(m.Images) != len(before.Images) ||
 		!slices.EqualFunc(m.Calls, before.Calls, func(a, b agent.ToolCall) bool { return a.Arguments == b.Arguments })
 	// Reasoning is signed by its provider, so it cannot be edited.
-	if reasoning := string(m.Replay.Fields); reasoning != "" && (changed || e.listing[m.turn] || e.words.Redact(reasoning, m.at) != reasoning) {
+	if reasoning := string(m.Replay.Fields); reasoning != "" && (changed || e.listing[m.Turn] || e.words.Redact(reasoning, m.at) != reasoning) {
 		m.Replay, changed = agent.Replay{}, true
 	}
 	return changed
@@ -71,9 +75,9 @@ func (e *quotations) redactJSON(encoded string, at time.Time, otherwise string) 
 }
 
 // withoutErased is a person's message without the erased things that were put into it for the model.
-func (e *quotations) withoutErased(m storedMessage) string {
+func (e *quotations) withoutErased(m StoredMessage) string {
 	text := m.Text
-	if m.turn == e.recalledIn && e.recalled.Text != "" {
+	if m.Turn == e.recalledIn && e.recalled.Text != "" {
 		text = strings.TrimSuffix(strings.Replace(text+"\n", "\n"+e.recalled.Text+"\n", "\n"+recalledText+"\n", 1), "\n")
 	}
 	lines := strings.Split(text, "\n")
@@ -82,7 +86,7 @@ func (e *quotations) withoutErased(m storedMessage) string {
 			if author, quoted, _ := strings.Cut(quote, `: "`); e.isErasedQuote(Quote{author, `"` + quoted}, m.at) {
 				lines[i] = erasedReply
 			}
-		} else if match := savedAs.FindStringSubmatch(line); match != nil && strings.HasPrefix(line, "[") && e.isErasedPath(match[1]) {
+		} else if match := SavedAs.FindStringSubmatch(line); match != nil && strings.HasPrefix(line, "[") && e.isErasedPath(match[1]) {
 			lines[i] = erasedFile
 		}
 	}
@@ -93,10 +97,10 @@ func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {
 	return slices.Contains(e.names, quote.Author) || e.words.Holds(quote.Text, at)
 }
 
-// replaceMessages also drops a summary that drew on them, and indexes anew those that were indexed.
+// replaceMessages also drops a summary that drew on them.
 func (e *quotations) replaceMessages(t *Tx, messages []agent.Message) error {
 	session, ids := e.share.Session, make([]int64, len(messages))
-	if err := t.lockHistory(session); err != nil {
+	if err := t.LockHistory(session); err != nil {
 		return err
 	}
 	for i, message := range messages {
@@ -104,18 +108,9 @@ func (e *quotations) replaceMessages(t *Tx, messages []agent.Message) error {
 		if err := t.Exec(`UPDATE messages SET body = $2 WHERE id = $1`, message.ID, AsJSON(message)); err != nil {
 			return err
 		}
-		indexed, err := t.unindex(session, EntryID{SourceMessage, message.ID})
-		if indexed {
-			var stored storedEntry
-			err = t.Row(`SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id WHERE messages.id = $1`,
-				message.ID).Scan(storedEntryFields(&stored)...)
-			if err == nil {
-				err = e.store.index(t, session, stored.entry())
-			}
-		}
-		if err != nil {
+		if err := e.store.TellChanged(t, session, EntryID{SourceMessage, message.ID}, false); err != nil {
 			return err
 		}
 	}
-	return t.dropSummaryOf(session, ids)
+	return t.DropSummaryOf(session, ids)
 }

@@ -16,6 +16,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/history"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
 	"skillgate/internal/confine/attachments"
@@ -87,11 +88,11 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 	require.NoError(t, accounts.Store{Store: d.Store}.StartSignIn(ctx, accounts.SignInRow{Session: private, Service: "other", Person: person, StateHash: word, ExpiresAt: later}, nil))
 	require.NoError(t, d.ActivateSkill(ctx, private, "cap_files"))
 	require.NoError(t, d.RecordMove(ctx, private, private+"0"))
-	require.NoError(t, d.SetListening(ctx, private, store.ListenOn))
+	require.NoError(t, history.Store{Store: d.Store}.SetListening(ctx, private, history.ListenOn))
 	require.NoError(t, d.Enqueue(ctx, store.Outgoing{Session: agent.NewSessionID(private.Platform(), "admin", ""), Markdown: "`" + who.Name + " (" + who.ID + ")` asks to be let in"}))
 	_, err := memory.Store{Store: d.Store}.AddNote(ctx, agent.Caller{Session: private, Speaker: who, Private: true}, memory.Note{Content: "own " + word, Personal: true}, 10)
 	require.NoError(t, err)
-	_, err = d.IssuePass(ctx, store.CookiePass, person, time.Hour)
+	_, err = d.WriteOne(ctx, `INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, 'cookie', $2, $3)`, word, person, later)
 	require.NoError(t, err)
 	require.NoError(t, d.ChooseModel(ctx, d.session, store.ModelChoice{Model: "smart", By: who.ID}))
 	for _, d := range []desk{d.in(private), d} {
@@ -303,7 +304,7 @@ func TestErasingTalkEmptiesTheResultsThatQuotedIt(t *testing.T) {
 		d.end(turn, "found it")
 		d.summarise("a search found zebra")
 
-		d.finish(d.StopListening(t.Context(), d.session))
+		d.finish(history.Store{Store: d.Store}.StopListening(t.Context(), d.session))
 		summary, past := d.seen()
 		assert.NotContains(t, summary+past, "zebra")
 		assert.Regexp(t, `"erased".*otter.*found it`, past)

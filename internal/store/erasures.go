@@ -34,9 +34,9 @@ const (
 	// turnsHeld is the SQL condition that no turn may begin in the session $1.
 	turnsHeld = `EXISTS (SELECT 1 FROM erasures WHERE session = $1 AND stage < 2)`
 	// talkVisible is the SQL condition that no erasure covers a row of talk in the session $1.
-	talkVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND talk.id BETWEEN talk_from AND talk_through)`
+	TalkVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND talk.id BETWEEN talk_from AND talk_through)`
 	// messageVisible is the same for a row of messages.
-	messageVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND messages.id <= messages_through)`
+	MessageVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND messages.id <= messages_through)`
 )
 
 // erasure is a row of erasures. Its JSON is a stored format.
@@ -66,8 +66,8 @@ func (t *Tx) addErasure(e erasure) error {
 }
 
 // addErasureOfTalk adds an erasure that also covers all of the session's kept talk, even what retention has pruned.
-func (t *Tx) addErasureOfTalk(e erasure) error {
-	if err := t.lockHistory(e.session); err != nil {
+func (s *Store) addErasureOfTalk(t *Tx, e erasure) error {
+	if err := t.LockHistory(e.session); err != nil {
 		return err
 	}
 	var fetched int64
@@ -77,20 +77,15 @@ func (t *Tx) addErasureOfTalk(e erasure) error {
 		return err
 	}
 	e.talkThrough = max(e.talkThrough, fetched)
-	if err := t.Exec(`UPDATE listening SET shown_through = $2 WHERE session = $1 AND shown_through < $2`, e.session, e.talkThrough); err != nil {
+	if err := s.tellCleared(t, e.session); err != nil {
 		return err
 	}
 	return t.addErasure(e)
 }
 
-// StopListening switches listening off, and begins to erase the session's kept talk.
-func (s *Store) StopListening(ctx context.Context, session agent.SessionID) error {
-	return s.Write(ctx, func(t *Tx) error {
-		if err := t.setListening(session, ListenOff); err != nil {
-			return err
-		}
-		return t.addErasureOfTalk(erasure{session: session})
-	})
+// EraseTalk begins to erase all of a session's kept talk.
+func (s *Store) EraseTalk(t *Tx, session agent.SessionID) error {
+	return s.addErasureOfTalk(t, erasure{session: session})
 }
 
 // Forget begins to erase a session's ended turns, kept talk and sent files, and the bodies in its inbox and
@@ -109,7 +104,7 @@ func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
 		if err := t.Exec(`DELETE FROM allowances WHERE session = $1`, session); err != nil {
 			return err
 		}
-		return t.addErasureOfTalk(e)
+		return s.addErasureOfTalk(t, e)
 	})
 }
 
@@ -128,9 +123,13 @@ func (s *Store) Recall(ctx context.Context, chat agent.SessionID, key string) (s
 			return err
 		}
 		if !kept && !accepted {
-			known, err := Found(t.Row(`SELECT 1 FROM chats WHERE session = $1 UNION ALL SELECT 1 FROM listening WHERE session = $1 LIMIT 1`, chat).Scan(new(int)))
+			query := `SELECT 1 FROM chats WHERE session = $1`
+			for _, table := range s.tables(func(t Table) bool { return t.MarksChat }) {
+				query += ` UNION ALL SELECT 1 FROM ` + table.Name + ` WHERE session = $1`
+			}
+			known, err := Found(t.Row(query+` LIMIT 1`, chat).Scan(new(int)))
 			if known {
-				_, err = t.markHandled(key, chat)
+				_, err = t.MarkHandled(key, chat)
 			}
 			return err
 		}
@@ -161,7 +160,7 @@ func (s *Store) FinishErasures(ctx context.Context, session agent.SessionID, fol
 	}
 	defer release()
 	var remain error
-	if err := s.Trace(ctx, session, folders); errors.Is(err, ErrFilesRemain) {
+	if err := s.Prepare(ctx, session, folders); errors.Is(err, ErrFilesRemain) {
 		remain = err
 	} else if err != nil {
 		return err
@@ -274,14 +273,14 @@ func (q Queries) attachmentsIn(share Share) (map[string]time.Time, error) {
 	}
 	return sentAt, q.Each(func(row Scanner) error {
 		var talk Talk
-		err := row.Scan(talkFields(&talk)...)
+		err := row.Scan(TalkFields(&talk)...)
 		for _, file := range talk.Attachments {
 			if share.Has(0, talk.ID) {
 				sentAt[file.Ref] = talk.SaidAt
 			}
 		}
 		return err
-	}, `SELECT `+talkColumns+` FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 AND body LIKE '%"attachments":%'`,
+	}, `SELECT `+TalkColumns+` FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 AND body LIKE '%"attachments":%'`,
 		share.Session, share.Talk[0], share.Talk[len(share.Talk)-1])
 }
 

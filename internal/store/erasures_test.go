@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/history"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -25,12 +26,12 @@ func TestAnErasureHidesAtOnceAndIsFinishedByAnotherProcess(t *testing.T) {
 			WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 2100)
 			INSERT INTO talk (key, session, person, body, said_at, shown) SELECT 'k' || n, 'tg::-1', 'tg:1', '{"text":"zebra"}', n, TRUE FROM numbers`)
 
-		require.NoError(t, d.StopListening(ctx, d.session))
-		require.NoError(t, d.SetListening(ctx, d.session, store.ListenOn))
+		require.NoError(t, history.Store{Store: d.Store}.StopListening(ctx, d.session))
+		require.NoError(t, history.Store{Store: d.Store}.SetListening(ctx, d.session, history.ListenOn))
 		d.keep(bo, "otter", time.Now())
 		assert.Equal(t, []string{"otter"}, d.readAll())
 		assert.Empty(t, d.find("zebra"))
-		shown, err := d.ShownTalk(ctx, d.session, 1, 1000)
+		shown, err := history.Store{Store: d.Store}.ShownTalk(ctx, d.session, 1, 1000)
 		require.NoError(t, err)
 		assert.Empty(t, shown)
 		d.accept(d.message("42", "waits"))
@@ -69,7 +70,7 @@ func TestAResultIsErasedByWhatItsToolDeclaredAndNotByItsName(t *testing.T) {
 		}
 		d.end(turn, "done")
 
-		d.finish(d.StopListening(t.Context(), d.session))
+		d.finish(history.Store{Store: d.Store}.StopListening(t.Context(), d.session))
 		_, past := d.seen()
 		assert.NotContains(t, past, "zebra")
 		assert.Contains(t, past, "otter")

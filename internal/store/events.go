@@ -49,7 +49,7 @@ func (s *Store) AcceptEvent(ctx context.Context, event Incoming, maxWaiting int,
 		if err := t.Serialize("queue:" + string(event.Session)); err != nil {
 			return err
 		}
-		if seen, err := t.seen(event.Key); seen || err != nil {
+		if seen, err := t.Seen(event.Key); seen || err != nil {
 			return err
 		}
 		var waiting, unsent int

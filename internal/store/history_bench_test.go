@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/history"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 	"skillgate/internal/text/terms"
@@ -42,26 +43,26 @@ func benchmarkSearch(b *testing.B, options store.Options, driver, address string
 	require.NoError(b, err)
 	defer db.Close()
 	seedSamples(b, db)
-	week := store.Span{Since: time.UnixMilli(searchEpoch), Until: time.UnixMilli(searchEpoch).AddDate(0, 0, 7)}
+	week := history.Span{Since: time.UnixMilli(searchEpoch), Until: time.UnixMilli(searchEpoch).AddDate(0, 0, 7)}
 	seeded := 0
 	for _, size := range []int{100_000, 1_000_000} {
 		seedTalk(b, db, s.Shared(), seeded, size)
 		seeded = size
 		for _, c := range []struct {
 			name string
-			store.Search
+			history.Search
 		}{
-			{"common_word", store.Search{Words: "w0"}},
-			{"one_in_2000", store.Search{Words: "sample7"}},
-			{"no_hit", store.Search{Words: "w0 absent"}},
-			{"two_words", store.Search{Words: "w3 w20"}},
-			{"chinese", store.Search{Words: "京"}},
-			{"speaker", store.Search{Words: "w1", Speaker: "7"}},
-			{"oldest_week", store.Search{Words: "w0", Span: week}},
+			{"common_word", history.Search{Words: "w0"}},
+			{"one_in_2000", history.Search{Words: "sample7"}},
+			{"no_hit", history.Search{Words: "w0 absent"}},
+			{"two_words", history.Search{Words: "w3 w20"}},
+			{"chinese", history.Search{Words: "京"}},
+			{"speaker", history.Search{Words: "w1", Speaker: "7"}},
+			{"oldest_week", history.Search{Words: "w0", Span: week}},
 		} {
 			b.Run(fmt.Sprint(c.name, "/", size), func(b *testing.B) {
 				for c.Limit = 21; b.Loop(); {
-					hits, err := s.SearchHistory(b.Context(), searchSession, c.Search)
+					hits, err := history.Store{Store: s}.SearchHistory(b.Context(), searchSession, c.Search)
 					require.NoError(b, err)
 					require.Equal(b, c.name != "no_hit", len(hits) == c.Limit)
 				}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/history"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -43,11 +44,11 @@ func (d desk) end(turn *store.Turn, answer string) {
 
 func (d desk) keep(from agent.Speaker, text string, at time.Time) store.Talk {
 	talk := store.Talk{Key: fmt.Sprint(rand.Int64()), Session: d.session, From: from, Text: text, SaidAt: at}
-	require.NoError(d.t, d.KeepTalk(d.t.Context(), talk, d.reply("listening")))
+	require.NoError(d.t, history.Store{Store: d.Store}.KeepTalk(d.t.Context(), talk, d.reply("listening")))
 	return talk
 }
 
-func entryTexts(entries []store.Entry) []string {
+func entryTexts(entries []history.Entry) []string {
 	texts := []string{}
 	for _, entry := range entries {
 		texts = append(texts, entry.Text)
@@ -55,17 +56,17 @@ func entryTexts(entries []store.Entry) []string {
 	return texts
 }
 
-func (d desk) search(search store.Search) []string {
+func (d desk) search(search history.Search) []string {
 	search.Limit = cmp.Or(search.Limit, 1000)
-	entries, err := d.SearchHistory(d.t.Context(), d.session, search)
+	entries, err := history.Store{Store: d.Store}.SearchHistory(d.t.Context(), d.session, search)
 	require.NoError(d.t, err)
 	return entryTexts(entries)
 }
 
-func (d desk) find(words string) []string { return d.search(store.Search{Words: words}) }
+func (d desk) find(words string) []string { return d.search(history.Search{Words: words}) }
 
 func (d desk) readAll() []string {
-	entries, err := d.ReadHistory(d.t.Context(), d.session, store.Page{Limit: 1000})
+	entries, err := history.Store{Store: d.Store}.ReadHistory(d.t.Context(), d.session, history.Page{Limit: 1000})
 	require.NoError(d.t, err)
 	return entryTexts(entries)
 }
@@ -79,28 +80,28 @@ func TestASearchFindsWordsByTimeAndSpeaker(t *testing.T) {
 		d.end(d.beginAs(bo, third), "Ann does.")
 
 		for name, c := range map[string]struct {
-			store.Search
+			history.Search
 			want []string
 		}{
-			"two characters":  {store.Search{Words: "北京"}, []string{second, first}},
-			"one character":   {store.Search{Words: "会"}, []string{second}},
-			"another ending":  {store.Search{Words: "DECIDE"}, []string{third, first}},
-			"all words":       {store.Search{Words: "go 北京"}, []string{first}},
-			"query syntax":    {store.Search{Words: `"go" & !北京:* ('`}, []string{first}},
-			"not the header":  {store.Search{Words: "monday"}, []string{}},
-			"the newest":      {store.Search{Words: "北京", Limit: 1}, []string{second}},
-			"part of a name":  {store.Search{Words: "decide", Speaker: "ann"}, []string{first}},
-			"a Chinese name":  {store.Search{Words: "decide", Speaker: "张"}, []string{third}},
-			"a whole id":      {store.Search{Words: "北京", Speaker: "tg:4242"}, []string{first}},
-			"the bot":         {store.Search{Words: "ann", Speaker: store.BotSpeaker}, []string{"Ann does."}},
-			"since, included": {store.Search{Words: "北京", Span: store.Span{Since: monday}}, []string{second, first}},
-			"since":           {store.Search{Words: "北京", Span: store.Span{Since: monday.Add(time.Millisecond)}}, []string{second}},
-			"until":           {store.Search{Words: "北京", Span: store.Span{Until: monday}}, []string{first}},
+			"two characters":  {history.Search{Words: "北京"}, []string{second, first}},
+			"one character":   {history.Search{Words: "会"}, []string{second}},
+			"another ending":  {history.Search{Words: "DECIDE"}, []string{third, first}},
+			"all words":       {history.Search{Words: "go 北京"}, []string{first}},
+			"query syntax":    {history.Search{Words: `"go" & !北京:* ('`}, []string{first}},
+			"not the header":  {history.Search{Words: "monday"}, []string{}},
+			"the newest":      {history.Search{Words: "北京", Limit: 1}, []string{second}},
+			"part of a name":  {history.Search{Words: "decide", Speaker: "ann"}, []string{first}},
+			"a Chinese name":  {history.Search{Words: "decide", Speaker: "张"}, []string{third}},
+			"a whole id":      {history.Search{Words: "北京", Speaker: "tg:4242"}, []string{first}},
+			"the bot":         {history.Search{Words: "ann", Speaker: history.BotSpeaker}, []string{"Ann does."}},
+			"since, included": {history.Search{Words: "北京", Span: history.Span{Since: monday}}, []string{second, first}},
+			"since":           {history.Search{Words: "北京", Span: history.Span{Since: monday.Add(time.Millisecond)}}, []string{second}},
+			"until":           {history.Search{Words: "北京", Span: history.Span{Until: monday}}, []string{first}},
 		} {
 			assert.Equal(t, c.want, d.search(c.Search), name)
 		}
-		_, err := d.SearchHistory(t.Context(), d.session, store.Search{Words: "?!"})
-		assert.ErrorIs(t, err, store.ErrNoWords)
+		_, err := history.Store{Store: d.Store}.SearchHistory(t.Context(), d.session, history.Search{Words: "?!"})
+		assert.ErrorIs(t, err, history.ErrNoWords)
 	})
 }
 
@@ -145,26 +146,26 @@ func TestTalkIsKeptOnceFollowsEditsAndGoesWithOneTurn(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx := t.Context()
 		unshown := func() []store.Talk {
-			talk, err := d.UnshownTalk(ctx, d.session, 10)
+			talk, err := history.Store{Store: d.Store}.UnshownTalk(ctx, d.session, 10)
 			require.NoError(t, err)
 			return talk
 		}
 		talk := d.keep(ann, "table for two", time.Now())
-		require.NoError(t, d.KeepTalk(ctx, talk, d.reply("listening")))
+		require.NoError(t, history.Store{Store: d.Store}.KeepTalk(ctx, talk, d.reply("listening")))
 		d.keep(bo, "fine", time.Now())
 		assert.Equal(t, []string{"listening"}, d.outbox())
 		assert.Equal(t, []string{"table for two"}, d.find("two"))
 
 		talk.Text = "table for twelve"
-		require.NoError(t, d.EditTalk(ctx, talk))
+		require.NoError(t, history.Store{Store: d.Store}.EditTalk(ctx, talk))
 		assert.Empty(t, d.find("two"))
 		assert.Equal(t, []string{"table for twelve"}, d.find("table"))
 
 		newest := unshown()
 		require.Len(t, newest, 2)
-		d.append(d.beginAs(ann, "so?"), agent.Message{Role: agent.RoleUser, Talk: agent.TalkSpan{First: newest[0].ID, Last: newest[0].ID}})
+		d.append(d.beginAs(ann, "so?"), agent.Message{Role: agent.RoleUser, Background: agent.BackgroundSpan{First: newest[0].ID, Last: newest[0].ID}})
 		assert.Empty(t, unshown())
-		shown, err := d.ShownTalk(ctx, d.session, newest[1].ID, newest[0].ID)
+		shown, err := history.Store{Store: d.Store}.ShownTalk(ctx, d.session, newest[1].ID, newest[0].ID)
 		require.NoError(t, err)
 		assert.Equal(t, newest[:1], shown)
 
@@ -173,7 +174,7 @@ func TestTalkIsKeptOnceFollowsEditsAndGoesWithOneTurn(t *testing.T) {
 		require.NoError(t, err)
 		assert.Empty(t, unshown())
 
-		require.NoError(t, d.StopListening(ctx, d.session))
+		require.NoError(t, history.Store{Store: d.Store}.StopListening(ctx, d.session))
 		d.keep(bo, "too late", time.Now())
 		assert.Equal(t, []string{"so?"}, d.readAll())
 	})
@@ -202,8 +203,8 @@ func TestNoSearchOrKeptTalkCrossesToAnotherSession(t *testing.T) {
 				require.NoError(t, d.beginAs(bo, text).End(ctx, store.Ending{Outcome: store.Answered}))
 				turns[d.session] = append(turns[d.session], text)
 			case action == 16:
-				d.finish(d.StopListening(ctx, d.session))
-				require.NoError(t, d.SetListening(ctx, d.session, store.ListenOn))
+				d.finish(history.Store{Store: d.Store}.StopListening(ctx, d.session))
+				require.NoError(t, history.Store{Store: d.Store}.SetListening(ctx, d.session, history.ListenOn))
 				talk[d.session] = nil
 			case action == 17:
 				d.finish(d.Forget(ctx, d.session))
@@ -216,11 +217,11 @@ func TestNoSearchOrKeptTalkCrossesToAnotherSession(t *testing.T) {
 
 			d = d.in(sessions[random.IntN(len(sessions))])
 			own := slices.Concat(turns[d.session], talk[d.session])
-			all, err := d.ReadHistory(ctx, d.session, store.Page{Limit: 1000})
+			all, err := history.Store{Store: d.Store}.ReadHistory(ctx, d.session, history.Page{Limit: 1000})
 			require.NoError(t, err)
 			require.ElementsMatch(t, own, entryTexts(all))
 			require.ElementsMatch(t, slices.DeleteFunc(own, func(text string) bool { return !strings.HasPrefix(text, word) }), d.find(word))
-			unshown, err := d.UnshownTalk(ctx, d.session, 1000)
+			unshown, err := history.Store{Store: d.Store}.UnshownTalk(ctx, d.session, 1000)
 			require.NoError(t, err)
 			require.Len(t, unshown, len(talk[d.session]))
 			for _, kept := range unshown {
@@ -231,8 +232,8 @@ func TestNoSearchOrKeptTalkCrossesToAnotherSession(t *testing.T) {
 			}
 			if len(seen) > 0 {
 				id := seen[random.IntN(len(seen))]
-				_, err = d.ReadHistory(ctx, d.session, store.Page{From: id, Limit: 1})
-				require.Equal(t, slices.ContainsFunc(all, func(e store.Entry) bool { return e.ID == id }), err == nil, "%s in %s: %v", id, d.session, err)
+				_, err = history.Store{Store: d.Store}.ReadHistory(ctx, d.session, history.Page{From: id, Limit: 1})
+				require.Equal(t, slices.ContainsFunc(all, func(e history.Entry) bool { return e.ID == id }), err == nil, "%s in %s: %v", id, d.session, err)
 			}
 		}
 	})

@@ -1,24 +1,29 @@
-package store
+package store_test
 
 import (
 	"database/sql"
+	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
-	"github.com/pressly/goose/v3"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"skillgate/capabilities/history"
+	"skillgate/internal/store"
+	"skillgate/internal/testkit/storetest"
 )
 
 func TestAnUpgradeIndexesOnlyWhatTheModelCouldStillSee(t *testing.T) {
 	dir := t.TempDir()
-	db, err := sql.Open("sqlite", filepath.Join(dir, sqliteFile))
+	db, err := sql.Open("sqlite", filepath.Join(dir, "skillgate.db"))
 	require.NoError(t, err)
 	defer db.Close()
 	for _, name := range []string{"00001_core", "00002_notes", "00003_jobs"} {
-		script, err := migrationFiles.ReadFile("migrations/" + name + ".sql")
+		script, err := os.ReadFile("migrations/" + name + ".sql")
 		require.NoError(t, err)
-		_, err = db.Exec(placeholders(goose.DialectSQLite3).Replace(string(script)))
+		_, err = db.Exec(strings.NewReplacer("{{id}}", "INTEGER PRIMARY KEY AUTOINCREMENT", "{{json}}", "TEXT").Replace(string(script)))
 		require.NoError(t, err)
 	}
 	_, err = db.Exec(`
@@ -31,19 +36,19 @@ func TestAnUpgradeIndexesOnlyWhatTheModelCouldStillSee(t *testing.T) {
 		INSERT INTO summaries (session, summary, through) VALUES ('tg::1', '', 1)`)
 	require.NoError(t, err)
 
-	s, err := Open(t.Context(), Options{Dir: dir})
+	s, err := store.Open(t.Context(), store.Options{Dir: dir, Data: storetest.Data})
 	require.NoError(t, err)
 	defer s.Close()
-	holdings, err := s.Holdings(t.Context(), Person{Platform: "tg", ID: "2"})
+	holdings, err := s.Holdings(t.Context(), store.Person{Platform: "tg", ID: "2"})
 	require.NoError(t, err)
-	assert.Equal(t, []Share{{Session: "tg::-5", Turns: []int64{3}}}, holdings.Shares, "a turn from before the upgrade is counted")
+	assert.Equal(t, []store.Share{{Session: "tg::-5", Turns: []int64{3}}}, holdings.Shares, "a turn from before the upgrade is counted")
 	_, err = s.Reset(t.Context(), "tg::1")
 	require.NoError(t, err)
-	hits, err := s.SearchHistory(t.Context(), "tg::1", Search{Words: "x", Limit: 10})
+	hits, err := history.Store{Store: s}.SearchHistory(t.Context(), "tg::1", history.Search{Words: "x", Limit: 10})
 	require.NoError(t, err)
 	require.Len(t, hits, 1)
 	assert.Equal(t, "x visible", hits[0].Text)
-	read, err := s.ReadHistory(t.Context(), "tg::1", Page{Limit: 10})
+	read, err := history.Store{Store: s}.ReadHistory(t.Context(), "tg::1", history.Page{Limit: 10})
 	require.NoError(t, err)
 	assert.Equal(t, hits, read)
 }

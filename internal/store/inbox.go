@@ -100,7 +100,7 @@ func (t *Tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Ou
 	if queue.waiting < maxWaiting {
 		return t.addWaiting(message, queue)
 	}
-	if isNew, err := t.markHandled(message.Key, message.Session); !isNew {
+	if isNew, err := t.MarkHandled(message.Key, message.Session); !isNew {
 		return err
 	}
 	// A scheduled run may stay out of the history, so a person's message takes the count if there is one.
@@ -112,7 +112,7 @@ func (t *Tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Ou
 		return err
 	}
 	// The notice is keyed by the newest waiting message, so a flood gets one notice and not one each.
-	if isNew, err := t.markHandled("overflow:"+queue.newestKey, message.Session); !isNew {
+	if isNew, err := t.MarkHandled("overflow:"+queue.newestKey, message.Session); !isNew {
 		return err
 	}
 	slog.Warn("messages are refused, as the session's queue is full", "session", message.Session)
@@ -149,7 +149,7 @@ func (t *Tx) addWaiting(message Incoming, queue queueState) error {
 	return t.wake(RunTurns, message.Session)
 }
 
-func (t *Tx) markHandled(key string, session agent.SessionID) (isNew bool, err error) {
+func (t *Tx) MarkHandled(key string, session agent.SessionID) (isNew bool, err error) {
 	return t.Changes(`
 		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at) VALUES ($1, $2, '{}', 0, $3, $3)
 		ON CONFLICT (key) DO NOTHING`, key, session, t.Now)
@@ -157,10 +157,10 @@ func (t *Tx) markHandled(key string, session agent.SessionID) (isNew bool, err e
 
 // Seen reports whether a message with this key has been stored.
 func (s *Store) Seen(ctx context.Context, key string) (bool, error) {
-	return s.Read(ctx).seen(key)
+	return s.Read(ctx).Seen(key)
 }
 
-func (q Queries) seen(key string) (bool, error) {
+func (q Queries) Seen(key string) (bool, error) {
 	return Found(q.Row(`SELECT 1 FROM inbox WHERE key = $1`, key).Scan(new(int)))
 }
 
@@ -168,7 +168,7 @@ func (q Queries) seen(key string) (bool, error) {
 // been seen. The reply is dropped if maxWaiting others are still undelivered.
 func (s *Store) Handled(ctx context.Context, key string, reply Outgoing, maxWaiting int) error {
 	return s.Write(ctx, func(t *Tx) error {
-		if isNew, err := t.markHandled(key, reply.Session); !isNew {
+		if isNew, err := t.MarkHandled(key, reply.Session); !isNew {
 			return err
 		}
 		var waiting int

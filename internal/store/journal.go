@@ -79,8 +79,8 @@ func (turn *Turn) append(t *Tx, id *int64, message agent.Message) error {
 func (turn *Turn) insert(t *Tx, id *int64, message agent.Message, withheld bool) error {
 	err := t.Insert(id, `INSERT INTO messages (session, turn_id, body, created_at, withheld, step) VALUES ($1, $2, $3, $4, $5, $6)`,
 		turn.Session, turn.ID, AsJSON(message), t.Now, withheld, AsJSON(message.Step))
-	if err == nil && message.Talk != (agent.TalkSpan{}) {
-		err = t.markShown(turn.Session, message.Talk)
+	if err == nil && message.Background != (agent.BackgroundSpan{}) {
+		err = turn.store.tellShown(t, turn.Session, message.Background)
 	}
 	if err == nil && message.Usage != (agent.Usage{}) {
 		err = turn.spend(t, message.Usage)

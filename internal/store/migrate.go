@@ -62,3 +62,16 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
 	}
 	return err
 }
+
+// ftsSchema is part of a released migration. FTS5 returns matches in order of rowid and can stop
+// at the first few, so a rowid is the entry's time in seconds, followed by 31 bits of its id.
+const ftsSchema = `
+	CREATE VIRTUAL TABLE history_terms USING fts5(terms, content='', contentless_delete=1, detail=none, tokenize=ascii);
+	CREATE TRIGGER history_entry_deleted AFTER DELETE ON history_entries BEGIN
+		DELETE FROM history_terms WHERE rowid = (old.said_at / 1000 << 31) + old.id;
+	END;`
+
+// ginSchema is part of a released migration. Every search reads the pending list, so that is kept short.
+const ginSchema = `
+	ALTER TABLE history_entries ADD COLUMN terms tsvector NOT NULL;
+	CREATE INDEX history_terms ON history_entries USING gin (terms) WITH (gin_pending_list_limit = 256);`

@@ -33,9 +33,9 @@ type Pairing struct {
 	ApprovedAt time.Time     `json:"approved_at,omitzero"`
 }
 
-const pairingColumns = `session, speaker, is_group, code, expires_at, approved_at`
+const PairingColumns = `session, speaker, is_group, code, expires_at, approved_at`
 
-func pairingFields(p *Pairing) []any {
+func PairingFields(p *Pairing) []any {
 	return []any{&p.Session, AsJSON(&p.Person), &p.Group, &p.Code, AsTime(&p.ExpiresAt), AsTime(&p.ApprovedAt)}
 }
 
@@ -101,8 +101,8 @@ func (s *Store) requestPairing(ctx context.Context, request Pairing, life time.D
 
 // Pairings lists the live codes, and the people and groups admitted.
 func (s *Store) Pairings(ctx context.Context) ([]Pairing, error) {
-	return Collect(s.Read(ctx), pairingFields,
-		`SELECT `+pairingColumns+` FROM pairings WHERE approved_at > 0 OR expires_at > $1 ORDER BY told_at`, time.Now())
+	return Collect(s.Read(ctx), PairingFields,
+		`SELECT `+PairingColumns+` FROM pairings WHERE approved_at > 0 OR expires_at > $1 ORDER BY told_at`, time.Now())
 }
 
 // Welcomes words, in a language, what those admitted are told.
@@ -116,8 +116,8 @@ func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, cod
 	err = s.Write(ctx, func(t *Tx) error {
 		ok, err = Found(t.Row(`
 			UPDATE pairings SET approved_at = $3
-			WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0 AND expires_at > $3 RETURNING `+pairingColumns,
-			platform, strings.ToUpper(code), t.Now).Scan(pairingFields(&p)...))
+			WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0 AND expires_at > $3 RETURNING `+PairingColumns,
+			platform, strings.ToUpper(code), t.Now).Scan(PairingFields(&p)...))
 		if !ok {
 			return err
 		}

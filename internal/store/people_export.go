@@ -54,8 +54,8 @@ func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, er
 	}
 	var errs [7]error
 	r.Chats, errs[0] = Column[agent.SessionID](q, `SELECT session FROM chat_members WHERE person = $1 ORDER BY session`, who)
-	r.Pairings, errs[3] = Collect(q, pairingFields,
-		`SELECT `+pairingColumns+` FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, f.Person.Platform, f.Person.ID)
+	r.Pairings, errs[3] = Collect(q, PairingFields,
+		`SELECT `+PairingColumns+` FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, f.Person.Platform, f.Person.ID)
 	r.Inbox, errs[4] = q.bodies(`SELECT body FROM inbox WHERE id = $1`, f.inbox)
 	// What only names them is an admin's message, and may be about others too.
 	r.Outbox, errs[5] = Collect(q, func(body *json.RawMessage) []any { return []any{AsJSON(body)} },

@@ -72,7 +72,7 @@ func checkEpoch(t *Tx, owner *ownership) error {
 	return t.writer.mustChange(t.ctx, lost, `
 		INSERT INTO owners (name, epoch, written_at) VALUES ($1, $2, $3)
 		ON CONFLICT (name) DO UPDATE SET epoch = $2, written_at = $3 WHERE owners.epoch <= $2`,
-		[]any{owner.name, owner.epoch, millis(t.Now)})
+		[]any{owner.name, owner.epoch, Millis(t.Now)})
 }
 
 func newAdvisoryLocks(config *pgx.ConnConfig) *advisoryLocks {

@@ -82,18 +82,18 @@ func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Spe
 		row := t.Row(`SELECT speaker FROM turns WHERE id = $1 AND ended_at = 0`, file.Turn)
 		into := AsJSON(&talk.From)
 		if file.Talk != 0 {
-			row, into = t.Row(`SELECT body FROM talk WHERE session = $1 AND id = $2 AND `+talkVisible, file.Session, file.Talk), AsJSON(&talk)
+			row, into = t.Row(`SELECT body FROM talk WHERE session = $1 AND id = $2 AND `+TalkVisible, file.Session, file.Talk), AsJSON(&talk)
 		}
 		if exists, err := Found(row.Scan(into)); !exists {
 			return cmp.Or(err, ErrFileErased)
 		}
 		sender, file.Person = talk.From, PersonOf(file.Session, talk.From)
-		return t.addSentFile(file)
+		return t.AddSentFile(file)
 	})
 	return sender, err
 }
 
-func (t *Tx) addSentFile(f SentFile) error {
+func (t *Tx) AddSentFile(f SentFile) error {
 	return t.Exec(`
 		INSERT INTO sent_files (session, person, turn_id, talk_id, ref, path, sha256, size, saved_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 		ON CONFLICT (session, path) DO NOTHING`, f.Session, f.Person, f.Turn, f.Talk, f.Ref, f.Path, f.SHA256, f.Size, f.SavedAt)
@@ -121,7 +121,7 @@ func (s *Store) SessionsWithFiles(ctx context.Context) ([]agent.SessionID, error
 
 // EraseSentFiles removes the chosen files that people have sent into a session, with their copies. The history stays.
 func (s *Store) EraseSentFiles(ctx context.Context, session agent.SessionID, folders Folders, chosen func(SentFile) bool) error {
-	if err := s.Trace(ctx, session, folders); err != nil {
+	if err := s.Prepare(ctx, session, folders); err != nil {
 		return err
 	}
 	files, err := s.SentFiles(ctx, session)

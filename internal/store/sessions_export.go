@@ -24,7 +24,6 @@ type SessionRecord struct {
 	Summary      string           `json:"summary"`
 	LeftOut      []agent.Omission `json:"left_out,omitempty"`
 	Turns        []TurnRecord     `json:"turns"`
-	Listening    ListenChoice     `json:"listening,omitempty"`
 	Talk         []talkRecord     `json:"talk"`
 	SentFiles    []SentFile       `json:"sent_files,omitempty"`
 	ModelChoice  ModelChoice      `json:"model_choice,omitzero"`
@@ -83,9 +82,6 @@ func (s *Store) Export(ctx context.Context, session agent.SessionID) (r SessionR
 	if r.Usage, err = s.Usage(ctx, MaxUsageDays, session); err != nil {
 		return r, err
 	}
-	if r.Listening, err = s.Listening(ctx, session); err != nil {
-		return r, err
-	}
 	r.Sections, err = s.sections(func(data Data) (Sections, error) {
 		if data.ExportSession == nil {
 			return nil, nil
@@ -108,7 +104,7 @@ func (r *SessionRecord) readTables(q Queries) error {
 		Fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
 		Fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
 		Fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
-		Fill(&r.Pairings, q, r.ID, pairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, pairingFields),
+		Fill(&r.Pairings, q, r.ID, PairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, PairingFields),
 		Fill(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
 		Fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
 			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision, &a.DecidedBy, AsJSON(&a.Consent), &a.Scope}

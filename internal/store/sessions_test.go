@@ -13,6 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/history"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
 	"skillgate/internal/store"
@@ -65,9 +66,9 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, s.Enqueue(ctx, store.Outgoing{Session: session, File: "in outbox_files", Content: []byte("\x00\xff")}))
 	require.NoError(t, accounts.Store{Store: s}.ConnectAccount(ctx, accounts.AccountRow{Session: session, Service: "in accounts", Owner: string(session)}))
 	require.NoError(t, accounts.Store{Store: s}.StartSignIn(ctx, accounts.SignInRow{Session: session, Service: "in sign_ins", Person: string(session), StateHash: string(session), ExpiresAt: later}, nil))
-	require.NoError(t, s.SetListening(ctx, session, "in listening"))
-	require.NoError(t, s.KeepTalk(ctx, store.Talk{Key: "talk of " + string(session), Session: session, From: turn.Speaker, Text: "in talk", SaidAt: time.Now()}, store.Outgoing{}))
-	_, err := s.ReadHistory(ctx, session, store.Page{Limit: 1})
+	require.NoError(t, history.Store{Store: s}.SetListening(ctx, session, "in listening"))
+	require.NoError(t, history.Store{Store: s}.KeepTalk(ctx, store.Talk{Key: "talk of " + string(session), Session: session, From: turn.Speaker, Text: "in talk", SaidAt: time.Now()}, store.Outgoing{}))
+	_, err := history.Store{Store: s}.ReadHistory(ctx, session, history.Page{Limit: 1})
 	require.NoError(t, err)
 	_, err = s.AddSchedule(ctx, store.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)

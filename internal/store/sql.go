@@ -59,6 +59,9 @@ func (t *Tx) Serialize(name string) error {
 	return t.Exec(`SELECT pg_advisory_xact_lock(1, hashtext($1))`, name)
 }
 
+// OnPostgres reports which database the transaction is on, for the rare SQL that differs.
+func (t *Tx) OnPostgres() bool { return t.shared }
+
 // Exec may hold a statement back, so its error can come from a later call, and must fail the transaction.
 func (t *Tx) Exec(query string, args ...any) error {
 	return t.writer.exec(t.ctx, query, portable(args))
@@ -180,13 +183,14 @@ func portable(args []any) []any {
 		case agent.SessionID: // spares the driver its reflection
 			args[i] = string(value)
 		case time.Time:
-			args[i] = millis(value)
+			args[i] = Millis(value)
 		}
 	}
 	return args
 }
 
-func millis(t time.Time) int64 {
+// Millis is a time as it is stored.
+func Millis(t time.Time) int64 {
 	if t.IsZero() {
 		return 0
 	}

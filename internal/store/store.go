@@ -94,6 +94,13 @@ func (s *Store) Ping(ctx context.Context) error {
 // Read runs queries outside a transaction.
 func (s *Store) Read(ctx context.Context) Queries { return s.db.reader(ctx) }
 
+// Browse is Read for an operator's queries, which may be long: they never borrow the connection that the chats write on.
+func (s *Store) Browse(ctx context.Context) Queries {
+	q := s.Read(ctx)
+	q.borrow = nil
+	return q
+}
+
 // Write commits a change with a sync. change must not call the Store. It should have
 // no effect but its SQL, since only that is rolled back if it fails.
 func (s *Store) Write(ctx context.Context, change func(*Tx) error) error {

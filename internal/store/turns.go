@@ -167,7 +167,7 @@ func (s *Store) beginTurn(t *Tx, session agent.SessionID, state sessionState) (*
 		err = t.countTurn(session, turn.Chat)
 	}
 	if err == nil && !last.Automatic() {
-		err = t.recordMember(session, last.From)
+		err = t.RecordMember(session, last.From)
 	}
 	return turn, time.Time{}, err
 }
@@ -310,7 +310,7 @@ func (turn *Turn) stop(t *Tx, actor string) error {
 	if err := t.closeApprovals(turn, agent.Withdrawn, actor); err != nil {
 		return err
 	}
-	if err := turn.indexPassed(t); err != nil {
+	if err := turn.tellStopped(t); err != nil {
 		return err
 	}
 	return t.wake(RunTurns, turn.Session)
@@ -342,7 +342,11 @@ func (s *Store) Reset(ctx context.Context, session agent.SessionID) (stopped *Tu
 		if err := t.summarize(session, "", newest); err != nil {
 			return err
 		}
-		return t.markCleared(session)
+		// No summary that is made again reaches back past this moment.
+		if err := t.Exec(`UPDATE summaries SET cleared = through WHERE session = $1`, session); err != nil {
+			return err
+		}
+		return s.tellCleared(t, session)
 	})
 	return stopped, err
 }

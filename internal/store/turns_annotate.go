@@ -11,7 +11,7 @@ import (
 // has taken its place. A line that is there already is not added again.
 func (s *Store) AnnotateTurn(ctx context.Context, session agent.SessionID, turn int64, line string) error {
 	return s.Write(ctx, func(t *Tx) error {
-		if err := t.lockHistory(session); err != nil {
+		if err := t.LockHistory(session); err != nil {
 			return err
 		}
 		var id int64

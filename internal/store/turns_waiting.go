@@ -63,21 +63,12 @@ func (t *Tx) moveToEnd(turn *Turn) error {
 	return nil
 }
 
-// indexPassed makes a stopped turn searchable if the index has passed its messages while it waited.
-func (turn *Turn) indexPassed(t *Tx) error {
-	if turn.Approvals == 0 {
-		return nil
-	}
-	if err := t.lockHistory(turn.Session); err != nil {
-		return err
-	}
-	passed, err := Collect(t.Queries, storedEntryFields, `
-		SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id
-		WHERE messages.session = $1 AND turn_id = $2 AND NOT withheld
-			AND messages.id < (SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = 'm')
-		ORDER BY messages.id`, turn.Session, turn.ID)
-	for i := 0; err == nil && i < len(passed); i++ {
-		err = turn.store.index(t, turn.Session, passed[i].entry())
+// tellStopped tells the features that a turn which has waited is stopped, with its messages where they were.
+func (turn *Turn) tellStopped(t *Tx) (err error) {
+	for _, data := range turn.store.data {
+		if data.Stopped != nil && turn.Approvals > 0 && err == nil {
+			err = data.Stopped(t, turn.Session, turn.ID)
+		}
 	}
 	return err
 }

@@ -37,7 +37,7 @@ func PersonOf(session agent.SessionID, speaker agent.Speaker) string {
 	return string(session.Platform()) + ":" + speaker.ID
 }
 
-func (s *Store) day(at time.Time) string { return at.In(s.zone).Format(time.DateOnly) }
+func (s *Store) Day(at time.Time) string { return at.In(s.zone).Format(time.DateOnly) }
 
 // Spend counts tokens that belong to no stored message.
 func (turn *Turn) Spend(ctx context.Context, usage agent.Usage) error {
@@ -70,7 +70,7 @@ func (s *Store) Spend(ctx context.Context, caller agent.Caller, usage agent.Usag
 }
 
 func (turn *Turn) spend(t *Tx, usage agent.Usage) error {
-	day, estimated, priced := turn.store.day(t.Now), oneIf(usage.Estimated), oneIf(usage.Priced)
+	day, estimated, priced := turn.store.Day(t.Now), oneIf(usage.Estimated), oneIf(usage.Priced)
 	err := t.Exec(`
 		INSERT INTO usage (day, person, session, model, calls, estimated, input_tokens, output_tokens, cached_tokens, reasoning_tokens, priced, cost, name)
 		VALUES ($1, $2, $3, $4, 1, $5, $6, $7, $8, $9, $10, $11, $12)
@@ -102,7 +102,7 @@ func oneIf(condition bool) int {
 
 // Usage lists the figures of today and the days before it; of all sessions, if session is empty.
 func (s *Store) Usage(ctx context.Context, days int, session agent.SessionID) ([]UsageRow, error) {
-	return s.usageBetween(ctx, s.day(time.Now().In(s.zone).AddDate(0, 0, 1-days)), "9999-12-31", session)
+	return s.usageBetween(ctx, s.Day(time.Now().In(s.zone).AddDate(0, 0, 1-days)), "9999-12-31", session)
 }
 
 // UsageOfMonth is Usage for the calendar month that a date lies in.

@@ -1,4 +1,4 @@
-package store
+package history
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 	"skillgate/internal/text/terms"
 )
 
@@ -14,13 +15,13 @@ const indexBatch = 250
 
 // termIndex is each database's own full-text index over history_entries.
 type termIndex interface {
-	add(t *Tx, session agent.SessionID, entry Entry, terms []string) error
+	add(t *store.Tx, session agent.SessionID, entry Entry, terms []string) error
 	// find returns the newest entries that have all the terms, oldest first.
-	find(q Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error)
+	find(q store.Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error)
 }
 
-func (s *Store) termIndex() termIndex {
-	if s.Shared() {
+func termIndexOf(postgres bool) termIndex {
+	if postgres {
 		return ginIndex{}
 	}
 	return ftsIndex{}
@@ -33,29 +34,29 @@ func speakerScope(session agent.SessionID) string { return "speaker " + string(s
 // unindexed selects, for each source, the storedEntry rows after the id $2. A turn's
 // messages wait for its end, when it is known whether they are withheld.
 var unindexed = []struct {
-	source Source
+	source store.Source
 	query  string
 }{
-	{SourceMessage, `
+	{store.SourceMessage, `
 		SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id
 		WHERE messages.session = $1 AND messages.id > $2 AND NOT withheld AND ended_at > 0 ORDER BY messages.id LIMIT $3`},
-	{SourceTalk, `SELECT 't', id, said_at, body, '{}' FROM talk WHERE session = $1 AND id > $2 ORDER BY id LIMIT $3`},
+	{store.SourceTalk, `SELECT 't', id, said_at, body, '{}' FROM talk WHERE session = $1 AND id > $2 ORDER BY id LIMIT $3`},
 }
 
 // catchUp indexes what a session has stored since its newest entries. Doing that
 // only when the history is read leaves turns, and chats that never search, without any cost.
-func (s *Store) catchUp(ctx context.Context, session agent.SessionID) error {
+func (s Store) catchUp(ctx context.Context, session agent.SessionID) error {
 	for _, rows := range unindexed {
 		var after int64
 		for more := true; more; {
-			err := s.commit(ctx, lazy, func(t *Tx) error {
-				mark, err := t.indexMark(session, rows.source)
+			err := s.WriteLazily(ctx, func(t *store.Tx) error {
+				mark, err := indexMark(t, session, rows.source)
 				if err != nil {
 					return err
 				}
-				batch, err := Collect(t.Queries, storedEntryFields, rows.query, session, max(after, mark), indexBatch)
+				batch, err := store.Collect(t.Queries, storedEntryFields, rows.query, session, max(after, mark), indexBatch)
 				for i := 0; err == nil && i < len(batch); i++ {
-					after, err = batch[i].id.ID, s.index(t, session, batch[i].entry())
+					after, err = batch[i].id.ID, index(t, session, batch[i].entry())
 				}
 				more = len(batch) == indexBatch
 				return err
@@ -69,8 +70,8 @@ func (s *Store) catchUp(ctx context.Context, session agent.SessionID) error {
 }
 
 // indexMark locks the session's history, and returns the id after which a source's rows are still to be indexed.
-func (t *Tx) indexMark(session agent.SessionID, source Source) (int64, error) {
-	if err := t.lockHistory(session); err != nil {
+func indexMark(t *store.Tx, session agent.SessionID, source store.Source) (int64, error) {
+	if err := t.LockHistory(session); err != nil {
 		return 0, err
 	}
 	var indexed, unsearchable, erased int64
@@ -82,7 +83,7 @@ func (t *Tx) indexMark(session agent.SessionID, source Source) (int64, error) {
 	return max(indexed, unsearchable, erased), err
 }
 
-func (s *Store) index(t *Tx, session agent.SessionID, entry Entry) error {
+func index(t *store.Tx, session agent.SessionID, entry Entry) error {
 	text := entry.Text
 	for _, file := range entry.Attachments {
 		text += "\n" + file.Name
@@ -90,11 +91,41 @@ func (s *Store) index(t *Tx, session agent.SessionID, entry Entry) error {
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
-	return s.termIndex().add(t, session, entry,
+	return termIndexOf(t.OnPostgres()).add(t, session, entry,
 		slices.Concat(terms.OfText(textScope(session), text), terms.OfText(speakerScope(session), entry.From.ID+" "+entry.From.Name)))
 }
 
 // unindex reports whether there was such an entry. Its terms go with it.
-func (t *Tx) unindex(session agent.SessionID, id EntryID) (bool, error) {
+func unindex(t *store.Tx, session agent.SessionID, id store.EntryID) (bool, error) {
 	return t.Changes(`DELETE FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`, session, id.Source, id.ID)
+}
+
+// reindexMessage follows a change of a message's words, if it has been indexed.
+func reindexMessage(t *store.Tx, session agent.SessionID, id store.EntryID) error {
+	if indexed, err := unindex(t, session, id); !indexed {
+		return err
+	}
+	var stored storedEntry
+	err := t.Row(`SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id WHERE messages.id = $1`,
+		id.ID).Scan(storedEntryFields(&stored)...)
+	if err != nil {
+		return err
+	}
+	return index(t, session, stored.entry())
+}
+
+// indexPassed makes a stopped turn searchable if the index has passed its messages while it waited.
+func indexPassed(t *store.Tx, session agent.SessionID, turn int64) error {
+	if err := t.LockHistory(session); err != nil {
+		return err
+	}
+	passed, err := store.Collect(t.Queries, storedEntryFields, `
+		SELECT 'm', messages.id, created_at, body, speaker FROM messages JOIN turns ON turns.id = turn_id
+		WHERE messages.session = $1 AND turn_id = $2 AND NOT withheld
+			AND messages.id < (SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = 'm')
+		ORDER BY messages.id`, session, turn)
+	for i := 0; err == nil && i < len(passed); i++ {
+		err = index(t, session, passed[i].entry())
+	}
+	return err
 }

@@ -1,4 +1,4 @@
-package store
+package console
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"skillgate/internal/store"
 )
 
 // PassKind says what a token of the web console is good for.
@@ -44,9 +46,9 @@ func passHash(token string) string {
 }
 
 // IssuePass returns a new token for a person. Only its hash is stored.
-func (s *Store) IssuePass(ctx context.Context, kind PassKind, person string, life time.Duration) (token string, err error) {
+func (s queries) IssuePass(ctx context.Context, kind PassKind, person string, life time.Duration) (token string, err error) {
 	token = rand.Text()
-	return token, s.Write(ctx, func(t *Tx) error {
+	return token, s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Exec(`DELETE FROM console_passes WHERE expires_at <= $1`, t.Now); err != nil {
 			return err
 		}
@@ -55,8 +57,8 @@ func (s *Store) IssuePass(ctx context.Context, kind PassKind, person string, lif
 }
 
 // PassHolder returns whose token this is, or nothing if it is unknown, used or expired.
-func (s *Store) PassHolder(ctx context.Context, kind PassKind, token string) (person string, err error) {
-	_, err = Found(s.Browse(ctx).Row(`SELECT person FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`,
+func (s queries) PassHolder(ctx context.Context, kind PassKind, token string) (person string, err error) {
+	_, err = store.Found(s.Browse(ctx).Row(`SELECT person FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`,
 		passHash(token), kind, time.Now()).Scan(&person))
 	return person, err
 }
@@ -64,14 +66,14 @@ func (s *Store) PassHolder(ctx context.Context, kind PassKind, token string) (pe
 // RedeemLink returns the owner of a link, and uses the link up. form is a random id of the page that sent it.
 // A double click sends that page's form twice, and the browser keeps only the second answer, so
 // for a few seconds the same form gets the owner again, with repeated set. An empty form has no such right.
-func (s *Store) RedeemLink(ctx context.Context, token, form string) (person string, repeated bool, err error) {
+func (s queries) RedeemLink(ctx context.Context, token, form string) (person string, repeated bool, err error) {
 	if form == "" {
 		person, err = s.UsePass(ctx, LinkPass, token)
 		return person, false, err
 	}
 	both := token + " " + form
-	err = s.Write(ctx, func(t *Tx) error {
-		_, err := Found(t.Row(`
+	err = s.Write(ctx, func(t *store.Tx) error {
+		_, err := store.Found(t.Row(`
 			UPDATE console_passes SET hash = $4, kind = $5, expires_at = $6 WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
 			passHash(token), LinkPass, t.Now, passHash(both), redeemedLink, t.Now.Add(repeatWindow)).Scan(&person))
 		return err
@@ -84,9 +86,9 @@ func (s *Store) RedeemLink(ctx context.Context, token, form string) (person stri
 }
 
 // UsePass returns the token's owner and deletes the token. Of several callers, only one succeeds.
-func (s *Store) UsePass(ctx context.Context, kind PassKind, token string) (person string, err error) {
-	err = s.Write(ctx, func(t *Tx) error {
-		_, err := Found(t.Row(`DELETE FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
+func (s queries) UsePass(ctx context.Context, kind PassKind, token string) (person string, err error) {
+	err = s.Write(ctx, func(t *store.Tx) error {
+		_, err := store.Found(t.Row(`DELETE FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
 			passHash(token), kind, t.Now).Scan(&person))
 		return err
 	})
@@ -94,8 +96,8 @@ func (s *Store) UsePass(ctx context.Context, kind PassKind, token string) (perso
 }
 
 // RevokePasses ends the tokens of everyone whom keep turns down.
-func (s *Store) RevokePasses(ctx context.Context, keep func(person string) bool) error {
-	people, err := Column[string](s.Read(ctx), `SELECT DISTINCT person FROM console_passes`)
+func (s queries) RevokePasses(ctx context.Context, keep func(person string) bool) error {
+	people, err := store.Column[string](s.Read(ctx), `SELECT DISTINCT person FROM console_passes`)
 	for i := 0; err == nil && i < len(people); i++ {
 		if !keep(people[i]) {
 			_, err = s.WriteOne(ctx, `DELETE FROM console_passes WHERE person = $1`, people[i])

@@ -30,7 +30,7 @@ const (
 
 	resultsOfTurn = `FROM outbox WHERE outbox.session = turns.session AND outbox.turn_id = turns.id AND ` + isResult
 	// deliveryState is the DeliveryState of a row of turns.
-	deliveryState = `CASE
+	DeliveryOfTurn = `CASE
 		WHEN turns.loss <> '' OR EXISTS (SELECT 1 ` + resultsOfTurn + ` AND outbox.loss <> '') THEN 'lost'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + isRetried + `) THEN 'retrying'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0) THEN 'sending'
@@ -56,7 +56,7 @@ func (p *TurnPage) readUndelivered(q Queries, session agent.SessionID, since tim
 		SELECT turn_id, body, queued_at, loss, error FROM outbox
 		WHERE session = $1 AND (loss <> '' OR done_at = 0 AND `+isRetried+`) AND (turn_id >= $2 AND turn_id < $3 OR turn_id = 0 AND queued_at >= $4
 			AND queued_at < COALESCE((SELECT started_at FROM turns WHERE session = $1 AND id >= $3 ORDER BY id LIMIT 1), $5))
-		ORDER BY id LIMIT $6`, session, p.Turns[0].ID, before, since, orLast(0), maxPageEvents)
+		ORDER BY id LIMIT $6`, session, p.Turns[0].ID, before, since, OrLast(0), maxPageEvents)
 	return err
 }
 

@@ -1,4 +1,4 @@
-package store
+package released
 
 import (
 	"cmp"
@@ -7,15 +7,18 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
 
 // Releases up to 0130ff2 recorded neither what a result quotes, nor who sent a file or stored a note.
 // This file works that out from what they did store. Its names of tools are theirs, and never change.
+
+// Data has the store trace a session before it erases any of it.
+var Data = store.Data{Prepare: traceChat, Quotes: func(call agent.ToolCall) agent.Quotes { return releasedQuotes[releasedName(call)] }}
 
 var releasedQuotes = map[string]agent.Quotes{
 	"history_search": agent.QuotesHistory, "history_read": agent.QuotesHistory,
@@ -35,37 +38,34 @@ func releasedName(call agent.ToolCall) string {
 	return strings.TrimPrefix(strings.TrimPrefix(call.Name, "cap"), "_")
 }
 
-// savedAs is how those releases told the model of an attachment.
-var savedAs = regexp.MustCompile(`saved as (attachments/[^\s;"\]]+)`)
-
-// UntracedChats lists the sessions for which Trace still has work.
-func (s *Store) UntracedChats(ctx context.Context) ([]agent.SessionID, error) {
-	return Column[agent.SessionID](s.Read(ctx), `SELECT session FROM untraced_chats`)
+// UntracedChats lists the sessions that have yet to be traced.
+func UntracedChats(ctx context.Context, s *store.Store) ([]agent.SessionID, error) {
+	return store.Column[agent.SessionID](s.Read(ctx), `SELECT session FROM untraced_chats`)
 }
 
-// Trace records, once, who sent the files and stored the notes that a session has from an earlier
+// traceChat records, once, who sent the files and stored the notes that a session has from an earlier
 // release. It must run before any of the session's history is deleted, since only that tells.
-func (s *Store) Trace(ctx context.Context, session agent.SessionID, folders Folders) error {
+func traceChat(ctx context.Context, s *store.Store, session agent.SessionID, folders store.Folders) error {
 	q := s.Browse(ctx)
 	trace := trace{session: session, speakers: map[int64]string{}, hasInput: map[int64]bool{}, now: map[string]string{}, written: map[string]bool{}, authors: map[string][]string{}}
-	if untraced, err := Found(q.Row(`SELECT last_turn FROM untraced_chats WHERE session = $1`, session).Scan(&trace.lastTurn)); !untraced {
+	if untraced, err := store.Found(q.Row(`SELECT last_turn FROM untraced_chats WHERE session = $1`, session).Scan(&trace.lastTurn)); !untraced {
 		return err
 	}
-	err := q.Each(func(row Scanner) error {
+	err := q.Each(func(row store.Scanner) error {
 		var id int64
 		var speaker agent.Speaker
-		err := row.Scan(&id, AsJSON(&speaker))
-		trace.speakers[id] = PersonOf(session, speaker)
+		err := row.Scan(&id, store.AsJSON(&speaker))
+		trace.speakers[id] = store.PersonOf(session, speaker)
 		return err
 	}, `SELECT id, speaker FROM turns WHERE session = $1`, session)
-	if err = errors.Join(err, q.eachMessage(session, trace.read)); err != nil {
+	if err = errors.Join(err, s.EachMessage(q, session, trace.read)); err != nil {
 		return err
 	}
 	files, err := trace.files(q, folders)
 	if err != nil {
 		return err
 	}
-	return s.Write(ctx, func(t *Tx) error {
+	return s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("notes:" + string(session)); err != nil {
 			return err
 		}
@@ -77,16 +77,16 @@ func (s *Store) Trace(ctx context.Context, session agent.SessionID, folders Fold
 			content string
 			authors []string
 		}
-		notes, err := Collect(t.Queries, func(n *note) []any { return []any{&n.id, &n.content, AsJSON(&n.authors)} },
+		notes, err := store.Collect(t.Queries, func(n *note) []any { return []any{&n.id, &n.content, store.AsJSON(&n.authors)} },
 			`SELECT id, content, authors FROM notes WHERE session = $1 AND person = ''`, session)
 		for _, note := range notes {
 			if authors := slices.Concat(note.authors, trace.authors[note.content]); err == nil && len(authors) > 0 {
 				slices.Sort(authors)
-				err = t.Exec(`UPDATE notes SET authors = $2 WHERE id = $1`, note.id, AsJSON(slices.Compact(authors)))
+				err = t.Exec(`UPDATE notes SET authors = $2 WHERE id = $1`, note.id, store.AsJSON(slices.Compact(authors)))
 			}
 		}
 		for i := 0; err == nil && i < len(files); i++ {
-			err = t.addSentFile(files[i])
+			err = t.AddSentFile(files[i])
 		}
 		return err
 	})
@@ -99,7 +99,7 @@ type trace struct {
 	speakers map[int64]string
 	hasInput map[int64]bool
 	// saved are the attachments that the model was told of, and now is where each was last moved to.
-	saved []SentFile
+	saved []store.SentFile
 	now   map[string]string
 	// written are the paths that tools wrote to.
 	written map[string]bool
@@ -107,12 +107,12 @@ type trace struct {
 	authors map[string][]string
 }
 
-func (t *trace) read(m storedMessage) {
-	tool := releasedName(m.call)
+func (t *trace) read(m store.StoredMessage) {
+	tool := releasedName(m.Call)
 	if m.Role == agent.RoleUser || tool == "history_fetch_files" {
-		t.hasInput[m.turn] = true
-		for _, match := range savedAs.FindAllStringSubmatch(m.Text, -1) {
-			if file, ok := AttachmentAt(match[1]); ok && (file.Turn == m.turn || file.Talk != 0 && m.Role == agent.RoleTool) && t.now[file.Path] == "" {
+		t.hasInput[m.Turn] = true
+		for _, match := range store.SavedAs.FindAllStringSubmatch(m.Text, -1) {
+			if file, ok := store.AttachmentAt(match[1]); ok && (file.Turn == m.Turn || file.Talk != 0 && m.Role == agent.RoleTool) && t.now[file.Path] == "" {
 				t.saved, t.now[file.Path] = append(t.saved, file), file.Path
 			}
 		}
@@ -122,11 +122,11 @@ func (t *trace) read(m storedMessage) {
 	}
 	var args struct{ Content, Path string }
 	var moved struct{ From, To string }
-	_ = json.Unmarshal([]byte(m.call.Arguments), &args) // another tool's arguments may have other types
+	_ = json.Unmarshal([]byte(m.Call.Arguments), &args) // another tool's arguments may have other types
 	switch tool {
 	case "memory_store":
 		content := strings.TrimSpace(args.Content)
-		t.authors[content] = append(t.authors[content], t.speakers[m.turn])
+		t.authors[content] = append(t.authors[content], t.speakers[m.Turn])
 	case "files_write", "office_write_doc", "office_write_sheet", "office_chart":
 		t.written[path.Clean(args.Path)] = true
 	case "files_move":
@@ -143,15 +143,15 @@ func (t *trace) read(m storedMessage) {
 }
 
 // files returns the records of the attachments that the history tells of, and of those whose message is gone.
-func (t *trace) files(q Queries, folders Folders) ([]SentFile, error) {
+func (t *trace) files(q store.Queries, folders store.Folders) ([]store.SentFile, error) {
 	named, err := folders.Attachments(t.session)
 	if err != nil {
-		return nil, fmt.Errorf("%w in %s: %w", ErrFilesRemain, t.session, err)
+		return nil, fmt.Errorf("%w in %s: %w", store.ErrFilesRemain, t.session, err)
 	}
-	var files []SentFile
+	var files []store.SentFile
 	for i, file := range slices.Concat(t.saved, named) {
 		if file.Session, file.Person = t.session, t.speakers[file.Turn]; file.Talk != 0 {
-			if _, err := Found(q.Row(`SELECT person FROM talk WHERE session = $1 AND id = $2`, t.session, file.Talk).Scan(&file.Person)); err != nil {
+			if _, err := store.Found(q.Row(`SELECT person FROM talk WHERE session = $1 AND id = $2`, t.session, file.Talk).Scan(&file.Person)); err != nil {
 				return nil, err
 			}
 		}
@@ -159,7 +159,7 @@ func (t *trace) files(q Queries, folders Folders) ([]SentFile, error) {
 			continue
 		}
 		if file.FileContent, err = folders.Content(t.session, cmp.Or(t.now[file.Path], file.Path)); err != nil {
-			return nil, fmt.Errorf("%w in %s: %w", ErrFilesRemain, t.session, err)
+			return nil, fmt.Errorf("%w in %s: %w", store.ErrFilesRemain, t.session, err)
 		}
 		files = append(files, file)
 	}
@@ -167,7 +167,7 @@ func (t *trace) files(q Queries, folders Folders) ([]SentFile, error) {
 }
 
 // cameWithLostMessage judges a file that is named like an attachment, though no message may tell of it.
-func (t *trace) cameWithLostMessage(file SentFile, sharedFolder bool) bool {
+func (t *trace) cameWithLostMessage(file store.SentFile, sharedFolder bool) bool {
 	switch {
 	case t.now[file.Path] != "" || t.written[file.Path] || t.hasInput[file.Turn]:
 		return false

@@ -1,15 +1,11 @@
-package store
+package history
 
 import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
-
-// ginSchema is part of a released migration. Every search reads the pending list, so that is kept short.
-const ginSchema = `
-	ALTER TABLE history_entries ADD COLUMN terms tsvector NOT NULL;
-	CREATE INDEX history_terms ON history_entries USING gin (terms) WITH (gin_pending_list_limit = 256);`
 
 // ginScan is how many of the newest entries are read one by one before the index is asked.
 const ginScan = 5000
@@ -17,24 +13,24 @@ const ginScan = 5000
 // ginIndex is PostgreSQL's termIndex.
 type ginIndex struct{}
 
-func (ginIndex) add(t *Tx, session agent.SessionID, entry Entry, terms []string) error {
+func (ginIndex) add(t *store.Tx, session agent.SessionID, entry Entry, terms []string) error {
 	return t.Exec(`INSERT INTO history_entries (session, source, source_id, said_at, terms) VALUES ($1, $2, $3, $4, $5::text::tsvector)`,
 		session, entry.ID.Source, entry.ID.ID, entry.SaidAt, strings.Join(terms, " "))
 }
 
 // find looks among the newest entries first, which soon fills the limit for common words. GIN returns
 // all matches and in no order, so it is left with the rare ones. The planner cannot tell the two apart.
-func (ginIndex) find(q Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
+func (ginIndex) find(q store.Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
 	const newest = ` ORDER BY said_at DESC, id DESC LIMIT `
 	since, until := span.millis()
 	query := strings.Join(terms, " & ")
-	entries, err := q.entries(`
+	entries, err := readEntries(q, `
 		SELECT `+entryColumns+` FROM (SELECT * FROM history_entries WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+`$6) AS recent
 		WHERE terms @@ (SELECT $2::text::tsquery)`+newest+`$5`, session, query, since, until, limit, ginScan)
 	if err != nil || len(entries) == limit {
 		return entries, err
 	}
-	return q.entries(`
+	return readEntries(q, `
 		WITH matches AS MATERIALIZED (SELECT session, `+entryColumns+` FROM history_entries WHERE terms @@ (SELECT $2::text::tsquery))
 		SELECT `+entryColumns+` FROM matches WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+`$5`, session, query, since, until, limit)
 }

@@ -1,4 +1,4 @@
-package store
+package history
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 	"skillgate/internal/text/terms"
 )
 
@@ -22,56 +23,39 @@ var (
 	ErrNoEntry = errors.New("the history has no such entry")
 )
 
-// Source says in which table an entry's words are. It is a stored format.
-type Source string
-
-// The sources.
-const (
-	SourceMessage Source = "m"
-	SourceTalk    Source = "t"
-)
-
-// EntryID names an entry, such as "m12" or "t7".
-type EntryID struct {
-	Source Source
-	ID     int64
-}
-
-func (id EntryID) String() string { return string(id.Source) + strconv.FormatInt(id.ID, 10) }
-
 // ParseEntryID reads what String wrote, or fails with ErrNoEntry.
-func ParseEntryID(text string) (EntryID, error) {
-	for _, source := range []Source{SourceMessage, SourceTalk} {
+func ParseEntryID(text string) (store.EntryID, error) {
+	for _, source := range []store.Source{store.SourceMessage, store.SourceTalk} {
 		digits, ok := strings.CutPrefix(text, string(source))
 		if id, err := strconv.ParseInt(digits, 10, 64); ok && err == nil {
-			return EntryID{source, id}, nil
+			return store.EntryID{Source: source, ID: id}, nil
 		}
 	}
-	return EntryID{}, ErrNoEntry
+	return store.EntryID{}, ErrNoEntry
 }
 
 // Entry is something that was said in a session: by a person in a turn, by the bot, or as kept talk.
 type Entry struct {
-	ID     EntryID
+	ID     store.EntryID
 	SaidAt time.Time
 	// From has only a Name, BotSpeaker, for the bot.
 	From agent.Speaker
 	Text string
 	// Attachments are those of talk, which are still with the platform.
-	Attachments []Attachment
+	Attachments []store.Attachment
 }
 
-func (k Talk) entry() Entry {
+func entryOf(k store.Talk) Entry {
 	return Entry{ID: k.EntryID(), SaidAt: k.SaidAt, From: k.From, Text: k.Text, Attachments: k.Attachments}
 }
 
 // storedEntry is a row of messages or of talk, whose bodies share the key "text".
 type storedEntry struct {
-	id      EntryID
+	id      store.EntryID
 	saidAt  time.Time
 	speaker agent.Speaker // of the message's turn
 	body    struct {
-		Talk
+		store.Talk
 		Role    agent.Role       `json:"role"`
 		Calls   []agent.ToolCall `json:"calls"`
 		DrawsOn []agent.Source   `json:"draws_on"`
@@ -79,7 +63,7 @@ type storedEntry struct {
 }
 
 func storedEntryFields(e *storedEntry) []any {
-	return []any{&e.id.Source, &e.id.ID, AsTime(&e.saidAt), AsJSON(&e.body), AsJSON(&e.speaker)}
+	return []any{&e.id.Source, &e.id.ID, store.AsTime(&e.saidAt), store.AsJSON(&e.body), store.AsJSON(&e.speaker)}
 }
 
 // entry has no text for a tool's result, or for a remark on a private one.
@@ -87,7 +71,7 @@ func (e storedEntry) entry() Entry {
 	entry := Entry{ID: e.id, SaidAt: e.saidAt, From: e.body.From, Text: e.body.Text, Attachments: e.body.Attachments}
 	switch e.body.Role {
 	case agent.RoleUser:
-		entry.From, entry.Text = e.speaker, withoutHeader(entry.Text)
+		entry.From, entry.Text = e.speaker, store.WithoutHeader(entry.Text)
 	case agent.RoleAssistant:
 		entry.From = agent.Speaker{Name: BotSpeaker}
 		entry.Text = agent.Message{Text: entry.Text, Calls: e.body.Calls, DrawsOn: e.body.DrawsOn}.SharedText()
@@ -97,14 +81,6 @@ func (e storedEntry) entry() Entry {
 	return entry
 }
 
-// withoutHeader is a person's stored message without its line of time and speaker.
-func withoutHeader(text string) string {
-	if header, rest, ok := strings.Cut(text, "]\n"); ok && strings.HasPrefix(header, "[") && !strings.Contains(header, "\n") {
-		return rest
-	}
-	return text
-}
-
 // Span is the time from Since to Until, both included. A zero time leaves that end open.
 type Span struct {
 	Since, Until time.Time
@@ -112,9 +88,9 @@ type Span struct {
 
 func (s Span) millis() (since, until int64) {
 	if s.Until.IsZero() {
-		return millis(s.Since), math.MaxInt64
+		return store.Millis(s.Since), math.MaxInt64
 	}
-	return millis(s.Since), millis(s.Until)
+	return store.Millis(s.Since), store.Millis(s.Until)
 }
 
 // Search asks for the entries that have all of some words.
@@ -128,7 +104,7 @@ type Search struct {
 
 // SearchHistory returns a session's newest entries that match, newest first. Like every
 // read of the history, it first indexes what is new, and leaves out the open turn.
-func (s *Store) SearchHistory(ctx context.Context, session agent.SessionID, search Search) ([]Entry, error) {
+func (s Store) SearchHistory(ctx context.Context, session agent.SessionID, search Search) ([]Entry, error) {
 	speaker := strings.TrimPrefix(search.Speaker, string(session.Platform())+":")
 	words, names := terms.OfQuery(textScope(session), search.Words), terms.OfQuery(speakerScope(session), speaker)
 	if len(words) == 0 || search.Speaker != "" && len(names) == 0 {
@@ -137,7 +113,7 @@ func (s *Store) SearchHistory(ctx context.Context, session agent.SessionID, sear
 	if err := s.catchUp(ctx, session); err != nil {
 		return nil, err
 	}
-	entries, err := s.termIndex().find(s.Read(ctx), session, append(words, names...), search.Span, search.Limit)
+	entries, err := termIndexOf(s.Shared()).find(s.Read(ctx), session, append(words, names...), search.Span, search.Limit)
 	slices.Reverse(entries)
 	return entries, err
 }
@@ -146,14 +122,14 @@ func (s *Store) SearchHistory(ctx context.Context, session agent.SessionID, sear
 type Page struct {
 	Span Span
 	// From, if set, is the entry at which the page starts, or with Backward ends.
-	From EntryID
+	From store.EntryID
 	// Backward takes the newest entries, and not the oldest.
 	Backward bool
 	Limit    int
 }
 
 // ReadHistory returns a page of a session's entries, oldest first. It fails with ErrNoEntry if From is not the session's.
-func (s *Store) ReadHistory(ctx context.Context, session agent.SessionID, page Page) ([]Entry, error) {
+func (s Store) ReadHistory(ctx context.Context, session agent.SessionID, page Page) ([]Entry, error) {
 	if err := s.catchUp(ctx, session); err != nil {
 		return nil, err
 	}
@@ -163,8 +139,8 @@ func (s *Store) ReadHistory(ctx context.Context, session agent.SessionID, page P
 	if page.Backward {
 		startAt, startID, order = until, math.MaxInt64, `<= ($4, $5) ORDER BY said_at DESC, id DESC`
 	}
-	if page.From != (EntryID{}) {
-		known, err := Found(q.Row(`SELECT said_at, id FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`,
+	if page.From != (store.EntryID{}) {
+		known, err := store.Found(q.Row(`SELECT said_at, id FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`,
 			session, page.From.Source, page.From.ID).Scan(&startAt, &startID))
 		if err != nil {
 			return nil, err
@@ -177,22 +153,22 @@ func (s *Store) ReadHistory(ctx context.Context, session agent.SessionID, page P
 			since = max(since, startAt)
 		}
 	}
-	return q.entries(`SELECT `+entryColumns+` FROM history_entries WHERE session = $1 AND said_at BETWEEN $2 AND $3 AND (said_at, id) `+order+` LIMIT $6`,
+	return readEntries(q, `SELECT `+entryColumns+` FROM history_entries WHERE session = $1 AND said_at BETWEEN $2 AND $3 AND (said_at, id) `+order+` LIMIT $6`,
 		session, since, until, startAt, startID, page.Limit)
 }
 
 const entryColumns = `id, source, source_id, said_at`
 
-// entries returns, oldest first, the words of the rows that a query of entryColumns selects. $1 is the
+// readEntries returns, oldest first, the words of the rows that a query of entryColumns selects. $1 is the
 // session, which is checked again here, so that no fault of the index can show another session's words.
-func (q Queries) entries(selection string, args ...any) ([]Entry, error) {
-	stored, err := Collect(q, storedEntryFields, `
+func readEntries(q store.Queries, selection string, args ...any) ([]Entry, error) {
+	stored, err := store.Collect(q, storedEntryFields, `
 		SELECT source, source_id, chosen.said_at, COALESCE(messages.body, talk.body), COALESCE(turns.speaker, '{}')
 		FROM (`+selection+`) AS chosen
 		LEFT JOIN messages ON source = 'm' AND messages.id = source_id
 		LEFT JOIN turns ON turns.id = messages.turn_id
 		LEFT JOIN talk ON source = 't' AND talk.id = source_id
-		WHERE COALESCE(messages.session, talk.session) = $1 AND `+talkVisible+` AND `+messageVisible+` ORDER BY chosen.said_at, chosen.id`, args...)
+		WHERE COALESCE(messages.session, talk.session) = $1 AND `+store.TalkVisible+` AND `+store.MessageVisible+` ORDER BY chosen.said_at, chosen.id`, args...)
 	entries := make([]Entry, len(stored))
 	for i, row := range stored {
 		entries[i] = row.entry()

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -10,7 +11,7 @@ import (
 
 const (
 	// turnFailed is the SQL condition for Outcome.IsFailure.
-	turnFailed = `outcome IN ('failed', 'timeout', 'set_aside', 'step_limit', 'budget')`
+	TurnFailed = `outcome IN ('failed', 'timeout', 'set_aside', 'step_limit', 'budget')`
 	// maxPageEvents is the most audit entries that a TurnPage holds.
 	maxPageEvents = 500
 )
@@ -55,15 +56,15 @@ type ApprovalState struct {
 
 // TurnsBefore returns the turns of a session that came before an id, or with 0 the newest.
 func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before int64, limit int) (page TurnPage, err error) {
-	q, before := s.Browse(ctx), orLast(before)
+	q, before := s.Browse(ctx), OrLast(before)
 	page.Turns, err = Collect(q, func(t *TurnDetails) []any {
 		return append([]any{
 			&t.ID, AsJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, AsTime(&t.StartedAt), AsTime(&t.EndedAt),
 			&t.Delivery, &t.Loss, &t.UnstoredTokens,
-		}, t.UnstoredCost.fields()...)
+		}, t.UnstoredCost.Fields()...)
 	}, `
 		SELECT id, speaker, outcome, cause, input_tokens, output_tokens, started_at, ended_at,
-			`+deliveryState+`, loss, unstored_tokens, unstored_cost, unstored_calls, unstored_priced
+			`+DeliveryOfTurn+`, loss, unstored_tokens, unstored_cost, unstored_calls, unstored_priced
 		FROM turns WHERE session = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, session, before, limit+1)
 	if err != nil || len(page.Turns) == 0 {
 		return page, err
@@ -92,7 +93,7 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 		WHERE session = $1 AND (action <> 'call' OR actor = 'console')
 			AND id > COALESCE((SELECT id FROM audit WHERE session = $1 AND created_at < $2 ORDER BY id DESC LIMIT 1), 0)
 			AND created_at < COALESCE((SELECT started_at FROM turns WHERE session = $1 AND id >= $3 ORDER BY id LIMIT 1), $4)
-		ORDER BY id DESC LIMIT $5`, session, since, before, orLast(0), maxPageEvents)
+		ORDER BY id DESC LIMIT $5`, session, since, before, OrLast(0), maxPageEvents)
 	slices.Reverse(page.Events)
 	return page, err
 }
@@ -115,54 +116,10 @@ func (p *TurnPage) readMessages(q Queries, session agent.SessionID, before int64
 		ORDER BY id`, session, p.Turns[0].ID, before)
 }
 
-// Failure is a turn that ended without its answer.
-type Failure struct {
-	Turn    int64
-	Session agent.SessionID
-	Chat
-	Outcome Outcome
-	Cause   string
-	EndedAt time.Time
-}
-
-// FailuresBefore lists the failed turns of all sessions before an id, or with 0 the newest, newest first.
-func (s *Store) FailuresBefore(ctx context.Context, before int64, limit int) ([]Failure, error) {
-	return Collect(s.Browse(ctx), func(f *Failure) []any {
-		return []any{&f.Turn, &f.Session, &f.Title, &f.Private, &f.Outcome, &f.Cause, AsTime(&f.EndedAt)}
-	}, `
-		SELECT id, session, COALESCE(title, ''), COALESCE(private, FALSE), outcome, cause, ended_at FROM turns LEFT JOIN chats USING (session)
-		WHERE `+turnFailed+` AND id < $1 ORDER BY id DESC LIMIT $2`, orLast(before), limit)
-}
-
-// TurnCount is the turns that began on a day, and how many of them failed.
-type TurnCount struct {
-	Turns, Failures int64
-}
-
-// TurnCounts counts the turns that began since a time, by day. Every zone's days begin on a quarter of an hour.
-func (s *Store) TurnCounts(ctx context.Context, since time.Time) (map[string]TurnCount, error) {
-	counts := map[string]TurnCount{}
-	return counts, s.Browse(ctx).Each(func(row Scanner) error {
-		var quarter time.Time
-		var count TurnCount
-		err := row.Scan(AsTime(&quarter), &count.Turns, &count.Failures)
-		day := counts[s.day(quarter)]
-		counts[s.day(quarter)] = TurnCount{day.Turns + count.Turns, day.Failures + count.Failures}
-		return err
-	}, `
-		SELECT started_at / 900000 * 900000, COUNT(*), COUNT(CASE WHEN `+turnFailed+` THEN 1 END) FROM turns
-		WHERE id > COALESCE((SELECT id FROM turns WHERE started_at < $1 ORDER BY id DESC LIMIT 1), 0) GROUP BY 1`, since)
-}
-
-// DaySpending is what everyone spent on a day.
-type DaySpending struct {
-	Day    string
-	Tokens int64
-	Cost   Cost
-}
-
-// SpendingSince lists the days from a time on that have any spending, oldest first.
-func (s *Store) SpendingSince(ctx context.Context, since time.Time) ([]DaySpending, error) {
-	return Collect(s.Browse(ctx), func(d *DaySpending) []any { return append([]any{&d.Day, &d.Tokens}, d.Cost.fields()...) },
-		`SELECT day, SUM(tokens), SUM(cost), SUM(calls), SUM(priced) FROM spending WHERE day >= $1 GROUP BY day ORDER BY day`, s.day(since))
+// OrLast makes the id 0 stand for one after all others.
+func OrLast(id int64) int64 {
+	if id == 0 {
+		return math.MaxInt64
+	}
+	return id
 }

@@ -1,4 +1,4 @@
-package store
+package console
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
 
 // PersonLine is someone who has written to the bot.
@@ -20,36 +21,36 @@ type PersonLine struct {
 const newestName = `COALESCE((SELECT name FROM chat_members WHERE person = member.person AND name <> '' ORDER BY seen_at DESC, name DESC LIMIT 1), '')`
 
 // people lists those who match a condition on chat_members, by id. $1 is arg.
-func (s *Store) people(ctx context.Context, condition string, arg any, limit int) ([]PersonLine, error) {
-	return Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} }, `
+func (s queries) people(ctx context.Context, condition string, arg any, limit int) ([]PersonLine, error) {
+	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} }, `
 		SELECT person, `+newestName+`, chats FROM (
 			SELECT person, COUNT(*) AS chats FROM chat_members WHERE `+condition+` GROUP BY person ORDER BY person LIMIT $2
 		) AS member ORDER BY person`, arg, limit)
 }
 
 // PeopleAfter lists the people whose ids follow one, in that order.
-func (s *Store) PeopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
+func (s queries) PeopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
 	return s.people(ctx, `person > $1`, after, limit)
 }
 
 // PersonName returns the newest name that a person has gone by, or nothing.
-func (s *Store) PersonName(ctx context.Context, person string) (name string, err error) {
+func (s queries) PersonName(ctx context.Context, person string) (name string, err error) {
 	err = s.Browse(ctx).Row(`SELECT `+newestName+` FROM (SELECT CAST($1 AS TEXT) AS person) AS member`, person).Scan(&name)
 	return name, err
 }
 
 // PeopleIn lists those who have written in a session, by id. It does not count their chats.
-func (s *Store) PeopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
-	return Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
+func (s queries) PeopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
+	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
 		`SELECT person, `+newestName+` FROM chat_members AS member WHERE session = $1 ORDER BY person`, session)
 }
 
 // FindPeople lists, by id, those after an id whom a text names: it is their whole id, with or without the platform,
 // or each of its words is part of a name that they have in some chat. It reads all names, since
 // neither store can search them in every script's upper and lower case.
-func (s *Store) FindPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
+func (s queries) FindPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
 	words, matches := strings.Fields(strings.ToLower(typed)), map[string]bool{}
-	err = s.Browse(ctx).Each(func(row Scanner) error {
+	err = s.Browse(ctx).Each(func(row store.Scanner) error {
 		var person, name string
 		err := row.Scan(&person, &name)
 		_, id, _ := strings.Cut(person, ":")

@@ -1,6 +1,6 @@
-// Package oldresults makes what earlier releases stored in groups as private as what is stored
-// today: it gives each result its source, and moves the files that restricted ones saved.
-package oldresults
+// Package released brings what earlier releases stored up to date, where a migration cannot: it traces who
+// sent files and stored notes, and makes the results in groups as private as those stored today.
+package released
 
 import (
 	"context"
@@ -27,15 +27,16 @@ var (
 	savedFile = regexp.MustCompile(`"path\\?":\\?"(?:downloads|` + sandbox.PrivateName + `/[^/"]+)/(` + savedName.String() + `)`)
 )
 
-// Mark does so for each group that has yet to be marked. No turn may run before it has returned.
+// Mark gives each old result its source, and moves the files that restricted ones saved.
+// No turn may run before it has returned.
 func Mark(ctx context.Context, db *store.Store, screen agent.Screen, box *sandbox.Sandbox) error {
-	sessions, err := db.UnmarkedChats(ctx)
+	sessions, err := store.Column[agent.SessionID](db.Read(ctx), `SELECT session FROM chats WHERE unmarked`)
 	if len(sessions) > 0 {
 		slog.Info("marking whose results the groups' histories hold; this is done once", "groups", len(sessions))
 	}
 	for _, session := range sessions {
 		c := &chat{session: session, screen: screen, root: box.For(session), saved: map[string]bool{}, private: map[string]agent.Source{}}
-		if err := db.MarkChat(ctx, session, c.markTurn); err != nil {
+		if err := markChat(ctx, db, session, c.markTurn); err != nil {
 			return fmt.Errorf("mark the results in %s: %w", session, err)
 		}
 	}
