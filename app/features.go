@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+
 	"skillgate/capabilities/accounts"
 	"skillgate/capabilities/feishu"
 	"skillgate/capabilities/files"
@@ -18,6 +20,7 @@ import (
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/console"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/ops"
 	"skillgate/internal/released"
 	"skillgate/internal/store"
 )
@@ -48,6 +51,11 @@ func StoredData(others ...feature.Feature) (data []store.Data) {
 		data = append(data, f.Data)
 	}
 	return append(data, released.Data)
+}
+
+// ConsoleLink returns an address that signs the operator at the shell in to the web console, once.
+func ConsoleLink(ctx context.Context, operator ops.Operator) (string, error) {
+	return console.Link(ctx, operator, console.ShellOperator)
 }
 
 // RunChild must be the first call of main, and of TestMain. The bot starts its own

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/feature/receipt"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -19,7 +20,7 @@ var data = store.Data{
 	Count: count, List: list, Texts: texts, ErasePerson: erasePerson,
 	Prune: func(ctx context.Context, s *store.Store, now time.Time) error {
 		return s.WriteLazily(ctx, func(t *store.Tx) error {
-			return t.Exec(`DELETE FROM notes WHERE removed_at > 0 AND removed_at < $1`, now.Add(-store.RemovedRetention))
+			return t.Exec(`DELETE FROM notes WHERE removed_at > 0 AND removed_at < $1`, now.Add(-receipt.Lifetime))
 		})
 	},
 }

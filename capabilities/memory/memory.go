@@ -13,6 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/feature/receipt"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -158,8 +159,8 @@ func (m memory) forget(ctx context.Context, caller agent.Caller, args noteID) (n
 	return args, withoutCause(err)
 }
 
-func receipts(caller agent.Caller, sentence phrase.Phrase, content, takeBack string) []store.Receipt {
-	return store.ReceiptsFor(caller, func(id int64) string { return sentence.In(caller.Speaker.Language, id) }, content, takeBack)
+func receipts(caller agent.Caller, sentence phrase.Phrase, content, takeBack string) []store.Notice {
+	return receipt.For(caller, func(id int64) string { return sentence.In(caller.Speaker.Language, id) }, content, takeBack)
 }
 
 // notes quotes each note on one line, so that none can pose as a part of the prompt.

@@ -58,7 +58,9 @@ func (n expectedNote) home() agent.SessionID {
 func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 	t.Parallel()
 	contents := regexp.MustCompile(`secret \d+`)
-	storetest.Each(t, func(t *testing.T, s *store.Store) {
+	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
+		place.Data = []store.Data{data}
+		s := storetest.OpenAt(t, place)
 		group, callers, random := New(s, Options{MaxNotes: 1000, MaxNoteBytes: 40}), everyCaller(), rand.New(rand.NewPCG(14, 3))
 		var notes []expectedNote
 		for step := range 250 {
@@ -80,7 +82,7 @@ func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 				if action%2 == 0 {
 					caller = n.author
 				}
-				changed, err := s.ShareNote(t.Context(), caller, n.ID, !n.Shared)
+				changed, err := Store{s}.ShareNote(t.Context(), caller, n.ID, !n.Shared)
 				require.NoError(t, err)
 				require.Equal(t, n.Scope == ownScope && n.listedFor(caller), changed, "step %d", step)
 				n.Shared = n.Shared != changed

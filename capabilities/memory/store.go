@@ -41,7 +41,7 @@ func chatOf(session agent.SessionID) agent.SessionID {
 
 // AddNote returns the id of the note with this content, among the speaker's own or else the
 // session's. It adds one if there is none, unless there are limit of them.
-func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limit int, receipts ...store.Receipt) (id int64, err error) {
+func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limit int, receipts ...store.Notice) (id int64, err error) {
 	home, whose, owner, where := caller.Session, "", string(caller.Session), `session = $1 AND person = ''`
 	if note.Personal {
 		if !caller.Private {
@@ -72,7 +72,7 @@ func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limi
 				ORDER BY id DESC LIMIT 1), 0))
 			RETURNING id`, home, whose, note.Content, caller.Session, caller.Console, !caller.Outside).Scan(&id)
 		if err == nil {
-			err = t.SendReceipts(id, receipts)
+			err = t.Notify(id, receipts)
 		}
 		if err != nil {
 			return err
@@ -115,12 +115,12 @@ func (s Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, erro
 const listedNote = `id = $1 AND (session = $2 AND person = '' OR $3 AND person = $4)`
 
 // RemoveNote reports whether ListNotes had this note. With a receipt, RestoreNote can bring it back.
-func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...store.Receipt) (bool, error) {
+func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...store.Notice) (bool, error) {
 	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, store.PersonOf(caller.Session, caller.Speaker)}
 	if len(receipts) > 0 {
 		query, args = `UPDATE notes SET removed_at = $5 WHERE removed_at = 0 AND `+listedNote, append(args, time.Now())
 	}
-	return s.ChangeWithReceipts(ctx, id, receipts, query, args...)
+	return s.WriteAndNotify(ctx, id, receipts, query, args...)
 }
 
 // RestoreNote reports whether there was such a removal to take back.

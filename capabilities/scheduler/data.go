@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/feature/receipt"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -41,7 +42,7 @@ var data = store.Data{
 	},
 	Prune: func(ctx context.Context, s *store.Store, now time.Time) error {
 		return s.WriteLazily(ctx, func(t *store.Tx) error {
-			return t.Exec(`DELETE FROM schedules WHERE removed_at > 0 AND removed_at < $1`, now.Add(-store.RemovedRetention))
+			return t.Exec(`DELETE FROM schedules WHERE removed_at > 0 AND removed_at < $1`, now.Add(-receipt.Lifetime))
 		})
 	},
 }

@@ -2,6 +2,7 @@ package scheduler
 
 import (
 	"skillgate/agent"
+	"skillgate/feature/receipt"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -14,12 +15,12 @@ var (
 )
 
 // receipts tells the chat of a change that the model made after outside text. verb is what /schedules takes it back with.
-func receipts(caller agent.Caller, sentence phrase.Phrase, schedule store.Schedule, verb string) []store.Receipt {
+func receipts(caller agent.Caller, sentence phrase.Phrase, schedule store.Schedule, verb string) []store.Notice {
 	language, when := caller.Speaker.Language, nextRun(schedule)
 	if schedule.Cron != "" || schedule.Every > 0 {
 		when = rhythm(schedule, language)
 	}
-	return store.ReceiptsFor(caller, func(id int64) string { return sentence.In(language, id, when) }, schedule.Prompt, "/schedules "+verb)
+	return receipt.For(caller, func(id int64) string { return sentence.In(language, id, when) }, schedule.Prompt, "/schedules "+verb)
 }
 
 func promptAuthor(caller agent.Caller) store.PromptAuthor {

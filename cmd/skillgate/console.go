@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"skillgate/internal/console"
+	"skillgate/app"
 	"skillgate/internal/ops"
 )
 
@@ -17,7 +17,7 @@ type consoleLinkCommand struct{}
 
 func (consoleLinkCommand) Run(ctx context.Context, path configFlag) error {
 	return path.withStore(ctx, func(operator ops.Operator) error {
-		link, err := console.Link(ctx, operator, console.ShellOperator)
+		link, err := app.ConsoleLink(ctx, operator)
 		if err != nil {
 			return err
 		}

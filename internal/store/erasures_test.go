@@ -127,7 +127,7 @@ func TestFilesThatAReleaseSavedAreTracedThroughItsMoves(t *testing.T) {
 		}
 		d.tamper(options, `INSERT INTO untraced_chats (session, last_turn) VALUES ('tg::-1', 9)`)
 
-		require.NoError(t, d.Trace(t.Context(), d.session, folders))
+		require.NoError(t, d.Prepare(t.Context(), d.session, folders))
 		files, err := d.SentFiles(t.Context(), d.session)
 		require.NoError(t, err)
 		require.Len(t, files, 2)

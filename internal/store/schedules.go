@@ -55,7 +55,7 @@ func ScheduleFields(s *Schedule) []any {
 }
 
 // AddSchedule returns the new schedule's id, unless the session has limit of them.
-func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, receipts ...Receipt) (id int64, err error) {
+func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, receipts ...Notice) (id int64, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		if err := t.Serialize("schedules:" + string(schedule.Session)); err != nil {
 			return err
@@ -70,7 +70,7 @@ func (s *Store) AddSchedule(ctx context.Context, schedule Schedule, limit int, r
 		err := t.Row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
 			schedule.Session, AsJSON(schedule), schedule.NextAt).Scan(&id)
 		if err == nil {
-			err = t.SendReceipts(id, receipts)
+			err = t.Notify(id, receipts)
 		}
 		if err != nil {
 			return err
@@ -99,11 +99,11 @@ func (s *Store) RemovedSchedules(ctx context.Context, session agent.SessionID) (
 }
 
 // RemoveSchedule reports whether the session had this schedule. With a receipt, RestoreSchedule can bring it back.
-func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Receipt) (bool, error) {
+func (s *Store) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Notice) (bool, error) {
 	if len(receipts) == 0 {
 		return s.WriteOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
 	}
-	return s.ChangeWithReceipts(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
+	return s.WriteAndNotify(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
 }
 
 // RestoreSchedule takes a removal back. A run that fell due meanwhile is made up at once.
@@ -112,8 +112,8 @@ func (s *Store) RestoreSchedule(ctx context.Context, session agent.SessionID, id
 }
 
 // PauseSchedule reports whether the session has this schedule.
-func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Receipt) (bool, error) {
-	return s.ChangeWithReceipts(ctx, id, receipts, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
+func (s *Store) PauseSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...Notice) (bool, error) {
+	return s.WriteAndNotify(ctx, id, receipts, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
 }
 
 // PauseSchedules pauses all of a session's schedules, as when its chat is gone.
@@ -124,14 +124,14 @@ func (s *Store) PauseSchedules(ctx context.Context, session agent.SessionID) err
 
 // ResumeSchedule makes a paused schedule due at next, and reports whether it did.
 // One that is not paused keeps its time, or a run could be repeated.
-func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time, receipts ...Receipt) (resumed bool, err error) {
+func (s *Store) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time, receipts ...Notice) (resumed bool, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		resumed, err = t.Changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2 AND paused`,
 			session, id, next)
 		if !resumed {
 			return err
 		}
-		return errors.Join(t.SendReceipts(id, receipts), t.wakeScheduler(next))
+		return errors.Join(t.Notify(id, receipts), t.wakeScheduler(next))
 	})
 	return resumed, err
 }

@@ -29,7 +29,7 @@ func Open(t testing.TB) *store.Store {
 // OpenAt opens a store that is closed with the test. Opening one twice stands for two processes.
 func OpenAt(t testing.TB, options store.Options) *store.Store {
 	t.Helper()
-	options.Data = Data
+	options.Data = append(options.Data, Data...)
 	s, err := store.Open(t.Context(), options)
 	require.NoError(t, err)
 	t.Cleanup(func() { s.Close() })
