@@ -103,7 +103,7 @@ func TestAShutdownEndsJobsAsInterrupted(t *testing.T) {
 	n := newNode(t, storetest.Open(t))
 	job := n.start(endless)
 	n.exit()
-	stored, _, err := n.options.Store.Job(t.Context(), n.caller.Session, job.JobID)
+	stored, _, err := n.store().Job(t.Context(), n.caller.Session, job.JobID)
 	require.NoError(t, err)
 	assert.Equal(t, JobInterrupted, stored.State)
 	assert.Contains(t, n.reports(1)[0], "was interrupted")
@@ -114,7 +114,7 @@ func TestAJobWhoseProcessDiedIsReportedAndHoldsNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		n := newNode(t, s, func(o *Options) { o.MaxJobs = 1 })
 		orphan := func(id string) { // a row with a free lock is what a crash leaves
-			require.NoError(t, s.StartJob(t.Context(), Job{ID: id, Session: n.caller.Session, Name: "old"}, JobCaps{PerSession: 9, Overall: 9}))
+			require.NoError(t, Store{s}.StartJob(t.Context(), Job{ID: id, Session: n.caller.Session, Name: "old"}, JobCaps{PerSession: 9, Overall: 9}))
 		}
 		orphan("guard")
 		assert.NoError(t, n.gate.Deactivate(t.Context(), n.caller, "cap_lua_run"))

@@ -152,7 +152,7 @@ func (s *Store) deletePast(ctx context.Context, session agent.SessionID) error {
 		{"messages", turnEnded}, {"approvals", turnEnded}, {"turns", "ended_at > 0"}, {"inbox", "done_at > 0"}, {"outbox", "done_at > 0"},
 	}...) {
 		query := `DELETE FROM ` + past.table + ` WHERE id IN (SELECT id FROM ` + past.table + ` WHERE session = $1 AND ` + past.finished + ` LIMIT $2)`
-		if err := s.DeleteInSteps(ctx, query, session); err != nil {
+		if err := s.deleteInSteps(ctx, query, session); err != nil {
 			return err
 		}
 	}

@@ -24,16 +24,16 @@ func (s *Store) Prune(ctx context.Context, before time.Time) error {
 		`DELETE FROM outbox WHERE id IN (SELECT id FROM outbox WHERE done_at > 0 ORDER BY id LIMIT $2) AND done_at BETWEEN 1 AND $1`,
 		`DELETE FROM owners WHERE name IN (SELECT name FROM owners WHERE written_at <= $1 LIMIT $2) AND written_at <= $1`,
 	} {
-		if err := s.DeleteInSteps(ctx, query, before); err != nil {
+		if err := s.deleteInSteps(ctx, query, before); err != nil {
 			return err
 		}
 	}
 	return s.pruneFiles(ctx)
 }
 
-// DeleteInSteps repeats a DELETE until it finds nothing. $1 is arg, and $2 the most rows of a step.
+// deleteInSteps repeats a DELETE until it finds nothing. $1 is arg, and $2 the most rows of a step.
 // It rests as long as each step took, so that other processes get the write lock too.
-func (s *Store) DeleteInSteps(ctx context.Context, query string, arg any) error {
+func (s *Store) deleteInSteps(ctx context.Context, query string, arg any) error {
 	for {
 		var deleted int64
 		started := time.Now()
