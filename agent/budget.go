@@ -1,9 +1,6 @@
 package agent
 
-import (
-	"context"
-	"errors"
-)
+import "context"
 
 // BudgetError says which cap has been reached.
 type BudgetError struct {
@@ -35,11 +32,6 @@ func (e *BudgetError) Error() string {
 type Costs struct {
 	// User is one person's today, Day everyone's today, and Month everyone's this month.
 	User, Day, Month Money
-}
-
-// CostJournal is a Journal that adds up costs. Agent.CostBudget needs one.
-type CostJournal interface {
-	SpentCost(ctx context.Context) (Costs, error)
 }
 
 // checkBudgetForCall spares a turn's first call the check that the turn has just passed.
@@ -74,11 +66,7 @@ func (r *run) checkCosts(ctx context.Context) error {
 	if r.CostBudget == (Costs{}) {
 		return nil
 	}
-	journal, ok := r.Journal.(CostJournal)
-	if !ok {
-		return errors.New("a cost budget needs a CostJournal")
-	}
-	spent, err := journal.SpentCost(ctx)
+	spent, err := r.Journal.SpentCost(ctx)
 	switch {
 	case err != nil:
 		return err

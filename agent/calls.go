@@ -68,7 +68,7 @@ func (r *run) nextBatch(ctx context.Context, calls []ToolCall) (batch []plannedC
 		switch {
 		case err != nil:
 			return nil, err
-		case planned.question == nil && (planned.Run == nil || r.mayRunSideBySide(planned)):
+		case planned.question == nil && (planned.Run == nil || planned.ReadOnly):
 			batch = append(batch, planned)
 		case len(batch) == 0:
 			return []plannedCall{planned}, nil
@@ -77,11 +77,6 @@ func (r *run) nextBatch(ctx context.Context, calls []ToolCall) (batch []plannedC
 		}
 	}
 	return batch, nil
-}
-
-func (r *run) mayRunSideBySide(call plannedCall) bool {
-	_, recordsSeveral := r.Journal.(BatchJournal)
-	return call.ReadOnly && (call.Repeatable || recordsSeveral)
 }
 
 // plan judges one call. With skip it is not run, unless a press has already allowed it.
@@ -113,7 +108,7 @@ func (r *run) plan(ctx context.Context, call ToolCall, skip bool) (plannedCall, 
 
 // wasStarted reports whether an earlier try of the turn began a call that is not safe to repeat.
 func (r *run) wasStarted(call ToolCall) bool {
-	return call.ID == r.StartedCall || slices.Contains(r.StartedCalls, call.ID)
+	return slices.Contains(r.StartedCalls, call.ID)
 }
 
 // runBatch starts the calls together, and records each result as soon as those before it are recorded.
@@ -179,22 +174,11 @@ func (r *run) recordStarts(ctx context.Context, batch []plannedCall) error {
 	if len(starting) == 0 {
 		return nil
 	}
-	journal, recordsSeveral := r.Journal.(BatchJournal)
-	if !recordsSeveral {
-		return r.Journal.StartCall(ctx, starting[0])
-	}
 	// The record is replaced, so it must still name what an earlier try started and has no result.
 	for _, call := range unanswered(r.Current) {
 		if r.wasStarted(call) {
 			starting = append(starting, call.ID)
 		}
 	}
-	return journal.StartCalls(ctx, starting)
-}
-
-func (a Admission) result(ctx context.Context) Result {
-	if a.RunWithImages != nil {
-		return a.RunWithImages(ctx)
-	}
-	return Result{JSON: a.Run(ctx)}
+	return r.Journal.StartCalls(ctx, starting)
 }

@@ -9,8 +9,8 @@ type Journal interface {
 	History(ctx context.Context) (History, error)
 	// Append stores a message, counts its Usage, and returns its ID.
 	Append(ctx context.Context, message Message) (int64, error)
-	// StartCall records that a call is about to run.
-	StartCall(ctx context.Context, callID string) error
+	// StartCalls records the calls that are about to run, in place of the former record.
+	StartCalls(ctx context.Context, callIDs []string) error
 	// Verdicts returns what became of the calls that the turn has asked about.
 	Verdicts(ctx context.Context) ([]Verdict, error)
 	// Allowances returns what the speaker has allowed for this turn, or always in its chat.
@@ -21,13 +21,8 @@ type Journal interface {
 	Spend(ctx context.Context, usage Usage) error
 	// Spent returns today's tokens of the turn's speaker, its session and everyone.
 	Spent(ctx context.Context) (Tokens, error)
-}
-
-// BatchJournal is a Journal that can record several calls as started. Without it,
-// calls that are not safe to repeat run one at a time.
-type BatchJournal interface {
-	// StartCalls is StartCall for calls that run side by side. It replaces the former record.
-	StartCalls(ctx context.Context, callIDs []string) error
+	// SpentCost returns what counts against the caps on cost.
+	SpentCost(ctx context.Context) (Costs, error)
 }
 
 // History is the part of a session that the model still sees.
@@ -36,9 +31,7 @@ type History struct {
 	Summary string
 	// Earlier holds the messages of past turns, and Current those of this one.
 	Earlier, Current []Message
-	// StartedCall is the last call of this turn that was about to run.
-	StartedCall string
-	// StartedCalls are all that were about to run with it, in a BatchJournal.
+	// StartedCalls are what StartCalls last recorded.
 	StartedCalls []string
 	// Omissions are what Turn.SaveOmissions last stored.
 	Omissions []Omission

@@ -43,7 +43,7 @@ func (b *batchEvents) reporting(ctx context.Context, call plannedCall) Result {
 		defer b.mu.Unlock()
 		ended = true
 	}()
-	return call.result(context.WithValue(ctx, progressKey{}, func(text string) {
+	return call.Run(context.WithValue(ctx, progressKey{}, func(text string) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 		if !ended && !b.closed {

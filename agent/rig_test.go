@@ -345,10 +345,6 @@ func (m mortal) Append(ctx context.Context, message agent.Message) (id int64, er
 	return id, err
 }
 
-func (m mortal) StartCall(ctx context.Context, callID string) error {
-	return m.rig.write(func() error { return m.Turn.StartCall(ctx, callID) })
-}
-
 func (m mortal) StartCalls(ctx context.Context, callIDs []string) error {
 	return m.rig.write(func() error { return m.Turn.StartCalls(ctx, callIDs) })
 }

@@ -93,14 +93,15 @@ type Caller struct {
 	Console bool
 	// Private marks what the speaker wrote in their own one-to-one chat.
 	Private bool
-	// OneToOne marks any turn in a one-to-one chat, also one that a schedule began.
+	// OneToOne marks any turn in a one-to-one chat, also an unattended one.
 	OneToOne bool
 	// Zone is the chat's own time zone. Nil is the bot's.
 	Zone *time.Location
-	// Scheduled marks a turn that a schedule began.
-	Scheduled bool
+	// OperatorsChat marks a chat in which the operator is the person who writes.
+	OperatorsChat bool
+	// Origin is what began the turn.
+	Origin Origin
 	// Pinned skills count as active for this turn, on top of the session's own.
-	// A scheduled turn pins those that were active when it was set up.
 	Pinned []string
 	// Outside marks a call that the model wrote after it had read outside text.
 	Outside bool
@@ -113,15 +114,12 @@ type Caller struct {
 	ResultBytes int
 	// MaxSendBytes is the largest file that the chat's platform takes. Zero is not known.
 	MaxSendBytes int64
-	// HookChat is set only in a hook's turn, to the session that gets the answer. Session
-	// is then the hook's own, so no tool reaches what that chat keeps, and Pinned are the only skills.
-	HookChat SessionID
+	// AnswersIn is set, to the session that gets the answer, in a turn that has files of its own.
+	// Session is then the turn's own, so no tool reaches what that chat keeps.
+	AnswersIn SessionID
 	// Reach is set for each call of a tool. Nil, as in the bot's own work, reaches every file.
 	Reach *Reach
 }
 
-// IsHook reports whether an outside system's event began the turn, which then is nobody's.
-func (c Caller) IsHook() bool { return c.HookChat != "" }
-
 // ChatSession returns the session whose chat gets what the turn sends.
-func (c Caller) ChatSession() SessionID { return cmp.Or(c.HookChat, c.Session) }
+func (c Caller) ChatSession() SessionID { return cmp.Or(c.AnswersIn, c.Session) }

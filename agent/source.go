@@ -30,12 +30,14 @@ func (m Message) VisibleTo(screen Screen, caller Caller) bool {
 }
 
 // Anyone returns a caller who has only the rights that all in the same chat have.
-func (c Caller) Anyone() Caller { return Caller{Session: c.Session, HookChat: c.HookChat} }
+func (c Caller) Anyone() Caller {
+	return Caller{Session: c.Session, AnswersIn: c.AnswersIn, Origin: c.Origin}
+}
 
 // SoleReader reports whether no other speaker's turn reads the history that the caller's turn writes.
-// A schedule that the operator set up in someone's private chat has that person as a second reader.
+// A turn of the operator's in someone's private chat has that person as a second reader.
 func (c Caller) SoleReader() bool {
-	return c.IsHook() || c.OneToOne && (c.Speaker.ID != ConsoleID || c.Session.Platform() == Terminal)
+	return c.Origin.OwnHistory || c.OneToOne && (c.Speaker.ID != ConsoleID || c.OperatorsChat)
 }
 
 // Reach ties one call to the files that results have saved for some speakers only.

@@ -32,7 +32,7 @@ const (
 	GrantOpen      GrantReason = "open"      // they need no skill
 	GrantAlways    GrantReason = "always"    // the config keeps the skill active
 	GrantActivated GrantReason = "activated" // the skill was activated in the session
-	GrantPinned    GrantReason = "pinned"    // the schedule or hook that began the turn brought the skill
+	GrantPinned    GrantReason = "pinned"    // the turn's origin brought the skill
 )
 
 // LeftOutOfRequest is recorded for an active skill whose tools were not all sent.

@@ -43,9 +43,7 @@ type Admission struct {
 	// Refusal is the failed result of a call that is hidden, forbidden or invalid.
 	Refusal json.RawMessage
 	// Run carries the call out and returns its result. It never panics.
-	Run func(ctx context.Context) json.RawMessage
-	// RunWithImages, if set, is used in place of Run, for a result that may have pictures.
-	RunWithImages func(ctx context.Context) Result
+	Run func(ctx context.Context) Result
 	// NeedsApproval holds Run back until an admin allows this call.
 	NeedsApproval bool
 	// Consent, if set, holds Run back until the person who asked allows this call.

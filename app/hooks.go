@@ -28,9 +28,9 @@ func hookSettings(c *config.Config, rosters map[agent.Platform]bots.Roster) (map
 }
 
 // hookSkills is what the gate checks of the hooks.
-func hookSkills(c *config.Config) (all []capabilities.Hook) {
+func hookSkills(c *config.Config) (all []capabilities.Pinning) {
 	for _, name := range slices.Sorted(maps.Keys(c.Hooks)) {
-		all = append(all, capabilities.Hook{Name: name, Chat: agent.SessionID(c.Hooks[name].Session), Skills: c.Hooks[name].Skills})
+		all = append(all, capabilities.Pinning{Subject: "hooks." + name + ".skills: a hook", Caller: agent.Caller{Session: agent.NewSessionID(agent.Hook, name, ""), AnswersIn: agent.SessionID(c.Hooks[name].Session), Pinned: c.Hooks[name].Skills, Origin: agent.Origin{Name: "hooks", Outsider: true, OwnSkills: true}}})
 	}
 	return all
 }

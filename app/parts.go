@@ -98,7 +98,7 @@ func (a *App) configure(c *config.Config) (warnings []string, err error) {
 		Groups: groups,
 		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), Aliases: a.aliases(c),
 		MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
-		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Hooks: hookSkills(c),
+		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Pinnings: hookSkills(c),
 	})
 	return slices.Concat(c.Warnings(), warnings, a.skillWarnings(c)), err
 }

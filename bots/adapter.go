@@ -35,6 +35,13 @@ type Receiver interface {
 	// Accept returns nil once the messages are stored, or were found to be
 	// duplicates or unwanted. Only then may the platform be acknowledged.
 	Accept(ctx context.Context, messages ...Inbound) error
+	// AcceptPress is Accept for one press of a button. toast is a short line of plain
+	// text for the one who pressed, or empty. The full reply comes through Send.
+	AcceptPress(ctx context.Context, press Inbound) (toast string, err error)
+	// AcceptInvitation asks the admins about a new group. It returns nil once the request is stored, or was found needless.
+	AcceptInvitation(ctx context.Context, invitation Invitation) error
+	// Recall returns nil once the message that had this Inbound.ID is hidden. Only then may the platform be acknowledged.
+	Recall(ctx context.Context, chat, id string) error
 	// ChatMoved records, durably, that a chat goes on under a new id.
 	ChatMoved(ctx context.Context, from, to string) error
 	// Exclusively runs work on one node at a time: it waits for its turn, and
@@ -44,19 +51,6 @@ type Receiver interface {
 	// its cause. The platform counts as ready for validFor after a nil; zero is
 	// until further notice, as for a webhook.
 	Health(err error, validFor time.Duration)
-}
-
-// PressReceiver is a Receiver that can word a toast. The Runtime's receivers are.
-type PressReceiver interface {
-	// AcceptPress is Accept for one press of a button. toast is a short line of plain
-	// text for the one who pressed, or empty. The full reply comes through Send.
-	AcceptPress(ctx context.Context, press Inbound) (toast string, err error)
-}
-
-// FileLimiter is an adapter that knows the largest file that it can send. Tools
-// then refuse a larger one at once, while the model can still do something about it.
-type FileLimiter interface {
-	MaxFileBytes() int64
 }
 
 // Previewer is an adapter that can show a turn's progress. All of it is best effort.
@@ -72,22 +66,6 @@ type Previewer interface {
 	UpdatePreview(ctx context.Context, to Address, preview MessageRef, markdown string) error
 	// DiscardPreview removes a preview that no answer will replace.
 	DiscardPreview(ctx context.Context, to Address, preview MessageRef) error
-}
-
-// PreviewTuner is a Previewer whose previews do not follow the zero PreviewRules.
-type PreviewTuner interface {
-	PreviewRules(to Address) PreviewRules
-}
-
-// PreviewRules says how a platform's previews behave in one chat.
-type PreviewRules struct {
-	// Sequenced means that an UpdatePreview which arrives late cannot overwrite the
-	// answer. The answer then waits for no update, and always replaces the preview.
-	// It does wait for an OpenPreview under way, whose ctx ends with the turn: that
-	// should return at once if it has posted nothing yet, and otherwise finish.
-	Sequenced bool
-	// RenewEvery repeats an unchanged preview that would otherwise lapse. Zero is never.
-	RenewEvery time.Duration
 }
 
 // Watcher is an adapter that wants every event of a turn as it happens. Watch must not block.

@@ -17,7 +17,7 @@ type Roster struct {
 
 // speaker completes what a platform says of a person with what the settings say.
 func (p *platform) speaker(settings *Settings, person agent.Speaker) agent.Speaker {
-	person.Admin = p.name == agent.Terminal || person.ID == agent.ConsoleID ||
+	person.Admin = p.traits().Trusted || person.ID == agent.ConsoleID ||
 		slices.Contains(settings.Rosters[p.name].Admins, person.ID)
 	switch {
 	case settings.Language == "en" || settings.Language == "zh":
@@ -103,7 +103,7 @@ func (in Received) AdmittedInSomeGroup(ctx context.Context) (bool, error) {
 		}
 	}
 	groups := slices.DeleteFunc(slices.Clone(in.settings.Rosters[p.name].Allow), func(id string) bool {
-		return !strings.HasPrefix(id, "-") && !strings.HasPrefix(id, "oc_") // a group's id on Telegram, and on Feishu
+		return !p.traits().isGroup(id)
 	})
 	member, _ := p.memberOfAny(ctx, groups, in.From) // it logs a failure, and they count as a stranger
 	return member, nil

@@ -65,7 +65,7 @@ func (t *turnRun) admins() []string { return t.settings.Rosters[t.platform.name]
 
 // adminIsThere reports whether the speaker can answer as an admin. The console is one, but is in no platform's chat.
 func (t *turnRun) adminIsThere() bool {
-	return t.speaker.Admin && (t.speaker.ID != agent.ConsoleID || t.platform.name == agent.Terminal)
+	return t.speaker.Admin && (t.speaker.ID != agent.ConsoleID || t.traits.Trusted)
 }
 
 // forAdmins returns the questions that need an admin's press.
@@ -78,7 +78,7 @@ func (t *turnRun) forAdmins(questions []agent.Question) []agent.Question {
 
 func (t *turnRun) newCard(stored store.Card) card {
 	c := card{
-		questions: stored.Questions, speaker: t.speaker, unlimited: t.platform.name == agent.Terminal,
+		questions: stored.Questions, speaker: t.speaker, unlimited: t.traits.AnyLength,
 		until: stored.ExpiresAt.In(t.zone()).Format("15:04 MST"),
 	}
 	for _, question := range stored.Questions {
@@ -102,7 +102,7 @@ func (t *turnRun) routeCard(ctx context.Context, c card) (route cardRoute, err e
 	if !c.needsSpeaker && len(route.toAdmins) > 0 {
 		return route, nil
 	}
-	if t.last.ScheduleID != 0 && !private && t.platform.name != agent.Terminal {
+	if t.last.ScheduleID != 0 && !private && !t.traits.NoGroups {
 		// Someone who is admitted only in the group could not answer in private.
 		route.toCreator, err = t.platform.admittedIn(ctx, t.settings, t.privateChat(t.speaker.ID).Session, true, t.speaker)
 		if errors.Is(err, errMembershipUnknown) {
@@ -140,7 +140,7 @@ func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages 
 	if c.needsAdmin {
 		heading = cardHeadingAdmin.In(language, c.tools(), name, session)
 	}
-	if t.last.ScheduleID != 0 && !t.turn.Chat.Private && t.platform.name != agent.Terminal {
+	if t.last.ScheduleID != 0 && !t.turn.Chat.Private && !t.traits.NoGroups {
 		route.mentioned = mentionsOf([]agent.Speaker{t.speaker})[:1]
 	}
 	inChat := mentioning(c.fill(t.outgoing(KindQuestion, ""), heading, number), route.mentioned)

@@ -80,7 +80,7 @@ type card struct {
 	until string
 	// adminsCopy is set for the copy that admins get, on which they cannot consent for the speaker.
 	adminsCopy bool
-	// unlimited is set for a terminal, which shows a card of any length.
+	// unlimited is set on a platform that shows a card of any length.
 	unlimited bool
 }
 

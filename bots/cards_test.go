@@ -22,8 +22,8 @@ import (
 // otherwise answers with the last result. It returns the count of the tool's runs.
 func asking(r *rig, consent agent.Consent) *atomic.Int64 {
 	var runs atomic.Int64
-	r.tool = agent.Admission{Consent: &consent, Run: func(context.Context) json.RawMessage {
-		return json.RawMessage(fmt.Sprintf(`{"ok":true,"run":%d}`, runs.Add(1)))
+	r.tool = agent.Admission{Consent: &consent, Run: func(context.Context) agent.Result {
+		return agent.Result{JSON: json.RawMessage(fmt.Sprintf(`{"ok":true,"run":%d}`, runs.Add(1)))}
 	}}
 	r.answer = func(_ context.Context, request agent.Request) (agent.Reply, error) {
 		last := lastMessage(request)

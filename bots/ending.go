@@ -156,7 +156,7 @@ func withoutNoReply(text string) string {
 // reply joins paragraphs into one message for the turn's chat.
 func (t *turnRun) reply(kind OutboundKind, paragraphs []string) store.Outgoing {
 	text := strings.Join(slices.DeleteFunc(paragraphs, func(p string) bool { return p == "" }), "\n\n")
-	if len(text) <= maxAnswerBytes || t.platform.name == agent.Terminal {
+	if len(text) <= maxAnswerBytes || t.traits.AnyLength {
 		return t.outgoing(kind, text)
 	}
 	message := t.outgoing(kind, answerInFile.In(t.speaker.Language, phrase.Literal(plaintext.Excerpt(text, longAnswerRunes))))
@@ -166,7 +166,7 @@ func (t *turnRun) reply(kind OutboundKind, paragraphs []string) store.Outgoing {
 
 // asides returns what the model wrote for the chat beside its tool calls, and did not say again later.
 func (t *turnRun) asides(ctx context.Context, answer *agent.Reply) (asides []string, err error) {
-	if !t.madeCalls.Load() || t.showsAsidesLive() {
+	if !t.madeCalls.Load() || t.traits.ShowsAllText {
 		return nil, nil
 	}
 	history, err := t.turn.History(ctx)
@@ -181,12 +181,6 @@ func (t *turnRun) asides(ctx context.Context, answer *agent.Reply) (asides []str
 	}
 	slices.Reverse(asides)
 	return asides, err
-}
-
-// showsAsidesLive reports whether the chat is a screen, which has shown all text as it was written.
-func (t *turnRun) showsAsidesLive() bool {
-	screen, ok := t.platform.adapter.(interface{ Interactive() bool })
-	return ok && screen.Interactive()
 }
 
 // retriesLater reports whether a failed one-time schedule gets another run. One that has

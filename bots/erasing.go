@@ -18,12 +18,6 @@ const (
 	erasureSweepEvery = 2 * time.Second
 )
 
-// RecallReceiver is a Receiver that can take a message back. The Runtime's receivers are.
-type RecallReceiver interface {
-	// Recall returns nil once the message that had this Inbound.ID is hidden. Only then may the platform be acknowledged.
-	Recall(ctx context.Context, chat, id string) error
-}
-
 func (p *platform) Recall(ctx context.Context, chat, id string) error {
 	session, err := p.store.Recall(ctx, agent.NewSessionID(p.name, chat, ""), string(p.name)+":"+id)
 	if err == nil && session != "" {

@@ -17,7 +17,7 @@ import (
 // at sign, if they have written there. A schedule's message also notifies whoever set it up.
 func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
 	scheduled := t.last.ScheduleID != 0 && t.speaker.ID != agent.ConsoleID
-	if t.turn.Chat.Private || t.platform.name == agent.Terminal || !scheduled && !strings.Contains(message.Markdown, "@") {
+	if t.turn.Chat.Private || t.traits.NoGroups || !scheduled && !strings.Contains(message.Markdown, "@") {
 		return
 	}
 	members, err := t.groupMembers(ctx)

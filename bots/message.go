@@ -32,8 +32,6 @@ type MessageRef string
 type Inbound struct {
 	// ID is unique on the platform, and the same for every redelivery.
 	ID string
-	// Former, if set, is the ID that an earlier release gave this message.
-	Former FormerID
 	// Edited marks a new version of the message with this ID. It replaces that one
 	// while it waits, and never starts a turn.
 	Edited bool
@@ -66,13 +64,6 @@ type Inbound struct {
 	RepeatsBot bool
 	// Pressed is the message whose button was pressed. Text is then that button's Command.
 	Pressed MessageRef
-}
-
-// FormerID finds a message that was stored before its adapter changed the form of its IDs.
-type FormerID struct {
-	ID string
-	// SentAt tells the message from a later one that was given the same ID.
-	SentAt time.Time
 }
 
 // Quote is the message that another one replies to.

@@ -37,8 +37,7 @@ func (r *Runtime) Standing(ctx context.Context, session agent.SessionID, private
 	speaker.ID = user
 	p, settings := r.platforms[session.Platform()], r.settings.Load()
 	if p == nil {
-		speaker.Admin = session.Platform() == agent.Terminal
-		return speaker, speaker.Admin, nil
+		return speaker, false, nil
 	}
 	speaker = p.speaker(settings, speaker)
 	admitted, err = p.admittedIn(ctx, settings, session, private, speaker)

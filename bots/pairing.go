@@ -15,12 +15,6 @@ type Invitation struct {
 	By          agent.Speaker
 }
 
-// InvitationReceiver is a Receiver that can ask the admins about a new group. The Runtime's receivers are.
-type InvitationReceiver interface {
-	// AcceptInvitation returns nil once the request is stored, or was found needless.
-	AcceptInvitation(ctx context.Context, invitation Invitation) error
-}
-
 var (
 	groupRequest = phrase.Phrase{
 		En: "%s has added me to the group %s. May everyone in it talk to me there?\n\nYou can also answer with %s or %s, within %d days.",

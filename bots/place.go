@@ -3,27 +3,15 @@ package bots
 import (
 	"cmp"
 	"fmt"
-
-	"skillgate/agent"
 )
-
-// Introducer is an adapter that can tell the model who and where it is.
-type Introducer interface {
-	// Introduce makes no request. botName is empty until the platform has told it.
-	Introduce() (platformName, botName string)
-}
 
 // place tells the model where it is. It is the same for every speaker, so that the prompt stays cached.
 func (t *turnRun) place() string {
-	if t.platform.name == agent.Terminal {
-		return "You are in the operator's terminal."
+	if t.traits.Place != "" {
+		return t.traits.Place
 	}
-	platformName, botName := string(t.platform.name), ""
-	if introducer, ok := t.platform.adapter.(Introducer); ok {
-		platformName, botName = introducer.Introduce()
-	}
-	who := "You are on " + platformName
-	if botName != "" {
+	who := "You are on " + cmp.Or(t.traits.Name, string(t.platform.name))
+	if botName := t.traits.BotName; botName != "" {
 		who += fmt.Sprintf(" as %q", plainName(botName))
 	}
 	if t.turn.Chat.Private {

@@ -72,9 +72,7 @@ func (t *turnRun) showProgress(ctx context.Context, address Address) *progress {
 		p.finish = p.currentPreview
 		return p
 	}
-	if tuner, ok := adapter.(PreviewTuner); ok {
-		p.rules = tuner.PreviewRules(address)
-	}
+	p.rules = t.traits.previewsIn(address.Chat)
 	ctx, stop := context.WithCancel(ctx)
 	exited := make(chan struct{})
 	start := time.AfterFunc(typingAfter, func() {

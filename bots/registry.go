@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -100,8 +99,8 @@ func (p *platform) runCommand(ctx context.Context, in Received, c *Command, args
 // Person names the sender by platform and id, such as "tg:42".
 func (in Received) Person() string { return string(in.Session.Platform()) + ":" + in.From.ID }
 
-// AtTerminal reports whether the operator typed the message into `skillgate chat`.
-func (in Received) AtTerminal() bool { return in.platform.name == agent.Terminal }
+// Traits are those of the platform that the message came from.
+func (in Received) Traits() Traits { return in.platform.traits() }
 
 // ReplyWithin runs slow work for a command. If that outlasts patience it says meanwhile,
 // and the work's own reply follows as a message of its own.

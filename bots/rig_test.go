@@ -212,7 +212,7 @@ func (r *rig) Offer(context.Context, agent.Caller) (agent.Offer, error) { return
 func (r *rig) Admit(context.Context, agent.Caller, agent.ToolCall) (agent.Admission, error) {
 	admission := r.tool
 	if admission.Run == nil {
-		admission.Run = func(context.Context) json.RawMessage { return json.RawMessage(`{"ok":true}`) }
+		admission.Run = func(context.Context) agent.Result { return agent.Result{JSON: json.RawMessage(`{"ok":true}`)} }
 	}
 	return admission, nil
 }

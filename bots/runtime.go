@@ -194,7 +194,8 @@ func (r *Runtime) runs(session agent.SessionID) bool {
 
 // hasRoom reports whether this node could start some work at once.
 func (r *Runtime) hasRoom(work store.Work) bool {
-	return r.runs(work.Session) && (work.Kind == store.Deliver || r.workers.turnCount() < r.options.MaxSessions)
+	// No other node runs the session of a process that has only one.
+	return r.runs(work.Session) && (work.Kind == store.Deliver || r.options.Only != "" || r.workers.turnCount() < r.options.MaxSessions)
 }
 
 // startWorker starts or wakes the worker for some work. It ignores sessions that this process does not run.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
@@ -42,7 +41,7 @@ func (t *turnRun) creatorAdmitted(ctx context.Context) (bool, error) {
 	admitted, err := p.admittedIn(ctx, t.settings, t.turn.Session, t.turn.Chat.Private, creator)
 	checker, canAsk := p.adapter.(MemberChecker)
 	allow := t.settings.Rosters[p.name].Allow
-	anonymous := strings.HasPrefix(creator.ID, "-") // the id of a group or channel
+	anonymous := t.traits.isGroup(creator.ID) // they wrote in the name of a group or channel
 	if !admitted || err != nil || !canAsk || t.turn.Chat.Private || anonymous || creator.Admin || slices.Contains(allow, creator.ID) {
 		return admitted, err
 	}

@@ -16,10 +16,9 @@ type steering struct {
 	progress *progress
 }
 
-// steering is nil for a turn that nobody may steer. A terminal sends nothing while
-// a turn runs, so what waits there is meant for a turn of its own.
+// steering is nil for a turn that nobody may steer.
 func (t *turnRun) steering(progress *progress) agent.Steering {
-	if !t.settings.Steering || t.last.Automatic() || t.platform.name == agent.Terminal {
+	if !t.settings.Steering || t.last.Automatic() || t.traits.NoSteering {
 		return nil
 	}
 	return steering{t, progress}

@@ -14,6 +14,7 @@ import (
 // turnRun is one try at a turn.
 type turnRun struct {
 	platform *platform
+	traits   Traits
 	store    *store.Store
 	options  *Options
 	settings *Settings
@@ -32,8 +33,10 @@ type turnRun struct {
 
 func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
 	settings, last := p.settings.Load(), turn.Messages[len(turn.Messages)-1]
+	traits := p.traits()
+	turn.SpeakerPresent = traits.Trusted && !turn.Speaker.IsOutsider()
 	return &turnRun{
-		platform: p, store: p.store, options: p.options, settings: settings,
+		platform: p, traits: traits, store: p.store, options: p.options, settings: settings,
 		turn: turn, speaker: p.speaker(settings, turn.Speaker), last: last, to: last.At, startedAt: time.Now(),
 	}
 }
@@ -52,7 +55,7 @@ func (t *turnRun) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if !t.turn.Chat.Private && t.platform.name != agent.Terminal {
+	if !t.turn.Chat.Private && !t.traits.NoGroups {
 		if t.hearing, err = t.describeBackground(ctx); err != nil {
 			return err
 		}
@@ -107,15 +110,13 @@ func (t *turnRun) run(ctx context.Context) error {
 }
 
 func (t *turnRun) caller() agent.Caller {
-	caller := agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Turn: t.turn.ID, Scheduled: t.last.ScheduleID != 0, Pinned: t.last.Skills}
+	caller := agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Turn: t.turn.ID, Origin: agent.Origin{Unattended: t.last.Automatic()}, Pinned: t.last.Skills}
 	if event := t.last.Event; event != nil {
-		caller.Session, caller.HookChat = agent.NewSessionID(agent.Hook, event.Hook, ""), t.turn.Session
+		caller.Origin = agent.Origin{Name: "hooks", Unattended: true, Outsider: true, OwnSkills: true, OwnHistory: true}
+		caller.Session, caller.AnswersIn = agent.NewSessionID(agent.Hook, event.Hook, ""), t.turn.Session
 	}
 	caller.Private, caller.Zone = t.to.Private && !t.last.Automatic(), t.zone()
-	caller.OneToOne = t.turn.Chat.Private
-	if limiter, ok := t.platform.adapter.(FileLimiter); ok {
-		caller.MaxSendBytes = limiter.MaxFileBytes()
-	}
+	caller.OneToOne, caller.OperatorsChat, caller.MaxSendBytes = t.turn.Chat.Private, t.traits.Trusted, t.traits.MaxFileBytes
 	return caller
 }
 

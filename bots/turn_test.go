@@ -89,7 +89,7 @@ func TestNothingOutlivesATurnsDeadline(t *testing.T) {
 		},
 		"a tool that ignores its context": func(r *rig) {
 			r.answer = oneCall("", "{}", "done")
-			r.tool.Run = func(context.Context) json.RawMessage { <-r.t.Context().Done(); return nil }
+			r.tool.Run = func(context.Context) agent.Result { <-r.t.Context().Done(); return agent.Result{JSON: nil} }
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -223,8 +223,8 @@ type previewRig struct {
 	updates atomic.Int32
 }
 
-func (p *previewRig) PreviewRules(Address) PreviewRules { return p.rules }
-func (p *previewRig) Typing(context.Context, Address)   {}
+func (p *previewRig) Traits() Traits                  { return Traits{Previews: p.rules} }
+func (p *previewRig) Typing(context.Context, Address) {}
 func (p *previewRig) OpenPreview(context.Context, Address, string) (MessageRef, error) {
 	return "preview", nil
 }
@@ -244,9 +244,9 @@ func TestAnUnchangedPreviewIsRenewedAndOneThatHangsHoldsUpNoAnswer(t *testing.T)
 			t.Parallel()
 			p := &previewRig{rig: newRig(t, storetest.Open(t)), rules: PreviewRules{Sequenced: sequenced, RenewEvery: time.Millisecond}}
 			p.answer = oneCall("", "{}", "done")
-			p.tool.Run = func(ctx context.Context) json.RawMessage {
+			p.tool.Run = func(ctx context.Context) agent.Result {
 				assert.NoError(t, p.Await(ctx, func() bool { return p.updates.Load() == 2 }))
-				return json.RawMessage(`{"ok":true}`)
+				return agent.Result{JSON: json.RawMessage(`{"ok":true}`)}
 			}
 			p.start(p).say("ann", "go")
 			assert.Equal(t, replaces, p.expect("done").Replaces)

@@ -94,3 +94,16 @@ func (a Access) unmatched(group string, tools []Tool) (warnings []string) {
 func (t Tool) goesBy(name string) bool {
 	return name == t.Name || name == "cap_"+t.Name || name == "_"+t.Name || slices.Contains(t.Aliases, name)
 }
+
+// denial completes "the group is …" for a caller who may not use it, and is empty for any other.
+func (g *group) denial(caller agent.Caller) string {
+	switch {
+	case caller.Origin.Outsider && !g.OpenToOutsiders:
+		return "closed to " + caller.Origin.Name
+	case caller.Origin.Outsider && g.UsesPersonsAccount:
+		return "closed to " + caller.Origin.Name + ", as it acts with a person's account"
+	case g.Platform != "" && g.Platform != caller.ChatSession().Platform() && !caller.Console:
+		return "only for chats on " + string(g.Platform)
+	}
+	return g.access.denial(caller)
+}

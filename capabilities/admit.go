@@ -66,7 +66,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	if v.onlyForSkillFiles(owner) && !tool.ReadsSkillFiles(arguments) {
 		return agent.Admission{}, &refusal{reason: "for paths outside @skills/, " + v.whyClosed(owner)}, nil
 	}
-	asks, err := tool.asksApproval(v.caller, arguments, v.holdsBackFileChanges())
+	asks, err := tool.asksApproval(v.caller, arguments, v.holdsBackFileChanges)
 	if err != nil {
 		return agent.Admission{}, &refusal{reason: err.Error()}, nil
 	}
@@ -104,8 +104,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 		Repeatable:    tool.Repeatable,
 		ReadOnly:      tool.ReadOnly,
 		Quotes:        cmp.Or(tool.Quotes, agent.QuotesNothing),
-		Run:           func(ctx context.Context) json.RawMessage { return run(ctx).JSON },
-		RunWithImages: run,
+		Run:           run,
 	}, nil, nil
 }
 
@@ -142,11 +141,7 @@ func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, 
 
 func (t Tool) call(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (result agent.Result, err error) {
 	defer recoverInto(&err, t.Name)
-	if t.RunWithImages != nil {
-		result, err = t.RunWithImages(ctx, caller, arguments)
-	} else {
-		result.JSON, err = t.Run(ctx, caller, arguments)
-	}
+	result, err = t.Run(ctx, caller, arguments)
 	if err == nil && !json.Valid(result.JSON) {
 		return agent.Result{}, errors.New(t.Name + " ran, but its result is not JSON")
 	}
@@ -159,12 +154,6 @@ func (t Tool) asksApproval(caller agent.Caller, arguments json.RawMessage, forFi
 		return true, nil
 	}
 	return t.NeedsApproval != nil && t.NeedsApproval(caller, arguments), nil
-}
-
-// holdsBackFileChanges reports whether the operator wants changes to files approved.
-func (p *policy) holdsBackFileChanges() bool {
-	files := p.byName["cap_files"]
-	return files != nil && (files.access.holdsBack(Tool{Name: "files_write"}) || files.access.holdsBack(Tool{Name: "files_edit"}))
 }
 
 // recoverInto, when deferred, turns a panic into an error that tells the model nothing of the host.

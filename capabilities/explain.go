@@ -49,7 +49,7 @@ func (v view) explainSkill(skill skills.Skill) SkillStatus {
 	if _, inScope := v.session.Find(skill.ID); !inScope {
 		status.Why, status.OutOfScope = "a profile or skills.profile_only keeps the skill "+skill.ID+" out of this chat", true
 	} else if status.Why == "" && status.State == skills.Off {
-		status.Why = v.denial(SkillGroup)
+		status.Why = v.denial(v.activators...)
 	}
 	return status
 }
@@ -57,7 +57,7 @@ func (v view) explainSkill(skill skills.Skill) SkillStatus {
 // explainClosed is whyClosed for an operator, who may be told of skills that the model must not hear of.
 func (v view) explainClosed(g *group) ToolStatus {
 	status := ToolStatus{Group: g.Name, Why: v.whyClosed(g)}
-	if v.denial(g.Name) != "" || v.caller.IsHook() {
+	if v.denial(g.Name) != "" || v.caller.Origin.OwnSkills {
 		return status
 	}
 	var blocked SkillStatus

@@ -82,7 +82,7 @@ func (f fixture) call(caller agent.Caller, tool, arguments string) string {
 	if admission.Run == nil {
 		return string(admission.Refusal)
 	}
-	return string(admission.Run(f.t.Context()))
+	return string(admission.Run(f.t.Context()).JSON)
 }
 
 type echoArgs struct {
@@ -95,7 +95,10 @@ func echo(name string) capabilities.Tool {
 }
 
 func raw(name string, run func() (json.RawMessage, error)) capabilities.Tool {
-	return capabilities.Tool{Name: name, Run: func(context.Context, agent.Caller, json.RawMessage) (json.RawMessage, error) { return run() }}
+	return capabilities.Tool{Name: name, Run: func(context.Context, agent.Caller, json.RawMessage) (agent.Result, error) {
+		result, err := run()
+		return agent.Result{JSON: result}, err
+	}}
 }
 
 // group is opened by a skill of the same name.
@@ -123,9 +126,9 @@ func server(name string, count int) (capabilities.Group, *source) {
 
 func (s *source) Owns(tool string) bool { return strings.HasPrefix(tool, s.prefix) }
 
-func (s *source) Tools(context.Context) ([]capabilities.Tool, error) {
+func (s *source) List(context.Context, agent.Caller) (capabilities.Listing, error) {
 	s.contacts.Add(1)
-	return s.tools, s.failure
+	return capabilities.Listing{Tools: s.tools}, s.failure
 }
 
 func withGroups(groups ...capabilities.Group) capabilities.Options {

@@ -46,8 +46,8 @@ type Options struct {
 	ContextTokens, InstructionBytes int
 	// TrustedHosts may be fetched at any address. Each is host, host:port or *.domain.
 	TrustedHosts []string
-	// Hooks are refused if they list a skill that a hook's turn may not have.
-	Hooks []Hook
+	// Pinnings are refused if they list a skill that their caller may not have.
+	Pinnings []Pinning
 }
 
 // NewGate returns a gate with no tools until Configure, so that groups can be built on it.
@@ -65,7 +65,7 @@ func (g *Gate) Configure(options Options) (warnings []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.checkHooks(options.Hooks); err != nil {
+	if err := p.checkPinnings(options.Pinnings); err != nil {
 		return nil, err
 	}
 	g.policy.Store(p)
@@ -80,6 +80,10 @@ type policy struct {
 	byTool       map[string]*group // without the tools of sources
 	maxTools     int
 	trustedHosts []string
+	// activators name the groups with ActivatesSkills.
+	activators []string
+	// holdsBackFileChanges is set if the operator wants changes to files approved.
+	holdsBackFileChanges bool
 	// contextTokens and instructionBytes are as in Options.
 	contextTokens, instructionBytes int
 }
@@ -89,13 +93,19 @@ func (g *Gate) newPolicy(options Options) (*policy, error) {
 	p.contextTokens, p.instructionBytes = options.ContextTokens, options.InstructionBytes
 	library := skills.Options{
 		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive, Scope: options.Scope, Aliases: options.Aliases,
-		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf,
+		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf, ForeignTools: map[string]string{},
 	}
 	for _, spec := range options.Groups {
 		if err := p.add(spec, options.Access[spec.Name]); err != nil {
 			return nil, err
 		}
 		library.Groups[spec.Name] = nil
+		for _, name := range spec.StandsFor {
+			library.ForeignTools[name] = spec.Name
+		}
+		if spec.ProgramGuide != "" {
+			library.Shell = skills.Shell{Group: spec.Name, Opens: spec.Opens, Guide: spec.ProgramGuide}
+		}
 		if spec.Skill.ID != "" {
 			library.Groups[spec.Name] = spec.Guard
 			library.BuiltIn = append(library.BuiltIn, skills.Skill{
@@ -129,6 +139,10 @@ func (p *policy) add(spec Group, access Access) error {
 			return fmt.Errorf("the tool %s is in both %s and %s", tool.Name, other.Name, spec.Name)
 		}
 		p.byTool[tool.Name] = added
+		p.holdsBackFileChanges = p.holdsBackFileChanges || tool.GovernsFileChanges && access.holdsBack(tool)
+	}
+	if spec.ActivatesSkills {
+		p.activators = append(p.activators, spec.Name)
 	}
 	p.byName[spec.Name] = added
 	p.groups = append(p.groups, added)

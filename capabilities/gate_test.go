@@ -68,8 +68,8 @@ func TestBadCallsFailAndSayWhy(t *testing.T) {
 }
 
 func TestANullReachesAToolOnlyWhereItsSchemaTakesOne(t *testing.T) {
-	tool := capabilities.Tool{Name: "update", Run: func(_ context.Context, _ agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
-		return arguments, nil
+	tool := capabilities.Tool{Name: "update", Run: func(_ context.Context, _ agent.Caller, arguments json.RawMessage) (agent.Result, error) {
+		return agent.Result{JSON: arguments}, nil
 	}}
 	require.NoError(t, json.Unmarshal([]byte(`{"type":"object","properties":{
 		"id":{"type":"integer"},"title":{"type":"string"},"due":{"type":["string","null"]}}}`), &tool.Schema))
@@ -121,8 +121,8 @@ func TestASkillThatAnAdminActivatedGivesOthersNothing(t *testing.T) {
 }
 
 func TestTheSkillGroupsRuleAlsoBindsButtons(t *testing.T) {
-	options := withGroups(group("notes"), capabilities.Group{Name: capabilities.SkillGroup})
-	options.Access = map[string]capabilities.Access{capabilities.SkillGroup: {Who: []string{"admins"}}}
+	options := withGroups(group("notes"), capabilities.Group{Name: "cap_skill", ActivatesSkills: true})
+	options.Access = map[string]capabilities.Access{"cap_skill": {Who: []string{"admins"}}}
 	assert.ErrorContains(t, newFixture(t, options).Activate(t.Context(), member, "notes"), "only for admins")
 }
 
@@ -229,7 +229,7 @@ func TestNothingRunsWhileTheStoreIsAway(t *testing.T) {
 	f := newFixture(t, withGroups(capabilities.Group{Name: "open", Tools: []capabilities.Tool{echo("echo")}}))
 	admitted := f.admit(member, "echo", "")
 	f.store.Close()
-	assert.Contains(t, string(admitted.Run(t.Context())), "could not be recorded")
+	assert.Contains(t, string(admitted.Run(t.Context()).JSON), "could not be recorded")
 	_, err := f.Admit(t.Context(), member, agent.ToolCall{Name: "echo"})
 	assert.Error(t, err)
 	_, err = f.Offer(t.Context(), member)

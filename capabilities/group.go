@@ -27,6 +27,15 @@ type Group struct {
 	// UsesPersonsAccount marks a group that acts with the speaker's own account at
 	// another service. A turn that is nobody's cannot use it.
 	UsesPersonsAccount bool
+	// OpenToOutsiders lets a turn that is nobody's use the group, where the operator lists its skill.
+	// Leave it out if an outsider's text could then read or change what a chat keeps.
+	OpenToOutsiders bool
+	// ActivatesSkills makes the group's access rule decide who may activate skills by any means, such as a button.
+	ActivatesSkills bool
+	// StandsFor holds, in lower case, other agents' tools that mean this group in a skill's allowed-tools.
+	StandsFor []string
+	// ProgramGuide, if set, makes this the group that runs skills' programs, and tells the model how. {skill} is the skill's id.
+	ProgramGuide string
 	// Guard, if set, is asked before the group closes for a session. A reason
 	// that is not empty refuses the deactivation.
 	Guard func(ctx context.Context, session agent.SessionID) (reason string, err error)
@@ -53,15 +62,10 @@ type Skill struct {
 type Source interface {
 	// Owns reports, without connecting, whether a tool of this name would be the source's.
 	Owns(tool string) bool
-	// Tools connects if need be. The gate asks before every model call of a
+	// List connects if need be. The gate asks before every model call of a
 	// session that has the group open, so the usual answer comes from memory,
 	// with the same Schema pointers. The text of an error is shown to the model.
-	Tools(ctx context.Context) ([]Tool, error)
-}
-
-// CallerSource is a Source whose answer may depend on who asks. The gate uses List in place of Tools.
-type CallerSource interface {
-	// List is like Tools. It fails with a *SignInError if an account must be connected first.
+	// It fails with a *SignInError if the caller must connect an account first.
 	List(ctx context.Context, caller agent.Caller) (Listing, error)
 }
 

@@ -33,7 +33,7 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 	slices.SortFunc(tools, func(a, b agent.ToolSpec) int { return cmp.Compare(a.Name, b.Name) })
 
 	for _, group := range v.groups {
-		if group.Prompt == nil || caller.IsHook() {
+		if group.Prompt == nil || caller.Origin.Outsider {
 			continue
 		}
 		section, err := group.Prompt(ctx, caller.Session)
@@ -54,7 +54,7 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 
 func (v view) notes(ctx context.Context) (all []agent.Note, err error) {
 	for _, group := range v.groups {
-		if group.Notes == nil || v.caller.IsHook() {
+		if group.Notes == nil || v.caller.Origin.Outsider {
 			continue
 		}
 		notes, err := group.Notes(ctx, v.caller)
@@ -67,8 +67,8 @@ func (v view) notes(ctx context.Context) (all []agent.Note, err error) {
 }
 
 func (v view) skillsPrompt(active []skills.Skill) string {
-	if v.caller.IsHook() {
-		return v.hookPrompt(active)
+	if v.caller.Origin.OwnSkills {
+		return v.pinnedPrompt(active)
 	}
 	return skills.Prompt(v.usable(v.session.Skills), active)
 }

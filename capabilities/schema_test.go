@@ -18,8 +18,8 @@ import (
 
 // mirror is a tool that answers with the arguments that reached it.
 func mirror(t *testing.T, schema string) capabilities.Options {
-	tool := capabilities.Tool{Name: "mirror", Run: func(_ context.Context, _ agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
-		return arguments, nil
+	tool := capabilities.Tool{Name: "mirror", Run: func(_ context.Context, _ agent.Caller, arguments json.RawMessage) (agent.Result, error) {
+		return agent.Result{JSON: arguments}, nil
 	}}
 	require.NoError(t, json.Unmarshal([]byte(schema), &tool.Schema))
 	return withGroups(capabilities.Group{Name: "base", Tools: []capabilities.Tool{tool}})

@@ -11,10 +11,10 @@ import (
 
 // adapt returns a skill as it is for the caller, who may or may not use the shell.
 func (v view) adapt(skill skills.Skill) skills.Skill {
-	switch {
-	case !skill.NeedsShell():
+	if !skill.NeedsShell() {
 		return skill
-	case v.byName[skills.ShellGroup] != nil && v.denial(skills.ShellGroup, skills.FilesGroup) == "":
+	}
+	if groups := skill.ShellGroups(); groups != nil && v.denial(groups...) == "" {
 		return skill.WithShell()
 	}
 	return skill.WithoutShell()

@@ -11,10 +11,6 @@ import (
 	"skillgate/agent/skills"
 )
 
-// SkillGroup names the group of the skill tools. Its access rule also decides
-// who may activate skills by other means, such as a button.
-const SkillGroup = "cap_skill"
-
 const errNeedsAdmin skills.Refusal = "only an admin may change the catalog of skills"
 
 // Catalog returns every skill with its groups and notes, and the files that failed to load.
@@ -67,7 +63,7 @@ func (g *Gate) Activate(ctx context.Context, caller agent.Caller, id string) (er
 	if !found {
 		return skills.ErrNotFound
 	}
-	if denial := v.denial(append([]string{SkillGroup}, skill.Groups...)...); denial != "" {
+	if denial := v.denial(slices.Concat(v.activators, skill.Groups)...); denial != "" {
 		return skills.Refusal("this skill cannot be activated: " + denial)
 	}
 	if v.session.State(id) == skills.Off {

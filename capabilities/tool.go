@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"reflect"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -24,11 +23,9 @@ type Tool struct {
 	Schema *jsonschema.Schema
 	// OfferedSchema, if set, is what models see in place of Schema. See OfferAs.
 	OfferedSchema *jsonschema.Schema
-	// Run returns the whole result: one JSON object with "ok". The text of an
+	// Run returns the whole result: one JSON object with "ok", and any pictures. The text of an
 	// error is shown to the model, so it names a next step and no path of the host.
-	Run func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error)
-	// RunWithImages, if set, is used in place of Run, for a result that may have pictures.
-	RunWithImages func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (agent.Result, error)
+	Run func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (agent.Result, error)
 
 	// Effect declares what a call does, and whose words its result holds. It must change nothing
 	// itself. Without it a ReadOnly tool LooksUp, any other ActsElsewhere, and both yield OutsideText.
@@ -45,8 +42,9 @@ type Tool struct {
 	// on top of what the access section asks for.
 	NeedsApproval func(caller agent.Caller, arguments json.RawMessage) bool
 	// ChangesFiles, if set, reports whether a call may change the session's files. Such
-	// a call needs approval wherever files_write or files_edit does, whatever its group.
-	ChangesFiles func(arguments json.RawMessage) bool
+	// a call needs approval wherever a tool with GovernsFileChanges does, whatever its group.
+	ChangesFiles       func(arguments json.RawMessage) bool
+	GovernsFileChanges bool
 	// ReadsSkillFiles, if set, reports whether a call only reads in the skills folder. While an
 	// active skill has files, the tool is offered for such calls even if its group is closed.
 	ReadsSkillFiles func(arguments json.RawMessage) bool
@@ -83,18 +81,7 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 		result.JSON, err = prepend(`"ok":true`, fields)
 		return result, err
 	}
-	tool := Tool{
-		Name: name, Description: description, Schema: schema,
-		Run: func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
-			result, err := runTyped(ctx, caller, arguments)
-			return result.JSON, err
-		},
-	}
-	// Only then, so that wrapping Run goes on working for every other tool.
-	if reflect.TypeFor[R]().Implements(reflect.TypeFor[Illustrated]()) {
-		tool.RunWithImages = runTyped
-	}
-	return tool
+	return Tool{Name: name, Description: description, Schema: schema, Run: runTyped}
 }
 
 // DecodeArguments reads arguments as Define does. It also takes 2.0 for an integer, as JSON Schema does and some

@@ -44,10 +44,8 @@ func (v view) list(ctx context.Context, g *group) (o opening) {
 	o.group = g
 	defer recoverInto(&o.failure, g.Name)
 	listing := Listing{Tools: g.Tools}
-	if source, ok := g.Source.(CallerSource); ok {
-		listing, o.failure = source.List(ctx, v.caller)
-	} else if g.Source != nil {
-		listing.Tools, o.failure = g.Source.Tools(ctx)
+	if g.Source != nil {
+		listing, o.failure = g.Source.List(ctx, v.caller)
 	}
 	if o.failure != nil {
 		return o

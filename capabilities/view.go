@@ -69,7 +69,7 @@ func (v view) open() []*group {
 		}
 	}
 	for _, g := range v.groups {
-		if g.alwaysOpen() && !v.caller.IsHook() && v.denial(g.Name) == "" {
+		if g.alwaysOpen() && !v.caller.Origin.OwnSkills && v.denial(g.Name) == "" {
 			add(g)
 		}
 	}
@@ -88,8 +88,8 @@ func (v view) whyClosed(g *group) string {
 	if denial := v.denial(g.Name); denial != "" {
 		return denial
 	}
-	if v.caller.IsHook() {
-		return "a hook's turn has only the skills that the operator listed"
+	if v.caller.Origin.OwnSkills {
+		return "this turn has only the skills that were listed for it"
 	}
 	opener := ""
 	for _, skill := range v.usable(v.session.Skills) {

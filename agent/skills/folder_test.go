@@ -17,9 +17,10 @@ import (
 
 func libraryAt(dir string) *Library {
 	return NewLibrary(Options{
-		Folder:  NewFolder(dir),
-		Groups:  map[string]Guard{"cap_files": nil, "cap_lua": nil, "cap_web": nil},
-		GroupOf: func(tool string) string { return map[string]string{"web_fetch": "cap_web"}[tool] },
+		Folder:       NewFolder(dir),
+		Groups:       map[string]Guard{"cap_files": nil, "cap_lua": nil, "cap_web": nil},
+		ForeignTools: map[string]string{"read": "cap_files", "write": "cap_files", "edit": "cap_files"},
+		GroupOf:      func(tool string) string { return map[string]string{"web_fetch": "cap_web"}[tool] },
 	})
 }
 

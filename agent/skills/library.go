@@ -1,6 +1,7 @@
 package skills
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"slices"
@@ -14,8 +15,6 @@ const (
 	// lockName is held to change the list or to close groups, so that two
 	// deactivations cannot each count on the other skill to keep a group open.
 	lockName = "skills"
-	// FilesGroup is what Read, Write and Edit mean in allowed-tools. It opens with ShellGroup.
-	FilesGroup = "cap_files"
 )
 
 // Store keeps activations and the audit trail.
@@ -49,6 +48,9 @@ type Options struct {
 	Groups map[string]Guard
 	// GroupOf names the group of a tool, or is empty for a tool that is not ours.
 	GroupOf func(tool string) string
+	// ForeignTools gives the group that another agent's tool, in lower case, means in allowed-tools.
+	ForeignTools map[string]string
+	Shell        Shell
 }
 
 // Library is the skills under one configuration. It is safe for concurrent use.
@@ -126,21 +128,17 @@ func (l *Library) resolve(skill Skill) Skill {
 	}
 	note("unknown groups in cap_groups: ", slices.DeleteFunc(slices.Clone(skill.Groups), l.knows))
 	note("unavailable tools in allowed-tools: ", unavailable)
-	if !l.knows(ShellGroup) {
+	if skill.shell = l.options.Shell; skill.shell.Group == "" {
 		return skill.WithoutShell()
 	}
-	if slices.Contains(skill.Groups, ShellGroup) {
-		skill.Groups = appendNew(skill.Groups, FilesGroup)
+	if skill.opensShell() {
+		skill.Groups = appendNew(skill.Groups, skill.shell.Opens...)
 	}
 	return skill
 }
 
 func (l *Library) groupOf(tool string) string {
-	switch strings.ToLower(tool) {
-	case "read", "write", "edit":
-		return FilesGroup
-	}
-	return l.options.GroupOf(tool)
+	return cmp.Or(l.options.ForeignTools[strings.ToLower(tool)], l.options.GroupOf(tool))
 }
 
 func (l *Library) knows(group string) bool {

@@ -8,8 +8,14 @@ import (
 	"strings"
 )
 
-// ShellGroup is the group that runs a skill's programs.
-const ShellGroup = "cap_shell"
+// Shell is the group that runs a skill's programs. The zero value is a bot without one.
+type Shell struct {
+	Group string
+	// Opens are the groups that open with it.
+	Opens []string
+	// Guide tells the model how to run the programs of the skill whose id replaces {skill}.
+	Guide string
+}
 
 const (
 	// maxSurveyed is how many of a skill's files and folders are looked at for scripts.
@@ -103,10 +109,22 @@ func (s Skill) Programs() []string {
 	return programs
 }
 
+// ShellGroups returns the groups that running the skill's programs takes, or nil if the bot has no shell.
+func (s Skill) ShellGroups() []string {
+	if s.shell.Group == "" {
+		return nil
+	}
+	return append([]string{s.shell.Group}, s.shell.Opens...)
+}
+
+func (s Skill) opensShell() bool {
+	return s.shell.Group != "" && slices.Contains(s.Groups, s.shell.Group)
+}
+
 // WithShell returns the skill as it is for someone who may use the shell: if it needs one, it opens it.
 func (s Skill) WithShell() Skill {
 	if s.NeedsShell() {
-		s.Groups = appendNew(slices.Clone(s.Groups), ShellGroup, FilesGroup)
+		s.Groups = appendNew(slices.Clone(s.Groups), s.ShellGroups()...)
 	}
 	return s
 }
@@ -121,7 +139,7 @@ func (s Skill) WithoutShell() Skill {
 
 // unrunNote is empty unless the skill needs a shell that it does not open.
 func (s Skill) unrunNote() string {
-	if !s.NeedsShell() || slices.Contains(s.Groups, ShellGroup) {
+	if !s.NeedsShell() || s.opensShell() {
 		return ""
 	}
 	needed := slices.Concat(s.programs, s.scripts[:min(len(s.scripts), maxNamedScripts)])

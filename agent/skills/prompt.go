@@ -2,7 +2,6 @@ package skills
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -38,9 +37,8 @@ func (s Skill) Section() string {
 	fmt.Fprintf(&section, "<active_skill id=%q>\n", s.ID)
 	if s.Origin == FromFolder {
 		fmt.Fprintf(&section, "This skill's own files are under @skills/%s/, for the file tools to read.\n", s.Folder())
-		if slices.Contains(s.Groups, ShellGroup) {
-			fmt.Fprintf(&section, "Run its commands with shell_run, where its folder is /skills/%s/, read-only. Paths below such as "+
-				"scripts/x, {baseDir} or another agent's skills folder mean that folder. Write results to /work.\n", s.ID)
+		if s.opensShell() {
+			fmt.Fprintln(&section, strings.ReplaceAll(s.shell.Guide, "{skill}", s.ID))
 		}
 	}
 	for _, note := range s.Notes {

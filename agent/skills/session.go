@@ -56,7 +56,7 @@ func (l *Library) Scoped(ids ...agent.SessionID) Session {
 }
 
 // Session reads the caller's activations, and takes its pinned skills as active too.
-// A hook has those alone.
+// A turn with its own skills has those alone.
 func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, error) {
 	ids := []agent.SessionID{caller.ChatSession()}
 	var err error
@@ -66,7 +66,7 @@ func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, er
 		}
 	}
 	session := l.Scoped(ids...)
-	if session.pinned = caller.Pinned; caller.IsHook() {
+	if session.pinned = caller.Pinned; caller.Origin.OwnSkills {
 		session.always = nil
 		return session, nil
 	}

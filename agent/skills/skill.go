@@ -57,6 +57,7 @@ type Skill struct {
 	programs []string // from requires.bins
 	scripts  []string // in its folder
 	hasFiles bool
+	shell    Shell
 }
 
 // Folder is the path of the skill's own folder in the skills folder, or empty if it has none.

@@ -134,11 +134,10 @@ func (a *Adapter) inOrder(chat string, read func(context.Context) (bots.Inbound,
 }
 
 func accept(ctx context.Context, receiver bots.Receiver, inbound bots.Inbound) (answer eventAnswer, err error) {
-	presses, toasts := receiver.(bots.PressReceiver)
-	if !toasts || inbound.Pressed == "" {
+	if inbound.Pressed == "" {
 		return answer, receiver.Accept(ctx, inbound)
 	}
-	toast, err := presses.AcceptPress(ctx, inbound)
+	toast, err := receiver.AcceptPress(ctx, inbound)
 	if toast != "" {
 		answer.Toast = &callback.Toast{Type: "info", Content: toast}
 	}

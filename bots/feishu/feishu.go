@@ -82,12 +82,10 @@ type Adapter struct {
 var (
 	_ bots.Adapter       = (*Adapter)(nil)
 	_ bots.Previewer     = (*Adapter)(nil)
-	_ bots.PreviewTuner  = (*Adapter)(nil)
-	_ bots.FileLimiter   = (*Adapter)(nil)
 	_ bots.WaitMarker    = (*Adapter)(nil)
 	_ bots.Fetcher       = (*Adapter)(nil)
 	_ bots.MemberChecker = (*Adapter)(nil)
-	_ bots.Introducer    = (*Adapter)(nil)
+	_ bots.Describer     = (*Adapter)(nil)
 	_ http.Handler       = (*Adapter)(nil)
 )
 
@@ -150,4 +148,13 @@ func (a *Adapter) Check(ctx context.Context) (string, error) {
 	}
 	a.bot.Store(&answer.Bot)
 	return answer.Bot.Name, nil
+}
+
+// Traits describes Feishu. A late preview is harmless, since CardKit refuses a lower sequence number.
+func (a *Adapter) Traits() bots.Traits {
+	cards := bots.PreviewRules{Sequenced: true}
+	return bots.Traits{
+		Name: "Feishu (Lark)", BotName: feishuapi.Value(a.bot.Load()).Name, GroupPrefix: "oc_",
+		MaxFileBytes: maxFileBytes, Previews: cards, GroupPreviews: cards,
+	}
 }

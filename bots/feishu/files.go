@@ -44,9 +44,6 @@ func (a *Adapter) Fetch(ctx context.Context, ref string) (io.ReadCloser, error) 
 	return content, err
 }
 
-// MaxFileBytes is the largest upload that Feishu takes.
-func (a *Adapter) MaxFileBytes() int64 { return maxFileBytes }
-
 // upload returns the message that shows a file: a picture, if Feishu takes it as one.
 func (a *Adapter) upload(ctx context.Context, file *bots.File) (payload, error) {
 	switch {

@@ -37,14 +37,10 @@ type addedEvent struct {
 
 func (a *Adapter) invite(e addedEvent) storeEvent {
 	return func(ctx context.Context, receiver bots.Receiver) (eventAnswer, error) {
-		invited, ok := receiver.(bots.InvitationReceiver)
-		if !ok {
-			return eventAnswer{}, nil
-		}
 		lookups, cancel := context.WithTimeout(ctx, lookupBudget)
 		defer cancel()
 		by := agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(lookups, e.Operator.OpenID), Language: a.language(e.Name)}
-		return eventAnswer{}, invited.AcceptInvitation(ctx, bots.Invitation{Chat: e.ChatID, Title: e.Name, By: by})
+		return eventAnswer{}, receiver.AcceptInvitation(ctx, bots.Invitation{Chat: e.ChatID, Title: e.Name, By: by})
 	}
 }
 
@@ -94,9 +90,4 @@ func (a *Adapter) IsMember(ctx context.Context, group, user string) (bool, error
 		a.members.put(group, expiring[[]string]{members, time.Now().Add(largeGroupLife)})
 	}
 	return slices.Contains(members, user), nil
-}
-
-// Introduce names the bot as its chats see it.
-func (a *Adapter) Introduce() (platformName, botName string) {
-	return "Feishu (Lark)", feishuapi.Value(a.bot.Load()).Name
 }

@@ -99,11 +99,6 @@ func tidying(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 }
 
-// PreviewRules says that a late update is harmless: CardKit refuses a lower sequence number.
-func (a *Adapter) PreviewRules(bots.Address) bots.PreviewRules {
-	return bots.PreviewRules{Sequenced: true}
-}
-
 // OpenPreview sends a streaming card that holds a placeholder.
 func (a *Adapter) OpenPreview(ctx context.Context, to bots.Address, _ string) (bots.MessageRef, error) {
 	if noCards, _ := a.noCards.get(to.Chat); noCards || !a.options.Streaming {

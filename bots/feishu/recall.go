@@ -19,9 +19,6 @@ func (a *Adapter) recall(e recallEvent) storeEvent {
 		if ahead != nil {
 			<-ahead
 		}
-		if recaller, ok := receiver.(bots.RecallReceiver); ok {
-			return eventAnswer{}, recaller.Recall(ctx, e.ChatID, e.MessageID)
-		}
-		return eventAnswer{}, nil
+		return eventAnswer{}, receiver.Recall(ctx, e.ChatID, e.MessageID)
 	}
 }

@@ -29,8 +29,8 @@ func TestAPreviewsRateLimitHoldsNoAnswerBack(t *testing.T) {
 	r.send(bots.Outbound{To: toAnn, Markdown: "whole", Replaces: draft})
 	assert.Equal(t, []string{"whole"}, r.texts(ann))
 	assert.Equal(t, 1, r.server.Calls("sendMessageDraft"))
-	assert.Less(t, r.PreviewRules(toAnn).RenewEvery, 30*time.Second)
-	assert.Positive(t, r.PreviewRules(toAnn).RenewEvery)
+	assert.Less(t, r.Traits().Previews.RenewEvery, 30*time.Second)
+	assert.Positive(t, r.Traits().Previews.RenewEvery)
 }
 
 // instantServer answers every request at once, and with nothing.

@@ -44,13 +44,6 @@ func (u update) invitation() (bots.Invitation, bool) {
 	return bots.Invitation{Chat: formatID(change.Chat.ID), Title: change.Chat.Title, By: person(&change.From)}, true
 }
 
-func (l *listener) invite(ctx context.Context, invitation bots.Invitation) error {
-	if invited, ok := l.receiver.(bots.InvitationReceiver); ok {
-		return invited.AcceptInvitation(ctx, invitation)
-	}
-	return nil
-}
-
 // IsMember asks Telegram, which is sure to answer only a bot that is an admin of the group.
 func (a *Adapter) IsMember(ctx context.Context, group, user string) (bool, error) {
 	userID, err := strconv.ParseInt(user, 10, 64)
@@ -71,12 +64,4 @@ func (a *Adapter) IsMember(ctx context.Context, group, user string) (bool, error
 		return false, fmt.Errorf("%w: check the id, and make the bot an admin of the group: %w", bots.ErrChatGone, err)
 	}
 	return false, err
-}
-
-// Introduce names the bot as its chats see it.
-func (a *Adapter) Introduce() (platformName, botName string) {
-	if me := a.me.Load(); me != nil {
-		botName = me.FirstName + " (@" + me.Username + ")"
-	}
-	return "Telegram", botName
 }

@@ -33,7 +33,6 @@ type listener struct {
 	*Adapter
 	receiver bots.Receiver
 	me       *models.User
-	since    time.Time
 	albums   albums
 }
 
@@ -46,7 +45,7 @@ func (a *Adapter) Listen(ctx context.Context, receiver bots.Receiver) error {
 	defer a.client.CloseIdleConnections()
 	defer cancel()
 
-	l := &listener{Adapter: a, receiver: receiver, since: time.Now()}
+	l := &listener{Adapter: a, receiver: receiver}
 	err := l.persist(ctx, func() (err error) {
 		l.me, err = a.getMe(ctx)
 		return err
@@ -112,7 +111,7 @@ func (l *listener) deliver(ctx context.Context, updates []json.RawMessage) error
 				return fmt.Errorf("move Telegram chat %s to %s: %w", from, to, err)
 			}
 		} else if invitation, ok := update.invitation(); ok {
-			if err := l.invite(ctx, invitation); err != nil {
+			if err := l.receiver.AcceptInvitation(ctx, invitation); err != nil {
 				return fmt.Errorf("ask the admins about Telegram group %s: %w", invitation.Chat, err)
 			}
 		} else if in, ok := update.inbound(l.me, l.options.Commands); ok {
@@ -134,10 +133,6 @@ func (l *listener) complete(u update, in bots.Inbound) []bots.Inbound {
 		return []bots.Inbound{in}
 	}
 	in.WrittenAt = time.Unix(int64(u.Message.Date), 0)
-	// Format version 1 left the bot out of its ids. It can have seen only what is older than this process.
-	if in.WrittenAt.Before(l.since.Add(time.Minute)) {
-		in.Former = bots.FormerID{ID: in.At.Chat + ":" + in.At.Message, SentAt: in.WrittenAt}
-	}
 	return l.albums.add(u.Message.MediaGroupID, in)
 }
 

@@ -69,14 +69,6 @@ func (a *Adapter) MarkWaiting(ctx context.Context, message bots.Address) error {
 	})
 }
 
-// PreviewRules asks for a draft to be renewed. It is no message, so a late one cannot overwrite the answer.
-func (a *Adapter) PreviewRules(to bots.Address) bots.PreviewRules {
-	if isGroup(to.Chat) || a.noDrafts.Load() {
-		return bots.PreviewRules{}
-	}
-	return bots.PreviewRules{Sequenced: true, RenewEvery: draftRenewal}
-}
-
 // OpenPreview names a draft in a private chat. In a group it posts a
 // placeholder, or returns bots.ErrSkipped if the rate limit has no room for one.
 func (a *Adapter) OpenPreview(ctx context.Context, to bots.Address, key string) (ref bots.MessageRef, err error) {

@@ -82,11 +82,9 @@ var (
 	_ bots.Adapter       = (*Adapter)(nil)
 	_ bots.Previewer     = (*Adapter)(nil)
 	_ bots.Fetcher       = (*Adapter)(nil)
-	_ bots.FileLimiter   = (*Adapter)(nil)
-	_ bots.PreviewTuner  = (*Adapter)(nil)
 	_ bots.WaitMarker    = (*Adapter)(nil)
 	_ bots.MemberChecker = (*Adapter)(nil)
-	_ bots.Introducer    = (*Adapter)(nil)
+	_ bots.Describer     = (*Adapter)(nil)
 	_ http.Handler       = (*Adapter)(nil)
 )
 
@@ -180,4 +178,16 @@ func (a *Adapter) getMe(ctx context.Context) (me *models.User, err error) {
 		a.me.Store(me)
 	}
 	return me, err
+}
+
+// Traits describes Telegram. A draft lapses unless it is renewed. It is no message, so a late one cannot overwrite the answer.
+func (a *Adapter) Traits() bots.Traits {
+	traits := bots.Traits{Name: "Telegram", GroupPrefix: "-", MaxFileBytes: maxUploadBytes}
+	if me := a.me.Load(); me != nil {
+		traits.BotName = me.FirstName + " (@" + me.Username + ")"
+	}
+	if !a.noDrafts.Load() {
+		traits.Previews = bots.PreviewRules{Sequenced: true, RenewEvery: draftRenewal}
+	}
+	return traits
 }

@@ -23,9 +23,6 @@ func isPicture(name string) bool {
 	return slices.Contains([]string{".jpg", ".jpeg", ".png", ".webp"}, strings.ToLower(path.Ext(name)))
 }
 
-// MaxFileBytes is the largest file that a bot may send.
-func (a *Adapter) MaxFileBytes() int64 { return maxUploadBytes }
-
 // upload sends a picture as a photo, and as a file if Telegram refuses its size or shape.
 func (a *Adapter) upload(ctx context.Context, out outgoing) error {
 	if out.file.Size > maxUploadBytes {

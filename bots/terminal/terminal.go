@@ -67,6 +67,13 @@ func New(options Options) *Adapter {
 // Platform returns agent.Terminal.
 func (a *Adapter) Platform() agent.Platform { return agent.Terminal }
 
+// Traits describes a terminal, at which the operator sits alone.
+func (a *Adapter) Traits() bots.Traits {
+	return bots.Traits{
+		Place: "You are in the operator's terminal.", Trusted: true, NoGroups: true, AnyLength: true, NoSteering: true, ShowsAllText: a.screen,
+	}
+}
+
 // Interactive reports whether the chat is on a terminal, where the log has to go through Write.
 func (a *Adapter) Interactive() bool { return a.screen }
 

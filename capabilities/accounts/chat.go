@@ -24,7 +24,7 @@ var (
 
 // connectCommand waits a moment for the service. A later outcome follows as a message of its own.
 func (m *Manager) connectCommand(ctx context.Context, in bots.Received, args []string) (bots.Reply, error) {
-	if in.AtTerminal() {
+	if in.Traits().Trusted {
 		return in.Reply(m.Connect(ctx, in.Caller(), true, args)), nil
 	}
 	return in.ReplyWithin(ctx, connectPatience, serviceIsSlow, func(ctx context.Context) bots.Reply {

@@ -92,7 +92,7 @@ func (m *Manager) Invite(ctx context.Context, service string, caller agent.Calle
 	}
 	err := m.store.WithLock(ctx, "invite:"+PersonOf(caller), func(ctx context.Context) error {
 		former, exists, err := m.store.SignInOf(ctx, service, PersonOf(caller))
-		if caller.Scheduled {
+		if caller.Origin.Unattended {
 			former.ExpiresAt = former.ExpiresAt.Add(scheduleQuiet)
 		}
 		if err != nil || exists && !isPast(former.ExpiresAt) && m.serves(former, hint) {

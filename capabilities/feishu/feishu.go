@@ -71,7 +71,8 @@ func (w *Workspace) group(name, summary string, tools []capabilities.Tool) capab
 	_ = template.Must(template.ParseFS(documents, name+".md")).Execute(&document, struct{ AsPerson bool }{w.asPerson()})
 	return capabilities.Group{
 		Name: name, Skill: capabilities.Skill{ID: name, Summary: summary, Document: document.String()}, Tools: tools,
-		Platform: agent.Feishu, AdminsOnly: !w.asPerson(), UsesPersonsAccount: w.asPerson(),
+		OpenToOutsiders: true,
+		Platform:        agent.Feishu, AdminsOnly: !w.asPerson(), UsesPersonsAccount: w.asPerson(),
 	}
 }
 

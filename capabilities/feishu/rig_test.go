@@ -71,7 +71,7 @@ func (r *rig) call(tool string, arguments args) json.RawMessage {
 	assert.NoError(r.t, err)
 	admission, err := r.gate.Admit(r.t.Context(), r.caller, agent.ToolCall{Name: tool, Arguments: string(encoded)})
 	if assert.NoError(r.t, err) && admission.Refusal == nil {
-		return admission.Run(r.t.Context())
+		return admission.Run(r.t.Context()).JSON
 	}
 	return admission.Refusal
 }

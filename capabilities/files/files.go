@@ -46,6 +46,7 @@ func Group(options Options) capabilities.Group {
 	t := tools{options}
 	write := capabilities.Define("files_write", "Create or replace a text file, with its parent folders.", t.write).SafeToRepeat()
 	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit).Quoting(agent.QuotesNamedFiles)
+	write.GovernsFileChanges, edit.GovernsFileChanges = true, true
 	restore := capabilities.Define("files_restore", "Bring back a file or folder that was overwritten or deleted.", t.restore).Quoting(agent.QuotesAnyFile).WritesFiles()
 	write.NeedsApproval, edit.NeedsApproval, restore.NeedsApproval = t.needsApproval, t.needsApproval, t.needsApproval
 	read := capabilities.Define("files_read", "Read a text, PDF, DOCX, XLSX or PPTX file, a part at a time, or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
@@ -53,8 +54,10 @@ func Group(options Options) capabilities.Group {
 	read.Effect = t.readEffect
 	read.ReadsSkillFiles, list.ReadsSkillFiles = namesSkillFile, namesSkillFile
 	return capabilities.Group{
-		Name:  "cap_files",
-		Skill: capabilities.Skill{ID: "cap_files", Summary: "Read, change, find and send this chat's files, PDF and Office too.", Document: skillDocument},
+		Name:            "cap_files",
+		OpenToOutsiders: true,
+		StandsFor:       []string{"read", "write", "edit"},
+		Skill:           capabilities.Skill{ID: "cap_files", Summary: "Read, change, find and send this chat's files, PDF and Office too.", Document: skillDocument},
 		Tools: []capabilities.Tool{
 			read,
 			t.changing(write, capabilities.OwnWords),

@@ -59,7 +59,7 @@ func (b *bench) admit(tool string, args any) agent.Admission {
 }
 
 func (b *bench) call(tool string, args any) string {
-	result := string(b.admit(tool, args).Run(b.Context()))
+	result := string(b.admit(tool, args).Run(b.Context()).JSON)
 	assert.NotContains(b, result, filepath.Dir(b.root), "a path of the host")
 	return result
 }

@@ -122,8 +122,8 @@ func TestReadingAPictureShowsIt(t *testing.T) {
 	require.NoError(t, png.Encode(&drawn, image.NewGray(image.Rect(0, 0, 4, 4))))
 	b.plant(b.root+"/shot", drawn.String())
 	b.plant(b.skills+"/logo.png", drawn.String())
-	assert.Equal(t, []agent.Image{{Path: "shot", MediaType: "image/png"}}, b.admit("files_read", readArgs{Path: "./shot"}).RunWithImages(t.Context()).Images)
-	copied := b.admit("files_read", readArgs{Path: "@skills/logo.png"}).RunWithImages(t.Context()).Images
+	assert.Equal(t, []agent.Image{{Path: "shot", MediaType: "image/png"}}, b.admit("files_read", readArgs{Path: "./shot"}).Run(t.Context()).Images)
+	copied := b.admit("files_read", readArgs{Path: "@skills/logo.png"}).Run(t.Context()).Images
 	require.Len(t, copied, 1)
 	assert.Equal(t, drawn.String(), b.onDisk(fmt.Sprint(b.root, "/", copied[0].Path)))
 }

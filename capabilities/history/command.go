@@ -34,7 +34,7 @@ var (
 func (l listener) listenCommand(ctx context.Context, in bots.Received, args []string) (bots.Reply, error) {
 	choice := ListenChoice(strings.ToLower(strings.Join(args, " ")))
 	switch {
-	case in.At.Private || in.AtTerminal():
+	case in.At.Private || in.Traits().NoGroups:
 		return in.Say(listenOnlyGroups), nil
 	case choice == "":
 		if listens, err := l.listens(ctx, in.Room()); !listens {

@@ -60,7 +60,7 @@ func (r *Runner) startJob(ctx context.Context, caller agent.Caller, args startAr
 	if caller.Console {
 		return jobView{}, errors.New("a job cannot be started from the console, since it would die with the command: use lua_run_script, or start it from a chat")
 	}
-	if caller.IsHook() {
+	if caller.Origin.Outsider {
 		return jobView{}, errors.New("a hook's turn cannot start a job, since that would outlast it: use lua_run_script")
 	}
 	if utf8.RuneCountInString(args.Name) > maxNameLength {

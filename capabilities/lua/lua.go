@@ -76,9 +76,10 @@ func New(options Options) *Runner {
 func (r *Runner) Group() capabilities.Group {
 	anObject := jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{}}
 	return capabilities.Group{
-		Name:  "cap_lua",
-		Skill: capabilities.Skill{ID: "cap_lua_run", Summary: "Write and run Lua scripts, to compute or as background jobs.", Document: document},
-		Guard: r.guard,
+		Name:            "cap_lua",
+		OpenToOutsiders: true,
+		Skill:           capabilities.Skill{ID: "cap_lua_run", Summary: "Write and run Lua scripts, to compute or as background jobs.", Document: document},
+		Guard:           r.guard,
 		Tools: []capabilities.Tool{
 			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).Changing(r.options.Sandbox, capabilities.OwnWords, "path").SafeToRepeat(),
 			capabilities.Define("lua_list_scripts", "List this chat's Lua scripts.", r.listScripts).WithEffect(capabilities.InChat, capabilities.OutsideText).OnlyReads().SafeToRepeat(),

@@ -60,7 +60,7 @@ func TestBinaryContentIsSavedAndNeverPassedOnAsBase64(t *testing.T) {
 	})
 	box, dir := newSandbox(t)
 	s := newPool(t, Options{Sandbox: box}).Configure([]Server{onHTTP(server)})[0].Source
-	got, err := toolsOf(t, s)["s_media"].RunWithImages(t.Context(), agent.Caller{Session: "tg::1"}, []byte(`{}`))
+	got, err := toolsOf(t, s)["s_media"].Run(t.Context(), agent.Caller{Session: "tg::1"}, []byte(`{}`))
 	require.NoError(t, err)
 
 	var r result

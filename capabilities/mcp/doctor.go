@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"skillgate/agent"
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/ops/check"
@@ -68,7 +69,8 @@ func serverProbe(c *config.Config, name string) check.Probe {
 }
 
 func checkServerTools(ctx context.Context, title string, pool *Pool, server Server) check.Finding {
-	tools, err := pool.Configure([]Server{server})[0].Source.Tools(ctx)
+	listing, err := pool.Configure([]Server{server})[0].Source.List(ctx, agent.Caller{})
+	tools := listing.Tools
 	key := "mcp." + server.Name
 	fail := func(advice string) check.Finding {
 		return check.Fail(title, cmp.Or(errors.Unwrap(err), err).Error(), advice)

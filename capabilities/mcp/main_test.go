@@ -77,7 +77,7 @@ func onStdio(child fakemcp.Child) Server {
 
 func toolsOf(t *testing.T, s capabilities.Source) map[string]capabilities.Tool {
 	t.Helper()
-	tools, err := s.Tools(t.Context())
+	tools, err := listTools(t, s)
 	require.NoError(t, err)
 	byName := map[string]capabilities.Tool{}
 	for _, tool := range tools {
@@ -92,7 +92,8 @@ func try(t *testing.T, s capabilities.Source, name, arguments string) (string, e
 	t.Helper()
 	tools := toolsOf(t, s)
 	require.Contains(t, tools, name)
-	answer, err := tools[name].Run(t.Context(), agent.Caller{}, json.RawMessage(arguments))
+	ran, err := tools[name].Run(t.Context(), agent.Caller{}, json.RawMessage(arguments))
+	answer := ran.JSON
 	return string(answer), err
 }
 
@@ -132,4 +133,9 @@ func captureLog(t *testing.T) *logBuffer {
 	slog.SetDefault(slog.New(slog.NewTextHandler(log, nil)))
 	t.Cleanup(func() { slog.SetDefault(former) })
 	return log
+}
+
+func listTools(t testing.TB, s capabilities.Source) ([]capabilities.Tool, error) {
+	listing, err := s.List(t.Context(), agent.Caller{})
+	return listing.Tools, err
 }

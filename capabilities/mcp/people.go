@@ -71,7 +71,7 @@ func (p *Pool) CheckSignIn(ctx context.Context, server Server) (status int, host
 	return status, "", flow.hide(err)
 }
 
-// List implements capabilities.CallerSource. Each account has a source of its own, and
+// List implements capabilities.Source. Each account has a source of its own, and
 // with it its own connection and list, so nothing of one person's reaches another.
 func (s *source) List(ctx context.Context, caller agent.Caller) (capabilities.Listing, error) {
 	if !s.server.needsAccount() {

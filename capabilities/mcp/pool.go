@@ -120,7 +120,8 @@ func (s *source) group() capabilities.Group {
 	name := groupPrefix + s.server.Name
 	description := cmp.Or(plaintext.OneLine(s.server.Description), "Tools of the "+s.server.Name+" server")
 	return capabilities.Group{
-		Name: name,
+		Name:            name,
+		OpenToOutsiders: true,
 		Skill: capabilities.Skill{
 			ID:       name,
 			Summary:  plaintext.Fit(description, maxSummary),

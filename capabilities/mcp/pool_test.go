@@ -35,7 +35,7 @@ func TestAServerIsAnAdminsGroupThatStartsOnFirstUse(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 8 {
 		callers.Go(func() {
-			tools, err := group.Source.Tools(t.Context())
+			tools, err := listTools(t, group.Source)
 			assert.NoError(t, err)
 			assert.Len(t, tools, 123, "three pages")
 		})
@@ -77,13 +77,13 @@ func TestAReloadClosesOnlyChangedAndRemovedServers(t *testing.T) {
 	for i := 1; i <= 2; i++ {
 		pid := children[i].Started(t)[0]
 		assert.Eventually(t, func() bool { return !running(pid) }, long, tick)
-		_, err := before[i].Source.Tools(t.Context())
+		_, err := listTools(t, before[i].Source)
 		assert.ErrorIs(t, err, errClosed)
 	}
 
 	pool.Close()
 	assert.False(t, running(children[0].Started(t)[0]))
-	_, err := pool.Configure(servers)[0].Source.Tools(t.Context())
+	_, err := listTools(t, pool.Configure(servers)[0].Source)
 	assert.ErrorIs(t, err, errClosed)
 }
 
@@ -118,7 +118,7 @@ func TestAChildThatIgnoresEverythingIsKilled(t *testing.T) {
 	s := attach(t, Server{Name: "s", Command: "sh", Args: []string{"-c", `trap "" TERM; echo $$ >"$0"; exec sleep 60`, pidFile}, Timeout: long})
 	failed := make(chan error)
 	go func() {
-		_, err := s.Tools(t.Context())
+		_, err := listTools(t, s)
 		failed <- err
 	}()
 	var pid int
@@ -149,7 +149,7 @@ func TestAFailedStartIsExplainedInTheLogWithoutSecrets(t *testing.T) {
 		Name: "s", Command: "sh", Timeout: long, Env: map[string]string{"TOKEN": "hunter2-token"},
 		Args: []string{"-c", `printf 'log%s refused for %s, %s' in "$TOKEN" "$0" >&2; exit 7`, "--key=hunter3-key"},
 	})
-	_, err := s.Tools(t.Context())
+	_, err := listTools(t, s)
 	require.EqualError(t, err, "the MCP server s is unavailable (the operator's log says why); try again later")
 	for _, text := range []string{log.String(), errors.Unwrap(err).Error()} {
 		assert.Contains(t, text, "exit status 7; stderr: login refused for [env.TOKEN], --key=[args.2]")
@@ -162,7 +162,7 @@ func TestAMissingProgramFailsOnlyItsOwnServer(t *testing.T) {
 	groups := newPool(t, Options{}).Configure([]Server{
 		{Name: "dead", Command: missing, Timeout: long}, onHTTP(fakemcp.Start(t, fakemcp.Options{Tools: 1})),
 	})
-	_, err := groups[0].Source.Tools(t.Context())
+	_, err := listTools(t, groups[0].Source)
 	require.Error(t, err)
 	assert.NotContains(t, err.Error(), missing)
 	assert.ErrorContains(t, errors.Unwrap(err), missing)

@@ -45,7 +45,7 @@ func (s *source) resourceTools() []capabilities.Tool {
 	list := capabilities.Define(listResources, "List the server's resources: documents and data that can be read.", s.listResources)
 	read := capabilities.Define(readResource, "Read one of the server's resources.",
 		func(context.Context, agent.Caller, readResourceArgs) (struct{}, error) { return struct{}{}, nil })
-	read.Run, read.RunWithImages = withoutImages(s.readResource), s.readResource // its result has the form of any call's
+	read.Run = s.readResource // its result has the form of any call's
 	list, read = list.WithEffect(capabilities.LooksUp, capabilities.OutsideLinks), read.WithEffect(capabilities.LooksUp, capabilities.OutsideLinks)
 	return []capabilities.Tool{list.OnlyReads().SafeToRepeat(), read.OnlyReads().SafeToRepeat()}
 }

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"skillgate/agent"
 	"skillgate/capabilities"
 )
 
@@ -97,12 +96,6 @@ func (s *source) close() {
 
 // Owns implements capabilities.Source.
 func (s *source) Owns(tool string) bool { return s.names.owns(tool) }
-
-// Tools implements capabilities.Source, for a caller who is nobody.
-func (s *source) Tools(ctx context.Context) ([]capabilities.Tool, error) {
-	listing, err := s.List(ctx, agent.Caller{})
-	return listing.Tools, err
-}
 
 // listing connects if need be. When a later attempt is slow, it answers with the outcome of the one before.
 func (s *source) listing(ctx context.Context) (capabilities.Listing, error) {

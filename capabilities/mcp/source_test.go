@@ -42,7 +42,7 @@ func TestListChangesAreFollowed(t *testing.T) {
 			require.Eventually(t, func() bool {
 				// Added again and again, since a subscription starts a moment after connecting.
 				addTool(server.Server, "fresh", func(context.Context) *sdk.CallToolResult { return fakemcp.Text("new") })
-				tools, _ := s.Tools(t.Context())
+				tools, _ := listTools(t, s)
 				return len(tools) == 119
 			}, long, 10*tick)
 			assert.Equal(t, "new", call(t, s, "s_fresh", `{}`).Text)
@@ -84,16 +84,16 @@ func TestAFailureIsRememberedAndASlowRetryHoldsNobodyUp(t *testing.T) {
 	})
 	s := attach(t, onHTTP(server))
 	s.pace = pace{cooldown: time.Hour, patience: tick, listAge: time.Hour}
-	_, first := s.Tools(t.Context())
+	_, first := listTools(t, s)
 	require.Error(t, first)
 	requests := server.Requests.Load()
-	_, err := s.Tools(t.Context())
+	_, err := listTools(t, s)
 	assert.Equal(t, first, err)
 	assert.Equal(t, requests, server.Requests.Load())
 
 	down.Store(false)
 	s.last.expires = time.Now()
-	_, err = s.Tools(t.Context())
+	_, err = listTools(t, s)
 	assert.Equal(t, first, err, "answered while the retry hangs")
 	close(release)
 	_, err = s.connection(t.Context())
@@ -111,7 +111,7 @@ func TestConnectingHasADeadline(t *testing.T) {
 			next.ServeHTTP(w, r)
 		}))
 		server.Timeout = short
-		_, err := attach(t, server).Tools(t.Context())
+		_, err := listTools(t, attach(t, server))
 		assert.EqualError(t, errors.Unwrap(err), "no answer within 200ms", method)
 	}
 }
@@ -181,7 +181,7 @@ func TestAListWithoutEndIsRefused(t *testing.T) {
 			return next(ctx, method, request)
 		}
 	})
-	_, err := attach(t, onHTTP(server)).Tools(t.Context())
+	_, err := listTools(t, attach(t, onHTTP(server)))
 	assert.ErrorContains(t, errors.Unwrap(err), "more than 5000 tools")
 }
 
@@ -220,7 +220,7 @@ func TestHeadersFollowARedirectOnlyOnTheSameHost(t *testing.T) {
 		return attach(t, Server{Name: "s", URL: server.URL + path, Headers: map[string]string{"X-Key": "hunter2"}, Timeout: long})
 	}
 	assert.Len(t, toolsOf(t, at("/moved")), 1)
-	_, err := at("/away").Tools(t.Context())
+	_, err := listTools(t, at("/away"))
 	assert.ErrorContains(t, errors.Unwrap(err), "redirects to another")
 	assert.Zero(t, other.Requests.Load())
 }
@@ -255,7 +255,7 @@ func TestErrorsHoldNoHeaderValueAndNoPartOfTheURL(t *testing.T) {
 	broken.Store(true)
 	_, err = tool.Run(t.Context(), agent.Caller{}, []byte(`{"text":""}`))
 	assert.ErrorContains(t, err, `Post "[url]"`)
-	_, err = s.Tools(t.Context())
+	_, err = listTools(t, s)
 	require.Error(t, err)
 	assert.Contains(t, log.String(), "[url]")
 	assert.NotContains(t, log.String(), "hunter")

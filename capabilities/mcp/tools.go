@@ -89,18 +89,11 @@ func (s *source) adopt(theirs *sdk.Tool) (capabilities.Tool, error) {
 		Schema:      schema,
 		ReadOnly:    hints.ReadOnlyHint,
 		Repeatable:  hints.ReadOnlyHint || hints.IdempotentHint,
-		Run:         withoutImages(run), RunWithImages: run,
+		Run:         run,
 	}.WithEffect(kind, capabilities.OutsideLinks), err
 }
 
 type runFunc = func(context.Context, agent.Caller, json.RawMessage) (agent.Result, error)
-
-func withoutImages(run runFunc) func(context.Context, agent.Caller, json.RawMessage) (json.RawMessage, error) {
-	return func(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (json.RawMessage, error) {
-		result, err := run(ctx, caller, arguments)
-		return result.JSON, err
-	}
-}
 
 // instructions words what a server says about using it, as an outsider's text.
 func (s *source) instructions(conn *connection) string {

@@ -23,7 +23,8 @@ func call(t *testing.T, group capabilities.Group, session agent.SessionID, name,
 
 func callAs(t *testing.T, group capabilities.Group, caller agent.Caller, name, arguments string) string {
 	i := slices.IndexFunc(group.Tools, func(tool capabilities.Tool) bool { return tool.Name == name })
-	result, err := group.Tools[i].Run(t.Context(), caller, []byte(arguments))
+	ran, err := group.Tools[i].Run(t.Context(), caller, []byte(arguments))
+	result := ran.JSON
 	if err != nil {
 		return err.Error()
 	}

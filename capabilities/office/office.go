@@ -40,9 +40,10 @@ type tools struct{ Options }
 func Group(options Options) capabilities.Group {
 	t := tools{options}
 	return capabilities.Group{
-		Name:  "cap_office",
-		Skill: capabilities.Skill{ID: "cap_office", Summary: "Query CSV and Excel; make workbooks, Word files, charts", Document: skillDocument},
-		Opens: []string{"cap_files"},
+		Name:            "cap_office",
+		OpenToOutsiders: true,
+		Skill:           capabilities.Skill{ID: "cap_office", Summary: "Query CSV and Excel; make workbooks, Word files, charts", Document: skillDocument},
+		Opens:           []string{"cap_files"},
 		Tools: []capabilities.Tool{
 			t.queryTool(),
 			capabilities.Define("office_write_sheet", "Create an XLSX workbook, or change cells of one and keep all else.", t.writeSheet).Changing(t.Sandbox, capabilities.OutsideText, "path").Quoting(agent.QuotesNamedFiles).WritesFiles().SafeToRepeat(),

@@ -75,7 +75,7 @@ func (d *desk) admit(tool string, args any) agent.Admission {
 }
 
 func (d *desk) call(tool string, args any) string {
-	result := string(d.admit(tool, args).Run(d.Context()))
+	result := string(d.admit(tool, args).Run(d.Context()).JSON)
 	assert.NotContains(d, result, d.dir, "a path of the host")
 	return result
 }
@@ -145,7 +145,7 @@ const report = "# 季度报告\n\nSales **rose** by *5%* & `a<b`, see [the ledge
 func TestADocumentReadsBackAsItWasWritten(t *testing.T) {
 	d := newDesk(t)
 	chart := d.admit("office_chart", chartArgs{Path: "out/chart.png", Kind: "bar", CSV: "Region,Boxes\nNorth,120\nSouth,80\nTotal,200"})
-	drawn := chart.RunWithImages(t.Context())
+	drawn := chart.Run(t.Context())
 	assert.Contains(t, string(drawn.JSON), "left out as totals of other rows")
 	assert.Equal(t, []agent.Image{{Path: "out/chart.png", MediaType: "image/png"}}, drawn.Images)
 

@@ -30,7 +30,7 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 		return entry{}, err
 	}
 	// A scheduled turn could otherwise chain single runs at any rate.
-	if caller.Scheduled && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
+	if caller.Origin.Unattended && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
 		return entry{}, fmt.Errorf("a scheduled task may schedule another no sooner than %s from now", s.options.MinInterval)
 	}
 	schedule.Session, schedule.Creator, schedule.PromptBy = caller.Session, caller.Speaker, promptAuthor(caller)

@@ -41,7 +41,8 @@ func newRig(t *testing.T, s *store.Store) *rig {
 func (r *rig) call(caller agent.Caller, name, arguments string) string {
 	tools := r.Group().Tools
 	i := slices.IndexFunc(tools, func(tool capabilities.Tool) bool { return tool.Name == "scheduler_"+name })
-	result, err := tools[i].Run(r.t.Context(), caller, []byte(arguments))
+	ran, err := tools[i].Run(r.t.Context(), caller, []byte(arguments))
+	result := ran.JSON
 	if err != nil {
 		return err.Error()
 	}
@@ -99,7 +100,7 @@ func TestARunHasItsCreatorAndTheSkillsOfThatTime(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
 	require.NoError(t, r.store.ActivateSkill(t.Context(), topic, "cap_web"))
 	scheduled := ann
-	scheduled.Scheduled, scheduled.Pinned = true, []string{"cap_web", "cap_files"}
+	scheduled.Origin.Unattended, scheduled.Pinned = true, []string{"cap_web", "cap_files"}
 	assert.Contains(t, r.call(scheduled, "add", `{"prompt":"p","at":"00:00:30"}`), "no sooner than 1m0s")
 	r.call(scheduled, "add", `{"prompt":"Fetch the news","at":"00:05"}`)
 	require.NoError(t, r.store.DeactivateSkills(t.Context(), topic, "cap_web"))
@@ -121,7 +122,7 @@ func TestADelayRunsOnceAndCannotBeChainedQuicklyWithNoSkillActivated(t *testing.
 	fired := r.after(time.Millisecond, store.Ending{Outcome: store.Answered})
 	require.Len(t, fired, 1)
 	scheduled := ann
-	scheduled.Scheduled = true
+	scheduled.Origin.Unattended = true
 	assert.Contains(t, r.call(scheduled, "add", `{"prompt":"p","at":"in 1s"}`), "no sooner than 1m0s")
 	assert.Zero(t, r.runsAfter(day))
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"skillgate/agent/skills"
 	"skillgate/capabilities"
 	"skillgate/config"
 	"skillgate/feature"
@@ -25,7 +24,7 @@ func Feature() feature.Feature {
 }
 
 func open(host *feature.Host) (feature.Parts, error) {
-	off := feature.Parts{GroupsOff: []string{skills.ShellGroup}}
+	off := feature.Parts{GroupsOff: []string{groupName}}
 	if !host.Config.Shell.Enabled {
 		return off, nil
 	}

@@ -99,7 +99,7 @@ func (f fixture) call(ctx context.Context, caller agent.Caller, tool, arguments 
 	require.NoError(f.t, err)
 	raw := admission.Refusal
 	if raw == nil {
-		raw = admission.Run(ctx)
+		raw = admission.Run(ctx).JSON
 	}
 	require.NoError(f.t, json.Unmarshal(raw, &r))
 	r.raw = string(raw)

@@ -49,7 +49,7 @@ func (t *tool) connect(ctx context.Context, caller agent.Caller, active []skills
 // offeredSecrets withholds all from a group that the operator has not named, since
 // any member can write the files that a command reads.
 func (t *tool) offeredSecrets(caller agent.Caller, active []skills.Skill) (offered []egress.Secret, withheld []egress.Withheld) {
-	trusted := isPrivate(caller) || t.Gate.NamesChat(skills.ShellGroup, caller.ChatSession())
+	trusted := isPrivate(caller) || t.Gate.NamesChat(groupName, caller.ChatSession())
 	for _, secret := range t.Secrets {
 		withhold := func(condition string) {
 			withheld = append(withheld, egress.Withheld{

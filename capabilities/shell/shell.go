@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/agent/skills"
 	"skillgate/capabilities"
 	"skillgate/internal/confine/address"
 	"skillgate/internal/confine/child"
@@ -19,6 +18,8 @@ import (
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/confine/sandbox"
 )
+
+const groupName = "cap_shell"
 
 //go:embed skill.md
 var document string
@@ -71,8 +72,12 @@ func Group(options Options) capabilities.Group {
 	run := capabilities.Define("shell_run", options.describe(), t.run).Quoting(agent.QuotesAnyFile).WritesFiles()
 	run.Effect = t.effect
 	return capabilities.Group{
-		Name:       skills.ShellGroup,
-		Skill:      capabilities.Skill{ID: skills.ShellGroup, Summary: "Run shell commands and programs on this chat's files.", Document: document},
+		Name:            groupName,
+		OpenToOutsiders: true,
+		Opens:           []string{"cap_files"},
+		ProgramGuide: "Run its commands with shell_run, where its folder is /skills/{skill}/, read-only. Paths below such as " +
+			"scripts/x, {baseDir} or another agent's skills folder mean that folder. Write results to /work.",
+		Skill:      capabilities.Skill{ID: groupName, Summary: "Run shell commands and programs on this chat's files.", Document: document},
 		AdminsOnly: true,
 		Tools:      []capabilities.Tool{run},
 	}

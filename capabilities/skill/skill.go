@@ -27,8 +27,9 @@ func Group(gate *capabilities.Gate) capabilities.Group {
 	list := capabilities.Define(listName, "List every skill, and the files that failed to load.", t.list).SafeToRepeat()
 	list.ConsoleOnly = true
 	return capabilities.Group{
-		Name:           capabilities.SkillGroup,
-		RefusalDetails: refusalDetails,
+		Name:            "cap_skill",
+		ActivatesSkills: true,
+		RefusalDetails:  refusalDetails,
 		Tools: []capabilities.Tool{
 			list,
 			capabilities.Define(registerName, "Add a .md file in @skills/ to the catalog as a skill. Admins only.", t.register).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),

@@ -85,7 +85,7 @@ func (p process) call(caller agent.Caller, tool, arguments string) result {
 	assert.NoError(p.t, err)
 	text := admission.Refusal
 	if admission.Run != nil {
-		text = admission.Run(p.t.Context())
+		text = admission.Run(p.t.Context()).JSON
 	}
 	r := result{text: string(text)}
 	assert.NoError(p.t, json.Unmarshal(text, &r))
@@ -241,7 +241,7 @@ func TestACallThatTheGateRefusesStillCarriesItsSkillID(t *testing.T) {
 
 	_, err := p.gate.Configure(capabilities.Options{
 		Groups: []capabilities.Group{skill.Group(p.gate)},
-		Access: map[string]capabilities.Access{capabilities.SkillGroup: {Who: []string{"admins"}}},
+		Access: map[string]capabilities.Access{"cap_skill": {Who: []string{"admins"}}},
 	})
 	require.NoError(t, err)
 	r := p.do(member, "activate", "notes")

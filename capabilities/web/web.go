@@ -58,9 +58,10 @@ func New(options Options) (capabilities.Group, error) {
 	fetch := capabilities.Define("web_fetch", "Fetch a web page, PDF or Office file as Markdown, in parts if it is long.", f.run).OnlyReads().SafeToRepeat()
 	fetch.Effect = f.effect
 	group := capabilities.Group{
-		Name:  "cap_web",
-		Skill: capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: skillDocument},
-		Tools: []capabilities.Tool{fetch},
+		Name:            "cap_web",
+		OpenToOutsiders: true,
+		Skill:           capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: skillDocument},
+		Tools:           []capabilities.Tool{fetch},
 	}
 	if options.Search.Provider == "" {
 		group.Skill.Document += "\nYou cannot search here. Without an address, ask for one.\n"

@@ -64,7 +64,8 @@ func fetchPart(t *testing.T, options Options, args fetchArgs, resultBytes int) (
 	require.NoError(t, err)
 	arguments, err := json.Marshal(args)
 	require.NoError(t, err)
-	result, err := group.Tools[0].Run(t.Context(), agent.Caller{ResultBytes: resultBytes}, arguments)
+	ran, err := group.Tools[0].Run(t.Context(), agent.Caller{ResultBytes: resultBytes}, arguments)
+	result := ran.JSON
 	if err != nil {
 		return p, err
 	}
@@ -339,7 +340,8 @@ func TestSearchIsOfferedOnlyWithAProviderWhichMayBePrivate(t *testing.T) {
 	group, err = New(options)
 	require.NoError(t, err)
 	search := func(arguments string, limit int) string {
-		result, err := group.Tools[1].Run(t.Context(), agent.Caller{ResultBytes: limit}, json.RawMessage(arguments))
+		ran, err := group.Tools[1].Run(t.Context(), agent.Caller{ResultBytes: limit}, json.RawMessage(arguments))
+		result := ran.JSON
 		require.NoError(t, err)
 		return string(result)
 	}

@@ -58,7 +58,7 @@ func (c capCallCommand) Run(ctx context.Context, path configFlag) error {
 		}
 		result := admission.Refusal
 		if result == nil {
-			result = admission.Run(ctx)
+			result = admission.Run(ctx).JSON
 		}
 		fmt.Println(string(result))
 		if !agent.Succeeded(result) {

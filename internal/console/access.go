@@ -174,6 +174,9 @@ func (page *accessView) judge(v *visit) error {
 	if err != nil {
 		return err
 	}
+	if session.Platform() == agent.Terminal { // which `skillgate chat` serves, for the operator alone
+		speaker.Admin, admitted = true, true
+	}
 	page.Admin, page.Admitted = speaker.Admin, admitted
 	caller := agent.Caller{Session: session, Speaker: speaker, Private: private, OneToOne: private}
 	page.Skills, err = v.console.gate.ExplainSkills(v.ctx, caller)

@@ -63,7 +63,7 @@ func (c *Console) linkCommand(ctx context.Context, in bots.Received, _ []string)
 	switch operator := c.operator(); {
 	case !hasConsole(operator):
 		return in.Say(consoleIsOff), nil
-	case in.AtTerminal():
+	case in.Traits().Trusted:
 		return in.Say(consoleInShell), nil
 	case !mayOperate(operator, in.Person()):
 		return in.Say(notAnOperator, phrase.Code(in.Person())), nil

@@ -34,7 +34,7 @@ type Card struct {
 
 // Awaits says whose presses one of the turn's calls needs.
 func (turn *Turn) Awaits(question agent.Question) (speaker, admin bool) {
-	consent, byAdmins := question.Consent != nil, adminsConsentFor(turn.Session, turn.Speaker)
+	consent, byAdmins := question.Consent != nil, adminsConsentFor(turn.Speaker) && !turn.SpeakerPresent
 	return consent && !byAdmins, question.NeedsAdmin || consent && byAdmins
 }
 
@@ -162,7 +162,7 @@ func (a Answer) Counts(call Approval) bool {
 // Consents reports whether this answer gives the consent that a call asked for, so that its Scope counts.
 func (a Answer) Consents(call Approval) bool {
 	speaker, admin := a.roles(call)
-	return a.Decision == agent.Approved && call.Consent != nil && (speaker || admin && adminsConsentFor(call.Session, call.Speaker))
+	return a.Decision == agent.Approved && call.Consent != nil && (speaker || admin && adminsConsentFor(call.Speaker))
 }
 
 // Decide applies an answer to those of some calls of one card that wait for it, and returns the calls that
@@ -235,9 +235,9 @@ func (t *Tx) answer(call Approval, answer Answer) error {
 	return t.record(entry)
 }
 
-// adminsConsentFor reports whether a speaker is no person in the session's chat: a hook, or the console.
-func adminsConsentFor(session agent.SessionID, speaker agent.Speaker) bool {
-	return strings.HasPrefix(speaker.ID, hookSpeakerPrefix) || speaker.ID == agent.ConsoleID && session.Platform() != agent.Terminal
+// adminsConsentFor reports whether a speaker is no member of a platform's chat: another system, or the operator.
+func adminsConsentFor(speaker agent.Speaker) bool {
+	return speaker.IsOutsider() || speaker.ID == agent.ConsoleID
 }
 
 // closeApprovals ends what the turn still waits for: as agent.Expired, or as agent.Withdrawn by an actor.

@@ -11,8 +11,6 @@ import (
 
 const monthLayout = "2006-01"
 
-var _ agent.CostJournal = (*Turn)(nil)
-
 // Cost is what some calls cost, as far as that is known.
 type Cost struct {
 	Amount agent.Money

@@ -8,10 +8,7 @@ import (
 	"skillgate/agent"
 )
 
-var (
-	_ agent.Journal      = (*Turn)(nil)
-	_ agent.BatchJournal = (*Turn)(nil)
-)
+var _ agent.Journal = (*Turn)(nil)
 
 // callIDSeparator is in no call's id.
 const callIDSeparator = "\n"
@@ -19,7 +16,6 @@ const callIDSeparator = "\n"
 // History reads only what came after the last compaction.
 func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	history := agent.History{StartedCalls: strings.Split(turn.startedCall, callIDSeparator)}
-	history.StartedCall = history.StartedCalls[0]
 	q := turn.store.Read(ctx)
 	if turn.isEvent() {
 		var err error
@@ -57,7 +53,7 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	return history, err
 }
 
-// Append is lazy: StartCall or End syncs it before anything is done on its strength.
+// Append is lazy: StartCalls or End syncs it before anything is done on its strength.
 func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, err error) {
 	// A tool that worked shows that the turn gets somewhere between crashes.
 	progress := message.Role == agent.RoleTool && agent.Succeeded([]byte(message.Text))
@@ -88,14 +84,9 @@ func (turn *Turn) insert(t *Tx, id *int64, message agent.Message, withheld bool)
 	return err
 }
 
-// StartCall is synced: after a power cut too, the call must be known to have begun.
-func (turn *Turn) StartCall(ctx context.Context, callID string) error {
-	return turn.commit(ctx, synced, func(t *Tx) error { return turn.update(t, `started_call = $2`, callID) })
-}
-
-// StartCalls records calls that run side by side, in one commit.
+// StartCalls is synced: after a power cut too, the calls must be known to have begun.
 func (turn *Turn) StartCalls(ctx context.Context, callIDs []string) error {
-	return turn.StartCall(ctx, strings.Join(callIDs, callIDSeparator))
+	return turn.commit(ctx, synced, func(t *Tx) error { return turn.update(t, `started_call = $2`, strings.Join(callIDs, callIDSeparator)) })
 }
 
 // Compact moves the start of the history, unless the summary may hold words that have just been erased.

@@ -77,7 +77,7 @@ func walkHotPaths(t *testing.T, s *Store) {
 		s.RequestPairing(ctx, session, agent.Speaker{}, func(string) Outgoing { return reply }),
 		read(turn.History(ctx)), read(turn.Spent(ctx)), read(s.ActiveSkills(ctx, session)),
 		read(turn.SpentCost(ctx)), read(s.ModelChoice(ctx, session)),
-		read(turn.Append(ctx, agent.Message{Usage: agent.Usage{Input: 1}})), turn.StartCall(ctx, "c"), turn.Compact(ctx, "", 0),
+		read(turn.Append(ctx, agent.Message{Usage: agent.Usage{Input: 1}})), turn.StartCalls(ctx, []string{"c"}), turn.Compact(ctx, "", 0),
 		turn.AwaitApproval(ctx, card, func(int64) []Outgoing { return nil }), read(s.PendingApprovals(ctx)),
 		read(s.Decide(ctx, []Approval{{ID: 1, TurnID: 1, Session: session}}, Answer{Decision: agent.Approved, Admin: true})),
 		read(turn.Verdicts(ctx)), read(turn.Allowances(ctx)),

@@ -57,6 +57,8 @@ type Turn struct {
 	Approvals int
 	// Worked is how long it had run before its last wait for a press.
 	Worked time.Duration
+	// SpeakerPresent is set by its runner where even the operator can press a button in the chat.
+	SpeakerPresent bool
 
 	store       *Store
 	startedCall string

@@ -16,11 +16,11 @@ func TestATurnResumesFromItsJournalAndEndsOnce(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx, turn := t.Context(), d.begin("hi")
 		assert.False(t, turn.Resumed)
-		require.NoError(t, errors.Join(turn.StartCall(ctx, "c1"), turn.SetPreview(ctx, "m9"), turn.AddTries(ctx, 1)))
+		require.NoError(t, errors.Join(turn.StartCalls(ctx, []string{"c1"}), turn.SetPreview(ctx, "m9"), turn.AddTries(ctx, 1)))
 
 		again := d.next()
 		assert.Equal(t, []any{turn.ID, true, 2, "m9", "42"}, []any{again.ID, again.Resumed, again.Tries, again.Preview, again.Speaker.ID})
-		assert.Equal(t, "c1", d.history(again).StartedCall)
+		assert.Equal(t, []string{"c1"}, d.history(again).StartedCalls)
 		assert.Equal(t, "hi", d.history(again).Current[0].Text)
 
 		require.NoError(t, again.End(ctx, d.answer("hello")))
@@ -78,7 +78,7 @@ func TestAStoppedTurnWritesNothingButItsBill(t *testing.T) {
 		require.NoError(t, d.next().Stop(ctx, "tg:42"))
 		_, appended := turn.Append(ctx, agent.Message{})
 		for _, err := range []error{
-			appended, turn.StartCall(ctx, "c1"), turn.Compact(ctx, "gist", 1), turn.End(ctx, d.answer("late")),
+			appended, turn.StartCalls(ctx, []string{"c1"}), turn.Compact(ctx, "gist", 1), turn.End(ctx, d.answer("late")),
 			turn.AwaitApproval(ctx, store.Card{}, nil), turn.Stop(ctx, "tg:42"),
 		} {
 			assert.ErrorIs(t, err, store.ErrTurnEnded)

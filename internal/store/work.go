@@ -74,8 +74,7 @@ func (t *Tx) wake(kind WorkKind, session agent.SessionID) error {
 // job. On PostgreSQL all other work is published to whichever node has room.
 func (s *Store) KeepWork(hasRoom func(Work) bool) { s.hasRoom.Store(&hasRoom) }
 
-// announce starts or publishes work that has been committed. A terminal's session
-// always stays here, since no other node has that terminal.
+// announce starts or publishes work that has been committed.
 func (s *Store) announce(ctx context.Context, wakeups []wakeup) {
 	db, shared := s.db.(*postgres)
 	hasRoom := s.hasRoom.Load()
@@ -84,7 +83,7 @@ func (s *Store) announce(ctx context.Context, wakeups []wakeup) {
 		if w.work.Kind == RunTurns {
 			s.arrivals.Add(1)
 		}
-		if !shared || w.work.Session.Platform() == agent.Terminal || w.at.IsZero() && hasRoom != nil && (*hasRoom)(w.work) {
+		if !shared || w.at.IsZero() && hasRoom != nil && (*hasRoom)(w.work) {
 			s.handle(w.work)
 		} else {
 			published = append(published, w)

@@ -2,6 +2,7 @@ package capabilities_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,7 +13,10 @@ import (
 )
 
 func hookCaller(skills ...string) agent.Caller {
-	return agent.Caller{Session: "hook::ci", HookChat: member.Session, Speaker: agent.Speaker{ID: "@hook:ci"}, Pinned: skills}
+	return agent.Caller{
+		Session: "hook::ci", AnswersIn: member.Session, Speaker: agent.OutsiderSpeaker("hook", "ci"), Pinned: skills,
+		Origin: agent.Origin{Name: "hooks", Unattended: true, Outsider: true, OwnSkills: true, OwnHistory: true},
+	}
 }
 
 func hookOptions() capabilities.Options {
@@ -23,6 +27,9 @@ func hookOptions() capabilities.Options {
 	opened, _ := server("wiki", 1)
 	options := withGroups(group("web", echo("fetch")), group("files", echo("read")), group("cap_history"), group("cap_scheduler"),
 		group("elsewhere"), group("anns"), memory, personal, alwaysOpen, forAdmins, opened)
+	for i, g := range options.Groups {
+		options.Groups[i].OpenToOutsiders = !strings.HasPrefix(g.Name, "cap_")
+	}
 	options.AlwaysActive = []string{"files"}
 	options.Access = map[string]capabilities.Access{
 		"mcp_wiki": {Who: []string{"everyone"}, Sessions: []string{"tg::*"}}, "tracker": {Who: []string{"everyone"}},
@@ -40,12 +47,12 @@ func TestAHookThatListsAClosedSkillIsAConfigError(t *testing.T) {
 		"diary": "the group cap_memory is closed to hooks", "tracker": "a person's account", "mcp_ops": "only for admins",
 		"anns": "not allowed for this person", "elsewhere": "not allowed in this session", "typo": "no such skill",
 	} {
-		options.Hooks = []capabilities.Hook{{Name: "ci", Chat: member.Session, Skills: []string{"web", id}}}
+		options.Pinnings = []capabilities.Pinning{{Subject: "hooks.ci.skills: a hook", Caller: hookCaller("web", id)}}
 		_, err := f.Configure(options)
 		require.ErrorContains(t, err, "hooks.ci.skills: a hook cannot have "+id)
 		assert.ErrorContains(t, err, want)
 	}
-	options.Hooks[0].Skills = []string{"web", "mcp_wiki"}
+	options.Pinnings[0].Caller.Pinned = []string{"web", "mcp_wiki"}
 	f.configure(options)
 }
 

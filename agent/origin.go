@@ -1,0 +1,28 @@
+package agent
+
+import "strings"
+
+// Origin is what the loop and the tools know of a turn's beginning. The zero value is a person's message.
+type Origin struct {
+	// Name is the kind of turn, in the plural, as in "closed to NAME".
+	Name string
+	// Unattended says that nobody has just written, and so nobody waits in the chat.
+	Unattended bool
+	// Outsider says that the turn has no person's rights. It gets only the groups that are
+	// declared open to outsiders, and nothing that the chat keeps.
+	Outsider bool
+	// OwnSkills says that Caller.Pinned are its only skills.
+	OwnSkills bool
+	// OwnHistory says that it sees none of the chat's history, and that its steps never join that.
+	OwnHistory bool
+}
+
+// OutsiderSpeaker stands for another system where a person would. No platform's user has such an id, which is a stored format.
+func OutsiderSpeaker(kind, name string) Speaker {
+	return Speaker{ID: "@" + kind + ":" + name, Name: kind + " " + name}
+}
+
+// IsOutsider reports whether OutsiderSpeaker made the speaker.
+func (s Speaker) IsOutsider() bool {
+	return strings.HasPrefix(s.ID, "@") && strings.Contains(s.ID, ":")
+}
