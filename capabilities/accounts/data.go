@@ -15,7 +15,7 @@ var data = store.Data{
 		{Name: "sign_ins", Person: "person"},
 	},
 	Title: phrase.Phrase{En: "Connected accounts", Zh: "已连接的账号"}, Unit: "connected account(s)",
-	Count: func(q store.Queries, h store.Holdings, _ store.Scope) (n int, err error) {
+	Count: func(q store.Queries, h store.PersonSummary, _ store.Scope) (n int, err error) {
 		err = q.Row(`SELECT COUNT(*) FROM accounts WHERE owner = $1`, h.Person.String()).Scan(&n)
 		return n, err
 	},
@@ -26,7 +26,7 @@ var data = store.Data{
 		}
 		return sections, err
 	},
-	ExportPerson: func(q store.Queries, h store.Holdings) (store.Sections, error) {
+	ExportPerson: func(q store.Queries, h store.PersonSummary) (store.Sections, error) {
 		sections, _, err := export(q, "owner", "person", h.Person.String())
 		return sections, err
 	},

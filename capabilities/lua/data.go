@@ -13,7 +13,7 @@ var data = store.Data{
 	ExportSession: func(q store.Queries, session agent.SessionID) (store.Sections, error) {
 		return exportJobs(q, `session = $1`, session)
 	},
-	ExportShare: func(q store.Queries, who store.Person, session agent.SessionID) (store.Sections, error) {
+	ExportSelection: func(q store.Queries, who store.Person, session agent.SessionID) (store.Sections, error) {
 		return exportJobs(q, `session = $1 AND person = $2`, session, who.String())
 	},
 	Texts: func(q store.Queries, session agent.SessionID, person string) ([]store.Text, error) {

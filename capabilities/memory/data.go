@@ -16,7 +16,7 @@ var data = store.Data{
 	Tables: []store.Table{{Name: "notes", Person: "person"}},
 	Title:  phrase.Phrase{En: "Notes", Zh: "笔记"}, Unit: "note(s)",
 	None:          phrase.Phrase{En: "None. Ask the bot to remember something.", Zh: "无。可以让机器人记住一件事。"},
-	ExportSession: exportSession, ExportPerson: exportPerson, ExportShare: exportShare,
+	ExportSession: exportSession, ExportPerson: exportPerson, ExportSelection: exportSelection,
 	Count: count, List: list, Texts: texts, ErasePerson: erasePerson,
 	Prune: func(ctx context.Context, s *store.Store, now time.Time) error {
 		return s.WriteLazily(ctx, func(t *store.Tx) error {
@@ -36,12 +36,12 @@ func exportSession(q store.Queries, session agent.SessionID) (store.Sections, er
 	return sections, errors.Join(chatErr, personalErr)
 }
 
-func exportPerson(q store.Queries, h store.Holdings) (store.Sections, error) {
+func exportPerson(q store.Queries, h store.PersonSummary) (store.Sections, error) {
 	notes, err := personalNotes(q, h.Person.String())
 	return store.Sections{"personal_notes": notes}, err
 }
 
-func exportShare(q store.Queries, who store.Person, session agent.SessionID) (store.Sections, error) {
+func exportSelection(q store.Queries, who store.Person, session agent.SessionID) (store.Sections, error) {
 	notes, err := authoredNotes(q, session)
 	stored := []string{}
 	for _, note := range notes {
@@ -58,14 +58,14 @@ func personalNotes(q store.Queries, person string) ([]string, error) {
 }
 
 // count adds up a person's own notes, those of their private chats, and those that they stored in groups.
-func count(q store.Queries, h store.Holdings, _ store.Scope) (int, error) {
+func count(q store.Queries, h store.PersonSummary, _ store.Scope) (int, error) {
 	own, err := personalNotes(q, h.Person.String())
 	n := len(own)
-	for _, share := range h.Shares {
-		notes, notesErr := authoredNotes(q, share.Session)
+	for _, selection := range h.Selections {
+		notes, notesErr := authoredNotes(q, selection.Session)
 		err = errors.Join(err, notesErr)
 		for _, note := range notes {
-			if h.IsPrivate(share.Session) || slices.Contains(note.authors, h.Person.String()) {
+			if h.IsPrivate(selection.Session) || slices.Contains(note.authors, h.Person.String()) {
 				n++
 			}
 		}
@@ -94,9 +94,9 @@ func texts(q store.Queries, session agent.SessionID, person string) (texts []sto
 	return texts, errors.Join(notesErr, ownErr)
 }
 
-func erasePerson(ctx context.Context, s *store.Store, f store.Footprint) error {
-	for _, share := range f.Shares {
-		if err := s.Write(ctx, func(t *store.Tx) error { return removeNoteAuthor(t, share.Session, f.Person.String()) }); err != nil {
+func erasePerson(ctx context.Context, s *store.Store, f store.PersonData) error {
+	for _, selection := range f.Selections {
+		if err := s.Write(ctx, func(t *store.Tx) error { return removeNoteAuthor(t, selection.Session, f.Person.String()) }); err != nil {
 			return err
 		}
 	}

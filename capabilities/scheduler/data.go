@@ -18,11 +18,11 @@ var data = store.Data{
 		all, err := schedulesWhere(q, `session = $1 AND removed_at = 0`, string(session))
 		return export(all, false), err
 	},
-	ExportPerson: func(q store.Queries, h store.Holdings) (store.Sections, error) {
+	ExportPerson: func(q store.Queries, h store.PersonSummary) (store.Sections, error) {
 		theirs, err := schedulesOf(q, h, h.Person.Everywhere())
 		return export(theirs, true), err
 	},
-	Count: func(q store.Queries, h store.Holdings, in store.Scope) (int, error) {
+	Count: func(q store.Queries, h store.PersonSummary, in store.Scope) (int, error) {
 		theirs, err := schedulesOf(q, h, in)
 		return len(theirs), err
 	},
@@ -33,8 +33,8 @@ var data = store.Data{
 		}
 		return texts, err
 	},
-	ErasePerson: func(ctx context.Context, s *store.Store, f store.Footprint) error {
-		theirs, err := schedulesOf(s.Browse(ctx), f.Holdings, f.Person.Everywhere())
+	ErasePerson: func(ctx context.Context, s *store.Store, f store.PersonData) error {
+		theirs, err := schedulesOf(s.Browse(ctx), f.PersonSummary, f.Person.Everywhere())
 		for i := 0; err == nil && i < len(theirs); i++ {
 			_, err = s.WriteOne(ctx, `DELETE FROM schedules WHERE id = $1`, theirs[i].ID)
 		}
@@ -52,7 +52,7 @@ func schedulesWhere(q store.Queries, condition, arg string) ([]store.Schedule, e
 }
 
 // schedulesOf returns those that a person made, and all in their private chats.
-func schedulesOf(q store.Queries, h store.Holdings, in store.Scope) ([]store.Schedule, error) {
+func schedulesOf(q store.Queries, h store.PersonSummary, in store.Scope) ([]store.Schedule, error) {
 	all, err := schedulesWhere(q, in.Sessions, in.Arg)
 	return slices.DeleteFunc(all, func(s store.Schedule) bool {
 		return store.PersonOf(s.Session, s.Creator) != h.Person.String() && !h.IsPrivate(s.Session)

@@ -74,7 +74,7 @@ func New(host *feature.Host) *Console {
 
 func (c *Console) signOutFormerOperators(ctx context.Context) {
 	keep := func(person string) bool { return mayOperate(c.operator(), person) }
-	if err := (queries{c.store}).RevokePasses(ctx, keep); err != nil {
+	if err := (queries{c.store}).RevokeTokens(ctx, keep); err != nil {
 		slog.Warn("former operators' sign-ins were not deleted; they are refused all the same", "error", err)
 	}
 }

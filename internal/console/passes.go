@@ -13,15 +13,15 @@ import (
 	"skillgate/internal/store"
 )
 
-// PassKind says what a token of the web console is good for.
-type PassKind string
+// TokenKind says what a token of the web console is good for.
+type TokenKind string
 
 // A link is exchanged, once, for a cookie.
 const (
-	LinkPass   PassKind = "link"
-	CookiePass PassKind = "cookie"
+	LinkToken   TokenKind = "link"
+	CookieToken TokenKind = "cookie"
 	// redeemedLink is a link that has just been used. Its hash is that of the token and the form's id.
-	redeemedLink PassKind = "redeemed"
+	redeemedLink TokenKind = "redeemed"
 )
 
 // repeatWindow is how long the form that used a link may be sent again.
@@ -30,36 +30,36 @@ const repeatWindow = 10 * time.Second
 // LinkParameter holds the token in the address of a link.
 const LinkParameter = "console_token"
 
-var linkPasses = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(LinkParameter + `=[A-Z2-7]{26,}`) })
+var linkTokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(LinkParameter + `=[A-Z2-7]{26,}`) })
 
-// HideLinkPasses takes the tokens out of any links to the web console in a text.
-func HideLinkPasses(text string) string {
+// HideLinkTokens takes the tokens out of any links to the web console in a text.
+func HideLinkTokens(text string) string {
 	if !strings.Contains(text, LinkParameter) {
 		return text
 	}
-	return linkPasses().ReplaceAllString(text, LinkParameter+"=[secret]")
+	return linkTokens().ReplaceAllString(text, LinkParameter+"=[secret]")
 }
 
-func passHash(token string) string {
+func tokenHash(token string) string {
 	sum := sha256.Sum256([]byte(token))
 	return hex.EncodeToString(sum[:])
 }
 
-// IssuePass returns a new token for a person. Only its hash is stored.
-func (s queries) IssuePass(ctx context.Context, kind PassKind, person string, life time.Duration) (token string, err error) {
+// IssueToken returns a new token for a person. Only its hash is stored.
+func (s queries) IssueToken(ctx context.Context, kind TokenKind, person string, life time.Duration) (token string, err error) {
 	token = rand.Text()
 	return token, s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Exec(`DELETE FROM console_passes WHERE expires_at <= $1`, t.Now); err != nil {
 			return err
 		}
-		return t.Exec(`INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, $2, $3, $4)`, passHash(token), kind, person, t.Now.Add(life))
+		return t.Exec(`INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, $2, $3, $4)`, tokenHash(token), kind, person, t.Now.Add(life))
 	})
 }
 
-// PassHolder returns whose token this is, or nothing if it is unknown, used or expired.
-func (s queries) PassHolder(ctx context.Context, kind PassKind, token string) (person string, err error) {
+// TokenOwner returns whose token this is, or nothing if it is unknown, used or expired.
+func (s queries) TokenOwner(ctx context.Context, kind TokenKind, token string) (person string, err error) {
 	_, err = store.Found(s.Browse(ctx).Row(`SELECT person FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3`,
-		passHash(token), kind, time.Now()).Scan(&person))
+		tokenHash(token), kind, time.Now()).Scan(&person))
 	return person, err
 }
 
@@ -68,35 +68,35 @@ func (s queries) PassHolder(ctx context.Context, kind PassKind, token string) (p
 // for a few seconds the same form gets the owner again, with repeated set. An empty form has no such right.
 func (s queries) RedeemLink(ctx context.Context, token, form string) (person string, repeated bool, err error) {
 	if form == "" {
-		person, err = s.UsePass(ctx, LinkPass, token)
+		person, err = s.UseToken(ctx, LinkToken, token)
 		return person, false, err
 	}
 	both := token + " " + form
 	err = s.Write(ctx, func(t *store.Tx) error {
 		_, err := store.Found(t.Row(`
 			UPDATE console_passes SET hash = $4, kind = $5, expires_at = $6 WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
-			passHash(token), LinkPass, t.Now, passHash(both), redeemedLink, t.Now.Add(repeatWindow)).Scan(&person))
+			tokenHash(token), LinkToken, t.Now, tokenHash(both), redeemedLink, t.Now.Add(repeatWindow)).Scan(&person))
 		return err
 	})
 	if person != "" || err != nil {
 		return person, false, err
 	}
-	person, err = s.PassHolder(ctx, redeemedLink, both)
+	person, err = s.TokenOwner(ctx, redeemedLink, both)
 	return person, true, err
 }
 
-// UsePass returns the token's owner and deletes the token. Of several callers, only one succeeds.
-func (s queries) UsePass(ctx context.Context, kind PassKind, token string) (person string, err error) {
+// UseToken returns the token's owner and deletes the token. Of several callers, only one succeeds.
+func (s queries) UseToken(ctx context.Context, kind TokenKind, token string) (person string, err error) {
 	err = s.Write(ctx, func(t *store.Tx) error {
 		_, err := store.Found(t.Row(`DELETE FROM console_passes WHERE hash = $1 AND kind = $2 AND expires_at > $3 RETURNING person`,
-			passHash(token), kind, t.Now).Scan(&person))
+			tokenHash(token), kind, t.Now).Scan(&person))
 		return err
 	})
 	return person, err
 }
 
-// RevokePasses ends the tokens of everyone whom keep turns down.
-func (s queries) RevokePasses(ctx context.Context, keep func(person string) bool) error {
+// RevokeTokens ends the tokens of everyone whom keep turns down.
+func (s queries) RevokeTokens(ctx context.Context, keep func(person string) bool) error {
 	people, err := store.Column[string](s.Read(ctx), `SELECT DISTINCT person FROM console_passes`)
 	for i := 0; err == nil && i < len(people); i++ {
 		if !keep(people[i]) {

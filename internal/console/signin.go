@@ -12,7 +12,7 @@ const passCookie = "skillgate_console"
 // signedIn refuses a page to anyone who is not signed in, or is no longer an operator.
 func signedIn(page handler) handler {
 	return func(v *visit) error {
-		person, err := v.db().PassHolder(v.ctx, CookiePass, v.cookie(passCookie))
+		person, err := v.db().TokenOwner(v.ctx, CookieToken, v.cookie(passCookie))
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func signInPage(v *visit) error {
 	if token == "" {
 		return v.askToSignIn(v.t("Sign in with a link"))
 	}
-	person, err := v.db().PassHolder(v.ctx, LinkPass, token)
+	person, err := v.db().TokenOwner(v.ctx, LinkToken, token)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func signIn(v *visit) error {
 		return v.refuseLink()
 	}
 	life := v.ops.Config.Console.SessionLifetime
-	token, err := v.db().IssuePass(ctx, CookiePass, person, life)
+	token, err := v.db().IssueToken(ctx, CookieToken, person, life)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func signIn(v *visit) error {
 }
 
 func signOut(v *visit) error {
-	if _, err := v.db().UsePass(v.ctx, CookiePass, v.cookie(passCookie)); err != nil {
+	if _, err := v.db().UseToken(v.ctx, CookieToken, v.cookie(passCookie)); err != nil {
 		return err
 	}
 	if err := v.audit("", actionSignOut, ""); err != nil {

@@ -52,17 +52,17 @@ func (o Operator) ExportPerson(ctx context.Context, person store.Person) (export
 	if err != nil {
 		return export, err
 	}
-	footprint, err := o.Store.Footprint(ctx, person)
+	held, err := o.Store.PersonData(ctx, person)
 	if err != nil {
 		return export, err
-	} else if footprint.Empty() {
+	} else if held.Empty() {
 		return export, UnknownPerson(person)
 	}
-	if export.PersonRecord, err = o.Store.ExportPerson(ctx, footprint); err != nil {
+	if export.PersonRecord, err = o.Store.ExportPerson(ctx, held); err != nil {
 		return export, err
 	}
-	export.PrivateChats = make([]SessionExport, len(footprint.PrivateChats))
-	for i, session := range footprint.PrivateChats {
+	export.PrivateChats = make([]SessionExport, len(held.PrivateChats))
+	for i, session := range held.PrivateChats {
 		if export.PrivateChats[i], err = o.ExportSession(ctx, session); err != nil {
 			return export, err
 		}
@@ -76,7 +76,7 @@ func (o Operator) ExportPerson(ctx context.Context, person store.Person) (export
 			export.Trash = append(export.Trash, ExportedAttachment{group.ID, ExportedFile{version.Path, version.Size}})
 		}
 	}
-	export.Attachments, err = locate(ctx, folders, footprint.Files)
+	export.Attachments, err = locate(ctx, folders, held.Files)
 	return export, err
 }
 
@@ -144,12 +144,12 @@ func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (E
 	if err != nil {
 		return ErasurePlan{}, err
 	}
-	f, err := o.Store.Holdings(ctx, person)
+	f, err := o.Store.PersonSummary(ctx, person)
 	known := !f.Empty()
 	if err == nil && !known {
-		var everywhere store.Footprint
-		everywhere, err = o.Store.Footprint(ctx, person)
-		f, known = everywhere.Holdings, !everywhere.Empty()
+		var everywhere store.PersonData
+		everywhere, err = o.Store.PersonData(ctx, person)
+		f, known = everywhere.PersonSummary, !everywhere.Empty()
 	}
 	if err != nil {
 		return ErasurePlan{}, err
@@ -159,9 +159,9 @@ func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (E
 		Name: f.Name, PrivateChats: f.PrivateChats, GroupTurns: f.OpenTurns, Attachments: len(files),
 		Counts: f.Counts, Pairings: f.Pairings, known: known,
 	}
-	for _, share := range f.Shares {
-		if !slices.Contains(f.PrivateChats, share.Session) {
-			plan.Groups, plan.GroupTurns, plan.Talk = plan.Groups+1, plan.GroupTurns+len(share.Turns), plan.Talk+len(share.Talk)
+	for _, selection := range f.Selections {
+		if !slices.Contains(f.PrivateChats, selection.Session) {
+			plan.Groups, plan.GroupTurns, plan.Talk = plan.Groups+1, plan.GroupTurns+len(selection.Turns), plan.Talk+len(selection.Talk)
 		}
 	}
 	return plan, err
@@ -179,22 +179,22 @@ func (o Operator) DeletePerson(ctx context.Context, person store.Person, actor s
 	} else if stopped {
 		time.Sleep(turnEndsWithin)
 	}
-	footprint, err := o.Store.Footprint(ctx, person)
+	held, err := o.Store.PersonData(ctx, person)
 	if err != nil {
 		return err
 	}
 	// The folders go first, since only the store says whose they are, and again for what a job wrote meanwhile.
-	if err := removePrivateFolders(folders.Sandbox, footprint); err != nil {
+	if err := removePrivateFolders(folders.Sandbox, held); err != nil {
 		return err
 	}
-	if err := o.Store.ErasePerson(ctx, footprint, folders, actor); err != nil {
+	if err := o.Store.ErasePerson(ctx, held, folders, actor); err != nil {
 		return err
 	}
-	return removePrivateFolders(folders.Sandbox, footprint)
+	return removePrivateFolders(folders.Sandbox, held)
 }
 
-func removePrivateFolders(box *sandbox.Sandbox, footprint store.Footprint) error {
-	for _, session := range footprint.PrivateChats {
+func removePrivateFolders(box *sandbox.Sandbox, held store.PersonData) error {
+	for _, session := range held.PrivateChats {
 		if err := box.Remove(session); err != nil {
 			return fmt.Errorf("the files in %s could not be removed: %w", session, err)
 		}

@@ -20,15 +20,15 @@ type Data struct {
 	// ExportSession adds to `sessions export`.
 	ExportSession func(q Queries, session agent.SessionID) (Sections, error)
 	// ExportPerson adds to `people export`, which has the person's private chats whole already.
-	ExportPerson func(q Queries, h Holdings) (Sections, error)
-	// ExportShare adds to what `people export` has of one of their groups.
-	ExportShare func(q Queries, who Person, session agent.SessionID) (Sections, error)
+	ExportPerson func(q Queries, h PersonSummary) (Sections, error)
+	// ExportSelection adds to what `people export` has of one of their groups.
+	ExportSelection func(q Queries, who Person, session agent.SessionID) (Sections, error)
 
 	// Title is what its things are called on a page, and Unit after a number at the terminal, such as "note(s)".
 	Title phrase.Phrase
 	Unit  string
 	// Count says how many of them a person has in some sessions, before they are erased.
-	Count func(q Queries, h Holdings, in Scope) (int, error)
+	Count func(q Queries, h PersonSummary, in Scope) (int, error)
 	// List shows an operator those of a chat, as its reader would see them. None is said if there are none.
 	List func(ctx context.Context, s *Store, reader agent.Caller) ([]Item, error)
 	None phrase.Phrase
@@ -38,7 +38,7 @@ type Data struct {
 	Texts func(q Queries, session agent.SessionID, person string) ([]Text, error)
 	// ErasePerson removes what is a person's but has no Table.Person. It runs after their words
 	// have left the messages, and before their private chats are deleted. It must be safe to repeat.
-	ErasePerson func(ctx context.Context, s *Store, f Footprint) error
+	ErasePerson func(ctx context.Context, s *Store, f PersonData) error
 	// EraseDerived empties what may have been made from a session's files since a time, as some of those
 	// are being erased. On /forget the time is zero. It must be safe to repeat.
 	EraseDerived func(ctx context.Context, s *Store, session agent.SessionID, since time.Time) error

@@ -18,23 +18,23 @@ const (
 	maxQuotedTalk = 10_000
 )
 
-// Share is some of a session's ended turns and kept talk, by their ids and in order.
-type Share struct {
+// Selection is some of a session's ended turns and kept talk, by their ids and in order.
+type Selection struct {
 	Session     agent.SessionID
 	Turns, Talk []int64
 }
 
-// Has reports whether the share holds this turn or this talk.
-func (s Share) Has(turn, talk int64) bool {
+// Has reports whether the selection holds this turn or this talk.
+func (s Selection) Has(turn, talk int64) bool {
 	_, hasTurn := slices.BinarySearch(s.Turns, turn)
 	_, hasTalk := slices.BinarySearch(s.Talk, talk)
 	return hasTurn || hasTalk
 }
 
-func (q Queries) wholeShare(session agent.SessionID) (Share, error) {
+func (q Queries) wholeSelection(session agent.SessionID) (Selection, error) {
 	turns, turnsErr := Column[int64](q, `SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id`, session)
 	talk, talkErr := Column[int64](q, `SELECT id FROM talk WHERE session = $1 ORDER BY id`, session)
-	return Share{session, turns, talk}, errors.Join(turnsErr, talkErr)
+	return Selection{session, turns, talk}, errors.Join(turnsErr, talkErr)
 }
 
 // InBatches changes rows a few at a time, each batch in a commit of its own. It rests as
@@ -64,10 +64,10 @@ func (t *Tx) ForEach(ids []int64, statements ...string) error {
 	return nil
 }
 
-// erase deletes a share, with any summary that drew on it.
-func (s *Store) erase(ctx context.Context, share Share) error {
-	session := share.Session
-	messages, err := s.Read(ctx).messagesOf(share)
+// erase deletes a selection, with any summary that drew on it.
+func (s *Store) erase(ctx context.Context, selection Selection) error {
+	session := selection.Session
+	messages, err := s.Read(ctx).messagesOf(selection)
 	if err != nil {
 		return err
 	}
@@ -83,7 +83,7 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 	if err != nil {
 		return err
 	}
-	err = InBatches(ctx, s, share.Talk, func(t *Tx, ids []int64) error {
+	err = InBatches(ctx, s, selection.Talk, func(t *Tx, ids []int64) error {
 		if err := s.deleteEntries(t, session, SourceTalk, ids); err != nil {
 			return err
 		}
@@ -92,25 +92,25 @@ func (s *Store) erase(ctx context.Context, share Share) error {
 	if err != nil {
 		return err
 	}
-	return InBatches(ctx, s, share.Turns, func(t *Tx, ids []int64) error {
+	return InBatches(ctx, s, selection.Turns, func(t *Tx, ids []int64) error {
 		return t.ForEach(ids, `DELETE FROM approvals WHERE turn_id = $1`,
 			`UPDATE chats SET turns = turns - 1 WHERE session = (SELECT session FROM turns WHERE id = $1)`, `DELETE FROM turns WHERE id = $1`)
 	})
 }
 
-func (q Queries) messagesOf(share Share) (messages []int64, err error) {
-	if len(share.Turns) == 0 {
+func (q Queries) messagesOf(selection Selection) (messages []int64, err error) {
+	if len(selection.Turns) == 0 {
 		return nil, nil
 	}
 	err = q.Each(func(row Scanner) error {
 		var id, turn int64
 		err := row.Scan(&id, &turn)
-		if share.Has(turn, 0) {
+		if selection.Has(turn, 0) {
 			messages = append(messages, id)
 		}
 		return err
 	}, `SELECT id, turn_id FROM messages WHERE session = $1 AND turn_id BETWEEN $2 AND $3 ORDER BY id`,
-		share.Session, share.Turns[0], share.Turns[len(share.Turns)-1])
+		selection.Session, selection.Turns[0], selection.Turns[len(selection.Turns)-1])
 	return messages, err
 }
 

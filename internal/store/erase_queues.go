@@ -23,7 +23,7 @@ func (e *quotations) eraseInInbox(ctx context.Context) error {
 			changed = append(changed, id)
 		}
 		return err
-	}, `SELECT id, body FROM inbox WHERE session = $1 AND body <> '{}'`, e.share.Session)
+	}, `SELECT id, body FROM inbox WHERE session = $1 AND body <> '{}'`, e.selection.Session)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ type queuedMessage struct {
 // eraseInOutbox empties the messages that quote what goes. An answer that has yet to be sent only loses those words.
 func (e *quotations) eraseInOutbox(ctx context.Context) error {
 	queued, err := Collect(e.store.Browse(ctx), func(m *queuedMessage) []any { return append(deliveryFields(&m.Delivery), &m.turn) },
-		`SELECT `+deliveryColumns+`, turn_id FROM outbox WHERE session = $1 AND body <> '{}'`, e.share.Session)
+		`SELECT `+deliveryColumns+`, turn_id FROM outbox WHERE session = $1 AND body <> '{}'`, e.selection.Session)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,7 @@ func (e *quotations) eraseDerived(ctx context.Context) error {
 	if !filesGo {
 		return nil
 	}
-	return e.store.eraseDerived(ctx, e.share.Session, since)
+	return e.store.eraseDerived(ctx, e.selection.Session, since)
 }
 
 func (s *Store) eraseDerived(ctx context.Context, session agent.SessionID, since time.Time) (err error) {

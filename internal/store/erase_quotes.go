@@ -56,8 +56,8 @@ func (s *Store) EachMessage(q Queries, session agent.SessionID, visit func(Store
 // by what its tool declared. Answers and replies lose the words that they repeat. People's own words stay.
 type quotations struct {
 	store *Store
-	// share is the turns and talk that go.
-	share Share
+	// selection is the turns and talk that go.
+	selection Selection
 	// person is set if all of someone's data goes, and names are theirs.
 	person string
 	names  []string
@@ -97,8 +97,8 @@ func (e *quotations) erase(ctx context.Context) error {
 		return nil
 	}
 	var changed []agent.Message
-	err := e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
-		if !e.share.Has(m.Turn, 0) && e.rewrite(&m) {
+	err := e.store.EachMessage(q, e.selection.Session, func(m StoredMessage) {
+		if !e.selection.Has(m.Turn, 0) && e.rewrite(&m) {
 			changed = append(changed, m.Message)
 		}
 	})
@@ -144,12 +144,12 @@ func (e *quotations) gatherTurns(q Queries) error {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)
 		e.goesSince(agent.QuotesHistory, e.recalled.ReceivedAt)
 	}
-	read, err := e.entriesRead(q, e.share.Session)
+	read, err := e.entriesRead(q, e.selection.Session)
 	if err != nil {
 		return err
 	}
-	err = e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
-		switch goes, quotes := e.share.Has(m.Turn, 0), m.quotes; {
+	err = e.store.EachMessage(q, e.selection.Session, func(m StoredMessage) {
+		switch goes, quotes := e.selection.Has(m.Turn, 0), m.quotes; {
 		case goes && m.Role == agent.RoleAssistant && read[EntryID{SourceMessage, m.ID}.String()]:
 			e.words.Add(m.Text, m.at)
 		case goes && m.Role == agent.RoleUser:
@@ -164,19 +164,19 @@ func (e *quotations) gatherTurns(q Queries) error {
 			}
 		}
 	})
-	if err != nil || len(e.share.Talk) == 0 {
+	if err != nil || len(e.selection.Talk) == 0 {
 		return err
 	}
 	return q.Each(func(row Scanner) error {
 		var talk Talk
 		var body string
 		var shown bool
-		if err := row.Scan(&talk.ID, AsTime(&talk.SaidAt), &body, &shown); err != nil || !e.share.Has(0, talk.ID) {
+		if err := row.Scan(&talk.ID, AsTime(&talk.SaidAt), &body, &shown); err != nil || !e.selection.Has(0, talk.ID) {
 			return err
 		}
 		e.goesSince(agent.QuotesHistory, talk.SaidAt)
 		// A reply can quote any message. That is worth looking for unless a whole chat's talk goes.
-		if !shown && !read[talk.EntryID().String()] && len(e.share.Talk) > maxQuotedTalk {
+		if !shown && !read[talk.EntryID().String()] && len(e.selection.Talk) > maxQuotedTalk {
 			return nil
 		}
 		err := json.Unmarshal([]byte(body), &talk)
@@ -185,7 +185,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 			e.words.Add(file.Name, talk.SaidAt)
 		}
 		return err
-	}, `SELECT id, said_at, body, shown FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3`, e.share.Session, e.share.Talk[0], e.share.Talk[len(e.share.Talk)-1])
+	}, `SELECT id, said_at, body, shown FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3`, e.selection.Session, e.selection.Talk[0], e.selection.Talk[len(e.selection.Talk)-1])
 }
 
 // gatherOwned takes in the files that go, and the person's names and texts.
@@ -205,7 +205,7 @@ func (e *quotations) gatherOwned(q Queries) error {
 	}
 	for _, data := range e.store.data {
 		if data.Texts != nil {
-			texts, err := data.Texts(q, e.share.Session, e.person)
+			texts, err := data.Texts(q, e.selection.Session, e.person)
 			if e.texts = append(e.texts, texts...); err != nil {
 				return err
 			}
@@ -237,7 +237,7 @@ func (e *quotations) gatherResults(q Queries) error {
 	if len(e.files) == 0 && e.person == "" {
 		return nil
 	}
-	return e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
+	return e.store.EachMessage(q, e.selection.Session, func(m StoredMessage) {
 		if m.Role != agent.RoleTool || m.Text == erasedResult {
 			return
 		}
@@ -266,7 +266,7 @@ func (e *quotations) namesOnlyFilesThatStay(call agent.ToolCall) bool {
 		args.Paths = append(args.Paths, args.Path)
 	}
 	return len(args.Paths) > 0 && !slices.ContainsFunc(args.Paths, func(named string) bool {
-		return !strings.HasPrefix(named, "@") && (e.isErasedPath(named) || !e.folders.Has(e.share.Session, named))
+		return !strings.HasPrefix(named, "@") && (e.isErasedPath(named) || !e.folders.Has(e.selection.Session, named))
 	})
 }
 
@@ -288,19 +288,19 @@ func (e *quotations) spareOthers(q Queries) error {
 		}
 	}
 	return errors.Join(
-		e.store.EachMessage(q, e.share.Session, func(m StoredMessage) {
-			if m.Role == agent.RoleUser && !e.share.Has(m.Turn, 0) {
+		e.store.EachMessage(q, e.selection.Session, func(m StoredMessage) {
+			if m.Role == agent.RoleUser && !e.selection.Has(m.Turn, 0) {
 				e.words.Spare(ownWords(e.withoutErased(m)))
 			}
 		}),
 		q.Each(func(row Scanner) error {
 			var talk Talk
 			err := row.Scan(&talk.ID, AsJSON(&talk))
-			if !e.share.Has(0, talk.ID) {
+			if !e.selection.Has(0, talk.ID) {
 				e.words.Spare(talk.Text)
 			}
 			return err
-		}, `SELECT id, body FROM talk WHERE session = $1 AND shown`, e.share.Session))
+		}, `SELECT id, body FROM talk WHERE session = $1 AND shown`, e.selection.Session))
 }
 
 // ownWords is a person's stored message without its line of time and speaker, and what it replies to.

@@ -99,7 +99,7 @@ func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {
 
 // replaceMessages also drops a summary that drew on them.
 func (e *quotations) replaceMessages(t *Tx, messages []agent.Message) error {
-	session, ids := e.share.Session, make([]int64, len(messages))
+	session, ids := e.selection.Session, make([]int64, len(messages))
 	if err := t.LockHistory(session); err != nil {
 		return err
 	}

@@ -141,15 +141,15 @@ func (d desk) erase(person store.Person) {
 	ctx := d.t.Context()
 	_, err := d.StopPerson(ctx, person)
 	require.NoError(d.t, err)
-	footprint, err := d.Footprint(ctx, person)
+	held, err := d.PersonData(ctx, person)
 	require.NoError(d.t, err)
-	require.NoError(d.t, d.ErasePerson(ctx, footprint, d.folders(), "console"))
+	require.NoError(d.t, d.ErasePerson(ctx, held, d.folders(), "console"))
 }
 
 func (d desk) exportPerson(person store.Person) string {
-	footprint, err := d.Footprint(d.t.Context(), person)
+	held, err := d.PersonData(d.t.Context(), person)
 	require.NoError(d.t, err)
-	record, err := d.ExportPerson(d.t.Context(), footprint)
+	record, err := d.ExportPerson(d.t.Context(), held)
 	require.NoError(d.t, err)
 	encoded, err := store.JoinJSON(record, record.Sections)
 	require.NoError(d.t, err)
@@ -185,11 +185,11 @@ func TestErasingAPersonCoversEveryTableOfTheSchema(t *testing.T) {
 		assert.NotContains(t, exported, "heron")
 		others := []string{d.exportPerson(other), d.exportPerson(namesake)}
 		for _, who := range []store.Person{person, other, namesake} {
-			everywhere, err := d.Footprint(t.Context(), who)
+			everywhere, err := d.PersonData(t.Context(), who)
 			require.NoError(t, err)
-			inTheirChats, err := d.Holdings(t.Context(), who)
+			inTheirChats, err := d.PersonSummary(t.Context(), who)
 			require.NoError(t, err)
-			assert.Equal(t, everywhere.Holdings, inTheirChats)
+			assert.Equal(t, everywhere.PersonSummary, inTheirChats)
 			assert.Equal(t, 3, inTheirChats.Counts[0].N, "notes")
 		}
 
@@ -206,9 +206,9 @@ func TestErasingAPersonCoversEveryTableOfTheSchema(t *testing.T) {
 		assert.Len(t, after["accounts"], len(before["accounts"])-1, "the bot's own stays")
 		assert.Equal(t, others, []string{d.exportPerson(other), d.exportPerson(namesake)})
 		assert.Empty(t, d.find("zebra"))
-		footprint, err := d.Footprint(t.Context(), person)
+		held, err := d.PersonData(t.Context(), person)
 		require.NoError(t, err)
-		assert.True(t, footprint.Empty())
+		assert.True(t, held.Empty())
 
 		d.accept(store.Incoming{Key: "zebra" + string(d.session), Session: d.session, From: gone, Text: "redelivered"})
 		assert.Equal(t, [][]string{{"otter waits"}}, d.drain())

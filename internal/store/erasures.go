@@ -188,13 +188,13 @@ func (s *Store) FinishErasures(ctx context.Context, session agent.SessionID, fol
 	}
 }
 
-func (q Queries) covered(e erasure) (share Share, err error) {
-	share.Session = e.session
-	if share.Talk, err = Column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id`, e.session, e.talkFrom, e.talkThrough); err != nil || e.Forget == nil {
-		return share, err
+func (q Queries) covered(e erasure) (selection Selection, err error) {
+	selection.Session = e.session
+	if selection.Talk, err = Column[int64](q, `SELECT id FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 ORDER BY id`, e.session, e.talkFrom, e.talkThrough); err != nil || e.Forget == nil {
+		return selection, err
 	}
-	share.Turns, err = Column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 AND ended_at > 0 ORDER BY id`, e.session, e.Forget.Turn)
-	return share, err
+	selection.Turns, err = Column[int64](q, `SELECT id FROM turns WHERE session = $1 AND id <= $2 AND ended_at > 0 ORDER BY id`, e.session, e.Forget.Turn)
+	return selection, err
 }
 
 // eraseTraces removes an erasure's files and the quotations of what it covers, and moves it to its next stage.
@@ -212,7 +212,7 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 		}
 	}
 	quoted := quotations{store: s, folders: folders}
-	if quoted.share, err = q.covered(e); err != nil {
+	if quoted.selection, err = q.covered(e); err != nil {
 		return err
 	}
 	if _, err := Found(q.Row(`SELECT turn_id, body FROM inbox WHERE id = $1`, e.Recalled).Scan(&quoted.recalledIn, AsJSON(&quoted.recalled))); err != nil {
@@ -261,27 +261,27 @@ func (s *Store) filesCovered(ctx context.Context, e erasure, quoted *quotations)
 	if e.talkFrom == 0 && e.Recalled == 0 { // a file that someone gave the bot by a reply is not talk
 		return slices.DeleteFunc(all, func(file SentFile) bool { return !chosen(file) }), nil
 	}
-	sentAt, err := s.Read(ctx).attachmentsIn(quoted.share)
+	sentAt, err := s.Read(ctx).attachmentsIn(quoted.selection)
 	return withRepliedFiles(all, chosen, sentAt), err
 }
 
-// attachmentsIn returns when each file of a share's talk was sent, by its ref.
-func (q Queries) attachmentsIn(share Share) (map[string]time.Time, error) {
+// attachmentsIn returns when each file of a selection's talk was sent, by its ref.
+func (q Queries) attachmentsIn(selection Selection) (map[string]time.Time, error) {
 	sentAt := map[string]time.Time{}
-	if len(share.Talk) == 0 {
+	if len(selection.Talk) == 0 {
 		return sentAt, nil
 	}
 	return sentAt, q.Each(func(row Scanner) error {
 		var talk Talk
 		err := row.Scan(TalkFields(&talk)...)
 		for _, file := range talk.Attachments {
-			if share.Has(0, talk.ID) {
+			if selection.Has(0, talk.ID) {
 				sentAt[file.Ref] = talk.SaidAt
 			}
 		}
 		return err
 	}, `SELECT `+TalkColumns+` FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3 AND body LIKE '%"attachments":%'`,
-		share.Session, share.Talk[0], share.Talk[len(share.Talk)-1])
+		selection.Session, selection.Talk[0], selection.Talk[len(selection.Talk)-1])
 }
 
 // deleteCovered deletes an erasure's own rows, and then the erasure. Of much talk it deletes
@@ -292,9 +292,9 @@ func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 	if err != nil {
 		return err
 	} else if len(part) == talkPart {
-		return s.erase(ctx, Share{Session: e.session, Talk: part})
+		return s.erase(ctx, Selection{Session: e.session, Talk: part})
 	}
-	share, err := q.covered(e)
+	selection, err := q.covered(e)
 	if err != nil {
 		return err
 	}
@@ -312,7 +312,7 @@ func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 	if err = errors.Join(err, s.emptyBodies(ctx, inbox, outbox)); err != nil {
 		return err
 	}
-	if err := s.erase(ctx, share); err != nil {
+	if err := s.erase(ctx, selection); err != nil {
 		return err
 	}
 	_, err = s.WriteOne(ctx, `DELETE FROM erasures WHERE id = $1`, e.id)

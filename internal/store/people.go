@@ -41,32 +41,32 @@ type Count struct {
 	N     int
 }
 
-// Holdings is what an operator is told of before a person is erased.
-type Holdings struct {
+// PersonSummary is what an operator is told of before a person is erased.
+type PersonSummary struct {
 	Person Person
 	// Name is one that they went by, if any is known.
 	Name string
 	// PrivateChats are wholly theirs.
 	PrivateChats []agent.SessionID
-	// Shares are their turns and talk, in those and in every group that they have written in.
-	Shares   []Share
-	Counts   []Count
-	Pairings int
-	// OpenTurns counts their turns in groups that still run, which join the Shares once they have ended.
+	// Selections are their turns and talk, in those and in every group that they have written in.
+	Selections []Selection
+	Counts     []Count
+	Pairings   int
+	// OpenTurns counts their turns in groups that still run, which join the Selections once they have ended.
 	OpenTurns int
 	// Files are those that they sent.
 	Files []SentFile
 }
 
 // Empty reports whether nothing was found.
-func (h Holdings) Empty() bool {
-	return len(h.PrivateChats)+len(h.Shares)+h.Pairings == 0 && !slices.ContainsFunc(h.Counts, func(c Count) bool { return c.N > 0 })
+func (h PersonSummary) Empty() bool {
+	return len(h.PrivateChats)+len(h.Selections)+h.Pairings == 0 && !slices.ContainsFunc(h.Counts, func(c Count) bool { return c.N > 0 })
 }
 
-// Holdings looks only in a person's private chats and in the sessions that they have written in,
+// PersonSummary looks only in a person's private chats and in the sessions that they have written in,
 // so it takes no longer in a large store.
-func (s *Store) Holdings(ctx context.Context, person Person) (Holdings, error) {
-	h, q := Holdings{Person: person}, s.Browse(ctx)
+func (s *Store) PersonSummary(ctx context.Context, person Person) (PersonSummary, error) {
+	h, q := PersonSummary{Person: person}, s.Browse(ctx)
 	var own []SessionInfo
 	session := agent.NewSessionID(person.Platform, person.ID, "")
 	if exists, err := s.HasSession(ctx, session); err != nil {
@@ -78,9 +78,9 @@ func (s *Store) Holdings(ctx context.Context, person Person) (Holdings, error) {
 	return h, err
 }
 
-// Footprint says where the store holds anything of a person's.
-type Footprint struct {
-	Holdings
+// PersonData says where the store holds anything of a person's.
+type PersonData struct {
+	PersonSummary
 	// Rows counts all else that names them.
 	Rows int
 
@@ -88,13 +88,13 @@ type Footprint struct {
 }
 
 // Empty reports whether the store knows nothing of the person.
-func (f Footprint) Empty() bool {
-	return f.Holdings.Empty() && len(f.inbox)+len(f.outbox)+f.Rows == 0
+func (f PersonData) Empty() bool {
+	return f.PersonSummary.Empty() && len(f.inbox)+len(f.outbox)+f.Rows == 0
 }
 
-// Footprint finds a person in all sessions. It reads whole tables, and writes nothing.
-func (s *Store) Footprint(ctx context.Context, person Person) (Footprint, error) {
-	f, q := Footprint{Holdings: Holdings{Person: person}}, s.Browse(ctx)
+// PersonData finds a person in all sessions. It reads whole tables, and writes nothing.
+func (s *Store) PersonData(ctx context.Context, person Person) (PersonData, error) {
+	f, q := PersonData{PersonSummary: PersonSummary{Person: person}}, s.Browse(ctx)
 	sessions, err := s.Sessions(ctx)
 	if err != nil {
 		return f, err
@@ -106,21 +106,21 @@ func (s *Store) Footprint(ctx context.Context, person Person) (Footprint, error)
 	return f, err
 }
 
-func (h *Holdings) find(q Queries, features []Data, sessions []SessionInfo, in Scope) error {
+func (h *PersonSummary) find(q Queries, features []Data, sessions []SessionInfo, in Scope) error {
 	if err := h.findPrivateChats(q, sessions); err != nil {
 		return err
 	}
-	return errors.Join(h.findShares(q, in), h.findFiles(q), h.count(q, features, in))
+	return errors.Join(h.findSelections(q, in), h.findFiles(q), h.count(q, features, in))
 }
 
 // IsPrivate reports whether a session is one of the PrivateChats.
-func (h *Holdings) IsPrivate(session agent.SessionID) bool {
+func (h *PersonSummary) IsPrivate(session agent.SessionID) bool {
 	return slices.Contains(h.PrivateChats, session)
 }
 
 // findPrivateChats takes the chats that have the person's own id, and those known to be
 // private in which they wrote or asked to be let in. One that someone else wrote in is never theirs.
-func (h *Holdings) findPrivateChats(q Queries, sessions []SessionInfo) error {
+func (h *PersonSummary) findPrivateChats(q Queries, sessions []SessionInfo) error {
 	candidates, err := Column[agent.SessionID](q, `
 		SELECT session FROM chat_members JOIN chats USING (session) WHERE person = $1 AND private
 		UNION SELECT session FROM pairings WHERE platform = $2 AND user_id = $3 AND NOT is_group`, h.Person.String(), h.Person.Platform, h.Person.ID)
@@ -145,8 +145,8 @@ func (h *Holdings) findPrivateChats(q Queries, sessions []SessionInfo) error {
 	return nil
 }
 
-func (h *Holdings) findShares(q Queries, in Scope) error {
-	theirs := shares{}
+func (h *PersonSummary) findSelections(q Queries, in Scope) error {
+	theirs := selections{}
 	id, _ := json.Marshal(h.Person.ID) // a string always encodes
 	// A stored speaker starts with its id.
 	spoke, speaker := ` FROM turns WHERE `+in.Sessions+` AND substr(speaker, 1, length(CAST($2 AS TEXT))) = $2`, `{"id":`+string(id)
@@ -165,17 +165,17 @@ func (h *Holdings) findShares(q Queries, in Scope) error {
 	}
 	err = errors.Join(err, joinedErr)
 	for _, session := range h.PrivateChats {
-		whole, wholeErr := q.wholeShare(session)
+		whole, wholeErr := q.wholeSelection(session)
 		theirs[session], err = &whole, errors.Join(err, wholeErr)
 	}
 	for _, session := range slices.Sorted(maps.Keys(theirs)) {
-		h.Shares = append(h.Shares, *theirs[session])
+		h.Selections = append(h.Selections, *theirs[session])
 	}
 	return err
 }
 
 // findQueued finds the person's messages in the inbox, and in the outbox what answers them, or names them to an admin.
-func (f *Footprint) findQueued(q Queries) error {
+func (f *PersonData) findQueued(q Queries) error {
 	asked := map[Address]bool{}
 	err := q.Each(func(row Scanner) error {
 		var id int64
@@ -201,12 +201,12 @@ func (f *Footprint) findQueued(q Queries) error {
 	}, `SELECT id, session, turn_id, speaker, body FROM outbox WHERE `+onPlatform+` AND body <> '{}' ORDER BY id`, f.Person.Platform)
 }
 
-func (h *Holdings) findFiles(q Queries) (err error) {
+func (h *PersonSummary) findFiles(q Queries) (err error) {
 	h.Files, err = Collect(q, sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE person = $1 ORDER BY id`, h.Person.String())
 	return err
 }
 
-func (h *Holdings) count(q Queries, features []Data, in Scope) error {
+func (h *PersonSummary) count(q Queries, features []Data, in Scope) error {
 	err := q.Row(`SELECT
 		(SELECT COUNT(*) FROM pairings WHERE platform = $2 AND user_id = $3 AND NOT is_group),
 		COALESCE((SELECT MAX(name) FROM chat_members WHERE person = $1), '')`,
@@ -220,7 +220,7 @@ func (h *Holdings) count(q Queries, features []Data, in Scope) error {
 	return err
 }
 
-func (f *Footprint) countRows(q Queries, tables []Table) error {
+func (f *PersonData) countRows(q Queries, tables []Table) error {
 	query := `SELECT (SELECT COUNT(*) FROM usage WHERE person = $1) + (SELECT COUNT(*) FROM audit WHERE actor = $1)`
 	for _, owned := range tables {
 		query += ` + (SELECT COUNT(*) FROM ` + owned.Name + ` WHERE ` + owned.Person + ` = $1)`

@@ -18,7 +18,7 @@ const erased = "erased"
 const minTellingID = 6
 
 // StopPerson ends a person's open turns and gives up their waiting messages,
-// so that a Footprint holds all of them. It reports whether a turn was open.
+// so that a PersonData holds all of them. It reports whether a turn was open.
 func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, err error) {
 	open, err := Collect(s.Read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m)} },
 		`SELECT key, session, body FROM inbox WHERE done_at = 0 ORDER BY id DESC`)
@@ -50,22 +50,22 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 	return stopped, nil
 }
 
-// ErasePerson removes a footprint, with the person's files, in short commits. Usage and audit rows stay, without the
-// person, and so do the keys in the inbox and outbox. If it is cut short, a new footprint holds the rest.
+// ErasePerson removes a held, with the person's files, in short commits. Usage and audit rows stay, without the
+// person, and so do the keys in the inbox and outbox. If it is cut short, a new held holds the rest.
 // The audit trail says that actor erased someone.
-func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, actor string) error {
+func (s *Store) ErasePerson(ctx context.Context, f PersonData, folders Folders, actor string) error {
 	_, err := s.WriteOne(ctx, `INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ('', $1, $2, $3, '', $4)`,
 		actor, agent.ActionErase, string(f.Person.Platform)+":"+erased, time.Now())
 	if err != nil {
 		return err
 	}
 	// The quotations are found by the person's own rows, so those go after them.
-	for _, share := range f.Shares {
-		if err := s.eraseTracesOf(ctx, f, share, folders); err != nil {
+	for _, selection := range f.Selections {
+		if err := s.eraseTracesOf(ctx, f, selection, folders); err != nil {
 			return err
 		}
 	}
-	for _, step := range []func(context.Context, Footprint) error{s.eraseOwnedAndQueued, s.eraseShares, s.erasePrivateChats, s.eraseMentions} {
+	for _, step := range []func(context.Context, PersonData) error{s.eraseOwnedAndQueued, s.eraseSelections, s.erasePrivateChats, s.eraseMentions} {
 		if err := step(ctx, f); err != nil {
 			return err
 		}
@@ -75,18 +75,18 @@ func (s *Store) ErasePerson(ctx context.Context, f Footprint, folders Folders, a
 }
 
 // eraseTracesOf removes the files that a person sent into one session, and what quotes them or their words there.
-func (s *Store) eraseTracesOf(ctx context.Context, f Footprint, share Share, folders Folders) error {
-	who, private := f.Person.String(), f.IsPrivate(share.Session)
-	all, filesErr := s.SentFiles(ctx, share.Session)
-	sentAt, talkErr := s.Browse(ctx).attachmentsIn(share)
-	names, namesErr := s.Read(ctx).namesOf(f.Person, share.Session)
+func (s *Store) eraseTracesOf(ctx context.Context, f PersonData, selection Selection, folders Folders) error {
+	who, private := f.Person.String(), f.IsPrivate(selection.Session)
+	all, filesErr := s.SentFiles(ctx, selection.Session)
+	sentAt, talkErr := s.Browse(ctx).attachmentsIn(selection)
+	names, namesErr := s.Read(ctx).namesOf(f.Person, selection.Session)
 	if err := errors.Join(filesErr, talkErr, namesErr); err != nil {
 		return err
 	}
 	files := withRepliedFiles(all, func(file SentFile) bool { return private || file.Person == who }, sentAt)
-	paths, err := s.removeFiles(ctx, share.Session, folders, FileErasure{Erased: files, Person: f.Person})
+	paths, err := s.removeFiles(ctx, selection.Session, folders, FileErasure{Erased: files, Person: f.Person})
 	if err == nil && !private {
-		quoted := quotations{store: s, share: share, person: who, names: names, files: files, paths: paths, folders: folders}
+		quoted := quotations{store: s, selection: selection, person: who, names: names, files: files, paths: paths, folders: folders}
 		err = quoted.erase(ctx)
 	}
 	if err != nil {
@@ -115,7 +115,7 @@ func (q Queries) namesOf(who Person, session agent.SessionID) ([]string, error) 
 	return names, errors.Join(ownErr, othersErr, speakersErr)
 }
 
-func (s *Store) eraseOwnedAndQueued(ctx context.Context, f Footprint) error {
+func (s *Store) eraseOwnedAndQueued(ctx context.Context, f PersonData) error {
 	for _, data := range s.data {
 		if data.ErasePerson != nil {
 			if err := data.ErasePerson(ctx, s, f); err != nil {
@@ -130,10 +130,10 @@ func (s *Store) eraseOwnedAndQueued(ctx context.Context, f Footprint) error {
 	return s.emptyBodies(ctx, f.inbox, nil)
 }
 
-func (s *Store) eraseShares(ctx context.Context, f Footprint) error {
-	for _, share := range f.Shares {
-		if !slices.Contains(f.PrivateChats, share.Session) {
-			if err := s.erase(ctx, share); err != nil {
+func (s *Store) eraseSelections(ctx context.Context, f PersonData) error {
+	for _, selection := range f.Selections {
+		if !slices.Contains(f.PrivateChats, selection.Session) {
+			if err := s.erase(ctx, selection); err != nil {
 				return err
 			}
 		}
@@ -145,7 +145,7 @@ func (s *Store) eraseShares(ctx context.Context, f Footprint) error {
 func anonymousID() string { return erased + "-" + strings.ToLower(rand.Text()[:8]) }
 
 // erasePrivateChats deletes the sessions. What is to stay moves to one whose id names nobody.
-func (s *Store) erasePrivateChats(ctx context.Context, f Footprint) error {
+func (s *Store) erasePrivateChats(ctx context.Context, f PersonData) error {
 	for _, session := range f.PrivateChats {
 		anonymous := agent.NewSessionID(f.Person.Platform, anonymousID(), "")
 		err := s.Write(ctx, func(t *Tx) error {
@@ -167,7 +167,7 @@ func (s *Store) erasePrivateChats(ctx context.Context, f Footprint) error {
 }
 
 // eraseMentions takes the person out of the tables that name them.
-func (s *Store) eraseMentions(ctx context.Context, f Footprint) error {
+func (s *Store) eraseMentions(ctx context.Context, f PersonData) error {
 	who, platform := f.Person.String(), string(f.Person.Platform)
 	audited, err := Column[int64](s.Read(ctx), `SELECT id FROM audit WHERE actor = $1 OR subject = $1`, who)
 	if err != nil {

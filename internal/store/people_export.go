@@ -39,13 +39,13 @@ func (r groupRecord) MarshalJSON() ([]byte, error) {
 	return JoinJSON(fields(r), r.sections)
 }
 
-// ExportPerson reads a footprint.
-func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, error) {
+// ExportPerson reads a held.
+func (s *Store) ExportPerson(ctx context.Context, f PersonData) (PersonRecord, error) {
 	q, who := s.Browse(ctx), f.Person.String()
 	r := PersonRecord{ID: who, Name: f.Name, Groups: []groupRecord{}}
-	for _, share := range f.Shares {
-		if !f.IsPrivate(share.Session) {
-			group, err := s.exportShare(ctx, f, share)
+	for _, selection := range f.Selections {
+		if !f.IsPrivate(selection.Session) {
+			group, err := s.exportSelection(ctx, f, selection)
 			if err != nil {
 				return r, err
 			}
@@ -69,25 +69,25 @@ func (s *Store) ExportPerson(ctx context.Context, f Footprint) (PersonRecord, er
 		if data.ExportPerson == nil {
 			return nil, nil
 		}
-		return data.ExportPerson(q, f.Holdings)
+		return data.ExportPerson(q, f.PersonSummary)
 	})
 	return r, errors.Join(errs[:]...)
 }
 
-func (s *Store) exportShare(ctx context.Context, f Footprint, share Share) (groupRecord, error) {
+func (s *Store) exportSelection(ctx context.Context, f PersonData, selection Selection) (groupRecord, error) {
 	var talk []talkRecord
-	turns, err := s.Transcript(ctx, share.Session)
-	if err = errors.Join(err, Fill(&talk, s.Browse(ctx), share.Session, `body, said_at FROM talk`, talkRecordFields)); err != nil {
+	turns, err := s.Transcript(ctx, selection.Session)
+	if err = errors.Join(err, Fill(&talk, s.Browse(ctx), selection.Session, `body, said_at FROM talk`, talkRecordFields)); err != nil {
 		return groupRecord{}, err
 	}
 	sections, err := s.sections(func(data Data) (Sections, error) {
-		if data.ExportShare == nil {
+		if data.ExportSelection == nil {
 			return nil, nil
 		}
-		return data.ExportShare(s.Browse(ctx), f.Person, share.Session)
+		return data.ExportSelection(s.Browse(ctx), f.Person, selection.Session)
 	})
 	return groupRecord{
-		ID:       share.Session,
+		ID:       selection.Session,
 		Turns:    slices.DeleteFunc(turns, func(turn TurnRecord) bool { return turn.Speaker.ID != f.Person.ID }),
 		Talk:     slices.DeleteFunc(talk, func(talk talkRecord) bool { return talk.From.ID != f.Person.ID }),
 		sections: sections,

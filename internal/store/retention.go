@@ -15,7 +15,7 @@ const retentionWindow = 5000
 // that drew on them, and the bodies of the inbox and outbox rows that had been finished by then.
 func (s *Store) PruneHistory(ctx context.Context, before time.Time) error {
 	for {
-		old := shares{}
+		old := selections{}
 		q := s.Read(ctx)
 		err := errors.Join(
 			q.Each(old.addTurn, `SELECT session, id FROM (SELECT session, id, ended_at FROM turns WHERE ended_at > 0 ORDER BY id LIMIT $2) AS oldest
@@ -28,8 +28,8 @@ func (s *Store) PruneHistory(ctx context.Context, before time.Time) error {
 		if len(old) == 0 {
 			return s.pruneBodies(ctx, before)
 		}
-		for _, share := range old {
-			if err := s.erase(ctx, *share); err != nil {
+		for _, selection := range old {
+			if err := s.erase(ctx, *selection); err != nil {
 				return err
 			}
 		}
@@ -46,25 +46,25 @@ func (s *Store) pruneBodies(ctx context.Context, before time.Time) error {
 	return s.emptyBodies(ctx, inbox, outbox)
 }
 
-// shares sorts rows of a session and an id into one Share for each session.
-type shares map[agent.SessionID]*Share
+// selections sorts rows of a session and an id into one Selection for each session.
+type selections map[agent.SessionID]*Selection
 
-func (s shares) of(session agent.SessionID) *Share {
+func (s selections) of(session agent.SessionID) *Selection {
 	if s[session] == nil {
-		s[session] = &Share{Session: session}
+		s[session] = &Selection{Session: session}
 	}
 	return s[session]
 }
 
-func (s shares) addTurn(row Scanner) error {
-	return s.add(row, func(share *Share) *[]int64 { return &share.Turns })
+func (s selections) addTurn(row Scanner) error {
+	return s.add(row, func(selection *Selection) *[]int64 { return &selection.Turns })
 }
 
-func (s shares) addTalk(row Scanner) error {
-	return s.add(row, func(share *Share) *[]int64 { return &share.Talk })
+func (s selections) addTalk(row Scanner) error {
+	return s.add(row, func(selection *Selection) *[]int64 { return &selection.Talk })
 }
 
-func (s shares) add(row Scanner, list func(*Share) *[]int64) error {
+func (s selections) add(row Scanner, list func(*Selection) *[]int64) error {
 	var session agent.SessionID
 	var id int64
 	if err := row.Scan(&session, &id); err != nil {

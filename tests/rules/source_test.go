@@ -18,7 +18,6 @@ import (
 // source is a Go file that is no test, for any system.
 type source struct {
 	path, folder string
-	text         string
 	syntax       *ast.File
 }
 
@@ -34,7 +33,7 @@ func sources(t *testing.T) (all []source) {
 		text, err := fs.ReadFile(root, name)
 		require.NoError(t, err)
 		syntax, err := parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
-		all = append(all, source{name, path.Dir(name), string(text), syntax})
+		all = append(all, source{name, path.Dir(name), syntax})
 		return err
 	}))
 	require.Greater(t, len(all), 300)
