@@ -14,19 +14,19 @@ const (
 
 // Text beside a tool call is part of the answer from this size on. Less is a remark like "let me look".
 const (
-	minAsideBytes = 300
-	minAsideLines = 4
+	minInterimBytes = 300
+	minInterimLines = 4
 )
 
-// IsAside reports whether the chat is sent a text that the model wrote beside its calls.
-func IsAside(text string) bool {
+// IsInterimAnswer reports whether the chat is sent a text that the model wrote beside its calls.
+func IsInterimAnswer(text string) bool {
 	text = strings.TrimSpace(text)
-	return len(text) >= minAsideBytes || strings.Count(text, "\n")+1 >= minAsideLines
+	return len(text) >= minInterimBytes || strings.Count(text, "\n")+1 >= minInterimLines
 }
 
 // SharedText is what everyone in the chat may read of a user's or the assistant's message.
 func (m Message) SharedText() string {
-	if len(m.DrawsOn) > 0 && len(m.Calls) > 0 && !IsAside(m.Text) {
+	if len(m.DrawsOn) > 0 && len(m.Calls) > 0 && !IsInterimAnswer(m.Text) {
 		return ""
 	}
 	return m.Text

@@ -67,8 +67,8 @@ func (id SessionID) Chat() (chat, thread string) {
 	return chat, thread
 }
 
-// ConsoleID is the Speaker.ID of the operator's console, which is an admin everywhere.
-const ConsoleID = "@console"
+// OperatorID is the Speaker.ID of the operator, which is an admin everywhere.
+const OperatorID = "@console"
 
 // Speaker is the person whose rights a turn has.
 type Speaker struct {
@@ -88,9 +88,9 @@ type Caller struct {
 	Speaker Speaker
 	// Turn is the id of the stored turn that makes the call. It is zero outside a turn, as for `cap call`.
 	Turn int64
-	// Console marks the operator's `cap call`: it passes the gate, and its
+	// Operator marks the operator's `cap call`: it passes the gate, and its
 	// process ends with the call.
-	Console bool
+	Operator bool
 	// Private marks what the speaker wrote in their own one-to-one chat.
 	Private bool
 	// OneToOne marks any turn in a one-to-one chat, also an unattended one.

@@ -63,8 +63,8 @@ func (a *App) Gate() *capabilities.Gate { return a.gate }
 // OperatorIn returns the operator as a caller in a session, such as "tg::-123456". The operator reaches every tool.
 func (a *App) OperatorIn(ctx context.Context, session string) (agent.Caller, error) {
 	id, err := ops.Operator{Config: a.config, Store: a.store}.FindSession(ctx, session)
-	operator := agent.Speaker{ID: agent.ConsoleID, Admin: true, Language: a.config.Language}
-	return agent.Caller{Session: id, Speaker: operator, Console: true, Private: id.Platform() == agent.Terminal, Zone: chatProfiles(a.config)(id).Zone}, err
+	operator := agent.Speaker{ID: agent.OperatorID, Admin: true, Language: a.config.Language}
+	return agent.Caller{Session: id, Speaker: operator, Operator: true, Private: id.Platform() == agent.Terminal, Zone: chatProfiles(a.config)(id).Zone}, err
 }
 
 // Close closes the features and the store.

@@ -17,7 +17,7 @@ type Roster struct {
 
 // speaker completes what a platform says of a person with what the settings say.
 func (p *platform) speaker(settings *Settings, person agent.Speaker) agent.Speaker {
-	person.Admin = p.traits().Trusted || person.ID == agent.ConsoleID ||
+	person.Admin = p.traits().Trusted || person.ID == agent.OperatorID ||
 		slices.Contains(settings.Rosters[p.name].Admins, person.ID)
 	switch {
 	case settings.Language == "en" || settings.Language == "zh":

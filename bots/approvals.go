@@ -63,9 +63,9 @@ func (t *turnRun) askApproval(ctx context.Context, questions []agent.Question, p
 
 func (t *turnRun) admins() []string { return t.settings.Rosters[t.platform.name].Admins }
 
-// adminIsThere reports whether the speaker can answer as an admin. The console is one, but is in no platform's chat.
+// adminIsThere reports whether the speaker can answer as an admin. The operator is one, but is in no platform's chat.
 func (t *turnRun) adminIsThere() bool {
-	return t.speaker.Admin && (t.speaker.ID != agent.ConsoleID || t.traits.Trusted)
+	return t.speaker.Admin && (t.speaker.ID != agent.OperatorID || t.traits.Trusted)
 }
 
 // forAdmins returns the questions that need an admin's press.

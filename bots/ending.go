@@ -55,26 +55,26 @@ func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error)
 			return ending, runErr
 		}
 	}
-	asides, err := t.asides(ctx, answer)
+	interim, err := t.interim(ctx, answer)
 	if err != nil {
 		return ending, err
 	}
 	switch {
 	case answer != nil:
-		return t.answered(asides, answer), nil
+		return t.answered(interim, answer), nil
 	case overBudget:
-		return t.overBudget(ctx, reached, asides)
+		return t.overBudget(ctx, reached, interim)
 	case errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer):
-		return t.endedEmpty(ctx, ending, asides)
+		return t.endedEmpty(ctx, ending, interim)
 	case t.retriesLater(runErr):
 		ending.Replies, ending.Withhold = nil, true
 		ending.RetryAt = time.Now().Add(singleRunRetries[t.last.SingleRun.Retries])
 		return ending, nil
 	}
 	if t.last.ScheduleID != 0 {
-		asides = append(asides, t.dueNote())
+		interim = append(interim, t.dueNote())
 	}
-	paragraphs := append(asides, ending.Replies[0].Markdown)
+	paragraphs := append(interim, ending.Replies[0].Markdown)
 	if failure, ok := errors.AsType[*agent.ModelError](runErr); ok && failure.Flagged && t.last.ScheduleID != 0 && t.last.SingleRun == nil {
 		paragraphs = append(paragraphs, scheduleFlagged.In(t.speaker.Language, t.last.ScheduleID))
 		_, err = t.store.PauseSchedule(ctx, t.turn.Session, t.last.ScheduleID)
@@ -90,21 +90,21 @@ func (t *turnRun) dueNote() string {
 
 // endedEmpty ends a turn whose last reply was empty. The last thing that the model wrote beside
 // a call is then its answer, however short. If it wrote nothing, the turn ends with failure.
-func (t *turnRun) endedEmpty(ctx context.Context, failure store.Ending, asides []string) (store.Ending, error) {
+func (t *turnRun) endedEmpty(ctx context.Context, failure store.Ending, interim []string) (store.Ending, error) {
 	last, err := t.lastRemark(ctx)
 	switch {
 	case err != nil, last == "" && !t.last.Automatic():
 		return failure, err
 	case t.last.Automatic():
 		// Its silence is meant, and a remark like "let me look" would be posted at each run.
-		if len(asides) == 0 {
+		if len(interim) == 0 {
 			return t.answered(nil, nil), nil
 		}
-		return store.Ending{Outcome: store.Answered, Replies: []store.Outgoing{t.reply(KindAnswer, asides)}}, nil
-	case !slices.Contains(asides, last):
-		asides = append(asides, last)
+		return store.Ending{Outcome: store.Answered, Replies: []store.Outgoing{t.reply(KindAnswer, interim)}}, nil
+	case !slices.Contains(interim, last):
+		interim = append(interim, last)
 	}
-	return t.answered(asides, nil), nil
+	return t.answered(interim, nil), nil
 }
 
 // lastRemark returns the last text that the model wrote beside a call, if any.
@@ -121,8 +121,8 @@ func (t *turnRun) lastRemark(ctx context.Context) (string, error) {
 	return "", err
 }
 
-// answered ends a turn with its answer, which may be nil if there are asides, or quietly.
-func (t *turnRun) answered(asides []string, answer *agent.Reply) store.Ending {
+// answered ends a turn with its answer, which may be nil if there are interim answers, or quietly.
+func (t *turnRun) answered(interim []string, answer *agent.Reply) store.Ending {
 	ending, text := store.Ending{Outcome: store.Answered}, ""
 	if answer != nil {
 		ending.Answer, text = &answer.Message, answer.Text
@@ -133,7 +133,7 @@ func (t *turnRun) answered(asides []string, answer *agent.Reply) store.Ending {
 			return ending
 		}
 	}
-	parts := append(slices.Clip(asides), text)
+	parts := append(slices.Clip(interim), text)
 	if answer != nil && answer.Cut {
 		parts = append(parts, answerCut.In(t.speaker.Language))
 	}
@@ -164,8 +164,8 @@ func (t *turnRun) reply(kind OutboundKind, paragraphs []string) store.Outgoing {
 	return message
 }
 
-// asides returns what the model wrote for the chat beside its tool calls, and did not say again later.
-func (t *turnRun) asides(ctx context.Context, answer *agent.Reply) (asides []string, err error) {
+// interim returns what the model wrote for the chat beside its tool calls, and did not say again later.
+func (t *turnRun) interim(ctx context.Context, answer *agent.Reply) (interim []string, err error) {
 	if !t.madeCalls.Load() || t.traits.ShowsAllText {
 		return nil, nil
 	}
@@ -175,12 +175,12 @@ func (t *turnRun) asides(ctx context.Context, answer *agent.Reply) (asides []str
 		later = answer.Text
 	}
 	for _, message := range slices.Backward(history.Current) {
-		if text := strings.TrimSpace(message.Text); len(message.Calls) > 0 && agent.IsAside(text) && !strings.Contains(later, text) {
-			asides, later = append(asides, text), later+text
+		if text := strings.TrimSpace(message.Text); len(message.Calls) > 0 && agent.IsInterimAnswer(text) && !strings.Contains(later, text) {
+			interim, later = append(interim, text), later+text
 		}
 	}
-	slices.Reverse(asides)
-	return asides, err
+	slices.Reverse(interim)
+	return interim, err
 }
 
 // retriesLater reports whether a failed one-time schedule gets another run. One that has

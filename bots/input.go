@@ -76,7 +76,7 @@ func Label(person agent.Speaker) string {
 	if person.Name == "" || person.Name == person.ID {
 		return person.ID
 	}
-	if person.ID == agent.ConsoleID {
+	if person.ID == agent.OperatorID {
 		return plainName(person.Name)
 	}
 	return plainName(person.Name) + " (" + person.ID + ")"

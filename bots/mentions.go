@@ -16,7 +16,7 @@ import (
 // addMentions lets a turn's message in a group notify the people whom it names with an
 // at sign, if they have written there. A schedule's message also notifies whoever set it up.
 func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
-	scheduled := t.last.ScheduleID != 0 && t.speaker.ID != agent.ConsoleID
+	scheduled := t.last.ScheduleID != 0 && t.speaker.ID != agent.OperatorID
 	if t.turn.Chat.Private || t.traits.NoGroups || !scheduled && !strings.Contains(message.Markdown, "@") {
 		return
 	}

@@ -19,7 +19,7 @@ import (
 const (
 	// typingAfter is too short for a person to notice, and spares an instant answer the request.
 	typingAfter = 100 * time.Millisecond
-	// previewAfter keeps a quick answer to one message.
+	// previewAfter is how long a turn runs before it shows a preview.
 	previewAfter = 800 * time.Millisecond
 	previewEvery = 300 * time.Millisecond
 	// previewPatience is the longest that an answer waits for an edit that could overwrite it.
@@ -50,8 +50,8 @@ type progress struct {
 	text, tool string
 	// toolProgress is what the tool last said about how far it has got.
 	toolProgress string
-	// asides is the text of earlier replies that will be part of the answer.
-	asides  string
+	// interim is the text of earlier replies that will be part of the answer.
+	interim string
 	preview MessageRef
 	// writing is set while text is that of the newest reply, and textSeen once the chat has been shown any of it.
 	writing, textSeen bool
@@ -136,8 +136,8 @@ func (p *progress) observe(event agent.Event) {
 		p.tool, p.toolProgress = event.Call.Name, event.Text
 	case agent.ToolEnded:
 		p.writing, p.textSeen, p.toolProgress = false, false, ""
-		if text := strings.TrimSpace(p.text); agent.IsAside(text) {
-			p.asides, p.text = p.asides+text+"\n\n", ""
+		if text := strings.TrimSpace(p.text); agent.IsInterimAnswer(text) {
+			p.interim, p.text = p.interim+text+"\n\n", ""
 		}
 	}
 }
@@ -163,7 +163,7 @@ func (p *progress) setSeen(seen bool) (before bool) {
 func (p *progress) markdown() string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	text := strings.TrimSpace(p.asides + p.text)
+	text := strings.TrimSpace(p.interim + p.text)
 	if p.tool == "" {
 		return text
 	}

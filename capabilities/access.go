@@ -43,17 +43,17 @@ func (a Access) check() error {
 func (a Access) denial(caller agent.Caller) string {
 	switch {
 	case !a.coversSession(caller.ChatSession()):
-		return "not allowed in this session"
-	case caller.Console || a.names(everyone) || a.names("*"):
+		return whyNotInSession.En
+	case caller.Operator || a.names(everyone) || a.names("*"):
 		return ""
 	case caller.Speaker.Admin && a.names(admins):
 		return ""
 	case caller.Speaker.ID != "" && caller.Speaker.ID != admins && slices.Contains(a.Who, caller.Speaker.ID):
 		return ""
 	case a.names(admins):
-		return "only for admins"
+		return whyOnlyAdmins.En
 	}
-	return "not allowed for this person"
+	return whyNotForPerson.En
 }
 
 func (a Access) names(word string) bool {
@@ -102,8 +102,8 @@ func (g *group) denial(caller agent.Caller) string {
 		return "closed to " + caller.Origin.Name
 	case caller.Origin.Outsider && g.UsesPersonsAccount:
 		return "closed to " + caller.Origin.Name + ", as it acts with a person's account"
-	case g.Platform != "" && g.Platform != caller.ChatSession().Platform() && !caller.Console:
-		return "only for chats on " + string(g.Platform)
+	case g.Platform != "" && g.Platform != caller.ChatSession().Platform() && !caller.Operator:
+		return whyOnlyOnPlatform.In("en", string(g.Platform))
 	}
 	return g.access.denial(caller)
 }

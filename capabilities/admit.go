@@ -18,13 +18,12 @@ import (
 const (
 	maxAuditSubject = 128
 	unknownTool     = "there is no such tool"
-	consoleOnly     = "it is only for the operator's console"
 )
 
 // Admit judges one call. A refusal is audited here, and a call when it runs.
-// The console reaches every tool, as an admin, and needs no approval.
+// The operator reaches every tool, as an admin, and needs no approval.
 func (g *Gate) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCall) (agent.Admission, error) {
-	caller.Speaker.Admin = caller.Speaker.Admin || caller.Console
+	caller.Speaker.Admin = caller.Speaker.Admin || caller.Operator
 	v, err := g.view(ctx, caller)
 	if err != nil {
 		return agent.Admission{}, err
@@ -99,7 +98,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	}
 	return agent.Admission{
 		Group:         owner.Name,
-		NeedsApproval: !v.caller.Console && (asks || owner.access.holdsBack(tool.Tool)),
+		NeedsApproval: !v.caller.Operator && (asks || owner.access.holdsBack(tool.Tool)),
 		Consent:       judged.consent(owner),
 		Repeatable:    tool.Repeatable,
 		ReadOnly:      tool.ReadOnly,
@@ -108,7 +107,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	}, nil, nil
 }
 
-// reach finds a tool among those that the caller is offered, or for the console among all.
+// reach finds a tool among those that the caller is offered, or for the operator among all.
 func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, *refusal) {
 	o := opening{group: owner}
 	open := v.open()
@@ -116,10 +115,10 @@ func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, 
 		owner = owner.skillReader
 	}
 	switch place := slices.Index(open, owner); {
-	case v.caller.Console:
+	case v.caller.Operator:
 		o = v.list(ctx, owner)
-	case slices.ContainsFunc(owner.Tools, func(tool Tool) bool { return tool.Name == name && tool.ConsoleOnly }):
-		return readyTool{}, &refusal{reason: consoleOnly}
+	case slices.ContainsFunc(owner.Tools, func(tool Tool) bool { return tool.Name == name && tool.OperatorOnly }):
+		return readyTool{}, &refusal{reason: whyOperatorOnly.En}
 	case place < 0:
 		return readyTool{}, &refusal{reason: v.whyClosed(owner)}
 	default:

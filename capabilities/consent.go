@@ -31,7 +31,7 @@ type judgedCall struct {
 
 func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool, effect Effect, arguments json.RawMessage) (c judgedCall, err error) {
 	c = judgedCall{Effect: effect, caller: v.caller, arguments: arguments, known: g.addresses(ctx, v)}
-	c.guarded = v.caller.Outside && !v.caller.Console && owner.access.confirms(tool)
+	c.guarded = v.caller.Outside && !v.caller.Operator && owner.access.confirms(tool)
 	if c.Kind == Fetches {
 		c.fetched = links.Parse(c.Address)
 		if c.exact, err = c.known.exact(ctx, c.fetched); c.Kept || c.fetched.HostIn(c.known.hosts) {
@@ -42,7 +42,7 @@ func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool,
 		}
 		return c, err
 	}
-	if v.caller.Console { // the operator wrote the arguments
+	if v.caller.Operator { // the operator wrote the arguments
 		return c, nil
 	}
 	for _, mention := range links.Passed(arguments, c.Kind == LooksUp) {

@@ -77,13 +77,13 @@ func (v view) explainClosed(g *group) ToolStatus {
 	case blocked.OutOfScope:
 		status.Why, status.OutOfScope = blocked.Why, blocked.ID
 	case blocked.ID != "":
-		status.Why = "the skill " + blocked.ID + " would open it; " + blocked.Why
+		status.Why = whySkillWouldOpen.In("en", blocked.ID) + "; " + blocked.Why
 	}
 	return status
 }
 
 // Explain lists every tool, by group and name, as the caller's model would find
-// it. A Console caller stands for whoever the access rules name. Only the
+// it. An Operator caller stands for whoever the access rules name. Only the
 // sources that are open are contacted.
 func (g *Gate) Explain(ctx context.Context, caller agent.Caller) ([]ToolStatus, error) {
 	v, err := g.view(ctx, caller)
@@ -121,20 +121,20 @@ func (g *Gate) Explain(ctx context.Context, caller agent.Caller) ([]ToolStatus, 
 // explain fills a group's status in for one of its tools.
 func (v view) explain(g *group, tool Tool, status ToolStatus) ToolStatus {
 	status.Name, status.Description = tool.Name, tool.Description
-	if tool.ConsoleOnly {
-		status.Visible, status.Why, status.OutOfScope = false, consoleOnly, ""
+	if tool.OperatorOnly {
+		status.Visible, status.Why, status.OutOfScope = false, whyOperatorOnly.En, ""
 		return status
 	}
 	if status.Visible {
 		status.Why = v.whyOpen(g)
 	} else if tool.ReadsSkillFiles != nil && slices.Contains(v.open(), g.skillReader) {
-		status.Visible, status.Why, status.OutOfScope = true, "only for the files of active skills", ""
+		status.Visible, status.Why, status.OutOfScope = true, whyOnlySkillFiles.En, ""
 	}
 	if !g.access.names(everyone) {
-		status.Why += "; for " + strings.Join(g.access.Who, ", ")
+		status.Why += "; " + whyForWhom.In("en", strings.Join(g.access.Who, ", "))
 	}
 	if g.access.holdsBack(tool) {
-		status.Why += "; needs approval"
+		status.Why += "; " + whyNeedsApproval.En
 	}
 	return status
 }
@@ -142,8 +142,8 @@ func (v view) explain(g *group, tool Tool, status ToolStatus) ToolStatus {
 func (v view) whyOpen(g *group) string {
 	for _, skill := range v.active {
 		if !g.alwaysOpen() && slices.Contains(skill.Groups, g.Name) {
-			return "opened by the skill " + skill.ID
+			return whyOpenedBySkill.In("en", skill.ID)
 		}
 	}
-	return "always open"
+	return whyAlwaysOpen.En
 }

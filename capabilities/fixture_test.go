@@ -22,7 +22,7 @@ var (
 	admin   = agent.Caller{Session: "tg::-1", Speaker: agent.Speaker{ID: "1", Admin: true}}
 	member  = agent.Caller{Session: "tg::-1", Speaker: agent.Speaker{ID: "2"}}
 	other   = agent.Caller{Session: "feishu::oc_a", Speaker: agent.Speaker{ID: "ou_3"}}
-	console = agent.Caller{Session: "tg::-1", Console: true}
+	console = agent.Caller{Session: "tg::-1", Operator: true}
 )
 
 type fixture struct {

@@ -155,7 +155,7 @@ func TestTheConsoleReachesEveryToolAsAnAdmin(t *testing.T) {
 	whoami := capabilities.Define("whoami", "", func(_ context.Context, caller agent.Caller, _ struct{}) (struct{ Admin bool }, error) {
 		return struct{ Admin bool }{caller.Speaker.Admin}, nil
 	})
-	whoami.ConsoleOnly = true
+	whoami.OperatorOnly = true
 	tickets, _ := server("tickets", 1)
 	options := withGroups(group("notes", whoami), tickets)
 	options.Access = map[string]capabilities.Access{"mcp_tickets": {Who: []string{"9"}, Sessions: []string{"feishu::*"}}}

@@ -31,7 +31,7 @@ func (g *Gate) MaySee(caller agent.Caller, source agent.Source) bool {
 func (p *policy) maySee(caller agent.Caller, source agent.Source) bool {
 	from := p.byName[source.Group]
 	switch own := caller.Speaker.ID != "" && source.Person == personOf(caller); {
-	case caller.Console, own && (from == nil || caller.SoleReader()):
+	case caller.Operator, own && (from == nil || caller.SoleReader()):
 		return true
 	case from == nil, source.OwnAccount && !own:
 		return false
@@ -43,7 +43,7 @@ func (p *policy) maySee(caller agent.Caller, source agent.Source) bool {
 func (v view) withReach(owner *group) agent.Caller {
 	caller := v.caller
 	caller.Reach = &agent.Reach{MaySee: func(source agent.Source) bool { return v.maySee(v.caller, source) }}
-	if source := sourceOf(caller, owner); !caller.Console && !v.maySee(caller.Anyone(), source) {
+	if source := sourceOf(caller, owner); !caller.Operator && !v.maySee(caller.Anyone(), source) {
 		caller.Reach.Restricted = source
 	}
 	return caller

@@ -37,5 +37,5 @@ func (v view) withSkillReaders(open []*group) []*group {
 
 // onlyForSkillFiles reports whether the caller has no more of a group than that part.
 func (v view) onlyForSkillFiles(g *group) bool {
-	return g.skillReader != nil && !v.caller.Console && slices.Contains(v.open(), g.skillReader)
+	return g.skillReader != nil && !v.caller.Operator && slices.Contains(v.open(), g.skillReader)
 }

@@ -99,7 +99,7 @@ func (g *Gate) Deactivate(ctx context.Context, caller agent.Caller, id string) (
 // Register adds a skill to the catalog for an admin, or gives a skills.Refusal.
 func (g *Gate) Register(ctx context.Context, caller agent.Caller, entry skills.Entry) (err error) {
 	defer g.auditRefusal(ctx, caller, agent.ActionRegister, entry.ID, &err)
-	if !caller.Speaker.Admin && !caller.Console {
+	if !caller.Speaker.Admin && !caller.Operator {
 		return errNeedsAdmin
 	}
 	return g.policy.Load().library.Register(ctx, caller, entry)
@@ -108,7 +108,7 @@ func (g *Gate) Register(ctx context.Context, caller agent.Caller, entry skills.E
 // Unregister takes a skill out of the catalog for an admin. It fails as Deactivate does.
 func (g *Gate) Unregister(ctx context.Context, caller agent.Caller, id string) (err error) {
 	defer g.auditRefusal(ctx, caller, agent.ActionUnregister, id, &err)
-	if !caller.Speaker.Admin && !caller.Console {
+	if !caller.Speaker.Admin && !caller.Operator {
 		return errNeedsAdmin
 	}
 	return g.policy.Load().library.Unregister(ctx, caller, id)
@@ -144,7 +144,7 @@ func (g *Gate) MayUse(ctx context.Context, caller agent.Caller, group string) (b
 		return false, err
 	}
 	wanted := v.byName[group]
-	return caller.Console || (slices.Contains(v.open(), wanted) && !wanted.access.ApproveAll && len(wanted.access.Approve) == 0), nil
+	return caller.Operator || (slices.Contains(v.open(), wanted) && !wanted.access.ApproveAll && len(wanted.access.Approve) == 0), nil
 }
 
 // Allows reports whether a group's access rule names a person, in whatever session.

@@ -101,7 +101,7 @@ func TestAServersUnusualSchemaDoesNotBarItsTool(t *testing.T) {
 
 func TestExplainSaysWhyEachToolIsVisibleOrNot(t *testing.T) {
 	hidden := echo("hidden")
-	hidden.ConsoleOnly = true
+	hidden.OperatorOnly = true
 	closed, _ := server("closed", 1)
 	live, _ := server("live", 1)
 	options := withGroups(closed, live, group("far", echo("far")), capabilities.Group{Name: "base", Tools: []capabilities.Tool{echo("echo"), hidden}})

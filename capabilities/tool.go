@@ -36,8 +36,8 @@ type Tool struct {
 	Repeatable bool
 	// Quotes declares which of the chat's stored data a result may repeat. Erasing that data empties the stored result.
 	Quotes agent.Quotes
-	// ConsoleOnly keeps the tool from models altogether.
-	ConsoleOnly bool
+	// OperatorOnly keeps the tool from models altogether.
+	OperatorOnly bool
 	// NeedsApproval, if set, asks for an admin's approval of particular calls,
 	// on top of what the access section asks for.
 	NeedsApproval func(caller agent.Caller, arguments json.RawMessage) bool

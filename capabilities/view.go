@@ -98,15 +98,15 @@ func (v view) whyClosed(g *group) string {
 		}
 	}
 	if opener == "" {
-		return "no skill that is allowed here opens the group " + g.Name
+		return whyNoOpener.In("en", g.Name)
 	}
-	return "activate the skill " + opener + " first"
+	return whyActivateFirst.In("en", opener)
 }
 
 // opening is an open group's share of the tools.
 type opening struct {
 	group *group
-	tools []readyTool // without those of the console
+	tools []readyTool // without those of the operator
 	// instructions are a source's own words about its tools.
 	instructions string
 	// Either of these withholds all the tools.
@@ -120,7 +120,7 @@ func (v view) openings(ctx context.Context, groups []*group) []opening {
 	count := 0
 	for i, g := range groups {
 		o := v.list(ctx, g)
-		o.tools = slices.DeleteFunc(o.tools, func(tool readyTool) bool { return tool.ConsoleOnly })
+		o.tools = slices.DeleteFunc(o.tools, func(tool readyTool) bool { return tool.OperatorOnly })
 		if o.noRoom = v.maxTools > 0 && count+len(o.tools) > v.maxTools; !o.noRoom {
 			count += len(o.tools)
 		}
@@ -136,9 +136,9 @@ func (o opening) withheld() string {
 	case o.signIn() != nil:
 		return o.signIn().Message
 	case o.failure != nil:
-		return fmt.Sprintf("the server of %s cannot be reached for now", o.group.Name)
+		return whyServerAway.In("en", o.group.Name)
 	case o.noRoom:
-		return fmt.Sprintf("the tools of %s do not fit under llm.max_tools until another skill is deactivated", o.group.Name)
+		return whyNoRoomForTools.In("en", o.group.Name)
 	}
 	return ""
 }

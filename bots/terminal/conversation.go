@@ -149,7 +149,7 @@ func (c *conversation) send(ctx context.Context, text string) (id string, err er
 	chat, thread := c.options.Session.Chat()
 	return id, c.receiver.Accept(ctx, bots.Inbound{
 		ID: id, Text: strings.ToValidUTF8(text, "\uFFFD"), Attachments: attachments, Addressed: true,
-		From: agent.Speaker{ID: agent.ConsoleID, Name: "Operator", Language: c.options.Language},
+		From: agent.Speaker{ID: agent.OperatorID, Name: "Operator", Language: c.options.Language},
 		At:   bots.Address{Chat: chat, Thread: thread, Message: id, Private: true},
 	})
 }

@@ -26,7 +26,7 @@ type Service struct {
 	Audience string
 	// Shared means one account for everyone, which an admin connects.
 	Shared bool
-	// Platform, if set, is the only one whose people may connect, beside the console.
+	// Platform, if set, is the only one whose people may connect, beside the operator.
 	Platform agent.Platform
 	// Groups are the tool groups that use it. Whoever may use none of them cannot connect.
 	Groups []string
@@ -103,8 +103,8 @@ var (
 // no account: an anonymous admin or a channel, whose id is a chat's, and a turn that is nobody's.
 func PersonOf(caller agent.Caller) string {
 	switch id := caller.Speaker.ID; {
-	case caller.Console || id == agent.ConsoleID:
-		return string(agent.Terminal) + ":" + agent.ConsoleID
+	case caller.Operator || id == agent.OperatorID:
+		return string(agent.Terminal) + ":" + agent.OperatorID
 	case id == "" || strings.HasPrefix(id, "-") || strings.HasPrefix(id, "@"):
 		return ""
 	default:

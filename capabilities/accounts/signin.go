@@ -74,7 +74,7 @@ func (s Service) whyNoLink(caller agent.Caller) string {
 		return fmt.Sprintf("the bot's %s account is not connected: an admin must send /connect %[1]s to the bot", s.Name)
 	case PersonOf(caller) == "":
 		return fmt.Sprintf("%s needs the speaker's own account, and an anonymous speaker has none: they must write under their own name", s.Name)
-	case caller.Console || caller.Speaker.ID == agent.ConsoleID && caller.Session.Platform() != agent.Terminal:
+	case caller.Operator || caller.Speaker.ID == agent.OperatorID && caller.Session.Platform() != agent.Terminal:
 		return fmt.Sprintf("no %s account is connected for the console: run `skillgate chat` and enter /connect %[1]s", s.Name)
 	}
 	return ""

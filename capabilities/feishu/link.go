@@ -121,7 +121,7 @@ func (l link) wrongKind() error {
 	return fmt.Errorf("this link is of the kind %q; only documents, sheets and bitables can be opened", l.kind)
 }
 
-// me returns the speaker's open id. The console has none.
+// me returns the speaker's open id. The operator has none.
 func (c *client) me() (id string, known bool) {
 	return c.caller.Speaker.ID, strings.HasPrefix(c.caller.Speaker.ID, "ou_")
 }

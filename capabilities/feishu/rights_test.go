@@ -48,7 +48,7 @@ func TestTheBotsToolsAreForAdminsInFeishuChats(t *testing.T) {
 	tools, prompt = r.offered()
 	assert.Empty(t, tools)
 	assert.NotContains(t, prompt, "feishu")
-	r.caller.Console = true
+	r.caller.Operator = true
 	must[documentPart](r, "feishu_doc_read", read)
 }
 

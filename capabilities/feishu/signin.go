@@ -133,9 +133,9 @@ func (f deviceFlow) Poll(ctx context.Context, asker agent.Speaker, data json.Raw
 }
 
 // checkWhoAgreed keeps a link that was passed on from giving the asker someone else's rights.
-// The console is no Feishu user, and gets the account of whoever agrees.
+// The operator is no Feishu user, and gets the account of whoever agrees.
 func (f deviceFlow) checkWhoAgreed(ctx context.Context, asker agent.Speaker, token string) error {
-	if asker.ID == agent.ConsoleID {
+	if asker.ID == agent.OperatorID {
 		return nil
 	}
 	config := f.api.Config(f.api.With(func(context.Context, string) (string, error) { return token, nil }))

@@ -136,7 +136,7 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (fi
 		Origin: store.Origin{Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
 	}
 	message.Markdown, _ = t.VetLinks(ctx, caller, message.Markdown)
-	err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Console)
+	err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)
 	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
 		return fileResult{}, err
 	} else if err != nil {

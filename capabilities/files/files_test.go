@@ -160,7 +160,7 @@ func TestOnlyAdminsWriteSkillsAndOnlyMarkdown(t *testing.T) {
 	assert.Contains(t, b.call("files_write", write), "only an admin")
 	assert.Contains(t, b.call("files_edit", change), "only an admin")
 
-	b.caller.Console = true
+	b.caller.Operator = true
 	assert.JSONEq(t, `{"ok":true,"path":"@skills/new/SKILL.md","bytes":5}`, b.call("files_write", write))
 	b.caller = agent.Caller{Session: "tg::1", Speaker: agent.Speaker{Admin: true}}
 	assert.True(t, b.admit("files_edit", change).NeedsApproval)

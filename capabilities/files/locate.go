@@ -89,7 +89,7 @@ func (t tools) locateToWrite(caller agent.Caller, given string) (location, error
 // needsApproval holds back an admin's change to a skill, which other chats will
 // take as instructions. Anyone else's is refused without troubling an admin.
 func (t tools) needsApproval(caller agent.Caller, arguments json.RawMessage) bool {
-	if t.SkipSkillApproval || caller.Console || !caller.Speaker.Admin {
+	if t.SkipSkillApproval || caller.Operator || !caller.Speaker.Admin {
 		return false
 	}
 	var args struct {
@@ -112,7 +112,7 @@ func namesSkillFile(arguments json.RawMessage) bool {
 }
 
 func privileged(caller agent.Caller) bool {
-	return caller.Console || caller.Speaker.Admin
+	return caller.Operator || caller.Speaker.Admin
 }
 
 // shown is the path as the model should write it.

@@ -57,7 +57,7 @@ func (r *Runner) summarize(job Job) jobView {
 }
 
 func (r *Runner) startJob(ctx context.Context, caller agent.Caller, args startArgs) (jobView, error) {
-	if caller.Console {
+	if caller.Operator {
 		return jobView{}, errors.New("a job cannot be started from the console, since it would die with the command: use lua_run_script, or start it from a chat")
 	}
 	if caller.Origin.Outsider {

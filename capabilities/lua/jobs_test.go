@@ -65,7 +65,7 @@ func TestAJobHasADeadline(t *testing.T) {
 func TestALiveJobGuardsItsOwnSessionUntilItIsStopped(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
 		n, console := newNode(t, storetest.OpenAt(t, place)), newNode(t, storetest.OpenAt(t, place))
-		console.caller.Console = true
+		console.caller.Operator = true
 		assert.Contains(t, console.start(endless).Error, "cannot be started from the console")
 		job := jobArgs{n.start("print('working') while true do end").JobID}
 

@@ -151,7 +151,7 @@ func TestAScriptReachesFilesOnlyWhileCapFilesIsOpen(t *testing.T) {
 	require.NoError(t, n.gate.Activate(t.Context(), n.caller, filesGroup))
 	assert.Equal(t, "5\tab\td/\n", n.run(source).Output)
 
-	n.caller.Console = true
+	n.caller.Operator = true
 	assert.Contains(t, n.run(`files.read("../tg+2/a")`).Error, "path outside sandbox")
 	assert.Contains(t, n.run(`files.write("@skills/a.md", "")`).Error, "@skills is reserved")
 	assert.Contains(t, n.run(`files.write("a", ("x"):rep(2^24 + 1))`).Error, "too large")

@@ -131,7 +131,7 @@ func (s *source) forAccount(id int64, caller agent.Caller) *source {
 		own.life, own.end = context.WithCancel(s.life)
 		own.account = &credential{
 			accounts: s.pool.options.Accounts, service: s.server.serviceName(), id: id,
-			caller: agent.Caller{Session: caller.Session, Speaker: caller.Speaker, Console: caller.Console},
+			caller: agent.Caller{Session: caller.Session, Speaker: caller.Speaker, Operator: caller.Operator},
 		}
 		own.idle = time.AfterFunc(s.pace.idle, func() { s.closeIfIdle(id) })
 		s.byAccount[id] = own

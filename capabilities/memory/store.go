@@ -64,13 +64,13 @@ func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limi
 		if count >= limit {
 			return ErrTooManyNotes
 		}
-		// A running turn has not seen the console's call, so that note goes before the turn.
+		// A running turn has not seen the operator's call, so that note goes before the turn.
 		err = t.Row(`
 			INSERT INTO notes (session, person, content, own_words, after_message) VALUES ($1, $2, $3, $6, COALESCE((
 				SELECT id FROM messages WHERE session = $4
 					AND NOT ($5 AND turn_id IN (SELECT id FROM turns WHERE session = $4 AND ended_at = 0))
 				ORDER BY id DESC LIMIT 1), 0))
-			RETURNING id`, home, whose, note.Content, caller.Session, caller.Console, !caller.Outside).Scan(&id)
+			RETURNING id`, home, whose, note.Content, caller.Session, caller.Operator, !caller.Outside).Scan(&id)
 		if err == nil {
 			err = t.Notify(id, receipts)
 		}
@@ -90,7 +90,7 @@ func (s Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
 		ownWords bool
 		authors  []string
 	}
-	speaker, operator := store.PersonOf(caller.Session, caller.Speaker), store.PersonOf(caller.Session, agent.Speaker{ID: agent.ConsoleID})
+	speaker, operator := store.PersonOf(caller.Session, caller.Speaker), store.PersonOf(caller.Session, agent.Speaker{ID: agent.OperatorID})
 	rows, err := store.Collect(s.Read(ctx), func(n *row) []any {
 		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, store.AsJSON(&n.authors)}
 	}, `

@@ -107,7 +107,7 @@ func (s *Scheduler) resume(ctx context.Context, caller agent.Caller, args schedu
 
 // mayChange keeps other members from a schedule, since it runs with its creator's rights.
 func mayChange(caller agent.Caller, schedule store.Schedule) bool {
-	return schedule.Creator.ID == caller.Speaker.ID || caller.Speaker.Admin || caller.Console
+	return schedule.Creator.ID == caller.Speaker.ID || caller.Speaker.Admin || caller.Operator
 }
 
 // changeable returns a schedule of the caller's session that the caller may change.

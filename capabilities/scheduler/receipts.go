@@ -25,7 +25,7 @@ func receipts(caller agent.Caller, sentence phrase.Phrase, schedule store.Schedu
 
 func promptAuthor(caller agent.Caller) store.PromptAuthor {
 	switch {
-	case caller.Console:
+	case caller.Operator:
 		return store.PromptByOperator
 	case caller.Outside:
 		return store.PromptAfterOutsideText

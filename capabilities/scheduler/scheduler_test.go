@@ -232,7 +232,7 @@ func TestOnlyTheCreatorOrAnAdminInTheSameChatChangesASchedule(t *testing.T) {
 	}
 	member.Speaker.Admin = true
 	assert.Contains(t, r.call(member, "pause", first), `"ok":true`)
-	assert.Contains(t, r.call(agent.Caller{Session: topic, Console: true}, "remove", first), `"ok":true`)
+	assert.Contains(t, r.call(agent.Caller{Session: topic, Operator: true}, "remove", first), `"ok":true`)
 }
 
 func TestPromptsAndTheirNumberAreBounded(t *testing.T) {

@@ -68,7 +68,7 @@ func (t *tool) offeredSecrets(caller agent.Caller, active []skills.Skill) (offer
 	return offered, withheld
 }
 
-// isPrivate goes by the session's id where that tells, so that it also holds for the console.
+// isPrivate goes by the session's id where that tells, so that it also holds for the operator.
 func isPrivate(caller agent.Caller) bool {
 	switch chat, _ := caller.Session.Chat(); caller.Session.Platform() {
 	case agent.Hook:

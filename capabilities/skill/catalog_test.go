@@ -142,7 +142,7 @@ func TestUnregisteringAsksTheGuardsOfEverySession(t *testing.T) {
 	p.write("a.md", "A")
 	p.register(admin, "mine", "a.md")
 	p.do(admin, "activate", "mine")
-	elsewhere := agent.Caller{Session: "cli::other", Console: true}
+	elsewhere := agent.Caller{Session: "cli::other", Operator: true}
 	assert.JSONEq(t, `{"ok":false,"error":"deactivate blocked by skill guard","skill_id":"mine","reason":"`+busyReason+`"}`,
 		p.do(elsewhere, "unregister", "mine").text)
 	p.do(admin, "activate", "cap_lua_run")

@@ -25,7 +25,7 @@ const (
 func Group(gate *capabilities.Gate) capabilities.Group {
 	t := tools{gate}
 	list := capabilities.Define(listName, "List every skill, and the files that failed to load.", t.list).SafeToRepeat()
-	list.ConsoleOnly = true
+	list.OperatorOnly = true
 	return capabilities.Group{
 		Name:            "cap_skill",
 		ActivatesSkills: true,
@@ -100,9 +100,9 @@ func (t tools) unregister(ctx context.Context, caller agent.Caller, args idArgs)
 	return catalogResult{Action: unregisterName, SkillID: args.SkillID, Skills: t.catalog(caller)}, nil
 }
 
-// catalog is whole only for the console, so that no chat reads of another profile's skills.
+// catalog is whole only for the operator, so that no chat reads of another profile's skills.
 func (t tools) catalog(caller agent.Caller) []skills.Skill {
-	if caller.Console {
+	if caller.Operator {
 		return t.gate.Catalog().Skills
 	}
 	return t.gate.CatalogIn(caller.Session).Skills

@@ -24,7 +24,7 @@ import (
 var (
 	admin   = agent.Caller{Session: "tg::-1", Speaker: agent.Speaker{ID: "1", Admin: true}}
 	member  = agent.Caller{Session: "tg::2", Speaker: agent.Speaker{ID: "2"}}
-	console = agent.Caller{Session: "tg::-1", Console: true}
+	console = agent.Caller{Session: "tg::-1", Operator: true}
 )
 
 const busyReason = "1 Lua async job(s) still running."

@@ -115,7 +115,7 @@ func chatPage(v *visit) error {
 // readSide reads what the chat keeps besides its turns. It returns the members' names by person.
 func (page *chatView) readSide(v *visit) (names map[string]string, err error) {
 	db, session := v.ops.Store, page.Session
-	all, skillsErr := v.console.gate.Skills(v.ctx, agent.Caller{Session: session, Console: true})
+	all, skillsErr := v.console.gate.Skills(v.ctx, agent.Caller{Session: session, Operator: true})
 	for _, skill := range all {
 		if skill.State != skills.Off {
 			page.Skills = append(page.Skills, skill)

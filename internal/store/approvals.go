@@ -237,7 +237,7 @@ func (t *Tx) answer(call Approval, answer Answer) error {
 
 // adminsConsentFor reports whether a speaker is no member of a platform's chat: another system, or the operator.
 func adminsConsentFor(speaker agent.Speaker) bool {
-	return speaker.IsOutsider() || speaker.ID == agent.ConsoleID
+	return speaker.IsOutsider() || speaker.ID == agent.OperatorID
 }
 
 // closeApprovals ends what the turn still waits for: as agent.Expired, or as agent.Withdrawn by an actor.

@@ -25,7 +25,7 @@ func (s *Store) Audit(ctx context.Context, caller agent.Caller, action agent.Act
 
 func (t *Tx) Audit(caller agent.Caller, action agent.Action, subject, detail string) error {
 	actor := PersonOf(caller.ChatSession(), caller.Speaker)
-	if caller.Console {
+	if caller.Operator {
 		actor = "console"
 	}
 	return t.record(AuditEntry{Session: caller.ChatSession(), Actor: actor, Action: action, Subject: subject, Detail: detail})

@@ -53,7 +53,7 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	return history, err
 }
 
-// Append is lazy: StartCalls or End syncs it before anything is done on its strength.
+// Append does not wait for the disk. StartCalls and End do, so no tool runs and no answer is sent before this message is safe.
 func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, err error) {
 	// A tool that worked shows that the turn gets somewhere between crashes.
 	progress := message.Role == agent.RoleTool && agent.Succeeded([]byte(message.Text))

@@ -153,7 +153,7 @@ func TestUndoTakesOnesOwnTurnAndLeavesWhatChangedSince(t *testing.T) {
 	for _, dir := range []string{"{session}", "shared"} {
 		c := chatIn(t, t.TempDir(), dir, 0)
 		c.send("ann", "contract", "signed")
-		c.write(c.turn(0, agent.ConsoleID), "plan", "first", "report", "done")
+		c.write(c.turn(0, agent.OperatorID), "plan", "first", "report", "done")
 		ann := c.turn(1, "ann")
 		c.write(ann, "contract", "draft", "contract", "ruined", "plan", "second", "new/note", "hello")
 		require.NoError(t, ann.Move("report", "old"))
