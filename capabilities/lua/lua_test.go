@@ -81,7 +81,7 @@ func (n node) call(tool string, args any) (r result) {
 	admitted, err := n.gate.Admit(turn, n.caller, agent.ToolCall{Name: tool, Arguments: string(encoded)})
 	require.NoError(n, err)
 	require.NotNil(n, admitted.Run, string(admitted.Refusal))
-	require.NoError(n, json.Unmarshal(admitted.Run(turn), &r))
+	require.NoError(n, json.Unmarshal(admitted.Run(turn).JSON, &r))
 	return r
 }
 
