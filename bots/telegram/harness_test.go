@@ -29,6 +29,7 @@ var (
 
 // rig is an adapter, the fake that it talks to, and a receiver that records.
 type rig struct {
+	bots.Receiver // for what no test sends
 	*Adapter
 	t      *testing.T
 	ctx    context.Context

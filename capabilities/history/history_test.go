@@ -62,7 +62,8 @@ func (c *chat) say(minute int, text string, files ...store.Attachment) {
 
 func (c *chat) try(name, arguments string) (r result, err error) {
 	i := slices.IndexFunc(c.group.Tools, func(tool capabilities.Tool) bool { return tool.Name == name })
-	encoded, err := c.group.Tools[i].Run(c.t.Context(), c.caller, []byte(arguments))
+	ran, err := c.group.Tools[i].Run(c.t.Context(), c.caller, []byte(arguments))
+	encoded := ran.JSON
 	if err == nil {
 		r.bytes, err = len(encoded), json.Unmarshal(encoded, &r)
 	}
