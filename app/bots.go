@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -58,7 +59,8 @@ func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counte
 	options := bots.Options{
 		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate, Commands: a.commands,
 		MaxSessions: a.config.Agent.MaxSessions, Only: only, Zone: a.config.Location(), LogText: a.config.Log.MessageText,
-		FireSchedules: func(ctx context.Context) (err error) {
+		Origins: bots.Origins{},
+		QueueDue: func(ctx context.Context) (err error) {
 			for _, parts := range a.parts {
 				if parts.QueueDue != nil {
 					err = errors.Join(err, parts.QueueDue(ctx))
@@ -69,6 +71,10 @@ func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counte
 	}
 	for _, parts := range a.parts {
 		options.Background = cmp.Or(options.Background, parts.Background)
+		maps.Copy(options.Origins, parts.Origins)
+		if parts.ChatGone != nil {
+			options.ChatGone = append(options.ChatGone, parts.ChatGone)
+		}
 		if parts.Filter != nil {
 			options.Filters = append(options.Filters, parts.Filter)
 		}

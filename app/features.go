@@ -7,6 +7,7 @@ import (
 	"skillgate/capabilities/feishu"
 	"skillgate/capabilities/files"
 	"skillgate/capabilities/history"
+	"skillgate/capabilities/hooks"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/mcp"
 	"skillgate/capabilities/memory"
@@ -36,6 +37,7 @@ func builtInFeatures() []feature.Feature {
 		memory.Feature(),
 		history.Feature(),
 		scheduler.Feature(),
+		hooks.Feature(),
 		lua.Feature(),
 		shell.Feature(),
 		accounts.Feature(signIns),

@@ -76,8 +76,13 @@ func (a *App) settings(c *config.Config) (s bots.Settings, err error) {
 	if len(c.Profiles) > 0 {
 		s.Profile = chatProfiles(c)
 	}
-	if s.Hooks, err = hookSettings(c, s.Rosters); err != nil {
-		return s, err
+	for _, parts := range a.parts {
+		if parts.CheckPlatforms == nil {
+			continue
+		}
+		if err := parts.CheckPlatforms(c, func(name agent.Platform) bool { _, known := s.Rosters[name]; return known }); err != nil {
+			return s, err
+		}
 	}
 	if t := c.Transcription; t.Model != "" {
 		transcriber, err := openai.NewTranscriber(openai.Options{

@@ -68,7 +68,11 @@ func (a *App) openSandbox() (err error) {
 func (a *App) configure(c *config.Config) (warnings []string, err error) {
 	groups := slices.Clip(a.groups)
 	var names, off []string
+	var pinnings []capabilities.Pinning
 	for _, parts := range a.parts {
+		if parts.Pinnings != nil {
+			pinnings = append(pinnings, parts.Pinnings(c)...)
+		}
 		if off = append(off, parts.GroupsOff...); parts.Configure != nil {
 			described, err := parts.Configure(c, a.groups)
 			if err != nil {
@@ -98,7 +102,7 @@ func (a *App) configure(c *config.Config) (warnings []string, err error) {
 		Groups: groups,
 		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), Aliases: a.aliases(c),
 		MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
-		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Pinnings: hookSkills(c),
+		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Pinnings: pinnings,
 	})
 	return slices.Concat(c.Warnings(), warnings, a.skillWarnings(c)), err
 }

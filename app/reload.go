@@ -102,6 +102,11 @@ func (r *reloader) reload() error {
 		return errors.Join(err, restoreErr)
 	}
 	r.runtime.Reconfigure(settings)
+	for _, parts := range r.app.parts {
+		if parts.Reloaded != nil {
+			parts.Reloaded(next)
+		}
+	}
 	r.current, r.settings = next, settings
 
 	logging.Level.Set(min(logging.Level.Level(), next.Log.SlogLevel())) // either level may ask for these lines

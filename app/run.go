@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"skillgate/capabilities/hooks"
 	"skillgate/config"
 	"skillgate/internal/build"
 	"skillgate/internal/logging"
@@ -78,7 +77,6 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 		return err
 	}
 	runtime := a.newRuntime(adapters, settings, counters, "")
-	public.Handle(hooks.Route, hooks.NewHandler(runtime))
 	reloads := reloader{app: a, runtime: runtime, current: a.config, settings: settings}
 	slog.Info("starting", "version", build.Version(), "model", a.config.LLM.Model, "data_dir", a.config.DataDir)
 	group, ctx := errgroup.WithContext(ctx)

@@ -22,8 +22,8 @@ var (
 
 // cardRoute says where a card is shown.
 type cardRoute struct {
-	// inChat is the turn's own chat, and toCreator the private chat of a schedule's creator.
-	inChat, toCreator bool
+	// inChat is the turn's own chat, and toSpeaker the private chat of its speaker.
+	inChat, toSpeaker bool
 	// toAdmins are asked in their private chats, and mentioned are admins who are notified in the turn's.
 	toAdmins  []string
 	mentioned []Mention
@@ -38,7 +38,7 @@ func (t *turnRun) askApproval(ctx context.Context, questions []agent.Question, p
 	if err != nil {
 		return err
 	}
-	stored.Forwarded = route.toCreator || len(route.toAdmins) > 0
+	stored.Forwarded = route.toSpeaker || len(route.toAdmins) > 0
 	messages := func(number int64) []store.Outgoing { return t.cardMessages(shown, route, number) }
 	if shown.needsAdmin && !t.adminIsThere() && len(t.admins()) == 0 {
 		// These calls expire at once. The turn then asks about the others.
@@ -91,8 +91,8 @@ func (t *turnRun) newCard(stored store.Card) card {
 func (t *turnRun) routeCard(ctx context.Context, c card) (route cardRoute, err error) {
 	private := t.to.Private || t.turn.Chat.Private
 	asksOtherAdmins := c.needsAdmin && !t.adminIsThere()
-	// No admin reads someone else's private chat, and none may be there when a schedule or a hook runs.
-	if asksOtherAdmins && (private || t.last.Automatic()) {
+	// No admin reads someone else's private chat, and none may be there when an unattended turn runs.
+	if asksOtherAdmins && (private || t.origin.Unattended) {
 		route.toAdmins = t.admins()
 	} else if asksOtherAdmins {
 		if route.mentioned, err = t.adminMentions(ctx); err != nil {
@@ -102,14 +102,14 @@ func (t *turnRun) routeCard(ctx context.Context, c card) (route cardRoute, err e
 	if !c.needsSpeaker && len(route.toAdmins) > 0 {
 		return route, nil
 	}
-	if t.last.ScheduleID != 0 && !private && !t.traits.NoGroups {
+	if t.origin.AskInPrivate != nil && !private && !t.traits.NoGroups {
 		// Someone who is admitted only in the group could not answer in private.
-		route.toCreator, err = t.platform.admittedIn(ctx, t.settings, t.privateChat(t.speaker.ID).Session, true, t.speaker)
-		if errors.Is(err, errMembershipUnknown) {
+		route.toSpeaker, err = t.platform.admittedIn(ctx, t.settings, t.privateChat(t.speaker.ID).Session, true, t.speaker)
+		if errors.Is(err, ErrMembershipUnknown) {
 			err = nil
 		}
 	}
-	route.inChat = !route.toCreator
+	route.inChat = !route.toSpeaker
 	return route, err
 }
 
@@ -119,7 +119,7 @@ func (t *turnRun) adminMentions(ctx context.Context) (mentions []Mention, err er
 	for _, admin := range t.admins() {
 		name := unnamedAdmin.In(t.speaker.Language)
 		if i := slices.IndexFunc(members, func(member agent.Speaker) bool { return member.ID == admin }); i >= 0 {
-			name = cmp.Or(plainName(members[i].Name), name)
+			name = cmp.Or(PlainName(members[i].Name), name)
 		}
 		mentions = append(mentions, Mention{Written: "@" + admin, UserID: admin, Name: name})
 	}
@@ -140,7 +140,7 @@ func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages 
 	if c.needsAdmin {
 		heading = cardHeadingAdmin.In(language, c.tools(), name, session)
 	}
-	if t.last.ScheduleID != 0 && !t.turn.Chat.Private && !t.traits.NoGroups {
+	if t.origin.NotifiesSpeaker && !t.turn.Chat.Private && !t.traits.NoGroups {
 		route.mentioned = mentionsOf([]agent.Speaker{t.speaker})[:1]
 	}
 	inChat := mentioning(c.fill(t.outgoing(KindQuestion, ""), heading, number), route.mentioned)
@@ -149,9 +149,9 @@ func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages 
 	switch {
 	case route.inChat:
 		messages = append(messages, inChat)
-	case route.toCreator:
-		where := phrase.Code(cmp.Or(plainName(t.turn.Chat.Title), string(t.turn.Session)))
-		message := c.fill(t.privateChat(t.speaker.ID), cardHeadingAway.In(language, t.last.ScheduleID, where), number)
+	case route.toSpeaker:
+		where := phrase.Code(cmp.Or(PlainName(t.turn.Chat.Title), string(t.turn.Session)))
+		message := c.fill(t.privateChat(t.speaker.ID), t.origin.AskInPrivate(where), number)
 		message.Fallback = &store.Fallback{Session: inChat.Session, Markdown: inChat.Markdown, Mentions: inChat.Mentions}
 		messages = append(messages, message)
 	default:

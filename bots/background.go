@@ -107,7 +107,7 @@ func (t *turnRun) describeBackground(ctx context.Context) (string, error) {
 }
 
 func (t *turnRun) chooseBackground(ctx context.Context) agent.BackgroundSpan {
-	if t.hearing == "" || t.last.Automatic() {
+	if t.hearing == "" || t.origin.Unattended {
 		return agent.BackgroundSpan{}
 	}
 	return t.options.Background.Choose(ctx, t.room())

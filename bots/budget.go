@@ -29,11 +29,8 @@ var budgetKeys = map[agent.BudgetScope]string{
 }
 
 var (
-	budgetKey        = phrase.Phrase{En: "The operator can raise %s.", Zh: "运维人员可调高 %s。"}
-	hookBudgetSpent  = phrase.Phrase{En: "The hook has used up its daily budget. It resets at %s.", Zh: "该 hook 今日的额度已用完，将于 %s 重置。"}
-	schedulesSkipped = phrase.Phrase{En: "Until then, recurring schedules are skipped without further notice.", Zh: "在此之前，重复的定时任务将被跳过，不再另行通知。"}
-	eventsSkipped    = phrase.Phrase{En: "Until then, its events are skipped without further notice.", Zh: "在此之前，它的事件将被跳过，不再另行通知。"}
-	budgetReached    = phrase.Phrase{
+	budgetKey     = phrase.Phrase{En: "The operator can raise %s.", Zh: "运维人员可调高 %s。"}
+	budgetReached = phrase.Phrase{
 		En: "%s has reached %s (%s), and is refused until %s. Raise that key to lift the cap; 0 is no cap.",
 		Zh: "%s 已达到 %s 的上限（%s），在 %s 之前将被拒绝。调高该配置项即可解除；0 表示不设上限。",
 	}
@@ -144,9 +141,9 @@ func (t *turnRun) budgetCap(scope agent.BudgetScope) string {
 
 // overBudget ends a turn that has met a cap, after the paragraphs that it has for the chat.
 // A person who writes is told each time. The admins are told once, and so is the chat
-// of the schedules and events that it goes without.
+// of the unattended turns that it goes without.
 func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, paragraphs []string) (store.Ending, error) {
-	ending := store.Ending{Outcome: store.OverBudget, Cause: reached.Error(), Withhold: t.last.Automatic() && !t.madeCalls.Load()}
+	ending := store.Ending{Outcome: store.OverBudget, Cause: reached.Error(), Withhold: t.origin.Skipped != nil && !t.madeCalls.Load()}
 	scope, language := reached.Scope, t.speaker.Language
 	key, limit, reset := phrase.Code(budgetKeys[scope]), t.budgetCap(scope), budgetReset(scope, t.options.Zone)
 
@@ -159,23 +156,20 @@ func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, pa
 	}
 
 	spent, lift := budgetsSpent[scope].In(language, reset), " "+budgetKey.In(language, key)
-	if !t.last.Automatic() {
+	if t.origin.Skipped == nil {
 		paragraphs = append(paragraphs, spent+lift)
 	} else {
-		source, skipped := "schedules", spent+" "+schedulesSkipped.In(language)
-		if event := t.last.Event; event != nil {
-			if isPersonal(scope) {
-				spent = hookBudgetSpent.In(language, reset)
-			}
-			source, skipped = t.speaker.ID, eventFailed.In(language, phrase.Code(event.Hook))+"\n\n"+spent+" "+eventsSkipped.In(language)
+		source, skipped := t.origin.Name, t.origin.Skipped(spent, reset, isPersonal(scope))
+		if t.origin.Outsider { // each has a budget of its own
+			source = t.speaker.ID
 		}
 		notice := store.BudgetNotice{Scope: scope, Subject: fmt.Sprint("skipped ", limit, " ", source, " ", t.turn.Session)}
 		if _, err := t.turn.TellOnce(ctx, notice, t.outgoing(KindFailure, skipped+lift)); err != nil {
 			return ending, err
 		}
 	}
-	if t.last.SingleRun != nil { // it will not come again
-		paragraphs = append(paragraphs, t.dueNote())
+	if t.origin.OnlyOnce {
+		paragraphs = append(paragraphs, t.origin.Unfinished)
 	}
 	if len(paragraphs) > 0 {
 		ending.Replies = []store.Outgoing{t.reply(KindFailure, paragraphs)}
@@ -190,7 +184,7 @@ func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, word func(spender strin
 	switch {
 	case scope == agent.SessionBudget:
 		spender, isPerson = phrase.Code(string(t.turn.Session)), t.turn.Chat.Private
-	case isPersonal(scope) && t.last.Event != nil:
+	case isPersonal(scope) && t.origin.Outsider:
 		spender = phrase.Code(t.speaker.Name)
 	case isPersonal(scope):
 		spender, isPerson = phrase.Code(Label(t.speaker)), true

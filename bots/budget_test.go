@@ -36,17 +36,17 @@ func TestSchedulesPastACapAreSkippedAndTheChatAndAdminsAreToldOnce(t *testing.T)
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		r := cappedRig(t, db)
 		for range 3 + store.MaxScheduleFailures {
-			r.fire(store.Schedule{Prompt: "Watch", Every: time.Minute})
+			r.fire(Schedule{Prompt: "Watch", Every: time.Minute})
 		}
 		assert.Len(t, r.requests, 2)
 		assert.Len(t, r.texts(), 2)
 		assert.Contains(t, r.expect("schedules are skipped").text, "budget.user_daily_tokens")
 		assert.Equal(t, "boss", r.expect("`ann` has reached `budget.user_daily_tokens` (200)").To.Chat)
-		schedules, err := db.Schedules(t.Context(), rigSession)
+		schedules, err := Scheduler.List(t.Context(), db, rigSession)
 		require.NoError(t, err)
 		assert.False(t, schedules[0].Paused, "it runs again tomorrow")
 
-		r.fire(store.Schedule{}) // as a single run, whose text is not lost
+		r.fire(Schedule{}) // as a single run, whose text is not lost
 		r.expect("could not carry it out: Watch")
 		for range 2 {
 			r.say("ann", "hello?")
@@ -90,9 +90,9 @@ func TestAFlaggedScheduleIsPausedAtOnce(t *testing.T) {
 	r.answer = func(context.Context, agent.Request) (agent.Reply, error) {
 		return agent.Reply{}, &agent.ModelError{Kind: agent.FailureRejected, Flagged: true, Cause: errors.New("bio_policy")}
 	}
-	r.start().fire(store.Schedule{Prompt: "Watch", Every: time.Minute})
+	r.start().fire(Schedule{Prompt: "Watch", Every: time.Minute})
 	r.expect("usage policy")
-	schedules, err := r.store.Schedules(t.Context(), rigSession)
+	schedules, err := Scheduler.List(t.Context(), r.store, rigSession)
 	require.NoError(t, err)
 	assert.True(t, schedules[0].Paused)
 	assert.Len(t, r.requests, 1)

@@ -24,7 +24,6 @@ const (
 var (
 	cardHeading      = phrase.Phrase{En: "May I go ahead, %s?", Zh: "%s，可以继续吗？"}
 	cardHeadingAdmin = phrase.Phrase{En: "Approval needed: %s, for %s in %s.", Zh: "需要批准：%s，发起人 %s，会话 %s。"}
-	cardHeadingAway  = phrase.Phrase{En: "Your schedule %d in %s needs your answer.", Zh: "你的定时任务 %d（%s）需要你确认。"}
 	argumentsInFile  = phrase.Phrase{
 		En: "That is only the beginning of %d bytes. Read the attached file before you decide.",
 		Zh: "以上仅为开头，共 %d 字节。请先阅读附件再决定。",

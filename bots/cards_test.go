@@ -47,19 +47,6 @@ func (r *rig) sayInPrivate(from, text string) {
 	require.NoError(r.t, r.receiver().Accept(r.t.Context(), message))
 }
 
-// startSchedule has one of ann's schedules, which is made on first use, come due.
-func (r *rig) startSchedule() {
-	ctx := r.t.Context()
-	all, err := r.store.Schedules(ctx, rigSession)
-	require.NoError(r.t, err)
-	if len(all) == 0 {
-		all = append(all, store.Schedule{Session: rigSession, Creator: agent.Speaker{ID: "ann"}, Prompt: "work", Every: time.Hour, NextAt: time.UnixMilli(1)})
-		all[0].ID, err = r.store.AddSchedule(ctx, all[0], 1)
-		require.NoError(r.t, err)
-	}
-	require.NoError(r.t, r.store.FireSchedule(ctx, all[0], all[0].NextAt.Add(time.Hour)))
-}
-
 func TestWaitingTurnsHoldUpNobodyAndGoOnInAnyOrder(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		r := newRig(t, db)
@@ -189,7 +176,7 @@ func TestAnUnansweredCardIsShownOnceAndIsNoFailedRun(t *testing.T) {
 	r.settle()
 
 	assert.Len(t, slices.DeleteFunc(r.texts(), func(text string) bool { return !strings.Contains(text, "/deny") }), 1)
-	schedules, err := r.store.Schedules(t.Context(), rigSession)
+	schedules, err := Scheduler.List(t.Context(), r.store, rigSession)
 	require.NoError(t, err)
 	assert.Zero(t, schedules[0].Failures)
 	assert.Zero(t, runs.Load())

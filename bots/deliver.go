@@ -46,6 +46,7 @@ type sender struct {
 	sandbox  *sandbox.Sandbox
 	settings *atomic.Pointer[Settings]
 	health   *health
+	chatGone []func(context.Context, agent.SessionID) error
 	// slots has maxSenders places, and is shared by all platforms.
 	slots *semaphore.Weighted
 	// suspectSlot is the dispatcher's: turns and sends that may crash the process run one at a time.
@@ -170,8 +171,8 @@ func (s *sender) record(work, locked context.Context, d store.Delivery, notices 
 	defer cancel()
 	for {
 		var err error
-		if chatGone {
-			err = s.store.PauseSchedules(ctx, d.Session)
+		for i := 0; chatGone && err == nil && i < len(s.chatGone); i++ {
+			err = s.chatGone[i](ctx, d.Session)
 		}
 		if err == nil {
 			err = s.store.SaveDelivery(ctx, d, notices...)

@@ -53,7 +53,7 @@ func TestAQuietRunDoesNotUseUpTheNewsOfALoss(t *testing.T) {
 		r.refuse = refusing("secret", ErrUndeliverable)
 		r.start().say("ann", "secret")
 		r.settle()
-		r.fire(store.Schedule{Prompt: noReply})
+		r.fire(Schedule{Prompt: noReply})
 		r.say("ann", "well?")
 		r.settle()
 		assert.Contains(t, lastMessage(r.lastRequest()).Text, "was not delivered")
@@ -70,7 +70,7 @@ func TestWhatCannotBeFiredReadOrSavedIsAWarning(t *testing.T) {
 	require.NoError(t, db.Close())
 	newRuntime := func() *Runtime {
 		return NewRuntime(Options{
-			Adapters: []Adapter{newRig(t, db)}, Store: db, FireSchedules: func(context.Context) error { return errors.New("no store") },
+			Adapters: []Adapter{newRig(t, db)}, Store: db, QueueDue: func(context.Context) error { return errors.New("no store") },
 		}, Settings{})
 	}
 	ended, end := context.WithCancel(t.Context())
@@ -138,12 +138,12 @@ func TestAChatThatRefusesEverythingGetsNoEndlessNotices(t *testing.T) {
 		r := newRig(t, storetest.Open(t))
 		var sends atomic.Int32
 		r.refuse = func(Outbound, string) error { sends.Add(1); return failure }
-		_, err := r.store.AddSchedule(t.Context(), store.Schedule{Session: rigSession, NextAt: time.Now().Add(time.Hour)}, 1)
+		err := Scheduler.Add(t.Context(), r.store, rigSession, Schedule{})
 		require.NoError(t, err)
 		r.start().say("ann", "hello")
 		r.settle()
 		assert.Equal(t, want, sends.Load())
-		schedules, err := r.store.Schedules(t.Context(), rigSession)
+		schedules, err := Scheduler.List(t.Context(), r.store, rigSession)
 		require.NoError(t, err)
 		assert.Equal(t, errors.Is(failure, ErrChatGone), schedules[0].Paused)
 	}

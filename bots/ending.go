@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"skillgate/agent"
 	"skillgate/internal/store"
@@ -15,18 +14,13 @@ import (
 )
 
 const (
-	// noReply is the answer with which a scheduled run or a hook's turn posts nothing.
+	// noReply is the answer with which a turn that may stay quiet posts nothing.
 	noReply = "NO_REPLY"
 
 	// An answer past maxAnswerBytes would be dozens of messages. It is sent as a file, with its beginning.
 	maxAnswerBytes  = 128 << 10
 	longAnswerRunes = 500
-
-	dueTextRunes = 1000
 )
-
-// singleRunRetries are the waits after which a one-time schedule is tried again while the model is away.
-var singleRunRetries = []time.Duration{5 * time.Second, 20 * time.Second}
 
 var (
 	turnTimedOut = phrase.Phrase{
@@ -37,12 +31,7 @@ var (
 		En: "The model reached its output limit before it wrote an answer, most likely while reasoning. Ask for less at once, or have the operator raise `max_output_tokens`.",
 		Zh: "模型在写出回答之前已达到输出上限，多半用在了推理上。请把问题拆小，或请运维人员调高 `max_output_tokens`。",
 	}
-	scheduleFlagged = phrase.Phrase{
-		En: "Schedule %d is paused, since the provider's usage policy forbids its request.",
-		Zh: "定时任务 %d 已暂停：其请求违反了模型服务商的使用政策。",
-	}
 	answerInFile = phrase.Phrase{En: "The answer is too long for a chat, so all of it is in this file. It begins: %s", Zh: "回答过长，全文见此文件。开头为：%s"}
-	scheduleDue  = phrase.Phrase{En: "⏰ This was due now, and I could not carry it out: %s", Zh: "⏰ 以下事项已到时间，但我未能执行：%s"}
 )
 
 // ending turns the agent's result into what the chat is told. It passes on
@@ -66,26 +55,9 @@ func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error)
 		return t.overBudget(ctx, reached, interim)
 	case errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer):
 		return t.endedEmpty(ctx, ending, interim)
-	case t.retriesLater(runErr):
-		ending.Replies, ending.Withhold = nil, true
-		ending.RetryAt = time.Now().Add(singleRunRetries[t.last.SingleRun.Retries])
-		return ending, nil
 	}
-	if t.last.ScheduleID != 0 {
-		interim = append(interim, t.dueNote())
-	}
-	paragraphs := append(interim, ending.Replies[0].Markdown)
-	if failure, ok := errors.AsType[*agent.ModelError](runErr); ok && failure.Flagged && t.last.ScheduleID != 0 && t.last.SingleRun == nil {
-		paragraphs = append(paragraphs, scheduleFlagged.In(t.speaker.Language, t.last.ScheduleID))
-		_, err = t.store.PauseSchedule(ctx, t.turn.Session, t.last.ScheduleID)
-	}
-	ending.Replies[0] = t.reply(KindFailure, paragraphs)
-	return ending, err
-}
-
-// dueNote shows the prompt of a scheduled run that failed.
-func (t *turnRun) dueNote() string {
-	return scheduleDue.In(t.speaker.Language, phrase.Literal(plaintext.Excerpt(t.last.Text, dueTextRunes)))
+	ending.Replies[0] = t.reply(KindFailure, append(interim, t.origin.Unfinished, ending.Replies[0].Markdown))
+	return ending, nil
 }
 
 // endedEmpty ends a turn whose last reply was empty. The last thing that the model wrote beside
@@ -93,9 +65,9 @@ func (t *turnRun) dueNote() string {
 func (t *turnRun) endedEmpty(ctx context.Context, failure store.Ending, interim []string) (store.Ending, error) {
 	last, err := t.lastRemark(ctx)
 	switch {
-	case err != nil, last == "" && !t.last.Automatic():
+	case err != nil, last == "" && !t.origin.MayStayQuiet:
 		return failure, err
-	case t.last.Automatic():
+	case t.origin.MayStayQuiet:
 		// Its silence is meant, and a remark like "let me look" would be posted at each run.
 		if len(interim) == 0 {
 			return t.answered(nil, nil), nil
@@ -127,7 +99,7 @@ func (t *turnRun) answered(interim []string, answer *agent.Reply) store.Ending {
 	if answer != nil {
 		ending.Answer, text = &answer.Message, answer.Text
 	}
-	if t.last.Automatic() {
+	if t.origin.MayStayQuiet {
 		if text = withoutNoReply(text); text == "" {
 			ending.Outcome, ending.Withhold = store.Quiet, true
 			return ending
@@ -181,14 +153,6 @@ func (t *turnRun) interim(ctx context.Context, answer *agent.Reply) (interim []s
 	}
 	slices.Reverse(interim)
 	return interim, err
-}
-
-// retriesLater reports whether a failed one-time schedule gets another run. One that has
-// made calls does not, as they would be made again.
-func (t *turnRun) retriesLater(err error) bool {
-	failure, ok := errors.AsType[*agent.ModelError](err)
-	return ok && t.last.SingleRun != nil && t.last.SingleRun.Retries < len(singleRunRetries) && !t.madeCalls.Load() &&
-		slices.Contains([]agent.FailureKind{agent.FailureUnavailable, agent.FailureRateLimit, agent.FailureTimeout}, failure.Kind)
 }
 
 // failureFor words an error that ends a turn for good. final is false for any other.

@@ -19,6 +19,10 @@ const (
 // input words the turn's messages for the model, and saves their attachments.
 // The clock goes here and not into the system prompt, which providers cache.
 func (t *turnRun) input(ctx context.Context) agent.Message {
+	if t.origin.Input != nil {
+		t.learnAddresses(ctx, t.turn.Messages)
+		return agent.Message{Role: agent.RoleUser, Text: t.origin.Input(), OnlyFrom: t.onlyFrom(t.turn.Messages)}
+	}
 	input := t.inputOf(ctx, t.turn.Messages, 0)
 	input.Text = strings.Join(append([]string{input.Text}, t.lossNotes(ctx)...), "\n")
 	input.Background = t.chooseBackground(ctx)
@@ -27,19 +31,19 @@ func (t *turnRun) input(ctx context.Context) agent.Message {
 
 // inputOf words some of the speaker's messages. attached counts the turn's attachments before them.
 func (t *turnRun) inputOf(ctx context.Context, messages []store.Incoming, attached int) agent.Message {
-	header := messages[len(messages)-1].ReceivedAt.In(t.zone()).Format("Mon 2006-01-02 15:04 MST") + ", " + Label(t.speaker)
+	header := Label(t.speaker)
 	if t.speaker.Admin {
 		header += ", admin"
 	}
-	if t.last.ScheduleID != 0 {
-		header += fmt.Sprintf(", schedule %d is due: carry it out now", t.last.ScheduleID)
+	if t.origin.Remark != "" {
+		header += ", " + t.origin.Remark
 	}
 	header += refusedNote(messages)
 	t.learnAddresses(ctx, messages)
-	input, lines := agent.Message{Role: agent.RoleUser, OnlyFrom: t.onlyFrom(messages)}, []string{"[" + header + "]"}
+	input, lines := agent.Message{Role: agent.RoleUser, OnlyFrom: t.onlyFrom(messages)}, []string{t.header(messages[len(messages)-1], header)}
 	for _, message := range messages {
 		if quote := message.Quote; quote.Text != "" {
-			lines = append(lines, fmt.Sprintf("[in reply to %s: %q]", plainName(quote.Author), plaintext.Excerpt(quote.Text, maxQuoteRunes)))
+			lines = append(lines, fmt.Sprintf("[in reply to %s: %q]", PlainName(quote.Author), plaintext.Excerpt(quote.Text, maxQuoteRunes)))
 			if length := utf8.RuneCountInString(quote.Text); length > maxQuoteRunes {
 				lines = append(lines, fmt.Sprintf("[that is only the start of its %d characters]", length))
 			}
@@ -57,6 +61,10 @@ func (t *turnRun) inputOf(ctx context.Context, messages []store.Incoming, attach
 	}
 	input.Text = strings.Join(lines, "\n")
 	return input
+}
+
+func (t *turnRun) header(message store.Incoming, rest string) string {
+	return "[" + message.ReceivedAt.In(t.zone()).Format("Mon 2006-01-02 15:04 MST") + ", " + rest + "]"
 }
 
 // refusedNote tells the model of the messages that a full queue turned away after these.
@@ -77,13 +85,13 @@ func Label(person agent.Speaker) string {
 		return person.ID
 	}
 	if person.ID == agent.OperatorID {
-		return plainName(person.Name)
+		return PlainName(person.Name)
 	}
-	return plainName(person.Name) + " (" + person.ID + ")"
+	return PlainName(person.Name) + " (" + person.ID + ")"
 }
 
-// plainName keeps a chosen name from closing the brackets that it stands in.
-func plainName(name string) string {
+// PlainName keeps a chosen name from closing the brackets that it stands in.
+func PlainName(name string) string {
 	if name == "" {
 		return "someone"
 	}

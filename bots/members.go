@@ -29,7 +29,8 @@ type MemberChecker interface {
 }
 
 var (
-	errMembershipUnknown = errors.New("the platform did not say who is in the group")
+	// ErrMembershipUnknown means that admission could not be decided for now.
+	ErrMembershipUnknown = errors.New("the platform did not say who is in the group")
 
 	membershipUnknown = phrase.Phrase{
 		En: "I could not check whether you are in a group that may use me, so I have not taken this message. Please send it again in a moment.",
@@ -64,7 +65,7 @@ func (p *platform) memberOfAny(ctx context.Context, groups []string, person agen
 			slog.Warn("a group's members cannot be looked up", "platform", p.name, "group", group, "error", err)
 		}
 		if err != nil && !errors.Is(err, ErrChatGone) {
-			failure = errMembershipUnknown
+			failure = ErrMembershipUnknown
 		}
 	}
 	if failure == nil {

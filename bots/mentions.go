@@ -14,10 +14,10 @@ import (
 )
 
 // addMentions lets a turn's message in a group notify the people whom it names with an
-// at sign, if they have written there. A schedule's message also notifies whoever set it up.
+// at sign, if they have written there. Its origin may have it notify the speaker too.
 func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
-	scheduled := t.last.ScheduleID != 0 && t.speaker.ID != agent.OperatorID
-	if t.turn.Chat.Private || t.traits.NoGroups || !scheduled && !strings.Contains(message.Markdown, "@") {
+	notifies := t.origin.NotifiesSpeaker && t.speaker.ID != agent.OperatorID
+	if t.turn.Chat.Private || t.traits.NoGroups || !notifies && !strings.Contains(message.Markdown, "@") {
 		return
 	}
 	members, err := t.groupMembers(ctx)
@@ -26,7 +26,7 @@ func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
 	}
 	mentions := mentionsOf(members)
 	message.Mentions = markdown.MarkMentions(markdown.Parse(message.Markdown), mentions)
-	if scheduled && !slices.ContainsFunc(message.Mentions, func(m Mention) bool { return m.UserID == t.speaker.ID }) {
+	if notifies && !slices.ContainsFunc(message.Mentions, func(m Mention) bool { return m.UserID == t.speaker.ID }) {
 		message.Markdown = withLeadingWord("@"+t.speaker.ID, message.Markdown)
 		message.Mentions = markdown.MarkMentions(markdown.Parse(message.Markdown), mentions)
 	}
@@ -40,7 +40,7 @@ func (t *turnRun) groupMembers(ctx context.Context) ([]agent.Speaker, error) {
 		inGroup, err = t.store.Members(ctx, agent.NewSessionID(t.platform.name, chat, ""))
 		members = append(members, inGroup...)
 	}
-	if t.last.ScheduleID != 0 { // the schedule may be older than the list of members
+	if t.origin.NotifiesSpeaker { // they may have asked before the list of members was kept
 		members = append(members, t.speaker)
 	}
 	return members, err
@@ -51,7 +51,7 @@ func mentionsOf(members []agent.Speaker) []Mention {
 	var byID, byName []Mention
 	named := map[string]int{} // places in byName
 	for _, member := range members {
-		mention := Mention{Written: "@" + member.ID, UserID: member.ID, Name: plainName(cmp.Or(member.Name, member.ID))}
+		mention := Mention{Written: "@" + member.ID, UserID: member.ID, Name: PlainName(cmp.Or(member.Name, member.ID))}
 		byID = append(byID, mention)
 		mention.Written = "@" + mention.Name
 		if i, taken := named[strings.ToLower(mention.Name)]; !taken {

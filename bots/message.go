@@ -217,7 +217,7 @@ func (e *SuspendedError) Error() string {
 // NotUnderstood returns the mark that stands in a message's or quote's text for a
 // part that the adapter cannot read or fetch, so that the model knows of the gap.
 // what names it, such as "poll". The operator is warned when such a message is stored.
-func NotUnderstood(what string) string { return "[not understood: " + plainName(what) + "]" }
+func NotUnderstood(what string) string { return "[not understood: " + PlainName(what) + "]" }
 
 var notUnderstoodMarks = regexp.MustCompile(`\[not understood: [^\]]{1,70}\]`)
 

@@ -11,18 +11,31 @@ import (
 	"skillgate/internal/store"
 )
 
-// ownWords reports whether a message holds nothing but what its sender wrote or spoke.
-func ownWords(m store.Incoming) bool {
-	if m.ScheduleID != 0 {
-		return m.PromptBy == store.PromptByModel || m.PromptBy == store.PromptByOperator
-	}
+// typedProvenance takes what a sender wrote or spoke for their own, and what they forwarded or quoted for passed on.
+func typedProvenance(m store.Incoming) (p Provenance) {
 	isFile := func(a store.Attachment) bool { return AttachmentKind(a.Kind) != AttachedVoice }
-	return m.Event == nil && !m.Forwarded && m.Quote.Text == "" && !slices.ContainsFunc(m.Attachments, isFile)
+	p.Own = !m.Forwarded && m.Quote.Text == "" && !slices.ContainsFunc(m.Attachments, isFile)
+	if !m.Forwarded {
+		p.Named = []string{m.Text}
+	} else if !m.RepeatsBot {
+		p.PassedOn = []string{m.Text}
+	}
+	if !m.RepeatsBot && m.Quote.Text != "" {
+		p.PassedOn = append(p.PassedOn, m.Quote.Text)
+	}
+	return p
+}
+
+func (t *turnRun) provenance(m store.Incoming) Provenance {
+	if t.origin.Provenance == nil {
+		return Provenance{}
+	}
+	return t.origin.Provenance(m)
 }
 
 // onlyFrom is the OnlyFrom of the user's message that these make.
 func (t *turnRun) onlyFrom(messages []store.Incoming) string {
-	if slices.ContainsFunc(messages, func(m store.Incoming) bool { return !ownWords(m) }) {
+	if slices.ContainsFunc(messages, func(m store.Incoming) bool { return !t.provenance(m).Own }) {
 		return ""
 	}
 	return t.speaker.ID
@@ -32,18 +45,8 @@ func (t *turnRun) onlyFrom(messages []store.Incoming) string {
 func (t *turnRun) learnAddresses(ctx context.Context, messages []store.Incoming) {
 	var named, passedOn []string
 	for _, m := range messages {
-		switch {
-		case m.Event != nil:
-			named, passedOn = append(named, m.Event.Prompt), append(passedOn, m.Text)
-		case m.PromptBy == store.PromptByModel, m.PromptBy == store.PromptAfterOutsideText:
-		case !m.Forwarded:
-			named = append(named, m.Text)
-		case !m.RepeatsBot:
-			passedOn = append(passedOn, m.Text)
-		}
-		if !m.RepeatsBot {
-			passedOn = append(passedOn, m.Quote.Text)
-		}
+		p := t.provenance(m)
+		named, passedOn = append(named, p.Named...), append(passedOn, p.PassedOn...)
 	}
 	book := links.Book{Store: t.store, Session: t.turn.Session}
 	if err := errors.Join(book.AddNamed(ctx, t.speaker.ID, links.In(named...)), book.AddLinked(ctx, links.In(passedOn...))); err != nil {

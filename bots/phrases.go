@@ -77,14 +77,6 @@ var (
 		En: "I tried this message %d times and failed each time, so I have set it aside.",
 		Zh: "这条消息尝试了 %d 次，每次都未能完成，已将其搁置。",
 	}
-	schedulePaused = phrase.Phrase{
-		En: "Schedule %d is paused after %d failed runs. Ask me to resume it when the cause is mended.",
-		Zh: "定时任务 %d 连续失败 %d 次，已暂停。问题解决后可让我恢复。",
-	}
-	scheduleOrphaned = phrase.Phrase{
-		En: "Schedule %d did not run and is paused: its creator may no longer use this bot.",
-		Zh: "定时任务 %d 未执行并已暂停：其创建者已无权使用本机器人。",
-	}
 )
 
 func modelFailure(kind agent.FailureKind) phrase.Phrase {

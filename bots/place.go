@@ -12,14 +12,14 @@ func (t *turnRun) place() string {
 	}
 	who := "You are on " + cmp.Or(t.traits.Name, string(t.platform.name))
 	if botName := t.traits.BotName; botName != "" {
-		who += fmt.Sprintf(" as %q", plainName(botName))
+		who += fmt.Sprintf(" as %q", PlainName(botName))
 	}
 	if t.turn.Chat.Private {
 		return who + ", in a private chat."
 	}
 	group := "a group"
 	if title := t.turn.Chat.Title; title != "" {
-		group = fmt.Sprintf("the group %q", plainName(title))
+		group = fmt.Sprintf("the group %q", PlainName(title))
 	}
 	if _, thread := t.turn.Session.Chat(); thread != "" {
 		group = "a topic of " + group

@@ -62,7 +62,7 @@ type progress struct {
 // showProgress starts the typing sign and the previews in the background.
 func (t *turnRun) showProgress(ctx context.Context, address Address) *progress {
 	p := &progress{store: t.store, turn: t.turn, address: address, language: t.speaker.Language, preview: MessageRef(t.turn.Preview)}
-	if t.last.Automatic() { // nobody waits for it, and it may end with nothing to say
+	if !t.origin.ShowsProgress {
 		p.finish = p.currentPreview
 		return p
 	}

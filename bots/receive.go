@@ -116,7 +116,7 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 		}
 		return in, wanted, err
 	}
-	if wanted, err = p.admits(ctx, in); errors.Is(err, errMembershipUnknown) {
+	if wanted, err = p.admits(ctx, in); errors.Is(err, ErrMembershipUnknown) {
 		return in, false, p.store.Handled(ctx, in.Key(), in.Say(membershipUnknown), maxUnsentReplies)
 	}
 	if !wanted && err == nil {
@@ -129,7 +129,7 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 func (p *platform) continuesLast(ctx context.Context, in Received, batch []store.Incoming) (bool, error) {
 	open, err := p.store.Unanswered(ctx, in.Session)
 	for _, earlier := range slices.Backward(append(open, batch...)) {
-		if earlier.Session == in.Session && earlier.From.ID == in.From.ID && !earlier.Automatic() {
+		if earlier.Session == in.Session && earlier.From.ID == in.From.ID && earlier.Typed() {
 			justSaid := time.Since(earlier.ReceivedAt) < holdForMore
 			return earlier.HoldUntil.After(time.Now()) || justSaid && (in.Forwarded || in.MoreLikely && len(in.Attachments) > 0), err
 		}

@@ -93,9 +93,10 @@ func firstLine(request agent.Request) string {
 
 // start runs the Runtime until the test ends, with retries that take no time to speak of.
 func (r *rig) start(adapter ...Adapter) *rig {
+	origins, chatGone := Scheduler.Open(r.store)
 	r.runtime = NewRuntime(Options{
 		Adapters: append(adapter, r)[:1], Store: r.store, Skills: anyLinks{}, Metrics: metrics.New(), MaxSessions: 4, Zone: time.UTC,
-		FireSchedules: func(context.Context) error { return nil },
+		QueueDue: func(context.Context) error { return nil }, Origins: origins, ChatGone: chatGone,
 	}, r.settings)
 	r.receiver().sender.firstRetry = time.Nanosecond
 	done := make(chan error)

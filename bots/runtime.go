@@ -41,8 +41,11 @@ type Options struct {
 	Commands Commands
 	// Filters see each message before it is stored. One may change it, or drop it by returning false.
 	Filters []func(*Inbound) (wanted bool)
-	// FireSchedules puts due schedules into their inboxes.
-	FireSchedules func(ctx context.Context) error
+	Origins Origins
+	// ChatGone is called when a chat can no longer be reached, before that is recorded. It must be safe to repeat.
+	ChatGone []func(ctx context.Context, session agent.SessionID) error
+	// QueueDue puts what has become due into its session's inbox.
+	QueueDue func(ctx context.Context) error
 	// Background may be nil.
 	Background Background
 	// MaxSessions is the most turns that run at once.
@@ -88,8 +91,6 @@ type Settings struct {
 	TurnTimeout time.Duration
 	// Steering lets a speaker's later messages join their running turn.
 	Steering bool
-	// Hooks are by name.
-	Hooks map[string]Hook
 }
 
 // Runtime connects adapters, the store and the agent.
@@ -102,8 +103,8 @@ type Runtime struct {
 	dispatcher   *dispatcher
 	eraser       *eraser
 	waitingSigns waitingSigns
-	// scheduleLog thins out the warnings of a failure that every sweep meets again.
-	scheduleLog rate.Sometimes
+	// dueLog thins out the warnings of a failure that every sweep meets again.
+	dueLog rate.Sometimes
 }
 
 // lifetime holds the two stages of a shutdown. Cancelling intake stops new turns.
@@ -116,8 +117,8 @@ type lifetime struct {
 func NewRuntime(options Options, settings Settings) *Runtime {
 	r := &Runtime{
 		options: options, store: options.Store, platforms: map[agent.Platform]*platform{},
-		scheduleLog: rate.Sometimes{Interval: remindEvery},
-		eraser:      &eraser{store: options.Store, folders: attachments.Folders{Sandbox: options.Sandbox}},
+		dueLog: rate.Sometimes{Interval: remindEvery},
+		eraser: &eraser{store: options.Store, folders: attachments.Folders{Sandbox: options.Sandbox}},
 	}
 	r.dispatcher = newDispatcher(r.store, options.MaxSessions, func(turn *store.Turn) turnRunner {
 		return r.platforms[turn.Session.Platform()].newTurnRun(turn)
@@ -130,7 +131,7 @@ func NewRuntime(options Options, settings Settings) *Runtime {
 			name: name, adapter: adapter, store: r.store, options: &r.options, settings: &r.settings,
 			dispatcher: r.dispatcher, eraser: r.eraser, health: health, waitingSigns: &r.waitingSigns,
 			sender: &sender{
-				adapter: adapter, store: r.store, sandbox: options.Sandbox, settings: &r.settings, health: health,
+				adapter: adapter, store: r.store, sandbox: options.Sandbox, settings: &r.settings, health: health, chatGone: options.ChatGone,
 				slots: sendSlots, suspectSlot: r.dispatcher.suspectSlot, startedAt: time.Now().Truncate(time.Millisecond), firstRetry: firstRetry,
 				storeLog: rate.Sometimes{Interval: remindEvery},
 			},
@@ -200,8 +201,8 @@ func (r *Runtime) hasRoom(work store.Work) bool {
 
 // startWorker starts or wakes the worker for some work. It ignores sessions that this process does not run.
 func (r *Runtime) startWorker(life lifetime, work store.Work) <-chan struct{} {
-	if work.Kind == store.FireSchedules {
-		return r.workers.start(work, func(<-chan struct{}) afterStep { return r.fireSchedules(life.intake) }, nil)
+	if work.Kind == store.QueueDue {
+		return r.workers.start(work, func(<-chan struct{}) afterStep { return r.queueDue(life.intake) }, nil)
 	}
 	if !r.runs(work.Session) {
 		return nil
@@ -217,9 +218,9 @@ func (r *Runtime) startWorker(life lifetime, work store.Work) <-chan struct{} {
 	})
 }
 
-func (r *Runtime) fireSchedules(ctx context.Context) afterStep {
-	if err := r.options.FireSchedules(ctx); err != nil && ctx.Err() == nil {
-		r.scheduleLog.Do(func() { slog.Warn("a schedule could not be fired, and will be tried again", "error", err) })
+func (r *Runtime) queueDue(ctx context.Context) afterStep {
+	if err := r.options.QueueDue(ctx); err != nil && ctx.Err() == nil {
+		r.dueLog.Do(func() { slog.Warn("what is due could not be queued, and will be tried again", "error", err) })
 	}
 	return exitWorker
 }
@@ -240,7 +241,7 @@ func (r *Runtime) sweep(ctx context.Context, handle store.Handler) {
 	for failing := false; ; {
 		due, err := r.store.UnownedWork(ctx)
 		if err == nil {
-			for _, work := range append(due, store.Work{Kind: store.FireSchedules}) {
+			for _, work := range append(due, store.Work{Kind: store.QueueDue}) {
 				handle(work)
 			}
 			r.waitingSigns.markDue(ctx, r.store)

@@ -18,7 +18,7 @@ type steering struct {
 
 // steering is nil for a turn that nobody may steer.
 func (t *turnRun) steering(progress *progress) agent.Steering {
-	if !t.settings.Steering || t.last.Automatic() || t.traits.NoSteering {
+	if !t.settings.Steering || !t.origin.Steerable || t.traits.NoSteering {
 		return nil
 	}
 	return steering{t, progress}

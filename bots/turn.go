@@ -20,6 +20,7 @@ type turnRun struct {
 	settings *Settings
 	turn     *store.Turn
 	speaker  agent.Speaker
+	origin   Origin
 	// last is the newest of the turn's messages, and to its address, if it has one.
 	last store.Incoming
 	to   store.Address
@@ -35,22 +36,15 @@ func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
 	settings, last := p.settings.Load(), turn.Messages[len(turn.Messages)-1]
 	traits := p.traits()
 	turn.SpeakerPresent = traits.Trusted && !turn.Speaker.IsOutsider()
-	return &turnRun{
+	t := &turnRun{
 		platform: p, traits: traits, store: p.store, options: p.options, settings: settings,
 		turn: turn, speaker: p.speaker(settings, turn.Speaker), last: last, to: last.At, startedAt: time.Now(),
 	}
+	t.origin = t.findOrigin()
+	return t
 }
 
 func (t *turnRun) run(ctx context.Context) error {
-	if t.last.Event != nil && t.last.Event.Relayed {
-		t.learnAddresses(ctx, t.turn.Messages)
-		return t.end(ctx, store.Ending{Outcome: store.Answered}, "")
-	}
-	if t.last.ScheduleID != 0 {
-		if refused, err := t.refuseSchedule(ctx); refused || err != nil {
-			return err
-		}
-	}
 	address, err := resolveAddress(ctx, t.store, t.turn.Session, t.to)
 	if err != nil {
 		return err
@@ -62,6 +56,16 @@ func (t *turnRun) run(ctx context.Context) error {
 	}
 	if t.settings, err = t.platform.sessionSettings(ctx, t.settings, t.turn.Session); err != nil {
 		return err
+	}
+	if t.origin.Check != nil {
+		if ending, err := t.origin.Check(ctx); err != nil {
+			return err
+		} else if ending != nil {
+			if ending.Outcome == store.Answered { // its message has reached the chat without the model
+				t.learnAddresses(ctx, t.turn.Messages)
+			}
+			return t.end(ctx, *ending, nil, MessageRef(t.turn.Preview))
+		}
 	}
 	progress := t.showProgress(ctx, address)
 	defer progress.finish()
@@ -87,21 +91,21 @@ func (t *turnRun) run(ctx context.Context) error {
 			}
 		},
 	}
-	if t.last.Event != nil {
-		turn.Input, turn.SaveOmissions = t.eventInput, nil // stored omissions are the chat's
+	if t.origin.OwnHistory {
+		turn.SaveOmissions = nil // stored omissions are the chat's
 	}
 	if t.settings.Vision {
 		turn.LoadImage = func(path string) ([]byte, error) { return t.saver().loadImage(timed, path) }
 	}
-	outcome, err := t.runAgent(timed, turn)
+	outcome, runErr := t.runAgent(timed, turn)
 	preview := progress.finish()
 
 	if outcome.Awaiting != nil {
 		return t.askApproval(ctx, outcome.Awaiting, preview)
 	}
-	ending, err := t.ending(ctx, outcome.Answer, err)
+	ending, err := t.ending(ctx, outcome.Answer, runErr)
 	if err == nil {
-		err = t.end(ctx, ending, preview)
+		err = t.end(ctx, ending, runErr, preview)
 	}
 	if errors.Is(err, store.ErrTurnEnded) || err != nil && errors.Is(context.Cause(ctx), store.ErrTurnEnded) {
 		t.discardPreview(preview)
@@ -110,12 +114,11 @@ func (t *turnRun) run(ctx context.Context) error {
 }
 
 func (t *turnRun) caller() agent.Caller {
-	caller := agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Turn: t.turn.ID, Origin: agent.Origin{Unattended: t.last.Automatic()}, Pinned: t.last.Skills}
-	if event := t.last.Event; event != nil {
-		caller.Origin = agent.Origin{Name: "hooks", Unattended: true, Outsider: true, OwnSkills: true, OwnHistory: true}
-		caller.Session, caller.AnswersIn = agent.NewSessionID(agent.Hook, event.Hook, ""), t.turn.Session
+	caller := agent.Caller{Session: t.turn.Session, Speaker: t.speaker, Turn: t.turn.ID, Origin: t.origin.Origin, Pinned: t.last.Skills}
+	if t.origin.Files != "" {
+		caller.Session, caller.AnswersIn = t.origin.Files, t.turn.Session
 	}
-	caller.Private, caller.Zone = t.to.Private && !t.last.Automatic(), t.zone()
+	caller.Private, caller.Zone = t.to.Private && !t.origin.Unattended, t.zone()
 	caller.OneToOne, caller.OperatorsChat, caller.MaxSendBytes = t.turn.Chat.Private, t.traits.Trusted, t.traits.MaxFileBytes
 	return caller
 }
@@ -127,9 +130,11 @@ func (t *turnRun) outgoing(kind OutboundKind, markdown string) store.Outgoing {
 	}
 }
 
-func (t *turnRun) end(ctx context.Context, ending store.Ending, preview MessageRef) error {
-	if t.last.Event != nil {
-		t.endEvent(&ending)
+func (t *turnRun) end(ctx context.Context, ending store.Ending, cause error, preview MessageRef) error {
+	if t.origin.End != nil {
+		if err := t.origin.End(ctx, &ending, cause); err != nil {
+			return err
+		}
 	}
 	answered := ""
 	if len(ending.Replies) > 0 {
@@ -141,9 +146,6 @@ func (t *turnRun) end(ctx context.Context, ending store.Ending, preview MessageR
 		ending.Replies[0].Replaces = string(preview)
 	} else {
 		t.discardPreview(preview)
-	}
-	if t.last.ScheduleID != 0 {
-		ending.Paused = t.outgoing(KindNotice, schedulePaused.In(t.speaker.Language, t.last.ScheduleID, store.MaxScheduleFailures))
 	}
 	if err := t.turn.End(ctx, ending); err != nil {
 		return err
@@ -175,5 +177,5 @@ func (t *turnRun) reportEnd(outcome store.Outcome, attributes ...any) {
 func (t *turnRun) setAside(ctx context.Context) error {
 	ending := t.failure(store.SetAside, errors.New("each try was cut short by a crash or an error; see the log"), messageSetAside, maxTries)
 	ending.Withhold = true
-	return t.end(ctx, ending, MessageRef(t.turn.Preview))
+	return t.end(ctx, ending, nil, MessageRef(t.turn.Preview))
 }

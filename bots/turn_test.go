@@ -131,28 +131,9 @@ func TestATurnsTimeAddsUpAcrossApprovalsButLeavesOutTheWait(t *testing.T) {
 	})
 }
 
-// fire makes a schedule and runs it at once, or runs the one that a failure has put back.
-func (r *rig) fire(schedule store.Schedule) {
-	ctx := r.t.Context()
-	all, err := r.store.Schedules(ctx, rigSession)
-	require.NoError(r.t, err)
-	if len(all) == 0 {
-		schedule.Session, schedule.Creator, schedule.NextAt = rigSession, agent.Speaker{ID: "ann"}, time.UnixMilli(1)
-		schedule.ID, err = r.store.AddSchedule(ctx, schedule, 1)
-		require.NoError(r.t, err)
-		all = append(all, schedule)
-	}
-	var next time.Time
-	if schedule.Every > 0 {
-		next = all[0].NextAt.Add(schedule.Every)
-	}
-	require.NoError(r.t, r.store.FireSchedule(ctx, all[0], next))
-	r.settle()
-}
-
 func TestAReminderIsTriedAgainWhileTheModelIsAwayAndThenSaidInItsOwnWords(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
-		r, reminder := newRig(t, db), store.Schedule{Prompt: "Call the dentist"}
+		r, reminder := newRig(t, db), Schedule{Prompt: "Call the dentist"}
 		var up atomic.Bool
 		r.answer = func(context.Context, agent.Request) (agent.Reply, error) {
 			if up.Load() {
@@ -173,7 +154,7 @@ func TestAReminderIsTriedAgainWhileTheModelIsAwayAndThenSaidInItsOwnWords(t *tes
 			r.fire(reminder)
 		}
 		assert.Regexp(t, `(?s)Call the dentist.*The model is unavailable`, r.texts()[1])
-		left, err := db.Schedules(t.Context(), rigSession)
+		left, err := Scheduler.List(t.Context(), db, rigSession)
 		require.NoError(t, err)
 		assert.Empty(t, left)
 	})
@@ -186,7 +167,7 @@ func TestQuietRunsPostNothingAreNoFailureAndStayOutOfTheContext(t *testing.T) {
 		r.start()
 		for _, answer := range []string{"NO_REPLY", "", "", " \n", "", "`NO_REPLY`.", "**no\\_reply**\n", "```\nNO_REPLY\n```", "It changed.\nNO_REPLY", "I will not say NO_REPLY."} {
 			answers <- answer
-			r.fire(store.Schedule{Prompt: "Watch", Every: time.Minute})
+			r.fire(Schedule{Prompt: "Watch", Every: time.Minute})
 		}
 		answers <- "NO_REPLY"
 		r.say("ann", "what is the word?")
@@ -200,7 +181,7 @@ func TestQuietRunsPostNothingAreNoFailureAndStayOutOfTheContext(t *testing.T) {
 func TestARunThatWasCutOffBeforeItsAnswerIsNotQuiet(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
 	r.answer = func(context.Context, agent.Request) (agent.Reply, error) { return agent.Reply{Cut: true}, nil }
-	r.start().fire(store.Schedule{Prompt: "Call the dentist"})
+	r.start().fire(Schedule{Prompt: "Call the dentist"})
 	r.expect("could not carry it out: Call the dentist")
 	assert.Contains(t, r.transcript()[0].Cause, "length limit")
 }
@@ -210,7 +191,7 @@ func TestTheTranscriptKeepsOnlyTheLatestQuietRuns(t *testing.T) {
 	r.start().say("ann", "hello")
 	r.settle()
 	for range 105 {
-		r.fire(store.Schedule{Prompt: "NO_REPLY", Every: time.Minute})
+		r.fire(Schedule{Prompt: "NO_REPLY", Every: time.Minute})
 	}
 	turns := r.transcript()
 	assert.Equal(t, []int{2, 0, 2}, []int{len(turns[0].Messages), len(turns[5].Messages), len(turns[6].Messages)})

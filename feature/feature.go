@@ -46,6 +46,17 @@ type Parts struct {
 	// Background takes the group messages that start no turn. Only one feature may have it.
 	Background bots.Background
 
+	// Origins are the kinds of turn that it begins.
+	Origins bots.Origins
+	// Pinnings are the callers whose skills the config lists. The gate refuses a config that lists one they may not have.
+	Pinnings func(c *config.Config) []capabilities.Pinning
+	// ChatGone is called when a chat can no longer be reached. It must be safe to repeat.
+	ChatGone func(ctx context.Context, session agent.SessionID) error
+	// CheckPlatforms may refuse a config that names a platform which does not exist. Only a process that runs turns knows them all.
+	CheckPlatforms func(c *config.Config, exists func(agent.Platform) bool) error
+	// Reloaded is called with each config that a reload has accepted whole.
+	Reloaded func(c *config.Config)
+
 	// Routes are served at http.listen, by the patterns of http.ServeMux.
 	Routes map[string]http.Handler
 	// Listeners have addresses of their own.

@@ -180,3 +180,6 @@ func (i *inbox) refused() int {
 	defer i.mu.Unlock()
 	return i.refusals
 }
+
+func (*inbox) Recall(context.Context, string, string) error            { return nil }
+func (*inbox) AcceptInvitation(context.Context, bots.Invitation) error { return nil }

@@ -10,14 +10,12 @@ import (
 	"net/url"
 	"strings"
 	"unicode/utf8"
-
-	"skillgate/bots"
 )
 
 // parseEvent reads a body as JSON if it is that, whatever its Content-Type, and otherwise as text.
 // For a relay, an object's "text" stands for the whole.
-func parseEvent(header http.Header, body []byte, relay bool) (bots.Event, error) {
-	event := bots.Event{
+func parseEvent(header http.Header, body []byte, relay bool) (Event, error) {
+	event := Event{
 		ID:   cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery"), header.Get("X-Gitlab-Event-UUID")),
 		Kind: strings.ToValidUTF8(cmp.Or(header.Get("X-GitHub-Event"), header.Get("X-Gitlab-Event")), ""),
 	}

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"skillgate/bots"
+	"skillgate/internal/store"
 )
 
 // Route is the pattern under which the handler must be mounted.
@@ -28,10 +28,10 @@ const (
 	logEvery   = 30 * time.Second
 )
 
-// Receiver is the bot, such as a *bots.Runtime.
+// Receiver knows the hooks, and takes their events.
 type Receiver interface {
-	Hook(name string) (bots.Hook, bool)
-	AcceptEvent(ctx context.Context, hook bots.Hook, event bots.Event) error
+	Hook(name string) (Hook, bool)
+	AcceptEvent(ctx context.Context, hook Hook, event Event) error
 }
 
 type handler struct {
@@ -65,7 +65,7 @@ func NewHandler(receiver Receiver) http.Handler {
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	hook, known := h.receiver.Hook(r.PathValue("name"))
 	if !known || hook.Secret == "" {
-		hook = bots.Hook{Secret: h.decoy}
+		hook = Hook{Secret: h.decoy}
 	}
 	state := h.state(hook)
 	refused := h.accept(r, hook, state)
@@ -88,7 +88,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // accept returns nil once the event is stored. Only a sender who has the secret uses up the hook's rate.
-func (h *handler) accept(r *http.Request, hook bots.Hook, state *hookState) *refusal {
+func (h *handler) accept(r *http.Request, hook Hook, state *hookState) *refusal {
 	body, refused := readAuthenticated(r, hook.Secret)
 	if refused != nil {
 		return refused
@@ -104,8 +104,8 @@ func (h *handler) accept(r *http.Request, hook bots.Hook, state *hookState) *ref
 		return &refusal{status: http.StatusBadRequest, text: err.Error()}
 	}
 	switch err := h.receiver.AcceptEvent(r.Context(), hook, event); {
-	case errors.Is(err, bots.ErrTooManyEvents):
-		return &refusal{http.StatusTooManyRequests, err.Error(), queueRetry}
+	case errors.Is(err, store.ErrTooManyEvents):
+		return &refusal{http.StatusTooManyRequests, "too many events of this hook are waiting", queueRetry}
 	case err != nil:
 		slog.Error("an event could not be stored", "hook", hook.Name, "error", err)
 		return &refusal{http.StatusServiceUnavailable, "the event could not be stored: send it again", queueRetry}
@@ -114,7 +114,7 @@ func (h *handler) accept(r *http.Request, hook bots.Hook, state *hookState) *ref
 }
 
 // state starts afresh when a reload has changed the hook's rate.
-func (h *handler) state(hook bots.Hook) *hookState {
+func (h *handler) state(hook Hook) *hookState {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	state := h.hooks[hook.Name]

@@ -26,7 +26,7 @@ type bot struct {
 	routes    *http.ServeMux
 	perMinute int
 	failure   error
-	events    []bots.Event
+	events    []hooks.Event
 }
 
 func newBot() *bot {
@@ -35,15 +35,15 @@ func newBot() *bot {
 	return b
 }
 
-func (b *bot) Hook(name string) (bots.Hook, bool) {
-	hook := bots.Hook{Name: name, Secret: secret, Relay: name == "relay", PerMinute: b.perMinute}
+func (b *bot) Hook(name string) (hooks.Hook, bool) {
+	hook := hooks.Hook{Name: name, Secret: secret, Relay: name == "relay", PerMinute: b.perMinute}
 	if name == "open" {
 		hook.Secret = ""
 	}
 	return hook, name == "ci" || name == "relay" || name == "open"
 }
 
-func (b *bot) AcceptEvent(_ context.Context, _ bots.Hook, event bots.Event) error {
+func (b *bot) AcceptEvent(_ context.Context, _ hooks.Hook, event hooks.Event) error {
 	if b.failure == nil {
 		b.events = append(b.events, event)
 	}
@@ -103,19 +103,19 @@ func TestBodiesAreReadAsTheirSendersMeanThem(t *testing.T) {
 	const form = "Content-Type: application/x-www-form-urlencoded"
 	for _, c := range []struct {
 		hook, body, header string
-		want               bots.Event
+		want               hooks.Event
 	}{
-		{"ci", "\uFEFF{\r\n \"text\": \"hi\"\r\n}", "Idempotency-Key: 7", bots.Event{ID: "7", Text: `{"text":"hi"}`, IsJSON: true}},
-		{"ci", "payload=" + url.QueryEscape(`{"a": "b c"}`), form, bots.Event{Text: `{"a":"b c"}`, IsJSON: true}},
-		{"ci", "a+b is 100%", form, bots.Event{Text: "a+b is 100%"}},
-		{"ci", "{broken", "X-GitHub-Delivery: 8", bots.Event{ID: "8", Text: "{broken"}},
-		{"ci", "one\r\ntwo\r\n", "X-Gitlab-Event: Push Hook", bots.Event{Kind: "Push Hook", Text: "one\ntwo"}},
-		{"relay", `{"text":"部署完成","more":1}`, "X-Gitlab-Event-UUID: 9", bots.Event{ID: "9", Text: "部署完成"}},
-		{"relay", `{"text":7}`, "X-GitHub-Event: push", bots.Event{Kind: "push", Text: `{"text":7}`, IsJSON: true}},
+		{"ci", "\uFEFF{\r\n \"text\": \"hi\"\r\n}", "Idempotency-Key: 7", hooks.Event{ID: "7", Text: `{"text":"hi"}`, IsJSON: true}},
+		{"ci", "payload=" + url.QueryEscape(`{"a": "b c"}`), form, hooks.Event{Text: `{"a":"b c"}`, IsJSON: true}},
+		{"ci", "a+b is 100%", form, hooks.Event{Text: "a+b is 100%"}},
+		{"ci", "{broken", "X-GitHub-Delivery: 8", hooks.Event{ID: "8", Text: "{broken"}},
+		{"ci", "one\r\ntwo\r\n", "X-Gitlab-Event: Push Hook", hooks.Event{Kind: "Push Hook", Text: "one\ntwo"}},
+		{"relay", `{"text":"部署完成","more":1}`, "X-Gitlab-Event-UUID: 9", hooks.Event{ID: "9", Text: "部署完成"}},
+		{"relay", `{"text":7}`, "X-GitHub-Event: push", hooks.Event{Kind: "push", Text: `{"text":7}`, IsJSON: true}},
 	} {
 		b := newBot()
 		b.post(c.hook, c.body, bearer, c.header)
-		assert.Equal(t, []bots.Event{c.want}, b.events)
+		assert.Equal(t, []hooks.Event{c.want}, b.events)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/store"
 )
 
 const maxPromptBytes = 8000
@@ -43,14 +42,14 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 		}
 	}
 	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession, receipts(caller, scheduleAdded, schedule, "remove")...)
-	if errors.Is(err, store.ErrTooManySchedules) {
+	if errors.Is(err, errTooManySchedules) {
 		return entry{}, fmt.Errorf("this chat may have %d schedules, and is full: scheduler_remove one first", s.options.MaxPerSession)
 	}
 	return describe(schedule), withoutCause(err)
 }
 
 // plan checks the arguments, and works out the first run. local is the chat's own zone, or nil.
-func (s *Scheduler) plan(args addArgs, now time.Time, local *time.Location) (schedule store.Schedule, err error) {
+func (s *Scheduler) plan(args addArgs, now time.Time, local *time.Location) (schedule Schedule, err error) {
 	schedule.Prompt = strings.TrimSpace(args.Prompt)
 	if schedule.Prompt == "" || len(schedule.Prompt) > maxPromptBytes {
 		return schedule, fmt.Errorf("prompt must have between 1 and %d bytes", maxPromptBytes)

@@ -57,7 +57,7 @@ func (s *Scheduler) schedulesCommand(ctx context.Context, in bots.Received, args
 			return bots.Reply{}, err
 		}
 	}
-	i := slices.IndexFunc(all, func(s store.Schedule) bool { return strconv.FormatInt(s.ID, 10) == args[1] })
+	i := slices.IndexFunc(all, func(s Schedule) bool { return strconv.FormatInt(s.ID, 10) == args[1] })
 	if i < 0 {
 		return in.Say(scheduleUnknown), nil
 	}
@@ -85,7 +85,7 @@ func (s *Scheduler) schedulesCommand(ctx context.Context, in bots.Received, args
 	return s.schedulesCommand(ctx, in, nil)
 }
 
-func scheduleList(in bots.Received, all []store.Schedule) bots.Reply {
+func scheduleList(in bots.Received, all []Schedule) bots.Reply {
 	reply, language := in.Say(schedulesHeading), in.From.Language
 	if len(all) == 0 {
 		reply = in.Say(noSchedules)
@@ -107,7 +107,7 @@ func scheduleList(in bots.Received, all []store.Schedule) bots.Reply {
 	return reply
 }
 
-func rhythm(s store.Schedule, language string) string {
+func rhythm(s Schedule, language string) string {
 	switch {
 	case s.Cron != "":
 		return phrase.Code(s.Cron)
@@ -118,7 +118,7 @@ func rhythm(s store.Schedule, language string) string {
 }
 
 // nextRun is in the schedule's own zone, or in UTC if this host does not know that.
-func nextRun(s store.Schedule) string {
+func nextRun(s Schedule) string {
 	zone, err := time.LoadLocation(s.Timezone)
 	if err != nil {
 		zone = time.UTC

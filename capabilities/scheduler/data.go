@@ -1,8 +1,10 @@
 package scheduler
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"skillgate/agent"
@@ -40,6 +42,14 @@ var data = store.Data{
 		}
 		return err
 	},
+	None: phrase.Phrase{En: "None. Ask the bot for a reminder.", Zh: "暂无。可以让机器人设置提醒。"},
+	List: func(ctx context.Context, s *store.Store, reader agent.Caller) (items []store.Item, err error) {
+		all, err := Table{s}.Schedules(ctx, reader.Session)
+		for _, schedule := range all {
+			items = append(items, store.Item{Text: schedule.Prompt, Detail: summary(schedule, reader.Speaker.Language)})
+		}
+		return items, err
+	},
 	Prune: func(ctx context.Context, s *store.Store, now time.Time) error {
 		return s.WriteLazily(ctx, func(t *store.Tx) error {
 			return t.Exec(`DELETE FROM schedules WHERE removed_at > 0 AND removed_at < $1`, now.Add(-receipt.Lifetime))
@@ -47,23 +57,32 @@ var data = store.Data{
 	},
 }
 
-func schedulesWhere(q store.Queries, condition, arg string) ([]store.Schedule, error) {
-	return store.Collect(q, store.ScheduleFields, `SELECT `+store.ScheduleColumns+` FROM schedules WHERE `+condition+` ORDER BY id`, arg)
+// summary says in plain text when a schedule runs, and whose it is.
+func summary(s Schedule, language string) string {
+	state := runsNext.In(language, nextRun(s))
+	if s.Paused {
+		state = isPaused.In(language)
+	}
+	return strings.Join([]string{cmp.Or(s.Cron, rhythm(s, language)), state, cmp.Or(s.Creator.Name, s.Creator.ID)}, " · ")
+}
+
+func schedulesWhere(q store.Queries, condition, arg string) ([]Schedule, error) {
+	return store.Collect(q, scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE `+condition+` ORDER BY id`, arg)
 }
 
 // schedulesOf returns those that a person made, and all in their private chats.
-func schedulesOf(q store.Queries, h store.PersonSummary, in store.Scope) ([]store.Schedule, error) {
+func schedulesOf(q store.Queries, h store.PersonSummary, in store.Scope) ([]Schedule, error) {
 	all, err := schedulesWhere(q, in.Sessions, in.Arg)
-	return slices.DeleteFunc(all, func(s store.Schedule) bool {
+	return slices.DeleteFunc(all, func(s Schedule) bool {
 		return store.PersonOf(s.Session, s.Creator) != h.Person.String() && !h.IsPrivate(s.Session)
 	}), err
 }
 
-func export(schedules []store.Schedule, withSession bool) store.Sections {
+func export(schedules []Schedule, withSession bool) store.Sections {
 	type record struct {
 		Session agent.SessionID `json:"session,omitempty"`
 		ID      int64           `json:"id"`
-		store.Schedule
+		Schedule
 		NextAt time.Time `json:"next_at"`
 		Paused bool      `json:"paused"`
 	}

@@ -15,6 +15,8 @@ func Feature() feature.Feature {
 			Groups:   []capabilities.Group{s.Group()},
 			Commands: []bots.Command{{Name: "schedules", Help: helpSchedules, Run: s.schedulesCommand}},
 			QueueDue: s.FireDue,
+			Origins:  s.Origins(),
+			ChatGone: s.store.PauseSchedules,
 		}, nil
 	}}
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -40,7 +39,7 @@ type listing struct {
 	Schedules []entry `json:"schedules"`
 }
 
-func describe(schedule store.Schedule) entry {
+func describe(schedule Schedule) entry {
 	e := entry{
 		scheduleID: scheduleID{schedule.ID}, Prompt: plaintext.Clip(schedule.Prompt, maxShownPrompt),
 		Cron: schedule.Cron, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
@@ -106,22 +105,22 @@ func (s *Scheduler) resume(ctx context.Context, caller agent.Caller, args schedu
 }
 
 // mayChange keeps other members from a schedule, since it runs with its creator's rights.
-func mayChange(caller agent.Caller, schedule store.Schedule) bool {
+func mayChange(caller agent.Caller, schedule Schedule) bool {
 	return schedule.Creator.ID == caller.Speaker.ID || caller.Speaker.Admin || caller.Operator
 }
 
 // changeable returns a schedule of the caller's session that the caller may change.
-func (s *Scheduler) changeable(ctx context.Context, caller agent.Caller, id int64) (store.Schedule, error) {
+func (s *Scheduler) changeable(ctx context.Context, caller agent.Caller, id int64) (Schedule, error) {
 	schedules, err := s.store.Schedules(ctx, caller.Session)
 	if err != nil {
-		return store.Schedule{}, withoutCause(err)
+		return Schedule{}, withoutCause(err)
 	}
-	i := slices.IndexFunc(schedules, func(schedule store.Schedule) bool { return schedule.ID == id })
+	i := slices.IndexFunc(schedules, func(schedule Schedule) bool { return schedule.ID == id })
 	if i < 0 {
-		return store.Schedule{}, notFound(id)
+		return Schedule{}, notFound(id)
 	}
 	if !mayChange(caller, schedules[i]) {
-		return store.Schedule{}, fmt.Errorf("only its creator or an admin may change schedule %d", id)
+		return Schedule{}, fmt.Errorf("only its creator or an admin may change schedule %d", id)
 	}
 	return schedules[i], nil
 }

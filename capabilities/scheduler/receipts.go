@@ -15,7 +15,7 @@ var (
 )
 
 // receipts tells the chat of a change that the model made after outside text. verb is what /schedules takes it back with.
-func receipts(caller agent.Caller, sentence phrase.Phrase, schedule store.Schedule, verb string) []store.Notice {
+func receipts(caller agent.Caller, sentence phrase.Phrase, schedule Schedule, verb string) []store.Notice {
 	language, when := caller.Speaker.Language, nextRun(schedule)
 	if schedule.Cron != "" || schedule.Every > 0 {
 		when = rhythm(schedule, language)
@@ -23,12 +23,12 @@ func receipts(caller agent.Caller, sentence phrase.Phrase, schedule store.Schedu
 	return receipt.For(caller, func(id int64) string { return sentence.In(language, id, when) }, schedule.Prompt, "/schedules "+verb)
 }
 
-func promptAuthor(caller agent.Caller) store.PromptAuthor {
+func promptAuthor(caller agent.Caller) PromptAuthor {
 	switch {
 	case caller.Operator:
-		return store.PromptByOperator
+		return PromptByOperator
 	case caller.Outside:
-		return store.PromptAfterOutsideText
+		return PromptAfterOutsideText
 	}
-	return store.PromptByModel
+	return PromptByModel
 }

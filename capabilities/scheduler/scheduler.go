@@ -41,7 +41,7 @@ type Options struct {
 
 // Scheduler has no state but the store's, so any number may share one.
 type Scheduler struct {
-	store   *store.Store
+	store   Table
 	options Options
 }
 
@@ -51,7 +51,7 @@ func New(s *store.Store, options Options) *Scheduler {
 		options.Now = time.Now
 	}
 	options.MinInterval = max(options.MinInterval, time.Second)
-	return &Scheduler{s, options}
+	return &Scheduler{Table{s}, options}
 }
 
 // Group returns the scheduler's tools and their skill.
@@ -84,7 +84,7 @@ func (s *Scheduler) FireDue(ctx context.Context) error {
 	}
 }
 
-func (s *Scheduler) fire(ctx context.Context, due store.Schedule, now time.Time) error {
+func (s *Scheduler) fire(ctx context.Context, due Schedule, now time.Time) error {
 	next, err := following(due, now, s.options.MinInterval)
 	if err == nil {
 		return s.store.FireSchedule(ctx, due, next)

@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,6 +64,9 @@ func (r *rig) after(d time.Duration, ending store.Ending) (fired []store.Incomin
 		if turn == nil {
 			return fired
 		}
+		var run runDetail
+		require.NoError(r.t, json.Unmarshal(turn.Messages[0].Detail, &run))
+		ending.Commit = run.countFailures(ending.Outcome, store.Outgoing{Session: topic, Markdown: "paused"})
 		require.NoError(r.t, turn.End(r.t.Context(), ending))
 		fired = append(fired, turn.Messages...)
 	}
@@ -149,7 +153,7 @@ func TestProcessesThatFireTogetherFireOnce(t *testing.T) {
 		r.annAdds(`"every":"1m"`)
 		for range 5 {
 			r.now = r.now.Add(time.Minute)
-			stale, err := r.store.DueSchedules(t.Context(), r.now, 1)
+			stale, err := Table{r.store}.DueSchedules(t.Context(), r.now, 1)
 			require.NoError(t, err)
 			var firing sync.WaitGroup
 			for _, s := range []*Scheduler{r.Scheduler, other, r.Scheduler, other} {
@@ -187,7 +191,7 @@ func TestThreeFailuresInARowPauseAScheduleAndTellTheChat(t *testing.T) {
 	r.annAdds(`"every":"30m"`)
 	for _, outcome := range []store.Outcome{store.Failed, store.Failed, store.Answered, store.Failed, store.OverBudget, store.Failed, store.Failed} {
 		assert.Empty(t, r.told())
-		assert.Len(t, r.after(30*time.Minute, store.Ending{Outcome: outcome, Paused: store.Outgoing{Session: topic, Markdown: "paused"}}), 1)
+		assert.Len(t, r.after(30*time.Minute, store.Ending{Outcome: outcome}), 1)
 	}
 	assert.Equal(t, []string{"paused"}, r.told())
 	assert.Zero(t, r.runsAfter(day))
@@ -248,7 +252,7 @@ func TestPromptsAndTheirNumberAreBounded(t *testing.T) {
 
 func TestAScheduleThatCannotBeReadPausesAlone(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
-	_, err := r.store.AddSchedule(t.Context(), store.Schedule{Session: topic, NextAt: r.now, Cron: "@daily", Timezone: "Gone/Away"}, 1)
+	_, err := Table{r.store}.AddSchedule(t.Context(), Schedule{Session: topic, NextAt: r.now, Cron: "@daily", Timezone: "Gone/Away"}, 1)
 	require.NoError(t, err)
 	r.annAdds(`"every":"1h"`)
 	assert.Equal(t, 1, r.runsAfter(time.Hour))
@@ -259,7 +263,7 @@ func TestAScheduleThatCannotBeReadPausesAlone(t *testing.T) {
 func BenchmarkFireDueWithNothingDue(b *testing.B) {
 	s := New(storetest.Open(b), Options{})
 	for range 1000 {
-		_, err := s.store.AddSchedule(b.Context(), store.Schedule{Session: topic, NextAt: time.Now().Add(day)}, 1000)
+		_, err := s.store.AddSchedule(b.Context(), Schedule{Session: topic, NextAt: time.Now().Add(day)}, 1000)
 		require.NoError(b, err)
 	}
 	for b.Loop() {

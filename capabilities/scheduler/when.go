@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"time"
-
-	"skillgate/internal/store"
 )
 
 const (
@@ -141,7 +139,7 @@ func (c calendar) tooOften(now time.Time, least time.Duration) bool {
 // following returns the first run after now of a schedule that is due, which
 // skips all that were missed, or zero for one that runs once. A schedule from
 // before the minimum interval was raised is slowed down to it.
-func following(due store.Schedule, now time.Time, least time.Duration) (time.Time, error) {
+func following(due Schedule, now time.Time, least time.Duration) (time.Time, error) {
 	if due.Every > 0 {
 		every := max(due.Every, least)
 		return now.Add(every - now.Sub(due.NextAt)%every), nil

@@ -9,8 +9,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"skillgate/internal/store"
 )
 
 func moment(t *testing.T, text string) time.Time {
@@ -19,7 +17,7 @@ func moment(t *testing.T, text string) time.Time {
 	return parsed
 }
 
-func planAt(t *testing.T, now string, args addArgs) (store.Schedule, error) {
+func planAt(t *testing.T, now string, args addArgs) (Schedule, error) {
 	shanghai, err := loadZone("Asia/Shanghai")
 	require.NoError(t, err)
 	args.Prompt = "p"
@@ -139,12 +137,12 @@ func TestCronFiresOncePerWallTimeInEveryZone(t *testing.T) {
 func TestARaisedMinimumSlowsOldSchedulesButSkipsNoShortDay(t *testing.T) {
 	due := moment(t, "2030-03-30T09:00:00+01:00")
 	for _, c := range []struct {
-		schedule    store.Schedule
+		schedule    Schedule
 		least, want time.Duration
 	}{
-		{store.Schedule{Every: time.Minute}, time.Hour, time.Hour},
-		{store.Schedule{Cron: "* * * * *"}, time.Hour, time.Hour},
-		{store.Schedule{Cron: "0 9 * * *"}, day, 23 * time.Hour},
+		{Schedule{Every: time.Minute}, time.Hour, time.Hour},
+		{Schedule{Cron: "* * * * *"}, time.Hour, time.Hour},
+		{Schedule{Cron: "0 9 * * *"}, day, 23 * time.Hour},
 	} {
 		c.schedule.NextAt, c.schedule.Timezone = due, "Europe/Berlin"
 		next, err := following(c.schedule, due.Add(time.Second), c.least)

@@ -77,7 +77,6 @@ type chatView struct {
 	Older        string
 	Skills       []skills.Status
 	Listings     []store.Listing
-	Schedules    []store.Schedule
 	Members      []PersonLine
 	MoreMembers  int
 	Files        []fileLine
@@ -126,15 +125,15 @@ func (page *chatView) readSide(v *visit) (names map[string]string, err error) {
 	for _, member := range members {
 		names[member.Person] = member.Name
 	}
-	var listingsErr, schedulesErr error
+	var listingsErr error
 	reader := agent.Caller{Session: session, Private: page.Private}
 	if page.Private && len(members) > 0 { // a person's own things are shown with their private chat
 		_, reader.Speaker.ID, _ = strings.Cut(members[0].Person, ":")
 	}
+	reader.Speaker.Language = cmp.Or(v.preference("lang", "en", "zh"), v.defaultLanguage())
 	page.Listings, listingsErr = db.Listings(v.ctx, reader)
-	page.Schedules, schedulesErr = db.Schedules(v.ctx, session)
 	page.Files, page.HasMoreFiles, err = listFiles(v, session, 0, sideFiles)
-	return names, errors.Join(skillsErr, membersErr, listingsErr, schedulesErr, err)
+	return names, errors.Join(skillsErr, membersErr, listingsErr, err)
 }
 
 // stopTurn names the turn, so that a page which is out of date stops no later one.

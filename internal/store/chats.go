@@ -17,7 +17,7 @@ type Chat struct {
 
 // after is what is known of a chat once a message has come from it.
 func (c Chat) after(message Incoming) Chat {
-	title, typed := message.ChatTitle, !message.Automatic()
+	title, typed := message.ChatTitle, message.Typed()
 	if typed || c == (Chat{}) {
 		c.Private = message.At.Private
 	}

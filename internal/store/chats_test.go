@@ -40,7 +40,7 @@ func TestAChatKeepsItsLatestTitleAndItsMembersNames(t *testing.T) {
 		assert.Equal(t, []agent.Speaker{ann, bo}, members)
 
 		run(store.Incoming{Session: "tg::1", From: ann, At: store.Address{Chat: "1", Private: true}})
-		assert.Equal(t, store.Chat{Title: "Ann", Private: true}, run(store.Incoming{Session: "tg::1", From: ann, ScheduleID: 9}))
+		assert.Equal(t, store.Chat{Title: "Ann", Private: true}, run(store.Incoming{Session: "tg::1", From: ann, Origin: "schedules"}))
 
 		namesake := agent.Speaker{ID: "3", Name: "Ann"}
 		run(store.Incoming{Session: "tg::1", From: namesake, At: store.Address{Chat: "1", Private: true}})

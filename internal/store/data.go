@@ -95,6 +95,8 @@ type Text struct {
 // Item is a line of a feature's list.
 type Item struct {
 	Text string
+	// Detail, if any, is a line of plain text below it, in the reader's language.
+	Detail string
 	// Personal marks one that is the reader's own, and not the chat's.
 	Personal bool
 }

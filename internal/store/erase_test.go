@@ -19,6 +19,7 @@ import (
 	"skillgate/capabilities/history"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
+	"skillgate/capabilities/scheduler"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
@@ -116,7 +117,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 		}
 		d.end(turn, "about "+word)
 
-		_, err = d.AddSchedule(ctx, store.Schedule{Session: d.session, Creator: who, Prompt: word, NextAt: later}, 10)
+		_, err = scheduler.Table{Store: d.Store}.AddSchedule(ctx, scheduler.Schedule{Session: d.session, Creator: who, Prompt: word, NextAt: later}, 10)
 		require.NoError(t, err)
 		require.NoError(t, lua.Store{Store: d.Store}.StartJob(ctx, lua.Job{ID: word + string(d.session), Session: d.session, Person: person, Name: word}, lua.JobCaps{PerSession: 9, PerPerson: 9, Overall: 9}))
 		d.readAll()

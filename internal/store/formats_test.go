@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/capabilities/scheduler"
 	"skillgate/internal/store"
 )
 
@@ -33,10 +34,10 @@ func TestStoredJSONKeepsItsFormat(t *testing.T) {
 		`{"from":{"id":"42","name":"Ann","language":"zh"},"at":{"chat":"-1","thread":"2","message":"3","private":true},
 		  "received_at":"2026-01-02T03:04:05Z","text":"hi","quote":{"author":"Bo","text":"yo"},
 		  "attachments":[{"kind":"photo","ref":"r","name":"a.png"}],"hold_until":"2026-01-02T03:04:06Z",
-		  "schedule_id":7,"skills":["cap_web"]}`: &store.Incoming{
+		  "origin":"schedules","detail":{"schedule_id":7},"skills":["cap_web"]}`: &store.Incoming{
 			From: ann, At: address, ReceivedAt: at, Text: "hi", Quote: store.Quote{Author: "Bo", Text: "yo"},
 			Attachments: []store.Attachment{{Kind: "photo", Ref: "r", Name: "a.png"}}, HoldUntil: at.Add(time.Second),
-			ScheduleID: 7, Skills: []string{"cap_web"},
+			Origin: "schedules", Detail: []byte(`{"schedule_id":7}`), Skills: []string{"cap_web"},
 		},
 		`{"to":{"chat":"-1","thread":"2","message":"3","private":true},"kind":"answer","markdown":"hi","file":"a.png",
 		  "buttons":[{"label":"Allow","command":"/approve 1"}],"replaces":"9"}`: &store.Outgoing{
@@ -44,7 +45,7 @@ func TestStoredJSONKeepsItsFormat(t *testing.T) {
 			Buttons: []store.Button{{Label: "Allow", Command: "/approve 1"}}, Replaces: "9",
 		},
 		`{"creator":{"id":"42","name":"Ann","language":"zh"},"prompt":"wake me","skills":["cap_web"],
-		  "every":60000000000,"cron":"0 9 * * *","timezone":"Asia/Shanghai"}`: &store.Schedule{
+		  "every":60000000000,"cron":"0 9 * * *","timezone":"Asia/Shanghai"}`: &scheduler.Schedule{
 			Creator: ann, Prompt: "wake me", Skills: []string{"cap_web"}, Every: time.Minute, Cron: "0 9 * * *", Timezone: "Asia/Shanghai",
 		},
 	} {

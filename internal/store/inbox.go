@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"slices"
 	"time"
@@ -32,18 +33,17 @@ type Incoming struct {
 	// HoldUntil delays the turn, for the rest of an album or a long paste.
 	HoldUntil time.Time `json:"hold_until,omitzero"`
 
-	// ScheduleID, Skills and PromptBy are set when a schedule wrote the message.
-	PromptBy   PromptAuthor `json:"prompt_by,omitempty"`
-	ScheduleID int64        `json:"schedule_id,omitempty"`
-	Skills     []string     `json:"skills,omitempty"`
-	// SingleRun is the schedule, if it was for once and so has been removed.
-	SingleRun *Schedule `json:"single_run,omitempty"`
-	// Event is set, with Skills, when a hook took the message.
-	Event *Event `json:"event,omitempty"`
+	// Origin names the kind of turn that the message begins, unless a person typed it. Only that origin reads Detail.
+	Origin string          `json:"origin,omitempty"`
+	Detail json.RawMessage `json:"detail,omitempty"`
+	// Skills count as active for its turn.
+	Skills []string `json:"skills,omitempty"`
+	// OwnHistory says that its turn sees none of the session's history, and that the turn's messages never join that.
+	OwnHistory bool `json:"own_history,omitempty"`
 }
 
-// Automatic reports whether no person typed the message. It gets a turn of its own, which may stay quiet.
-func (m Incoming) Automatic() bool { return m.ScheduleID != 0 || m.Event != nil }
+// Typed reports whether a person wrote the message. Any other gets a turn of its own.
+func (m Incoming) Typed() bool { return m.Origin == "" }
 
 // Address is a place in a chat. The zero value is the session's own chat.
 type Address struct {
@@ -103,11 +103,11 @@ func (t *Tx) accept(message Incoming, maxWaiting int, overflow func(Incoming) Ou
 	if isNew, err := t.MarkHandled(message.Key, message.Session); !isNew {
 		return err
 	}
-	// A scheduled run may stay out of the history, so a person's message takes the count if there is one.
+	// An unattended turn may stay out of the history, so a person's message takes the count if there is one.
 	err = t.Exec(`
 		UPDATE inbox SET refused_after = refused_after + 1 WHERE id = (
 			SELECT id FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0 AND sent_at < $2
-			ORDER BY key LIKE 'schedule:%', sent_at DESC, id DESC LIMIT 1)`, message.Session, eventsSentAt)
+			ORDER BY key NOT LIKE $3, sent_at DESC, id DESC LIMIT 1)`, message.Session, eventsSentAt, string(message.Session.Platform())+":%")
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ type queueState struct {
 	newestKey string
 }
 
-// queue describes the waiting messages, apart from hooks' events.
+// queue describes the waiting messages, apart from other systems' events.
 func (q Queries) queue(session agent.SessionID) (state queueState, err error) {
 	err = q.Row(`
 		SELECT waiting, last_sent, COALESCE((SELECT key FROM inbox WHERE id = newest), '') FROM (
@@ -172,7 +172,7 @@ func (s *Store) Handled(ctx context.Context, key string, reply Outgoing, maxWait
 			return err
 		}
 		var waiting int
-		err := t.Row(`SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0 AND NOT `+fromHook, reply.Session).Scan(&waiting)
+		err := t.Row(`SELECT COUNT(*) FROM outbox WHERE session = $1 AND done_at = 0 AND NOT `+fromOutsider, reply.Session).Scan(&waiting)
 		if err != nil {
 			return err
 		}

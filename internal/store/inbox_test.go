@@ -34,7 +34,7 @@ func TestOnlyOneSendersConsecutiveMessagesMerge(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		d.begin("running")
 		scheduled := d.message("ann", "due")
-		scheduled.ScheduleID = 7
+		scheduled.Origin = "schedules"
 		d.accept(d.message("42", "a"), d.message("42", "b"), d.message("ann", "c"), scheduled, d.message("ann", "d"), d.message("42", "e"))
 		d.in("tg::2").accept(d.in("tg::2").message("42", "elsewhere"))
 		assert.Equal(t, [][]string{{"running"}, {"a", "b"}, {"c"}, {"due"}, {"d"}, {"e"}}, d.drain())

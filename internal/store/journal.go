@@ -17,9 +17,9 @@ const callIDSeparator = "\n"
 func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	history := agent.History{StartedCalls: strings.Split(turn.startedCall, callIDSeparator)}
 	q := turn.store.Read(ctx)
-	if turn.isEvent() {
+	if turn.Messages[0].OwnHistory {
 		var err error
-		history.Current, err = turn.eventMessages(q)
+		history.Current, err = turn.ownMessages(q)
 		return history, err
 	}
 	var through, erasures int64
@@ -69,7 +69,7 @@ func (turn *Turn) Append(ctx context.Context, message agent.Message) (id int64, 
 
 // append sets id by the end of the transaction. If the message has tokens, the caller adds them to the turn's row.
 func (turn *Turn) append(t *Tx, id *int64, message agent.Message) error {
-	return turn.insert(t, id, message, turn.isEvent())
+	return turn.insert(t, id, message, turn.Messages[0].OwnHistory)
 }
 
 func (turn *Turn) insert(t *Tx, id *int64, message agent.Message, withheld bool) error {

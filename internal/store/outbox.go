@@ -143,7 +143,7 @@ func (s *Store) NextDelivery(ctx context.Context, session agent.SessionID) (d De
 	const waiting = `SELECT ` + deliveryColumns + ` FROM outbox WHERE session = $1 AND done_at = 0 ORDER BY `
 	oldest, err := Collect(s.Read(ctx), deliveryFields, waiting+`id LIMIT 2`, session)
 	if len(oldest) > 1 { // only then is a sort needed
-		oldest, err = Collect(s.Read(ctx), deliveryFields, waiting+`(`+fromHook+` AND next_part = ''), id LIMIT 2`, session)
+		oldest, err = Collect(s.Read(ctx), deliveryFields, waiting+`(`+fromOutsider+` AND next_part = ''), id LIMIT 2`, session)
 	}
 	if err != nil || len(oldest) == 0 {
 		return d, false, err

@@ -16,6 +16,7 @@ import (
 	"skillgate/capabilities/history"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
+	"skillgate/capabilities/scheduler"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -70,7 +71,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, history.Store{Store: s}.KeepTalk(ctx, store.Talk{Key: "talk of " + string(session), Session: session, From: turn.Speaker, Text: "in talk", SaidAt: time.Now()}, store.Outgoing{}))
 	_, err := history.Store{Store: s}.ReadHistory(ctx, session, history.Page{Limit: 1})
 	require.NoError(t, err)
-	_, err = s.AddSchedule(ctx, store.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
+	_, err = scheduler.Table{Store: s}.AddSchedule(ctx, scheduler.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))
 	_, err = memory.Store{Store: s}.AddNote(ctx, agent.Caller{Session: session}, memory.Note{Content: "in notes"}, 1)

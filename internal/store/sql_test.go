@@ -62,7 +62,7 @@ func walkHotPaths(t *testing.T, s *Store) {
 	ctx, session, reply := t.Context(), agent.SessionID("tg::1"), Outgoing{Session: "tg::1"}
 	read := func(_ any, err error) error { return err }
 	next := func(key string) *Turn {
-		require.NoError(t, s.Accept(ctx, []Incoming{{Key: key, Session: session, ScheduleID: 1}}, 1, nil))
+		require.NoError(t, s.Accept(ctx, []Incoming{{Key: key, Session: session, Origin: "schedules"}}, 1, nil))
 		turn, _, err := s.NextTurn(ctx, session)
 		require.NoError(t, err)
 		return turn
@@ -83,7 +83,7 @@ func walkHotPaths(t *testing.T, s *Store) {
 		read(turn.Verdicts(ctx)), read(turn.Allowances(ctx)),
 		turn.End(ctx, Ending{Outcome: Quiet, Withhold: true}),
 		read(s.DropWaiting(ctx, session, "1", "stopped")), read(s.MovedTo(ctx, session)), s.SaveDelivery(ctx, delivery),
-		read(s.DueWork(ctx)), read(s.OpenTurnIDs(ctx)), read(s.DueSchedules(ctx, time.Now(), 1)), read(s.Backlog(ctx)),
+		read(s.DueWork(ctx)), read(s.OpenTurnIDs(ctx)), read(s.Backlog(ctx)),
 		read(s.IsDue(ctx, Work{RunTurns, session})), read(s.IsDue(ctx, Work{Deliver, session}))))
 	lost, err := next("c").TakeLosses(ctx)
 	require.NoError(t, err)

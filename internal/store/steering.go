@@ -14,7 +14,7 @@ func (turn *Turn) Joinable(ctx context.Context) ([]Incoming, error) {
 		return nil, nil
 	}
 	waiting, err := turn.store.Waiting(ctx, turn.Session)
-	waiting = slices.DeleteFunc(waiting, func(m Incoming) bool { return m.Automatic() || m.From.ID != turn.Speaker.ID })
+	waiting = slices.DeleteFunc(waiting, func(m Incoming) bool { return !m.Typed() || m.From.ID != turn.Speaker.ID })
 	return waiting[:min(len(waiting), maxMerged)], err
 }
 

@@ -13,5 +13,5 @@ func (t *Tx) trimUnseenRuns(session agent.SessionID) error {
 			SELECT messages.id FROM messages JOIN turns ON turns.id = messages.turn_id
 			WHERE messages.session = $1 AND withheld AND ended_at > 0 AND (outcome = $2 OR speaker LIKE $3)
 				AND messages.id > COALESCE((SELECT through FROM summaries WHERE session = $1), 0)
-			ORDER BY messages.id DESC LIMIT 1000 OFFSET $4)`, session, Quiet, `{"id":"`+hookSpeakerPrefix+`%`, maxUnseenMessages)
+			ORDER BY messages.id DESC LIMIT 1000 OFFSET $4)`, session, Quiet, outsiderJSON, maxUnseenMessages)
 }

@@ -32,7 +32,7 @@ const (
 	StepLimit  Outcome = "step_limit"
 	SetAside   Outcome = "set_aside"
 	TimedOut   Outcome = "timeout"
-	// Quiet is a scheduled run, or a hook's turn, that had nothing to say.
+	// Quiet is an unattended turn that had nothing to say.
 	Quiet Outcome = "quiet"
 )
 
@@ -168,7 +168,7 @@ func (s *Store) beginTurn(t *Tx, session agent.SessionID, state sessionState) (*
 	if err == nil {
 		err = t.countTurn(session, turn.Chat)
 	}
-	if err == nil && !last.Automatic() {
+	if err == nil && last.Typed() {
 		err = t.RecordMember(session, last.From)
 	}
 	return turn, time.Time{}, err
@@ -177,8 +177,8 @@ func (s *Store) beginTurn(t *Tx, session agent.SessionID, state sessionState) (*
 // mergeable returns the leading messages that one person typed in a row.
 func mergeable(waiting []Incoming) []Incoming {
 	first, n := waiting[0], 1
-	for !first.Automatic() && n < min(len(waiting), maxMerged) &&
-		!waiting[n].Automatic() && waiting[n].From.ID == first.From.ID {
+	for first.Typed() && n < min(len(waiting), maxMerged) &&
+		waiting[n].Typed() && waiting[n].From.ID == first.From.ID {
 		n++
 	}
 	return waiting[:n]
@@ -238,14 +238,12 @@ type Ending struct {
 	Answer *agent.Message
 	// Withhold keeps the turn's messages out of all later requests.
 	Withhold bool
-	// Record joins the history in place of the messages of an event's turn, which never do.
+	// Record joins the history in place of the messages of a turn with its own history, which never do.
 	Record []agent.Message
 	// Replies go to the outbox.
 	Replies []Outgoing
-	// Paused follows them if this failure pauses the turn's schedule.
-	Paused Outgoing
-	// RetryAt, if set, puts the turn's one-time schedule back for another run.
-	RetryAt time.Time
+	// Commit, if set, adds to the commit. unanswered says that one of the turn's cards expired.
+	Commit func(t *Tx, unanswered bool) error
 }
 
 // End ends the turn in one synced commit.
@@ -278,18 +276,17 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 	if err == nil {
 		err = t.Enqueue(ending.Replies...)
 	}
-	if err == nil && (ending.Outcome == Quiet || turn.isEvent() && !turn.Messages[0].Event.Relayed) {
+	if err == nil && (ending.Outcome == Quiet || turn.Messages[0].OwnHistory) {
 		err = t.trimUnseenRuns(turn.Session)
 	}
 	if err == nil && turn.Approvals > 0 {
 		err = t.Exec(`DELETE FROM allowances WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
 	}
-	if run := turn.Messages[0]; err == nil && run.ScheduleID != 0 && ending.Outcome != Stopped {
-		// A run whose card nobody answered has not failed, however it ends.
-		if unanswered, err := turn.wentUnanswered(t); err != nil || unanswered && ending.Outcome.IsFailure() {
-			return err
+	if err == nil && ending.Commit != nil {
+		var unanswered bool
+		if unanswered, err = turn.wentUnanswered(t); err == nil {
+			err = ending.Commit(t, unanswered)
 		}
-		err = t.endScheduledRun(run, ending)
 	}
 	return err
 }

@@ -34,7 +34,7 @@ const (
 		WHEN turns.loss <> '' OR EXISTS (SELECT 1 ` + resultsOfTurn + ` AND outbox.loss <> '') THEN 'lost'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + isRetried + `) THEN 'retrying'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0) THEN 'sending'
-		WHEN input_tokens = 0 AND speaker LIKE '{"id":"` + hookSpeakerPrefix + `%' THEN 'relayed'
+		WHEN input_tokens = 0 AND speaker LIKE '` + outsiderJSON + `' THEN 'relayed'
 		ELSE '' END`
 )
 

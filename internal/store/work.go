@@ -13,12 +13,12 @@ type WorkKind string
 
 // The kinds of work.
 const (
-	RunTurns      WorkKind = "turns"
-	Deliver       WorkKind = "deliveries"
-	FireSchedules WorkKind = "schedules"
+	RunTurns WorkKind = "turns"
+	Deliver  WorkKind = "deliveries"
+	QueueDue WorkKind = "schedules"
 )
 
-// Work says where there is something to do. FireSchedules has no session.
+// Work says where there is something to do. QueueDue has no session.
 type Work struct {
 	Kind    WorkKind        `json:"kind"`
 	Session agent.SessionID `json:"session,omitempty"`

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -12,18 +13,18 @@ import (
 )
 
 func (d desk) event(id string) store.Incoming {
-	return store.Incoming{Key: store.EventKey("ci", id), Session: d.session, From: store.HookSpeaker("ci"), Text: id, Event: &store.Event{Hook: "ci"}}
+	return store.Incoming{Key: "hook:ci:" + id, Session: d.session, From: agent.OutsiderSpeaker("hook", "ci"), Text: id, Origin: "hooks", OwnHistory: true}
 }
 
 func TestWhatAHookQueuedIsSentLastAndHasItsOwnLimit(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx, post := t.Context(), d.reply("relayed")
-		post.Origin.Speaker = store.HookSpeaker("ci").ID
-		require.NoError(t, d.AcceptEvent(ctx, d.event("1"), 1, post))
+		post.Origin.Speaker = agent.OutsiderSpeaker("hook", "ci").ID
+		require.NoError(t, d.AcceptEvent(ctx, d.event("1"), "hook:ci:", 1, post))
 		turn, _, err := d.NextTurn(ctx, d.session)
 		require.NoError(t, err)
 		require.NoError(t, turn.End(ctx, store.Ending{Outcome: store.Answered}))
-		require.ErrorIs(t, d.AcceptEvent(ctx, d.event("2"), 1, post), store.ErrTooManyEvents, "its post still waits")
+		require.ErrorIs(t, d.AcceptEvent(ctx, d.event("2"), "hook:ci:", 1, post), store.ErrTooManyEvents, "its post still waits")
 
 		require.NoError(t, d.Handled(ctx, "tg:command", d.reply("for a person"), 1))
 		next, _, err := d.NextDelivery(ctx, d.session)
@@ -37,7 +38,7 @@ func TestAnEventsTurnResumesWithItsOwnMessagesAndOldOnesAreTrimmed(t *testing.T)
 		ctx := t.Context()
 		require.NoError(t, d.begin("hello").End(ctx, d.answer("hi")))
 		for n := range 3 {
-			require.NoError(t, d.AcceptEvent(ctx, d.event(fmt.Sprint(n)), 1))
+			require.NoError(t, d.AcceptEvent(ctx, d.event(fmt.Sprint(n)), "hook:ci:", 1))
 			turn, _, err := d.NextTurn(ctx, d.session)
 			require.NoError(t, err)
 			for range 80 {
@@ -54,4 +55,13 @@ func TestAnEventsTurnResumesWithItsOwnMessagesAndOldOnesAreTrimmed(t *testing.T)
 		assert.Len(t, turns[1].Messages, 40+1)
 		assert.Equal(t, []string{"hello", "hi", "posted", "posted", "posted"}, d.past(d.begin("and?")))
 	})
+}
+
+func TestTheInboxRowsOfReleasesKeepTheirOrigins(t *testing.T) {
+	var run, event store.Incoming
+	const scheduled = `{"text":"wake me","schedule_id":7,"prompt_by":"model","single_run":{"prompt":"wake me"},"skills":["cap_web"]}`
+	require.NoError(t, json.Unmarshal([]byte(scheduled), &run))
+	assert.Equal(t, store.Incoming{Text: "wake me", Skills: []string{"cap_web"}, Origin: "schedules", Detail: []byte(scheduled)}, run)
+	require.NoError(t, json.Unmarshal([]byte(`{"text":"red","event":{"hook":"ci"}}`), &event))
+	assert.Equal(t, store.Incoming{Text: "red", Origin: "hooks", Detail: []byte(`{"hook":"ci"}`), OwnHistory: true}, event)
 }

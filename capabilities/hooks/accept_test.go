@@ -1,4 +1,4 @@
-package bots
+package hooks
 
 import (
 	"math/rand/v2"
