@@ -35,7 +35,7 @@ func (r *rig) count(want string) int {
 func TestSchedulesPastACapAreSkippedAndTheChatAndAdminsAreToldOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		r := cappedRig(t, db)
-		for range 3 + store.MaxScheduleFailures {
+		for range 3 + failuresThatPause {
 			r.fire(Schedule{Prompt: "Watch", Every: time.Minute})
 		}
 		assert.Len(t, r.requests, 2)
@@ -76,7 +76,7 @@ func TestAdminsElsewhereAreNotToldWhoReachedACap(t *testing.T) {
 func TestEachHookHasACapOfItsOwn(t *testing.T) {
 	r := cappedRig(t, storetest.Open(t))
 	for _, name := range []string{"ci", "ci", "ci", "ci", "ci", "alerts"} {
-		require.NoError(t, r.runtime.AcceptEvent(t.Context(), Hook{Name: name, Session: rigSession}, Event{Text: "x"}))
+		require.NoError(t, PostEvent(t.Context(), r.store, rigSession, name, "x"))
 		r.settle()
 	}
 	assert.Len(t, r.requests, 3)

@@ -187,7 +187,7 @@ func TestAHookAsksTheAdminsWhoCanAllowItAlways(t *testing.T) {
 	asking(r, actsInShop)
 	r.start()
 	post := func() {
-		require.NoError(t, r.runtime.AcceptEvent(t.Context(), Hook{Name: "ci", Session: rigSession}, Event{Text: "work"}))
+		require.NoError(t, PostEvent(t.Context(), r.store, rigSession, "ci", "work"))
 	}
 	post()
 	assert.Equal(t, "boss", r.expect("/deny 1").To.Chat)

@@ -36,3 +36,9 @@ func (r *rig) fire(schedule Schedule) {
 func (r *rig) startSchedule() {
 	require.NoError(r.t, Scheduler.Fire(r.t.Context(), r.store, rigSession, Schedule{Prompt: "work", Every: time.Hour}))
 }
+
+// The scheduler's limits.
+const failuresThatPause, singleRunRetries = 3, 2
+
+// PostEvent posts to a real hook. scheduler_test.go sets it too.
+var PostEvent func(ctx context.Context, db *store.Store, session agent.SessionID, hook, text string) error

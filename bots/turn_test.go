@@ -149,7 +149,7 @@ func TestAReminderIsTriedAgainWhileTheModelIsAwayAndThenSaidInItsOwnWords(t *tes
 		assert.Contains(t, r.transcript()[0].Cause, "HTTP 503")
 
 		up.Store(false)
-		for range len(singleRunRetries) + 1 {
+		for range singleRunRetries + 1 {
 			assert.Len(t, r.texts(), 1)
 			r.fire(reminder)
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/bots"
 	"skillgate/capabilities/hooks"
+	"skillgate/internal/store"
 )
 
 const secret = "a-secret-of-some-length"
@@ -131,7 +131,7 @@ func TestASenderIsToldWhenToTryAgain(t *testing.T) {
 	assert.Equal(t, http.StatusTooManyRequests, flood.Code)
 	assert.Equal(t, "30", flood.Header().Get("Retry-After"))
 
-	for failure, want := range map[error]int{bots.ErrTooManyEvents: 429, errors.New("/var/lib/db is away"): 503} {
+	for failure, want := range map[error]int{store.ErrTooManyEvents: 429, errors.New("/var/lib/db is away"): 503} {
 		b.failure = failure
 		answer := b.post("relay", "another hook has a rate of its own", bearer)
 		assert.Equal(t, want, answer.Code)

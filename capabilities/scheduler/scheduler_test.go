@@ -153,7 +153,7 @@ func TestProcessesThatFireTogetherFireOnce(t *testing.T) {
 		r.annAdds(`"every":"1m"`)
 		for range 5 {
 			r.now = r.now.Add(time.Minute)
-			stale, err := Table{r.store}.DueSchedules(t.Context(), r.now, 1)
+			stale, err := r.store.DueSchedules(t.Context(), r.now, 1)
 			require.NoError(t, err)
 			var firing sync.WaitGroup
 			for _, s := range []*Scheduler{r.Scheduler, other, r.Scheduler, other} {
@@ -252,7 +252,7 @@ func TestPromptsAndTheirNumberAreBounded(t *testing.T) {
 
 func TestAScheduleThatCannotBeReadPausesAlone(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
-	_, err := Table{r.store}.AddSchedule(t.Context(), Schedule{Session: topic, NextAt: r.now, Cron: "@daily", Timezone: "Gone/Away"}, 1)
+	_, err := r.store.AddSchedule(t.Context(), Schedule{Session: topic, NextAt: r.now, Cron: "@daily", Timezone: "Gone/Away"}, 1)
 	require.NoError(t, err)
 	r.annAdds(`"every":"1h"`)
 	assert.Equal(t, 1, r.runsAfter(time.Hour))
