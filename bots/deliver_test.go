@@ -79,7 +79,7 @@ func TestWhatCannotBeFiredReadOrSavedIsAWarning(t *testing.T) {
 	newRuntime().queueDue(t.Context())
 	newRuntime().platforms[rigPlatform].sender.deliverNext(t.Context(), store.Work{Kind: store.Deliver, Session: rigSession})
 	require.Error(t, newRuntime().platforms[rigPlatform].sender.record(ended, t.Context(), store.Delivery{}, nil, false))
-	assert.Regexp(t, `(?s)WARN.*could not be fired.*WARN.*could not be read.*WARN.*could not be saved`, log.String())
+	assert.Regexp(t, `(?s)WARN.*could not be queued.*WARN.*could not be read.*WARN.*could not be saved`, log.String())
 }
 
 func TestALossIsToldInTheSpeakersLanguage(t *testing.T) {
