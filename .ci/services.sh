@@ -28,6 +28,7 @@ install_tools() {
 		apt_get install poppler-utils poppler-data libreoffice-calc libreoffice-writer fonts-noto-cjk
 	export SKILLGATE_TEST_CHROMIUM=/usr/bin/chromium
 	[ -x "$SKILLGATE_TEST_CHROMIUM" ] || apt_get install chromium
+	[ -x /usr/bin/ffmpeg ] || apt_get install ffmpeg
 	command -v systemd-analyze >/dev/null || apt_get install systemd
 	if [ ! -x "$tools/prometheus/usr/bin/promtool" ]; then
 		# Unpacked and not installed, which would start a server.

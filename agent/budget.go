@@ -43,38 +43,48 @@ func (r *run) checkBudgetForCall(ctx context.Context) error {
 	return r.checkBudget(ctx)
 }
 
-// checkBudget returns a *BudgetError if any cap has been reached.
-func (r *run) checkBudget(ctx context.Context) error {
-	if err := r.checkCosts(ctx); err != nil || r.Budget == (Tokens{}) {
+func (r *run) checkBudget(ctx context.Context) error { return r.CheckBudget(ctx, r.Journal) }
+
+// Ledger adds up what a speaker, their session and everyone have spent.
+type Ledger interface {
+	// Spent returns today's tokens.
+	Spent(ctx context.Context) (Tokens, error)
+	// SpentCost returns what counts against the caps on cost.
+	SpentCost(ctx context.Context) (Costs, error)
+}
+
+// CheckBudget returns a *BudgetError if any cap has been reached.
+func (a *Agent) CheckBudget(ctx context.Context, ledger Ledger) error {
+	if err := a.checkCosts(ctx, ledger); err != nil || a.Budget == (Tokens{}) {
 		return err
 	}
-	spent, err := r.Journal.Spent(ctx)
+	spent, err := ledger.Spent(ctx)
 	switch {
 	case err != nil:
 		return err
-	case reached(spent.Total, r.Budget.Total):
+	case reached(spent.Total, a.Budget.Total):
 		return &BudgetError{TotalBudget}
-	case reached(spent.Session, r.Budget.Session):
+	case reached(spent.Session, a.Budget.Session):
 		return &BudgetError{SessionBudget}
-	case reached(spent.User, r.Budget.User):
+	case reached(spent.User, a.Budget.User):
 		return &BudgetError{UserBudget}
 	}
 	return nil
 }
 
-func (r *run) checkCosts(ctx context.Context) error {
-	if r.CostBudget == (Costs{}) {
+func (a *Agent) checkCosts(ctx context.Context, ledger Ledger) error {
+	if a.CostBudget == (Costs{}) {
 		return nil
 	}
-	spent, err := r.Journal.SpentCost(ctx)
+	spent, err := ledger.SpentCost(ctx)
 	switch {
 	case err != nil:
 		return err
-	case reached(spent.Month, r.CostBudget.Month):
+	case reached(spent.Month, a.CostBudget.Month):
 		return &BudgetError{MonthlyCostBudget}
-	case reached(spent.Day, r.CostBudget.Day):
+	case reached(spent.Day, a.CostBudget.Day):
 		return &BudgetError{DailyCostBudget}
-	case reached(spent.User, r.CostBudget.User):
+	case reached(spent.User, a.CostBudget.User):
 		return &BudgetError{UserCostBudget}
 	}
 	return nil

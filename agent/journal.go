@@ -19,10 +19,7 @@ type Journal interface {
 	Compact(ctx context.Context, summary string, through int64) error
 	// Spend counts tokens that belong to no stored message, even after the turn's end.
 	Spend(ctx context.Context, usage Usage) error
-	// Spent returns today's tokens of the turn's speaker, its session and everyone.
-	Spent(ctx context.Context) (Tokens, error)
-	// SpentCost returns what counts against the caps on cost.
-	SpentCost(ctx context.Context) (Costs, error)
+	Ledger
 }
 
 // History is the part of a session that the model still sees.

@@ -95,6 +95,8 @@ type Caller struct {
 	Private bool
 	// OneToOne marks any turn in a one-to-one chat, also an unattended one.
 	OneToOne bool
+	// Model is the operator's name for the chat's model, or empty for the common one. It decides which other providers may get the chat.
+	Model string
 	// Zone is the chat's own time zone. Nil is the bot's.
 	Zone *time.Location
 	// OperatorsChat marks a chat in which the operator is the person who writes.

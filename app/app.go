@@ -26,6 +26,7 @@ type App struct {
 	store   *store.Store
 	sandbox *sandbox.Sandbox
 	gate    *capabilities.Gate
+	meter   meter
 	// parts are the features', and groups and commands are gathered from them.
 	parts    []feature.Parts
 	groups   []capabilities.Group
@@ -64,7 +65,8 @@ func (a *App) Gate() *capabilities.Gate { return a.gate }
 func (a *App) OperatorIn(ctx context.Context, session string) (agent.Caller, error) {
 	id, err := ops.Operator{Config: a.config, Store: a.store}.FindSession(ctx, session)
 	operator := agent.Speaker{ID: agent.OperatorID, Admin: true, Language: a.config.Language}
-	return agent.Caller{Session: id, Speaker: operator, Operator: true, Private: id.Platform() == agent.Terminal, Zone: chatProfiles(a.config)(id).Zone}, err
+	profile := chatProfiles(a.config)(id)
+	return agent.Caller{Session: id, Speaker: operator, Operator: true, Private: id.Platform() == agent.Terminal, Zone: profile.Zone, Model: profile.Model}, err
 }
 
 // Close closes the features and the store.

@@ -56,6 +56,7 @@ func (a *App) rosters(c *config.Config) map[agent.Platform]bots.Roster {
 
 // newRuntime runs every session of the adapters, or only the one that is given.
 func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counters *metrics.Metrics, only agent.SessionID) *bots.Runtime {
+	a.meter.counters.Store(counters)
 	options := bots.Options{
 		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate, Commands: a.commands,
 		MaxSessions: a.config.Agent.MaxSessions, Only: only, Zone: a.config.Location(), LogText: a.config.Log.MessageText,

@@ -10,6 +10,7 @@ import (
 	"skillgate/capabilities/hooks"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/mcp"
+	"skillgate/capabilities/media"
 	"skillgate/capabilities/memory"
 	"skillgate/capabilities/office"
 	"skillgate/capabilities/scheduler"
@@ -34,6 +35,7 @@ func builtInFeatures() []feature.Feature {
 		files.Feature(),
 		office.Feature(),
 		web.Feature(),
+		media.Feature(),
 		memory.Feature(),
 		history.Feature(),
 		scheduler.Feature(),

@@ -49,15 +49,9 @@ func (a *App) newAgent(c *config.Config) (*agent.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
-	made := &agent.Agent{
-		Model: model, Tools: a.gate, Instructions: c.Agent.Instructions,
-		MaxSteps: c.Agent.MaxSteps, ContextTokens: c.LLM.ContextTokens,
-		Budget: agent.Tokens{User: c.Budget.UserDailyTokens, Session: c.Budget.SessionDailyTokens, Total: c.Budget.DailyTokens},
-		CostBudget: agent.Costs{
-			User: agent.MoneyOf(c.Budget.UserDailyCost), Day: agent.MoneyOf(c.Budget.DailyCost), Month: agent.MoneyOf(c.Budget.MonthlyCost),
-		},
-		Currency: c.Budget.Currency,
-	}
+	made := budgetsOf(c)
+	made.Model, made.Tools, made.Instructions = model, a.gate, c.Agent.Instructions
+	made.MaxSteps, made.ContextTokens = c.Agent.MaxSteps, c.LLM.ContextTokens
 	if c.LLM.Summary != nil {
 		if made.Summarizer, err = connectModel(c, *c.LLM.Summary, nil); err != nil {
 			return nil, fmt.Errorf("llm.summary: %w", err)
@@ -85,9 +79,7 @@ func (a *App) settings(c *config.Config) (s bots.Settings, err error) {
 		}
 	}
 	if t := c.Transcription; t.Model != "" {
-		transcriber, err := openai.NewTranscriber(openai.Options{
-			Provider: openai.Provider{BaseURL: t.BaseURL, APIKey: t.APIKey, Model: t.Model, Headers: t.Headers, Price: clients.Price(t.Price)}, Retries: c.LLM.Retries,
-		})
+		transcriber, err := openai.NewTranscriber(clients.Service(c, t.Endpoint, t.Price))
 		if err != nil {
 			return s, fmt.Errorf("transcription: %w", err)
 		}

@@ -20,8 +20,9 @@ func (a *App) openFeatures() error {
 		return err
 	}
 	a.gate = capabilities.NewGate(a.config.Skills.Dir, a.store)
+	a.meter.store = a.store
 	host := &feature.Host{
-		Config: a.config, Store: a.store, Sandbox: a.sandbox, Gate: a.gate, Runtime: a.runtime.Load, Node: thisNode(a.runtime.Load), Probes: Probes,
+		Config: a.config, Store: a.store, Sandbox: a.sandbox, Gate: a.gate, Meter: &a.meter, Runtime: a.runtime.Load, Node: thisNode(a.runtime.Load), Probes: Probes,
 	}
 	a.node = host.Node
 	for _, f := range append(builtInFeatures(), a.added.features...) {
@@ -54,11 +55,15 @@ func (a *App) openSandbox() (err error) {
 	if c.Shell.Enabled {
 		alias = jail.WorkDir
 	}
+	forbidden := append([]string{ops.StoreDir(c), c.Skills.Dir}, c.Source.Files...)
+	if c.Telegram.LocalFiles != "" { // it holds every chat's files, under the token
+		forbidden = append(forbidden, c.Telegram.LocalFiles)
+	}
 	a.sandbox, err = sandbox.New(sandbox.Options{
 		Dir:          c.Files.Dir,
 		Alias:        alias,
 		StateDir:     ops.FilesStateDir(c),
-		Forbidden:    append([]string{ops.StoreDir(c), c.Skills.Dir}, c.Source.Files...),
+		Forbidden:    forbidden,
 		MaxFileBytes: c.Files.MaxFileBytes, MaxSessionBytes: c.Files.MaxSessionBytes, TrashRetention: c.Files.TrashRetention,
 	})
 	return err
@@ -66,6 +71,7 @@ func (a *App) openSandbox() (err error) {
 
 // configure applies the settings that a reload may change to the features and the gate.
 func (a *App) configure(c *config.Config) (warnings []string, err error) {
+	a.meter.budgets.Store(budgetsOf(c))
 	groups := slices.Clip(a.groups)
 	var names, off []string
 	var pinnings []capabilities.Pinning

@@ -75,6 +75,6 @@ type Watcher interface {
 
 // Fetcher is an adapter whose messages can have attachments.
 type Fetcher interface {
-	// Fetch opens an attachment by its Ref. Past the platform's own limit it fails with ErrTooLarge.
+	// Fetch opens an attachment by its Ref. Past the platform's own limit it fails with a DownloadLimit.
 	Fetch(ctx context.Context, ref string) (io.ReadCloser, error)
 }

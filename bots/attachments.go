@@ -16,6 +16,7 @@ import (
 	"skillgate/internal/format/picture"
 	"skillgate/internal/pace"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (
@@ -25,6 +26,11 @@ const (
 	fetchTimeout   = 2 * time.Minute
 )
 
+var overDownloadLimit = phrase.Phrase{
+	En: "I did not get %s, since this platform lets bots download only %d MB. Please send it smaller or in parts; of a video, the sound alone may do.",
+	Zh: "我没有收到 %s：本平台只允许机器人下载 %d MB 以内的文件。请压缩或分段发送；如果是视频，也可以只发送音频。",
+}
+
 // saver downloads the attachments of a turn, or of kept talk, into the caller's folder.
 type saver struct {
 	adapter  Adapter
@@ -33,6 +39,8 @@ type saver struct {
 	root     *sandbox.Root
 	caller   agent.Caller
 	owner    attachments.Owner
+	// notices, if set, gathers what the sender is to be told in the bot's own words.
+	notices *[]string
 }
 
 func (p *platform) newSaver(settings *Settings, caller agent.Caller, owner attachments.Owner) saver {
@@ -40,7 +48,9 @@ func (p *platform) newSaver(settings *Settings, caller agent.Caller, owner attac
 }
 
 func (t *turnRun) saver() saver {
-	return t.platform.newSaver(t.settings, t.caller(), attachments.Owner{Turn: t.turn.ID})
+	s := t.platform.newSaver(t.settings, t.caller(), attachments.Owner{Turn: t.turn.ID})
+	s.notices = &t.fileNotices
+	return s
 }
 
 // attach saves the nth attachment, adds it to input if it is a picture, and says what became of it.
@@ -51,6 +61,10 @@ func (s saver) attach(ctx context.Context, attachment store.Attachment, n int, i
 		return fmt.Sprintf("%s %s was not saved, as one turn takes %d files; ask the user to send it again", attachment.Kind, name, MaxAttachments)
 	}
 	if err := s.save(ctx, attachment.Ref, path); tooLarge(err) {
+		if limit, ok := errors.AsType[DownloadLimit](err); ok && s.notices != nil {
+			*s.notices = append(*s.notices, overDownloadLimit.In(s.caller.Speaker.Language, phrase.Literal(name), limit>>20))
+			return fmt.Sprintf("%s %s was not saved, as the user is told: %v", attachment.Kind, name, err)
+		}
 		return fmt.Sprintf("%s %s was not saved; tell the user: %v", attachment.Kind, name, err)
 	} else if err != nil {
 		slog.Warn("an attachment was not saved", "session", s.caller.Session, "turn", s.owner.Turn, "error", err)

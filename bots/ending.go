@@ -48,6 +48,7 @@ func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error)
 	if err != nil {
 		return ending, err
 	}
+	interim = slices.Concat(t.fileNotices, interim)
 	switch {
 	case answer != nil:
 		return t.answered(interim, answer), nil

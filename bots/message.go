@@ -227,3 +227,12 @@ type MenuEntry struct {
 	Name        string
 	Description string
 }
+
+// DownloadLimit is the ErrTooLarge of an attachment that the platform does not hand over. It is the platform's limit, in bytes.
+type DownloadLimit int64
+
+func (l DownloadLimit) Error() string {
+	return fmt.Sprintf("%v: this platform lets bots download %d MB", ErrTooLarge, l>>20)
+}
+
+func (DownloadLimit) Unwrap() error { return ErrTooLarge }

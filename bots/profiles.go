@@ -83,7 +83,7 @@ func (p *platform) sessionSettings(ctx context.Context, common *Settings, sessio
 	}
 	if hasModel {
 		own.Agent.Model, own.Agent.ContextTokens = named.Model, named.ContextTokens
-		own.ModelName, own.Vision = named.ModelName, named.Vision
+		own.ModelName, own.Vision, own.namedModel = named.ModelName, named.Vision, cmp.Or(chosen, profile.Model)
 		if !named.UsesSummarizer {
 			own.Agent.Summarizer = nil
 		}

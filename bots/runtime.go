@@ -76,6 +76,8 @@ type Settings struct {
 	Profile func(...agent.SessionID) Profile
 	// zone is that of the session's profile, in the settings that sessionSettings returns.
 	zone *time.Location
+	// namedModel is the key in Models of the session's model, in those settings too.
+	namedModel string
 	// Vision sends photos to the model.
 	Vision bool
 	// Transcribe, if set, turns a voice message into text.

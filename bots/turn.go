@@ -26,6 +26,8 @@ type turnRun struct {
 	to   store.Address
 
 	startedAt time.Time
+	// fileNotices tell the speaker of attachments that the platform held back.
+	fileNotices []string
 	// madeCalls is set once the turn may have tool calls in its journal.
 	madeCalls atomic.Bool
 	// hearing is the Background's sentence about this group, if it has one.
@@ -118,7 +120,7 @@ func (t *turnRun) caller() agent.Caller {
 	if t.origin.Files != "" {
 		caller.Session, caller.AnswersIn = t.origin.Files, t.turn.Session
 	}
-	caller.Private, caller.Zone = t.to.Private && !t.origin.Unattended, t.zone()
+	caller.Private, caller.Zone, caller.Model = t.to.Private && !t.origin.Unattended, t.zone(), t.settings.namedModel
 	caller.OneToOne, caller.OperatorsChat, caller.MaxSendBytes = t.turn.Chat.Private, t.traits.Trusted, t.traits.MaxFileBytes
 	return caller
 }

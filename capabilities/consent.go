@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"skillgate/agent"
 	"skillgate/internal/confine/links"
@@ -34,7 +35,10 @@ func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool,
 	c.guarded = v.caller.Outside && !v.caller.Operator && owner.access.confirms(tool)
 	if c.Kind == Fetches {
 		c.fetched = links.Parse(c.Address)
-		if c.exact, err = c.known.exact(ctx, c.fetched); c.Kept || c.fetched.HostIn(c.known.hosts) {
+		if _, fragment, _ := strings.Cut(c.Address, "#"); fragment == "" || !c.ShowsFragment { // no fragment is ever known
+			c.exact, err = c.known.exact(ctx, c.fetched)
+		}
+		if c.Kept || c.fetched.HostIn(c.known.hosts) {
 			return c, err
 		}
 		if c.linked = c.exact == links.Linked; c.exact == links.Unknown {

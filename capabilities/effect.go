@@ -13,6 +13,8 @@ type Effect struct {
 	Kind EffectKind
 	// Address is what a call that Fetches will request.
 	Address string
+	// ShowsFragment is set if scripts will see what follows "#" in Address, which can then carry data.
+	ShowsFragment bool
 	// Kept is set if it will answer from a copy instead, and request nothing.
 	Kept bool
 	// Undoable, if set, reports whether a change InChat could be taken back.

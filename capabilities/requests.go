@@ -10,6 +10,8 @@ import (
 	"skillgate/internal/confine/links"
 )
 
+var errCopyDropped = errors.New("the copy of that page has just been dropped: call again")
+
 type requestsKey struct{}
 
 // requests follows one fetch from host to host.
@@ -30,13 +32,40 @@ func MayRequest(ctx context.Context, address string) error {
 		return nil
 	}
 	if c := r.call; c.Kept && c.guarded {
-		return errors.New("the copy of that page has just been dropped: call again")
+		return errCopyDropped
 	} else if c.guarded && c.exact == links.Unknown && !to.SameSite(c.fetched) {
 		if standing, err := c.known.standing(ctx, to); err != nil || standing == links.Unknown {
 			return fmt.Errorf("it redirects to another site, so fetch that address itself if you need it: %s", address)
 		}
 	}
 	r.lastHost = to.Host()
+	return r.audit(ctx, to)
+}
+
+// MayLoad is what a tool that Fetches asks before it lets a page reach a host. The page chooses all else in its
+// requests, and knows only its own address. So if the model made that up, it reaches only its site and trusted hosts.
+func MayLoad(ctx context.Context, origin string) error {
+	r, _ := ctx.Value(requestsKey{}).(*requests)
+	if r == nil {
+		return nil
+	}
+	to := links.Parse(origin)
+	if c := r.call; c.Kept && c.guarded {
+		return errCopyDropped
+	} else if c.guarded && c.exact == links.Unknown && !to.SameSite(c.fetched) && !to.HostIn(c.known.hosts) {
+		return errors.New("a page whose address nobody has named reaches only its own site")
+	}
+	return r.audit(ctx, to)
+}
+
+// MaySubmit reports whether a fetched page may post data by itself, as one that confirms an order
+// might. After outside text, only a page that the speaker or the operator named may.
+func MaySubmit(ctx context.Context) bool {
+	r, _ := ctx.Value(requestsKey{}).(*requests)
+	return r == nil || !r.call.guarded || r.call.exact == links.Named
+}
+
+func (r *requests) audit(ctx context.Context, to links.Address) error {
 	if err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), ""); err != nil {
 		slog.Error("a request could not be audited", "session", r.call.caller.Session, "error", err)
 		return errors.New("the request could not be recorded: try again")

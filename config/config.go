@@ -27,7 +27,8 @@ type Config struct {
 	LLM           LLM                  `key:"llm" is:"reload" doc:"The model, behind an OpenAI-compatible API."`
 	Models        map[string]Model     `key:"models" names:"name" is:"reload" doc:"Further models by name, for profiles and /model. One without base_url has llm's address, key and headers."`
 	Profiles      []Profile            `key:"profiles" is:"reload" doc:"Settings for some chats. The first profile whose sessions match applies."`
-	Transcription Transcription        `key:"transcription" is:"reload" doc:"Speech to text for voice messages."`
+	Transcription Transcription        `key:"transcription" is:"reload" doc:"Speech to text, for voice messages and media_transcribe."`
+	Images        Images               `key:"images" is:"reload" doc:"Making and changing pictures, for media_draw."`
 	Agent         Agent                `key:"agent" doc:"How turns run."`
 	Telegram      Telegram             `key:"telegram" doc:"The Telegram bot, on when it has a token."`
 	Feishu        Feishu               `key:"feishu" doc:"The Feishu or Lark bot, on when it has an app id and secret."`

@@ -108,6 +108,7 @@ func (c *Config) derive() {
 		c.LLM.Summary.inherit(c.LLM.Endpoint)
 	}
 	c.Transcription.inherit(c.LLM.Endpoint)
+	c.Images.inherit(c.LLM.Endpoint)
 	c.deriveModels()
 }
 

@@ -10,17 +10,22 @@ type Price struct {
 	Output      *float64 `key:"output" min:"0" max:"1000000" doc:"Price of a million output tokens, reasoning included."`
 }
 
+// CostCapKey names a cap on cost that is set, or is empty.
+func (b Budget) CostCapKey() string {
+	switch {
+	case b.UserDailyCost > 0:
+		return "budget.user_daily_cost"
+	case b.DailyCost > 0:
+		return "budget.daily_cost"
+	case b.MonthlyCost > 0:
+		return "budget.monthly_cost"
+	}
+	return ""
+}
+
 // checkPrices refuses half a price, and a cap on cost that some model would slip past.
 func (c *Config) checkPrices(f *findings) {
-	capKey := ""
-	switch {
-	case c.Budget.UserDailyCost > 0:
-		capKey = "budget.user_daily_cost"
-	case c.Budget.DailyCost > 0:
-		capKey = "budget.daily_cost"
-	case c.Budget.MonthlyCost > 0:
-		capKey = "budget.monthly_cost"
-	}
+	capKey := c.Budget.CostCapKey()
 	checkWhole := func(key string, price *Price) {
 		f.add(price != nil && (price.Input == nil || price.Output == nil), key+".price", "needs both input and output")
 	}
@@ -28,6 +33,9 @@ func (c *Config) checkPrices(f *findings) {
 	check := func(key string, p Provider) {
 		checkWhole(key, p.Price)
 		f.add(p.Price == nil && capKey != "", capKey, "needs a price for every model; set "+key+".price, to {input: 0, output: 0} if it is free")
+	}
+	if c.Images.Model != "" {
+		check("images", Provider{Price: c.Images.Price})
 	}
 	check("llm", c.LLM.Provider)
 	for i, fallback := range c.LLM.Fallbacks {

@@ -37,12 +37,6 @@ type LLM struct {
 	Summary       *Provider     `key:"summary" doc:"A cheaper provider for summarising old turns."`
 }
 
-// Transcription is the transcription section. It is on when Model is set.
-type Transcription struct {
-	Endpoint
-	Price *Price `key:"price" doc:"What a million tokens cost, in budget.currency. Left out, the cost is unknown unless the provider reports it."`
-}
-
 // Budget is the budget section.
 type Budget struct {
 	UserDailyTokens    int64   `key:"user_daily_tokens" default:"5000000" min:"0" doc:"Tokens a day for one person with their schedules, and for each hook; 0 is no cap."`

@@ -4,6 +4,7 @@ package config
 type Telegram struct {
 	Token                  string   `key:"token" rule:"bot_token" is:"secret" doc:"The token from BotFather."`
 	APIURL                 string   `key:"api_url" default:"https://api.telegram.org" rule:"base_url" doc:"Address of the Bot API."`
+	LocalFiles             string   `key:"local_files" rule:"path" doc:"Folder of a self-hosted Bot API server in local mode, at the same path as the server has it. Its files are read from there, and from nowhere else."`
 	Mode                   string   `key:"mode" default:"polling" enum:"polling|webhook" doc:"How updates arrive. A webhook is served at /telegram/updates."`
 	WebhookURL             string   `key:"webhook_url" rule:"base_url" doc:"Public address of /telegram/updates, to register with Telegram."`
 	WebhookSecret          string   `key:"webhook_secret" rule:"webhook_secret" is:"secret" doc:"A secret of your choice that Telegram sends with each update."`

@@ -16,6 +16,7 @@ RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git jq unzip wget zip poppler-utils \
         python3 python3-venv python3-defusedxml python3-lxml python3-openpyxl python3-pil python3-pypdf python3-requests python3-yaml \
         fontconfig fonts-dejavu-core fonts-noto-cjk \
+        chromium ffmpeg \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --create-home --home-dir /var/lib/skillgate skillgate \
     && install -d -o skillgate -g skillgate -m 700 /var/lib/skillgate/data

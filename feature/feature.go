@@ -85,12 +85,21 @@ type Host struct {
 	Store   *store.Store
 	Sandbox *sandbox.Sandbox
 	Gate    *capabilities.Gate
+	Meter   Meter
 	// Runtime returns nil unless this process serves chats.
 	Runtime func() *bots.Runtime
 	// Node describes this process, while it serves chats.
 	Node func() store.Node
 	// Probes returns the probes of all features for a config.
 	Probes func(ctx context.Context, c *config.Config) []check.Probe
+}
+
+// Meter holds a feature's requests to a model's provider to the budgets.
+type Meter interface {
+	// Check returns a *agent.BudgetError if the caller has reached a cap.
+	Check(ctx context.Context, caller agent.Caller) error
+	// Spend prices a reply and counts it in usage, also after ctx has ended.
+	Spend(ctx context.Context, caller agent.Caller, reply agent.Reply) error
 }
 
 // Files returns a session's files, with the caller's rights. Changes go through the trash.

@@ -70,5 +70,4 @@ const (
 	maxAnswerBytes = 8 << 20   // one event, a whole JSON answer, or what a stream adds up to
 	maxErrorBytes  = 64 << 10
 	maxCalls       = 1024
-	maxAudioBytes  = 25 << 20
 )

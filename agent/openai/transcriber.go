@@ -3,6 +3,7 @@ package openai
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -31,15 +32,29 @@ func NewTranscriber(options Options) (*Transcriber, error) {
 // a voice message is about 240 KB, and about 1,000 tokens.
 const audioBytesPerToken = 240
 
+// MaxAudioBytes is the most that Transcribe sends.
+const MaxAudioBytes = 25 << 20
+
+// audioTokens counts a WAV file, which is not compressed, by its length.
+func audioTokens(audio []byte) int {
+	const headerBytes, rateOffset, tokensPerMinute = 44, 28, 1000
+	if len(audio) > headerBytes && string(audio[8:16]) == "WAVEfmt " {
+		if bytesPerSecond := int(binary.LittleEndian.Uint32(audio[rateOffset:])); bytesPerSecond > 0 {
+			return max(1, (len(audio)-headerBytes)*tokensPerMinute/(60*bytesPerSecond))
+		}
+	}
+	return 1 + len(audio)/audioBytesPerToken
+}
+
 // Transcribe sends up to 25 MiB of audio, whose format the extension of name gives. The
 // reply has the text, and always token counts. It fails with ctx's error, audio's, or a *agent.ModelError.
 func (t *Transcriber) Transcribe(ctx context.Context, name string, audio io.Reader) (reply agent.Reply, err error) {
-	data, err := io.ReadAll(io.LimitReader(audio, maxAudioBytes+1))
+	data, err := io.ReadAll(io.LimitReader(audio, MaxAudioBytes+1))
 	if err != nil {
 		return reply, fmt.Errorf("read audio: %w", err)
 	}
-	if len(data) > maxAudioBytes {
-		return reply, &agent.ModelError{Kind: agent.FailureRejected, Cause: fmt.Errorf("the audio is over %d MiB", maxAudioBytes>>20)}
+	if len(data) > MaxAudioBytes {
+		return reply, &agent.ModelError{Kind: agent.FailureRejected, Cause: fmt.Errorf("the audio is over %d MiB", MaxAudioBytes>>20)}
 	}
 	err = t.model.ask(ctx, job{barest: true, attempt: func(p *provider) (failed *failure) {
 		reply, failed = p.transcribe(ctx, name, data)
@@ -70,7 +85,7 @@ func (p *provider) transcribe(ctx context.Context, name string, audio []byte) (a
 	_ = json.Unmarshal(body.Bytes(), &report) // a report that cannot be read is no report
 	reply := report.Usage.spent(len(response.Text))
 	if reply.Usage.Input+reply.Usage.Output == 0 {
-		reply.Usage = agent.Usage{Input: 1 + len(audio)/audioBytesPerToken, Output: agent.TextTokens(response.Text), Estimated: true}
+		reply.Usage = agent.Usage{Input: audioTokens(audio), Output: agent.TextTokens(response.Text), Estimated: true}
 	}
 	reply.Text, reply.Usage.Model, reply.Price = strings.TrimSpace(response.Text), p.Model, p.Price
 	return reply, nil

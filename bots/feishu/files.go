@@ -39,7 +39,7 @@ func (a *Adapter) Fetch(ctx context.Context, ref string) (io.ReadCloser, error) 
 	content, err := a.api.Download(ctx, "/open-apis/im/v1/messages/"+url.PathEscape(resource.Message)+
 		"/resources/"+url.PathEscape(resource.Key)+"?type="+url.QueryEscape(resource.Type))
 	if feishuapi.HasCode(err, codeDownloadTooLarge) {
-		return nil, fmt.Errorf("%w: Feishu hands over 100 MB at most", bots.ErrTooLarge)
+		return nil, bots.DownloadLimit(100 << 20)
 	}
 	return content, err
 }

@@ -86,7 +86,7 @@ func coordinates(at models.Location) string {
 	return fmt.Sprintf("%.6f, %.6f", at.Latitude, at.Longitude)
 }
 
-// Fetch opens an attachment. Telegram lets a bot download up to 20 MB.
+// Fetch opens an attachment. Telegram's own server lets a bot download up to 20 MB.
 func (a *Adapter) Fetch(ctx context.Context, ref string) (io.ReadCloser, error) {
 	var file *models.File
 	err := a.call(ctx, a.timeouts.request, func(ctx context.Context) (err error) {
@@ -94,10 +94,13 @@ func (a *Adapter) Fetch(ctx context.Context, ref string) (io.ReadCloser, error) 
 		return err
 	})
 	if says(err, "file is too big") {
-		return nil, fmt.Errorf("%w: Telegram lets bots download %d MB", bots.ErrTooLarge, maxDownloadBytes>>20)
+		return nil, bots.DownloadLimit(maxDownloadBytes)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if strings.HasPrefix(file.FilePath, "/") {
+		return a.openLocal(file.FilePath)
 	}
 	body, err := a.download(ctx, a.api.FileDownloadLink(file))
 	if err != nil {

@@ -32,6 +32,8 @@ type Options struct {
 	Token string
 	// APIURL is the Bot API server. Empty is Telegram's own.
 	APIURL string
+	// LocalFiles is the folder in which a self-hosted server keeps the files that people send.
+	LocalFiles string
 
 	// Webhook takes updates through ServeHTTP instead of polling. It needs WebhookSecret.
 	Webhook       bool

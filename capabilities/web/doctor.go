@@ -7,6 +7,8 @@ import (
 
 	"skillgate/capabilities/web/websearch"
 	"skillgate/config"
+	"skillgate/internal/confine/browser"
+	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
 )
 
@@ -34,4 +36,18 @@ func searchProbes(c *config.Config) []check.Probe {
 		}
 		return []check.Finding{check.Pass(name, fmt.Sprint(search.Provider, " finds pages"))}
 	}}}
+}
+
+// checkBrowser does not warn where there is none, since most pages need none.
+func checkBrowser(ctx context.Context, c *config.Config) []check.Finding {
+	const name = "rendering pages"
+	chromium, err := browser.Find(ops.PrivatePaths(c))
+	if err != nil {
+		return []check.Finding{check.Skip(name, "off: "+err.Error())}
+	}
+	version, err := chromium.Version(ctx)
+	if err != nil {
+		return []check.Finding{check.Warn(name, err.Error(), "docs/shell.md says what the sandbox needs.")}
+	}
+	return []check.Finding{check.Pass(name, version)}
 }

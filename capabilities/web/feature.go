@@ -5,10 +5,12 @@ import (
 
 	"skillgate/capabilities"
 	"skillgate/feature"
+	"skillgate/internal/confine/browser"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/format/webpage"
+	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
 )
 
@@ -17,13 +19,15 @@ func Feature() feature.Feature {
 	return feature.Feature{
 		Name: "web",
 		Jobs: []child.Servable{webpage.Job, document.Job, picture.Job},
-		Check: func(_ context.Context, setup feature.Setup) ([]check.Finding, []check.Probe) {
-			return nil, searchProbes(setup.Config)
+		Check: func(ctx context.Context, setup feature.Setup) ([]check.Finding, []check.Probe) {
+			return checkBrowser(ctx, setup.Config), searchProbes(setup.Config)
 		},
 		Open: func(host *feature.Host) (feature.Parts, error) {
 			c := host.Config.Web
+			chromium, _ := browser.Find(ops.PrivatePaths(host.Config)) // doctor says why there is none
 			group, err := New(Options{
 				AllowPrivate: c.AllowPrivate, Proxy: c.Proxy, Timeout: c.Timeout, MaxBytes: c.MaxBytes, Search: Search(c.Search), Sandbox: host.Sandbox,
+				Browser: chromium,
 			})
 			return feature.Parts{Groups: []capabilities.Group{group}}, err
 		},

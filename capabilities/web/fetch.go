@@ -14,6 +14,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/confine/address"
+	"skillgate/internal/confine/browser"
 	"skillgate/internal/confine/links"
 )
 
@@ -24,6 +25,7 @@ const (
 
 type fetcher struct {
 	options Options
+	guard   *address.Guard
 	client  *http.Client
 }
 
@@ -32,7 +34,7 @@ func newFetcher(options Options) (*fetcher, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &fetcher{options, &http.Client{Transport: guard.Transport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	return &fetcher{options, guard, &http.Client{Transport: guard.Transport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) > maxRedirects {
 			return fmt.Errorf("more than %d redirects", maxRedirects)
 		}
@@ -41,16 +43,22 @@ func newFetcher(options Options) (*fetcher, error) {
 }
 
 type fetchArgs struct {
-	URL      string `json:"url" jsonschema:"an http or https address"`
-	Offset   int    `json:"offset,omitempty" jsonschema:"the next_offset of the previous part"`
-	Full     bool   `json:"full,omitempty" jsonschema:"the whole page, not only its article"`
-	Encoding string `json:"encoding,omitempty" jsonschema:"only if a result asks for it, such as gbk"`
+	URL        string `json:"url" jsonschema:"an http or https address"`
+	Offset     int    `json:"offset,omitempty" jsonschema:"the next_offset of the previous part"`
+	Full       bool   `json:"full,omitempty" jsonschema:"the whole page, not only its article"`
+	Encoding   string `json:"encoding,omitempty" jsonschema:"only if a result asks for it, such as gbk"`
+	Render     bool   `json:"render,omitempty" jsonschema:"run the page's scripts first; slower"`
+	Screenshot bool   `json:"screenshot,omitempty" jsonschema:"render it, and add a picture of it"`
+}
+
+func (a fetchArgs) renders() bool {
+	return a.Render || a.Screenshot
 }
 
 func (f *fetcher) effect(_ context.Context, caller agent.Caller, arguments json.RawMessage) capabilities.Effect {
 	var args fetchArgs
 	_ = capabilities.DecodeArguments(arguments, &args) // the call fails on what is wrong with them
-	effect := capabilities.Effect{Kind: capabilities.Fetches, Address: args.URL, Yields: capabilities.OutsideLinks}
+	effect := capabilities.Effect{Kind: capabilities.Fetches, Address: args.URL, ShowsFragment: args.renders(), Yields: capabilities.OutsideLinks}
 	if args.Offset > 0 {
 		_, effect.Kept = f.keptPages(caller, args).get(args.URL)
 	}
@@ -79,6 +87,11 @@ func (f *fetcher) run(ctx context.Context, caller agent.Caller, args fetchArgs) 
 }
 
 func (f *fetcher) fetch(ctx context.Context, caller agent.Caller, args fetchArgs) (page, error) {
+	if args.renders() {
+		if p, err := f.render(ctx, caller, args); !errors.Is(err, browser.ErrNoPage) {
+			return p, err
+		}
+	}
 	timed, cancel := context.WithTimeout(ctx, f.options.Timeout)
 	defer cancel()
 	got, err := f.download(timed, args.URL)
@@ -101,21 +114,35 @@ type download struct {
 	url         *url.URL // after redirects
 	contentType string
 	body        []byte
+	rendered    bool
 }
 
-func (f *fetcher) download(ctx context.Context, target string) (download, error) {
+// newRequest checks an address, and drops from it what could carry data past the check of known addresses.
+func newRequest(ctx context.Context, target string) (*http.Request, error) {
 	if len(target) > maxURLBytes {
-		return download{}, fmt.Errorf("url is longer than %d bytes", maxURLBytes)
+		return nil, fmt.Errorf("url is longer than %d bytes", maxURLBytes)
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, strings.TrimSpace(target), nil)
 	if err != nil || request.URL.Hostname() == "" || request.URL.Scheme != "http" && request.URL.Scheme != "https" {
-		return download{}, errors.New("url must be a whole http or https address, like https://example.org/page")
-	}
-	if err := capabilities.MayRequest(ctx, target); err != nil {
-		return download{}, err
+		return nil, errors.New("url must be a whole http or https address, like https://example.org/page")
 	}
 	links.Normalize(request.URL)
 	request.Host = request.URL.Host
+	return request, nil
+}
+
+func statusError(status int) error {
+	return fmt.Errorf("the server answered %d %s", status, http.StatusText(status))
+}
+
+func (f *fetcher) download(ctx context.Context, target string) (download, error) {
+	request, err := newRequest(ctx, target)
+	if err == nil {
+		err = capabilities.MayRequest(ctx, target)
+	}
+	if err != nil {
+		return download{}, err
+	}
 	request.Header.Set("User-Agent", "Mozilla/5.0 (compatible; Skillgate)")
 	request.Header.Set("Accept", "text/html, text/*;q=0.9, */*;q=0.8")
 	response, err := f.client.Do(request)
@@ -124,7 +151,7 @@ func (f *fetcher) download(ctx context.Context, target string) (download, error)
 	}
 	defer response.Body.Close()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return download{}, fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return download{}, statusError(response.StatusCode)
 	}
 	var body []byte
 	if response.ContentLength <= f.options.MaxBytes {

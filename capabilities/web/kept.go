@@ -25,7 +25,7 @@ func (f *fetcher) keptPages(caller agent.Caller, args fetchArgs) keptPages {
 	if f.options.Sandbox == nil {
 		return keptPages{}
 	}
-	return keptPages{f.options.Sandbox.ForCaller(caller).Cache(), fmt.Sprintf("%t %q", args.Full, args.Encoding)}
+	return keptPages{f.options.Sandbox.ForCaller(caller).Cache(), fmt.Sprintf("%t %t %q", args.Full, args.renders(), args.Encoding)}
 }
 
 func (k keptPages) key(address string) string { return fmt.Sprint("page ", k.reading, " ", address) }

@@ -42,6 +42,7 @@ func (f *fetcher) read(ctx context.Context, caller agent.Caller, got download, a
 	}
 	request := webpage.Request{
 		URL: got.url.String(), ContentType: got.contentType, Full: args.Full, Encoding: args.Encoding,
+		Rendered: got.rendered, ScriptsAdvice: f.scriptsAdvice(),
 		HTML: mediaType == "text/html" || mediaType == "application/xhtml+xml",
 	}
 	text, err := webpage.Job.Run(ctx, request, child.Call{

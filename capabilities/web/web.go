@@ -8,6 +8,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/confine/browser"
 	"skillgate/internal/confine/sandbox"
 )
 
@@ -20,6 +21,9 @@ const (
 
 //go:embed skill.md
 var skillDocument string
+
+//go:embed render.md
+var renderDocument string
 
 // Options are the operator's settings.
 type Options struct {
@@ -38,6 +42,8 @@ type Options struct {
 	// Sandbox keeps pictures, and long pages between their parts. Without it
 	// pictures and documents are refused, and each part is fetched anew.
 	Sandbox *sandbox.Sandbox
+	// Browser, if set, adds render and screenshot. It needs Sandbox.
+	Browser *browser.Browser
 }
 
 // Search names a search service.
@@ -57,10 +63,17 @@ func New(options Options) (capabilities.Group, error) {
 	}
 	fetch := capabilities.Define("web_fetch", "Fetch a web page, PDF or Office file as Markdown, in parts if it is long.", f.run).OnlyReads().SafeToRepeat()
 	fetch.Effect = f.effect
+	document := skillDocument + renderDocument
+	if options.Browser == nil {
+		// A call that passes them anyway is told what is missing.
+		document, fetch.OfferedSchema = skillDocument+"- It cannot log in, send forms or run a page's scripts.\n", fetch.Schema.CloneSchemas()
+		delete(fetch.OfferedSchema.Properties, "render")
+		delete(fetch.OfferedSchema.Properties, "screenshot")
+	}
 	group := capabilities.Group{
 		Name:            "cap_web",
 		OpenToOutsiders: true,
-		Skill:           capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: skillDocument},
+		Skill:           capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: document},
 		Tools:           []capabilities.Tool{fetch},
 	}
 	if options.Search.Provider == "" {
@@ -69,7 +82,7 @@ func New(options Options) (capabilities.Group, error) {
 	}
 	search, err := searchTool(options)
 	group.Tools = append(group.Tools, search)
-	group.Skill.Summary, group.Skill.Document = "Search the web and read pages", skillDocument+"\n"+searchDocument
+	group.Skill.Summary, group.Skill.Document = "Search the web and read pages", document+"\n"+searchDocument
 	return group, err
 }
 

@@ -40,3 +40,10 @@ func Price(p *config.Price) *agent.Price {
 	}
 	return price
 }
+
+// Service describes a model that does not chat, such as that of transcription.
+func Service(c *config.Config, e config.Endpoint, price *config.Price) openai.Options {
+	return openai.Options{
+		Provider: openai.Provider{BaseURL: e.BaseURL, APIKey: e.APIKey, Model: e.Model, Headers: e.Headers, Price: Price(price)}, Retries: c.LLM.Retries,
+	}
+}

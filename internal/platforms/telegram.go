@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"net/http"
+	"os"
 
 	"skillgate/agent"
 	"skillgate/bots"
@@ -29,7 +30,7 @@ func telegramPlatform(c *config.Config) Platform {
 
 func newTelegram(c config.Telegram, commands bots.Commands) (*telegram.Adapter, error) {
 	return telegram.New(telegram.Options{
-		Token: c.Token, APIURL: c.APIURL, Webhook: c.Mode == webhookMode, WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret,
+		Token: c.Token, APIURL: c.APIURL, LocalFiles: c.LocalFiles, Webhook: c.Mode == webhookMode, WebhookURL: c.WebhookURL, WebhookSecret: c.WebhookSecret,
 		LinkPreviews: c.LinkPreviews, NoRichMessages: !c.RichMessages, Streaming: c.Streaming, Commands: commands, MessagesPerSecond: c.MessagesPerSecond,
 		ChatMessagesPerMinute: c.ChatMessagesPerMinute, GroupMessagesPerMinute: c.GroupMessagesPerMinute,
 	})
@@ -50,7 +51,18 @@ func checkTelegram(ctx context.Context, name string, c config.Telegram) []check.
 		privacy = check.Warn(privacy.Check, "on, so in groups the bot hears commands and replies, but no mentions",
 			"Make it an admin of each group; or send /setprivacy to @BotFather, choose Disable, and add it to the groups again.")
 	}
-	return []check.Finding{check.Pass(name, "@"+status.Username), privacy, checkWebhook(c, status.WebhookURL)}
+	return append([]check.Finding{check.Pass(name, "@"+status.Username), privacy, checkWebhook(c, status.WebhookURL)}, checkLocalFiles(c.LocalFiles)...)
+}
+
+func checkLocalFiles(folder string) []check.Finding {
+	const name = "telegram.local_files"
+	if folder == "" {
+		return nil
+	}
+	if _, err := os.ReadDir(folder); err != nil {
+		return []check.Finding{check.Fail(name, err.Error(), "Mount the Bot API server's folder there, and let this user read it.")}
+	}
+	return []check.Finding{check.Pass(name, folder)}
 }
 
 func checkWebhook(c config.Telegram, registered string) check.Finding {

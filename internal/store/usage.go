@@ -64,9 +64,28 @@ func (turn *Turn) spendIfTooLate(ctx context.Context, reply *agent.Message, writ
 	return errors.Join(writeErr, turn.Spend(ctx, reply.Usage))
 }
 
-// Spend counts tokens that were used for a caller outside the model's loop. They belong to the caller's turn.
+// Spend counts tokens that were used for a caller outside the model's loop. They belong to the caller's turn, if there is one.
 func (s *Store) Spend(ctx context.Context, caller agent.Caller, usage agent.Usage) error {
-	return (&Turn{store: s, ID: caller.Turn, Session: caller.Session, Speaker: caller.Speaker}).Spend(ctx, usage)
+	turn := s.spender(caller)
+	if caller.Turn == 0 {
+		return s.Write(ctx, func(t *Tx) error { return turn.spend(t, usage) })
+	}
+	return turn.Spend(ctx, usage)
+}
+
+// spender stands for the caller's turn in usage, where a turn with files of its own counts for the chat that it answers in.
+func (s *Store) spender(caller agent.Caller) *Turn {
+	return &Turn{store: s, ID: caller.Turn, Session: caller.ChatSession(), Speaker: caller.Speaker}
+}
+
+// LedgerOf returns what the caller's budgets count.
+func (s *Store) LedgerOf(caller agent.Caller) agent.Ledger { return s.spender(caller) }
+
+// CallsToday counts the speaker's calls of one model today, in all sessions.
+func (s *Store) CallsToday(ctx context.Context, caller agent.Caller, model string) (calls int64, err error) {
+	err = s.Read(ctx).Row(`SELECT COALESCE(SUM(calls), 0) FROM usage WHERE day = $1 AND person = $2 AND model = $3`,
+		s.Day(time.Now()), PersonOf(caller.ChatSession(), caller.Speaker), model).Scan(&calls)
+	return calls, err
 }
 
 func (turn *Turn) spend(t *Tx, usage agent.Usage) error {

@@ -48,6 +48,16 @@ func NewGuard(allowPrivate []string, proxy string) (*Guard, error) {
 	return g, nil
 }
 
+// Halves returns a guard that reaches only what web.allow_private lists, and one that reaches
+// only public addresses. The first is nil if nothing is listed.
+func (g *Guard) Halves() (listed, public *Guard) {
+	if len(g.rule.ranges)+len(g.rule.hosts) > 0 {
+		listed = new(*g)
+		listed.rule.onlyListed = true
+	}
+	return listed, &Guard{proxy: g.proxy, lookup: g.lookup}
+}
+
 // Transport returns a transport that keeps the rule for every request, redirects
 // too. It goes through the guard's proxy, if any, and never the environment's.
 func (g *Guard) Transport() *http.Transport {
@@ -85,7 +95,7 @@ func (g *Guard) throughProxy(request *http.Request) (*url.URL, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), lookupTimeout)
 	defer cancel()
 	addresses, err := g.lookup(ctx, "ip", host)
-	if err != nil && !looksPublic(host) || slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return !g.rule.allows(ip) }) {
+	if err != nil && (g.rule.onlyListed || !looksPublic(host)) || slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return !g.rule.allows(ip) }) {
 		return nil, ErrNotPublic
 	}
 	return g.proxy, nil

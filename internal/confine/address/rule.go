@@ -14,6 +14,8 @@ import (
 type rule struct {
 	ranges []netip.Prefix
 	hosts  []string
+	// onlyListed refuses the public addresses that are not listed.
+	onlyListed bool
 }
 
 var (
@@ -63,7 +65,7 @@ func (r rule) allows(ip netip.Addr) bool {
 	ip = plain(ip)
 	holds := func(prefix netip.Prefix) bool { return prefix.Contains(ip) }
 	public := (ip.Is4() || globalIPv6.Contains(ip)) && !slices.ContainsFunc(notPublic, holds)
-	return public || slices.ContainsFunc(r.ranges, holds)
+	return public && !r.onlyListed || slices.ContainsFunc(r.ranges, holds)
 }
 
 func (r rule) lists(host string) bool { return slices.Contains(r.hosts, canonical(host)) }

@@ -51,7 +51,9 @@ type Withheld struct {
 // Options says what one command may do.
 type Options struct {
 	Guard *address.Guard
-	Hosts []string
+	// Transport, if set, sends the requests in place of Guard, and must keep the address rule itself.
+	Transport http.RoundTripper
+	Hosts     []string
 	// Secrets are those that the command may use. Their hosts are reachable too.
 	Secrets []Secret
 	// Withheld are the others. They serve only to explain a refusal.
@@ -65,7 +67,7 @@ type Options struct {
 type Proxy struct {
 	options   Options
 	authority *authority
-	transport *http.Transport
+	transport http.RoundTripper
 
 	mu     sync.Mutex
 	events []Event
@@ -74,9 +76,18 @@ type Proxy struct {
 // New makes a proxy with a certificate authority of its own.
 func New(options Options) (*Proxy, error) {
 	authority, err := newAuthority()
-	transport := options.Guard.Transport()
-	transport.DisableKeepAlives, transport.MaxIdleConns = false, maxConnections
+	transport := options.Transport
+	if transport == nil {
+		transport = Pooled(options.Guard)
+	}
 	return &Proxy{options: options, authority: authority, transport: transport}, err
+}
+
+// Pooled returns a guard's transport that keeps its connections for further requests.
+func Pooled(guard *address.Guard) *http.Transport {
+	transport := guard.Transport()
+	transport.DisableKeepAlives, transport.MaxIdleConns = false, maxConnections
+	return transport
 }
 
 // Certificate is what the command must trust, in PEM.
@@ -92,7 +103,7 @@ func (p *Proxy) Refusals() []Event {
 // Serve answers until the listener is closed, and then ends every request.
 func (p *Proxy) Serve(listener net.Listener) {
 	ctx, cancel := context.WithCancel(context.Background())
-	defer p.transport.CloseIdleConnections()
+	defer (&http.Client{Transport: p.transport}).CloseIdleConnections()
 	defer cancel()
 	server := newServer(ctx, p.route)
 	defer server.Close()

@@ -17,7 +17,8 @@ const (
 	controlFD = 3
 	niceness  = 10
 	// launcher waits for a line, which comes once its limits are set, and then becomes the command's shell.
-	launcher = `read -r line && exec "$(command -v bash || echo sh)" -c "$1" bash </dev/null`
+	// The command's input is its descriptor 3.
+	launcher = `read -r line && exec "$(command -v bash || echo sh)" -c "$1" bash <&3 3<&-`
 )
 
 // request is what the sandbox's first process is told.
@@ -69,7 +70,7 @@ func startCommand(control *os.File) (pid int, err error) {
 	defer release.Close()
 	syscall.Umask(0o022)
 	pid, err = syscall.ForkExec("/bin/sh", []string{"sh", "-c", launcher, "sh", r.Script}, &syscall.ProcAttr{
-		Env: r.Env, Files: []uintptr{waiting.Fd(), 1, 1}, Sys: &syscall.SysProcAttr{Setpgid: true},
+		Env: r.Env, Files: []uintptr{waiting.Fd(), 1, 1, 0}, Sys: &syscall.SysProcAttr{Setpgid: true},
 	})
 	if err != nil {
 		return 0, fmt.Errorf("start /bin/sh: %w", err)

@@ -77,6 +77,8 @@ type Command struct {
 	// Files maps a path inside to the content of a read-only file.
 	Files        map[string][]byte
 	MaxFileBytes int64
+	// Input, if set, is the standard input. Reading it must not block for long.
+	Input io.Reader
 	// Output gets standard output and standard error.
 	Output io.Writer
 	// Proxy, if set, serves ProxyAddress in a goroutine until its listener is closed.
@@ -98,16 +100,9 @@ type Jail struct {
 
 // New checks the machine and the mounts, and tries a command. Its error is an *Unavailable.
 func New(ctx context.Context, options Options) (*Jail, error) {
-	bwrap, err := exec.LookPath("bwrap")
-	switch {
-	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64":
-		return nil, &Unavailable{"its sandbox needs Linux on amd64 or arm64", "Run Skillgate in a Linux machine or container."}
-	case os.Getuid() == 0 || os.Geteuid() == 0:
-		return nil, &Unavailable{"Skillgate runs as root, whose processes the kernel does not limit", "Run it as a user of its own, as deploy/README.md shows."}
-	case err != nil:
-		return nil, &Unavailable{"bubblewrap (bwrap) is not on PATH", "Install bubblewrap 0.8 or later, from your distribution or conda-forge."}
-	case !served:
-		return nil, &Unavailable{"this program cannot start the sandbox's first process", "Call app.RunChild first in its main."}
+	bwrap, err := findBubblewrap()
+	if err != nil {
+		return nil, err
 	}
 	if err := options.checkMounts(); err != nil {
 		return nil, err
@@ -120,6 +115,22 @@ func New(ctx context.Context, options Options) (*Jail, error) {
 		}
 	}
 	return j, nil
+}
+
+// findBubblewrap makes the checks of the machine that start nothing.
+func findBubblewrap() (string, error) {
+	bwrap, err := exec.LookPath("bwrap")
+	switch {
+	case runtime.GOOS != "linux" || runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64":
+		return "", &Unavailable{"its sandbox needs Linux on amd64 or arm64", "Run Skillgate in a Linux machine or container."}
+	case os.Getuid() == 0 || os.Geteuid() == 0:
+		return "", &Unavailable{"Skillgate runs as root, whose processes the kernel does not limit", "Run it as a user of its own, as deploy/README.md shows."}
+	case err != nil:
+		return "", &Unavailable{"bubblewrap (bwrap) is not on PATH", "Install bubblewrap 0.8 or later, from your distribution or conda-forge."}
+	case !served:
+		return "", &Unavailable{"this program cannot start the sandbox's first process", "Call app.RunChild first in its main."}
+	}
+	return bwrap, nil
 }
 
 // Options returns what the jail was made with.

@@ -36,7 +36,7 @@ func (j *Jail) Run(ctx context.Context, command Command) (exitCode int, err erro
 
 	var complaints strings.Builder
 	process := exec.CommandContext(ctx, j.bwrap)
-	process.Stdout, process.Stderr = command.Output, &complaints
+	process.Stdin, process.Stdout, process.Stderr = command.Input, command.Output, &complaints
 	control, err := j.start(process, command)
 	if err != nil {
 		return killedCode, startError(ctx, err)

@@ -47,7 +47,7 @@ func readHTML(request Request, source string) (Page, error) {
 		dom.QuerySelector(root, "head").AppendChild(named) // a noscript can end the head early
 	}
 	prepare(root)
-	needsScripts := textLength(root) < minOwnText && dom.QuerySelector(root, "script") != nil
+	needsScripts := !request.Rendered && textLength(root) < minOwnText && dom.QuerySelector(root, "script") != nil
 	if !request.Full && !needsScripts {
 		if page, err := readArticle(root, address, title); err != nil || page.Text != "" {
 			return page, err
@@ -55,10 +55,10 @@ func readHTML(request Request, source string) (Page, error) {
 	}
 	page := Page{Title: title}
 	if needsScripts {
-		page.LeftOut = "whatever the page's scripts would show, since they are not run here"
+		page.LeftOut = "whatever the page's scripts would show, since it looks empty without them: " + request.ScriptsAdvice
 	}
-	if page.Text, err = markdown(root, address); err == nil && page.Text == "" {
-		err = errors.New("it has no readable text; it may need JavaScript, which is not run here")
+	if page.Text, err = markdown(root, address); err == nil && page.Text == "" && !request.Rendered {
+		err = errors.New("it has no readable text; it may need JavaScript: " + request.ScriptsAdvice)
 	}
 	return page, err
 }

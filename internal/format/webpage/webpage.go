@@ -40,6 +40,9 @@ type Request struct {
 	HTML bool
 	// Full asks for the whole of an HTML page, not only its article.
 	Full bool
+	// Rendered marks HTML whose scripts have run. ScriptsAdvice is said of other HTML that looks empty.
+	Rendered      bool
+	ScriptsAdvice string
 }
 
 // Page is what a download says.

@@ -42,3 +42,16 @@ func Running(word string) bool {
 	}
 	return false
 }
+
+// RequirePrograms is Require for a test that also needs these programs in /usr/bin.
+func RequirePrograms(t testing.TB, programs ...string) {
+	t.Helper()
+	Require(t)
+	for _, program := range programs {
+		if _, err := os.Stat("/usr/bin/" + program); err != nil && os.Getenv(Variable) != "" {
+			t.Fatal(err)
+		} else if err != nil {
+			t.Skipf("it needs %s; %s makes this a failure", program, Variable)
+		}
+	}
+}

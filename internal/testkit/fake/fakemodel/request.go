@@ -29,6 +29,8 @@ type Request struct {
 	Tokens int
 	// Audio is set only for a transcription, which Reply.Text answers.
 	Audio *Audio
+	// Drawing is set only for a picture, which Reply.Raw answers.
+	Drawing *Drawing
 
 	wantsUsage, wantsEncrypted bool
 }

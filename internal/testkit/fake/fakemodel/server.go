@@ -136,6 +136,8 @@ func (s *Server) admit(method string, r *Request) *refusal {
 		return s.options.admitResponses(r)
 	case method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/audio/transcriptions"):
 		return admitAudio(r)
+	case method == http.MethodPost && strings.Contains(r.URL.Path, "/images/"):
+		return admitDrawing(r)
 	}
 	return &refusal{http.StatusNotFound, "unknown_url", "Unknown request URL: " + method + " " + r.URL.Path}
 }

@@ -120,6 +120,9 @@ func (s *Server) getFile(id string) (any, *Fault) {
 	if !ok {
 		return nil, violation("invalid file_id")
 	}
+	if s.options.LocalPath != nil {
+		return models.File{FileID: id, FileSize: int64(len(content)), FilePath: s.options.LocalPath(content)}, nil
+	}
 	if len(content) > maxDownloadBytes {
 		return nil, refuse("file is too big")
 	}

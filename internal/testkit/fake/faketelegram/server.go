@@ -27,6 +27,8 @@ const (
 
 // Options sets the kind of server. The zero value is today's, at its strictest.
 type Options struct {
+	// LocalPath, if set, gives the path that getFile answers, as a self-hosted server in local mode does.
+	LocalPath func(content []byte) string
 	// SkipSchema leaves out the check against the published API, for benchmarks.
 	SkipSchema bool
 	// Old makes a server from before rich messages and drafts.
