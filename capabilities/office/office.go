@@ -46,7 +46,7 @@ func Group(options Options) capabilities.Group {
 		Opens:           []string{"cap_files"},
 		Tools: []capabilities.Tool{
 			t.queryTool(),
-			capabilities.Define("office_write_sheet", "Create an XLSX workbook, or change cells of one and keep all else.", t.writeSheet).Changing(t.Sandbox, capabilities.OutsideText, "path").Quoting(agent.QuotesNamedFiles).WritesFiles().SafeToRepeat(),
+			capabilities.Define("office_write_sheet", "Create an XLSX workbook, or change cells, rows or formats of one and keep all else.", t.writeSheet).Changing(t.Sandbox, capabilities.OutsideText, "path").Quoting(agent.QuotesNamedFiles).WritesFiles(),
 			capabilities.Define("office_write_doc", "Create or replace a DOCX document, from Markdown.", t.writeDoc).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles().SafeToRepeat(),
 			t.chartTool(),
 		},

@@ -124,6 +124,14 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", CSV: "a,b", At: "XFD1"}, "a sheet ends at"},
 		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", CSV: "a", Sheet: "a/b"}, "a sheet's name"},
 		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", Formulas: []sheet.Formula{{Cell: "F4", Formula: "=SUM(D4"}}}, "F4 is not valid"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", Formulas: []sheet.Formula{{Cell: "F4", Formula: "=UNIQUE(B4:B6)"}}}, "several values"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", DeleteRows: "7:5"}, "delete_rows takes row numbers"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", DeleteRows: "5", Sheet: "Slaes"}, "no sheet"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", InsertRows: "5", CSV: "a"}, "csv needs at"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", InsertRows: "5:60000"}, "at most 50000 rows"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", Format: []sheet.Format{{Range: "A1", Fill: "pale"}}}, "needs a colour"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", Format: []sheet.Format{{Range: "A1", NumberFormat: "0 kg"}}}, "quotation marks"},
+		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", Format: []sheet.Format{{Range: "A0", Width: 9}}}, "needs a range"},
 		{"office_write_doc", docArgs{Path: "a.docx", Markdown: "![](missing.png)"}, "not found (the picture missing.png)"},
 		{"office_write_doc", docArgs{Path: "a.docx", Markdown: "![](../secret.png)"}, "path outside sandbox"},
 		{"office_write_doc", docArgs{Path: "a.docx", Markdown: "![](https://example.org/a.png)"}, "web_fetch saves one"},
@@ -164,6 +172,7 @@ func TestLibreOfficeShowsWhatWasWritten(t *testing.T) {
 	d.must("office_chart", chartArgs{Path: "chart.png", Kind: "pie", CSV: "Region,Boxes\nNorth,120\nSouth,80"})
 	d.must("office_write_doc", docArgs{Path: "report.docx", Markdown: report})
 	d.must("office_write_sheet", sheetArgs{Path: "sales.xlsx", At: "D5", CSV: "2000"})
+	d.must("office_write_sheet", sheetArgs{Path: "sales.xlsx", InsertRows: "7", At: "A7", CSV: "010,West", Format: []sheet.Format{{Range: "7", Fill: "#DDEBF7", Bold: new(true)}}})
 	d.must("office_write_sheet", sheetArgs{Path: "new.xlsx", CSV: "a,b\n007,=1+1\n\"$1,200.50\",2026-01-31\n123456789012,12.5%",
 		Formulas: []sheet.Formula{{Cell: "C2", Formula: `=upper(textjoin("-",TRUE,A1:B1))`}}})
 	command := exec.CommandContext(t.Context(), soffice, "-env:UserInstallation=file://"+t.TempDir(), "--headless", "--convert-to", "html", "report.docx", "sales.xlsx", "new.xlsx")
@@ -171,7 +180,7 @@ func TestLibreOfficeShowsWhatWasWritten(t *testing.T) {
 	require.NoError(t, command.Run())
 	for name, passages := range map[string][]string{
 		"report.html": {"<h1", "季度报告", "<b>rose</b>", `<ol start="3">`, "<table", "<img", `href="https://example.org/a?b=1&amp;c=2"`},
-		"sales.html":  {">2,000.00<", ">3,300.00<", ">04/03/26<", `bgcolor="#FFF2CC"`, ">1,234.50<", "A new office"},
+		"sales.html":  {">2,000.00<", ">3,300.00<", ">04/03/26<", `bgcolor="#FFF2CC"`, `bgcolor="#DDEBF7"`, ">1,234.50<", "A new office"},
 		"new.html":    {">007<", ">=1+1<", ">$1,200.50<", ">2026-01-31<", ">123456789012<", ">12.50%<", ">A-B<"},
 	} {
 		for _, passage := range passages {

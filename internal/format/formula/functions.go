@@ -1,198 +1,232 @@
 package formula
 
 import (
+	"fmt"
+	"maps"
 	"math"
-	"slices"
-	"strconv"
 	"strings"
+	"sync"
 )
 
-// call is one use of an operator or a function.
+// computedCost is how much more it takes to compute a value than to look at one.
+const computedCost = 10
+
+// parameter says what a function takes in one place. It is a letter of the function's signature.
+type parameter byte
+
+const (
+	// valueParameter takes one value. Given an array, the function is called for each of its values.
+	valueParameter parameter = 'v'
+	// singleParameter takes one value, and gives Unknown for an array.
+	singleParameter parameter = 's'
+	// rangeParameter takes a reference or an array.
+	rangeParameter parameter = 'r'
+	// arrayParameter is a rangeParameter whose argument is always computed as an array.
+	arrayParameter parameter = 'a'
+)
+
+// function is an operator or a function. One of value, reference and choose is set.
+type function struct {
+	// required, optional and repeated are its parameters, in that order.
+	required, optional, repeated string
+
+	value     func(*call) Value
+	reference func(*call) operand
+	// choose returns the index of the argument that the first one selects, or else 0 and the result.
+	choose func(selector Value, count int) (int, Value)
+}
+
+// signed reads a signature such as "vr|v" or "r|*rv": optional parameters follow the bar, and repeated ones the star.
+func signed(signature string) (f function) {
+	signature, f.repeated, _ = strings.Cut(signature, "*")
+	f.required, f.optional, _ = strings.Cut(signature, "|")
+	return f
+}
+
+func giving(signature string, value func(*call) Value) function {
+	f := signed(signature)
+	f.value = value
+	return f
+}
+
+func referring(signature string, reference func(*call) operand) function {
+	f := signed(signature)
+	f.reference = reference
+	return f
+}
+
+var (
+	known     map[string]function
+	knownOnce sync.Once
+)
+
+// functions returns those that are computed, by name. TODAY, NOW and RAND are not: their values would be stale at once.
+func functions() map[string]function {
+	knownOnce.Do(func() {
+		known = logicFunctions()
+		for _, group := range []map[string]function{
+			mathFunctions(), statisticFunctions(), conditionalFunctions(), lookupFunctions(), textFunctions(), dateFunctions(), financeFunctions(),
+		} {
+			maps.Copy(known, group)
+		}
+		for _, level := range operators {
+			for _, operator := range level {
+				known[operator] = giving("vv", func(c *call) Value { return operate(operator, c.args[0].value, c.args[1].value) })
+			}
+		}
+	})
+	return known
+}
+
+func (f function) takes(count int) bool {
+	more := count - len(f.required) - len(f.optional)
+	return count >= len(f.required) && (more <= 0 || f.repeated != "" && more%len(f.repeated) == 0)
+}
+
+// checkArguments refuses a call with too few. One with more than its signature has may be a form that is not computed here.
+func (e *Expr) checkArguments() error {
+	if needed := len(functions()[e.call].required); len(e.args) < needed {
+		return fmt.Errorf("%s needs at least %d argument(s)", e.call, needed)
+	}
+	for _, arg := range e.args {
+		if err := arg.checkArguments(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f function) parameter(index int) parameter {
+	if index < len(f.required) {
+		return parameter(f.required[index])
+	} else if index -= len(f.required); index < len(f.optional) {
+		return parameter(f.optional[index])
+	}
+	return parameter(f.repeated[(index-len(f.optional))%len(f.repeated)])
+}
+
+func (f function) run(s scope, args []operand) (result operand) {
+	c := &call{scope: s, args: args}
+	switch {
+	case f.value != nil:
+		result.value = f.value(c)
+	case f.reference != nil:
+		result = f.reference(c)
+	default:
+		index, instead := f.choose(args[0].value, len(args))
+		if result.value = instead; index > 0 {
+			result = args[index]
+		}
+	}
+	if c.failure.failed() {
+		return operand{value: c.failure}
+	}
+	return result
+}
+
+// call is one use of a function. The first argument that fails to convert decides the result, so a function need not check each.
 type call struct {
-	cells Cells
-	args  []*Expr
+	scope
+	args    []operand
+	failure Value
 }
 
-func (c call) run(name string) Value {
-	count := len(c.args)
-	switch name {
-	case "+", "-", "*", "/", "^", "&", "=", "<>", "<", ">", "<=", ">=":
-		return operate(name, c.value(0), c.value(1))
-	case "SUM", "AVERAGE", "MIN", "MAX", "COUNT", "COUNTA", "AND", "OR":
-		return aggregate(name, c.flattened())
-	case "SUMIF", "AVERAGEIF":
-		if count == 2 || count == 3 {
-			return c.aggregateIf(strings.TrimSuffix(name, "IF"), c.args[(count-2)*2], c.args[:2])
-		}
-	case "SUMIFS", "AVERAGEIFS", "MINIFS", "MAXIFS": //nolint:misspell // a function's name
-		if count >= 3 && count%2 == 1 {
-			return c.aggregateIf(strings.TrimSuffix(name, "IFS"), c.args[0], c.args[1:])
-		}
-	case "COUNTIF", "COUNTIFS":
-		if count >= 2 && count%2 == 0 {
-			return c.aggregateIf("COUNTA", c.args[0], c.args)
-		}
-	case "IF":
-		return c.choose()
-	case "IFERROR":
-		if first := c.value(0); first.Kind != Error {
-			return first
-		}
-		return c.value(1)
-	case "NOT":
-		return operate("=", operate("+", c.value(0), Value{}), Value{})
-	case "ABS":
-		result := operate("+", c.value(0), Value{})
-		result.Number = math.Abs(result.Number)
-		return result
-	case "ROUND":
-		scale := operate("^", number(10), c.value(1))
-		scaled := operate("*", c.value(0), scale)
-		scaled.Number = math.Round(Rounded(scaled.Number))
-		return operate("/", scaled, scale)
-	case "VLOOKUP":
-		return c.lookUp()
+// check notes a value that is an error or Unknown, and returns it.
+func (c *call) check(v Value) Value {
+	if v.failed() && !c.failure.failed() {
+		c.failure = v
 	}
-	return unknown
+	return v
 }
 
-func (c call) value(index int) Value {
-	if index >= len(c.args) {
-		return unknown
-	}
-	return c.args[index].value(c.cells)
+// given reports whether an argument is there, and not left empty.
+func (c *call) given(i int) bool {
+	return i < len(c.args) && (!c.args[i].isValue() || c.args[i].value.Kind != Empty)
 }
 
-// block returns the values of an argument that is a reference, and its size.
-func (c call) block(arg *Expr) (values []Value, size Ref, ok bool) {
-	area, ok := arg.reference(c.cells)
-	if ok {
-		values, ok = c.cells.Values(area)
+// arg returns an argument as it is, or an Empty value if it is absent.
+func (c *call) arg(i int) Value {
+	if i >= len(c.args) {
+		return Value{}
 	}
-	return values, Ref{area.To.Row - area.From.Row + 1, area.To.Column - area.From.Column + 1}, ok
+	return c.args[i].value
 }
 
-func (c call) flattened() (all []Value) {
-	for i, arg := range c.args {
-		values, _, ok := c.block(arg)
-		if !ok {
-			if values = []Value{c.value(i)}; values[0].Kind == Text {
-				values[0] = unknown
-			} else if values[0].Kind == Bool {
-				values[0].Kind = Number // it counts here, unlike one in a cell
-			}
+func (c *call) number(i int) float64 { return c.check(c.arg(i).asNumber()).Number }
+
+func (c *call) numberOr(i int, absent float64) float64 {
+	if i >= len(c.args) {
+		return absent
+	}
+	return c.number(i)
+}
+
+// whole returns a number without its fraction. One too large for any count gives Unknown.
+func (c *call) whole(i int) int {
+	n := Rounded(c.number(i))
+	if math.Abs(n) > math.MaxInt32 {
+		c.check(unknown)
+		return 0
+	}
+	return int(n)
+}
+
+func (c *call) wholeOr(i, absent int) int {
+	if i >= len(c.args) {
+		return absent
+	}
+	return c.whole(i)
+}
+
+func (c *call) text(i int) string {
+	if v := c.check(c.arg(i).asText()); v.Kind == Text {
+		return v.Text
+	}
+	return ""
+}
+
+func (c *call) flag(i int) bool { return c.check(c.arg(i).asBool()).Number != 0 }
+
+// block returns an argument that must be one reference or array.
+func (c *call) block(i int) operand {
+	if c.args[i].union != nil {
+		c.check(unknown)
+	} else if c.args[i].isValue() {
+		c.check(c.args[i].value)
+	}
+	return c.args[i]
+}
+
+// list returns an operand's values, row by row. Unless all is set, it may leave out empty ones.
+func (c *call) list(o operand, all bool) (values []Value) {
+	if o.union != nil {
+		for _, part := range o.union {
+			values = append(values, c.list(part, all)...)
 		}
-		all = append(all, values...)
+		return values
 	}
-	return all
+	switch a := c.values(o); {
+	case a.Stored == a.Size || a.rest.Kind == Empty && !all:
+		return a.Values
+	case a.Size.count() > maxArray || !c.Spend(a.Size.count()):
+		return []Value{c.check(unknown)}
+	default:
+		return build(a.Size, a.at).Values
+	}
 }
 
-func aggregate(name string, values []Value) Value {
-	var numbers []float64
-	var sum, lost float64
-	for _, v := range values {
-		switch {
-		case v.Kind == Unknown, v.Kind == Error && !strings.HasPrefix(name, "COUNT"):
-			return v
-		case v.Kind == Number, name == "COUNTA" && v.Kind != Empty, v.Kind == Bool && (name == "AND" || name == "OR"):
-			// Kahan's summation keeps a long column of cents exact.
-			next := sum + (v.Number - lost)
-			numbers, sum, lost = append(numbers, v.Number), next, (next-sum)-(v.Number-lost)
+// numbers returns those of some arguments. A truth value or a text counts where it is typed, but not in a range.
+func (c *call) numbers(args ...operand) (numbers []float64) {
+	for _, arg := range args {
+		if arg.isValue() {
+			numbers = append(numbers, c.check(arg.value.asNumber()).Number)
+			continue
 		}
-	}
-	switch {
-	case name == "SUM":
-		return number(sum)
-	case name == "AVERAGE":
-		return operate("/", number(sum), number(float64(len(numbers))))
-	case strings.HasPrefix(name, "COUNT"):
-		return number(float64(len(numbers)))
-	case len(numbers) == 0 && (name == "AND" || name == "OR"):
-		return unknown
-	case len(numbers) == 0:
-		return number(0)
-	case name == "AND":
-		return boolean(!slices.Contains(numbers, 0))
-	case name == "OR":
-		return boolean(slices.Min(numbers) != 0 || slices.Max(numbers) != 0)
-	case name == "MIN":
-		return number(slices.Min(numbers))
-	}
-	return number(slices.Max(numbers))
-}
-
-// aggregateIf takes the cells of target that meet all conditions, each a range and a criterion.
-func (c call) aggregateIf(name string, target *Expr, conditions []*Expr) Value {
-	values, size, ok := c.block(target)
-	values = slices.Clone(values)
-	for pair := range slices.Chunk(conditions, 2) {
-		tested, testedSize, testedOK := c.block(pair[0])
-		operator, wanted := criterion(pair[1].value(c.cells))
-		if !ok || !testedOK || size != testedSize || wanted.Kind == Unknown {
-			return unknown
-		}
-		for i := range values {
-			switch v := at(tested, i); {
-			case v.Kind == Unknown, v.Kind == Text && wanted.Kind == Number && strings.Trim(v.Text, "0123456789.- ") == "":
-				return unknown
-			case v.Kind != wanted.Kind || compare(operator, v, wanted).Number == 0:
-				values[i] = Value{}
+		for _, v := range c.list(arg, false) {
+			if c.check(v).Kind == Number {
+				numbers = append(numbers, v.Number)
 			}
 		}
 	}
-	return aggregate(name, values)
-}
-
-// criterion reads one such as "North" or ">=10". Wildcards, dates in text and
-// criteria that empty cells meet give Unknown.
-func criterion(given Value) (operator string, wanted Value) {
-	if given.Kind == Number {
-		return "=", given
-	}
-	text := strings.TrimLeft(given.Text, "<=>")
-	if operator = strings.TrimSuffix(given.Text, text); operator == "" {
-		operator = "="
-	}
-	n, err := strconv.ParseFloat(text, 64)
-	switch {
-	case given.Kind != Text || !slices.Contains([]string{"=", "<", ">", "<=", ">="}, operator):
-	case err == nil:
-		return operator, number(n)
-	case operator == "=" && text != "" && !strings.ContainsAny(text, "*?~") && !strings.ContainsAny(text[:1], "0123456789$#") &&
-		!strings.EqualFold(text, "true") && !strings.EqualFold(text, "false"):
-		return operator, Value{Kind: Text, Text: text}
-	}
-	return "", unknown
-}
-
-func (c call) choose() Value {
-	switch condition := operate("+", c.value(0), Value{}); {
-	case condition.failed():
-		return condition
-	case condition.Number != 0:
-		return c.value(1)
-	case len(c.args) == 2:
-		return boolean(false)
-	}
-	return c.value(2)
-}
-
-// lookUp is VLOOKUP for an exact match.
-func (c call) lookUp() Value {
-	key, column, sorted := c.value(0), int(c.value(2).Number), c.value(3)
-	if sorted.failed() || sorted.Kind == Text || sorted.Number != 0 || key.failed() || key.Kind == Empty || strings.ContainsAny(key.Text, "*?~") {
-		return unknown
-	}
-	values, size, ok := c.block(c.args[1])
-	if !ok || column < 1 || column > size.Column {
-		return unknown
-	}
-	for row := range slices.Chunk(values, size.Column) {
-		if row[0].Kind == Unknown {
-			return unknown
-		} else if row[0].Kind == key.Kind && compare("=", row[0], key).Number != 0 {
-			return at(row, column-1)
-		}
-	}
-	return Value{Kind: Error, Text: "#N/A"}
+	return numbers
 }

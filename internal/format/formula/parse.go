@@ -12,17 +12,23 @@ import (
 // maxLength is Excel's limit, in characters.
 const maxLength = 8192
 
-// Expr is a parsed formula, or a part of one. With no field set, it is something
-// that this package does not compute, such as an array.
+// Expr is a parsed formula, or a part of one.
 type Expr struct {
 	// call is an operator, or a function's name in capitals.
 	call     string
 	args     []*Expr
 	constant *Value
+	array    *Array
 	area     *Area
-	// name is a defined name, or a reference to a table such as Sales[Amount].
-	name string
+	// name is a defined name, or a reference to a table such as Sales[Amount]. sheet is written before it.
+	name, sheet string
 }
+
+// The operators that join references.
+const (
+	spanOperator  = ":"
+	unionOperator = ","
+)
 
 // operators are the binary ones, from the loosest to the tightest.
 var operators = [][]string{{"=", "<>", "<", ">", "<=", ">="}, {"&"}, {"+", "-"}, {"*", "/"}, {"^"}}
@@ -43,6 +49,28 @@ func Parse(formula string) (*Expr, error) {
 		p.fail()
 	}
 	return expr, p.err
+}
+
+// ParseStored reads a formula from a file. One that cannot be parsed has no value, but still knows what it may read.
+func ParseStored(formula string) *Expr {
+	expr, err := Parse(formula)
+	if err == nil {
+		return expr
+	}
+	expr = &Expr{call: "?"}
+	for p := (parser{tokens: lex(formula)}); len(p.tokens) > 0; {
+		switch t := p.tokens[0]; {
+		case t.kind == functionToken && slices.Contains(placeBound, strings.ToUpper(strings.TrimSuffix(t.text, "("))), t.text == ":":
+			return ParseStored(DataTable)
+		case t.kind == symbolToken || t.kind == spaceToken || t.kind == functionToken:
+			p.tokens = p.tokens[1:]
+		default:
+			if expr.args = append(expr.args, p.unary()); p.err != nil {
+				return ParseStored(DataTable)
+			}
+		}
+	}
+	return expr
 }
 
 func (p *parser) fail() {
@@ -106,26 +134,31 @@ func (p *parser) unary() *Expr {
 func span(first, last *Expr) *Expr {
 	a, b := first.area, last.area
 	if a == nil || b == nil || b.Sheet != "" && b.Sheet != a.Sheet {
-		return &Expr{}
+		return &Expr{call: spanOperator, args: []*Expr{first, last}}
 	}
-	return &Expr{area: &Area{
+	return &Expr{area: enclosing(*a, *b)}
+}
+
+func enclosing(a, b Area) *Area {
+	return &Area{
 		Sheet: a.Sheet,
 		From:  Ref{min(a.From.Row, b.From.Row), min(a.From.Column, b.From.Column)},
 		To:    Ref{max(a.To.Row, b.To.Row), max(a.To.Column, b.To.Column)},
-	}}
+	}
 }
 
 func (p *parser) operand(sheet string) *Expr {
 	switch p.take("(", "{") {
 	case "(":
 		defer p.expect(")")
-		return p.binary(0)
-	case "{":
-		for more := true; more; more = p.take(",", ";") != "" {
-			p.unary()
+		inner := p.binary(0)
+		for p.take(",") != "" {
+			inner = &Expr{call: unionOperator, args: []*Expr{inner, p.binary(0)}}
 		}
-		p.expect("}")
-		return &Expr{}
+		return inner
+	case "{":
+		defer p.expect("}")
+		return &Expr{array: p.array()}
 	}
 	if len(p.tokens) == 0 || p.tokens[0].kind == symbolToken {
 		p.fail()
@@ -139,6 +172,9 @@ func (p *parser) operand(sheet string) *Expr {
 	case textToken:
 		return &Expr{constant: &Value{Kind: Text, Text: unquote(t.text, `"`)}}
 	case errorToken:
+		if t.text == badReference.Text && len(p.tokens) > 0 && (p.tokens[0].kind == cellToken || p.tokens[0].kind == rangeToken) {
+			p.tokens = p.tokens[1:] // a cell of a sheet that was deleted
+		}
 		return &Expr{constant: &Value{Kind: Error, Text: t.text}}
 	case numberToken:
 		number, _ := strconv.ParseFloat(t.text, 64) // the pattern has checked it
@@ -149,14 +185,34 @@ func (p *parser) operand(sheet string) *Expr {
 	case rangeToken:
 		return wholeLines(sheet, t.text)
 	case functionToken:
-		return p.function(strings.TrimPrefix(strings.ToUpper(strings.TrimSuffix(t.text, "(")), "_XLFN."))
+		return p.function(strings.TrimPrefix(strings.TrimPrefix(strings.ToUpper(strings.TrimSuffix(t.text, "(")), "_XLFN."), "_XLWS."))
 	}
 	if upper := strings.ToUpper(t.text); upper == "TRUE" || upper == "FALSE" {
 		return &Expr{constant: new(boolean(upper == "TRUE"))}
-	} else if sheet != "" {
-		return &Expr{}
 	}
-	return &Expr{name: t.text}
+	return &Expr{name: t.text, sheet: sheet}
+}
+
+// array reads the inside of {1,2;3,4}.
+func (p *parser) array() *Array {
+	var values []Value
+	rows := 1
+	for separator := ","; separator != ""; separator = p.take(",", ";") {
+		negative, item := p.take("-") != "", p.operand("").constant
+		if item == nil {
+			p.fail()
+			return nil
+		} else if negative {
+			item.Number = -item.Number
+		}
+		if values = append(values, *item); separator == ";" {
+			rows++
+		}
+	}
+	if len(values)%rows != 0 {
+		p.fail()
+	}
+	return filled(Ref{rows, len(values) / rows}, values)
 }
 
 func wholeLines(sheet, text string) *Expr {
@@ -189,4 +245,16 @@ func unquote(text, quote string) string {
 		return text
 	}
 	return strings.ReplaceAll(text[1:len(text)-1], quote+quote, quote)
+}
+
+// ParseRange reads cells of no particular sheet: B2, B2:C9, whole columns such as B or B:D, or whole rows such as 2 or 2:9.
+func ParseRange(text string) (Area, bool) {
+	if text = strings.TrimSpace(text); !strings.Contains(text, ":") {
+		text += ":" + text
+	}
+	expr, err := Parse(text)
+	if err != nil || expr.area == nil {
+		return Area{}, false
+	}
+	return *expr.area, expr.area.Sheet == "" && expr.area.From.Row > 0 && expr.area.From.Column > 0 && expr.area.To.Row <= MaxRows && expr.area.To.Column <= MaxColumns
 }

@@ -13,13 +13,14 @@ func TestATypedFormulaIsStoredAsExcelWouldStoreIt(t *testing.T) {
 	for typed, want := range map[string]string{
 		`  =sum(a1:$b$2, 'My sheet'!c:c)`:    `SUM(A1:$B$2, 'My sheet'!C:C)`,
 		`xlookup("a1",汇总!A:A,Sales[Amount])`: `_xlfn.XLOOKUP("a1",汇总!A:A,Sales[Amount])`,
+		"Sales[@Net]*Sales[@[Tax rate]]":     "Sales[[#This Row],[Net]]*Sales[[#This Row],[Tax rate]]",
 		"IF(A1,,{1,2;3,4})":                  "IF(A1,,{1,2;3,4})",
 	} {
 		stored, err := Stored(typed)
 		require.NoError(t, err)
 		assert.Equal(t, want, stored)
 	}
-	for _, typed := range []string{"", "=", "SUM(A1", "SUM(A1;B1)", "1+", `"open`, "A1 B1)", "cmd|'/c calc'!A0"} {
+	for _, typed := range []string{"", "=", "SUM(A1", "1+ROUND(A1)", "LET(x,1,x)", "SUM(A1;B1)", "1+", `"open`, "A1 B1)", "cmd|'/c calc'!A0"} {
 		_, err := Stored(typed)
 		assert.Error(t, err, typed)
 	}

@@ -59,6 +59,9 @@ func (a Area) Overlaps(b Area) bool {
 	return a.From.Row <= b.To.Row && b.From.Row <= a.To.Row && a.From.Column <= b.To.Column && b.From.Column <= a.To.Column
 }
 
+// Size is the number of its rows and columns.
+func (a Area) Size() Ref { return Ref{a.To.Row - a.From.Row + 1, a.To.Column - a.From.Column + 1} }
+
 // String writes the area as B2:C9, without its sheet.
 func (a Area) String() string { return a.From.String() + ":" + a.To.String() }
 
@@ -82,19 +85,20 @@ func parseAnchor(text string) (a anchor, ok bool) {
 	return a, text == "" && a.Ref != Ref{} && a.Row <= MaxRows && a.Column <= MaxColumns
 }
 
+// shifted writes the anchor as it reads when copied. Like Excel, it wraps around at the edges of the sheet.
 func (a anchor) shifted(by Ref) string {
 	text := ""
 	if a.fixedColumn {
 		text, by.Column = "$", 0
 	}
 	if a.Column > 0 {
-		text += ColumnName(a.Column + by.Column)
+		text += ColumnName((a.Column+by.Column-1+MaxColumns)%MaxColumns + 1)
 	}
 	if a.fixedRow {
 		text, by.Row = text+"$", 0
 	}
 	if a.Row > 0 {
-		text += strconv.Itoa(a.Row + by.Row)
+		text += strconv.Itoa((a.Row+by.Row-1+MaxRows)%MaxRows + 1)
 	}
 	return text
 }

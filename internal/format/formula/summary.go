@@ -19,7 +19,7 @@ var statistics = []string{"AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT", "COUNTA", 
 // Summarises reports whether a formula does nothing but sum up areas for which within is true.
 func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
 	isWithin := func(arg *Expr) bool {
-		area, ok := arg.reference(cells)
+		area, ok := arg.Reference(cells)
 		return ok && within(area)
 	}
 	isTerm := func(arg *Expr) bool { return isWithin(arg) || arg.Summarises(cells, within) != NoSummary }
@@ -33,10 +33,21 @@ func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
 	case e.call == "SUM" && allTerms(e.args), e.call == "SUBTOTAL" && allTerms(e.args[1:]), e.call == "AGGREGATE" && slices.ContainsFunc(e.args, isWithin):
 		return Sum
 	case (e.call == "+" || e.call == "-") && allTerms(e.args), slices.Contains(statistics, e.call) && slices.ContainsFunc(e.args, func(arg *Expr) bool {
-		area, _ := arg.reference(cells)
+		area, _ := arg.Reference(cells)
 		return area.From != area.To && isWithin(arg)
 	}):
 		return Derived
 	}
 	return NoSummary
+}
+
+// Summed returns the ranges that a formula adds up, or of which it takes a statistic.
+func (e *Expr) Summed() (areas []Area) {
+	for _, arg := range e.args {
+		if arg.area != nil && (e.call == "SUM" || e.call == "SUBTOTAL" || slices.Contains(statistics, e.call)) {
+			areas = append(areas, *arg.area)
+		}
+		areas = append(areas, arg.Summed()...)
+	}
+	return areas
 }

@@ -1,4 +1,4 @@
-// Package sheet writes CSV text and formulas into a workbook, in a child process.
+// Package sheet writes CSV text, formulas and formats into a workbook and changes its rows, in a child process.
 // Its errors are fit for a model.
 package sheet
 
@@ -24,6 +24,9 @@ type Request struct {
 	At       string
 	CSV      string
 	Formulas []Formula
+	// DeleteRows and InsertRows are lists such as "5,8:9".
+	DeleteRows, InsertRows string
+	Formats                []Format
 }
 
 // Formula is one for a cell.
@@ -43,6 +46,9 @@ type Result struct {
 var Job = child.Job[Request, Result]{Name: "sheet", MemoryMB: 1024, Timeout: time.Minute, Do: write}
 
 func write(r Request, parent child.Parent) (result Result, err error) {
+	if strings.TrimSpace(r.InsertRows) != "" && r.CSV != "" && strings.TrimSpace(r.At) == "" {
+		return result, errors.New("csv needs at here: the first cell of the new rows")
+	}
 	entries, area, err := valueEntries(r.CSV, cmp.Or(strings.TrimSpace(r.At), "A1"))
 	if err != nil {
 		return result, err
@@ -54,8 +60,18 @@ func write(r Request, parent child.Parent) (result Result, err error) {
 		}
 		entries = append(entries, entry)
 	}
-	if len(entries) == 0 {
-		return result, errors.New("there is nothing to write: give csv or formulas")
+	edit := workbook.Edit{Sheet: r.Sheet, Entries: entries}
+	if edit.Delete, err = rowList("delete_rows", r.DeleteRows); err != nil {
+		return result, err
+	}
+	if edit.Insert, err = rowList("insert_rows", r.InsertRows); err != nil {
+		return result, err
+	}
+	if edit.Formats, err = formattings(r.Formats); err != nil {
+		return result, err
+	}
+	if len(entries)+len(edit.Delete)+len(edit.Insert)+len(edit.Formats) == 0 {
+		return result, errors.New("there is nothing to write: give csv, formulas, format, insert_rows or delete_rows")
 	}
 	var former *ooxml.Package
 	if len(parent.Files) > 0 {
@@ -67,8 +83,27 @@ func write(r Request, parent child.Parent) (result Result, err error) {
 			return result, err
 		}
 	}
-	outcome, err := workbook.Change(parent.Output, former, r.Sheet, entries)
+	outcome, err := workbook.Apply(parent.Output, former, edit)
 	return Result{outcome, area}, err
+}
+
+// maxRowRuns bounds the items of a list of rows.
+const maxRowRuns = 1000
+
+func rowList(argument, list string) (spans []formula.Span, err error) {
+	if strings.TrimSpace(list) == "" {
+		return nil, nil
+	}
+	for item := range strings.SplitSeq(list, ",") {
+		span, ok := formula.ParseSpan(item)
+		if !ok {
+			return nil, fmt.Errorf(`%s takes row numbers such as "5" or "5:7,12", not %.40q`, argument, item)
+		}
+		if spans = append(spans, span); len(spans) > maxRowRuns {
+			return nil, fmt.Errorf("%s takes at most %d rows or runs of rows", argument, maxRowRuns)
+		}
+	}
+	return spans, nil
 }
 
 func (f Formula) entry() (entry workbook.Entry, err error) {

@@ -6,6 +6,7 @@ package workbook
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 
 	"skillgate/internal/format/formula"
@@ -14,6 +15,8 @@ import (
 
 // ErrNotWorkbook is an Office file of another kind.
 var ErrNotWorkbook = errors.New("the file is not an XLSX workbook")
+
+var errTooManyArrayCells = fmt.Errorf("the workbook's array formulas fill more than %d cells", maxArrayCells)
 
 // Book is an open workbook.
 type Book struct {
@@ -30,6 +33,7 @@ type Book struct {
 	relations ooxml.Relations
 	strings   []richText
 	styles    []numberStyle
+	names     map[definedName]string
 	from1904  bool
 	// calculator is made when a formula first turns out to have no stored value.
 	calculator *calculator
@@ -41,7 +45,24 @@ type Sheet struct {
 	Hidden bool
 	// Merged and HiddenColumns are known once the sheet's rows have been read.
 	Merged, HiddenColumns []formula.Area
-	part                  string
+	// filters are the areas in which the sheet's own filter hides rows.
+	filters []formula.Area
+	part    string
+}
+
+// definedName is in lower case. One of the whole workbook has no sheet.
+type definedName struct{ sheet, name string }
+
+func readNames(workbook *ooxml.Node) map[definedName]string {
+	names, sheets := map[definedName]string{}, workbook.Child("sheets").All("sheet")
+	for _, node := range workbook.Child("definedNames").All("definedName") {
+		key := definedName{name: strings.ToLower(node.Attr("name"))}
+		if id := node.Int("localSheetId"); node.Attr("localSheetId") != "" && id >= 0 && id < len(sheets) {
+			key.sheet = strings.ToLower(sheets[id].Attr("name"))
+		}
+		names[key] = node.Text
+	}
+	return names
 }
 
 // Open reads all but the cells.
@@ -58,6 +79,7 @@ func Open(file *ooxml.Package) (*Book, error) {
 		return nil, err
 	}
 	b.from1904 = b.root.Child("workbookPr").Flag("date1904")
+	b.names = readNames(b.root)
 	for _, node := range b.root.Child("sheets").All("sheet") {
 		sheet := &Sheet{Name: node.Attr("name"), Hidden: strings.HasSuffix(node.Attr("state"), "idden"), part: b.relations.Target(node.RelationID())}
 		switch {

@@ -52,6 +52,8 @@ type Cell struct {
 	Hidden bool
 
 	style int
+	// array is set in the first cell of an array formula.
+	array *arrayFormula
 	// marked is the text with its raised and lowered runs marked, if it has any.
 	marked string
 }

@@ -15,8 +15,23 @@ import (
 	"skillgate/internal/format/ooxml"
 )
 
-// maxCellLength is Excel's limit, in UTF-16 units.
-const maxCellLength = 32767
+const (
+	// maxCellLength is Excel's limit, in UTF-16 units.
+	maxCellLength = 32767
+	// maxListedCells is how many cells an Outcome names.
+	maxListedCells = 20
+)
+
+// Edit is what Apply does to one sheet: it deletes rows, inserts rows, writes entries and applies formats, in that order.
+type Edit struct {
+	// Sheet is added if need be. No name means the first visible one.
+	Sheet string
+	// Delete has the rows' present numbers. All else has those that they are to have.
+	Delete, Insert []formula.Span
+	// Of two Entries for one cell the later counts, and so it is with Formats.
+	Entries []Entry
+	Formats []Formatting
+}
 
 // Entry is a cell to be written. An Empty one clears its place.
 type Entry struct {
@@ -32,7 +47,7 @@ func (e *Entry) keepTyped(format Format) {
 	}
 }
 
-// Outcome says what Change did.
+// Outcome says what Apply did.
 type Outcome struct {
 	Sheet    string
 	NewSheet bool
@@ -40,42 +55,104 @@ type Outcome struct {
 	Formulas []Cell
 	// Uncomputed counts the workbook's formulas that are left for the spreadsheet program to compute.
 	Uncomputed int
+	// Blank names the first of them, as in Sales!B4.
+	Blank []string
 	// Notes tell what the change means for tables and pivot tables.
 	Notes []string
 }
 
-// Change writes a copy of file with the entries on the named sheet, which is added
-// if need be. No name means the first visible sheet, and no file a new workbook.
-// Of two entries for one cell the later counts. Formulas that read a changed cell
-// get their new value or none, never a stale one.
+// Change is Apply for entries alone.
 func Change(out io.Writer, file *ooxml.Package, sheetName string, entries []Entry) (Outcome, error) {
-	byPlace, err := placeEntries(entries)
+	return Apply(out, file, Edit{Sheet: sheetName, Entries: entries})
+}
+
+// Apply writes a changed copy of file or, without one, a new workbook. Formulas that
+// read a changed cell get their new value or none, never a stale one.
+func Apply(out io.Writer, file *ooxml.Package, edit Edit) (Outcome, error) {
+	entries, err := placeEntries(edit.Entries)
 	if err != nil {
 		return Outcome{}, err
 	}
-	book, sheet, added, err := openSheet(file, sheetName)
+	book, sheet, added, err := openSheet(file, edit.Sheet)
 	if err != nil {
 		return Outcome{}, err
 	}
-	c := change{book: book, sheet: sheet, entries: byPlace, outcome: Outcome{Sheet: sheet.Name, NewSheet: added}}
+	if added && (len(edit.Delete) > 0 || len(entries) == 0 && len(edit.Insert)+len(edit.Formats) > 0) {
+		return Outcome{}, fmt.Errorf("there is no sheet %q yet, and so no rows to change", sheet.Name)
+	}
+	c := change{book: book, sheet: sheet, entries: entries, outcome: Outcome{Sheet: sheet.Name, NewSheet: added}}
+	if len(edit.Delete)+len(edit.Insert) > 0 && !added {
+		if err := c.moveRows(edit); err != nil {
+			return Outcome{}, err
+		}
+	}
+	parts, err := c.write()
+	if err != nil {
+		return Outcome{}, err
+	}
+	if len(edit.Formats) > 0 {
+		last := c.calculator.grids[c.sheet].last
+		if err := c.reopen(repack(c.book.file, parts)); err != nil {
+			return Outcome{}, err
+		}
+		if parts, err = applyFormats(c.book, c.sheet, edit.Formats, last); err != nil {
+			return Outcome{}, err
+		}
+	}
+	return c.outcome, ooxml.Write(out, c.book.file, parts)
+}
+
+// reopen goes on with the workbook as a step has left it, unless that step failed.
+func (c *change) reopen(file *ooxml.Package, err error) error {
+	if err == nil {
+		c.book, err = Open(file)
+	}
+	if err == nil {
+		c.sheet, c.calculator = c.book.sheet(c.sheet.Name), nil
+	}
+	return err
+}
+
+func (c *change) moveRows(edit Edit) error {
+	rows, file, err := changeRows(c.book, c.sheet, edit, c.entries)
+	if err := c.reopen(file, err); err != nil {
+		return err
+	}
+	c.dirty, c.outcome.Notes = rows.dirty, rows.notes
+	for i, entry := range rows.continued {
+		if given := c.entries[entry.Ref]; given == nil || given.Kind == formula.Empty && given.Formula == "" {
+			c.entries[entry.Ref] = &rows.continued[i]
+		}
+	}
+	var broken []string
+	for _, at := range rows.broken {
+		if at.sheet != rows.sheet || c.entries[at.Ref] == nil {
+			broken = append(broken, at.String())
+		}
+	}
+	if len(broken) > 0 {
+		c.note("%d formula(s) named a deleted cell, and now have #REF! in its place: write them anew (%s)", len(broken), strings.Join(broken[:min(len(broken), maxListedCells)], ", "))
+	}
+	return nil
+}
+
+// write returns the parts with the entries, and with the formulas' new values.
+func (c *change) write() ([]ooxml.Part, error) {
 	if err := c.prepare(); err != nil {
-		return Outcome{}, err
+		return nil, err
 	}
 	var parts []ooxml.Part
-	for _, sheet := range book.Sheets {
+	for _, sheet := range c.book.Sheets {
 		content, err := c.rewrite(sheet)
 		if err != nil {
-			return Outcome{}, err
+			return nil, err
 		}
 		if content != nil {
 			parts = append(parts, ooxml.Part{Name: sheet.part, Content: content})
 		}
 	}
-	others, err := book.recalculateOnLoad()
-	if err != nil {
-		return Outcome{}, err
-	}
-	return c.outcome, ooxml.Write(out, book.file, slices.Concat(others, c.styles.parts(), c.parts, parts))
+	others, err := c.book.recalculateOnLoad()
+	return slices.Concat(others, c.styles.parts(), c.parts, parts), err
 }
 
 func placeEntries(entries []Entry) (map[formula.Ref]*Entry, error) {
@@ -128,13 +205,15 @@ func repack(base *ooxml.Package, parts []ooxml.Part) (*ooxml.Package, error) {
 	return ooxml.Open(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
 }
 
-// change is one call of Change.
+// change is one call of Apply.
 type change struct {
 	book    *Book
 	sheet   *Sheet
 	entries map[formula.Ref]*Entry
 	// waiting are the places of the entries that are not written yet, in the sheet's order.
 	waiting []formula.Ref
+	// dirty are the formulas whose values do not hold now that rows have moved.
+	dirty []place
 	// layout is the sheet's XML without its rows.
 	layout     *ooxml.Node
 	styles     *styleSheet
@@ -146,7 +225,9 @@ type change struct {
 }
 
 func (c *change) note(format string, args ...any) {
-	c.outcome.Notes = append(c.outcome.Notes, fmt.Sprintf(format, args...))
+	if note := fmt.Sprintf(format, args...); !slices.Contains(c.outcome.Notes, note) {
+		c.outcome.Notes = append(c.outcome.Notes, note)
+	}
 }
 
 func (c *change) sortEntries() {
@@ -168,16 +249,51 @@ func (c *change) prepare() (err error) {
 	if c.parts, err = c.growTables(); err != nil {
 		return err
 	}
-	for _, entry := range c.entries {
-		c.calculator.set(c.sheet, entry.Cell)
+	for _, at := range c.dirty {
+		if s := c.calculator.grids[c.book.sheet(at.sheet.Name)].cells[at.Ref]; s != nil {
+			s.dirty = true
+		}
 	}
+	for _, at := range c.waiting {
+		c.fitFormula(c.entries[at])
+		c.calculator.set(c.sheet, c.entries[at].Cell)
+	}
+	c.calculator.settle()
 	caches, err := c.expirePivots()
 	if err != nil {
 		return err
 	}
 	c.parts = append(c.parts, caches...)
+	c.calculator.settle()
 	c.formatDateFormulas()
 	c.boldHeader = c.outcome.NewSheet && c.startsWithHeader()
+	return c.checkSpills()
+}
+
+// fitFormula stores a formula so that it means what it would if someone typed it.
+func (c *change) fitFormula(entry *Entry) {
+	at := place{c.sheet, entry.Ref}
+	if entry.Formula == "" {
+		return
+	} else if table, ok := c.calculator.tableAt(at); ok {
+		entry.Formula = formula.NameTable(entry.Formula, table.Name)
+	}
+	if expr, err := formula.Parse(entry.Formula); err == nil && (expr.Spills() || expr.NeedsArray(view{c.calculator, at})) {
+		entry.array = &arrayFormula{area: formula.Area{From: entry.Ref, To: entry.Ref}}
+	}
+}
+
+// checkSpills refuses a formula that gives several values, of which its cell would show only the first.
+func (c *change) checkSpills() error {
+	for _, at := range c.waiting {
+		entry := c.entries[at]
+		if entry.array == nil {
+			continue
+		}
+		if expr, _ := formula.Parse(entry.Formula); expr.Spills() || entry.array.result.Size != entry.array.area.Size() { // fitFormula has parsed it
+			return fmt.Errorf("the formula for %s gives several values: write one for each cell, or get the values with office_query", at)
+		}
+	}
 	return nil
 }
 
@@ -203,6 +319,9 @@ func (c *change) fitEntries() (err error) {
 		if err := reader.startRow(row); err != nil {
 			return err
 		}
+		if reader.hidden {
+			c.calculator.grids[c.sheet].hidden[reader.at.Row] = true
+		}
 		for _, node := range row.All("c") {
 			cell, err := reader.cell(node)
 			if err != nil {
@@ -211,8 +330,8 @@ func (c *change) fitEntries() (err error) {
 			if entry := c.entries[cell.Ref]; entry != nil {
 				entry.keepTyped(cell.Format)
 			}
-			if area, ok := formula.ParseArea(node.Child("f").Attr("ref")); ok && node.Child("f").Attr("t") == "array" && area.From != area.To {
-				arrays = append(arrays, area)
+			if cell.array != nil && cell.array.area.From != cell.array.area.To {
+				arrays = append(arrays, cell.array.area)
 			}
 		}
 		return nil

@@ -52,10 +52,10 @@ func TestFormulasAreComputedOrLeftOpen(t *testing.T) {
 	file := changed(t, nil, at("A1", TextCell("tea")), at("B1", NumberCell(0.1)), at("A2", TextCell("milk")), at("B2", NumberCell(0.2)))
 	for typed, want := range map[string]string{
 		"B1+B2": "0.3", "-2^2+50%": "4.5", "SUM(B:B)*10": "3", "AVERAGE(A1:B2)": "0.15", "ROUND(2.675,2)": "2.68", "ROUND(-1250,-2)": "-1300",
-		`IF(B1>=B2,"more",A1&"!")`: "tea!", `SUMIF(A1:A2,"MILK",B1:B2)`: "0.2", `COUNTIFS(B1:B2,">0.1")`: "1", "COUNTA(A1:B9)": "4",
+		`IF(B1>=B2,"more",A1&"!")`: "tea!", `SUMIF(A1:A2,"MILK",B1:B2)`: "0.2", `COUNTIFS(B1:B2,">0.1")`: "1", "COUNTA(A1:B9)": "4", "SUM(B1:B2*B1:B2)": "0.05",
 		`VLOOKUP("milk",Sheet1!A:B,2,FALSE)`: "0.2", `VLOOKUP("rum",A:B,2,0)`: "#N/A", "1/B9": "#DIV/0!", `IFERROR(1/0,"-")`: "-", "AND(B1<1,NOT(B2=0))": "TRUE",
 		// These depend on the reader's locale, on themselves, or on functions that are not known.
-		"A1+1": "=A1+1", "D1+1": "=D1+1", "MEDIAN(B1:B2)+1": "=MEDIAN(B1:B2)+1", `SUMIF(A:A,"t*",B:B)`: `=SUMIF(A:A,"t*",B:B)`,
+		`"1/2"+1`: `="1/2"+1`, "D1+1": "=D1+1", "KURT(B1:B2)+1": "=KURT(B1:B2)+1",
 	} {
 		assert.Equal(t, want, shown(t, changed(t, file, at("D1", Cell{Formula: typed})))["D1"], typed)
 	}

@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"skillgate/internal/format/formula"
@@ -59,7 +60,7 @@ func (c *change) growPivotSources() {
 		if !ok || source.RelationID() != "" || c.book.sheet(source.Attr("sheet")) != c.sheet {
 			continue
 		}
-		for c.addsRow(Table{Area: area}) {
+		for c.addsRow(Table{Table: formula.Table{Area: area}}) {
 			area.To.Row++
 			c.calculator.pivots[i].grown = area.String()
 		}
@@ -70,11 +71,11 @@ func (c *change) growPivotSources() {
 func (c *change) expirePivots() (parts []ooxml.Part, err error) {
 	var expired []Pivot
 	for _, pivot := range c.calculator.pivots {
-		if pivot.grown == "" && !c.changesSource(pivot) {
+		if pivot.grown == "" && !pivot.reads(c.calculator, view{calculator: c.calculator}.changed) {
 			continue
 		}
 		expired = append(expired, pivot)
-		c.note("the pivot table %s on the sheet %s shows its old figures until a spreadsheet program opens the file", pivot.Name, pivot.Area.Sheet)
+		c.note("%s", pivot.staleNote())
 		if slices.ContainsFunc(parts, func(part ooxml.Part) bool { return part.Name == pivot.cache }) {
 			continue
 		}
@@ -85,7 +86,7 @@ func (c *change) expirePivots() (parts []ooxml.Part, err error) {
 		if pivot.grown != "" {
 			editor.Append(root.Child("cacheSource", "worksheetSource"), "", "ref", pivot.grown)
 		}
-		editor.Append(root, "", "refreshOnLoad", "1", "refreshedDate", "", "refreshedDateIso", "")
+		expire(editor, root)
 		parts = append(parts, ooxml.Part{Name: pivot.cache, Content: editor.Bytes()})
 	}
 	for _, pivot := range expired {
@@ -94,17 +95,26 @@ func (c *change) expirePivots() (parts []ooxml.Part, err error) {
 	return parts, nil
 }
 
-// changesSource takes a source that cannot be followed for one that has changed.
-func (c *change) changesSource(pivot Pivot) bool {
-	cells := view{calculator: c.calculator, sheet: c.book.sheet(pivot.Area.Sheet)}
-	return slices.ContainsFunc(slices.Concat(pivot.source.All("worksheetSource"), pivot.source.All("rangeSet")), func(source *ooxml.Node) bool {
+func expire(editor *ooxml.Editor, cache *ooxml.Node) {
+	editor.Append(cache, "", "refreshOnLoad", "1", "refreshedDate", "", "refreshedDateIso", "")
+}
+
+func (p Pivot) staleNote() string {
+	return fmt.Sprintf("the pivot table %s on the sheet %s shows its old figures until a spreadsheet program opens the file", p.Name, p.Area.Sheet)
+}
+
+// reads reports whether test is true for an area of its source, or that source cannot be followed.
+func (p Pivot) reads(c *calculator, test func(formula.Area) bool) bool {
+	cells := view{c, place{c.book.sheet(p.Area.Sheet), formula.Ref{Row: 1, Column: 1}}}
+	return slices.ContainsFunc(slices.Concat(p.source.All("worksheetSource"), p.source.All("rangeSet")), func(source *ooxml.Node) bool {
 		if source.RelationID() != "" { // it is in another file
 			return false
 		}
 		area, ok := formula.ParseArea(source.Attr("ref"))
-		if area.Sheet = cmp.Or(source.Attr("sheet"), pivot.Area.Sheet); !ok {
-			area, ok = cells.Named(source.Attr("name"))
+		area.Sheet = cmp.Or(source.Attr("sheet"), p.Area.Sheet)
+		if name, err := formula.Parse(source.Attr("name")); !ok && err == nil {
+			area, ok = name.Reference(cells)
 		}
-		return !ok || cells.changed(area)
+		return !ok || test(area)
 	})
 }

@@ -18,6 +18,8 @@ const (
 	maxWidth = 60
 )
 
+var bold = Look{Bold: new(true)}
+
 // rewrite returns a sheet's XML with the entries and its formulas' new values, or nil if nothing changes.
 func (c *change) rewrite(sheet *Sheet) ([]byte, error) {
 	reader := c.book.newRowReader()
@@ -86,11 +88,13 @@ func (c *change) rewriteRow(editor *ooxml.Editor, sheet *Sheet, reader *rowReade
 
 // refreshed returns a formula's cell with its new value, or "" if it stays as it is.
 func (c *change) refreshed(editor *ooxml.Editor, sheet *Sheet, reader *rowReader, node *ooxml.Node, cell Cell) string {
-	if cell.Formula == "" {
+	if s := c.calculator.grids[sheet].cells[cell.Ref]; cell.Formula == "" && (s == nil || s.array == nil) {
 		return ""
 	}
-	f := node.Child("f")
-	markup := editor.Outer(f)
+	f, markup := node.Child("f"), ""
+	if f != nil {
+		markup = editor.Outer(f)
+	}
 	value, changed := c.calculator.value(sheet, cell.Ref)
 	if f.Attr("t") == "shared" && sheet == c.sheet && c.entries[reader.shared[f.Attr("si")].first] != nil {
 		// The cell that held the formula for all is being replaced.
@@ -99,16 +103,18 @@ func (c *change) refreshed(editor *ooxml.Editor, sheet *Sheet, reader *rowReader
 	if !changed {
 		return ""
 	}
-	kind, stored := c.valueMarkup(value)
-	return node.StartTag("r", cell.Ref.String(), "t", kind) + markup + node.Qualify(stored) + node.EndTag()
+	kind, stored := c.valueMarkup(place{sheet, cell.Ref}, value)
+	return node.StartTag("r", cell.Ref.String(), "t", kind, "vm", "") + markup + node.Qualify(stored) + node.EndTag()
 }
 
 // valueMarkup returns the type and the stored value of a number or of a formula's result.
-func (c *change) valueMarkup(value formula.Value) (kind, markup string) {
+func (c *change) valueMarkup(at place, value formula.Value) (kind, markup string) {
 	text := strconv.FormatFloat(formula.Rounded(value.Number), 'f', -1, 64)
 	switch value.Kind {
 	case formula.Unknown:
-		c.outcome.Uncomputed++
+		if c.outcome.Uncomputed++; len(c.outcome.Blank) < maxListedCells {
+			c.outcome.Blank = append(c.outcome.Blank, at.String())
+		}
 		return "", ""
 	case formula.Text:
 		kind, text = "str", escapeText(value.Text)
@@ -134,13 +140,7 @@ func (c *change) newRows(before int) string {
 func (c *change) newCells(before formula.Ref, row *ooxml.Node) string {
 	var cells strings.Builder
 	for len(c.waiting) > 0 && c.waiting[0].Row == before.Row && c.waiting[0].Column < before.Column {
-		style := 0
-		for _, columns := range c.layout.Child("cols").All("col") {
-			if column := c.waiting[0].Column; columns.Int("min") <= column && column <= columns.Int("max") {
-				style = columns.Int("style")
-			}
-		}
-		cells.WriteString(c.nextEntry(cmp.Or(row.Int("s"), style)))
+		cells.WriteString(c.nextEntry(cmp.Or(row.Int("s"), columnOf(c.layout, c.waiting[0].Column).Int("style"))))
 	}
 	return cells.String()
 }
@@ -154,15 +154,19 @@ func (c *change) nextEntry(style int) string {
 	// A cell that shows dollars must not turn €5 into $5.
 	otherUnit := entry.Kind == formula.Number && entry.Unit != "" && entry.Unit != unit
 	if entry.Format != General && present == General || entry.Format.hasDay() && !present.hasDay() || otherUnit {
-		style = c.styles.derive(variant{base: style, format: entry.Format})
+		style = c.styles.derive(style, Look{Number: entry.Format})
 	} else if c.boldHeader && entry.Row == 1 {
-		style = c.styles.derive(variant{base: style, bold: true})
+		style = c.styles.derive(style, bold)
 	}
 	var kind, content string
 	switch value, _ := c.calculator.value(c.sheet, entry.Ref); {
 	case entry.Formula != "":
-		kind, content = c.valueMarkup(value)
-		content = "<f>" + ooxml.Escape(entry.Formula) + "</f>" + content
+		kind, content = c.valueMarkup(place{c.sheet, entry.Ref}, value)
+		tag := "<f>"
+		if entry.array != nil {
+			tag = `<f t="array" ref="` + entry.Ref.String() + `">`
+		}
+		content = tag + ooxml.Escape(entry.Formula) + "</f>" + content
 		if entry.Format.hasDay() && c.book.from1904 {
 			value.Number += day1904
 		}
@@ -170,7 +174,7 @@ func (c *change) nextEntry(style int) string {
 	case value.Kind == formula.Text:
 		kind, content = "inlineStr", `<is><t xml:space="preserve">`+escapeText(value.Text)+"</t></is>"
 	case value.Kind != formula.Empty:
-		kind, content = c.valueMarkup(value)
+		kind, content = c.valueMarkup(place{c.sheet, entry.Ref}, value)
 	}
 	tag := `<c r="` + entry.Ref.String() + `"`
 	if style != 0 {

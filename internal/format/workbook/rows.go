@@ -3,6 +3,7 @@ package workbook
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,12 +12,22 @@ import (
 	"skillgate/internal/format/ooxml"
 )
 
+// emptyText looks like an empty cell, but not to formulas.
+var emptyText = formula.Value{Kind: formula.Text}
+
 // Rows calls visit with the cells of each row that is not empty. A formula without
 // a stored value is computed where that can be done, and is Unknown otherwise.
 func (b *Book) Rows(sheet *Sheet, visit func(cells []Cell) error) error {
 	return b.storedRows(sheet, func(cells []Cell) (err error) {
+		cells = slices.DeleteFunc(cells, func(cell Cell) bool { return cell.Value == emptyText && cell.Formula == "" })
+		if len(cells) == 0 {
+			return nil
+		}
 		for i, cell := range cells {
 			if cells[i].Text = cmp.Or(cell.marked, cell.Text); cell.Kind != formula.Unknown {
+				continue
+			}
+			if cell.array != nil && cell.array.area.From != cell.array.area.To { // its other cells are not in the file
 				continue
 			}
 			if b.calculator == nil {
@@ -45,7 +56,7 @@ func (b *Book) storedRows(sheet *Sheet, visit func(cells []Cell) error) error {
 			if err != nil {
 				return err
 			}
-			if cell.Kind != formula.Empty && (cell.Kind != formula.Text || cell.Text != "" || cell.Formula != "") {
+			if cell.Kind != formula.Empty {
 				cells = append(cells, cell)
 			}
 		}
@@ -57,7 +68,10 @@ func (b *Book) storedRows(sheet *Sheet, visit func(cells []Cell) error) error {
 	if err != nil {
 		return err
 	}
-	sheet.Merged, sheet.HiddenColumns = nil, nil
+	sheet.Merged, sheet.HiddenColumns, sheet.filters = nil, nil, nil
+	if area, ok := formula.ParseArea(layout.Child("autoFilter").Attr("ref")); ok && layout.Child("autoFilter", "filterColumn") != nil {
+		sheet.filters = append(sheet.filters, area)
+	}
 	for _, node := range layout.Child("cols").All("col") {
 		if node.Flag("hidden") {
 			sheet.HiddenColumns = append(sheet.HiddenColumns, formula.Area{From: formula.Ref{Column: node.Int("min")}, To: formula.Ref{Column: node.Int("max")}})
@@ -106,6 +120,13 @@ func (r *rowReader) cell(node *ooxml.Node) (Cell, error) {
 	}
 	r.at.Column = column
 	cell := Cell{Ref: r.at, Formula: r.formula(node.Child("f")), Hidden: r.hidden, style: node.Int("s")}
+	if f := node.Child("f"); cell.Formula != "" && (f.Attr("t") == "array" || f.Attr("t") == "dataTable") {
+		area, ok := formula.ParseArea(f.Attr("ref"))
+		if !ok || area.From != r.at || !area.Holds(r.at) {
+			area = formula.Area{From: r.at, To: r.at}
+		}
+		cell.array = &arrayFormula{area: area, spills: node.Attr("cm") != ""}
+	}
 	style := r.book.style(cell.style)
 	cell.Format, cell.Unit = style.format, style.unit
 	stored, kind := node.Child("v").Content(), node.Attr("t")
@@ -154,7 +175,9 @@ func (r *rowReader) readNumber(cell *Cell, stored string, isBool bool) {
 }
 
 func (r *rowReader) formula(node *ooxml.Node) string {
-	if node.Attr("t") != "shared" {
+	if node.Attr("t") == "dataTable" {
+		return formula.DataTable
+	} else if node.Attr("t") != "shared" {
 		return node.Content()
 	}
 	if node.Text != "" {

@@ -12,18 +12,13 @@ import (
 // Table is a range that was formatted as a table, which formulas can name.
 type Table struct {
 	Name string
-	Area formula.Area
-	// Headers and Totals count the rows above and below the data.
-	Headers, Totals int
+	formula.Table
 
-	part    string
-	columns []tableColumn
-}
-
-type tableColumn struct {
-	name string
-	// calculated says that a new row takes the formula of the row above it.
-	calculated bool
+	part string
+	// calculated says for each column whether a new row takes the formula of the row above it.
+	calculated []bool
+	// filtered says that its filter hides rows.
+	filtered bool
 }
 
 // Tables returns those of a sheet.
@@ -38,14 +33,16 @@ func (b *Book) Tables(sheet *Sheet) ([]Table, error) {
 		if err != nil {
 			return nil, err
 		}
-		table := Table{Name: root.Attr("displayName"), Headers: 1, Totals: root.Int("totalsRowCount"), part: relation.Target}
+		table := Table{Name: root.Attr("displayName"), part: relation.Target, filtered: root.Child("autoFilter", "filterColumn") != nil}
+		table.Headers, table.Totals = 1, root.Int("totalsRowCount")
 		if root.Attr("headerRowCount") == "0" {
 			table.Headers = 0
 		}
 		table.Area, _ = formula.ParseArea(root.Attr("ref")) // a bad one holds no cell
 		table.Area.Sheet = sheet.Name
 		for _, column := range root.All("tableColumn") {
-			table.columns = append(table.columns, tableColumn{unescapeText(column.Attr("name")), column.Child("calculatedColumnFormula") != nil})
+			table.Columns = append(table.Columns, unescapeText(column.Attr("name")))
+			table.calculated = append(table.calculated, column.Child("calculatedColumnFormula") != nil)
 		}
 		tables = append(tables, table)
 	}
@@ -66,8 +63,8 @@ func (b *Book) Summary(sheet *Sheet, tables []Table, cell Cell) formula.Summary 
 	if err != nil {
 		return formula.NoSummary
 	}
-	return expr.Summarises(view{&calculator{book: b, tables: tables}, sheet, cell.Ref}, func(area formula.Area) bool {
-		return (area.Sheet == "" || strings.EqualFold(area.Sheet, sheet.Name)) && area.From.Column == cell.Column && area.To.Column == cell.Column
+	return expr.Summarises(view{&calculator{book: b, tables: tables}, place{sheet, cell.Ref}}, func(area formula.Area) bool {
+		return strings.EqualFold(area.Sheet, sheet.Name) && area.From.Column == cell.Column && area.To.Column == cell.Column
 	})
 }
 
@@ -85,19 +82,19 @@ func (c *change) checkTables() error {
 		if table.Area.Sheet != c.sheet.Name {
 			continue
 		}
-		for i, column := range table.columns {
+		for i, column := range table.Columns {
 			entry := c.entries[formula.Ref{Row: table.Area.From.Row, Column: table.Area.From.Column + i}]
 			if entry == nil || table.Headers == 0 {
 				continue
 			}
-			if entry.Text != column.name && entry.Typed != column.name {
-				return fmt.Errorf("%s is the heading %q of the table %s, which formulas may name: keep it as it is", entry.Ref, column.name, table.Name)
+			if entry.Text != column && entry.Typed != column {
+				return fmt.Errorf("%s is the heading %q of the table %s, which formulas may name: keep it as it is", entry.Ref, column, table.Name)
 			}
-			entry.Value, entry.Format = formula.Value{Kind: formula.Text, Text: column.name}, General
+			entry.Value, entry.Format = formula.Value{Kind: formula.Text, Text: column}, General
 		}
 		for _, entry := range c.within(table.row(table.Area.To.Row)) {
 			if table.Totals > 0 && entry.Kind == formula.Number {
-				return fmt.Errorf("%s is in the totals row of the table %s, where no sum would count it; a row cannot be inserted above it here", entry.Ref, table.Name)
+				return fmt.Errorf("%s is in the totals row of the table %s, where no sum would count it: make room with insert_rows \"%d\"", entry.Ref, table.Name, entry.Row)
 			}
 		}
 	}
@@ -114,7 +111,7 @@ func (c *change) growTables() (parts []ooxml.Part, err error) {
 		last := table.Area.To.Row
 		for c.addsRow(*table) {
 			if !c.hasRoomBelow(*table) {
-				c.note("row %d is under the table %s but cannot join it, so the table's totals do not count it", table.Area.To.Row+1, table.Name)
+				c.note("row %d is under the table %s but cannot join it, so the table's totals do not count it: insert_rows makes room within the table", table.Area.To.Row+1, table.Name)
 				break
 			}
 			table.Area.To.Row++
@@ -143,7 +140,7 @@ func (c *change) growTables() (parts []ooxml.Part, err error) {
 func (c *change) addsRow(table Table) bool {
 	row, filled := table.row(table.Area.To.Row+1), false
 	for at := row.From; at.Column <= row.To.Column; at.Column++ {
-		if c.calculator.grids[c.sheet].cells[at] != nil {
+		if s := c.calculator.grids[c.sheet].cells[at]; s != nil && (s.Value != emptyText || s.formula != "") {
 			return false
 		}
 	}
@@ -165,13 +162,13 @@ func (c *change) hasRoomBelow(table Table) bool {
 
 // continueColumns gives a table's new last row the styles and the calculated columns of its former last row.
 func (c *change) continueColumns(table Table, formerRow int) {
-	for i, column := range table.columns {
+	for i, calculated := range table.calculated {
 		at := formula.Ref{Row: table.Area.To.Row, Column: table.Area.From.Column + i}
 		above := c.calculator.grids[c.sheet].cells[formula.Ref{Row: formerRow, Column: at.Column}]
 		if above == nil || formerRow < table.Area.From.Row+table.Headers {
 			continue
 		}
-		if entry := c.entries[at]; column.calculated && above.formula != "" && (entry == nil || entry.Kind == formula.Empty && entry.Formula == "") {
+		if entry := c.entries[at]; calculated && above.formula != "" && (entry == nil || entry.Kind == formula.Empty && entry.Formula == "") {
 			c.entries[at] = &Entry{Cell: Cell{Ref: at, Formula: formula.Mover(above.formula)(formula.Ref{Row: at.Row - formerRow})}}
 		}
 		if entry := c.entries[at]; entry != nil {
