@@ -17,6 +17,8 @@ type Agent struct {
 	// Summarizer shortens long histories. Nil is Model.
 	Summarizer Model
 	Tools      Toolbox
+	// FindRefused, if set, looks for the parts for which a provider refuses a request. Package refusal has one.
+	FindRefused func(context.Context, Refused) (Finding, error)
 	// Instructions are the operator's persona and rules.
 	Instructions string
 	// MaxSteps is the most replies of the model in one turn.

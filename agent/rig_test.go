@@ -17,6 +17,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/openai"
+	"skillgate/agent/refusal"
 	"skillgate/capabilities"
 	"skillgate/capabilities/skill"
 	"skillgate/internal/store"
@@ -105,6 +106,7 @@ func (r *rig) restart() {
 	r.store = storetest.OpenAt(r.t, store.Options{Dir: r.dir})
 	r.gate = capabilities.NewGate(r.dir+"/skills", r.store)
 	r.Model, r.Tools = connectTo(r.t, r.server, openai.Provider{Model: "main", API: r.api}), consenting{Gate: r.gate}
+	r.FindRefused = refusal.Search
 	r.configure("pay")
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/openai"
+	"skillgate/agent/refusal"
 	"skillgate/bots"
 	"skillgate/config"
 	"skillgate/internal/clients"
@@ -51,7 +52,7 @@ func (a *App) newAgent(c *config.Config) (*agent.Agent, error) {
 	}
 	made := budgetsOf(c)
 	made.Model, made.Tools, made.Instructions = model, a.gate, c.Agent.Instructions
-	made.MaxSteps, made.ContextTokens = c.Agent.MaxSteps, c.LLM.ContextTokens
+	made.MaxSteps, made.ContextTokens, made.FindRefused = c.Agent.MaxSteps, c.LLM.ContextTokens, refusal.Search
 	if c.LLM.Summary != nil {
 		if made.Summarizer, err = connectModel(c, *c.LLM.Summary, nil); err != nil {
 			return nil, fmt.Errorf("llm.summary: %w", err)
