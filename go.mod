@@ -44,12 +44,14 @@ require (
 
 require (
 	github.com/chromedp/chromedp v0.24.8
+	github.com/richardlehane/mscfb v1.0.10
 	github.com/skip2/go-qrcode v0.0.0-20200617195104-da1b6568686e
 )
 
 require (
 	github.com/chromedp/cdproto v0.161.4 // indirect
 	github.com/go-json-experiment/json v0.0.0-20260213210345-44df1a37e875 // indirect
+	github.com/richardlehane/msoleps v1.0.3 // indirect
 )
 
 require (

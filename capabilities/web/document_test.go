@@ -28,5 +28,5 @@ func TestADocumentIsKnownByItsContent(t *testing.T) {
 	assert.Equal(t, "Sign in first", got.Content)
 
 	_, err = fetch(t, options, servePage(t, "application/msword", "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"))
-	assert.ErrorContains(t, err, "old binary format")
+	assert.ErrorContains(t, err, "damaged")
 }

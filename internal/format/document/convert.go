@@ -8,15 +8,17 @@ import (
 	"strings"
 
 	"skillgate/internal/confine/child"
+	"skillgate/internal/format/flow"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/format/rtf"
 )
 
 // pdfPreamble is how far into a file a PDF may start.
 const pdfPreamble = 1024
 
 var (
-	errPassword = errors.New("the file is protected by a password: ask the sender for a copy without one")
-	errOld      = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which cannot be read: " +
+	errPassword = flow.ErrPassword
+	errOld      = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which this tool cannot use: " +
 		"ask the sender to save it as .docx, .xlsx, .pptx or PDF")
 	errOpenDocument = errors.New("the file is in the OpenDocument format, which cannot be read: ask the sender to save it as .docx, .xlsx, .pptx or PDF")
 	errBinaryBook   = errors.New("the file is a binary workbook (.xlsb), which cannot be read: ask the sender to save it as .xlsx")
@@ -39,6 +41,12 @@ func convert(r request, parent child.Parent) (Info, error) {
 		info, err = convertPDF(r, file, out)
 	case r.Page > 0:
 		err = ErrNotPDF
+	case strings.HasPrefix(start, compoundMagic):
+		info, err = convertCompound(file, out)
+	case strings.HasPrefix(start, rtf.Magic):
+		err = convertRTF(file, out)
+	case unreadable(start) != nil:
+		err = unreadable(start)
 	default:
 		info, err = convertOffice(file, out)
 	}

@@ -99,8 +99,7 @@ func TestOutsideOfficeFilesAreRead(t *testing.T) {
 		assertReads(t, content, passages...)
 	}
 	_, old := outsideFile(t, "old.xls")
-	_, _, err := markdownOf(t, old)
-	assert.EqualError(t, err, errOld.Error())
+	assertReads(t, old, "[Sheet: ", "|  | A |")
 }
 
 func TestWhatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
@@ -114,7 +113,7 @@ func TestWhatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 		{string(samples.Zip(t, "word/document.xml", strings.Repeat(" ", 20<<20))), "zip bomb"},
 		{string(samples.Zip(t, "notes.txt", "hello")), "ZIP archive"},
 		{string(samples.Zip(t, "mimetype", "", "content.xml", "")), "OpenDocument"},
-		{compoundMagic + "W\x00o\x00r\x00d\x00", "old binary format"},
+		{compoundMagic + "W\x00o\x00r\x00d\x00", "damaged"},
 		{compoundMagic + "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00", "password"},
 	} {
 		_, _, err := markdownOf(t, []byte(c.content))

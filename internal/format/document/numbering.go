@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"skillgate/internal/format/flow"
 	"skillgate/internal/format/ooxml"
 )
 
@@ -65,7 +66,7 @@ func (n *numbering) next(id string, depth int) string {
 		} else if !begun {
 			counts[i] = level(i).Child("start").Int("val")
 		}
-		marker = strings.ReplaceAll(marker, "%"+strconv.Itoa(i+1), spell(counts[i], level(i).First("numFmt").Attr("val")))
+		marker = strings.ReplaceAll(marker, "%"+strconv.Itoa(i+1), flow.Spell(counts[i], level(i).First("numFmt").Attr("val")))
 	}
 	if level(depth).First("numFmt").Attr("val") == "bullet" {
 		// In a checklist the bullet is the answer.
@@ -75,20 +76,4 @@ func (n *numbering) next(id string, depth int) string {
 		return "-"
 	}
 	return marker
-}
-
-// spell writes a number in one of Word's formats. It falls back on digits.
-func spell(number int, format string) string {
-	switch {
-	case number < 1 || number > 99:
-	case strings.HasPrefix(format, "upper"):
-		return strings.ToUpper(spell(number, strings.Replace(format, "upper", "lower", 1)))
-	case format == "lowerLetter":
-		return strings.Repeat(string(rune('a'+(number-1)%26)), (number+25)/26)
-	case format == "lowerRoman":
-		return strings.Split(",x,xx,xxx,xl,l,lx,lxx,lxxx,xc", ",")[number/10] + strings.Split(",i,ii,iii,iv,v,vi,vii,viii,ix", ",")[number%10]
-	case strings.Contains(format, "Counting"):
-		return strings.Split(",十,二十,三十,四十,五十,六十,七十,八十,九十", ",")[number/10] + strings.Split(",一,二,三,四,五,六,七,八,九", ",")[number%10]
-	}
-	return strconv.Itoa(number)
 }

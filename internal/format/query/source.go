@@ -116,7 +116,7 @@ func sourcesIn(file *os.File, name, encoding string) (sources []source, err erro
 			return c, err
 		}}}, nil
 	}
-	office, err := document.OpenOffice(whole)
+	office, err := document.OpenWorkbook(whole)
 	if err != nil {
 		return nil, err
 	}

@@ -18,7 +18,7 @@ import (
 //go:embed files
 var files embed.FS
 
-// Read returns one of report.docx, report.pdf, locked.pdf, sales.xlsx and talk.pptx.
+// Read returns one of report.docx, report.pdf, locked.pdf, report.doc, sales.xls, sales.xlsx and talk.pptx.
 func Read(t testing.TB, name string) []byte {
 	content, err := files.ReadFile("files/" + name)
 	require.NoError(t, err)
