@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/api"
 	"skillgate/capabilities/feishu"
 	"skillgate/capabilities/files"
 	"skillgate/capabilities/history"
@@ -44,6 +45,7 @@ func builtInFeatures() []feature.Feature {
 		shell.Feature(),
 		accounts.Feature(signIns),
 		feishu.Feature(signIns),
+		api.Feature(signIns),
 		mcp.Feature(signIns),
 		console.Feature(),
 	}

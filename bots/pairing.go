@@ -3,6 +3,7 @@ package bots
 import (
 	"context"
 	"strings"
+	"time"
 
 	"skillgate/agent"
 	"skillgate/internal/store"
@@ -13,7 +14,12 @@ import (
 type Invitation struct {
 	Chat, Title string
 	By          agent.Speaker
+	// MayBeMove is set if the group could be a known one under a new id, which ChatMoved would tell a moment later.
+	MayBeMove bool
 }
+
+// moveNoticeDelay is how long the admins' question waits for that.
+const moveNoticeDelay = 3 * time.Second
 
 var (
 	groupRequest = phrase.Phrase{
@@ -35,7 +41,11 @@ func (p *platform) AcceptInvitation(ctx context.Context, invitation Invitation) 
 	}
 	by := p.speaker(settings, invitation.By)
 	group := agent.Speaker{ID: invitation.Chat, Name: invitation.Title, Language: by.Language}
-	return p.store.RequestGroupPairing(ctx, session, group, func(code string) (questions []store.Outgoing) {
+	var delay time.Duration
+	if invitation.MayBeMove {
+		delay = moveNoticeDelay
+	}
+	return p.store.RequestGroupPairing(ctx, session, group, delay, func(code string) (questions []store.Outgoing) {
 		allow, deny := "/pair "+code, "/pair deny "+code
 		for _, admin := range settings.Rosters[p.name].Admins {
 			questions = append(questions, store.Outgoing{

@@ -54,5 +54,13 @@ func (p *platform) Exclusively(ctx context.Context, work func(context.Context) e
 }
 
 func (p *platform) ChatMoved(ctx context.Context, from, to string) error {
-	return p.store.RecordMove(ctx, agent.NewSessionID(p.name, from, ""), agent.NewSessionID(p.name, to, ""))
+	session, moved := agent.NewSessionID(p.name, from, ""), agent.NewSessionID(p.name, to, "")
+	if err := p.store.RecordMove(ctx, session, moved); err != nil {
+		return err
+	}
+	// The platform may just have said that the bot was added there, as if it were a new group.
+	if admitted, err := p.chatAdmitted(ctx, p.settings.Load(), session); !admitted {
+		return err
+	}
+	return p.store.WithdrawGroupPairing(ctx, moved)
 }

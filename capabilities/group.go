@@ -20,6 +20,8 @@ type Group struct {
 	// Tools are the group's tools, unless they come from a Source.
 	Tools  []Tool
 	Source Source
+	// NarrowedBy is the config's key that picks some of a Source's tools. It is named when they do not fit.
+	NarrowedBy string
 	// AdminsOnly holds where the access section does not say who may use the group.
 	AdminsOnly bool
 	// Platform, if set, is the only one whose chats are offered the group.

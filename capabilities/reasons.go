@@ -22,6 +22,10 @@ var (
 	whyOperatorOnly   = phrase.Phrase{En: "it is only for the operator's console", Zh: "仅供命令行使用"}
 	whyServerAway     = phrase.Phrase{En: "the server of %s cannot be reached for now", Zh: "暂时无法连接 %s 的服务器"}
 	whyNoRoomForTools = phrase.Phrase{En: "the tools of %s do not fit under llm.max_tools until another skill is deactivated", Zh: "%s 的工具超出 llm.max_tools，需先关闭其他技能"}
+	whyTooManyTools   = phrase.Phrase{
+		En: "the tools of %s do not fit under llm.max_tools until another skill is deactivated, or the operator lists fewer in %s",
+		Zh: "%s 的工具超出 llm.max_tools，需先关闭其他技能，或由运维人员在 %s 中减少工具",
+	}
 )
 
 // Reasons lists the gate's reasons, for phrase.Translate.
@@ -29,7 +33,7 @@ func Reasons() []phrase.Phrase {
 	reasons := []phrase.Phrase{
 		{En: whyForWhom.In("en", admins), Zh: "限管理员"}, {En: agent.LeftOutOfRequest, Zh: "部分工具因空间不足或被服务商拒绝，未随请求发送"},
 		whyAlwaysOpen, whyOpenedBySkill, whyActivateFirst, whyNoOpener, whySkillWouldOpen, whyOnlySkillFiles, whyOnlyOnPlatform, whyOnlyAdmins,
-		whyNotInSession, whyNotForPerson, whyForWhom, whyNeedsApproval, whyOperatorOnly, whyServerAway, whyNoRoomForTools,
+		whyNotInSession, whyNotForPerson, whyForWhom, whyNeedsApproval, whyOperatorOnly, whyServerAway, whyTooManyTools, whyNoRoomForTools,
 	}
 	for _, denial := range []phrase.Phrase{whyOnlyAdmins, whyNotInSession, whyNotForPerson} {
 		reasons = append(reasons, phrase.Phrase{En: "the group %s is " + denial.En, Zh: "工具组 %s " + denial.Zh})

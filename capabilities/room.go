@@ -28,7 +28,7 @@ func (v view) checkRoom(ctx context.Context, skill skills.Skill) error {
 		return nil
 	}
 	openings := v.openings(ctx, open)
-	count, own := 0, len(skill.Document)
+	count, own, remedy := 0, len(skill.Document), "raise the limit"
 	all := v.instructionBytes + len(skills.Prompt(v.usable(v.session.Skills), v.documented(openings)))
 	for _, o := range openings {
 		count += len(o.tools)
@@ -37,16 +37,19 @@ func (v view) checkRoom(ctx context.Context, skill skills.Skill) error {
 		}
 		if slices.Contains(skill.Groups, o.group.Name) {
 			own += o.toolBytes() + len(o.instructions)
+			if o.group.NarrowedBy != "" {
+				remedy = "list only the tools that are needed in " + o.group.NarrowedBy + ", or to raise the limit"
+			}
 		}
 	}
 	if opensMore && v.maxTools > 0 && count > v.maxTools {
 		return skills.Refusal(fmt.Sprintf("this skill would make %d tools, and llm.max_tools is %d: deactivate another skill first, "+
-			"or ask the operator to narrow an MCP server with its tools setting or to raise the limit", count, v.maxTools))
+			"or ask the operator to %s", count, v.maxTools, remedy))
 	}
 	if limit := v.contextTokens * promptPercent / 100; limit > 0 && all/bytesPerToken > limit {
 		return skills.Refusal(fmt.Sprintf("this skill is too large: its %d bytes (about %d tokens) would bring the instructions and tools to about %d tokens, "+
-			"and they may take %d of the %d in llm.context_tokens; deactivate another skill first, or ask the operator to shorten it or to raise the limit",
-			own, own/bytesPerToken, all/bytesPerToken, limit, v.contextTokens))
+			"and they may take %d of the %d in llm.context_tokens; deactivate another skill first, or ask the operator to shorten it or to %s",
+			own, own/bytesPerToken, all/bytesPerToken, limit, v.contextTokens, remedy))
 	}
 	return nil
 }

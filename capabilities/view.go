@@ -137,6 +137,8 @@ func (o opening) withheld() string {
 		return o.signIn().Message
 	case o.failure != nil:
 		return whyServerAway.In("en", o.group.Name)
+	case o.noRoom && o.group.NarrowedBy != "":
+		return whyTooManyTools.In("en", o.group.Name, o.group.NarrowedBy)
 	case o.noRoom:
 		return whyNoRoomForTools.In("en", o.group.Name)
 	}

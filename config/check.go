@@ -69,6 +69,7 @@ func (c *Config) check() error {
 		f.add(server.URL == "" && len(server.Headers) > 0, key, "headers go with url")
 		server.check(&f, key)
 	}
+	c.checkAPIs(&f)
 	c.checkAccounts(&f)
 	c.checkPrices(&f)
 	c.checkProfiles(&f)
@@ -165,6 +166,7 @@ func (c *Config) Warnings() []string {
 	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
 		f.add(c.MCP[name].Description == "", "mcp."+name, "has no description, so the model cannot tell when to activate it")
 	}
+	c.warnOfAPIs(&f)
 	c.warnOfHooks(&f)
 	c.warnOfConsole(&f)
 	return f.lines

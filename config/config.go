@@ -35,6 +35,7 @@ type Config struct {
 	Files         Files                `key:"files" doc:"The sandbox of file tools, scripts and attachments."`
 	Skills        Skills               `key:"skills" doc:"The skill catalog."`
 	MCP           map[string]MCPServer `key:"mcp" names:"server" is:"reload" doc:"MCP servers by name. Each becomes the group and skill mcp_NAME."`
+	APIs          map[string]API       `key:"apis" names:"server" is:"reload" doc:"HTTP APIs by name. Each becomes the group and skill api_NAME."`
 	Access        map[string]Access    `key:"access" names:"name" is:"reload" doc:"Who may use a tool group, by the group's name."`
 	Accounts      Accounts             `key:"accounts" doc:"The accounts that people connect with /connect."`
 	Hooks         map[string]Hook      `key:"hooks" names:"name" is:"reload" doc:"Hooks by name. Each takes another system's events at POST /hooks/NAME."`

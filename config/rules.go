@@ -49,6 +49,12 @@ func rules(env *environment) map[string]rule {
 		"url":            env.address("http", "https"),
 		"proxy":          env.address("http", "https", "socks5", "socks5h"),
 		"postgres":       env.address("postgres", "postgresql"),
+		"path_or_url": func(text string) (string, error) {
+			if strings.Contains(text, "://") {
+				return env.address("http", "https")(text)
+			}
+			return env.absolute(text)
+		},
 		"base_url": func(text string) (string, error) {
 			return env.address("http", "https")(strings.TrimRight(text, "/"))
 		},

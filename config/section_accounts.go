@@ -11,7 +11,12 @@ type Accounts struct {
 // UsesAccounts reports whether anything is configured that people or admins sign in to.
 func (c *Config) UsesAccounts() bool {
 	for _, server := range c.MCP {
-		if server.OAuth != nil && server.OAuth.Grant != "client_credentials" {
+		if server.OAuth.NeedsAccount() {
+			return true
+		}
+	}
+	for _, api := range c.APIs {
+		if api.OAuth.NeedsAccount() {
 			return true
 		}
 	}

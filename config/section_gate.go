@@ -10,7 +10,7 @@ type Skills struct {
 
 // Access is one entry of the access section.
 type Access struct {
-	Who      []string `key:"who" rule:"who" is:"filled" doc:"everyone, admins or user ids, alone or in a list. Left out: admins for MCP groups, everyone for the others."`
+	Who      []string `key:"who" rule:"who" is:"filled" doc:"everyone, admins or user ids, alone or in a list. Left out: admins for MCP servers and APIs, everyone for the others."`
 	Sessions []string `key:"sessions" rule:"glob" is:"filled" doc:"Globs of the sessions that may use the group, such as \"feishu::*\". Left out: all."`
 	Approve  Approve  `key:"approve" rule:"name" doc:"true, or a list of tool names: calls that wait for an admin's approval."`
 	Confirm  *Approve `key:"confirm" rule:"name" doc:"false, or a list of the tools that ask their speaker once the model has read outside text. Left out: each tool's effect decides."`

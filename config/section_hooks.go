@@ -13,7 +13,7 @@ const shortHookSecret = 16
 
 // Hook is one entry of the hooks section.
 type Hook struct {
-	Secret    string   `key:"secret" rule:"word" is:"secret" doc:"What a sender must show: as a Bearer token, as X-Gitlab-Token, or by GitHub's signature."`
+	Secret    string   `key:"secret" rule:"word" is:"secret" doc:"What a sender must show: as a Bearer token, as X-Gitlab-Token, or by the signature of GitHub or of Standard Webhooks."`
 	Session   string   `key:"session" rule:"word" doc:"The chat or topic that hears of each event, such as tg::-100123."`
 	Prompt    string   `key:"prompt" doc:"What the model is to do with an event. It may answer NO_REPLY to post nothing. Left out: it says briefly what happened."`
 	Skills    []string `key:"skills" doc:"The only skills that an event's turn has."`

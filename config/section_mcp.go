@@ -1,9 +1,6 @@
 package config
 
-import (
-	"strings"
-	"time"
-)
+import "time"
 
 // MCPServer is one entry of the mcp section. It has either a Command or a URL.
 type MCPServer struct {
@@ -20,27 +17,10 @@ type MCPServer struct {
 	AcceptDefaults bool              `key:"accept_defaults" default:"false" doc:"Answer the server's questions with the defaults that it proposes. Nobody is asked."`
 }
 
-// OAuth says how an MCP server's accounts are connected.
-type OAuth struct {
-	Per          string   `key:"per" default:"person" enum:"person|bot" doc:"person: each speaker's own account. bot: one for all, which an admin connects."`
-	ClientID     string   `key:"client_id" rule:"line" doc:"A client that you registered, or the address of its metadata document. Left out: the bot registers itself."`
-	ClientSecret string   `key:"client_secret" rule:"line" is:"secret" doc:"That client's secret, if it has one."`
-	Scopes       []string `key:"scopes" rule:"line" doc:"Scopes to ask for. Left out: those that the server names."`
-	Grant        string   `key:"grant" default:"authorization_code" enum:"authorization_code|client_credentials" doc:"With client_credentials the bot signs in by its client's secret alone. It needs per: bot."`
-}
-
 func (s MCPServer) check(f *findings, key string) {
 	f.add(s.Type == "sse", key+".type", "the older HTTP+SSE transport is not supported; use the server's streamable HTTP address, which often ends in /mcp, with type http")
 	f.add(s.Type == "stdio" && s.Command == "", key+".type", "stdio goes with command")
 	f.add(s.Type != "" && s.Type != "stdio" && s.URL == "", key+".type", s.Type+" goes with url")
-	if s.OAuth == nil {
-		return
-	}
-	f.add(s.URL == "", key+".oauth", "goes with url")
-	for name := range s.Headers {
-		f.add(strings.EqualFold(name, "Authorization"), key+".oauth", "sets the Authorization header itself; remove that from headers")
-	}
-	f.add(s.OAuth.ClientSecret != "" && s.OAuth.ClientID == "", key+".oauth.client_secret", "needs client_id")
-	f.add(s.OAuth.Grant == "client_credentials" && (s.OAuth.Per != "bot" || s.OAuth.ClientSecret == "" || len(s.OAuth.Scopes) > 0), key+".oauth.grant",
-		"client_credentials needs per: bot, client_id and client_secret, and takes its scopes from the server")
+	f.add(s.OAuth != nil && s.URL == "", key+".oauth", "goes with url")
+	s.OAuth.check(f, key+".oauth", s.Headers)
 }

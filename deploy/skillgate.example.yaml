@@ -38,6 +38,14 @@ telegram:
 #     url: https://mcp.example.org/mcp
 #     oauth: {per: person}   # each person signs in with /connect tracker
 
+# An HTTP API with an OpenAPI description is a skill too, here api_billing.
+# apis:
+#   billing:
+#     description: Look up orders and refund them
+#     spec: ./billing.yaml
+#     base_url: https://billing.corp
+#     operations: [getOrder, refund]
+
 # Commands in a sandbox, for admins. It needs Linux, bubblewrap and a user who is not root.
 # shell:
 #   enabled: true

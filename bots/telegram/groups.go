@@ -41,7 +41,9 @@ func (u update) invitation() (bots.Invitation, bool) {
 		change.Chat.Type != models.ChatTypeGroup && change.Chat.Type != models.ChatTypeSupergroup {
 		return bots.Invitation{}, false
 	}
-	return bots.Invitation{Chat: formatID(change.Chat.ID), Title: change.Chat.Title, By: person(&change.From)}, true
+	return bots.Invitation{
+		Chat: formatID(change.Chat.ID), Title: change.Chat.Title, By: person(&change.From), MayBeMove: change.Chat.Type == models.ChatTypeSupergroup,
+	}, true
 }
 
 // IsMember asks Telegram, which is sure to answer only a bot that is an admin of the group.

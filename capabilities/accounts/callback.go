@@ -90,7 +90,7 @@ func (m *Manager) callback(r *http.Request) page {
 	if errors.Is(err, errNoSuchLink) {
 		return say(http.StatusGone, pageVoid)
 	} else if err == nil {
-		err = m.save(ctx, p, token, p.notice(p.connected()))
+		_, err = m.save(ctx, p, token, false)
 	}
 	if err != nil {
 		_ = storeFailed(ctx, m.store.Enqueue(ctx, p.notice(p.failed(err)))) // which logs it

@@ -59,7 +59,7 @@ func (m *Manager) Connect(ctx context.Context, caller agent.Caller, private bool
 	switch {
 	case err != nil:
 		slog.Warn("a sign-in link could not be made", "service", s.Name, "session", caller.Session, "error", err)
-		return noLink.In(language, phrase.Code(s.Name), cause(err))
+		return pick(errors.As(err, new(SetupError)), needsSetup, noLink).In(language, phrase.Code(s.Name), cause(err))
 	case private:
 		return message
 	}
@@ -147,13 +147,14 @@ func (m *Manager) finishPasted(ctx context.Context, caller agent.Caller, address
 		return linkVoid.In(caller.Speaker.Language)
 	}
 	token, err := m.exchange(ctx, p, query)
+	var told string
 	if err == nil {
-		err = m.save(ctx, p, token)
+		told, err = m.save(ctx, p, token, true)
 	}
 	if err != nil {
 		return p.failed(err)
 	}
-	return p.connected()
+	return told
 }
 
 // landingQuery reads an address as people paste it: in quotes or brackets, or as a Markdown link.

@@ -23,20 +23,22 @@ var (
 	}
 	linkOnItsWay = phrase.Phrase{En: "A link is already being made for you. Wait a moment.", Zh: "正在为你生成链接，请稍候。"}
 	noLink       = phrase.Phrase{En: "No link for %s could be made: %s. Try again later, or tell the operator.", Zh: "无法生成 %s 的链接：%s。请稍后重试，或告知运维人员。"}
+	needsSetup   = phrase.Phrase{En: "Nobody can sign in to %s until the operator changes its settings: %s.", Zh: "运维人员修改设置之前，无法登录 %s：%s。"}
 	linkVoid     = phrase.Phrase{
 		En: "That address is not from a link of yours, or the link has expired or was used. Send `/connect NAME` for a new one.",
 		Zh: "该地址并非来自你的链接，或链接已过期、已使用。请发送 `/connect 名称` 获取新链接。",
 	}
-	connectedForYou  = phrase.Phrase{En: "Your %s account is connected. You can ask again now.", Zh: "你的 %s 账号已连接，现在可以重新提问了。"}
-	connectedForBot  = phrase.Phrase{En: "The bot's %s account is connected.", Zh: "机器人的 %s 账号已连接。"}
-	signInFailed     = phrase.Phrase{En: "The sign-in to %s failed: %s. Send %s for a new link.", Zh: "登录 %s 失败：%s。请发送 %s 获取新链接。"}
-	disconnected     = phrase.Phrase{En: "The %s account is disconnected, and its tokens are deleted here.", Zh: "%s 账号已断开，这里保存的令牌已删除。"}
-	wasNotConnected  = phrase.Phrase{En: "No %s account was connected.", Zh: "尚未连接 %s 账号。"}
-	anonymous        = phrase.Phrase{En: "An anonymous admin or a channel has no account. Write under your own name.", Zh: "匿名管理员或频道没有账号，请以本人身份发送。"}
-	noSuchService    = phrase.Phrase{En: "There is no such account for you to connect.", Zh: "没有可供你连接的这个账号。"}
-	sharedNeedsAdmin = phrase.Phrase{En: "%s is the bot's own account, which only an admin can change.", Zh: "%s 是机器人自己的账号，只有管理员可以更改。"}
-	nothingToConnect = phrase.Phrase{En: "Nothing that you can use here needs an account.", Zh: "你在这里可用的功能都不需要连接账号。"}
-	tryAgain         = phrase.Phrase{En: "That could not be checked just now. Try again in a moment.", Zh: "暂时无法核对，请稍后重试。"}
+	connectedForYou     = phrase.Phrase{En: "Your %s account is connected. You can ask again now.", Zh: "你的 %s 账号已连接，现在可以重新提问了。"}
+	connectedAndGoingOn = phrase.Phrase{En: "The %s account is connected. I am going on with your request where you made it.", Zh: "%s 账号已连接，我会在你提问的会话里继续处理。"}
+	connectedForBot     = phrase.Phrase{En: "The bot's %s account is connected.", Zh: "机器人的 %s 账号已连接。"}
+	signInFailed        = phrase.Phrase{En: "The sign-in to %s failed: %s. Send %s for a new link.", Zh: "登录 %s 失败：%s。请发送 %s 获取新链接。"}
+	disconnected        = phrase.Phrase{En: "The %s account is disconnected, and its tokens are deleted here.", Zh: "%s 账号已断开，这里保存的令牌已删除。"}
+	wasNotConnected     = phrase.Phrase{En: "No %s account was connected.", Zh: "尚未连接 %s 账号。"}
+	anonymous           = phrase.Phrase{En: "An anonymous admin or a channel has no account. Write under your own name.", Zh: "匿名管理员或频道没有账号，请以本人身份发送。"}
+	noSuchService       = phrase.Phrase{En: "There is no such account for you to connect.", Zh: "没有可供你连接的这个账号。"}
+	sharedNeedsAdmin    = phrase.Phrase{En: "%s is the bot's own account, which only an admin can change.", Zh: "%s 是机器人自己的账号，只有管理员可以更改。"}
+	nothingToConnect    = phrase.Phrase{En: "Nothing that you can use here needs an account.", Zh: "你在这里可用的功能都不需要连接账号。"}
+	tryAgain            = phrase.Phrase{En: "That could not be checked just now. Try again in a moment.", Zh: "暂时无法核对，请稍后重试。"}
 
 	ownLine           = phrase.Phrase{En: "- %s: %s", Zh: "- %s：%s"}
 	sharedLine        = phrase.Phrase{En: "- %s (the bot's own): %s", Zh: "- %s（机器人的账号）：%s"}

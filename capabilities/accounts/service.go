@@ -99,6 +99,11 @@ var (
 	ErrSlowDown     = errors.New("the service wants to be asked less often")
 )
 
+// SetupError is a Flow's failure that only the operator can mend. Its text says how.
+type SetupError string
+
+func (e SetupError) Error() string { return string(e) }
+
 // PersonOf names who is speaking, such as "tg:42". It is empty for someone who can have
 // no account: an anonymous admin or a channel, whose id is a chat's, and a turn that is nobody's.
 func PersonOf(caller agent.Caller) string {

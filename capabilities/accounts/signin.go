@@ -24,8 +24,10 @@ const (
 	linkLifetime = 10 * time.Minute
 	// scheduleQuiet is how long a schedule waits before it has another link sent.
 	scheduleQuiet = 24 * time.Hour
-	maxLinkBytes  = 3500 // fits one message on every platform
-	maxCauseRunes = 300
+	// requestLifetime is how old a request may be and still go on by itself.
+	requestLifetime = time.Hour
+	maxLinkBytes    = 3500 // fits one message on every platform
+	maxCauseRunes   = 300
 )
 
 var errNoSuchLink = errors.New("the link has expired or was used")
@@ -64,7 +66,7 @@ func (m *Manager) Missing(service string, caller agent.Caller, skill string) str
 		return why
 	}
 	return fmt.Sprintf("%s needs an account, and the speaker has connected none. Activating %s, also a second time, sends them a sign-in link in their private chat; "+
-		"or they can send /connect %[1]s there. Tell them so, and ask them to write again once it is connected", service, skill)
+		"or they can send /connect %[1]s there. After an activation their request goes on by itself once they have connected. Tell them so", service, skill)
 }
 
 // whyNoLink explains to a model why a caller cannot be sent a link, or is empty.
@@ -95,19 +97,31 @@ func (m *Manager) Invite(ctx context.Context, service string, caller agent.Calle
 		if caller.Origin.Unattended {
 			former.ExpiresAt = former.ExpiresAt.Add(scheduleQuiet)
 		}
-		if err != nil || exists && !isPast(former.ExpiresAt) && m.serves(former, hint) {
+		if err == nil && (!exists || isPast(former.ExpiresAt) || !m.serves(former, hint)) {
+			_, err = m.begin(ctx, s, caller, hint, false)
+		}
+		if err != nil || !isRequest(caller) {
 			return err
 		}
-		_, err = m.begin(ctx, s, caller, hint, false)
-		return err
+		return m.store.NoteRequest(ctx, service, caller)
 	})
 	if err != nil {
 		slog.Warn("a sign-in link could not be made", "service", service, "session", caller.Session, "error", err)
+		if errors.As(err, new(SetupError)) {
+			return fmt.Sprintf("%s needs an account, but nobody can sign in until the operator changes its settings: %v", service, err)
+		}
 		return fmt.Sprintf("%s needs an account, but no sign-in link could be made (the operator's log says why); the speaker can try /connect %[1]s later", service)
 	}
+	next := "Tell them so"
+	if isRequest(caller) {
+		next += ", and that their request goes on by itself once it is connected"
+	}
 	return fmt.Sprintf("the speaker must connect their %s account first. A sign-in link was sent to their private chat with the bot; "+
-		"if they have none, they can send /connect %[1]s there. Tell them so, and ask them to write again once it is connected", service)
+		"if they have none, they can send /connect %[1]s there. %s", service, next)
 }
+
+// isRequest reports whether a person has asked for the turn. A schedule just runs again at its time.
+func isRequest(caller agent.Caller) bool { return caller.Turn != 0 && !caller.Origin.Unattended }
 
 // serves reports whether a link is still good, and asks for what a hint wants.
 func (m *Manager) serves(row SignInRow, hint string) bool {
@@ -215,7 +229,13 @@ func (m *Manager) exchange(ctx context.Context, p pending, query url.Values) (To
 	return flow.Exchange(ctx, p.Data, query)
 }
 
-func (p pending) connected() string {
+// goOn is what the model is told, as the asker's next message.
+const goOn = "[my %s account is connected now: go on with the request that needed it, unless I have dropped it since, and repeat nothing that is done]"
+
+func (p pending) connected(goesOn bool) string {
+	if goesOn {
+		return connectedAndGoingOn.In(p.Asker.Language, phrase.Code(p.service.Name))
+	}
 	return pick(p.Shared, connectedForBot, connectedForYou).In(p.Asker.Language, phrase.Code(p.service.Name))
 }
 

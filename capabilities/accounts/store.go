@@ -39,8 +39,8 @@ func (s Store) Accounts(ctx context.Context) ([]AccountRow, error) {
 	return store.Collect(s.Read(ctx), accountFields, `SELECT `+accountColumns+` FROM accounts ORDER BY id`)
 }
 
-// ConnectAccount stores an account in place of any former one, and queues the notices with it.
-func (s Store) ConnectAccount(ctx context.Context, a AccountRow, notices ...store.Outgoing) error {
+// ConnectAccount stores an account in place of any former one, and runs then, if set, in the same commit.
+func (s Store) ConnectAccount(ctx context.Context, a AccountRow, then func(*store.Tx) error) error {
 	return s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("account:" + a.Owner); err != nil {
 			return err
@@ -48,11 +48,12 @@ func (s Store) ConnectAccount(ctx context.Context, a AccountRow, notices ...stor
 		if err := t.Exec(`DELETE FROM accounts WHERE owner = $1 AND service = $2`, a.Owner, a.Service); err != nil {
 			return err
 		}
-		if err := t.Enqueue(notices...); err != nil {
+		err := t.Exec(`INSERT INTO accounts (session, service, owner, sealed, connected_at) VALUES ($1, $2, $3, $4, $5)`,
+			a.Session, a.Service, a.Owner, a.Sealed, t.Now)
+		if err != nil || then == nil {
 			return err
 		}
-		return t.Exec(`INSERT INTO accounts (session, service, owner, sealed, connected_at) VALUES ($1, $2, $3, $4, $5)`,
-			a.Session, a.Service, a.Owner, a.Sealed, t.Now)
+		return then(t)
 	})
 }
 
@@ -77,15 +78,17 @@ type SignInRow struct {
 	ExpiresAt time.Time       `json:"expires_at"`
 	// PollAt is when a device flow asks the service next. It is zero in any other.
 	PollAt time.Time `json:"-"`
+	// NeededBy is the person's latest request that needed the account, or 0.
+	NeededBy store.RequestID `json:"-"`
 }
 
-const signInColumns = `id, session, service, person, state_hash, sealed, expires_at, poll_at`
+const signInColumns = `id, session, service, person, state_hash, sealed, expires_at, poll_at, needed_by`
 
 func signInFields(i *SignInRow) []any {
-	return []any{&i.ID, &i.Session, &i.Service, &i.Person, &i.StateHash, &i.Sealed, store.AsTime(&i.ExpiresAt), store.AsTime(&i.PollAt)}
+	return []any{&i.ID, &i.Session, &i.Service, &i.Person, &i.StateHash, &i.Sealed, store.AsTime(&i.ExpiresAt), store.AsTime(&i.PollAt), &i.NeededBy}
 }
 
-// StartSignIn replaces the person's former link for the service. If link is set, it is queued in the same commit.
+// StartSignIn replaces the person's former link for the service, and keeps its NeededBy. If link is set, it is queued in the same commit.
 func (s Store) StartSignIn(ctx context.Context, i SignInRow, link *store.Outgoing) error {
 	return s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("account:" + i.Person); err != nil {
@@ -98,12 +101,22 @@ func (s Store) StartSignIn(ctx context.Context, i SignInRow, link *store.Outgoin
 				return err
 			}
 		}
-		if err := t.Exec(`DELETE FROM sign_ins WHERE person = $1 AND service = $2`, i.Person, i.Service); err != nil {
+		if _, err := store.Found(t.Row(`DELETE FROM sign_ins WHERE person = $1 AND service = $2 RETURNING needed_by`, i.Person, i.Service).Scan(&i.NeededBy)); err != nil {
 			return err
 		}
-		return t.Exec(`INSERT INTO sign_ins (session, service, person, state_hash, sealed, expires_at, poll_at, outbox_id) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			i.Session, i.Service, i.Person, i.StateHash, i.Sealed, i.ExpiresAt, i.PollAt, outboxID)
+		return t.Exec(`INSERT INTO sign_ins (session, service, person, state_hash, sealed, expires_at, poll_at, outbox_id, needed_by)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)`,
+			i.Session, i.Service, i.Person, i.StateHash, i.Sealed, i.ExpiresAt, i.PollAt, outboxID, i.NeededBy)
 	})
+}
+
+// NoteRequest makes the caller's request the one that goes on when their link for a service has been used.
+func (s Store) NoteRequest(ctx context.Context, service string, caller agent.Caller) error {
+	id, err := s.Read(ctx).RequestOf(caller)
+	if err == nil {
+		_, err = s.WriteOne(ctx, `UPDATE sign_ins SET needed_by = $3 WHERE person = $1 AND service = $2`, PersonOf(caller), service, id)
+	}
+	return err
 }
 
 // SignInOf returns a person's latest unused link for a service, expired or not.

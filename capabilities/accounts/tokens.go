@@ -100,6 +100,9 @@ func (m *Manager) refresh(ctx context.Context, s Service, owner string, id int64
 		return record{}, cmp.Or(m.Drop(ctx, Account{ID: id}), ErrNotConnected)
 	} else if err != nil {
 		slog.Warn("an account could not be refreshed", "service", s.Name, "owner", owner, "error", err)
+		if errors.As(err, new(SetupError)) {
+			return record{}, fmt.Errorf("the %s account cannot be refreshed: %w. Until the operator has done so, the speaker can sign in anew with /connect %[1]s", s.Name, err)
+		}
 		return record{}, fmt.Errorf("the %s account could not be refreshed just now (the operator's log says why); try again later", s.Name)
 	}
 	if token.Refresh = cmp.Or(token.Refresh, former.Refresh); token.Data == nil {
@@ -134,20 +137,27 @@ func (m *Manager) load(ctx context.Context, s Service, owner string) (id int64, 
 	return 0, record{}, ErrNotConnected
 }
 
-// save stores what a sign-in gave.
-func (m *Manager) save(ctx context.Context, p pending, token Token, notices ...store.Outgoing) error {
+// save stores what a sign-in gave, and has the request that needed it go on. It returns what the
+// asker is to be told, and queues that too unless they are here to be answered.
+func (m *Manager) save(ctx context.Context, p pending, token Token, here bool) (told string, err error) {
 	owner := p.row.Person
 	if p.service.Shared {
 		owner = botOwner
 	}
 	sealed, err := m.sealer.seal(accountLabel(p.service.Name, owner), newRecord(p.service, token))
 	if err == nil {
-		err = m.store.ConnectAccount(ctx, AccountRow{Session: p.row.Session, Service: p.service.Name, Owner: owner, Sealed: sealed}, notices...)
+		err = m.store.ConnectAccount(ctx, AccountRow{Session: p.row.Session, Service: p.service.Name, Owner: owner, Sealed: sealed}, func(t *store.Tx) error {
+			goesOn, err := t.FollowUp(p.row.NeededBy, requestLifetime, fmt.Sprintf(goOn, p.service.Name))
+			if told = p.connected(goesOn); err != nil || here {
+				return err
+			}
+			return t.Enqueue(p.notice(told))
+		})
 	}
 	if err == nil {
 		slog.Info("account connected", "service", p.service.Name, "owner", owner, "by", p.row.Person)
 	}
-	return storeFailed(ctx, err)
+	return told, storeFailed(ctx, err)
 }
 
 // Census counts the stored accounts, and those among them that the key does not open.

@@ -57,7 +57,7 @@ func TestTokensOpenOnlyForTheirOwnerAudienceAndKey(t *testing.T) {
 	assert.NotContains(t, row.Sealed, "access")
 
 	row.Owner = "tg:2"
-	require.NoError(t, accounts.Store{Store: n.store}.ConnectAccount(t.Context(), row))
+	require.NoError(t, accounts.Store{Store: n.store}.ConnectAccount(t.Context(), row, nil))
 	_, err = n.access(bob)
 	assert.ErrorIs(t, err, accounts.ErrNotConnected)
 

@@ -80,7 +80,8 @@ func (m *Manager) poll(ctx context.Context, row SignInRow) error {
 	if failure != nil {
 		return m.store.Enqueue(ctx, p.notice(p.failed(failure)))
 	}
-	return m.save(ctx, p, token, p.notice(p.connected()))
+	_, err = m.save(ctx, p, token, false)
+	return err
 }
 
 func (m *Manager) reportUndelivered(ctx context.Context) error {

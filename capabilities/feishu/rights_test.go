@@ -125,6 +125,19 @@ func TestARefreshTokenIsUsedOnce(t *testing.T) {
 	})
 }
 
+func TestAnAppThatMayNotRefreshNamesItsSwitchAndKeepsTheAccount(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		r := newRig(t, s, true)
+		r.signIn()
+		r.SwitchRefresh(false)
+		r.ExpireUserTokens()
+		r.fails("switch for refreshing user_access_token is off", "feishu_task_list", args{})
+		r.SwitchRefresh(true)
+		assert.True(t, agent.Succeeded(r.call("feishu_task_list", args{})))
+	})
+}
+
 func TestThePacerLetsNoWindowOverflow(t *testing.T) {
 	t.Parallel()
 	var p pacer

@@ -28,8 +28,11 @@ const (
 )
 
 // revokedCodes say that a refresh token will never work: the person is gone or shut out, or it is
-// another app's, invalid, expired, revoked or used, or the app may not refresh.
-var revokedCodes = []int{20008, 20010, 20024, 20026, 20037, 20064, 20066, 20073, 20074}
+// another app's, invalid, expired, revoked or used.
+var revokedCodes = []int{20008, 20010, 20024, 20026, 20037, 20064, 20066, 20073}
+
+// codeRefreshOff says that the app may not refresh people's tokens.
+const codeRefreshOff = 20074
 
 // Services returns what people sign in to: nothing, unless calls are made as the speaker. w may be nil.
 func (w *Workspace) Services() []accounts.Service {
@@ -159,6 +162,9 @@ func (f deviceFlow) Refresh(ctx context.Context, former accounts.Token) (account
 	switch {
 	case err != nil:
 		return accounts.Token{}, err
+	case answer.Code == codeRefreshOff:
+		return accounts.Token{}, accounts.SetupError("the app's switch for refreshing user_access_token is off (20074); " +
+			"turn it on under Security Settings in the developer console, and publish a new version")
 	case slices.Contains(revokedCodes, answer.Code), answer.Error == "invalid_grant":
 		return accounts.Token{}, accounts.ErrRevoked
 	case answer.AccessToken == "":

@@ -16,7 +16,7 @@ import (
 // For a relay, an object's "text" stands for the whole.
 func parseEvent(header http.Header, body []byte, relay bool) (Event, error) {
 	event := Event{
-		ID:   cmp.Or(header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery"), header.Get("X-Gitlab-Event-UUID")),
+		ID:   cmp.Or(standardHeader(header, "Id"), header.Get("Idempotency-Key"), header.Get("X-GitHub-Delivery"), header.Get("X-Gitlab-Event-UUID")),
 		Kind: strings.ToValidUTF8(cmp.Or(header.Get("X-GitHub-Event"), header.Get("X-Gitlab-Event")), ""),
 	}
 	body = bytes.TrimPrefix(unwrapForm(header, body), []byte("\uFEFF"))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/http"
@@ -11,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,7 +23,7 @@ import (
 
 const secret = "a-secret-of-some-length"
 
-// bot has the hooks "ci" and "relay", and "open", which lacks a secret.
+// bot has the hooks "ci", "relay" and "standard", and "open", which lacks a secret.
 type bot struct {
 	routes    *http.ServeMux
 	perMinute int
@@ -40,7 +42,10 @@ func (b *bot) Hook(name string) (hooks.Hook, bool) {
 	if name == "open" {
 		hook.Secret = ""
 	}
-	return hook, name == "ci" || name == "relay" || name == "open"
+	if name == "standard" {
+		hook.Secret = "whsec_" + base64.StdEncoding.EncodeToString([]byte(secret))
+	}
+	return hook, name == "standard" || name == "ci" || name == "relay" || name == "open"
 }
 
 func (b *bot) AcceptEvent(_ context.Context, _ hooks.Hook, event hooks.Event) error {
@@ -97,6 +102,23 @@ func TestTheSecretIsCheckedBeforeAnythingElse(t *testing.T) {
 		assert.Equal(t, c.want, b.post(c.hook, c.body, c.header).Code, name)
 		assert.Equal(t, c.want == http.StatusAccepted, len(b.events) == 1, name)
 	}
+}
+
+func TestAnEventSignedAsStandardWebhooksSaysIsTakenWhileItIsFresh(t *testing.T) {
+	signed := func(key, body string, age time.Duration) []string {
+		at := time.Now().Add(-age).Unix()
+		mac := hmac.New(sha256.New, []byte(key))
+		fmt.Fprintf(mac, "msg_1.%d.%s", at, body)
+		return []string{"webhook-id: msg_1", fmt.Sprint("webhook-timestamp: ", at), "webhook-signature: v1,b2xk v1," + base64.StdEncoding.EncodeToString(mac.Sum(nil))}
+	}
+	b := newBot()
+	assert.Equal(t, 202, b.post("standard", "hi", signed(secret, "hi", time.Minute)...).Code)
+	assert.Equal(t, 202, b.post("ci", "hi", signed(secret, "hi", 0)...).Code)
+	assert.Equal(t, 401, b.post("standard", "ho", signed(secret, "hi", 0)...).Code)
+	assert.Equal(t, 401, b.post("standard", "hi", signed("other", "hi", 0)...).Code)
+	assert.Equal(t, 401, b.post("standard", "hi", append(signed(secret, "hi", 0), "webhook-id: msg_2")...).Code)
+	assert.Contains(t, b.post("standard", "hi", signed(secret, "hi", time.Hour)...).Body.String(), "check both clocks")
+	assert.Equal(t, []hooks.Event{{ID: "msg_1", Text: "hi"}, {ID: "msg_1", Text: "hi"}}, b.events)
 }
 
 func TestBodiesAreReadAsTheirSendersMeanThem(t *testing.T) {

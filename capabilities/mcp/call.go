@@ -13,12 +13,12 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"skillgate/agent"
+	"skillgate/internal/remote"
 	"skillgate/internal/text/plaintext"
 )
 
 const (
-	maxError    = 2000 // characters
-	maxProgress = 120  // characters
+	maxProgress = 120 // characters
 	// codeResourceNotFound is what servers before the protocol's 2026 version answer for an unknown URI.
 	codeResourceNotFound = -32002
 )
@@ -95,7 +95,7 @@ func progressText(report *sdk.ProgressNotificationParams, hide func(string) stri
 }
 
 func (s *source) callError(err error) error {
-	reason := "failed: " + plaintext.Fit(s.hideSecrets(err.Error()), maxError)
+	reason := "failed: " + plaintext.Fit(s.hideSecrets(err.Error()), remote.MaxError)
 	var refusal *jsonrpc.Error
 	switch {
 	case errors.As(err, &refusal) && (refusal.Code == jsonrpc.CodeInvalidParams || refusal.Code == codeResourceNotFound):

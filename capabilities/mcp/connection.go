@@ -5,17 +5,26 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"skillgate/capabilities/accounts/oauth"
 )
 
 const (
 	maxMessageBytes = 16 << 20
 	maxListed       = 5000 // tools, and also pages
+
+	lastVersionWithInitialize = "2025-11-25"
 )
+
+// refusalsOfInitialize are the codes with which a server of a later version may answer it.
+var refusalsOfInitialize = []int64{sdk.CodeUnsupportedProtocolVersion, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidRequest, jsonrpc.CodeInvalidParams}
 
 // ErrUnauthorized is among the causes of a source's error when its server is up, and answers 401.
 var ErrUnauthorized = errors.New("it is up, but answered 401 Unauthorized")
@@ -53,7 +62,7 @@ func (c *connection) list() ([]*sdk.Tool, error) {
 		return tools, nil
 	}
 	c.end()
-	if needsSignIn(err) {
+	if oauth.NeedsSignIn(err) {
 		return nil, err
 	}
 	if c.unauthorized.Load() {
@@ -98,10 +107,6 @@ func (c *connection) serverCapabilities() *sdk.ServerCapabilities {
 
 func (c *connection) open() error {
 	s := c.source
-	transport, err := c.transport()
-	if err != nil {
-		return err
-	}
 	options := &sdk.ClientOptions{
 		// A server gets no roots, no model and no way to question the user.
 		Capabilities:                &sdk.ClientCapabilities{},
@@ -113,7 +118,7 @@ func (c *connection) open() error {
 		options.ElicitationHandler, options.MultiRoundTrip = acceptDefaults, nil
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "skillgate", Version: s.pool.options.Version}, options)
-	if c.session, err = client.Connect(c.life, transport, nil); err != nil {
+	if err := c.connect(client); err != nil {
 		return err
 	}
 	s.pool.work.Go(func() {
@@ -127,18 +132,32 @@ func (c *connection) open() error {
 	return nil
 }
 
-func (c *connection) transport() (sdk.Transport, error) {
-	s := c.source
-	if s.server.Command == "" {
-		return relay{server: s.server, conn: c}, nil
+// connect greets a child with initialize, and not with server/discover as the SDK would: older programs exit
+// or hang on a first request that they do not know. One that refuses the older greeting is started again.
+func (c *connection) connect(client *sdk.Client) (err error) {
+	if server := c.source.server; server.Command == "" {
+		c.session, err = client.Connect(c.life, relay{server: server, conn: c}, nil)
+		return err
 	}
-	var err error
-	if c.child, err = startChild(s.server, s.pool.options.Dir); err != nil {
-		return nil, err
+	err = c.connectToChild(client, &sdk.ClientSessionOptions{ProtocolVersion: lastVersionWithInitialize})
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && slices.Contains(refusalsOfInitialize, refusal.Code) {
+		return c.connectToChild(client, nil)
+	}
+	return err
+}
+
+func (c *connection) connectToChild(client *sdk.Client, options *sdk.ClientSessionOptions) error {
+	s := c.source
+	started, err := startChild(s.server, s.pool.options.Dir)
+	if err != nil {
+		return err
 	}
 	s.pool.work.Go(func() {
 		<-c.life.Done()
-		c.child.stop()
+		started.stop()
 	})
-	return &sdk.IOTransport{Reader: c.taskOnly.watch(c.child.stdout, true), Writer: c.child, MaxLineLength: maxMessageBytes}, nil
+	c.child = started
+	output := c.taskOnly.watch(onlyMessages(started.stdout), true)
+	c.session, err = client.Connect(c.life, &sdk.IOTransport{Reader: output, Writer: started, MaxLineLength: maxMessageBytes}, options)
+	return err
 }

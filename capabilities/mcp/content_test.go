@@ -88,9 +88,9 @@ func TestSuccessfulResultsHoldNoSecretAndKeepAllElse(t *testing.T) {
 		Args: []string{"--token", "hunter5", "--api-key=hunter6", "./handbook"},
 	}
 	const plain = "production /srv/docs/2026/a.md https://tracker.example/issues/7 ./handbook shop Bearer"
-	assert.Equal(t, plain, server.resultSecrets().hide(plain))
+	assert.Equal(t, plain, server.resultSecrets().Hide(plain))
 	assert.Equal(t, "[url] [url] [headers.Authorization] [env.PIN_KEY] [env.OTHER] [env.DB] [args.1] [args.2]",
-		server.resultSecrets().hide("k3y-in-path hunter1 hunter2-token 7391 hunter3-x hunter4 hunter5 hunter6"))
+		server.resultSecrets().Hide("k3y-in-path hunter1 hunter2-token 7391 hunter3-x hunter4 hunter5 hunter6"))
 
 	echoing := fakemcp.Start(t, fakemcp.Options{})
 	addTool(echoing.Server, "env", func(context.Context) *sdk.CallToolResult {
@@ -115,13 +115,13 @@ func TestAKeyIsMaskedWhereverItsSettingHoldsIt(t *testing.T) {
 		"a JDBC address":                env("DB", "jdbc:postgresql://db/shop?password="+key),
 	} {
 		const plain = "shop, of 2030-01-01, at https://id.example/token"
-		assert.Equal(t, plain, server.resultSecrets().hide(plain), name)
-		assert.NotContains(t, server.resultSecrets().hide("it is "+key), key, name)
+		assert.Equal(t, plain, server.resultSecrets().Hide(plain), name)
+		assert.NotContains(t, server.resultSecrets().Hide("it is "+key), key, name)
 		assert.NotContains(t, server.hideSecrets("refused: "+key), key, name)
 	}
 
 	escaped := env("PASSWORD", `a"b&c`).resultSecrets()
-	assert.Equal(t, "[env.PASSWORD] [env.PASSWORD] [env.PASSWORD]", escaped.hide(`a\"b&c a\"b\u0026c a%22b%26c`))
+	assert.Equal(t, "[env.PASSWORD] [env.PASSWORD] [env.PASSWORD]", escaped.Hide(`a\"b&c a\"b\u0026c a%22b%26c`))
 }
 
 func TestALongKeyInBase64IsMaskedAndNotSaved(t *testing.T) {

@@ -13,12 +13,13 @@ import (
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/remote"
 )
 
 func checkServers(_ context.Context, setup feature.Setup) (findings []check.Finding, probes []check.Probe) {
-	servers, reserved := serversOf(setup.Config), toolNames(setup.Groups)
+	servers, reserved := serversOf(setup.Config), remote.ToolNames(setup.Groups)
 	for _, server := range servers {
-		findings = append(findings, checkNames(server, newNamespace(server.Name, servers, reserved))...)
+		findings = append(findings, checkNames(server, newNamespace(server.Name, servers, reserved), reserved)...)
 		if missing := checkCommand(server.Name, setup.Config.MCP[server.Name]); missing != nil {
 			findings = append(findings, missing...)
 		} else {
@@ -29,12 +30,12 @@ func checkServers(_ context.Context, setup feature.Setup) (findings []check.Find
 }
 
 // checkNames says what a server's tools are called where a built-in tool has their usual name. It goes by the config alone.
-func checkNames(server Server, names namespace) []check.Finding {
+func checkNames(server Server, names remote.Namespace, reserved []string) []check.Finding {
 	var renamed []string
-	for _, taken := range names.reserved {
-		tool, clashes := strings.CutPrefix(taken, names.prefix)
+	for _, taken := range reserved {
+		tool, clashes := strings.CutPrefix(taken, names.Prefix)
 		if clashes && (len(server.Tools) == 0 || slices.Contains(server.Tools, tool) || slices.Contains(server.Tools, taken)) {
-			renamed = append(renamed, fmt.Sprintf("its %s is called %s, since %s is built in", tool, names.name(tool), taken))
+			renamed = append(renamed, fmt.Sprintf("its %s is called %s, since %s is built in", tool, names.Name(tool), taken))
 		}
 	}
 	if renamed == nil {
@@ -61,7 +62,7 @@ func serverProbe(c *config.Config, name string) check.Probe {
 		}
 		pool, server := NewPool(options), serverOf(name, c.MCP[name])
 		defer pool.Close()
-		if server.OAuth != nil && !server.OAuth.ClientCredentials {
+		if server.needsAccount() {
 			return []check.Finding{checkSignIn(ctx, title, pool, server)}
 		}
 		return []check.Finding{checkServerTools(ctx, title, pool, server)}

@@ -10,6 +10,7 @@ import (
 	"skillgate/feature"
 	"skillgate/internal/build"
 	"skillgate/internal/confine/address"
+	"skillgate/internal/remote"
 )
 
 // Feature is the servers of the mcp section, a group for each.
@@ -22,20 +23,11 @@ func Feature(signIns *accounts.Manager) feature.Feature {
 		options.Sandbox = host.Sandbox
 		pool := NewPool(options)
 		return feature.Parts{Close: pool.Close, Configure: func(c *config.Config, fixed []capabilities.Group) ([]capabilities.Group, error) {
-			groups := pool.configure(serversOf(c), toolNames(fixed))
+			groups := pool.configure(serversOf(c), remote.ToolNames(fixed))
 			signIns.Offer("mcp", pool.Services())
 			return groups, nil
 		}}, nil
 	}}
-}
-
-func toolNames(groups []capabilities.Group) (names []string) {
-	for _, group := range groups {
-		for _, tool := range group.Tools {
-			names = append(names, tool.Name)
-		}
-	}
-	return names
 }
 
 func serversOf(c *config.Config) (servers []Server) {
@@ -47,16 +39,10 @@ func serversOf(c *config.Config) (servers []Server) {
 
 // serverOf describes the server mcp.NAME.
 func serverOf(name string, s config.MCPServer) Server {
-	server := Server{
+	return Server{
 		Name: name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env,
-		URL: s.URL, Headers: s.Headers, Tools: s.Tools, Timeout: s.Timeout, AcceptDefaults: s.AcceptDefaults,
+		URL: s.URL, Headers: s.Headers, OAuth: s.OAuth, Tools: s.Tools, Timeout: s.Timeout, AcceptDefaults: s.AcceptDefaults,
 	}
-	if o := s.OAuth; o != nil {
-		server.OAuth = &OAuth{
-			Shared: o.Per == "bot", ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes, ClientCredentials: o.Grant == "client_credentials",
-		}
-	}
-	return server
 }
 
 // optionsOf is what all servers share. Addresses that they name for signing in pass web_fetch's address rule.

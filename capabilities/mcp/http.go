@@ -2,15 +2,15 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 	"sync/atomic"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-)
 
-const maxRedirects = 5
+	"skillgate/capabilities/accounts/oauth"
+	"skillgate/internal/remote"
+)
 
 // turnedAwayKey finds, in a call's context, the flag that is set when that very
 // request met 404: the server had forgotten the session, and ran nothing. The
@@ -25,7 +25,9 @@ type relay struct {
 	conn *connection
 }
 
-func (r relay) client() *http.Client { return &http.Client{Transport: r, CheckRedirect: stayOnHost} }
+func (r relay) client() *http.Client {
+	return &http.Client{Transport: r, CheckRedirect: remote.StayOnHost}
+}
 
 // Connect returns a connection that closes when life ends. The SDK's own would
 // outlive it, waiting for its notification stream with no deadline.
@@ -38,28 +40,13 @@ func (r relay) Connect(life context.Context) (sdk.Connection, error) {
 	if s := r.conn.source; s.account != nil {
 		transport.OAuthHandler = s.account
 	} else if r.server.OAuth != nil {
-		handler, err := s.pool.newClientCredential(r.server)
-		if err != nil {
-			return nil, err
-		}
-		transport.OAuthHandler = handler
+		transport.OAuthHandler = s.pool.protected(r.server).NewClientCredential()
 	}
 	conn, err := transport.Connect(life)
 	if err == nil {
 		context.AfterFunc(life, func() { conn.Close() })
 	}
 	return conn, err
-}
-
-// stayOnHost keeps headers, session ids and arguments from any other host.
-func stayOnHost(next *http.Request, via []*http.Request) error {
-	if first := via[0].URL; next.URL.Scheme != first.Scheme || !strings.EqualFold(next.URL.Host, first.Host) {
-		return errors.New("it redirects to another scheme, host or port: set its url to the final address")
-	}
-	if len(via) > maxRedirects {
-		return errors.New("it redirects too many times")
-	}
-	return nil
 }
 
 func (r relay) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -94,10 +81,10 @@ func (c *connection) observe(request *http.Request, response *http.Response) err
 	}
 	s := c.source
 	if s.server.OAuth != nil {
-		s.tokens.note(bearer(request))
+		s.tokens.note(oauth.Bearer(request))
 	}
 	if s.account == nil {
 		return nil
 	}
-	return s.account.observe(request, response.StatusCode)
+	return s.account.Observe(request, response.StatusCode)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/accounts/oauth"
 )
 
 // idleAfter is how long an account's connection stays open unused.
@@ -25,50 +25,61 @@ func (p *Pool) Services() (services []accounts.Service) {
 	defer p.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(p.sources)) {
 		if server := p.sources[name].server; server.needsAccount() {
-			services = append(services, accounts.Service{
-				Name: server.serviceName(), Shared: server.OAuth.Shared, Groups: []string{groupPrefix + name},
-				Audience: server.URL + " " + server.OAuth.ClientID,
-				Flow:     codeFlow{server: server, client: p.oauthClient(server)},
-			})
+			services = append(services, p.protected(server).Service())
 		}
 	}
 	return services
 }
 
-// serviceName is what /connect takes. The name feishu is that of the platform's own accounts.
-func (s Server) serviceName() string {
-	if s.Name == string(agent.Feishu) {
-		return groupPrefix + s.Name
+func (s Server) needsAccount() bool { return s.OAuth.NeedsAccount() }
+
+// protected describes a server that has OAuth.
+func (p *Pool) protected(server Server) oauth.Server {
+	return oauth.Server{
+		Name: server.serviceName(), Group: groupPrefix + server.Name, Key: "mcp." + server.Name + ".oauth", URL: server.URL, Settings: *server.OAuth,
+		Accounts: p.options.Accounts, Guarded: p.options.Discovery, Timeout: server.Timeout, Hide: server.hideSecrets,
+		AskMCP: func(ctx context.Context) (oauth.Challenge, error) {
+			challenge, _, err := server.challenge(ctx)
+			return challenge, err
+		},
 	}
-	return s.Name
 }
+
+func (s Server) serviceName() string { return oauth.ServiceName(s.Name, groupPrefix) }
 
 // CheckSignIn tries a server without an account, and returns its HTTP status and the host at which people
 // sign in. If the server answers 401 and a later step fails, ErrUnauthorized is among the causes.
 func (p *Pool) CheckSignIn(ctx context.Context, server Server) (status int, host string, err error) {
-	flow := codeFlow{server: server, client: p.oauthClient(server)}
-	challenge, status, err := flow.challenge(ctx)
+	challenge, status, err := server.challenge(ctx)
 	if err == nil && (status == http.StatusNotFound || status == http.StatusMethodNotAllowed) {
 		err = fmt.Errorf("it answered %d, so this is not the address of an MCP server", status)
 	}
 	if err != nil {
-		return status, "", flow.hide(err)
+		return status, "", errors.New(server.hideSecrets(err.Error()))
 	}
-	found, err := flow.follow(ctx, challenge)
-	if err == nil && server.OAuth.ClientID == "" && found.meta.RegistrationEndpoint == "" {
-		err = fmt.Errorf("it does not let clients register themselves, so it needs mcp.%s.oauth.client_id", server.Name)
+	if host, err = p.protected(server).SignInHost(ctx, challenge); err != nil && status == http.StatusUnauthorized {
+		err = fmt.Errorf("%w, and nobody can sign in: %w", ErrUnauthorized, err)
 	}
-	var issuer *url.URL
-	if err == nil {
-		issuer, err = url.Parse(found.meta.Issuer)
+	return status, host, err
+}
+
+// challenge asks for the tools without a token, and returns the parameters of the refusal, if there is one.
+func (s Server) challenge(ctx context.Context) (params oauth.Challenge, status int, err error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
+	if err != nil {
+		return params, 0, err
 	}
-	switch {
-	case err == nil:
-		return status, issuer.Host, nil
-	case status == http.StatusUnauthorized:
-		return status, "", fmt.Errorf("%w, and nobody can sign in: %w", ErrUnauthorized, flow.hide(err))
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	response, err := relay{server: s}.client().Do(request)
+	if err != nil {
+		return params, 0, err
 	}
-	return status, "", flow.hide(err)
+	defer response.Body.Close()
+	if response.StatusCode >= http.StatusInternalServerError {
+		return params, response.StatusCode, fmt.Errorf("the server answered %s", response.Status)
+	}
+	return oauth.ChallengeOf(response), response.StatusCode, nil
 }
 
 // List implements capabilities.Source. Each account has a source of its own, and
@@ -92,33 +103,12 @@ func (s *source) List(ctx context.Context, caller agent.Caller) (capabilities.Li
 	return listing, err
 }
 
-func needsSignIn(err error) bool {
-	return errors.Is(err, accounts.ErrNotConnected) || errors.As(err, new(scopeError))
-}
-
 // signInAfter returns the sign-in that would resolve an error, or nil.
 func (s *source) signInAfter(err error, caller agent.Caller) *capabilities.SignInError {
-	if !needsSignIn(err) {
+	if !oauth.NeedsSignIn(err) {
 		return nil
 	}
-	lacking, lacks := errors.AsType[scopeError](err)
-	manager, service := s.pool.options.Accounts, s.server.serviceName()
-	return &capabilities.SignInError{
-		Message: manager.Missing(service, caller, groupPrefix+s.server.Name),
-		Invite: func(ctx context.Context) string {
-			if !lacks {
-				return manager.Invite(ctx, service, caller, "")
-			}
-			account, _ := manager.Account(ctx, service, caller) // without one, nothing was asked for yet
-			asked := scopesOf(account.Data)
-			isNew := func(scope string) bool { return !slices.Contains(asked, scope) }
-			// Another link would ask for the same again, and so on for ever.
-			if len(s.server.OAuth.Scopes) > 0 || !slices.ContainsFunc(strings.Fields(lacking.scopes), isNew) {
-				return fmt.Sprintf("the %s account lacks the scopes %.200q, which were not granted or which oauth.scopes leaves out", service, lacking.scopes)
-			}
-			return "the account lacks a permission for this, so " + manager.Invite(ctx, service, caller, lacking.scopes)
-		},
-	}
+	return s.pool.protected(s.server).SignInAfter(err, caller)
 }
 
 // forAccount returns an account's own source. It closes when it has been idle.
@@ -129,10 +119,7 @@ func (s *source) forAccount(id int64, caller agent.Caller) *source {
 	if own == nil {
 		own = &source{pool: s.pool, server: s.server, names: s.names, pace: s.pace}
 		own.life, own.end = context.WithCancel(s.life)
-		own.account = &credential{
-			accounts: s.pool.options.Accounts, service: s.server.serviceName(), id: id,
-			caller: agent.Caller{Session: caller.Session, Speaker: caller.Speaker, Operator: caller.Operator},
-		}
+		own.account = s.pool.protected(s.server).NewCredential(id, caller)
 		own.idle = time.AfterFunc(s.pace.idle, func() { s.closeIfIdle(id) })
 		s.byAccount[id] = own
 	}

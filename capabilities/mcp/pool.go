@@ -14,14 +14,13 @@ import (
 
 	"skillgate/capabilities"
 	"skillgate/capabilities/accounts"
+	"skillgate/config"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/remote"
 	"skillgate/internal/text/plaintext"
 )
 
-const (
-	groupPrefix = "mcp_"
-	maxSummary  = 70 // characters
-)
+const groupPrefix = "mcp_"
 
 //go:embed skill.md
 var document string
@@ -52,7 +51,7 @@ type Server struct {
 
 	URL     string
 	Headers map[string]string
-	OAuth   *OAuth
+	OAuth   *config.OAuth
 
 	// Tools, unless empty, lists the only tools to offer.
 	Tools []string
@@ -124,11 +123,20 @@ func (s *source) group() capabilities.Group {
 		OpenToOutsiders: true,
 		Skill: capabilities.Skill{
 			ID:       name,
-			Summary:  plaintext.Fit(description, maxSummary),
-			Document: fmt.Sprintf(document, s.names.prefix, description),
+			Summary:  plaintext.Fit(description, remote.MaxSummary),
+			Document: fmt.Sprintf(document, s.names.Prefix, description),
 		},
 		Source:             s,
 		AdminsOnly:         true,
-		UsesPersonsAccount: s.server.needsAccount() && !s.server.OAuth.Shared,
+		NarrowedBy:         "mcp." + s.server.Name + ".tools",
+		UsesPersonsAccount: s.server.needsAccount() && s.server.OAuth.Per != "bot",
 	}
+}
+
+func newNamespace(server string, all []Server, reserved []string) remote.Namespace {
+	names := make([]string, len(all))
+	for i, other := range all {
+		names[i] = other.Name
+	}
+	return remote.NewNamespace(server, names, reserved)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"skillgate/internal/remote"
 	"skillgate/internal/testkit/fake/fakemcp"
 )
 
@@ -48,10 +49,10 @@ func TestAServerIsAnAdminsGroupThatStartsOnFirstUse(t *testing.T) {
 func TestALongDescriptionIsCutInTheSummaryOnly(t *testing.T) {
 	description := strings.Repeat("工单 ", 40) + "end"
 	skill := attach(t, Server{Name: "s", Description: description}).group().Skill
-	assert.Equal(t, maxSummary, utf8.RuneCountInString(skill.Summary))
+	assert.Equal(t, remote.MaxSummary, utf8.RuneCountInString(skill.Summary))
 	assert.Contains(t, skill.Document, description)
 
-	fits := strings.Repeat("单", maxSummary)
+	fits := strings.Repeat("单", remote.MaxSummary)
 	assert.Equal(t, fits, attach(t, Server{Name: "s", Description: fits}).group().Skill.Summary)
 }
 
@@ -180,5 +181,23 @@ func TestTheEndOfStderrNeverHoldsHalfASecret(t *testing.T) {
 		assert.LessOrEqual(t, len(stderr.kept), maxStderr)
 		assert.NotContains(t, server.hideSecrets(string(stderr.kept)), "Q")
 		assert.Contains(t, string(stderr.kept), "xxx")
+	}
+}
+
+func TestAChildConnectsWhateverElseItPrintsAndHoweverItTakesANewerGreeting(t *testing.T) {
+	// Each script is a launcher around the server. The last three look at the first request.
+	const first = `read -r first; case "$first" in `
+	const passOn = `;; esac; { printf '%s\n' "$first"; cat; } | "$0"`
+	for name, script := range map[string]string{
+		"a banner and a log":  `echo "Server v1 started"; echo '{"level":"info"}'; echo; printf 'ready... '; exec "$0"`,
+		"exits on discover":   first + `*server/discover*) exit 1` + passOn,
+		"silent on discover":  first + `*server/discover*) exec sleep 60` + passOn,
+		"knows only discover": first + `*'"initialize"'*) echo '{"jsonrpc":"2.0","id":1,"error":{"code":-32601,"message":"no"}}'; exec cat >/dev/null` + passOn,
+	} {
+		t.Run(name, func(t *testing.T) {
+			server := onStdio(fakemcp.NewChild(t, 1))
+			server.Command, server.Args = "sh", []string{"-c", script, server.Command}
+			assert.Equal(t, "tool_001: hi", call(t, attach(t, server), "s_tool_001", `{"text":"hi"}`).Text)
+		})
 	}
 }

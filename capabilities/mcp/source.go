@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"skillgate/capabilities"
+	"skillgate/capabilities/accounts/oauth"
+	"skillgate/internal/remote"
 )
 
 var errClosed = errors.New("it was stopped or its settings changed")
@@ -31,7 +33,7 @@ type pace struct {
 type source struct {
 	pool   *Pool
 	server Server
-	names  namespace
+	names  remote.Namespace
 	pace   pace
 	life   context.Context
 	end    context.CancelFunc
@@ -41,7 +43,7 @@ type source struct {
 	tokens recentTokens
 
 	// These are set in the source of one account. The server's source guards usedAt.
-	account *credential
+	account *oauth.Credential
 	idle    *time.Timer
 	usedAt  time.Time
 
@@ -76,7 +78,7 @@ func (e unavailableError) Error() string {
 
 func (e unavailableError) Unwrap() error { return e.cause }
 
-func newSource(pool *Pool, server Server, names namespace) *source {
+func newSource(pool *Pool, server Server, names remote.Namespace) *source {
 	life, end := context.WithCancel(pool.life)
 	return &source{
 		pool: pool, server: server, names: names, life: life, end: end, byAccount: map[int64]*source{},
@@ -95,7 +97,7 @@ func (s *source) close() {
 }
 
 // Owns implements capabilities.Source.
-func (s *source) Owns(tool string) bool { return s.names.owns(tool) }
+func (s *source) Owns(tool string) bool { return s.names.Owns(tool) }
 
 // listing connects if need be. When a later attempt is slow, it answers with the outcome of the one before.
 func (s *source) listing(ctx context.Context) (capabilities.Listing, error) {
@@ -167,7 +169,7 @@ func (s *source) run(a, last *attempt) {
 	a.expires = time.Now().Add(s.pace.listAge)
 	if err != nil {
 		a.err, a.expires = unavailableError{s.server.Name, err}, time.Now().Add(s.pace.cooldown)
-		if s.life.Err() == nil && !needsSignIn(err) {
+		if s.life.Err() == nil && !oauth.NeedsSignIn(err) {
 			slog.Warn("MCP server is unavailable", "server", s.server.Name, "error", err)
 		}
 	}

@@ -35,14 +35,14 @@ func TestNamesArePortableAndBelongToOneServer(t *testing.T) {
 		meanings := map[string][2]string{"a_read": {"built in"}}
 		for _, server := range servers {
 			for _, tool := range []string{"read", "b_a", "a", "a.b", "a_b", word(), word(), word()} {
-				name, meaning := newNamespace(server.Name, servers, reserved).name(tool), [2]string{server.Name, tool}
+				name, meaning := newNamespace(server.Name, servers, reserved).Name(tool), [2]string{server.Name, tool}
 				require.Regexp(t, `^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`, name)
 				if former, taken := meanings[name]; taken {
 					require.Equal(t, former, meaning, name)
 				}
 				meanings[name] = meaning
 				for _, other := range servers {
-					require.Equal(t, other.Name == server.Name, newNamespace(other.Name, servers, reserved).owns(name), name)
+					require.Equal(t, other.Name == server.Name, newNamespace(other.Name, servers, reserved).Owns(name), name)
 				}
 			}
 		}

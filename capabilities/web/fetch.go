@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -106,7 +107,7 @@ func (f *fetcher) fetch(ctx context.Context, caller agent.Caller, args fetchArgs
 		err = fmt.Errorf("the page arrived, but could not be read within %s (web.timeout)", f.options.Timeout)
 	}
 	p.URL = got.url.Redacted()
-	return p, err
+	return p, cmp.Or(err, checkNotSignIn(args.URL, got, p.Text))
 }
 
 // download is a response, not yet decoded.

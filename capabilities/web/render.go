@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -54,8 +55,9 @@ func (f *fetcher) render(ctx context.Context, caller agent.Caller, args fetchArg
 		return page{}, errors.New("the page's scripts went on to an address that is no web page")
 	}
 	args.Encoding = ""
-	p, err := f.read(ctx, caller, download{url: final, contentType: "text/html; charset=utf-8", body: []byte(shown.HTML), rendered: true}, args)
-	if err != nil {
+	got := download{url: final, contentType: "text/html; charset=utf-8", body: []byte(shown.HTML), rendered: true}
+	p, err := f.read(ctx, caller, got, args)
+	if err = cmp.Or(err, checkNotSignIn(args.URL, got, p.Text)); err != nil {
 		return page{}, err
 	}
 	lacks := append(traffic.refusals(), p.Info.LeftOut)

@@ -33,6 +33,7 @@ func skillsPage(v *visit) error {
 		// Installed says where `skillgate skill install` took a skill from, and Served marks an MCP server's.
 		Installed map[string]string
 		Served    map[string]bool
+		APIs      map[string]bool
 		Servers   []serverLine
 		Form      accessForm
 	}{Catalog: v.console.gate.Catalog(), Always: map[string]bool{}, Installed: map[string]string{}, Served: map[string]bool{}}
@@ -51,6 +52,10 @@ func skillsPage(v *visit) error {
 			line.Program = filepath.Base(server.Command)
 		}
 		page.Servers, page.Served["mcp_"+name] = append(page.Servers, line), true
+	}
+	page.APIs = map[string]bool{}
+	for name := range c.APIs {
+		page.APIs["api_"+name] = true
 	}
 	var err error
 	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, ChatCursor{}, pageSize); err != nil {

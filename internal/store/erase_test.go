@@ -85,7 +85,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 	t, ctx, later := d.t, d.t.Context(), time.Now().Add(time.Hour)
 	person := string(private.Platform()) + ":" + who.ID
 	require.NoError(t, d.RequestPairing(ctx, private, who, func(string) store.Outgoing { return store.Outgoing{Session: private, Markdown: word} }))
-	require.NoError(t, accounts.Store{Store: d.Store}.ConnectAccount(ctx, accounts.AccountRow{Session: private, Service: word, Owner: person}))
+	require.NoError(t, accounts.Store{Store: d.Store}.ConnectAccount(ctx, accounts.AccountRow{Session: private, Service: word, Owner: person}, nil))
 	require.NoError(t, accounts.Store{Store: d.Store}.StartSignIn(ctx, accounts.SignInRow{Session: private, Service: "other", Person: person, StateHash: word, ExpiresAt: later}, nil))
 	require.NoError(t, d.ActivateSkill(ctx, private, "cap_files"))
 	require.NoError(t, d.RecordMove(ctx, private, private+"0"))
@@ -167,7 +167,7 @@ func TestErasingAPersonCoversEveryTableOfTheSchema(t *testing.T) {
 		livePerson(d, "feishu::oc_stacys", stays, "otter")
 		livePerson(d, "feishu::oc_gones", gone, "zebra")
 		livePerson(d.in("other::oc_group"), "other::ou_go", agent.Speaker{ID: namesake.ID}, "heron")
-		require.NoError(t, accounts.Store{Store: d.Store}.ConnectAccount(t.Context(), accounts.AccountRow{Session: "feishu::oc_gones", Service: "shared", Owner: "bot"}))
+		require.NoError(t, accounts.Store{Store: d.Store}.ConnectAccount(t.Context(), accounts.AccountRow{Session: "feishu::oc_gones", Service: "shared", Owner: "bot"}, nil))
 		d.beginAs(gone, "zebra runs")
 		d.accept(store.Incoming{Key: "waits", Session: d.session, From: gone, Text: "zebra waits"}, d.message(stays.ID, "otter waits"))
 		theirs := func(row string) bool {

@@ -55,12 +55,13 @@ func (s *Store) GroupPaired(ctx context.Context, platform agent.Platform, chat s
 // or too many are waiting.
 func (s *Store) RequestPairing(ctx context.Context, session agent.SessionID, stranger agent.Speaker, reply func(code string) Outgoing) error {
 	request := Pairing{Session: session, Person: stranger}
-	return s.requestPairing(ctx, request, PairingLife, func(code string) []Outgoing { return []Outgoing{reply(code)} })
+	return s.requestPairing(ctx, request, PairingLife, 0, func(code string) []Outgoing { return []Outgoing{reply(code)} })
 }
 
-// RequestGroupPairing is RequestPairing for a group, whose code goes to the admins.
-func (s *Store) RequestGroupPairing(ctx context.Context, session agent.SessionID, group agent.Speaker, questions func(code string) []Outgoing) error {
-	return s.requestPairing(ctx, Pairing{Session: session, Person: group, Group: true}, GroupPairingLife, questions)
+// RequestGroupPairing is RequestPairing for a group, whose code goes to the admins. The questions
+// are held back for a delay, within which WithdrawGroupPairing can take them back.
+func (s *Store) RequestGroupPairing(ctx context.Context, session agent.SessionID, group agent.Speaker, delay time.Duration, questions func(code string) []Outgoing) error {
+	return s.requestPairing(ctx, Pairing{Session: session, Person: group, Group: true}, GroupPairingLife, delay, questions)
 }
 
 // AdmitGroup admits a group without a request.
@@ -72,7 +73,7 @@ func (s *Store) AdmitGroup(ctx context.Context, session agent.SessionID, group a
 	return err
 }
 
-func (s *Store) requestPairing(ctx context.Context, request Pairing, life time.Duration, messages func(code string) []Outgoing) error {
+func (s *Store) requestPairing(ctx context.Context, request Pairing, life, delay time.Duration, messages func(code string) []Outgoing) error {
 	return s.Write(ctx, func(t *Tx) error {
 		if err := t.Serialize("pairings"); err != nil {
 			return err
@@ -95,7 +96,31 @@ func (s *Store) requestPairing(ctx context.Context, request Pairing, life time.D
 		if !tell {
 			return err
 		}
-		return t.Enqueue(messages(code)...)
+		if delay == 0 {
+			return t.Enqueue(messages(code)...)
+		}
+		for _, message := range messages(code) {
+			key := code + ":" + rand.Text()
+			if err := t.insertOutgoing(key, message, 0); err != nil {
+				return err
+			}
+			if err := t.Exec(`UPDATE outbox SET retry_at = $3 WHERE session = $1 AND done_at = 0 AND key = $2`, message.Session, key, t.Now.Add(delay)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// WithdrawGroupPairing drops a group's open request, and those of its delayed questions that are not yet sent.
+func (s *Store) WithdrawGroupPairing(ctx context.Context, group agent.SessionID) error {
+	return s.Write(ctx, func(t *Tx) error {
+		var code string
+		open, err := Found(t.Row(`DELETE FROM pairings WHERE session = $1 AND is_group AND approved_at = 0 RETURNING code`, group).Scan(&code))
+		if !open {
+			return err
+		}
+		return t.Exec(`DELETE FROM outbox WHERE done_at = 0 AND attempts = 0 AND key LIKE $1`, code+":%")
 	})
 }
 

@@ -65,7 +65,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 		return store.Outgoing{Session: session, Markdown: code}
 	}))
 	require.NoError(t, s.Enqueue(ctx, store.Outgoing{Session: session, File: "in outbox_files", Content: []byte("\x00\xff")}))
-	require.NoError(t, accounts.Store{Store: s}.ConnectAccount(ctx, accounts.AccountRow{Session: session, Service: "in accounts", Owner: string(session)}))
+	require.NoError(t, accounts.Store{Store: s}.ConnectAccount(ctx, accounts.AccountRow{Session: session, Service: "in accounts", Owner: string(session)}, nil))
 	require.NoError(t, accounts.Store{Store: s}.StartSignIn(ctx, accounts.SignInRow{Session: session, Service: "in sign_ins", Person: string(session), StateHash: string(session), ExpiresAt: later}, nil))
 	require.NoError(t, history.Store{Store: s}.SetListening(ctx, session, "in listening"))
 	require.NoError(t, history.Store{Store: s}.KeepTalk(ctx, store.Talk{Key: "talk of " + string(session), Session: session, From: turn.Speaker, Text: "in talk", SaidAt: time.Now()}, store.Outgoing{}))

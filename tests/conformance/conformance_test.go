@@ -117,6 +117,7 @@ func playClient(t *testing.T, scenario, url string) {
 	home.Write("skillgate.yaml", fmt.Sprintf(`
 llm: {base_url: %q, model: m}
 skills: {always_active: [mcp_s]}
+access: {mcp_s: {confirm: false}}
 web: {allow_private: [localhost]}
 mcp: {s: {url: %q, %s}}`, model.URL, url, serverSettings(t, scenario)))
 

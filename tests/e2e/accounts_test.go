@@ -164,6 +164,60 @@ func TestSomeoneAdmittedThroughAGroupConnectsInPrivateWithNoPublicAddress(t *tes
 	}, chatPlatforms...)
 }
 
+func TestTheRequestThatNeededAnAccountGoesOnOnceItIsConnected(t *testing.T) {
+	for _, store := range []string{"sqlite", "postgres"} {
+		t.Run(store, func(t *testing.T) {
+			t.Parallel()
+			server := fakemcp.StartProtected(t)
+			sections := trackerAt(server, "person") + publicListen
+			if store == "postgres" {
+				sections += fmt.Sprintf("store: {postgres_url: %q}\naccounts: {key: a-key-for-this-test-alone}\n", storetest.PostgresURL(t))
+			}
+			c := startChatBot(t, bottest.TelegramPolling, bottest.Extra{Sections: sections})
+			const goOn = "my tracker account is connected now"
+
+			c.Ask(c.InGroup(c.Member, chatUsing("mcp_tracker", "tracker_whoami", "{}")), "goes on by itself")
+			first := c.Expect(c.member, signInOffer)
+			c.Post(c.Private(c.Member, "/connect tracker"))
+			second := c.Expect(c.member, signInOffer, first)
+			c.restart()
+			visitCallback(t, c.Process, http.MethodPost, server.Agree(linkIn(second), "meg"))
+			c.Expect(c.member, "going on with your request")
+			c.Expect(c.group, goOn)
+			resumed := c.asked(goOn)
+			require.Len(t, resumed, 1)
+			assert.Contains(t, resumed[0].Tools, "tracker_only_meg")
+			assert.Contains(t, string(resumed[0].Body), "call tracker_whoami")
+
+			c.Ask(c.Private(c.Admin, chatUsing("mcp_tracker", "tracker_whoami", "{}")), "goes on by itself")
+			link := linkIn(c.Expect(c.admin, signInOffer))
+			c.Ask(c.Private(c.Admin, "/new"), "Started a new conversation")
+			c.Ask(c.Private(c.Admin, "/connect "+server.Agree(link, "ann")), "You can ask again now")
+			c.echo(c.Private(c.Admin, "hello"))
+			assert.Len(t, c.asked(goOn), 1)
+		})
+	}
+}
+
+func TestAPersonSignsInToAnAPIAtTheIssuerThatTheOperatorNames(t *testing.T) {
+	t.Parallel()
+	issuer := fakemcp.StartProtected(t)
+	c := startChatBot(t, bottest.TelegramPolling, bottest.Extra{Sections: shopAt(t, issuer.StartAPI(), fmt.Sprintf("oauth: {issuer: %q}", issuer.Issuer)) +
+		"access: {api_shop: {who: everyone, confirm: false}}\n"})
+	const order = `call shop_createOrder {"body":{"total":5}}`
+	c.Ask(c.Private(c.Member, chatUsing("api_shop", "shop_getOrder", `{"id":"7"}`)), "must connect their shop account")
+	c.Ask(c.Private(c.Member, "/connect "+issuer.Agree(linkIn(c.Expect(c.member, signInOffer)), "meg")), "going on with your request")
+	c.Expect(c.member, "my shop account is connected now")
+	c.Ask(c.Private(c.Member, order), "meg has Bearer [oauth token]")
+	issuer.Expire()
+	c.Ask(c.Private(c.Member, order), "meg has Bearer [oauth token]")
+	assert.Equal(t, 1, issuer.Refreshes())
+	c.Ask(c.Private(c.Admin, chatUsing("api_shop", "shop_getOrder", `{"id":"7"}`)), "must connect their shop account")
+	issuer.Revoke("meg")
+	c.Ask(c.Private(c.Member, order), "must connect their shop account")
+	c.neverShown(issuer.Secrets(), c.Process.Log())
+}
+
 func TestSomeoneWhomTheBotCannotWriteToIsAskedToConnectInPrivate(t *testing.T) {
 	t.Parallel()
 	server := fakemcp.StartProtected(t)

@@ -41,6 +41,19 @@ func TestAnAdminLetsInTheGroupThatTheBotWasAddedTo(t *testing.T) {
 	}, chatPlatforms...)
 }
 
+func TestAdminsAreNotAskedAgainAboutAGroupThatBecomesASupergroup(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
+		const group, supergroup = "-4001", "-1004001"
+		c := startChatBot(t, transport, bottest.Extra{Allow: []string{group}})
+		c.AddBot(supergroup, "Known", c.Member) // Telegram says this first
+		c.Telegram.Migrate(group, supergroup)
+		c.AddBot(c.Group(8), "Unknown", c.Stranger)
+		c.Expect(c.admin, "Unknown")
+		assert.Len(t, c.Texts(c.admin), 1)
+		assert.NotContains(t, c.MustRun("pair", "list"), "Known")
+	}, bottest.TelegramPolling, bottest.TelegramWebhook)
+}
+
 func TestAGroupsMembersMayTalkInPrivateWhileTheyAreMembers(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		c := newChatBot(t, transport, bottest.Extra{})

@@ -13,13 +13,15 @@ var sdkFolders = map[string][]string{
 	"github.com/go-telegram/bot":             {"bots/telegram"},
 	"github.com/larksuite/oapi-sdk-go":       {"bots/feishu", "capabilities/feishu", "internal/feishuapi"},
 	"github.com/sashabaranov/go-openai":      {"agent/openai"},
-	"github.com/modelcontextprotocol/go-sdk": {"capabilities/mcp"},
+	"github.com/modelcontextprotocol/go-sdk": {"capabilities/mcp", "capabilities/accounts/oauth"},
 }
 
 // featuresBuiltOn lists the features that each one needs, and that cannot be deleted without it.
 var featuresBuiltOn = map[string][]string{
-	"capabilities/feishu": {"capabilities/accounts"},
-	"capabilities/mcp":    {"capabilities/accounts"},
+	"capabilities/feishu":         {"capabilities/accounts"},
+	"capabilities/mcp":            {"capabilities/accounts", "capabilities/accounts/oauth"},
+	"capabilities/api":            {"capabilities/accounts", "capabilities/accounts/oauth"},
+	"capabilities/accounts/oauth": {"capabilities/accounts"},
 }
 
 // brokenRule returns the rule that an import breaks, or nothing.

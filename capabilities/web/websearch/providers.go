@@ -24,7 +24,9 @@ type provider struct {
 	keyHeader string
 	// refusals holds the statuses to which the service gives a meaning of its own.
 	refusals map[int]error
-	results  func(reply []byte) ([]Result, error)
+	// limited, if set, explains a 429 that names no time to wait.
+	limited error
+	results func(reply []byte) ([]Result, error)
 }
 
 var providers = map[string]provider{
@@ -34,7 +36,9 @@ var providers = map[string]provider{
 			return url.Values{"q": {q.Text}, "format": {"json"}, "time_range": {q.Freshness}}
 		},
 		refusals: map[int]error{http.StatusForbidden: errors.New("SearXNG refuses to answer in JSON: the operator must add json to search.formats in its settings.yml")},
-		results:  plainResults,
+		limited: errors.New("SearXNG's limiter blocks this bot, and waiting will not help: the operator must set server.limiter to false " +
+			"in its settings.yml, or add the bot's address to pass_ip in its limiter.toml"),
+		results: plainResults,
 	},
 	"brave": {
 		origin: "https://api.search.brave.com", path: "/res/v1/web/search", keyHeader: "X-Subscription-Token",

@@ -184,7 +184,7 @@ func (c *Client) explain(status int, header http.Header, reply []byte) error {
 	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil && seconds > 0 {
 		return fmt.Errorf("%w: try again in %d s", ErrRateLimit, seconds)
 	}
-	return fmt.Errorf("%w: try again in a moment, one search at a time", ErrRateLimit)
+	return cmp.Or(c.provider.limited, fmt.Errorf("%w: try again in a moment, one search at a time", ErrRateLimit))
 }
 
 // unreachable logs the cause, which names the operator's network, without the URL, which holds the query.

@@ -53,6 +53,7 @@ func TestOddRepliesAreNotTakenForNoResults(t *testing.T) {
 	}{
 		{"searxng", http.StatusForbidden, "", "search.formats"},
 		{"searxng", http.StatusOK, `{"results":[],"unresponsive_engines":[["a","CAPTCHA"]]}`, "did not answer"},
+		{"searxng", http.StatusTooManyRequests, "Too Many Requests", "server.limiter"},
 		{"searxng", http.StatusOK, `<html>`, "not a list of results"},
 		{"brave", http.StatusOK, `{}`, "not a list of results"},
 		{"brave", http.StatusFound, "", "answered 302"},

@@ -22,7 +22,7 @@ func (j *Jail) arguments(command Command, passed *inherited) []string {
 		"--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1", "--seccomp", passed.data(seccompFilter()),
 		"--proc", "/proc", "--dev", "/dev", "--size", tmpBytes, "--tmpfs", "/dev/shm", "--remount-ro", "/dev",
 		"--size", tmpBytes, "--tmpfs", "/tmp", "--dir", WorkDir, "--dir", SkillsDir,
-	}, j.system)
+	}, systemArguments())
 	files := map[string][]byte{
 		"/etc/passwd": []byte("user:x:1000:1000::/tmp:/bin/sh\n"),
 		"/etc/group":  []byte("user:x:1000:\n"),

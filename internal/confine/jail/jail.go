@@ -94,8 +94,6 @@ func (u *Unavailable) Error() string { return u.Reason }
 type Jail struct {
 	options Options
 	bwrap   string
-	// system holds bubblewrap's arguments for the system's programs.
-	system []string
 }
 
 // New checks the machine and the mounts, and tries a command. Its error is an *Unavailable.
@@ -107,7 +105,7 @@ func New(ctx context.Context, options Options) (*Jail, error) {
 	if err := options.checkMounts(); err != nil {
 		return nil, err
 	}
-	j := &Jail{options: options, bwrap: bwrap, system: systemArguments()}
+	j := &Jail{options: options, bwrap: bwrap}
 	if _, err := j.Missing(ctx, nil); err != nil {
 		return nil, &Unavailable{
 			"a trial command failed: " + err.Error(),

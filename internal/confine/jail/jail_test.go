@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,4 +107,14 @@ func TestAMountMayNotShowPrivateFilesOrTakeTheSandboxsPlaces(t *testing.T) {
 		require.True(t, ok, reason)
 		assert.Contains(t, unavailable.Reason, reason)
 	}
+}
+
+func TestASystemFolderThatAppearsLaterIsSeenByTheNextCommand(t *testing.T) {
+	etc, former := t.TempDir(), systemPatterns
+	systemPatterns = append(slices.Clip(former), etc+"/java-*")
+	t.Cleanup(func() { systemPatterns = former })
+	j := newJail(t)
+	require.NoError(t, os.Rename(folderWith(t, "security"), etc+"/java-21"))
+	_, output := run(t, j, Command{Script: "cat " + etc + "/java-21/security"})
+	assert.Equal(t, "security\n", output)
 }

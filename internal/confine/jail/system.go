@@ -9,13 +9,16 @@ import (
 // aliasDir comes last on PATH. Published skills say python, which Debian calls python3 only.
 const aliasDir = "/etc/aliases.d"
 
-// systemPaths lists the programs, and the little of /etc that they need in order to run.
+// systemPatterns name the programs, and the little of /etc that they need in order to run.
+var systemPatterns = []string{
+	"/usr", "/bin", "/sbin", "/lib", "/lib64",
+	"/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf", "/etc/mime.types",
+	"/etc/fonts", "/var/cache/fontconfig", "/etc/libreoffice", "/etc/ImageMagick-*", "/etc/matplotlibrc", "/etc/java-*",
+}
+
+// systemPaths looks for each command anew, since a program may have been installed meanwhile.
 func systemPaths() (paths []string) {
-	for _, pattern := range []string{
-		"/usr", "/bin", "/sbin", "/lib", "/lib64",
-		"/etc/alternatives", "/etc/ld.so.cache", "/etc/ssl/openssl.cnf", "/etc/mime.types",
-		"/etc/fonts", "/var/cache/fontconfig", "/etc/libreoffice", "/etc/ImageMagick-*", "/etc/matplotlibrc", "/etc/java-*",
-	} {
+	for _, pattern := range systemPatterns {
 		found, _ := filepath.Glob(pattern) // the patterns are valid
 		paths = append(paths, found...)
 	}

@@ -43,6 +43,7 @@ type workspace struct {
 	// replays holds the first answer for each idempotency key.
 	replays         map[string]object
 	withheld, extra []string
+	refreshOff      bool
 	pageSize        int
 	signIn
 }

@@ -58,6 +58,9 @@ func (s *Server) WithdrawConsent() {
 	s.change(func() { clear(s.workspace.access); clear(s.workspace.refresh) })
 }
 
+// SwitchRefresh sets the app's switch for refreshing people's tokens, which is on at first.
+func (s *Server) SwitchRefresh(on bool) { s.change(func() { s.workspace.refreshOff = !on }) }
+
 // Withhold takes scopes from the app, which otherwise has those of feishuapi.Scopes and no broader ones.
 // "user NAME" or "tenant NAME" takes one from that identity alone.
 func (s *Server) Withhold(scopes ...string) { s.change(func() { s.workspace.withheld = scopes }) }
@@ -133,7 +136,9 @@ func (s *Server) grantUserToken(c call) any {
 			return oauthError{Error: "authorization_pending"}
 		}
 	case "refresh_token":
-		if given = s.workspace.refresh[get("refresh_token")]; given == nil {
+		if s.workspace.refreshOff {
+			return oauthError{20074, "unauthorized_client", "The specified app is not allowed to refresh token."}
+		} else if given = s.workspace.refresh[get("refresh_token")]; given == nil {
 			return oauthError{20064, "invalid_grant", "The refresh token has been revoked."}
 		} else if given.used { // A refresh token works once.
 			s.violations = append(s.violations, "a refresh token was used twice")

@@ -29,6 +29,8 @@ import (
 // once, and the test fails if a refresh token is used again.
 type Protected struct {
 	URL, Issuer string
+	// resource is what a client must name: URL, or nothing after StartAPI.
+	resource string
 
 	t  testing.TB
 	mu sync.Mutex
@@ -55,7 +57,28 @@ func StartProtected(t testing.TB) *Protected {
 	t.Cleanup(listener.Close)
 	p.Issuer = listener.URL + "/" // with the slash that several real ones have
 	p.URL = Start(t, Options{Wrap: func(http.Handler) http.Handler { return http.HandlerFunc(p.serve) }}).URL
+	p.resource = p.URL
 	return p
+}
+
+// StartAPI has the authorization server work for a plain HTTP API instead, and returns the API's address.
+// That has no metadata, and answers every request with its user and its Authorization header.
+func (p *Protected) StartAPI() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.resource = ""
+	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		header := r.Header.Get("Authorization")
+		if user := p.access[strings.TrimPrefix(header, "Bearer ")]; user != "" {
+			fmt.Fprint(w, user, " has ", header)
+		} else {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	p.t.Cleanup(api.Close)
+	return api.URL
 }
 
 // Agree signs a user in through a link, and returns the address to which their browser is sent back.
@@ -68,7 +91,7 @@ func (p *Protected) Agree(link, user string) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	require.Contains(p.t, p.redirects[asked.Get("client_id")], asked.Get("redirect_uri"))
-	require.Equal(p.t, []string{"code", "S256", p.URL}, []string{asked.Get("response_type"), asked.Get("code_challenge_method"), asked.Get("resource")})
+	require.Equal(p.t, []string{"code", "S256", p.resource}, []string{asked.Get("response_type"), asked.Get("code_challenge_method"), asked.Get("resource")})
 	code := rand.Text()
 	asked.Set("user", user)
 	p.codes[code], p.issued = asked, append(p.issued, code)
@@ -144,7 +167,7 @@ func (p *Protected) token(w http.ResponseWriter, r *http.Request) {
 
 // redeem uses up a request's code or refresh token, and returns its user, or nothing.
 func (p *Protected) redeem(r *http.Request) (user string) {
-	if r.FormValue("resource") != p.URL || p.redirects[r.FormValue("client_id")] == nil {
+	if r.FormValue("resource") != p.resource || p.redirects[r.FormValue("client_id")] == nil {
 		return ""
 	}
 	if token := r.FormValue("refresh_token"); r.FormValue("grant_type") == "refresh_token" {

@@ -1,4 +1,4 @@
-package mcp
+package oauth
 
 import (
 	"cmp"
@@ -16,29 +16,13 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"skillgate/capabilities/accounts"
+	"skillgate/internal/remote"
 	"skillgate/internal/text/plaintext"
 )
 
-// OAuth says how a server's accounts are connected.
-type OAuth struct {
-	// Shared means one account for everyone, and not each speaker's own.
-	Shared bool
-	// ClientID is empty if the bot is to register itself.
-	ClientID, ClientSecret string
-	// Scopes, unless empty, replace those that the server names.
-	Scopes []string
-	// ClientCredentials signs in by the client's secret alone, with no person and no stored account.
-	ClientCredentials bool
-}
-
-func (s Server) needsAccount() bool { return s.OAuth != nil && !s.OAuth.ClientCredentials }
-
-// codeFlow is the authorization code flow for one server. It is built from the SDK's discovery and
+// codeFlow is the authorization code flow for one server. It is built from the MCP SDK's discovery and
 // registration, and not on its AuthorizationCodeHandler, which holds a sign-in in one process's memory.
-type codeFlow struct {
-	server Server
-	client *http.Client
-}
+type codeFlow struct{ Server }
 
 // grant is what a flow keeps with a link, and then with the account. Its JSON is a stored format.
 type grant struct {
@@ -60,7 +44,14 @@ type grant struct {
 
 // Begin takes as its hint the scopes that a call lacked.
 func (f codeFlow) Begin(ctx context.Context, start accounts.Start) (accounts.Link, error) {
-	found, err := f.discover(ctx)
+	var challenge Challenge
+	var err error
+	if f.AskMCP != nil {
+		if challenge, err = f.AskMCP(ctx); err != nil {
+			return accounts.Link{}, f.hide(err)
+		}
+	}
+	found, err := f.discover(ctx, challenge)
 	if err != nil {
 		return accounts.Link{}, f.hide(err)
 	}
@@ -75,17 +66,43 @@ func (f codeFlow) Begin(ctx context.Context, start accounts.Start) (accounts.Lin
 	config := f.config(g)
 	config.Endpoint.AuthURL = found.meta.AuthorizationEndpoint
 	data, err := json.Marshal(g)
-	return accounts.Link{
-		URL:  config.AuthCodeURL(start.State, oauth2.S256ChallengeOption(g.Verifier), oauth2.SetAuthURLParam("resource", g.Resource)),
-		Data: data,
-	}, err
+	options := append(asOptions(f.linkParameters(found)), oauth2.S256ChallengeOption(g.Verifier))
+	return accounts.Link{URL: config.AuthCodeURL(start.State, options...), Data: data}, err
+}
+
+// linkParameters are what a link has beyond the usual. Google knows no scope offline_access: it gives
+// a refresh token only for access_type=offline, and only when it has just asked for consent.
+func (f codeFlow) linkParameters(found discovery) url.Values {
+	parameters := resourceParameter(found.resource)
+	if strings.HasPrefix(found.meta.AuthorizationEndpoint, "https://accounts.google.com/") {
+		parameters.Set("access_type", "offline")
+		parameters.Set("prompt", "consent")
+	}
+	for name, value := range f.Settings.Params {
+		parameters.Set(name, value)
+	}
+	return parameters
+}
+
+func resourceParameter(resource string) url.Values {
+	if resource == "" {
+		return url.Values{}
+	}
+	return url.Values{"resource": {resource}}
+}
+
+func asOptions(parameters url.Values) (options []oauth2.AuthCodeOption) {
+	for name := range parameters {
+		options = append(options, oauth2.SetAuthURLParam(name, parameters.Get(name)))
+	}
+	return options
 }
 
 // scopes keeps those of the former account, so that asking for one more loses none.
 func (f codeFlow) scopes(found discovery, start accounts.Start) []string {
 	scopes := found.scopes
-	if len(f.server.OAuth.Scopes) > 0 {
-		scopes = f.server.OAuth.Scopes
+	if len(f.Settings.Scopes) > 0 {
+		scopes = f.Settings.Scopes
 	} else {
 		scopes = slices.Concat(scopes, scopesOf(start.Former), strings.Fields(start.Hint))
 	}
@@ -105,16 +122,17 @@ func scopesOf(data json.RawMessage) []string {
 // identify fills in the configured client, or else registers one.
 func (f codeFlow) identify(ctx context.Context, meta *oauthex.AuthServerMeta, g *grant) error {
 	methods := meta.TokenEndpointAuthMethodsSupported
-	if g.ClientID = f.server.OAuth.ClientID; g.ClientID != "" {
-		g.BasicAuth = f.server.OAuth.ClientSecret != "" && !slices.Contains(methods, "client_secret_post")
+	if g.ClientID = f.Settings.ClientID; g.ClientID != "" {
+		g.BasicAuth = f.Settings.ClientSecret != "" && !slices.Contains(methods, "client_secret_post")
 		return nil
 	}
 	if meta.RegistrationEndpoint == "" {
-		return fmt.Errorf("the server does not let clients register themselves: register one with the redirect address %s, and set mcp.%s.oauth.client_id", g.RedirectURL, f.server.Name)
+		return f.needsClient(g.RedirectURL)
 	}
 	asked := &oauthex.ClientRegistrationMetadata{
 		ClientName: "Skillgate", RedirectURIs: []string{g.RedirectURL}, ApplicationType: "web",
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
+		Scope: strings.Join(g.Scopes, " "), // some servers refuse later what was not registered
 	}
 	if strings.HasPrefix(g.RedirectURL, "http://") {
 		asked.ApplicationType = "native"
@@ -124,7 +142,7 @@ func (f codeFlow) identify(ctx context.Context, meta *oauthex.AuthServerMeta, g 
 			asked.TokenEndpointAuthMethod = method
 		}
 	}
-	registered, err := oauthex.RegisterClient(ctx, meta.RegistrationEndpoint, asked, f.client)
+	registered, err := oauthex.RegisterClient(ctx, meta.RegistrationEndpoint, asked, f.client())
 	if err != nil {
 		return fmt.Errorf("registering as a client: %w", err)
 	}
@@ -134,6 +152,10 @@ func (f codeFlow) identify(ctx context.Context, meta *oauthex.AuthServerMeta, g 
 	return nil
 }
 
+func (s Server) needsClient(redirectURL string) error {
+	return accounts.SetupError(fmt.Sprintf("the server does not let clients register themselves: register one with the redirect address %s, and set %s.client_id", redirectURL, s.Key))
+}
+
 func (f codeFlow) config(g grant) oauth2.Config {
 	config := oauth2.Config{
 		ClientID: g.ClientID, ClientSecret: g.ClientSecret, RedirectURL: g.RedirectURL, Scopes: g.Scopes,
@@ -141,7 +163,7 @@ func (f codeFlow) config(g grant) oauth2.Config {
 		Endpoint: oauth2.Endpoint{TokenURL: g.TokenURL, AuthStyle: oauth2.AuthStyleInParams},
 	}
 	if !g.Registered {
-		config.ClientSecret = f.server.OAuth.ClientSecret
+		config.ClientSecret = f.Settings.ClientSecret
 	}
 	if g.BasicAuth {
 		config.Endpoint.AuthStyle = oauth2.AuthStyleInHeader
@@ -155,12 +177,12 @@ func (f codeFlow) Exchange(ctx context.Context, data json.RawMessage, query url.
 	if err := json.Unmarshal(data, &g); err != nil {
 		return accounts.Token{}, err
 	}
-	if issuer := query.Get("iss"); issuer != g.Issuer && (issuer != "" || g.SendsIssuer) {
+	if issuer := query.Get("iss"); g.Issuer != "" && issuer != g.Issuer && (issuer != "" || g.SendsIssuer) {
 		return accounts.Token{}, errors.New("the answer is not from the server that was asked")
 	}
 	config := f.config(g)
-	token, err := config.Exchange(context.WithValue(ctx, oauth2.HTTPClient, f.client), query.Get("code"),
-		oauth2.VerifierOption(g.Verifier), oauth2.SetAuthURLParam("resource", g.Resource))
+	token, err := config.Exchange(context.WithValue(ctx, oauth2.HTTPClient, f.client()), query.Get("code"),
+		append(asOptions(resourceParameter(g.Resource)), oauth2.VerifierOption(g.Verifier))...)
 	if err != nil {
 		return accounts.Token{}, f.hide(err)
 	}
@@ -178,9 +200,11 @@ func (f codeFlow) Refresh(ctx context.Context, former accounts.Token) (accounts.
 	config := f.config(g)
 	request := clientcredentials.Config{
 		ClientID: config.ClientID, ClientSecret: config.ClientSecret, TokenURL: g.TokenURL, AuthStyle: config.Endpoint.AuthStyle,
-		EndpointParams: url.Values{"grant_type": {"refresh_token"}, "refresh_token": {former.Refresh}, "resource": {g.Resource}},
+		EndpointParams: resourceParameter(g.Resource),
 	}
-	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, f.client))
+	request.EndpointParams.Set("grant_type", "refresh_token")
+	request.EndpointParams.Set("refresh_token", former.Refresh)
+	token, err := request.Token(context.WithValue(ctx, oauth2.HTTPClient, f.client()))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && g.endedBy(refusal) {
 		return accounts.Token{}, accounts.ErrRevoked
 	} else if err != nil {
@@ -205,9 +229,12 @@ func (g grant) endedBy(refusal *oauth2.RetrieveError) bool {
 }
 
 // hide keeps secrets out of an error. A token endpoint's own words may quote the request, so only its code is kept.
-func (f codeFlow) hide(err error) error {
+func (s Server) hide(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		return fmt.Errorf("the token endpoint answered %d %.40s", refusal.Response.StatusCode, refusal.ErrorCode)
 	}
-	return errors.New(plaintext.Fit(f.server.hideSecrets(err.Error()), maxError))
+	if setup, ok := errors.AsType[accounts.SetupError](err); ok {
+		return setup // it names public addresses only, which the operator must copy
+	}
+	return errors.New(plaintext.Fit(s.Hide(err.Error()), remote.MaxError))
 }

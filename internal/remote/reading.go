@@ -1,4 +1,4 @@
-package mcp
+package remote
 
 import (
 	"cmp"
@@ -16,8 +16,6 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
-
 	"skillgate/agent"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/confine/toolfile"
@@ -32,78 +30,68 @@ var base64Run = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?:data:[\w/.+-]+;base64,)?[A-Za-z0-9+/]{64,}={0,2}`)
 })
 
-// reading takes one answer apart.
-type reading struct {
-	sandbox *sandbox.Sandbox // may be nil
-	caller  agent.Caller
-	tool    string
-	hide    func(string) string
+// maxFiles is the most files that one result may save.
+const maxFiles = 32
 
-	other []content
+// Content describes a part of an answer that is not text.
+type Content struct {
+	Type      string `json:"type"`
+	Name      string `json:"name,omitempty"`
+	URI       string `json:"uri,omitempty"`
+	MediaType string `json:"media_type,omitempty"`
+	Bytes     int    `json:"bytes,omitempty"`
+	// Path is where the content is saved in the session's sandbox.
+	Path string `json:"path,omitempty"`
+	// Note says why it was not saved, or a picture is not shown.
+	Note string `json:"note,omitempty"`
+}
+
+// Reading takes one answer apart: it masks the secrets, and saves the files.
+type Reading struct {
+	Sandbox *sandbox.Sandbox // may be nil
+	Caller  agent.Caller
+	// Tool names the files that have no name.
+	Tool string
+	Hide func(string) string
+
+	// Other lists what was found beside text.
+	Other []Content
 	files toolfile.Set
-	// saved finds what is in other by its base64, which servers repeat in structured content.
-	saved map[string]content
+	// saved finds what is in Other by its base64, which servers repeat in structured content.
+	saved map[string]Content
 }
 
-// blocks returns the text of the blocks, and adds all else to other.
-func (r *reading) blocks(ctx context.Context, blocks []sdk.Content) string {
-	var texts []string
-	for _, block := range blocks {
-		switch b := block.(type) {
-		case *sdk.TextContent:
-			texts = append(texts, b.Text)
-		case *sdk.ImageContent:
-			r.save(ctx, content{Type: "image", MediaType: b.MIMEType}, b.Data)
-		case *sdk.AudioContent:
-			r.save(ctx, content{Type: "audio", MediaType: b.MIMEType}, b.Data)
-		case *sdk.ResourceLink:
-			r.other = append(r.other, content{Type: "link", Name: r.hide(b.Name), URI: r.hide(b.URI), MediaType: b.MIMEType})
-		case *sdk.EmbeddedResource:
-			resource := cmp.Or(b.Resource, &sdk.ResourceContents{})
-			described := content{Type: "resource", URI: r.hide(resource.URI), MediaType: resource.MIMEType, Bytes: len(resource.Text)}
-			if resource.Text != "" {
-				texts = append(texts, resource.Text)
-			}
-			if len(resource.Blob) > 0 {
-				r.save(ctx, described, resource.Blob)
-			} else {
-				r.other = append(r.other, described)
-			}
-		default:
-			r.other = append(r.other, content{Type: fmt.Sprintf("%T", b)})
-		}
-	}
-	return r.text(ctx, strings.Join(texts, "\n"), "")
-}
+// Pictures returns the saved pictures that the model is to see.
+func (r *Reading) Pictures() []agent.Image { return r.files.Pictures() }
 
-// value returns a copy of structured content in which every string has been through text.
-func (r *reading) value(ctx context.Context, value any, mediaType string) any {
+// Value returns a copy of structured content in which every string has been through Text.
+func (r *Reading) Value(ctx context.Context, value any, mediaType string) any {
 	switch v := value.(type) {
 	case string:
-		return r.text(ctx, v, mediaType)
+		return r.Text(ctx, v, mediaType)
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = r.value(ctx, item, "")
+			items[i] = r.Value(ctx, item, "")
 		}
 		return items
-	case object:
+	case map[string]any:
 		mediaType, _ := v["mimeType"].(string)
-		members := make(object, len(v))
+		members := make(map[string]any, len(v))
 		for _, name := range slices.Sorted(maps.Keys(v)) {
-			members[r.hide(name)] = r.value(ctx, v[name], mediaType)
+			members[r.Hide(name)] = r.Value(ctx, v[name], mediaType)
 		}
 		return members
 	}
 	return value
 }
 
-// text masks secrets, and replaces files in base64 with their paths.
-func (r *reading) text(ctx context.Context, text, mediaType string) string {
+// Text masks secrets, and replaces files in base64 with their paths.
+func (r *Reading) Text(ctx context.Context, text, mediaType string) string {
 	if known, ok := r.saved[text]; ok && text != "" {
 		return known.mention()
 	}
-	return r.hide(base64Run().ReplaceAllStringFunc(text, func(run string) string {
+	return r.Hide(base64Run().ReplaceAllStringFunc(text, func(run string) string {
 		header, encoded, isURL := strings.Cut(run, ";base64,")
 		if !isURL {
 			header, encoded = mediaType, run
@@ -117,7 +105,7 @@ func (r *reading) text(ctx context.Context, text, mediaType string) string {
 			return run
 		}
 		// A long key, once saved and decoded, could be read back past the mask.
-		if len(r.hide(encoded)) < len(encoded)/2 {
+		if len(r.Hide(encoded)) < len(encoded)/2 {
 			return run
 		}
 		data, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
@@ -125,34 +113,40 @@ func (r *reading) text(ctx context.Context, text, mediaType string) string {
 			return run
 		}
 		declared := strings.TrimPrefix(header, "data:")
-		return r.save(ctx, content{Type: "blob", MediaType: cmp.Or(declared, http.DetectContentType(data))}, data).mention()
+		return r.Save(ctx, Content{Type: "blob", MediaType: cmp.Or(declared, http.DetectContentType(data))}, data).mention()
 	}))
 }
 
-// save stores data in the session's sandbox, and adds it to other.
-func (r *reading) save(ctx context.Context, c content, data []byte) content {
+// Save stores data in the session's sandbox, and adds it to Other.
+func (r *Reading) Save(ctx context.Context, c Content, data []byte) Content {
 	c.Bytes = len(data)
 	switch {
-	case r.sandbox == nil:
+	case r.Sandbox == nil:
 	case len(r.files.Files) >= maxFiles:
 		c.Note = fmt.Sprintf("not saved: one result may have %d files", maxFiles)
 	default:
 		kept := data
 		if utf8.Valid(data) { // a text file can be read back by the model
-			kept = []byte(r.hide(string(data)))
+			kept = []byte(r.Hide(string(data)))
 		}
-		file, err := r.files.Save(ctx, r.sandbox, r.caller, r.fileName(c), kept)
+		file, err := r.files.Save(ctx, r.Sandbox, r.Caller, r.fileName(c), kept)
 		if c.Path, c.Note = file.Path, file.Note; err != nil {
 			c.Note = "not saved: " + err.Error()
 		}
 	}
-	r.other = append(r.other, c)
+	r.Other = append(r.Other, c)
+	if r.saved == nil {
+		r.saved = map[string]Content{}
+	}
 	r.saved[base64.StdEncoding.EncodeToString(data)] = c
 	return c
 }
 
-// fileName is the name in a resource's address, or else the tool's with an ending that fits.
-func (r *reading) fileName(c content) string {
+// fileName is the content's own name, that in its address, or else the tool's with an ending that fits.
+func (r *Reading) fileName(c Content) string {
+	if path.Ext(c.Name) != "" {
+		return c.Name
+	}
 	if address, err := url.Parse(c.URI); err == nil && path.Ext(address.Path) != "" {
 		return path.Base(address.Path)
 	}
@@ -167,11 +161,11 @@ func (r *reading) fileName(c content) string {
 			ending = "bin"
 		}
 	}
-	return portable(r.tool) + "." + ending
+	return portable(r.Tool) + "." + ending
 }
 
 // mention stands in the place of a file's base64.
-func (c content) mention() string {
+func (c Content) mention() string {
 	if c.Path == "" {
 		return fmt.Sprintf("[%d bytes, not saved]", c.Bytes)
 	}

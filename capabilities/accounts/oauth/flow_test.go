@@ -1,4 +1,4 @@
-package mcp
+package oauth
 
 import (
 	"encoding/json"
@@ -38,7 +38,7 @@ func TestOnlyAFinalRefusalOfARefreshCostsTheAccount(t *testing.T) {
 		data, err := json.Marshal(grant{TokenURL: endpoint.URL, Registered: c.registered})
 		require.NoError(t, err)
 
-		flow := codeFlow{server: Server{OAuth: &OAuth{}}, client: endpoint.Client()}
+		flow := codeFlow{Server{URL: endpoint.URL}}
 		_, err = flow.Refresh(t.Context(), accounts.Token{Refresh: "the-refresh-token", Data: data})
 		require.Error(t, err)
 		assert.Equal(t, c.revoked, errors.Is(err, accounts.ErrRevoked), "%+v", c)
