@@ -24,8 +24,8 @@ install_tools() {
 	# The shell's sandbox, and the programs that its tests run inside it.
 	ls /usr/bin/{bwrap,curl,git,python3} >/dev/null 2>&1 || apt_get install bubblewrap curl git python3
 	# What the document tests compare with, and a font for Chinese labels.
-	ls /usr/bin/{pdftotext,localc,lowriter} /usr/share/poppler/cMap /usr/share/doc/fonts-noto-cjk >/dev/null 2>&1 ||
-		apt_get install poppler-utils poppler-data libreoffice-calc libreoffice-writer fonts-noto-cjk
+	ls /usr/bin/{pdftotext,localc,lowriter,loimpress} /usr/share/poppler/cMap /usr/share/doc/fonts-noto-cjk >/dev/null 2>&1 ||
+		apt_get install poppler-utils poppler-data libreoffice-calc libreoffice-writer libreoffice-impress fonts-noto-cjk
 	export SKILLGATE_TEST_CHROMIUM=/usr/bin/chromium
 	[ -x "$SKILLGATE_TEST_CHROMIUM" ] || apt_get install chromium
 	[ -x /usr/bin/ffmpeg ] || apt_get install ffmpeg

@@ -38,6 +38,8 @@ type Group struct {
 	StandsFor []string
 	// ProgramGuide, if set, makes this the group that runs skills' programs, and tells the model how. {skill} is the skill's id.
 	ProgramGuide string
+	// Lacks, for the group that runs skills' programs, reports whether one is missing. It is asked for every prompt.
+	Lacks func(program string) bool
 	// Guard, if set, is asked before the group closes for a session. A reason
 	// that is not empty refuses the deactivation.
 	Guard func(ctx context.Context, session agent.SessionID) (reason string, err error)

@@ -15,6 +15,9 @@ func (v view) adapt(skill skills.Skill) skills.Skill {
 		return skill
 	}
 	if groups := skill.ShellGroups(); groups != nil && v.denial(groups...) == "" {
+		if lacks := v.byName[groups[0]].Lacks; lacks != nil {
+			return skill.WithShell().Lacking(slices.DeleteFunc(skill.Programs(), func(name string) bool { return !lacks(name) }))
+		}
 		return skill.WithShell()
 	}
 	return skill.WithoutShell()

@@ -10,12 +10,13 @@ ARG VERSION=dev
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
     -ldflags "-s -w -X main.version=$VERSION" -o /out/skillgate ./cmd/skillgate
 
-# The image with the shell: add --target shell. It is Debian, whose C library Python's wheels expect.
+# The full image, with the shell and LibreOffice: add --target shell. It is Debian, whose C library Python's wheels expect.
 FROM debian:trixie-slim AS shell
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git jq unzip wget zip poppler-utils \
         python3 python3-venv python3-defusedxml python3-lxml python3-openpyxl python3-pil python3-pypdf python3-requests python3-yaml \
-        fontconfig fonts-dejavu-core fonts-noto-cjk \
+        libreoffice-writer-nogui libreoffice-calc-nogui libreoffice-impress-nogui \
+        fontconfig fonts-crosextra-caladea fonts-crosextra-carlito fonts-liberation fonts-dejavu-core fonts-noto-cjk \
         chromium ffmpeg \
     && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --user-group --create-home --home-dir /var/lib/skillgate skillgate \

@@ -129,6 +129,12 @@ func (s Skill) WithShell() Skill {
 	return s
 }
 
+// Lacking returns the skill with a note that the shell does not have some of its Programs.
+func (s Skill) Lacking(programs []string) Skill {
+	s.missing = programs
+	return s.WithoutShell()
+}
+
 // WithoutShell returns the skill as it is for anyone else: usable, with a note about what will not run.
 func (s Skill) WithoutShell() Skill {
 	if note := s.unrunNote(); note != "" {
@@ -137,8 +143,11 @@ func (s Skill) WithoutShell() Skill {
 	return s
 }
 
-// unrunNote is empty unless the skill needs a shell that it does not open.
+// unrunNote is empty unless the skill needs a shell that it does not open, or programs that are not there.
 func (s Skill) unrunNote() string {
+	if len(s.missing) > 0 {
+		return missingNote + oneLine(strings.Join(s.missing, ", "))
+	}
 	if !s.NeedsShell() || s.opensShell() {
 		return ""
 	}

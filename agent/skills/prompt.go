@@ -2,12 +2,15 @@ package skills
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
 const (
 	promptHeading = "# Skills\nA skill gives you instructions and tools. When one fits the task, call activate_skill first; it stays active.\n"
 	programsNote  = "nothing here runs the programs that it needs: "
+	missingNote   = "some programs that it needs are not installed: "
+	unrunAdvice   = "Where a skill's programs cannot run, prefer another skill that does the job.\n"
 )
 
 // Prompt lists the skills that a speaker may use, and then the documents of the
@@ -24,6 +27,9 @@ func Prompt(listed, active []Skill) string {
 			prompt.WriteString(" (" + note + ")")
 		}
 		prompt.WriteByte('\n')
+	}
+	if slices.ContainsFunc(listed, func(s Skill) bool { return s.unrunNote() != "" }) {
+		prompt.WriteString(unrunAdvice)
 	}
 	for _, skill := range active {
 		prompt.WriteString("\n" + skill.Section() + "\n")

@@ -56,6 +56,7 @@ type Skill struct {
 	tools    []string // from allowed-tools
 	programs []string // from requires.bins
 	scripts  []string // in its folder
+	missing  []string // those of its Programs that the shell lacks
 	hasFiles bool
 	shell    Shell
 }

@@ -10,6 +10,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 )
@@ -18,9 +19,20 @@ func (t tools) converter(caller agent.Caller) document.Converter {
 	return document.Converter{Root: t.Sandbox.ForCaller(caller), For: child.PersonOf(caller)}
 }
 
-// readDocument answers a read of a PDF or an Office file: a page of its Markdown, or a picture of a PDF's page.
+// readDocument answers a read of a PDF or an Office file: a page of its Markdown, or a picture of a page.
 func (t tools) readDocument(ctx context.Context, caller agent.Caller, at location, file *sandbox.File, args readArgs) (readResult, error) {
 	converter := t.converter(caller)
+	if ending := libreoffice.Modern(at.Name); ending != "" && args.Page > 0 || libreoffice.IsNeededFor(at.Name) {
+		if args.Page > 0 {
+			ending = ".pdf"
+		}
+		converted, err := t.LibreOffice.Cached(ctx, converter.Root, converter.For, at.Name, file, ending)
+		if err != nil {
+			return readResult{}, err
+		}
+		defer converted.Close()
+		file = converted
+	}
 	if args.Page > 0 {
 		shown, info, err := converter.Picture(ctx, file, args.Page)
 		if err != nil {

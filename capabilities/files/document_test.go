@@ -47,7 +47,7 @@ func TestADocumentThatCannotBeReadSaysWhy(t *testing.T) {
 	b.plant(b.root+"/a.xlsx", string(samples.Read(t, "sales.xlsx")))
 	assert.Contains(t, b.call("files_read", readArgs{Path: "a.DOCX"}), "damaged")
 	assert.Contains(t, b.call("files_read", readArgs{Path: "a.txt", Page: 1}), "leave out page")
-	assert.Contains(t, b.call("files_read", readArgs{Path: "a.xlsx", Page: 1}), "leave out page")
+	assert.Contains(t, b.call("files_read", readArgs{Path: "a.xlsx", Page: 1}), "needs LibreOffice")
 }
 
 func TestASearchReadsDocumentsAndCountsWhatItCannot(t *testing.T) {

@@ -9,9 +9,11 @@ import (
 	"skillgate/capabilities"
 	"skillgate/feature"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/ops"
 	"skillgate/internal/pace"
 )
 
@@ -25,6 +27,7 @@ func open(host *feature.Host) (feature.Parts, error) {
 	options := Options{
 		Sandbox: host.Sandbox, Store: host.Store, MaxReadBytes: int(c.Files.MaxReadBytes), Zone: c.Location(), SkillsDir: c.Skills.Dir,
 		ReadableSkillFile: host.Gate.ReadableSkillFile, VetLinks: host.Gate.VetLinks, SkipSkillApproval: !c.Skills.ApproveWrites,
+		LibreOffice: libreoffice.New(ops.PrivatePaths(c)),
 	}
 	return feature.Parts{
 		Groups:   []capabilities.Group{Group(options)},

@@ -12,6 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
@@ -19,7 +20,7 @@ import (
 //go:embed cap_files.md
 var skillDocument string
 
-// Options holds what the file tools work with. All but the last two fields are required.
+// Options holds what the file tools work with. All but the last three fields are required.
 type Options struct {
 	Sandbox *sandbox.Sandbox
 	// Store queues the files that are sent to the chat.
@@ -37,6 +38,8 @@ type Options struct {
 	SkipSkillApproval bool
 	// Zone is that of the dates in a listing. Nil is UTC.
 	Zone *time.Location
+	// LibreOffice reads what we cannot, and draws the pages of Office files.
+	LibreOffice *libreoffice.Program
 }
 
 type tools struct{ Options }

@@ -28,7 +28,7 @@ type readArgs struct {
 	Limit    int    `json:"limit,omitempty" jsonschema:"most lines to return"`
 	Column   int    `json:"column,omitempty" jsonschema:"next_column of the last page, to go on within a long line"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8, such as gbk"`
-	Page     int    `json:"page,omitempty" jsonschema:"only to see this page of a PDF as a picture, from 1"`
+	Page     int    `json:"page,omitempty" jsonschema:"only to see this page of a document as a picture, from 1"`
 }
 
 type readResult struct {

@@ -1,5 +1,5 @@
-// Package office is the group cap_office: SQL over tables, and writing workbooks,
-// Word documents and charts. All the work is done in child processes.
+// Package office is the group cap_office: SQL over tables, and writing, changing and
+// converting workbooks, documents, decks and charts. All the work is done in child processes.
 package office
 
 import (
@@ -17,6 +17,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 )
 
@@ -32,6 +33,8 @@ var skillDocument string
 // Options holds what the tools work with.
 type Options struct {
 	Sandbox *sandbox.Sandbox
+	// LibreOffice may be nil.
+	LibreOffice *libreoffice.Program
 }
 
 type tools struct{ Options }
@@ -42,12 +45,15 @@ func Group(options Options) capabilities.Group {
 	return capabilities.Group{
 		Name:            "cap_office",
 		OpenToOutsiders: true,
-		Skill:           capabilities.Skill{ID: "cap_office", Summary: "Query CSV and Excel; make workbooks, Word files, charts", Document: skillDocument},
+		Skill:           capabilities.Skill{ID: "cap_office", Summary: "Query tables; edit or make Excel, Word, slides, PDF, charts", Document: skillDocument},
 		Opens:           []string{"cap_files"},
 		Tools: []capabilities.Tool{
 			t.queryTool(),
 			capabilities.Define("office_write_sheet", "Create an XLSX workbook, or change cells, rows or formats of one and keep all else.", t.writeSheet).Changing(t.Sandbox, capabilities.OutsideText, "path").Quoting(agent.QuotesNamedFiles).WritesFiles(),
-			capabilities.Define("office_write_doc", "Create or replace a DOCX document, from Markdown.", t.writeDoc).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles().SafeToRepeat(),
+			capabilities.Define("office_write_doc", "Create or replace a DOCX, PPTX or PDF, from Markdown.", t.writeDoc).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles().SafeToRepeat(),
+			t.editTool(),
+			t.fillTool(),
+			capabilities.Define("office_convert", "Save an office file as PDF, or an old one in its modern form.", t.convert).Changing(t.Sandbox, capabilities.OwnWords, "save_as").Quoting(agent.QuotesNothing).WritesFiles().SafeToRepeat(),
 			t.chartTool(),
 		},
 	}

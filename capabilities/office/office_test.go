@@ -17,14 +17,18 @@ import (
 	"skillgate/capabilities"
 	"skillgate/capabilities/files"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/jail"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
+	"skillgate/internal/format/revise"
 	"skillgate/internal/format/sheet"
 	"skillgate/internal/testkit/samples"
 	"skillgate/internal/testkit/storetest"
 )
 
 func TestMain(m *testing.M) {
+	jail.Main()
 	child.Main(append(Feature().Jobs, files.Feature().Jobs...)...)
 	os.Exit(m.Run())
 }
@@ -38,7 +42,9 @@ type desk struct {
 	caller agent.Caller
 }
 
-func newDesk(t *testing.T, approve ...string) *desk {
+func newDesk(t *testing.T, approve ...string) *desk { return newDeskWith(t, nil, approve...) }
+
+func newDeskWith(t *testing.T, program *libreoffice.Program, approve ...string) *desk {
 	t.Parallel()
 	// A person of its own keeps each test from waiting for the others' processes.
 	d := &desk{T: t, dir: t.TempDir(), caller: agent.Caller{Session: "tg::1", Speaker: agent.Speaker{ID: t.Name()}}}
@@ -46,7 +52,7 @@ func newDesk(t *testing.T, approve ...string) *desk {
 	require.NoError(t, err)
 	d.root, d.gate = box.For(d.caller.Session), capabilities.NewGate(t.TempDir(), storetest.Open(t))
 	_, err = d.gate.Configure(capabilities.Options{
-		Groups: []capabilities.Group{Group(Options{Sandbox: box}), files.Group(files.Options{Sandbox: box})},
+		Groups: []capabilities.Group{Group(Options{Sandbox: box, LibreOffice: program}), files.Group(files.Options{Sandbox: box, MaxReadBytes: 32 << 10, LibreOffice: program})},
 		Access: map[string]capabilities.Access{"cap_files": {Approve: approve}},
 	})
 	require.NoError(t, err)
@@ -103,6 +109,9 @@ func TestTheSkillOpensTheFileToolsAndKeepsTheirApprovals(t *testing.T) {
 	assert.True(t, d.admit("office_query", query).NeedsApproval)
 	assert.True(t, d.admit("office_write_sheet", sheetArgs{Path: "a.xlsx"}).NeedsApproval)
 	assert.True(t, d.admit("office_write_doc", docArgs{Path: "a.docx"}).NeedsApproval)
+	assert.True(t, d.admit("office_fill", fillArgs{}).NeedsApproval)
+	assert.True(t, d.admit("office_convert", convertArgs{}).NeedsApproval)
+	assert.True(t, d.admit("office_edit_doc", editArgs{Edits: []revise.Edit{}}).NeedsApproval)
 	assert.True(t, d.admit("office_chart", chartArgs{Path: "a.png", Kind: "bar"}).NeedsApproval)
 }
 

@@ -83,7 +83,7 @@ func (t tools) query(ctx context.Context, caller agent.Caller, args queryArgs) (
 	}
 	var streams child.Streams
 	for _, name := range args.Paths {
-		place, file, err := openSource(root, name, args.SaveAs)
+		place, file, err := t.openTable(ctx, caller, name, args.SaveAs)
 		if err != nil {
 			return queryResult{}, fmt.Errorf("%w (%.200s)", err, path.Base(name))
 		}

@@ -1,11 +1,13 @@
 package office
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"skillgate/agent"
@@ -13,6 +15,7 @@ import (
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/sheet"
+	"skillgate/internal/format/workbook"
 )
 
 // maxShownFormulas is how many formulas' values a result gives.
@@ -60,14 +63,19 @@ func (t tools) writeSheet(ctx context.Context, caller agent.Caller, args sheetAr
 	if err := errors.Join(checkEnding("path", args.Path, endings...), checkLength("csv", args.CSV)); err != nil {
 		return sheetResult{}, err
 	}
-	var done sheet.Result
-	file, err := save(root, args.Path, func(out io.Writer) (err error) {
-		streams.Output = out
-		done, err = runJob(ctx, sheet.Job, caller, sheet.Request{
-			Sheet: args.Sheet, At: args.At, CSV: args.CSV, Formulas: args.Formulas, DeleteRows: args.DeleteRows, InsertRows: args.InsertRows, Formats: args.Format,
-		}, streams)
-		return err
-	})
+	var book bytes.Buffer
+	streams.Output = &book
+	done, err := runJob(ctx, sheet.Job, caller, sheet.Request{
+		Sheet: args.Sheet, At: args.At, CSV: args.CSV, Formulas: args.Formulas, DeleteRows: args.DeleteRows, InsertRows: args.InsertRows, Formats: args.Format,
+	}, streams)
+	if err != nil {
+		return sheetResult{}, err
+	}
+	content := t.completed(ctx, caller, book.Bytes(), &done)
+	if ctx.Err() != nil {
+		return sheetResult{}, context.Cause(ctx)
+	}
+	file, err := saveBytes(root, args.Path, content)
 	result := sheetResult{written: file, Sheet: done.Sheet, NewSheet: done.NewSheet, Range: done.Range, WithoutValue: done.Blank}
 	for _, cell := range done.Formulas {
 		if cell.Kind != formula.Unknown && len(result.Computed) < maxShownFormulas {
@@ -79,4 +87,24 @@ func (t tools) writeSheet(ctx context.Context, caller agent.Caller, args sheetAr
 	}
 	result.Note = strings.Join(done.Notes, "; ")
 	return result, err
+}
+
+// completed returns a workbook with the values that only LibreOffice knows, and notes them in done. Where it fails, they stay empty, as done says.
+func (t tools) completed(ctx context.Context, caller agent.Caller, book []byte, done *sheet.Result) []byte {
+	if done.Uncomputed == 0 {
+		return book
+	}
+	complete, adopted, err := t.computeRest(ctx, caller, book)
+	if err != nil {
+		return book
+	}
+	for i, written := range done.Formulas {
+		if at, found := slices.BinarySearchFunc(adopted.Cells[done.Sheet], written.Ref, func(c workbook.Cell, ref formula.Ref) int {
+			return cmp.Or(c.Row-ref.Row, c.Column-ref.Column)
+		}); found {
+			done.Formulas[i] = adopted.Cells[done.Sheet][at]
+		}
+	}
+	done.Uncomputed, done.Blank = adopted.Uncomputed, adopted.Blank
+	return complete
 }

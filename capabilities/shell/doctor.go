@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,13 +16,12 @@ import (
 
 // openJail tries the shell's sandbox. If it cannot be had, the error is a *jail.Unavailable.
 func openJail(ctx context.Context, c *config.Config) (*jail.Jail, error) {
-	beforeSession, _, perSession := strings.Cut(c.Files.Dir, "{session}")
-	if !perSession {
+	if !strings.Contains(c.Files.Dir, "{session}") {
 		return nil, &jail.Unavailable{Reason: "all sessions share files.dir", Advice: "Put {session} in files.dir, or leave the key out."}
 	}
 	return jail.New(ctx, jail.Options{
 		Mounts:   c.Shell.Mounts,
-		Private:  append([]string{ops.StoreDir(c), ops.FilesStateDir(c), filepath.Dir(beforeSession), c.Skills.Dir}, c.Source.Files...),
+		Private:  ops.PrivatePaths(c),
 		MemoryMB: c.Shell.MemoryMB, TmpMB: c.Shell.TmpMB, MaxProcesses: c.Shell.MaxProcesses,
 	})
 }

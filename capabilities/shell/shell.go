@@ -79,6 +79,7 @@ func Group(options Options) capabilities.Group {
 			"scripts/x, {baseDir} or another agent's skills folder mean that folder. Write results to /work.",
 		Skill:      capabilities.Skill{ID: groupName, Summary: "Run shell commands and programs on this chat's files.", Document: document},
 		AdminsOnly: true,
+		Lacks:      options.Jail.Lacks,
 		Tools:      []capabilities.Tool{run},
 	}
 }

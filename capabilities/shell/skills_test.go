@@ -61,6 +61,17 @@ func TestASkillThatNeedsProgramsOpensTheShellForThoseWhoMayUseIt(t *testing.T) {
 	}
 }
 
+func TestTheListMarksASkillWhoseProgramsTheSpeakerCannotRun(t *testing.T) {
+	t.Parallel()
+	f := start(t, "")
+	f.addSkill("slides", "metadata: {openclaw: {requires: {bins: [curl, no-such-program]}}}")
+	prompt, _ := f.offer(inGroup)
+	assert.Regexp(t, `- slides: .*\(some programs that it needs are not installed: no-such-program\)\n`, prompt)
+	prompt, _ = f.offer(member)
+	assert.Regexp(t, `- slides: .*\(nothing here runs the programs that it needs: curl, no-such-program\)\n`, prompt)
+	assert.Contains(t, prompt, "prefer another skill")
+}
+
 func TestOnlyActiveSkillsAreThereAndTheyAreReadOnly(t *testing.T) {
 	t.Parallel()
 	f := start(t, "")

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -94,6 +95,8 @@ func (u *Unavailable) Error() string { return u.Reason }
 type Jail struct {
 	options Options
 	bwrap   string
+	// lacking remembers the answers of Lacks.
+	lacking sync.Map
 }
 
 // New checks the machine and the mounts, and tries a command. Its error is an *Unavailable.
@@ -147,6 +150,17 @@ func (j *Jail) Missing(ctx context.Context, programs []string) ([]string, error)
 		err = fmt.Errorf("exit code %d: %s", code, strings.TrimSpace(output.String()))
 	}
 	return strings.Fields(output.String()), err
+}
+
+// Lacks reports whether a command would not find a program. It asks a sandbox once for each, and in doubt says no.
+func (j *Jail) Lacks(program string) bool {
+	if known, asked := j.lacking.Load(program); asked {
+		return known.(bool)
+	}
+	missing, err := j.Missing(context.Background(), []string{program})
+	lacks := err == nil && len(missing) > 0
+	j.lacking.Store(program, lacks)
+	return lacks
 }
 
 func (o Options) checkMounts() error {

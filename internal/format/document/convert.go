@@ -26,7 +26,7 @@ var (
 )
 
 // ErrNotPDF answers a wish to see a page of any other file.
-var ErrNotPDF = errors.New("only a PDF's pages can be shown as pictures: leave out page")
+var ErrNotPDF = errors.New("only the pages of a PDF or an Office file can be shown as pictures: leave out page")
 
 // convert runs in the child.
 func convert(r request, parent child.Parent) (Info, error) {

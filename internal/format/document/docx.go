@@ -131,6 +131,9 @@ func (d *wordDocument) writeDrawings() {
 
 func (d *wordDocument) paragraph(p *ooxml.Node) {
 	text := d.inline(p)
+	if text == "" && p.Child("pPr", "rPr", "del") != nil { // it is deleted, and takes no number
+		return
+	}
 	depth, marker := d.marker(p)
 	switch level := d.headingLevel(p); {
 	case level > 0:

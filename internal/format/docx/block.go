@@ -8,6 +8,8 @@ import (
 	"github.com/mattn/go-runewidth"
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
+
+	"skillgate/internal/format/markdown"
 )
 
 // A table's columns share the page by their longest text, counted within these bounds.
@@ -19,9 +21,9 @@ type place struct {
 	depth int
 }
 
-func (p place) properties(style string) (markup string) {
+func (d *document) properties(p place, style string) (markup string) {
 	if style != "" {
-		markup = `<w:pStyle w:val="` + style + `"/>`
+		markup = `<w:pStyle w:val="` + d.styleIDs[style] + `"/>`
 	}
 	if p.depth > 0 {
 		markup += fmt.Sprintf(`<w:ind w:left="%d"/>`, listIndent*min(p.depth, listLevels))
@@ -38,9 +40,9 @@ func (d *document) blocks(parent ast.Node, at place) {
 func (d *document) block(node ast.Node, at place) {
 	switch node := node.(type) {
 	case *ast.Heading:
-		d.paragraph(node, at.properties(fmt.Sprint("Heading", node.Level)), look{})
+		d.paragraph(node, d.properties(at, fmt.Sprint("Heading", node.Level)), look{})
 	case *ast.Paragraph, *ast.TextBlock:
-		d.paragraph(node, at.properties(at.style), look{})
+		d.paragraph(node, d.properties(at, at.style), look{})
 	case *ast.Blockquote:
 		d.blocks(node, place{"Quote", at.depth})
 	case *ast.List:
@@ -50,7 +52,7 @@ func (d *document) block(node ast.Node, at place) {
 	case *ast.ThematicBreak:
 		d.add(`<w:p><w:pPr><w:pBdr><w:bottom w:val="single" w:sz="6" w:space="1" w:color="%s"/></w:pBdr></w:pPr></w:p>`, ruleColour)
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
-		d.verbatim(string(node.Lines().Value(d.source)), at.properties("Code"))
+		d.verbatim(string(node.Lines().Value(d.source)), d.properties(at, "Code"))
 	}
 }
 
@@ -69,7 +71,7 @@ func (d *document) verbatim(text, properties string) {
 func (d *document) list(node *ast.List, at place) {
 	level := min(at.depth, listLevels-1)
 	d.lists = append(d.lists, list{ordered: node.IsOrdered(), start: node.Start, level: level})
-	marked := fmt.Sprintf(`<w:pStyle w:val="ListParagraph"/><w:numPr><w:ilvl w:val="%d"/><w:numId w:val="%d"/></w:numPr>`, level, len(d.lists))
+	marked := d.properties(place{}, "ListParagraph") + fmt.Sprintf(`<w:numPr><w:ilvl w:val="%d"/><w:numId w:val="%d"/></w:numPr>`, level, d.lastList+len(d.lists))
 	for item := node.FirstChild(); item != nil; item = item.NextSibling() {
 		rest := item.FirstChild()
 		if rest != nil && (rest.Kind() == ast.KindParagraph || rest.Kind() == ast.KindTextBlock) {
@@ -86,7 +88,7 @@ func (d *document) list(node *ast.List, at place) {
 
 func (d *document) table(table *gfm.Table) {
 	widths := d.columnWidths(table)
-	d.add(`<w:tbl><w:tblPr><w:tblStyle w:val="TableGrid"/><w:tblW w:w="%d" w:type="dxa"/></w:tblPr><w:tblGrid>`, textWidth)
+	d.add(`<w:tbl><w:tblPr><w:tblStyle w:val="%s"/><w:tblW w:w="%d" w:type="dxa"/></w:tblPr><w:tblGrid>`, d.styleIDs["TableGrid"], d.textWidth)
 	for _, width := range widths {
 		d.add(`<w:gridCol w:w="%d"/>`, width)
 	}
@@ -98,7 +100,7 @@ func (d *document) table(table *gfm.Table) {
 			shading = `<w:shd w:val="clear" w:color="auto" w:fill="` + shadeColour + `"/>`
 		}
 		for i, cell := 0, row.FirstChild(); cell != nil && i < len(widths); i, cell = i+1, cell.NextSibling() {
-			properties := `<w:pStyle w:val="TableText"/>`
+			properties := d.properties(place{}, "TableText")
 			if alignment := table.Alignments[i]; alignment != gfm.AlignNone {
 				properties += `<w:jc w:val="` + alignment.String() + `"/>`
 			}
@@ -119,7 +121,7 @@ func (d *document) columnWidths(table *gfm.Table) []int {
 	shares, total := make([]float64, len(table.Alignments)), 0.0
 	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
 		for i, cell := 0, row.FirstChild(); cell != nil && i < len(shares); i, cell = i+1, cell.NextSibling() {
-			runes := min(max(runewidth.StringWidth(d.plain(cell))+2, minColumnRunes), maxColumnRunes)
+			runes := min(max(runewidth.StringWidth(markdown.WordsWithin(d.source, cell))+2, minColumnRunes), maxColumnRunes)
 			shares[i] = max(shares[i], math.Sqrt(float64(runes))) // long texts can wrap, and short ones cannot
 		}
 	}
@@ -128,7 +130,7 @@ func (d *document) columnWidths(table *gfm.Table) []int {
 	}
 	widths := make([]int, len(shares))
 	for i, share := range shares {
-		widths[i] = int(textWidth * share / total)
+		widths[i] = int(float64(d.textWidth) * share / total)
 	}
 	return widths
 }

@@ -1,14 +1,12 @@
 package docx
 
 import (
-	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
 	gfm "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/util"
 
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/format/ooxml"
 )
 
@@ -19,13 +17,13 @@ type look struct {
 	room int
 }
 
-// properties come in the order that Word requires.
-func (l look) properties() (markup string) {
+// runProperties come in the order that Word requires.
+func (d *document) runProperties(l look) (markup string) {
 	for _, property := range []struct {
 		set    bool
 		markup string
 	}{
-		{l.linked, `<w:rStyle w:val="Hyperlink"/>`}, {l.code, codeFont}, {l.bold, "<w:b/>"}, {l.italic, "<w:i/>"}, {l.struck, "<w:strike/>"},
+		{l.linked, `<w:rStyle w:val="` + d.styleIDs["Hyperlink"] + `"/>`}, {l.code, codeFont}, {l.bold, "<w:b/>"}, {l.italic, "<w:i/>"}, {l.struck, "<w:strike/>"},
 	} {
 		if property.set {
 			markup += property.markup
@@ -43,17 +41,13 @@ func (d *document) inlines(parent ast.Node, l look) {
 func (d *document) inline(node ast.Node, l look) {
 	switch node := node.(type) {
 	case *ast.Text:
-		d.run(d.text(node), l)
+		d.run(markdown.Words(d.source, node), l)
 	case *gfm.TaskCheckBox:
 		d.run(map[bool]string{false: "☐ ", true: "☑ "}[node.IsChecked], l)
 	case *ast.Link:
-		d.link(unescaped(node.Destination), l, func(l look) { d.inlines(node, l) })
+		d.link(markdown.Address(d.source, node), l, func(l look) { d.inlines(node, l) })
 	case *ast.AutoLink:
-		target := string(node.URL(d.source))
-		if node.AutoLinkType == ast.AutoLinkEmail {
-			target = "mailto:" + target
-		}
-		d.link(target, l, func(l look) { d.run(string(node.Label(d.source)), l) })
+		d.link(markdown.Address(d.source, node), l, func(l look) { d.run(string(node.Label(d.source)), l) })
 	case *ast.Image:
 		d.picture(node, l.room)
 	case *ast.Emphasis:
@@ -65,42 +59,14 @@ func (d *document) inline(node ast.Node, l look) {
 	}
 }
 
-// text keeps the end of a line, since whoever writes an address or a greeting means it.
-func (d *document) text(node *ast.Text) string {
-	text := string(node.Value(d.source))
-	if !node.IsRaw() {
-		text = strings.NewReplacer("<br>", "\n", "<br/>", "\n", "<br />", "\n").Replace(unescaped(node.Value(d.source)))
-	}
-	if node.SoftLineBreak() || node.HardLineBreak() {
-		text += "\n"
-	}
-	return text
-}
-
-func unescaped(markdown []byte) string {
-	return string(util.UnescapePunctuations(util.ResolveEntityNames(util.ResolveNumericReferences(markdown))))
-}
-
-// plain returns the words within a node.
-func (d *document) plain(parent ast.Node) (text string) {
-	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if words, ok := node.(*ast.Text); ok {
-			text += d.text(words)
-		}
-		text += d.plain(node)
-	}
-	return text
-}
-
-// link leaves as text one that would open a file or a program on the reader's machine.
+// link leaves as text one without a target.
 func (d *document) link(target string, l look, content func(look)) {
-	address, err := url.Parse(target)
-	if err != nil || l.linked || !slices.Contains([]string{"http", "https", "mailto", "tel"}, address.Scheme) {
+	if target == "" || l.linked {
 		content(l)
 		return
 	}
 	l.linked = true
-	d.add(`<w:hyperlink r:id="%s">`, d.relate("hyperlink", string(util.URLEscape([]byte(target), false))))
+	d.add(`<w:hyperlink r:id="%s">`, d.draft.Relate(d.main, "hyperlink", target))
 	content(l)
 	d.add("</w:hyperlink>")
 }
@@ -109,5 +75,5 @@ func (d *document) run(text string, l look) {
 	const open, end = `<w:t xml:space="preserve">`, "</w:t>"
 	markup := strings.ReplaceAll(ooxml.Escape(text), "&#xA;", end+"<w:br/>"+open)
 	markup = strings.ReplaceAll(markup, "&#x9;", end+"<w:tab/>"+open)
-	d.add("<w:r><w:rPr>%s</w:rPr>%s</w:r>", l.properties(), open+markup+end)
+	d.add("<w:r><w:rPr>%s</w:rPr>%s</w:r>", d.runProperties(l), open+markup+end)
 }

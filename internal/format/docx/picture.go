@@ -7,45 +7,36 @@ import (
 	"image"
 	_ "image/jpeg" // for DecodeConfig
 	_ "image/png"
-	"net/url"
 
 	"github.com/yuin/goldmark/ast"
 
+	"skillgate/internal/format/markdown"
 	"skillgate/internal/format/ooxml"
 )
 
 const (
 	// Drawings are measured in English Metric Units, and pixels count at 96 an inch.
 	unitsPerTwip, unitsPerPixel = 635, 9525
-	maxPictureHeight            = (pageHeight - 2*pageMargin) * 9 / 10
 	drawingURI                  = "http://schemas.openxmlformats.org/drawingml/2006/"
 )
 
-func picturePath(node *ast.Image) string {
-	path := unescaped(node.Destination)
-	if decoded, err := url.PathUnescape(path); err == nil {
-		return decoded
-	}
-	return path
-}
-
 // picture draws one at its own size, or as large as fits.
 func (d *document) picture(node *ast.Image, room int) {
-	path := picturePath(node)
+	path := markdown.PicturePath(node)
 	size, format, err := image.DecodeConfig(bytes.NewReader(d.pictures[path]))
 	if err != nil || format != "png" && format != "jpeg" || size.Width == 0 || size.Height == 0 {
 		d.err = cmp.Or(d.err, fmt.Errorf("the picture %s is damaged", path))
 		return
 	}
 	if d.embedded[path] == "" {
-		name := fmt.Sprintf("media/image%d.%s", len(d.media)+1, format)
-		d.embedded[path] = d.relate("image", name)
-		d.media = append(d.media, ooxml.Part{Name: "word/" + name, Content: d.pictures[path]})
+		name := d.draft.FreeName("word/media/image%d." + format)
+		d.embedded[path] = d.draft.Relate(d.main, "image", name)
+		d.draft.Put(ooxml.Part{Name: name, Content: d.pictures[path]}, "image/"+format)
 	}
-	scale := min(unitsPerPixel, max(cmp.Or(room, textWidth), cellMargin)*unitsPerTwip/size.Width, maxPictureHeight*unitsPerTwip/size.Height)
+	scale := min(unitsPerPixel, max(cmp.Or(room, d.textWidth), cellMargin)*unitsPerTwip/size.Width, d.textHeight*9/10*unitsPerTwip/size.Height)
 	extent := fmt.Sprintf(`cx="%d" cy="%d"`, size.Width*scale, size.Height*scale)
 	d.drawings++
-	identity := fmt.Sprintf(`id="%d" name="Picture %[1]d" descr="%s"`, d.drawings, ooxml.Escape(d.plain(node)))
+	identity := fmt.Sprintf(`id="%d" name="Picture %[1]d" descr="%s"`, d.drawings, ooxml.Escape(markdown.WordsWithin(d.source, node)))
 	d.add(`<w:r><w:drawing><wp:inline xmlns:wp="%[1]swordprocessingDrawing"><wp:extent %[2]s/><wp:docPr %[3]s/>`+
 		`<a:graphic xmlns:a="%[1]smain"><a:graphicData uri="%[1]spicture"><pic:pic xmlns:pic="%[1]spicture">`+
 		`<pic:nvPicPr><pic:cNvPr %[3]s/><pic:cNvPicPr/></pic:nvPicPr>`+

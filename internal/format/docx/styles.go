@@ -51,7 +51,8 @@ type list struct {
 	start, level int
 }
 
-func numbering(lists []list) string {
+// numbering returns the lists' definitions and their uses, with ids after lastID.
+func numbering(lists []list, lastID int) (string, string) {
 	var definitions, uses strings.Builder
 	for i, l := range lists {
 		format, marker := "bullet", []string{"•", "–"}[l.level%2]
@@ -59,8 +60,8 @@ func numbering(lists []list) string {
 			format, marker = "decimal", fmt.Sprintf("%%%d.", l.level+1)
 		}
 		fmt.Fprintf(&definitions, `<w:abstractNum w:abstractNumId="%d"><w:lvl w:ilvl="%d"><w:start w:val="%d"/><w:numFmt w:val="%s"/><w:lvlText w:val="%s"/>`+
-			`<w:lvlJc w:val="left"/><w:pPr><w:ind w:left="%d" w:hanging="360"/></w:pPr></w:lvl></w:abstractNum>`, i+1, l.level, l.start, format, marker, listIndent*(l.level+1))
-		fmt.Fprintf(&uses, `<w:num w:numId="%d"><w:abstractNumId w:val="%[1]d"/></w:num>`, i+1)
+			`<w:lvlJc w:val="left"/><w:pPr><w:ind w:left="%d" w:hanging="360"/></w:pPr></w:lvl></w:abstractNum>`, lastID+i+1, l.level, l.start, format, marker, listIndent*(l.level+1))
+		fmt.Fprintf(&uses, `<w:num w:numId="%d"><w:abstractNumId w:val="%[1]d"/></w:num>`, lastID+i+1)
 	}
-	return `<w:numbering ` + namespace + `>` + definitions.String() + uses.String() + `</w:numbering>`
+	return definitions.String(), uses.String()
 }

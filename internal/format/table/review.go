@@ -34,7 +34,7 @@ func (t *Table) review() {
 		}
 		if r := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Values[i].Kind == formula.Unknown }); r >= 0 {
 			t.Columns[i].Ambiguity = fmt.Sprintf("row %d has a formula whose value is not in the file: compute it in SQL from the other columns, "+
-				"or ask the sender to open the file and save it again", t.Rows[r].Number)
+				"or have office_convert save the file as .xlsx, which computes it", t.Rows[r].Number)
 		}
 	}
 	for i := range count {

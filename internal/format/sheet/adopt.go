@@ -1,0 +1,39 @@
+package sheet
+
+import (
+	"bytes"
+	"io"
+	"time"
+
+	"skillgate/internal/confine/child"
+	"skillgate/internal/format/document"
+	"skillgate/internal/format/workbook"
+)
+
+// Typed makes a cell of text as one of a CSV's values is made.
+func Typed(text string) workbook.Entry { return typedEntry(text, ',') }
+
+// Adoption is a workbook, and the same as LibreOffice has computed and saved it.
+type Adoption struct{ Book, Computed []byte }
+
+// Adopted is what workbook.Adopt returns.
+type Adopted struct {
+	Cells map[string][]workbook.Cell
+	workbook.Outcome
+}
+
+// AdoptJob writes to its output the workbook with the values that its formulas lacked.
+var AdoptJob = child.Job[Adoption, Adopted]{Name: "sheet-adopt", MemoryMB: 1024, Timeout: time.Minute, Do: adopt}
+
+func adopt(r Adoption, parent child.Parent) (result Adopted, err error) {
+	book, err := document.OpenOffice(io.NewSectionReader(bytes.NewReader(r.Book), 0, int64(len(r.Book))))
+	if err != nil {
+		return result, err
+	}
+	computed, err := document.OpenOffice(io.NewSectionReader(bytes.NewReader(r.Computed), 0, int64(len(r.Computed))))
+	if err != nil {
+		return result, err
+	}
+	result.Cells, result.Outcome, err = workbook.Adopt(parent.Output, book, computed)
+	return result, err
+}
