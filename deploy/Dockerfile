@@ -10,7 +10,7 @@ ARG VERSION=dev
 RUN CGO_ENABLED=0 GOARCH=$TARGETARCH go build -trimpath \
     -ldflags "-s -w -X main.version=$VERSION" -o /out/skillgate ./cmd/skillgate
 
-# The full image, with the shell and LibreOffice: add --target shell. It is Debian, whose C library Python's wheels expect.
+# The full image, with the shell, LibreOffice, Chromium and ffmpeg: add --target shell. It is Debian, whose C library Python's wheels expect.
 FROM debian:trixie-slim AS shell
 RUN apt-get update \
     && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git jq unzip wget zip poppler-utils \

@@ -48,7 +48,9 @@ func Find(private []string) (*Browser, error) {
 		return nil, err
 	}
 	atOnce := max(2, runtime.GOMAXPROCS(0)/2)
-	options := jail.Options{Private: private, MemoryMB: memoryMB, TmpMB: tmpMB, MaxProcesses: 1024}
+	options := func() jail.Options {
+		return jail.Options{Private: private, MemoryMB: memoryMB, TmpMB: tmpMB, MaxProcesses: 1024}
+	}
 	return &Browser{program, jail.NewOnDemand(options), child.NewSlots(atOnce, atOnce/2)}, nil
 }
 

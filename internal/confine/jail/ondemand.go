@@ -20,21 +20,21 @@ func Find(name string, paths ...string) (string, error) {
 
 // OnDemand is a jail for one of our own uses of an installed program. It is tried at its first run.
 type OnDemand struct {
-	options Options
+	options func() Options
 
 	mu   sync.Mutex
 	jail *Jail
 }
 
-// NewOnDemand starts nothing.
-func NewOnDemand(options Options) *OnDemand { return &OnDemand{options: options} }
+// NewOnDemand starts nothing. options is asked at each try, since the program may be installed later.
+func NewOnDemand(options func() Options) *OnDemand { return &OnDemand{options: options} }
 
 // Open is New, done once. It remembers no failure.
 func (o *OnDemand) Open(ctx context.Context) (_ *Jail, err error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if o.jail == nil {
-		o.jail, err = New(ctx, o.options)
+		o.jail, err = New(ctx, o.options())
 	}
 	return o.jail, err
 }

@@ -12,7 +12,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"sync"
 	"time"
 
 	"skillgate/internal/confine/child"
@@ -50,15 +49,18 @@ cat /tmp/out/file.* 2>/dev/null`
 var running = child.NewSlots(max(2, runtime.NumCPU()/2), 1)
 
 // Program is LibreOffice on this machine, if it is there. It is safe for concurrent use, and a nil one is not installed.
-type Program struct {
-	private []string
-
-	mu   sync.Mutex
-	jail *jail.Jail
-}
+type Program struct{ jail *jail.OnDemand }
 
 // New starts nothing. private holds the files and folders that LibreOffice must not see.
-func New(private []string) *Program { return &Program{private: private} }
+func New(private []string) *Program {
+	return &Program{jail.NewOnDemand(func() jail.Options {
+		options := jail.Options{Private: private, MemoryMB: memoryMB, TmpMB: tmpMB, MaxProcesses: maxProcesses}
+		if folder := filepath.Dir(installation()); filepath.Dir(folder) == "/opt" {
+			options.Mounts = []string{folder}
+		}
+		return options
+	})}
+}
 
 // installation returns the folder of LibreOffice's programs, as distributions and its makers lay it out, or "".
 func installation() string {
@@ -85,17 +87,7 @@ func (p *Program) open(ctx context.Context) (*jail.Jail, error) {
 	if p == nil || !Installed() {
 		return nil, &jail.Unavailable{Reason: "it is not installed", Advice: Advice}
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var err error
-	if p.jail == nil {
-		options := jail.Options{Private: p.private, MemoryMB: memoryMB, TmpMB: tmpMB, MaxProcesses: maxProcesses}
-		if folder := filepath.Dir(installation()); filepath.Dir(folder) == "/opt" {
-			options.Mounts = []string{folder}
-		}
-		p.jail, err = jail.New(ctx, options)
-	}
-	return p.jail, err
+	return p.jail.Open(ctx)
 }
 
 // Missing names the parts of LibreOffice that are not installed, by their packages.

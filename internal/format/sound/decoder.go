@@ -59,7 +59,9 @@ func Find(private []string, maxFileBytes int64) (*Decoder, error) {
 	atOnce := max(4, runtime.GOMAXPROCS(0))
 	return &Decoder{
 		folder: strings.TrimSuffix(program, "ffmpeg"), maxFileBytes: maxFileBytes, slots: child.NewSlots(atOnce, atOnce/2),
-		jail: jail.NewOnDemand(jail.Options{Private: private, MemoryMB: 1024, TmpMB: int(maxFileBytes>>20) + 2, MaxProcesses: 256}),
+		jail: jail.NewOnDemand(func() jail.Options {
+			return jail.Options{Private: private, MemoryMB: 1024, TmpMB: int(maxFileBytes>>20) + 2, MaxProcesses: 256}
+		}),
 	}, nil
 }
 
