@@ -75,6 +75,12 @@ type Turn struct {
 // Header starts a message of the history with the turn's time, in the chat's zone.
 func (t Turn) Header(rest string) string { return t.run.header(t.Message, rest) }
 
+// Caller is the one for whom the turn's tools run.
+func (t Turn) Caller() agent.Caller { return t.run.caller() }
+
+// Resumed reports whether an earlier try has begun the turn.
+func (t Turn) Resumed() bool { return t.run.turn.Resumed }
+
 // MadeCalls reports whether the turn may have called a tool.
 func (t Turn) MadeCalls() bool { return t.run.madeCalls.Load() }
 

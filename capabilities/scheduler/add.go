@@ -3,13 +3,16 @@ package scheduler
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 )
 
 const maxPromptBytes = 8000
@@ -20,6 +23,15 @@ type addArgs struct {
 	Every    string `json:"every,omitempty" jsonschema:"repeats: an interval like 30m, 2h or 1d"`
 	Cron     string `json:"cron,omitempty" jsonschema:"five fields, like 0 9 * * 1-5"`
 	Timezone string `json:"timezone,omitempty" jsonschema:"like Asia/Shanghai; leave out for the default"`
+	Watch    string `json:"watch,omitempty" jsonschema:"a web address: run only when that page has changed"`
+}
+
+// addEffect judges a watched address as a fetch.
+func addEffect(_ context.Context, _ agent.Caller, arguments json.RawMessage) capabilities.Effect {
+	if address := strings.TrimSpace(capabilities.StringArgument(arguments, "watch")); address != "" {
+		return capabilities.Effect{Kind: capabilities.Fetches, Address: address}
+	}
+	return capabilities.Effect{Kind: capabilities.InChat, Yields: capabilities.OwnWords}
 }
 
 func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) (entry, error) {
@@ -41,11 +53,22 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 			schedule.Skills = append(schedule.Skills, id)
 		}
 	}
+	var unread error
+	if schedule.Watch != "" {
+		if schedule.page.String, unread = readPage(ctx, s.options.Tools, caller, schedule.Watch); errors.Is(unread, errMayNotWatch) {
+			return entry{}, unread
+		}
+		schedule.page.Valid = unread == nil
+	}
 	schedule.ID, err = s.store.AddSchedule(ctx, schedule, s.options.MaxPerSession, receipts(caller, scheduleAdded, schedule, "remove")...)
 	if errors.Is(err, errTooManySchedules) {
 		return entry{}, fmt.Errorf("this chat may have %d schedules, and is full: scheduler_remove one first", s.options.MaxPerSession)
 	}
-	return describe(schedule), withoutCause(err)
+	added := describe(schedule)
+	if unread != nil {
+		added.Note = strings.TrimSpace(added.Note + " The page cannot be read now, so tell the user; each run tries again: " + unread.Error())
+	}
+	return added, withoutCause(err)
 }
 
 // plan checks the arguments, and works out the first run. local is the chat's own zone, or nil.
@@ -53,6 +76,13 @@ func (s *Scheduler) plan(args addArgs, now time.Time, local *time.Location) (sch
 	schedule.Prompt = strings.TrimSpace(args.Prompt)
 	if schedule.Prompt == "" || len(schedule.Prompt) > maxPromptBytes {
 		return schedule, fmt.Errorf("prompt must have between 1 and %d bytes", maxPromptBytes)
+	}
+	schedule.Watch, schedule.StartsSmall = strings.TrimSpace(args.Watch), true
+	if schedule.Watch != "" {
+		address, err := url.Parse(schedule.Watch)
+		if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" || strings.TrimSpace(args.At) != "" {
+			return schedule, errors.New("watch must be a whole http or https address, and goes with every or cron")
+		}
 	}
 	schedule.Timezone = strings.TrimSpace(args.Timezone)
 	if schedule.Timezone == "" || strings.EqualFold(schedule.Timezone, "local") {

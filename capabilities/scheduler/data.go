@@ -31,7 +31,8 @@ var data = store.Data{
 	Texts: func(q store.Queries, session agent.SessionID, person string) (texts []store.Text, err error) {
 		all, err := schedulesWhere(q, `session = $1`, string(session))
 		for _, schedule := range all {
-			texts = append(texts, store.Text{Text: schedule.Prompt, Goes: store.PersonOf(session, schedule.Creator) == person})
+			goes := store.PersonOf(session, schedule.Creator) == person
+			texts = append(texts, store.Text{Text: schedule.Prompt, Goes: goes}, store.Text{Text: schedule.Watch, Goes: goes})
 		}
 		return texts, err
 	},

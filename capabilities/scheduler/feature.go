@@ -10,7 +10,7 @@ import (
 func Feature() feature.Feature {
 	return feature.Feature{Name: "scheduler", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
 		c := host.Config
-		s := New(host.Store, Options{Zone: c.Location(), MinInterval: c.Scheduler.MinInterval, MaxPerSession: c.Scheduler.MaxPerSession})
+		s := New(host.Store, Options{Zone: c.Location(), MinInterval: c.Scheduler.MinInterval, MaxPerSession: c.Scheduler.MaxPerSession, Tools: host.Gate})
 		return feature.Parts{
 			Groups:   []capabilities.Group{s.Group()},
 			Commands: []bots.Command{{Name: "schedules", Help: helpSchedules, Run: s.schedulesCommand}},

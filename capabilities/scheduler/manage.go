@@ -25,6 +25,7 @@ type entry struct {
 	Prompt   string `json:"prompt"`
 	Every    string `json:"every,omitempty"`
 	Cron     string `json:"cron,omitempty"`
+	Watch    string `json:"watch,omitempty"`
 	Timezone string `json:"timezone"`
 	// NextRun is in the schedule's zone, and absent while it is paused.
 	NextRun  string `json:"next_run,omitempty"`
@@ -42,7 +43,7 @@ type listing struct {
 func describe(schedule Schedule) entry {
 	e := entry{
 		scheduleID: scheduleID{schedule.ID}, Prompt: plaintext.Clip(schedule.Prompt, maxShownPrompt),
-		Cron: schedule.Cron, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
+		Cron: schedule.Cron, Watch: schedule.Watch, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
 		Creator: cmp.Or(schedule.Creator.Name, schedule.Creator.ID), Note: cronNote(schedule.Cron),
 	}
 	if schedule.Every > 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"skillgate/agent"
@@ -52,6 +53,7 @@ var (
 type runDetail struct {
 	ID       int64        `json:"schedule_id"`
 	PromptBy PromptAuthor `json:"prompt_by,omitempty"`
+	Watch    string       `json:"watch,omitempty"`
 	// SingleRun is the schedule, if it was for once and so has been removed.
 	SingleRun *Schedule `json:"single_run,omitempty"`
 }
@@ -61,26 +63,40 @@ type run struct {
 	bots.Turn
 	runDetail
 	table Table
+	tools agent.Toolbox
+
+	// check fills these in for a run that starts small.
+	answerIDs   []int64
+	answers     []pastAnswer
+	change      *change
+	fetchFailed bool
 }
 
-// Origins describes a schedule's turn. It has its creator's rights as they are when it runs, and its chat's history and files.
+// Origins describes a schedule's turn. It has its creator's rights as they are when it runs, and its chat's files.
 func (s *Scheduler) Origins() bots.Origins {
 	return bots.Origins{originName: func(turn bots.Turn) (bots.Origin, error) {
-		r, language := run{Turn: turn, table: s.store}, turn.Speaker.Language
+		r, language := &run{Turn: turn, table: s.store, tools: s.options.Tools}, turn.Speaker.Language
 		err := json.Unmarshal(turn.Message.Detail, &r.runDetail)
-		return bots.Origin{
+		origin := bots.Origin{
 			Origin: agent.Origin{Unattended: true}, MayStayQuiet: true, NotifiesSpeaker: true, OnlyOnce: r.SingleRun != nil,
-			Remark:       fmt.Sprintf("schedule %d is due: carry it out now", r.ID),
+			Remark:       r.remark(),
 			Unfinished:   scheduleDue.In(language, phrase.Literal(plaintext.Excerpt(turn.Message.Text, dueTextRunes))),
 			AskInPrivate: func(group string) string { return cardHeadingAway.In(language, r.ID, group) },
 			Skipped:      func(spent, _ string, _ bool) string { return spent + " " + schedulesSkipped.In(language) },
 			Provenance:   r.provenance, Check: r.check, End: r.end,
-		}, err
+		}
+		if turn.Message.OwnHistory {
+			origin.Input = r.input
+		}
+		return origin, err
 	}}
 }
 
-func (r run) provenance(m store.Incoming) (p bots.Provenance) {
-	p.Own = r.PromptBy == PromptByModel || r.PromptBy == PromptByOperator
+func (d runDetail) remark() string { return fmt.Sprintf("schedule %d is due: carry it out now", d.ID) }
+
+func (r *run) provenance(m store.Incoming) (p bots.Provenance) {
+	outside := func(answer pastAnswer) bool { return answer.OnlyFrom == "" }
+	p.Own = (r.PromptBy == PromptByModel || r.PromptBy == PromptByOperator) && r.change == nil && !slices.ContainsFunc(r.answers, outside)
 	if r.PromptBy != PromptByModel && r.PromptBy != PromptAfterOutsideText {
 		p.Named = []string{m.Text}
 	}
@@ -88,20 +104,47 @@ func (r run) provenance(m store.Incoming) (p bots.Provenance) {
 }
 
 // check ends a run whose creator is not known to be admitted still. The schedule is paused, unless the platform merely did not answer.
-func (r run) check(ctx context.Context) (*store.Ending, error) {
+func (r *run) check(ctx context.Context) (*store.Ending, error) {
 	switch admitted, err := r.SpeakerAdmitted(ctx); {
 	case errors.Is(err, bots.ErrMembershipUnknown) && ctx.Err() == nil:
 		return r.Failure(err, scheduleUnchecked, r.ID), nil
-	case admitted || err != nil:
+	case err != nil:
 		return nil, err
+	case admitted:
+		return r.prepare(ctx)
 	}
 	_, err := r.table.PauseSchedule(ctx, r.Message.Session, r.ID)
 	return r.Failure(errors.New("the schedule's creator is no longer admitted"), scheduleOrphaned, r.ID), err
 }
 
+// prepare gathers what a run that starts small is told.
+func (r *run) prepare(ctx context.Context) (*store.Ending, error) {
+	if r.Watch != "" {
+		if ending, err := r.checkPage(ctx); ending != nil || err != nil {
+			return ending, err
+		}
+	}
+	if !r.Message.OwnHistory {
+		return nil, nil
+	}
+	return nil, r.loadAnswers(ctx)
+}
+
+// commit returns what the run's end stores.
+func (r *run) commit(ending *store.Ending) func(*store.Tx, bool) error {
+	outcome, keepAnswer := ending.Outcome, func(*store.Tx) error { return nil }
+	if r.Message.OwnHistory && outcome == store.Answered && len(ending.Replies) > 0 {
+		keepAnswer = r.record(ending)
+	}
+	count := r.countFailures(outcome, r.Notice(pausedAfterFailures, r.ID, maxFailures))
+	return func(t *store.Tx, unanswered bool) error {
+		return errors.Join(keepAnswer(t), r.settlePage(t, outcome), count(t, unanswered))
+	}
+}
+
 // end gives a single run another try while the model is away, unless it has made calls, which would be made again.
-func (r run) end(ctx context.Context, ending *store.Ending, cause error) (err error) {
-	ending.Commit = r.countFailures(ending.Outcome, r.Notice(pausedAfterFailures, r.ID, maxFailures))
+func (r *run) end(ctx context.Context, ending *store.Ending, cause error) (err error) {
+	ending.Commit = r.commit(ending)
 	switch failure, modelFailed := errors.AsType[*agent.ModelError](cause); {
 	case !modelFailed:
 	case r.SingleRun != nil && r.SingleRun.Retries < len(singleRunRetries) && !r.MadeCalls() && failure.Kind.MayPass():
@@ -113,7 +156,7 @@ func (r run) end(ctx context.Context, ending *store.Ending, cause error) (err er
 	return err
 }
 
-func (r run) putBack(t *store.Tx, _ bool) error {
+func (r *run) putBack(t *store.Tx, _ bool) error {
 	again, at := *r.SingleRun, t.Now.Add(singleRunRetries[r.SingleRun.Retries])
 	again.Retries++
 	t.WakeAt(at)

@@ -1,6 +1,8 @@
 package scheduler
 
 import (
+	"strings"
+
 	"skillgate/agent"
 	"skillgate/feature/receipt"
 	"skillgate/internal/store"
@@ -20,7 +22,7 @@ func receipts(caller agent.Caller, sentence phrase.Phrase, schedule Schedule, ve
 	if schedule.Cron != "" || schedule.Every > 0 {
 		when = rhythm(schedule, language)
 	}
-	return receipt.For(caller, func(id int64) string { return sentence.In(language, id, when) }, schedule.Prompt, "/schedules "+verb)
+	return receipt.For(caller, func(id int64) string { return sentence.In(language, id, when) }, strings.TrimSpace(schedule.Prompt+"\n"+schedule.Watch), "/schedules "+verb)
 }
 
 func promptAuthor(caller agent.Caller) PromptAuthor {

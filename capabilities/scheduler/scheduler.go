@@ -35,6 +35,8 @@ type Options struct {
 	// MinInterval is the least time between two runs of a schedule.
 	MinInterval   time.Duration
 	MaxPerSession int
+	// Tools fetches watched pages.
+	Tools agent.Toolbox
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
 }
@@ -56,11 +58,13 @@ func New(s *store.Store, options Options) *Scheduler {
 
 // Group returns the scheduler's tools and their skill.
 func (s *Scheduler) Group() capabilities.Group {
+	add := capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).Quoting(agent.QuotesSchedules)
+	add.Effect = addEffect
 	return capabilities.Group{
 		Name:  "cap_scheduler",
 		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesSchedules),
+			add,
 			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).OnlyReads().SafeToRepeat(),
 			capabilities.Define("scheduler_remove", "Delete a schedule.", s.remove).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).SafeToRepeat(),

@@ -115,7 +115,7 @@ func TestARunHasItsCreatorAndTheSkillsOfThatTime(t *testing.T) {
 	require.Len(t, fired, 1)
 	assert.Equal(t, "Fetch the news", fired[0].Text)
 	assert.Equal(t, ann.Speaker, fired[0].From)
-	assert.Equal(t, []string{"cap_web", "cap_files"}, fired[0].Skills)
+	assert.Equal(t, []string{"cap_web", "cap_files", "cap_history"}, fired[0].Skills)
 	assert.Equal(t, `{"ok":true,"schedules":[]}`, r.call(ann, "list", `{}`))
 }
 

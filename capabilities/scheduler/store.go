@@ -2,9 +2,11 @@ package scheduler
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"skillgate/agent"
@@ -25,6 +27,12 @@ type Schedule struct {
 	Creator  agent.Speaker `json:"creator"`
 	Prompt   string        `json:"prompt"`
 	PromptBy PromptAuthor  `json:"prompt_by,omitempty"`
+	// Watch, if set, is the address of a page. A run calls the model only when its text has changed.
+	Watch string `json:"watch,omitempty"`
+	// StartsSmall is set unless an older release made the schedule, whose runs have the chat's whole context.
+	StartsSmall bool `json:"starts_small,omitempty"`
+	// page is the watched page's text when the schedule is added, if that could be read.
+	page sql.NullString
 	// Skills were active when it was made.
 	Skills []string `json:"skills,omitempty"`
 	// With neither Every nor Cron, it runs once.
@@ -68,8 +76,8 @@ func (s Table) AddSchedule(ctx context.Context, schedule Schedule, limit int, re
 		if count >= limit {
 			return errTooManySchedules
 		}
-		err := t.Row(`INSERT INTO schedules (session, body, next_at) VALUES ($1, $2, $3) RETURNING id`,
-			schedule.Session, store.AsJSON(schedule), schedule.NextAt).Scan(&id)
+		err := t.Row(`INSERT INTO schedules (session, body, next_at, page) VALUES ($1, $2, $3, $4) RETURNING id`,
+			schedule.Session, store.AsJSON(schedule), schedule.NextAt, schedule.page).Scan(&id)
 		if err != nil {
 			return err
 		}
@@ -155,7 +163,7 @@ func (s Table) FireSchedule(ctx context.Context, due Schedule, next time.Time) e
 		if waits, err := t.HasWaiting(due.Session, prefix); waits || err != nil {
 			return err
 		}
-		run := runDetail{ID: due.ID, PromptBy: due.PromptBy}
+		run := runDetail{ID: due.ID, PromptBy: due.PromptBy, Watch: due.Watch}
 		if next.IsZero() {
 			run.SingleRun = &due
 		}
@@ -163,9 +171,12 @@ func (s Table) FireSchedule(ctx context.Context, due Schedule, next time.Time) e
 		if err != nil {
 			return err
 		}
+		if due.StartsSmall && !slices.Contains(due.Skills, historySkill) {
+			due.Skills = append(slices.Clip(due.Skills), historySkill)
+		}
 		return t.Queue(store.Incoming{
 			Key: fmt.Sprint(prefix, due.NextAt.UnixMilli()), Session: due.Session, From: due.Creator, ReceivedAt: t.Now,
-			Text: due.Prompt, Origin: originName, Detail: detail, Skills: due.Skills,
+			Text: due.Prompt, Origin: originName, Detail: detail, Skills: due.Skills, OwnHistory: due.StartsSmall,
 		})
 	})
 }

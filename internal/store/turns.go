@@ -270,8 +270,8 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 			UPDATE messages SET withheld = TRUE WHERE session = $1 AND turn_id = $2
 				AND id > COALESCE((SELECT through FROM summaries WHERE session = $1), 0)`, turn.Session, turn.ID)
 	}
-	for i := 0; err == nil && i < len(ending.Record); i++ {
-		err = turn.insert(t, new(int64), ending.Record[i], false)
+	if err == nil && len(ending.Record) > 0 {
+		err = turn.record(t, ending.Record)
 	}
 	if err == nil {
 		err = t.Enqueue(ending.Replies...)
