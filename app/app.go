@@ -32,6 +32,8 @@ type App struct {
 	groups   []capabilities.Group
 	commands bots.Commands
 	node     func() store.Node
+	// latest is the config as last reloaded.
+	latest atomic.Pointer[config.Config]
 	// runtime is set while platforms are served.
 	runtime atomic.Pointer[bots.Runtime]
 }

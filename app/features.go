@@ -9,6 +9,7 @@ import (
 	"skillgate/capabilities/files"
 	"skillgate/capabilities/history"
 	"skillgate/capabilities/hooks"
+	"skillgate/capabilities/library"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/mcp"
 	"skillgate/capabilities/media"
@@ -39,6 +40,7 @@ func builtInFeatures() []feature.Feature {
 		media.Feature(),
 		memory.Feature(),
 		history.Feature(),
+		library.Feature(),
 		scheduler.Feature(),
 		hooks.Feature(),
 		lua.Feature(),

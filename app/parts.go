@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/check"
 )
 
 // openFeatures makes the sandbox and the gate, and then each feature's parts.
@@ -23,6 +25,7 @@ func (a *App) openFeatures() error {
 	a.meter.store = a.store
 	host := &feature.Host{
 		Config: a.config, Store: a.store, Sandbox: a.sandbox, Gate: a.gate, Meter: &a.meter, Runtime: a.runtime.Load, Node: thisNode(a.runtime.Load), Probes: Probes,
+		ModelOf: a.modelOf, Health: a.health,
 	}
 	a.node = host.Node
 	for _, f := range append(builtInFeatures(), a.added.features...) {
@@ -36,6 +39,15 @@ func (a *App) openFeatures() error {
 		a.parts, a.groups, a.commands = append(a.parts, parts), append(a.groups, parts.Groups...), append(a.commands, parts.Commands...)
 	}
 	return a.commands.Check()
+}
+
+func (a *App) health(ctx context.Context) (findings []check.Finding) {
+	for _, parts := range a.parts {
+		if parts.Health != nil {
+			findings = append(findings, parts.Health(ctx)...)
+		}
+	}
+	return findings
 }
 
 func (a *App) closeFeatures() {
@@ -72,6 +84,7 @@ func (a *App) openSandbox() (err error) {
 // configure applies the settings that a reload may change to the features and the gate.
 func (a *App) configure(c *config.Config) (warnings []string, err error) {
 	a.meter.budgets.Store(budgetsOf(c))
+	a.latest.Store(c)
 	groups := slices.Clip(a.groups)
 	var names, off []string
 	var pinnings []capabilities.Pinning

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -89,4 +90,28 @@ func namedModels(c *config.Config) (map[string]bots.NamedModel, error) {
 		}
 	}
 	return models, nil
+}
+
+// modelOf returns the model that answers in a session. Without the running bot it cannot be told whether
+// a choice by /model still holds, so a model with an address of its own is then preferred.
+func (a *App) modelOf(ctx context.Context, session agent.SessionID) (config.Model, error) {
+	c := a.latest.Load()
+	named := func(name string) config.Model {
+		if model, ok := c.Models[name]; ok {
+			return model
+		}
+		return config.Model{Provider: c.LLM.Provider}
+	}
+	if runtime := a.runtime.Load(); runtime != nil {
+		if name, known, err := runtime.ModelOf(ctx, session); known {
+			return named(name), err
+		}
+	}
+	ids, idsErr := a.store.Aliases(ctx, session)
+	choice, choiceErr := a.store.ModelChoice(ctx, session)
+	model := named(choice.Model)
+	if !model.HasOwnAddress() {
+		model = named(chatProfiles(c)(ids...).Model)
+	}
+	return model, errors.Join(idsErr, choiceErr)
 }

@@ -73,6 +73,7 @@ func (c *Config) check() error {
 	c.checkAccounts(&f)
 	c.checkPrices(&f)
 	c.checkProfiles(&f)
+	c.checkLibraries(&f)
 	c.checkHooks(&f)
 	c.checkConsole(&f)
 	return f.err()

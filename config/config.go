@@ -29,11 +29,13 @@ type Config struct {
 	Profiles      []Profile            `key:"profiles" is:"reload" doc:"Settings for some chats. The first profile whose sessions match applies."`
 	Transcription Transcription        `key:"transcription" is:"reload" doc:"Speech to text, for voice messages and media_transcribe."`
 	Images        Images               `key:"images" is:"reload" doc:"Making and changing pictures, for media_draw."`
+	Embeddings    Embeddings           `key:"embeddings" is:"reload" doc:"Search by meaning, beside search by words."`
 	Agent         Agent                `key:"agent" doc:"How turns run."`
 	Telegram      Telegram             `key:"telegram" doc:"The Telegram bot, on when it has a token."`
 	Feishu        Feishu               `key:"feishu" doc:"The Feishu or Lark bot, on when it has an app id and secret."`
 	Files         Files                `key:"files" doc:"The sandbox of file tools, scripts and attachments."`
 	Skills        Skills               `key:"skills" doc:"The skill catalog."`
+	Library       map[string]Library   `key:"library" names:"server" is:"reload" doc:"Folders of documents by name. Each becomes the group and skill library_NAME."`
 	MCP           map[string]MCPServer `key:"mcp" names:"server" is:"reload" doc:"MCP servers by name. Each becomes the group and skill mcp_NAME."`
 	APIs          map[string]API       `key:"apis" names:"server" is:"reload" doc:"HTTP APIs by name. Each becomes the group and skill api_NAME."`
 	Access        map[string]Access    `key:"access" names:"name" is:"reload" doc:"Who may use a tool group, by the group's name."`

@@ -109,6 +109,7 @@ func (c *Config) derive() {
 	}
 	c.Transcription.inherit(c.LLM.Endpoint)
 	c.Images.inherit(c.LLM.Endpoint)
+	c.Embeddings.derive(c.LLM.Endpoint)
 	c.deriveModels()
 }
 

@@ -38,6 +38,9 @@ func (c *Config) checkPrices(f *findings) {
 		check("images", Provider{Price: c.Images.Price})
 	}
 	check("llm", c.LLM.Provider)
+	if c.Embeddings.Model != "" {
+		check("embeddings", Provider{Price: c.Embeddings.Price})
+	}
 	for i, fallback := range c.LLM.Fallbacks {
 		check(fmt.Sprintf("llm.fallbacks[%d]", i), fallback)
 	}

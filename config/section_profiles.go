@@ -23,7 +23,7 @@ type Model struct {
 	ContextTokens int        `key:"context_tokens" min:"1000" doc:"The model's context window. Left out: llm.context_tokens."`
 	Vision        *bool      `key:"vision" doc:"Show photos to the model. Left out: llm.vision."`
 	Fallbacks     []Provider `key:"fallbacks" doc:"Providers to try, in order, when this one fails; [] is none. Left out: none for a model with a base_url of its own, and else llm.fallbacks."`
-	AlsoUses      []string   `key:"also_uses" enum:"summary|transcription|images" doc:"Providers at other addresses that may get the chats of a model with a base_url of its own."`
+	AlsoUses      []string   `key:"also_uses" enum:"summary|transcription|images|embeddings" doc:"Providers at other addresses that may get the chats of a model with a base_url of its own."`
 
 	// ownAddress is set if BaseURL was written, and not inherited.
 	ownAddress bool
@@ -34,6 +34,7 @@ const (
 	UseSummary       = "summary"
 	UseTranscription = "transcription"
 	UseImages        = "images"
+	UseEmbeddings    = "embeddings"
 )
 
 // HasOwnAddress reports whether base_url was written for the model, and not inherited.

@@ -68,6 +68,8 @@ type Parts struct {
 	Work func(ctx context.Context)
 	// Upkeep runs in `skillgate serve` alone. It returns when ctx ends.
 	Upkeep func(ctx context.Context)
+	// Health says how what the feature keeps up is doing, for the console. It contacts no service.
+	Health func(ctx context.Context) []check.Finding
 	Close  func()
 }
 
@@ -90,6 +92,10 @@ type Host struct {
 	Runtime func() *bots.Runtime
 	// Node describes this process, while it serves chats.
 	Node func() store.Node
+	// ModelOf returns the model that answers in a session. The common one has no address of its own.
+	ModelOf func(ctx context.Context, session agent.SessionID) (config.Model, error)
+	// Health gathers all features' Health.
+	Health func(ctx context.Context) []check.Finding
 	// Probes returns the probes of all features for a config.
 	Probes func(ctx context.Context, c *config.Config) []check.Probe
 }

@@ -66,7 +66,7 @@ func Group(options Options) capabilities.Group {
 			t.changing(write, capabilities.OwnWords),
 			t.changing(edit, capabilities.OwnWords),
 			list,
-			capabilities.Define("files_search", "Find files by name, and lines by their text.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
+			capabilities.Define("files_search", "Find files by name, lines by their text, and then passages by their words.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
 			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
 			capabilities.Define("files_delete", "Delete a file or folder.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
 			t.changing(restore, capabilities.OutsideText),

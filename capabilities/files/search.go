@@ -20,6 +20,7 @@ import (
 	"skillgate/internal/format/charset"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
+	ranking "skillgate/internal/search"
 )
 
 const (
@@ -40,7 +41,7 @@ const (
 var errSearchFull = errors.New("the search has reached a limit")
 
 type searchArgs struct {
-	Query string `json:"query" jsonschema:"plain text, in any letter case"`
+	Query string `json:"query" jsonschema:"plain text in any letter case, or a question"`
 	Path  string `json:"path,omitempty" jsonschema:"a folder or file; omit for all"`
 	Glob  string `json:"glob,omitempty" jsonschema:"only such files, like *.csv or notes/**/*.md"`
 }
@@ -52,6 +53,7 @@ type searchResult struct {
 	NotSearchedCount int      `json:"not_searched_count,omitempty"`
 	Source           string   `json:"source,omitempty"`
 	Truncated        bool     `json:"truncated,omitempty"`
+	Note             string   `json:"note,omitempty"`
 }
 
 // searchMatch is a line of a file or, without a Line, a name.
@@ -59,6 +61,9 @@ type searchMatch struct {
 	Path string `json:"path"`
 	Line int    `json:"line,omitempty"`
 	Text string `json:"text,omitempty"`
+	// ByWords marks a passage that has only some of the query's words, or has them in another order.
+	ByWords bool `json:"by_words,omitempty"`
+	ranking.Place
 }
 
 // search is one call's progress.
@@ -68,6 +73,7 @@ type search struct {
 	place  *regexp.Regexp
 	glob   string
 	buffer *bufio.Reader
+	ranked *ranked
 	// documents converts PDF and Office files, none of which is begun after documentsUntil.
 	documents      document.Converter
 	documentsUntil time.Time
@@ -87,8 +93,8 @@ func (t tools) search(ctx context.Context, caller agent.Caller, args searchArgs)
 	}
 	s := search{
 		at: at, query: bytes.ToLower([]byte(args.Query)), place: regexp.MustCompile("(?i)" + regexp.QuoteMeta(args.Query)),
-		glob: strings.ToLower(strings.TrimPrefix(args.Glob, "./")), buffer: bufio.NewReaderSize(nil, chunkBytes),
-		result: searchResult{Matches: []searchMatch{}}, room: t.pageBytes(caller) - len(`"not_searched":[],"not_searched_count":50000,"source":"",`+document.Source),
+		glob: strings.ToLower(strings.TrimPrefix(args.Glob, "./")), buffer: bufio.NewReaderSize(nil, chunkBytes), ranked: newRanked(args.Query),
+		result: searchResult{Matches: []searchMatch{}}, room: t.pageBytes(caller) - len(`"not_searched":[],"not_searched_count":50000,"source":"",`+document.Source+`"note":""`+rankedCutNote),
 		documents: t.converter(caller), documentsUntil: time.Now().Add(documentSearchTime),
 	}
 	if info, statErr := at.root.Stat(at.path); statErr == nil && !info.IsDir() {
@@ -105,6 +111,8 @@ func (t tools) search(ctx context.Context, caller agent.Caller, args searchArgs)
 	}
 	if errors.Is(err, errSearchFull) {
 		s.result.Truncated, err = true, nil
+	} else if err == nil {
+		s.addRanked()
 	}
 	return s.result, err
 }
@@ -165,6 +173,7 @@ func (s *search) searchFile(ctx context.Context, name, shown string) (whole bool
 	n, _ := file.ReadAt(start, 0) // a failure comes again below
 	if !document.Is(name, start[:n]) {
 		text, _ := charset.Decode(file, "") // UTF-8 is a known encoding
+		defer s.ranked.endFile(shown, false)
 		return s.scan(ctx, text, shown)
 	}
 	if time.Now().After(s.documentsUntil) {
@@ -175,6 +184,7 @@ func (s *search) searchFile(ctx context.Context, name, shown string) (whole bool
 		return false, ctx.Err()
 	}
 	defer text.Close()
+	defer s.ranked.endFile(shown, true)
 	before := len(s.result.Matches)
 	whole, err = s.scan(ctx, text, shown)
 	if len(s.result.Matches) > before {
@@ -192,7 +202,7 @@ func (s *search) chosen(name string) bool {
 // scan adds a text's matching lines, and reports whether all of it was UTF-8. A long
 // line is read in overlapping chunks, so memory does not grow with it.
 func (s *search) scan(ctx context.Context, text io.Reader, shown string) (whole bool, err error) {
-	s.buffer.Reset(text)
+	s.buffer.Reset(io.TeeReader(text, s.ranked))
 	var window []byte
 	whole = true
 	for line, matched := 1, 0; ; {

@@ -4,14 +4,12 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"skillgate/agent"
 	"skillgate/internal/store"
-	"skillgate/internal/text/terms"
 )
 
 // BotSpeaker is the name under which the history has the bot's own messages.
@@ -43,6 +41,18 @@ type Entry struct {
 	Text string
 	// Attachments are those of talk, which are still with the platform.
 	Attachments []store.Attachment
+
+	// row is its id in history_entries, and follows that of the entry before it, where they have been read.
+	row, follows int64
+}
+
+// searched is the text with the names of its files.
+func (e Entry) searched() string {
+	text := e.Text
+	for _, file := range e.Attachments {
+		text += "\n" + file.Name
+	}
+	return text
 }
 
 func entryOf(k store.Talk) Entry {
@@ -51,10 +61,11 @@ func entryOf(k store.Talk) Entry {
 
 // storedEntry is a row of messages or of talk, whose bodies share the key "text".
 type storedEntry struct {
-	id      store.EntryID
-	saidAt  time.Time
-	speaker agent.Speaker // of the message's turn
-	body    struct {
+	row, follows int64
+	id           store.EntryID
+	saidAt       time.Time
+	speaker      agent.Speaker // of the message's turn
+	body         struct {
 		store.Talk
 		Role    agent.Role       `json:"role"`
 		Calls   []agent.ToolCall `json:"calls"`
@@ -68,7 +79,7 @@ func storedEntryFields(e *storedEntry) []any {
 
 // entry has no text for a tool's result, or for a remark on a private one.
 func (e storedEntry) entry() Entry {
-	entry := Entry{ID: e.id, SaidAt: e.saidAt, From: e.body.From, Text: e.body.Text, Attachments: e.body.Attachments}
+	entry := Entry{ID: e.id, SaidAt: e.saidAt, From: e.body.From, Text: e.body.Text, Attachments: e.body.Attachments, row: e.row, follows: e.follows}
 	switch e.body.Role {
 	case agent.RoleUser:
 		entry.From, entry.Text = e.speaker, store.WithoutHeader(entry.Text)
@@ -86,6 +97,11 @@ type Span struct {
 	Since, Until time.Time
 }
 
+func (s Span) has(at time.Time) bool {
+	since, until := s.millis()
+	return since <= store.Millis(at) && store.Millis(at) <= until
+}
+
 func (s Span) millis() (since, until int64) {
 	if s.Until.IsZero() {
 		return store.Millis(s.Since), math.MaxInt64
@@ -93,36 +109,13 @@ func (s Span) millis() (since, until int64) {
 	return store.Millis(s.Since), store.Millis(s.Until)
 }
 
-// Search asks for the entries that have all of some words.
-type Search struct {
-	Words string
-	// Speaker, if set, is a person's id or words of their name.
-	Speaker string
-	Span    Span
-	Limit   int
-}
-
-// SearchHistory returns a session's newest entries that match, newest first. Like every
-// read of the history, it first indexes what is new, and leaves out the open turn.
-func (s Store) SearchHistory(ctx context.Context, session agent.SessionID, search Search) ([]Entry, error) {
-	speaker := strings.TrimPrefix(search.Speaker, string(session.Platform())+":")
-	words, names := terms.OfQuery(textScope(session), search.Words), terms.OfQuery(speakerScope(session), speaker)
-	if len(words) == 0 || search.Speaker != "" && len(names) == 0 {
-		return nil, ErrNoWords
-	}
-	if err := s.catchUp(ctx, session); err != nil {
-		return nil, err
-	}
-	entries, err := termIndexOf(s.Shared()).find(s.Read(ctx), session, append(words, names...), search.Span, search.Limit)
-	slices.Reverse(entries)
-	return entries, err
-}
-
 // Page asks for the entries at one end of a span.
 type Page struct {
 	Span Span
 	// From, if set, is the entry at which the page starts, or with Backward ends.
 	From store.EntryID
+	// Earliest hides all entries before it, From too.
+	Earliest time.Time
 	// Backward takes the newest entries, and not the oldest.
 	Backward bool
 	Limit    int
@@ -135,6 +128,7 @@ func (s Store) ReadHistory(ctx context.Context, session agent.SessionID, page Pa
 	}
 	q := s.Read(ctx)
 	since, until := page.Span.millis()
+	since = max(since, store.Millis(page.Earliest))
 	startAt, startID, order := since, int64(0), `>= ($4, $5) ORDER BY said_at, id`
 	if page.Backward {
 		startAt, startID, order = until, math.MaxInt64, `<= ($4, $5) ORDER BY said_at DESC, id DESC`
@@ -144,7 +138,7 @@ func (s Store) ReadHistory(ctx context.Context, session agent.SessionID, page Pa
 			session, page.From.Source, page.From.ID).Scan(&startAt, &startID))
 		if err != nil {
 			return nil, err
-		} else if !known {
+		} else if !known || startAt < store.Millis(page.Earliest) {
 			return nil, ErrNoEntry
 		}
 		if page.Backward {
@@ -162,8 +156,9 @@ const entryColumns = `id, source, source_id, said_at`
 // readEntries returns, oldest first, the words of the rows that a query of entryColumns selects. $1 is the
 // session, which is checked again here, so that no fault of the index can show another session's words.
 func readEntries(q store.Queries, selection string, args ...any) ([]Entry, error) {
-	stored, err := store.Collect(q, storedEntryFields, `
-		SELECT source, source_id, chosen.said_at, COALESCE(messages.body, talk.body), COALESCE(turns.speaker, '{}')
+	stored, err := store.Collect(q, func(e *storedEntry) []any { return append(storedEntryFields(e), &e.row, &e.follows) }, `
+		SELECT source, source_id, chosen.said_at, COALESCE(messages.body, talk.body), COALESCE(turns.speaker, '{}'), chosen.id, COALESCE((
+			SELECT id FROM history_entries WHERE session = $1 AND (said_at, id) < (chosen.said_at, chosen.id) ORDER BY said_at DESC, id DESC LIMIT 1), 0)
 		FROM (`+selection+`) AS chosen
 		LEFT JOIN messages ON source = 'm' AND messages.id = source_id
 		LEFT JOIN turns ON turns.id = messages.turn_id

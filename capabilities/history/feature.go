@@ -3,18 +3,25 @@ package history
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 
 	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/capabilities"
+	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/confine/attachments"
+	"skillgate/internal/search"
 	"skillgate/internal/store"
 )
 
 var data = store.Data{
 	// Each database builds the search index in its own form.
-	Tables: []store.Table{{Name: "history_entries", Large: true, Derived: true}, {Name: "listening", MarksChat: true}},
+	Tables: []store.Table{
+		{Name: "history_entries", Large: true, Derived: true}, {Name: "listening", MarksChat: true},
+		{Name: "history_vectors", Large: true}, {Name: "history_recalls"},
+	},
+	Readers: readers,
 	ExportSession: func(q store.Queries, session agent.SessionID) (store.Sections, error) {
 		var choice ListenChoice
 		if _, err := store.Found(listening(q, session).Scan(&choice)); choice == "" {
@@ -39,11 +46,22 @@ func Feature() feature.Feature {
 			}
 			return runtime.SaveFiles(ctx, caller, attachments.Owner{Talk: talk.ID.ID}, talk.Attachments)
 		}
+		var embedder atomic.Pointer[search.Embedder]
 		l := listener{Store{host.Store}}
 		return feature.Parts{
 			Background: l,
 			Commands:   []bots.Command{{Name: "listen", Help: helpListen, Run: l.listenCommand}},
-			Groups:     []capabilities.Group{New(Options{Store: host.Store, Zone: host.Config.Location(), SaveFiles: saveFiles})},
+			Groups: []capabilities.Group{New(Options{
+				Store: host.Store, Zone: host.Config.Location(), SaveFiles: saveFiles, Groups: hostGroups{host}, Embedder: embedder.Load, ModelOf: host.ModelOf,
+			})},
+			Configure: func(c *config.Config, _ []capabilities.Group) ([]capabilities.Group, error) {
+				next, err := search.NewEmbedder(c, host.Store)
+				if !c.Embeddings.History {
+					next = nil
+				}
+				embedder.Store(next)
+				return nil, err
+			},
 		}, nil
 	}}
 }

@@ -1,5 +1,5 @@
 // Package history keeps the talk of the groups that the bot listens to, and has the group
-// cap_history, which searches and reads what was said in the caller's own session.
+// cap_history, which searches and reads what was said in the caller's own session, or in one of their groups.
 package history
 
 import (
@@ -16,13 +16,16 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/config"
+	"skillgate/internal/search"
 	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
 )
 
 const (
-	maxQueryRunes = 200
-	maxHits       = 20
+	maxSpeakerRunes = 200
+	groupName       = "cap_history"
+	maxHits         = 20
 	// aroundCount is how many messages are read on each side of one.
 	aroundCount = 10
 	latestCount = 50
@@ -40,6 +43,11 @@ type Options struct {
 	// SaveFiles downloads the files of kept talk into the session's folder. It says what became
 	// of each, and returns those that are pictures. Its errors are shown to the model.
 	SaveFiles func(ctx context.Context, caller agent.Caller, talk Entry) (outcomes []string, pictures []agent.Image, err error)
+	// Groups, if set, lets a private chat read its person's groups.
+	Groups Groups
+	// Embedder, if set, returns what embeds the chats, or nil. It needs ModelOf.
+	Embedder func() *search.Embedder
+	ModelOf  func(ctx context.Context, session agent.SessionID) (config.Model, error)
 }
 
 type history struct {
@@ -51,10 +59,10 @@ type history struct {
 func New(options Options) capabilities.Group {
 	h := history{options, Store{options.Store}}
 	return capabilities.Group{
-		Name:  "cap_history",
+		Name:  groupName,
 		Skill: capabilities.Skill{ID: "cap_history", Summary: "Search and read this chat's past talk", Document: document},
 		Tools: []capabilities.Tool{
-			capabilities.Define("history_search", "Find this chat's past messages by their words, newest first.", h.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
+			capabilities.Define("history_search", "Find this chat's past messages, best first.", h.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
 			capabilities.Define("history_read", "Read this chat's messages in order: a span of time, those around one, or with no arguments the latest.", h.read).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
 			capabilities.Define("history_fetch_files", "Download the files of a group message that was not addressed to you.", h.fetchFiles).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).SafeToRepeat(),
 		},
@@ -62,40 +70,64 @@ func New(options Options) capabilities.Group {
 }
 
 type searchArgs struct {
-	Query   string `json:"query" jsonschema:"words that must all occur"`
+	Query   string `json:"query" jsonschema:"a question or a few words; \"quotes\" find a phrase exactly"`
 	Since   string `json:"since,omitempty" jsonschema:"2030-01-31 or 2030-01-31T09:00, in the chat's time zone"`
 	Until   string `json:"until,omitempty" jsonschema:"like since; a date includes that day"`
 	Speaker string `json:"speaker,omitempty" jsonschema:"a name or id; assistant is you"`
+	Order   string `json:"order,omitempty" jsonschema:"newest: only messages with all the words, newest first"`
+	Chat    string `json:"chat,omitempty" jsonschema:"only in a private chat: the title or id of one of the user's groups"`
 }
 
 type searchResult struct {
-	Note string    `json:"note"`
-	Hits []message `json:"hits"`
-	// More is set if older messages match too.
+	// Chat is set if the hits are another chat's. Erasing there finds the result by it.
+	Chat agent.SessionID `json:"chat,omitempty"`
+	Note string          `json:"note"`
+	Hits []message       `json:"hits"`
+	// More is set if other messages match too.
 	More bool `json:"more,omitempty"`
 }
 
 func (h history) search(ctx context.Context, caller agent.Caller, args searchArgs) (searchResult, error) {
-	if utf8.RuneCountInString(args.Query) > maxQueryRunes || utf8.RuneCountInString(args.Speaker) > maxQueryRunes {
-		return searchResult{}, fmt.Errorf("query and speaker may have %d characters each: use a few key words", maxQueryRunes)
+	if utf8.RuneCountInString(args.Query) > search.MaxQueryRunes || utf8.RuneCountInString(args.Speaker) > maxSpeakerRunes {
+		return searchResult{}, fmt.Errorf("query may have %d characters, and speaker %d: ask one short question", search.MaxQueryRunes, maxSpeakerRunes)
+	}
+	newest := strings.EqualFold(args.Order, "newest")
+	if !newest && args.Order != "" && !strings.EqualFold(args.Order, "best") {
+		return searchResult{}, errors.New("order must be best or newest")
 	}
 	view := h.viewFor(caller)
 	span, err := parseSpan(args.Since, args.Until, view.zone)
 	if err != nil {
 		return searchResult{}, err
 	}
-	entries, err := h.store.SearchHistory(ctx, caller.Session,
-		Search{Words: args.Query, Speaker: strings.TrimSpace(args.Speaker), Span: span, Limit: maxHits + 1})
+	from, err := h.source(ctx, caller, args.Chat)
+	if err != nil {
+		return searchResult{}, err
+	}
+	if span.Since.Before(from.earliest) {
+		span.Since = from.earliest
+	}
+	asked := Search{Words: args.Query, Speaker: strings.TrimSpace(args.Speaker), Span: span, Limit: maxHits + 1}
+	var entries []Entry
+	var note string
+	if newest {
+		entries, err = h.store.SearchHistory(ctx, from.session, asked)
+	} else {
+		entries, note, err = h.best(ctx, caller, from.session, asked)
+	}
 	if err != nil {
 		return searchResult{}, forModel(err)
 	}
-	hits := view.fit(entries[:min(len(entries), maxHits)], func(entry Entry) string { return excerpt(entry.Text, args.Query) })
-	result := searchResult{Note: dataNote, Hits: hits, More: len(hits) < len(entries)}
-	if len(entries) == 0 {
-		result.Note = "No message has all of these words. Try fewer or other words, or history_read."
-	} else if result.More {
+	query := search.Parse(args.Query)
+	hits := view.fit(entries[:min(len(entries), maxHits)], func(entry Entry) string { return query.Excerpt(entry.Text, excerptRunes) })
+	result := searchResult{Chat: from.other, Note: dataNote, Hits: hits, More: len(hits) < len(entries)}
+	switch {
+	case len(entries) == 0:
+		result.Note = "No message matches. Try fewer or other words, or history_read."
+	case result.More && newest:
 		result.Note += " For older hits, search again with until."
 	}
+	result.Note = strings.TrimSpace(result.Note + from.note(view) + " " + note)
 	return result, nil
 }
 
@@ -104,25 +136,31 @@ type readArgs struct {
 	Until  string `json:"until,omitempty" jsonschema:"like since; a date includes that day"`
 	Around string `json:"around,omitempty" jsonschema:"a message's id: read it whole, with its neighbours"`
 	From   string `json:"from,omitempty" jsonschema:"a next_id, to go on"`
+	Chat   string `json:"chat,omitempty" jsonschema:"as for history_search"`
 }
 
 type readResult struct {
-	Note     string    `json:"note"`
-	Messages []message `json:"messages"`
-	NextID   string    `json:"next_id,omitempty"`
+	Chat     agent.SessionID `json:"chat,omitempty"`
+	Note     string          `json:"note"`
+	Messages []message       `json:"messages"`
+	NextID   string          `json:"next_id,omitempty"`
 }
 
 func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (readResult, error) {
 	view := h.viewFor(caller)
+	from, err := h.source(ctx, caller, args.Chat)
+	if err != nil {
+		return readResult{}, err
+	}
 	if args.Around != "" {
-		messages, err := h.readAround(ctx, caller.Session, args.Around, view)
-		return readResult{Note: dataNote, Messages: messages}, forModel(err)
+		messages, err := h.readAround(ctx, from, args.Around, view)
+		return readResult{Chat: from.other, Note: dataNote + from.note(view), Messages: messages}, forModel(err)
 	}
 	span, err := parseSpan(args.Since, args.Until, view.zone)
 	if err != nil {
 		return readResult{}, err
 	}
-	page := Page{Span: span, Limit: pageCount + 1}
+	page := Page{Span: span, Earliest: from.earliest, Limit: pageCount + 1}
 	if args.From != "" {
 		if page.From, err = ParseEntryID(args.From); err != nil {
 			return readResult{}, forModel(err)
@@ -130,30 +168,31 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 	} else if span.Since.IsZero() {
 		page.Backward, page.Limit = true, latestCount
 	}
-	entries, err := h.store.ReadHistory(ctx, caller.Session, page)
+	entries, err := h.store.ReadHistory(ctx, from.session, page)
 	if err != nil {
 		return readResult{}, forModel(err)
 	}
-	result := readResult{Note: dataNote, Messages: view.fit(entries[:min(len(entries), pageCount)], beginning)}
+	result := readResult{Chat: from.other, Note: dataNote, Messages: view.fit(entries[:min(len(entries), pageCount)], beginning)}
 	if len(result.Messages) < len(entries) {
 		result.NextID = entries[len(result.Messages)].ID.String()
 	} else if len(entries) == 0 {
 		result.Note = "Nothing is stored for that time."
 	}
+	result.Note += from.note(view)
 	return result, nil
 }
 
 // readAround gives up the farthest neighbours until the rest fit.
-func (h history) readAround(ctx context.Context, session agent.SessionID, typed string, view view) ([]message, error) {
+func (h history) readAround(ctx context.Context, from source, typed string, view view) ([]message, error) {
 	id, err := ParseEntryID(typed)
 	if err != nil {
 		return nil, err
 	}
-	before, err := h.store.ReadHistory(ctx, session, Page{From: id, Backward: true, Limit: aroundCount + 1})
+	before, err := h.store.ReadHistory(ctx, from.session, Page{From: id, Earliest: from.earliest, Backward: true, Limit: aroundCount + 1})
 	if err != nil {
 		return nil, err
 	}
-	after, err := h.store.ReadHistory(ctx, session, Page{From: id, Limit: aroundCount + 1})
+	after, err := h.store.ReadHistory(ctx, from.session, Page{From: id, Earliest: from.earliest, Limit: aroundCount + 1})
 	if err != nil || len(before) == 0 || len(after) == 0 {
 		return nil, cmp.Or(err, ErrNoEntry)
 	}
@@ -205,7 +244,7 @@ func forModel(err error) error {
 	case err == nil:
 		return nil
 	case errors.Is(err, ErrNoEntry):
-		return errors.New("this chat's history has no message with that id: use one from history_search or history_read, such as m12 or t7")
+		return errors.New("this chat's history has no message with that id: use one from history_search or history_read, such as m12 or t7, with the same chat")
 	case errors.Is(err, ErrNoWords):
 		return errors.New("query, and speaker if given, must hold a word or number; history_read takes a span of time without words")
 	}

@@ -16,8 +16,9 @@ const indexBatch = 250
 // termIndex is each database's own full-text index over history_entries.
 type termIndex interface {
 	add(t *store.Tx, session agent.SessionID, entry Entry, terms []string) error
-	// find returns the newest entries that have all the terms, oldest first.
-	find(q store.Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error)
+	// newest returns the ids of the newest entries whose terms meet an expression, and some those of any.
+	newest(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error)
+	some(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error)
 }
 
 func termIndexOf(postgres bool) termIndex {
@@ -84,10 +85,7 @@ func indexMark(t *store.Tx, session agent.SessionID, source store.Source) (int64
 }
 
 func index(t *store.Tx, session agent.SessionID, entry Entry) error {
-	text := entry.Text
-	for _, file := range entry.Attachments {
-		text += "\n" + file.Name
-	}
+	text := entry.searched()
 	if strings.TrimSpace(text) == "" {
 		return nil
 	}
@@ -95,8 +93,11 @@ func index(t *store.Tx, session agent.SessionID, entry Entry) error {
 		slices.Concat(terms.OfText(textScope(session), text), terms.OfText(speakerScope(session), entry.From.ID+" "+entry.From.Name)))
 }
 
-// unindex reports whether there was such an entry. Its terms go with it.
+// unindex reports whether there was such an entry. Its terms and its vector go with it.
 func unindex(t *store.Tx, session agent.SessionID, id store.EntryID) (bool, error) {
+	if err := vectorsOf(session).Delete(t, id.String()); err != nil {
+		return false, err
+	}
 	return t.Changes(`DELETE FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`, session, id.Source, id.ID)
 }
 

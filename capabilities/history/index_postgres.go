@@ -18,19 +18,25 @@ func (ginIndex) add(t *store.Tx, session agent.SessionID, entry Entry, terms []s
 		session, entry.ID.Source, entry.ID.ID, entry.SaidAt, strings.Join(terms, " "))
 }
 
-// find looks among the newest entries first, which soon fills the limit for common words. GIN returns
+// newest looks among the newest entries first, which soon fills the limit for common words. GIN returns
 // all matches and in no order, so it is left with the rare ones. The planner cannot tell the two apart.
-func (ginIndex) find(q store.Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
+func (ginIndex) newest(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error) {
 	const newest = ` ORDER BY said_at DESC, id DESC LIMIT `
 	since, until := span.millis()
-	query := strings.Join(terms, " & ")
-	entries, err := readEntries(q, `
-		SELECT `+entryColumns+` FROM (SELECT * FROM history_entries WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+`$6) AS recent
-		WHERE terms @@ (SELECT $2::text::tsquery)`+newest+`$5`, session, query, since, until, limit, ginScan)
-	if err != nil || len(entries) == limit {
-		return entries, err
+	ids, err := store.Column[int64](q, `
+		SELECT id FROM (SELECT * FROM history_entries WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+`$6) AS recent
+		WHERE terms @@ (SELECT $2::text::tsquery)`+newest+`$5`, session, expression, since, until, limit, ginScan)
+	if err != nil || len(ids) == limit {
+		return ids, err
 	}
-	return readEntries(q, `
-		WITH matches AS MATERIALIZED (SELECT session, `+entryColumns+` FROM history_entries WHERE terms @@ (SELECT $2::text::tsquery))
-		SELECT `+entryColumns+` FROM matches WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+`$5`, session, query, since, until, limit)
+	return store.Column[int64](q, ginMatches+newest+`$5`, session, expression, since, until, limit)
 }
+
+func (ginIndex) some(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error) {
+	since, until := span.millis()
+	return store.Column[int64](q, ginMatches+` LIMIT $5`, session, expression, since, until, limit)
+}
+
+const ginMatches = `
+	WITH matches AS MATERIALIZED (SELECT session, id, said_at FROM history_entries WHERE terms @@ (SELECT $2::text::tsquery))
+	SELECT id FROM matches WHERE session = $1 AND said_at BETWEEN $3 AND $4`

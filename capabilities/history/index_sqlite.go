@@ -31,11 +31,18 @@ func (ftsIndex) add(t *store.Tx, session agent.SessionID, entry Entry, terms []s
 		ftsRowID(store.Millis(entry.SaidAt), 0), strings.Join(terms, " "))
 }
 
-func (ftsIndex) find(q store.Queries, session agent.SessionID, terms []string, span Span, limit int) ([]Entry, error) {
+func (ftsIndex) newest(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error) {
 	since, until := span.millis()
-	return readEntries(q, `
-		SELECT `+entryColumns+` FROM history_terms CROSS JOIN history_entries ON id = history_terms.rowid & $8
+	return store.Column[int64](q, `
+		SELECT id FROM history_terms CROSS JOIN history_entries ON id = history_terms.rowid & $8
 		WHERE history_terms MATCH $2 AND history_terms.rowid BETWEEN $3 AND $4 AND session = $1 AND said_at BETWEEN $5 AND $6
 		ORDER BY history_terms.rowid DESC LIMIT $7`,
-		session, strings.Join(terms, " "), ftsRowID(since, 0), ftsRowID(until, ftsIDMask), since, until, limit, ftsIDMask)
+		session, expression, ftsRowID(since, 0), ftsRowID(until, ftsIDMask), since, until, limit, ftsIDMask)
+}
+
+// some reads only the index, which has times to the second. Whoever reads the entries checks their session and time.
+func (ftsIndex) some(q store.Queries, _ agent.SessionID, expression string, span Span, limit int) ([]int64, error) {
+	since, until := span.millis()
+	return store.Column[int64](q, `SELECT rowid & $5 FROM history_terms WHERE history_terms MATCH $1 AND rowid BETWEEN $2 AND $3 ORDER BY rowid DESC LIMIT $4`,
+		expression, ftsRowID(since, 0), ftsRowID(until, ftsIDMask), limit, ftsIDMask)
 }

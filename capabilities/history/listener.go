@@ -59,7 +59,7 @@ func (l listener) Receive(ctx context.Context, in bots.Received, message store.I
 		return err
 	}
 	talk := store.Talk{
-		Key: message.Key, Session: in.Session, SaidAt: message.ReceivedAt,
+		Key: message.Key, Session: in.Session, SaidAt: message.ReceivedAt, ChatTitle: message.ChatTitle,
 		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: plaintext.Cut(message.Text, maxKeptRunes), Attachments: message.Attachments,
 	}
 	if !in.RepeatsBot || !in.Forwarded {

@@ -52,7 +52,8 @@ func (s Store) KeepTalk(ctx context.Context, talk store.Talk, announcement store
 			return err
 		}
 		var choice ListenChoice
-		told, err := store.Found(listening(t.Queries, talk.Session).Scan(&choice))
+		var title string
+		told, err := store.Found(t.Row(`SELECT choice, title FROM listening WHERE session = $1`, talk.Session).Scan(&choice, &title))
 		if err != nil || choice == ListenOff {
 			return err
 		}
@@ -71,7 +72,12 @@ func (s Store) KeepTalk(ctx context.Context, talk store.Talk, announcement store
 				return err
 			}
 		}
-		if err := t.RecordMember(talk.Session, talk.From); err != nil {
+		if talk.ChatTitle != "" && talk.ChatTitle != title {
+			if err := t.Exec(`UPDATE listening SET title = $2 WHERE session = $1`, talk.Session, talk.ChatTitle); err != nil {
+				return err
+			}
+		}
+		if err := t.RecordMemberSince(talk.Session, talk.From, talk.SaidAt); err != nil {
 			return err
 		}
 		return t.Exec(`INSERT INTO talk (key, session, person, body, said_at) VALUES ($1, $2, $3, $4, $5)`,

@@ -28,6 +28,8 @@ type initCommand struct {
 	SearchKey           string `placeholder:"KEY" help:"Its key (or BRAVE_API_KEY, TAVILY_API_KEY, BOCHA_API_KEY)."`
 	SearchURL           string `name:"search-url" placeholder:"URL" help:"Its address. SearXNG needs it."`
 	Timezone            string `placeholder:"ZONE" help:"The team's time zone, such as Asia/Shanghai (default UTC)."`
+	Library             string `placeholder:"DIR" help:"A folder of documents to answer from, or none."`
+	LibraryAbout        string `placeholder:"TEXT" help:"What they are about, in a few words."`
 	NoCheck             bool   `help:"Do not try the credentials."`
 	Force               bool   `help:"Replace an existing config, and other values of the same variables in .env."`
 }

@@ -33,6 +33,7 @@ type commandLine struct {
 	Chat     chatCommand     `cmd:"" help:"Talk to the agent in the terminal. It needs no bot."`
 	Cap      capCommand      `cmd:"" help:"List and call tools."`
 	Skill    skillCommand    `cmd:"" help:"List, install, update and remove skills."`
+	Library  libraryCommand  `cmd:"" help:"Show how much of each library can be searched."`
 	Sessions sessionsCommand `cmd:"" help:"List, show, export and delete sessions."`
 	People   peopleCommand   `cmd:"" help:"Export or erase all that is kept of a person."`
 	Audit    auditCommand    `cmd:"" help:"Print who did what, where and when."`

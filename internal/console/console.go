@@ -39,6 +39,7 @@ type Console struct {
 	gate    *capabilities.Gate
 	sandbox *sandbox.Sandbox
 	runtime func() *bots.Runtime
+	health  func(context.Context) []check.Finding
 	probes  func(context.Context, *config.Config) []check.Probe
 	node    func() store.Node
 	config  atomic.Pointer[config.Config]
@@ -57,7 +58,7 @@ type Console struct {
 func New(host *feature.Host) *Console {
 	public, _ := url.Parse(host.Config.Console.PublicURL) // the config has checked it
 	c := &Console{
-		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes,
+		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health,
 		zone: host.Config.Location(), base: public.Path, secure: public.Scheme == "https",
 	}
 	c.config.Store(host.Config)

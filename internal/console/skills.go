@@ -35,6 +35,7 @@ func skillsPage(v *visit) error {
 		Served    map[string]bool
 		APIs      map[string]bool
 		Servers   []serverLine
+		Libraries []check.Finding
 		Form      accessForm
 	}{Catalog: v.console.gate.Catalog(), Always: map[string]bool{}, Installed: map[string]string{}, Served: map[string]bool{}}
 	for _, skill := range page.Skills {
@@ -57,6 +58,7 @@ func skillsPage(v *visit) error {
 	for name := range c.APIs {
 		page.APIs["api_"+name] = true
 	}
+	page.Libraries = v.console.health(v.ctx)
 	var err error
 	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, ChatCursor{}, pageSize); err != nil {
 		return err

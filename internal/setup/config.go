@@ -67,6 +67,9 @@ func (s *wizard) configText() string {
 	if s.reached >= searchStage && s.Search != "" {
 		text += yamlSection("web", s.searchLines())
 	}
+	if s.reached >= libraryStage && s.Library != "" {
+		text += yamlSection("library", s.libraryLines())
+	}
 	return text + "\n# agent:\n#   instructions: Be brief.   # your persona and rules\n"
 }
 

@@ -33,6 +33,7 @@ type Answers struct {
 	FeishuWorkspace, FeishuGroupMessages                          string
 	Provider, BaseURL, APIKey, Model, Admin                       string
 	Search, SearchKey, SearchURL, Timezone                        string
+	Library, LibraryAbout                                         string
 	NoCheck, Force                                                bool
 }
 
@@ -67,6 +68,7 @@ const (
 	modelStage
 	adminStage
 	searchStage
+	libraryStage
 	zoneStage
 	workspaceStage
 )
@@ -93,6 +95,7 @@ func Run(ctx context.Context, answers Answers, program Program) error {
 		{modelStage, s.askModel, ops.ModelProbes, []*string{&s.Provider, &s.BaseURL, &s.APIKey, &s.Model}},
 		{adminStage, s.askAdmin, nil, []*string{&s.Admin}},
 		{searchStage, s.askSearch, func(c *config.Config) []check.Probe { return check.Named("search", app.Probes(ctx, c)) }, []*string{&s.Search, &s.SearchKey, &s.SearchURL}},
+		{libraryStage, s.askLibrary, nil, []*string{&s.Library, &s.LibraryAbout}},
 		{zoneStage, s.askZone, nil, []*string{&s.Timezone}},
 		{workspaceStage, s.askWorkspace, nil, []*string{&s.FeishuWorkspace}},
 	} {

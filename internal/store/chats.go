@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"skillgate/agent"
 )
@@ -37,10 +38,15 @@ func (t *Tx) countTurn(session agent.SessionID, chat Chat) error {
 
 // RecordMember notes that a person has written in a session, under their latest name.
 func (t *Tx) RecordMember(session agent.SessionID, member agent.Speaker) error {
+	return t.RecordMemberSince(session, member, t.Now)
+}
+
+// RecordMemberSince is RecordMember for a message that was written earlier.
+func (t *Tx) RecordMemberSince(session agent.SessionID, member agent.Speaker, written time.Time) error {
 	return t.Exec(`
-		INSERT INTO chat_members (session, person, name, seen_at) VALUES ($1, $2, $3, $4)
+		INSERT INTO chat_members (session, person, name, seen_at, first_seen_at) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (session, person) DO UPDATE SET name = $3, seen_at = $4 WHERE $3 <> ''`,
-		session, PersonOf(session, member), member.Name, t.Now)
+		session, PersonOf(session, member), member.Name, t.Now, written)
 }
 
 // Chat returns what is known of a session's chat, which is nothing before its first turn.

@@ -42,6 +42,8 @@ type Data struct {
 	// EraseDerived empties what may have been made from a session's files since a time, as some of those
 	// are being erased. On /forget the time is zero. It must be safe to repeat.
 	EraseDerived func(ctx context.Context, s *Store, session agent.SessionID, since time.Time) error
+	// Readers lists the other sessions in which a tool has read this one's history. Such a result names it as "chat".
+	Readers func(q Queries, session agent.SessionID) ([]agent.SessionID, error)
 	// Running names the locks of a session's work that ends when it misses its rows. Deleting the session waits for them.
 	Running func(q Queries, session agent.SessionID) (locks []string, err error)
 

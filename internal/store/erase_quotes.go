@@ -68,6 +68,8 @@ type quotations struct {
 	files   []SentFile
 	paths   []string
 	folders Folders
+	// elsewhere is what goes in another session, whose history this one has read.
+	elsewhere erasedElsewhere
 
 	// texts are those that the features keep.
 	texts []Text
@@ -88,12 +90,12 @@ type quotations struct {
 func (e *quotations) erase(ctx context.Context) error {
 	e.since, e.results, e.listing = map[agent.Quotes]time.Time{}, map[int64]bool{}, map[int64]bool{}
 	q := e.store.Browse(ctx)
-	for _, step := range []func(Queries) error{e.gatherTurns, e.gatherOwned, e.gatherResults, e.spareOthers} {
+	for _, step := range []func(Queries) error{e.gatherTurns, e.gatherOwned, e.gatherResults, e.gatherElsewhere, e.spareOthers} {
 		if err := step(q); err != nil {
 			return err
 		}
 	}
-	if e.words.Empty() && len(e.since) == 0 {
+	if e.words.Empty() && len(e.since)+len(e.results) == 0 {
 		return nil
 	}
 	var changed []agent.Message
@@ -105,7 +107,7 @@ func (e *quotations) erase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(e.eraseInInbox(ctx), e.eraseInOutbox(ctx), e.eraseDerived(ctx)); err != nil {
+	if err := errors.Join(e.eraseInInbox(ctx), e.eraseInOutbox(ctx), e.eraseDerived(ctx), e.eraseChangedInReaders(ctx, changed)); err != nil {
 		return err
 	}
 	slices.Reverse(changed) // a result goes after the answers that were found through it

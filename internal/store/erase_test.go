@@ -37,7 +37,10 @@ var namesNobody = map[string]string{
 	"erasures":         "ids of rows, until those are deleted",
 	"untraced_chats":   "sessions of an earlier release, which go with the session",
 	"addresses":        "digests of a chat's web addresses",
-	"history_terms":    "digests, which go with history_entries",
+	"history_vectors":  "go with their entries, and with the session",
+	"history_recalls":  "ids of sessions, which go with the one that read",
+	"libraries":        "the operator's documents", "library_files": "the same", "library_passages": "the same", "library_terms": "the same", "library_vectors": "the same",
+	"history_terms": "digests, which go with history_entries",
 }
 
 // dumpTables returns every row of every table as text, read behind the store's back.

@@ -232,6 +232,9 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 	} else {
 		err = quoted.erase(ctx)
 	}
+	if err == nil {
+		err = s.eraseInReaders(ctx, erasedElsewhere{session: e.session, goes: e.covers})
+	}
 	if err == nil && remain == nil && next == stageDeleting {
 		err = s.deleteSentFiles(ctx, quoted.files)
 	}

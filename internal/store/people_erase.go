@@ -87,7 +87,7 @@ func (s *Store) eraseTracesOf(ctx context.Context, f PersonData, selection Selec
 	paths, err := s.removeFiles(ctx, selection.Session, folders, FileErasure{Erased: files, Person: f.Person})
 	if err == nil && !private {
 		quoted := quotations{store: s, selection: selection, person: who, names: names, files: files, paths: paths, folders: folders}
-		err = quoted.erase(ctx)
+		err = errors.Join(quoted.erase(ctx), s.eraseSelectionInReaders(ctx, selection, f.Person))
 	}
 	if err != nil {
 		return err

@@ -104,6 +104,9 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 		return false, err
 	}
 	defer s.db.flushErased(ctx)
+	if err := s.eraseInReaders(ctx, erasedElsewhere{session: session, goes: func(EntryID) bool { return true }}); err != nil {
+		return existed, err
+	}
 	if err := errors.Join(s.eraseForwardedQuestions(ctx, session, time.Now()), s.deletePast(ctx, session)); err != nil {
 		return existed, err
 	}

@@ -16,6 +16,8 @@ type Talk struct {
 	Key     string          `json:"-"`
 	Session agent.SessionID `json:"-"`
 	SaidAt  time.Time       `json:"-"`
+	// ChatTitle is set only as talk arrives.
+	ChatTitle string `json:"-"`
 
 	From        agent.Speaker `json:"from"`
 	Text        string        `json:"text"`

@@ -80,6 +80,14 @@ func (c Converter) Convert(ctx context.Context, document io.Reader, markdown io.
 	return c.run(ctx, 0, child.Streams{Input: document, Output: markdown})
 }
 
+// ConvertFile is Convert for an open file, which then need not fit in memory.
+func (c Converter) ConvertFile(ctx context.Context, file *sandbox.File, markdown io.Writer) (Info, error) {
+	return c.run(ctx, 0, child.Streams{Files: []*os.File{file.OS()}, Output: markdown})
+}
+
+// Format changes when a file's text does, so that whoever keeps a text reads it anew after an upgrade.
+const Format = cacheFormat
+
 // Picture returns a PDF's page, counted from 1, as a JPEG.
 func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([]byte, Info, error) {
 	var picture bytes.Buffer

@@ -36,9 +36,9 @@ type Exchange struct {
 	Status int
 }
 
-// Start runs the server with a context window until the test ends. It skips the
+// Start runs the server with a context window, and any further flags, until the test ends. It skips the
 // test if SKILLGATE_TEST_LLAMA_SERVER is not set.
-func Start(t testing.TB, contextTokens int) *Server {
+func Start(t testing.TB, contextTokens int, flags ...string) *Server {
 	program := os.Getenv("SKILLGATE_TEST_LLAMA_SERVER")
 	if program == "" {
 		t.Skip("SKILLGATE_TEST_LLAMA_SERVER does not name llama.cpp's llama-server")
@@ -47,7 +47,7 @@ func Start(t testing.TB, contextTokens int) *Server {
 	home.Write("tiny.gguf", string(Model()))
 	command := exec.Command(program, "--model", "tiny.gguf", "--host", "127.0.0.1", "--port", "0", "--jinja", "--no-webui",
 		"--ctx-size", strconv.Itoa(contextTokens), "--parallel", "1", "--threads", "1")
-	command.Dir = home.Dir
+	command.Dir, command.Args = home.Dir, append(command.Args, flags...)
 	target, err := url.Parse(home.Start(command).AwaitLog(`server is listening on (http://\S+)\n`)[1])
 	require.NoError(t, err)
 

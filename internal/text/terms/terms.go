@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -17,39 +18,77 @@ const maxTerms = 30_000
 
 // OfText returns the terms under which a text is indexed, each once. A term is a digest of
 // its scope and a word, in ASCII letters and digits, so an index shows nobody's words.
-func OfText(scope, text string) []string { return digests(scope, split(text, true)) }
+func OfText(scope, text string) []string { return Digests(scope, split(text, true)) }
 
 // OfQuery returns the terms that a text of the same scope must have to match a query.
-func OfQuery(scope, query string) []string { return digests(scope, Words(query)) }
+func OfQuery(scope, query string) []string { return Digests(scope, Words(query)) }
 
 // Words returns what a query looks for, in lower case: the stems of words, and pairs of characters where words have no spaces.
 func Words(query string) []string { return split(query, false) }
 
-// split cuts a run of unspaced characters into overlapping pairs. With singles it
-// adds each character, so that a word of one character is found too.
-func split(text string, singles bool) (words []string) {
-	runes := []rune(strings.ToLower(norm.NFKC.String(text)))
-	for len(runes) > 0 {
-		class, n := classOf(runes[0]), 1
-		for n < len(runes) && classOf(runes[n]) == class {
-			n++
+// Each visits the words under which a text is indexed, in order and with their repeats.
+func Each(text string, visit func(word string)) { eachWord(text, true, visit) }
+
+// Fold returns a text's words and unspaced characters in lower case, each between spaces. One text
+// holds another word for word if its folded form holds the other's. A text without words gives "".
+func Fold(text string) string {
+	var folded strings.Builder
+	eachRun(text, func(run string, class class) {
+		if class == spaced {
+			folded.WriteString(" " + run)
+			return
 		}
-		switch run := runes[:n]; class {
-		case spaced:
-			words = append(words, stem(string(run)))
-		case unspaced:
-			for i := range run {
-				if singles || n == 1 {
-					words = append(words, string(run[i]))
-				}
-				if i+1 < n {
-					words = append(words, string(run[i:i+2]))
-				}
+		for _, r := range run {
+			folded.WriteByte(' ')
+			folded.WriteRune(r)
+		}
+	})
+	if folded.Len() == 0 {
+		return ""
+	}
+	return folded.String() + " "
+}
+
+// IsUnspaced reports whether a character is of a script that has no spaces between its words.
+func IsUnspaced(r rune) bool { return classOf(r) == unspaced }
+
+func split(text string, singles bool) (words []string) {
+	eachWord(text, singles, func(word string) { words = append(words, word) })
+	return words
+}
+
+// eachWord cuts a run of unspaced characters into overlapping pairs. With singles it
+// adds each character, so that a word of one character is found too.
+func eachWord(text string, singles bool, visit func(string)) {
+	eachRun(text, func(run string, class class) {
+		if class == spaced {
+			visit(stem(run))
+			return
+		}
+		for at, r := range run {
+			next := at + utf8.RuneLen(r)
+			if singles || next-at == len(run) {
+				visit(run[at:next])
+			}
+			if _, size := utf8.DecodeRuneInString(run[next:]); size > 0 {
+				visit(run[at : next+size])
 			}
 		}
-		runes = runes[n:]
+	})
+}
+
+// eachRun visits the stretches of one class, apart from separators, in lower case.
+func eachRun(text string, visit func(run string, class class)) {
+	text = strings.ToLower(norm.NFKC.String(text)) + " "
+	start, current := 0, separator
+	for at, r := range text {
+		if class := classOf(r); class != current {
+			if current != separator {
+				visit(text[start:at], current)
+			}
+			start, current = at, class
+		}
 	}
-	return words
 }
 
 type class int
@@ -62,7 +101,11 @@ const (
 
 func classOf(r rune) class {
 	switch {
-	case r > unicode.MaxASCII && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)):
+	case 'a' <= r && r <= 'z':
+		return spaced
+	case r == ' ':
+		return separator
+	case '一' <= r && r <= '龥', r > unicode.MaxASCII && (r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai)):
 		return unspaced
 	case unicode.IsLetter(r), unicode.IsNumber(r), unicode.IsMark(r) && !unicode.Is(unicode.Variation_Selector, r):
 		return spaced
@@ -87,7 +130,8 @@ func stem(word string) string {
 	return word
 }
 
-func digests(scope string, words []string) (terms []string) {
+// Digests returns the terms of words in a scope, each once.
+func Digests(scope string, words []string) (terms []string) {
 	seen := map[string]bool{}
 	for _, word := range words {
 		if !seen[word] && len(terms) < maxTerms {
