@@ -29,7 +29,11 @@ func budgetsOf(c *config.Config) *agent.Agent {
 }
 
 func (m *meter) Check(ctx context.Context, caller agent.Caller) error {
-	return m.budgets.Load().CheckBudget(ctx, m.store.LedgerOf(caller))
+	budgets := *m.budgets.Load()
+	if caller.Session == "" {
+		budgets.Budget, budgets.CostBudget.User = agent.Tokens{Total: budgets.Budget.Total}, 0
+	}
+	return budgets.CheckBudget(ctx, m.store.LedgerOf(caller))
 }
 
 func (m *meter) Spend(ctx context.Context, caller agent.Caller, reply agent.Reply) error {

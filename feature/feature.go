@@ -102,7 +102,7 @@ type Host struct {
 
 // Meter holds a feature's requests to a model's provider to the budgets.
 type Meter interface {
-	// Check returns a *agent.BudgetError if the caller has reached a cap.
+	// Check returns a *agent.BudgetError if the caller has reached a cap. The zero Caller is held only to the totals.
 	Check(ctx context.Context, caller agent.Caller) error
 	// Spend prices a reply and counts it in usage, also after ctx has ended.
 	Spend(ctx context.Context, caller agent.Caller, reply agent.Reply) error

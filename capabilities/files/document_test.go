@@ -66,3 +66,19 @@ func TestASearchReadsDocumentsAndCountsWhatItCannot(t *testing.T) {
 	assert.Equal(t, 12, found.NotSearchedCount)
 	assert.Contains(t, b.call("files_read", readArgs{Path: "11.docx", Offset: 3}), `"content":"Clause 11.`)
 }
+
+func TestASearchGivesItsLiteralMatchesAndThenPassagesByTheirWords(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	b.plant(b.root+"/a.pdf", string(samples.PDF("Welcome", "Hotels have a limit of 180")))
+	b.plant(b.root+"/b.md", "# Cards\n\nNo limit.\n")
+	b.plant(b.root+"/c.md", "\nAsk about the hotel limit.\n")
+	var found searchResult
+	require.NoError(t, json.Unmarshal([]byte(b.call("files_search", searchArgs{Query: "hotel limit"})), &found))
+	var got []string
+	for _, m := range found.Matches {
+		got = append(got, fmt.Sprint(m.Path, ":", m.Line, " ", m.Page, " ", m.Heading, " ", m.ByWords))
+	}
+	assert.Equal(t, []string{"c.md:2 0  false", "a.pdf:7 2  true", "b.md:3 0 Cards true"}, got)
+	assert.NotEmpty(t, found.Source)
+}

@@ -47,19 +47,21 @@ func Feature() feature.Feature {
 			return runtime.SaveFiles(ctx, caller, attachments.Owner{Talk: talk.ID.ID}, talk.Attachments)
 		}
 		var embedder atomic.Pointer[search.Embedder]
+		groups := &hostGroups{Host: host}
 		l := listener{Store{host.Store}}
 		return feature.Parts{
 			Background: l,
 			Commands:   []bots.Command{{Name: "listen", Help: helpListen, Run: l.listenCommand}},
 			Groups: []capabilities.Group{New(Options{
-				Store: host.Store, Zone: host.Config.Location(), SaveFiles: saveFiles, Groups: hostGroups{host}, Embedder: embedder.Load, ModelOf: host.ModelOf,
+				Store: host.Store, Zone: host.Config.Location(), SaveFiles: saveFiles, Groups: groups, Embedder: embedder.Load, ModelOf: host.ModelOf,
 			})},
 			Configure: func(c *config.Config, _ []capabilities.Group) ([]capabilities.Group, error) {
-				next, err := search.NewEmbedder(c, host.Store)
+				next, err := search.NewEmbedder(c, host.Meter)
 				if !c.Embeddings.History {
 					next = nil
 				}
 				embedder.Store(next)
+				groups.config.Store(c)
 				return nil, err
 			},
 		}, nil

@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
@@ -34,9 +36,13 @@ type Groups interface {
 	Shares(ctx context.Context, group agent.SessionID, caller agent.Caller) (bool, error)
 }
 
-type hostGroups struct{ *feature.Host }
+type hostGroups struct {
+	*feature.Host
+	// config follows reloads.
+	config atomic.Pointer[config.Config]
+}
 
-func (h hostGroups) IsMember(ctx context.Context, group agent.SessionID, user string) (bool, error) {
+func (h *hostGroups) IsMember(ctx context.Context, group agent.SessionID, user string) (bool, error) {
 	runtime := h.Runtime()
 	if runtime == nil {
 		return false, errors.New("only the running bot can ask a platform")
@@ -45,7 +51,7 @@ func (h hostGroups) IsMember(ctx context.Context, group agent.SessionID, user st
 }
 
 // Shares wants the person to have the history tools in the group itself. A group whose model has an address of its own stays at that address.
-func (h hostGroups) Shares(ctx context.Context, group agent.SessionID, caller agent.Caller) (bool, error) {
+func (h *hostGroups) Shares(ctx context.Context, group agent.SessionID, caller agent.Caller) (bool, error) {
 	speaker, admitted, standingErr := h.Runtime().Standing(ctx, group, false, caller.Speaker.ID)
 	allowed := h.Gate.MaySee(agent.Caller{Session: group, Speaker: speaker}, agent.Source{Group: groupName})
 	ids, idsErr := h.Store.Aliases(ctx, group)
@@ -54,8 +60,11 @@ func (h hostGroups) Shares(ctx context.Context, group agent.SessionID, caller ag
 		allowed = allowed && listed
 	}
 	theirs, theirsErr := h.ModelOf(ctx, group)
-	own, ownErr := h.ModelOf(ctx, caller.Session)
-	return admitted && allowed && theirs.MaySend("", own.Endpoint), errors.Join(standingErr, idsErr, theirsErr, ownErr)
+	own := h.config.Load().LLM.Endpoint
+	if caller.Model != "" {
+		own = h.config.Load().Models[caller.Model].Endpoint
+	}
+	return admitted && allowed && theirs.MaySend("", own), errors.Join(standingErr, idsErr, theirsErr)
 }
 
 // source is the history that one call reads.

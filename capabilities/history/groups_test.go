@@ -42,7 +42,7 @@ func embeddingChat(t *testing.T, s *store.Store, service *fakeembeddings.Server,
 	require.NoError(t, os.WriteFile(path, fmt.Appendf(nil, "embeddings: {base_url: %q, model: e}", service.URL), 0o600))
 	c, err := config.Load(path)
 	require.NoError(t, err)
-	embedder, err := search.NewEmbedder(c, s)
+	embedder, err := search.NewEmbedder(c, storetest.Meter{Store: s})
 	require.NoError(t, err)
 	return &chat{t, s, history.New(history.Options{
 		Store: s, Zone: time.UTC, Groups: groups, Embedder: func() *search.Embedder { return embedder },

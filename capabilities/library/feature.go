@@ -49,7 +49,7 @@ type shelf struct {
 }
 
 func (s *shelf) configure(c *config.Config, fixed []capabilities.Group) (groups []capabilities.Group, err error) {
-	libraries, err := openLibraries(c, s.host.Store)
+	libraries, err := openLibraries(c, s.host.Store, s.host.Meter)
 	if err != nil {
 		return nil, err
 	}
@@ -67,8 +67,9 @@ func (s *shelf) configure(c *config.Config, fixed []capabilities.Group) (groups 
 	return groups, nil
 }
 
-func openLibraries(c *config.Config, s *store.Store) (libraries []*library, err error) {
-	embedder, err := search.NewEmbedder(c, s)
+// openLibraries needs a meter only if they are to embed.
+func openLibraries(c *config.Config, s *store.Store, meter search.Meter) (libraries []*library, err error) {
+	embedder, err := search.NewEmbedder(c, meter)
 	if err != nil {
 		return nil, err
 	}

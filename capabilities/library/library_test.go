@@ -56,7 +56,7 @@ func (d *desk) restart(sections string) {
 	d.write("../skillgate.yaml", sections)
 	c, err := config.Load(filepath.Join(d.home, "skillgate.yaml"))
 	require.NoError(d, err)
-	libraries, err := openLibraries(c, d.store)
+	libraries, err := openLibraries(c, d.store, storetest.Meter{Store: d.store})
 	require.NoError(d, err)
 	d.tools = tools{libraries[0], &feature.Host{ModelOf: func(context.Context, agent.SessionID) (config.Model, error) { return config.Model{}, nil }}}
 	d.settledOnce.Do(func() { close(d.settled) })
@@ -234,8 +234,6 @@ func TestEmbeddingsArePaidForOnceAndGoWithTheirText(t *testing.T) {
 		assert.Len(t, service.Take(), 1, "only the passage that changed")
 		assert.Equal(t, 14, d.count("library_vectors"))
 
-		d.restart(using("b") + "budget: {daily_tokens: 200}")
-		require.ErrorContains(t, d.embed(t.Context()), "budget")
 		d.restart(using("b"))
 		d.catchUp()
 		assert.Len(t, service.Take(), 14)

@@ -37,7 +37,7 @@ type Unread struct {
 
 // Statuses first reads what has changed in each library, unless another process is doing that. It embeds nothing.
 func Statuses(ctx context.Context, c *config.Config, s *store.Store) ([]Status, error) {
-	libraries, err := openLibraries(c, s)
+	libraries, err := openLibraries(c, s, nil)
 	statuses := make([]Status, len(libraries))
 	for i := 0; err == nil && i < len(libraries); i++ {
 		updateErr := libraries[i].update(ctx)
@@ -113,7 +113,7 @@ func checkLibraries(ctx context.Context, setup feature.Setup) (findings []check.
 			return nil // the check of the store says why
 		}
 		defer s.Close()
-		libraries, _ := openLibraries(c, s) // the check of the tools says why not
+		libraries, _ := openLibraries(c, s, nil) // the check of the tools says why not
 		return (&shelf{libraries: libraries}).health(ctx)
 	}
 	switch {

@@ -14,7 +14,6 @@ import (
 	"skillgate/agent/openai"
 	"skillgate/config"
 	"skillgate/internal/clients"
-	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -36,8 +35,11 @@ const (
 	notePrivate      = "Searched by words only, as this chat's model keeps it from the provider of embeddings."
 )
 
-// ErrBudget means that a cap on tokens or cost has been reached.
-var ErrBudget = errors.New("a budget is spent")
+// Meter holds embeddings to the budgets. It is a feature.Meter.
+type Meter interface {
+	Check(ctx context.Context, caller agent.Caller) error
+	Spend(ctx context.Context, caller agent.Caller, reply agent.Reply) error
+}
 
 // Embedder makes the vectors of one config, and counts what they cost.
 type Embedder struct {
@@ -45,14 +47,14 @@ type Embedder struct {
 	Model string
 
 	config *config.Config
-	store  *store.Store
+	meter  Meter
 	client *openai.Embedder
 	// restsUntil is in Unix nanoseconds.
 	restsUntil atomic.Int64
 }
 
-// NewEmbedder returns nil for a config without embeddings. It contacts nothing.
-func NewEmbedder(c *config.Config, s *store.Store) (*Embedder, error) {
+// NewEmbedder returns nil for a config without embeddings. It contacts nothing. Probe needs no meter.
+func NewEmbedder(c *config.Config, meter Meter) (*Embedder, error) {
 	e := c.Embeddings
 	if e.Model == "" {
 		return nil, nil
@@ -63,15 +65,10 @@ func NewEmbedder(c *config.Config, s *store.Store) (*Embedder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("embeddings: %w", err)
 	}
-	return &Embedder{Model: ModelName(c), config: c, store: s, client: client}, nil
-}
-
-// ModelName is the Model of a config's Embedder, or empty.
-func ModelName(c *config.Config) string {
-	if e := c.Embeddings; e.Dimensions > 0 && e.Model != "" {
-		return fmt.Sprintf("%s (%d)", e.Model, e.Dimensions)
+	if e.Dimensions > 0 {
+		e.Model += fmt.Sprintf(" (%d)", e.Dimensions)
 	}
-	return c.Embeddings.Model
+	return &Embedder{Model: e.Model, config: c, meter: meter, client: client}, nil
 }
 
 // Probe embeds one word, uncounted, and returns the vector's length.
@@ -110,7 +107,11 @@ func (e *Embedder) Question(ctx context.Context, caller agent.Caller, text strin
 // Embed returns the vectors of up to EmbedBatch texts, at a caller's expense. A caller without a turn
 // is held only to the total budget. With an error come the leading vectors that were paid for.
 func (e *Embedder) Embed(ctx context.Context, payer agent.Caller, texts []string) (vectors []Vector, err error) {
-	if err := e.checkBudget(ctx, payer); err != nil {
+	capped := payer
+	if payer.Turn == 0 {
+		capped = agent.Caller{}
+	}
+	if err := e.meter.Check(ctx, capped); err != nil {
 		return nil, err
 	}
 	cut := make([]string, len(texts))
@@ -147,11 +148,7 @@ func (e *Embedder) request(ctx context.Context, payer agent.Caller, texts []stri
 	if err != nil {
 		return nil, err
 	}
-	usage, spend := (&agent.Agent{Currency: e.config.Budget.Currency}).Priced(reply), e.store.Spend
-	if payer.Turn == 0 {
-		spend = e.store.SpendOutsideTurn
-	}
-	if err := spend(context.WithoutCancel(ctx), payer, usage); err != nil {
+	if err := e.meter.Spend(ctx, payer, reply); err != nil {
 		slog.Warn("embeddings were not counted", "session", payer.Session, "error", err)
 	}
 	vectors := make([]Vector, len(floats))
@@ -159,25 +156,4 @@ func (e *Embedder) request(ctx context.Context, payer agent.Caller, texts []stri
 		vectors[i] = Quantize(values)
 	}
 	return vectors, nil
-}
-
-func (e *Embedder) checkBudget(ctx context.Context, payer agent.Caller) error {
-	caps := e.config.Budget
-	if payer.Turn == 0 {
-		caps.UserDailyTokens, caps.SessionDailyTokens, caps.UserDailyCost = 0, 0, 0
-	}
-	tokens, tokensErr := e.store.SpentToday(ctx, payer.ChatSession(), payer.Speaker)
-	costs, costsErr := e.store.Costs(ctx, payer.ChatSession(), payer.Speaker)
-	if err := errors.Join(tokensErr, costsErr); err != nil {
-		return err
-	}
-	over := func(spent, limit int64) bool { return limit > 0 && spent >= limit }
-	overCost := func(spent store.Cost, limit float64) bool {
-		return over(int64(spent.Amount), int64(agent.MoneyOf(limit)))
-	}
-	if over(tokens.Total, caps.DailyTokens) || over(tokens.Session, caps.SessionDailyTokens) || over(tokens.User, caps.UserDailyTokens) ||
-		overCost(costs.Day, caps.DailyCost) || overCost(costs.Month, caps.MonthlyCost) || overCost(costs.User, caps.UserDailyCost) {
-		return ErrBudget
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -221,6 +222,14 @@ func TestNoSearchOrKeptTalkCrossesToAnotherSession(t *testing.T) {
 			require.NoError(t, err)
 			require.ElementsMatch(t, own, entryTexts(all))
 			require.ElementsMatch(t, slices.DeleteFunc(own, func(text string) bool { return !strings.HasPrefix(text, word) }), d.find(word))
+			ranked, err := history.New(history.Options{Store: d.Store, Zone: time.UTC}).Tools[0].Run(ctx, agent.Caller{Session: d.session}, []byte(`{"query":"x plan 北京 会"}`))
+			require.NoError(t, err)
+			var best struct{ Hits []struct{ Text string } }
+			require.NoError(t, json.Unmarshal(ranked.JSON, &best))
+			require.Len(t, best.Hits, min(len(all), 20))
+			for _, hit := range best.Hits {
+				require.Contains(t, entryTexts(all), hit.Text)
+			}
 			unshown, err := history.Store{Store: d.Store}.UnshownTalk(ctx, d.session, 1000)
 			require.NoError(t, err)
 			require.Len(t, unshown, len(talk[d.session]))

@@ -88,13 +88,6 @@ func (s *Store) CallsToday(ctx context.Context, caller agent.Caller, model strin
 	return calls, err
 }
 
-// SpendOutsideTurn counts tokens that belong to no turn, such as those of work in the background.
-func (s *Store) SpendOutsideTurn(ctx context.Context, caller agent.Caller, usage agent.Usage) error {
-	return s.WriteLazily(ctx, func(t *Tx) error {
-		return (&Turn{store: s, Session: caller.Session, Speaker: caller.Speaker}).spend(t, usage)
-	})
-}
-
 func (turn *Turn) spend(t *Tx, usage agent.Usage) error {
 	day, estimated, priced := turn.store.Day(t.Now), oneIf(usage.Estimated), oneIf(usage.Priced)
 	err := t.Exec(`

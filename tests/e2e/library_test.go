@@ -98,3 +98,17 @@ func TestAModelWithItsOwnAddressKeepsItsChatsFromEmbeddingsAndFromOtherChats(t *
 	c.Ask(c.InGroup(c.Member, `call history_search {"query":"酒店"}`), `"text":"lodging is booked"`)
 	assert.Contains(t, service.Take(), "lodging is booked")
 }
+
+func TestALibrarysEmbeddingsCountOnlyAgainstTheTotalBudget(t *testing.T) {
+	t.Parallel()
+	service, home := fakeembeddings.Start(t), bottest.NewHome(t)
+	for i := range 35 {
+		home.Write(fmt.Sprintf("handbook/%d.md", i), fmt.Sprint("Lodging ", i))
+	}
+	home.Write("skillgate.yaml", handbookSection+fmt.Sprintf(
+		"embeddings: {base_url: %q, model: e, price: {input: 1000}}\nbudget: {user_daily_tokens: 1, session_daily_tokens: 1, daily_tokens: 200}", service.URL))
+	assert.Contains(t, home.MustRun("cap", "call", "handbook_search", `{"query":"lodging"}`), "words only")
+	assert.Len(t, service.Take(), 20)
+	assert.Regexp(t, `handbook +35 +35 +0 +15 +0`, home.MustRun("library", "status"))
+	assert.Regexp(t, `library.*200.*0\.20`, home.MustRun("usage"))
+}

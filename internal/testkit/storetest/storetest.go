@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 
+	"skillgate/agent"
 	"skillgate/internal/store"
 )
 
@@ -72,4 +73,15 @@ func Exec(t testing.TB, url, statement string) {
 	defer conn.Close(ctx)
 	_, err = conn.Exec(ctx, statement)
 	require.NoError(t, err)
+}
+
+// Meter counts what a feature spends, and has no caps.
+type Meter struct{ Store *store.Store }
+
+// Check allows everything.
+func (Meter) Check(context.Context, agent.Caller) error { return nil }
+
+// Spend counts a reply's tokens.
+func (m Meter) Spend(ctx context.Context, caller agent.Caller, reply agent.Reply) error {
+	return m.Store.Spend(ctx, caller, reply.Usage)
 }
