@@ -21,19 +21,37 @@ var data = store.Data{
 		{Name: "history_entries", Large: true, Derived: true}, {Name: "listening", MarksChat: true},
 		{Name: "history_vectors", Large: true}, {Name: "history_recalls"},
 	},
-	Readers: readers,
-	ExportSession: func(q store.Queries, session agent.SessionID) (store.Sections, error) {
-		var choice ListenChoice
-		if _, err := store.Found(listening(q, session).Scan(&choice)); choice == "" {
-			return nil, err
-		}
-		return store.Sections{"listening": choice}, nil
-	},
-	Shown: markShown, Stopped: indexPassed, Cleared: markCleared, Rewritten: reindexMessage,
+	Readers:       readers,
+	ExportSession: export,
+	Shown:         markShown, Stopped: indexPassed, Cleared: markCleared, Rewritten: reindexMessage,
 	Removed: func(t *store.Tx, session agent.SessionID, id store.EntryID) error {
 		_, err := unindex(t, session, id)
 		return err
 	},
+}
+
+// export counts the embeddings, which hold nothing but the exported messages.
+func export(q store.Queries, session agent.SessionID) (store.Sections, error) {
+	var choice ListenChoice
+	var title string
+	var embedded int
+	_, choiceErr := store.Found(q.Row(`SELECT choice, title FROM listening WHERE session = $1`, session).Scan(&choice, &title))
+	embeddedErr := q.Row(`SELECT COUNT(*) FROM history_vectors WHERE session = $1`, session).Scan(&embedded)
+	read, readErr := store.Column[agent.SessionID](q, `SELECT source FROM history_recalls WHERE session = $1 ORDER BY source`, session)
+	sections := store.Sections{}
+	if choice != "" {
+		sections["listening"] = choice
+	}
+	if title != "" {
+		sections["listening_title"] = title
+	}
+	if embedded > 0 {
+		sections["embedded_messages"] = embedded
+	}
+	if len(read) > 0 {
+		sections["groups_read"] = read
+	}
+	return sections, errors.Join(choiceErr, embeddedErr, readErr)
 }
 
 // Feature is the search of a chat's past, and listening to a group.

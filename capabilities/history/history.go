@@ -88,8 +88,10 @@ type searchResult struct {
 }
 
 func (h history) search(ctx context.Context, caller agent.Caller, args searchArgs) (searchResult, error) {
-	if utf8.RuneCountInString(args.Query) > search.MaxQueryRunes || utf8.RuneCountInString(args.Speaker) > maxSpeakerRunes {
-		return searchResult{}, fmt.Errorf("query may have %d characters, and speaker %d: ask one short question", search.MaxQueryRunes, maxSpeakerRunes)
+	if len(args.Query) > search.MaxQueryBytes {
+		return searchResult{}, search.ErrTooLong
+	} else if utf8.RuneCountInString(args.Speaker) > maxSpeakerRunes {
+		return searchResult{}, fmt.Errorf("speaker may have %d characters", maxSpeakerRunes)
 	}
 	newest := strings.EqualFold(args.Order, "newest")
 	if !newest && args.Order != "" && !strings.EqualFold(args.Order, "best") {

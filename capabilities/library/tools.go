@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"skillgate/agent"
 	"skillgate/capabilities"
@@ -93,8 +92,8 @@ type found struct {
 func (r *searchResult) note(sentence string) { r.Note = strings.TrimSpace(r.Note + " " + sentence) }
 
 func (t tools) search(ctx context.Context, caller agent.Caller, args searchArgs) (searchResult, error) {
-	if utf8.RuneCountInString(args.Query) > search.MaxQueryRunes {
-		return searchResult{}, fmt.Errorf("query may have %d characters: ask one short question", search.MaxQueryRunes)
+	if len(args.Query) > search.MaxQueryBytes {
+		return searchResult{}, search.ErrTooLong
 	}
 	query := search.Parse(args.Query)
 	if query.Empty() {

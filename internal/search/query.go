@@ -4,6 +4,7 @@
 package search
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -14,13 +15,16 @@ import (
 )
 
 const (
-	// MaxQueryRunes is the longest question that a tool takes.
-	MaxQueryRunes = 500
+	// MaxQueryBytes is the longest question that a tool takes.
+	MaxQueryBytes = 600
 	// maxWords is how many of a question's words are looked for.
 	maxWords = 40
 	// longestName is the most characters in a row that are taken for one Chinese word or name.
 	longestName = 4
 )
+
+// ErrTooLong is for a question over MaxQueryBytes.
+var ErrTooLong = errors.New("query may have 200 characters in Chinese, or 600 in English: ask one short question")
 
 // Query is a question, ready to be looked for.
 type Query struct {

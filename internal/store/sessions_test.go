@@ -3,6 +3,7 @@ package store_test
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"path/filepath"
 	"sync"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
 	"skillgate/capabilities/scheduler"
+	"skillgate/internal/search"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -71,6 +73,10 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, history.Store{Store: s}.KeepTalk(ctx, store.Talk{Key: "talk of " + string(session), Session: session, From: turn.Speaker, Text: "in talk", SaidAt: time.Now()}, store.Outgoing{}))
 	_, err := history.Store{Store: s}.ReadHistory(ctx, session, history.Page{Limit: 1})
 	require.NoError(t, err)
+	require.NoError(t, s.Write(ctx, func(t *store.Tx) error {
+		vectors := search.Vectors{Table: "history_vectors", Column: "session", Owner: string(session)}
+		return errors.Join(vectors.Put(t, "t1", "m", search.Vector{0, 255}), t.Exec(`INSERT INTO history_recalls VALUES ($1, 'in history_recalls')`, session))
+	}))
 	_, err = scheduler.Table{Store: s}.AddSchedule(ctx, scheduler.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))
@@ -119,7 +125,7 @@ func TestExportAndDeletionCoverEveryTableOfTheSchema(t *testing.T) {
 			continue
 		}
 		assert.NotZero(t, count, "sessionFill leaves out %s", table)
-		if table != "turns" && table != "history_entries" && table != "addresses" { // the last two hold only digests
+		if table != "turns" && table != "history_entries" && table != "addresses" && table != "history_vectors" { // the last three hold no words
 			assert.Contains(t, exported, "in "+table)
 		}
 	}
