@@ -31,8 +31,12 @@ func (c *Config) checkLibraries(f *findings) {
 	f.add(c.Embeddings.History && c.Embeddings.Model == "", "embeddings.history", "needs embeddings.model")
 	for _, name := range slices.Sorted(maps.Keys(c.Library)) {
 		f.add(c.Library[name].Dir == "", "library."+name, "needs a dir")
-		for _, server := range slices.Sorted(maps.Keys(c.MCP)) {
-			f.add(strings.HasPrefix(name+"_", server+"_"), "library."+name, "needs another name: tools that start with "+server+"_ are those of mcp."+server)
+		checkPrefixes := func(section string, others []string) {
+			for _, other := range others {
+				f.add(strings.HasPrefix(name+"_", other+"_"), "library."+name, "needs another name: tools that start with "+other+"_ are those of "+section+"."+other)
+			}
 		}
+		checkPrefixes("mcp", slices.Sorted(maps.Keys(c.MCP)))
+		checkPrefixes("apis", slices.Sorted(maps.Keys(c.APIs)))
 	}
 }

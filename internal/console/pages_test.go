@@ -101,6 +101,18 @@ func TestChatsAreSearchedAndPaged(t *testing.T) {
 	})
 }
 
+func TestTheSkillsPageNamesALibrarysUnreadFiles(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bottest.TelegramPolling)
+	r.Write("handbook/a.md", "Text")
+	r.Write("handbook/<b>.docx", "no zip")
+	r.configure(consoleOn + "library: {handbook: {dir: handbook}}")
+	r.Up()
+	skills := r.signIn().await("/skills", "2 file(s), 1 passage(s)")
+	assert.Regexp(t, `Libraries library handbook Works .*Warning`, skills.text())
+	assert.Contains(t, skills.body, "&lt;b&gt;.docx")
+}
+
 func TestWhoMayUseWhatAndWhy(t *testing.T) {
 	t.Parallel()
 	server := fakemcp.Start(t, fakemcp.Options{Tools: 1})

@@ -116,7 +116,7 @@ func TestInitAsksAPersonAgainAndEchoesNoSecret(t *testing.T) {
 		{"Platform", ""}, {"Bot token", "1:wrong-token"}, {"Platform", ""}, {"Bot token", b.Telegram.Token},
 		{"Provider [openai]", b.Model.URL}, {"API key", bottest.APIKey}, {"Model", "m"},
 		{"Your user id", "@ann"}, {"Your user id", b.Admin},
-		{"Web search", "bing"}, {"Web search", ""}, {"time zone", "Shanghai"}, {"time zone", "Asia/Shanghai"},
+		{"Web search", "bing"}, {"Web search", ""}, {"folder of documents", ""}, {"time zone", "Shanghai"}, {"time zone", "Asia/Shanghai"},
 	} {
 		person.Expect(exchange[0])
 		person.Type(exchange[1] + "\r")
