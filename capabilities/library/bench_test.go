@@ -98,14 +98,14 @@ func BenchmarkTenThousandDocuments(b *testing.B) {
 		d.catchUp()
 		for _, language := range []string{"en", "zh"} {
 			b.Run(language, func(b *testing.B) {
-				defer storetest.ReportCPU(b)()
+				defer storetest.ReportCPU(b, s)()
 				for i := 0; b.Loop(); i++ {
 					d.ask(questions[language][i%len(questions[language])])
 				}
 			})
 		}
 		b.Run("unchanged_scan", func(b *testing.B) {
-			defer storetest.ReportCPU(b)()
+			defer storetest.ReportCPU(b, s)()
 			for b.Loop() {
 				d.catchUp()
 			}
@@ -137,7 +137,7 @@ func BenchmarkVectors(b *testing.B) {
 		}
 		for _, state := range []string{"cold", "warm"} {
 			b.Run(state, func(b *testing.B) {
-				defer storetest.ReportCPU(b)()
+				defer storetest.ReportCPU(b, s)()
 				for i := 0; b.Loop(); i++ {
 					if state == "cold" {
 						x.vectors.Forget()

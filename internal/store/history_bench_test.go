@@ -120,7 +120,7 @@ func BenchmarkQuestions(b *testing.B) {
 		seedTalk(b, db, s.Shared(), len(talk), 0, 1_000_000)
 		tool := history.New(history.Options{Store: s, Zone: time.UTC}).Tools[0]
 		var took []time.Duration
-		defer storetest.ReportCPU(b)()
+		defer storetest.ReportCPU(b, s)()
 		for b.Loop() {
 			began := time.Now()
 			result, err := tool.Run(b.Context(), agent.Caller{Session: searchSession}, questions[len(took)%len(questions)])
