@@ -143,3 +143,26 @@ func TestTheBestComeFirstAndNeighboursCount(t *testing.T) {
 	assert.Len(t, c.call("history_search", `{"query":"预算审批"}`).Hits, 1)
 	assert.Empty(t, c.call("history_search", `{"query":"venue","speaker":"Bo"}`).Hits)
 }
+
+func TestAMemberFromAnEarlierReleaseReadsFromTheirOldestStoredMessage(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		c := embeddingChat(t, s, fakeembeddings.Start(t), platform{"tg::-1 42": true, "tg::-1 4": true, "tg::-1 5": true})
+		past, keep := time.Now().Add(-time.Hour), history.Store{Store: s}.KeepTalk
+		for i, person := range []string{"421", "42", "421"} {
+			text := fmt.Sprint("plan ", i)
+			require.NoError(t, keep(t.Context(), store.Talk{
+				Key: text, Session: "tg::-1", ChatTitle: "Sales Team", From: agent.Speaker{ID: person}, Text: text, SaidAt: past.Add(time.Duration(2*i) * time.Minute),
+			}, store.Outgoing{}))
+		}
+		require.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error {
+			return errors.Join(tx.RecordMember("tg::-1", agent.Speaker{ID: "4"}), tx.RecordMember("tg::-1", agent.Speaker{ID: "5"}),
+				tx.Exec(`INSERT INTO turns (session, speaker, started_at, ended_at) VALUES ('tg::-1', '{"id":"421"}', 1, 1), ('tg::-1', '{"id":"4","name":"Bo"}', $1, 1)`, past.Add(3*time.Minute)),
+				tx.Exec(`UPDATE chat_members SET first_seen_at = 0`))
+		}))
+		for person, want := range map[string][]string{"42": {"plan 1", "plan 2"}, "4": {"plan 2"}, "5": nil} {
+			c.caller = agent.Caller{Session: agent.NewSessionID(agent.Telegram, person, ""), Speaker: agent.Speaker{ID: person}, Private: true}
+			assert.Equal(t, want, texts(c.call("history_read", `{"chat":"sales"}`).Messages), person)
+		}
+	})
+}

@@ -15,6 +15,7 @@ import (
 
 	"skillgate/config"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/charset"
 	"skillgate/internal/format/document"
@@ -42,7 +43,8 @@ type folder struct {
 	dir  string
 	root *sandbox.Root
 	// programs is the root in whose ProgramDir the chats keep the compiled PDF engine.
-	programs *sandbox.Root
+	programs    *sandbox.Root
+	libreOffice *libreoffice.Program
 }
 
 // openFolder keeps the bot's own files and the chats' out of the library, should it hold them.
@@ -62,7 +64,7 @@ func openFolder(c *config.Config, dir string) (folder, error) {
 	if err != nil {
 		return folder{}, err
 	}
-	return folder{dir, box.For(""), programs.For("")}, nil
+	return folder{dir, box.For(""), programs.For(""), libreoffice.New(ops.PrivatePaths(c))}, nil
 }
 
 func isWithin(path, dir string) bool {
@@ -159,12 +161,18 @@ func (f folder) text(ctx context.Context, reader child.Person, name string, file
 	start := make([]byte, picture.SniffBytes)
 	n, _ := file.ReadAt(start, 0) // a failure comes again below
 	var content cappedBuffer
+	converter := document.Converter{Root: f.programs, For: reader}
 	switch {
 	case picture.Is(start[:n]):
 		return "", "", errPicture
+	case libreoffice.IsNeededFor(name):
+		var modern []byte
+		if modern, err = f.libreOffice.Convert(ctx, reader, name, file, libreoffice.Modern(name)); err == nil {
+			_, err = converter.Convert(ctx, bytes.NewReader(modern), &content)
+		}
 	case document.Is(name, start[:n]):
 		var info document.Info
-		info, err = document.Converter{Root: f.programs, For: reader}.ConvertFile(ctx, file, &content)
+		info, err = converter.ConvertFile(ctx, file, &content)
 		if count := len(info.PagesWithoutText); count > 0 {
 			gap = fmt.Sprintf("%d page(s) have no text, as in a scan; the first is page %d", count, info.PagesWithoutText[0])
 		}

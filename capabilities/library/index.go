@@ -14,6 +14,7 @@ import (
 	"skillgate/agent"
 	"skillgate/config"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/pace"
 	"skillgate/internal/search"
 	"skillgate/internal/store"
@@ -36,6 +37,8 @@ type library struct {
 	// settled is closed when this process has first brought the index up to date, or found that another does.
 	settled     chan struct{}
 	settledOnce sync.Once
+	// passed is set once this process has compared the folder with the index.
+	passed atomic.Bool
 	// embedFailure is why the last try at embedding ended.
 	embedFailure atomic.Pointer[error]
 }
@@ -99,6 +102,13 @@ func (l *library) pass(ctx context.Context) (done bool, err error) {
 	indexed, err := l.index.files(ctx)
 	if err != nil {
 		return false, err
+	}
+	if !l.passed.Swap(true) { // LibreOffice may have been installed since the last start
+		for path, known := range indexed {
+			if known.problem != "" && libreoffice.IsNeededFor(path) {
+				indexed[path] = entry{}
+			}
+		}
 	}
 	changed := l.changed(onDisk, indexed)
 	maps.DeleteFunc(indexed, func(path string, _ entry) bool { _, stays := onDisk[path]; return stays })
@@ -199,6 +209,9 @@ func (l *library) keepEmbedded(ctx context.Context) {
 		err := l.embed(ctx)
 		if l.embedFailure.Store(&err); err == nil || ctx.Err() != nil {
 			rest = minEmbedRest
+			if err := l.index.vectors.Prepare(l.index.Browse(ctx), l.embedder.Model); err != nil && ctx.Err() == nil {
+				slog.Warn("a library's vectors cannot be read", "library", l.name, "error", err)
+			}
 			continue
 		}
 		slog.Warn("a library's passages were not all embedded", "library", l.name, "error", err, "again_in", rest)

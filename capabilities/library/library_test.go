@@ -145,14 +145,17 @@ func TestDocumentsHaveTheirPlacesAndTheUnreadAreNamed(t *testing.T) {
 	d.write("broken.docx", "no zip")
 	d.write("gbk.txt", "\xbe\xc6\xb5\xea")
 	d.write("~$lock.docx", "x")
+	d.write("memo.rtf", `{\rtf1 Parking is free}`)
+	d.write("old.ppt", "no slides")
 	d.catchUp()
 
 	result := d.ask("What is our hotel limit?")
 	assert.Equal(t, []any{"Rules.PDF", 2}, []any{result.Results[0].Path, result.Results[0].Page})
-	assert.Contains(t, result.Note, "3 file(s) could not be read")
+	assert.Contains(t, result.Note, "4 file(s) could not be read")
 	assert.Equal(t, 2, d.ask(`"slide 2"`).Results[0].Slide)
+	assert.Equal(t, "Parking is free", d.ask("parking").Results[0].Text)
 	findings := fmt.Sprint(d.findings(t.Context()))
-	for _, want := range []string{"4 file(s)", `"Rules.PDF": 1 page(s) have no text`, `"broken.docx"`, `"gbk.txt": it is neither`} {
+	for _, want := range []string{"6 file(s)", `"old.ppt"`, `"Rules.PDF": 1 page(s) have no text`, `"broken.docx"`, `"gbk.txt": it is neither`} {
 		assert.Contains(t, findings, want)
 	}
 	assert.NotContains(t, findings, d.home)
@@ -215,6 +218,8 @@ func TestEmbeddingsArePaidForOnceAndGoWithTheirText(t *testing.T) {
 		assert.Contains(t, d.ask("hotel").Note, "incomplete")
 		d.catchUp()
 		assert.Len(t, service.Take(), 1+14)
+		d.index.vectors.Forget()
+		require.NoError(t, d.index.vectors.Prepare(s.Read(t.Context()), "a"))
 		for _, question := range []string{"hotel", "酒店"} {
 			result := d.ask(question)
 			require.Len(t, result.Results, 1)

@@ -119,6 +119,20 @@ func (v *Vectors) Nearest(q store.Queries, postgres bool, model string, question
 	return items, err
 }
 
+// Prepare reads the sketches, if none are in memory, so that the first search need not.
+func (v *Vectors) Prepare(q store.Queries, model string) error {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if len(v.ids) > 0 {
+		return nil
+	}
+	var newest []byte
+	if found, err := store.Found(q.Row(`SELECT sketch`+v.rows()+`AND model = $2 ORDER BY id DESC LIMIT 1`, v.Owner, model).Scan(&newest)); !found {
+		return err
+	}
+	return v.load(q, model, len(newest))
+}
+
 // Forget drops the sketches from memory.
 func (v *Vectors) Forget() {
 	v.mu.Lock()

@@ -47,5 +47,10 @@ func TestAPrivateChatRecallsItsPersonsGroups(t *testing.T) {
 		assert.Contains(t, ask(c.Member, recall(c.group)), "harbour")
 		c.Ask(c.InGroup(c.Admin, "/listen off"), "stopped listening")
 		assert.Eventually(t, func() bool { return !strings.Contains(export(), "harbour") }, 20*time.Second, 100*time.Millisecond)
+
+		c.Ask(c.InGroup(c.Member, "our venue is a lighthouse on the cliffs"), "echo")
+		assert.Contains(t, ask(c.Member, recall(c.group)), "lighthouse")
+		c.MustRun("sessions", "delete", c.Session(c.group))
+		assert.NotContains(t, export(), "lighthouse")
 	})
 }
