@@ -1,16 +1,20 @@
 package library
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"skillgate/agent"
 	"skillgate/internal/search"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake"
@@ -110,6 +114,35 @@ func BenchmarkTenThousandDocuments(b *testing.B) {
 				d.catchUp()
 			}
 		})
+	})
+}
+
+// BenchmarkCommitWhileIndexing makes a synced commit, as a chat does, every few milliseconds: before a library is indexed, and meanwhile.
+func BenchmarkCommitWhileIndexing(b *testing.B) {
+	storetest.Bench(b, "", func(b *testing.B, s *store.Store) {
+		d, articles := newDesk(b, s, ""), xquad(b, "en")
+		for i := range 1000 {
+			d.write(fmt.Sprint("f", i, ".md"), fmt.Sprint(articles[i%len(articles)].Paragraphs))
+		}
+		measure := func(state string) {
+			var took []time.Duration
+			for range 300 {
+				time.Sleep(3 * time.Millisecond)
+				began := time.Now()
+				require.NoError(b, s.RecordMember(b.Context(), asker.Session, agent.Speaker{ID: "1", Name: "Ann"}))
+				took = append(took, time.Since(began))
+			}
+			slices.Sort(took)
+			b.ReportMetric(took[len(took)/2].Seconds()*1000, state+"-median-ms")
+			b.ReportMetric(took[len(took)*95/100].Seconds()*1000, state+"-p95-ms")
+		}
+		measure("idle")
+		ctx, stop := context.WithCancel(b.Context())
+		ended := make(chan error)
+		go func() { ended <- d.update(ctx) }()
+		measure("indexing")
+		stop()
+		require.Error(b, <-ended, "indexing lasted throughout")
 	})
 }
 

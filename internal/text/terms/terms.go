@@ -20,9 +20,6 @@ const maxTerms = 30_000
 // its scope and a word, in ASCII letters and digits, so an index shows nobody's words.
 func OfText(scope, text string) []string { return Digests(scope, split(text, true)) }
 
-// OfQuery returns the terms that a text of the same scope must have to match a query.
-func OfQuery(scope, query string) []string { return Digests(scope, Words(query)) }
-
 // Words returns what a query looks for, in lower case: the stems of words, and pairs of characters where words have no spaces.
 func Words(query string) []string { return split(query, false) }
 

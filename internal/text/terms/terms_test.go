@@ -11,7 +11,7 @@ import (
 )
 
 func matches(text, query string) bool {
-	have, want := terms.OfText("s", text), terms.OfQuery("s", query)
+	have, want := terms.OfText("s", text), terms.Digests("s", terms.Words(query))
 	return len(want) > 0 && !slices.ContainsFunc(want, func(term string) bool { return !slices.Contains(have, term) })
 }
 
@@ -37,7 +37,7 @@ func TestAnyPieceOfChineseIsFoundInItsOwnScopeOnly(t *testing.T) {
 		start := random.IntN(len(text))
 		piece := string(text[start : start+1+random.IntN(len(text)-start)])
 		assert.True(t, matches("a"+string(text)+"1", piece), "%s in %s", piece, string(text))
-		for _, term := range terms.OfQuery("other", piece) {
+		for _, term := range terms.Digests("other", terms.Words(piece)) {
 			assert.Regexp(t, `^[a-z0-9]{1,13}$`, term)
 			assert.NotContains(t, terms.OfText("s", string(text)), term)
 		}
