@@ -14,6 +14,10 @@ type Consent struct {
 	Service string `json:"service,omitempty"`
 	// EachTime asks for every such call: it cannot be allowed for a job, or always.
 	EachTime bool `json:"each_time,omitempty"`
+	// Shows, if set, is Markdown that the card has in place of the call's arguments. Digest identifies
+	// all that it stands for. A press covers the call only while that stays the same.
+	Shows  string `json:"-"`
+	Digest string `json:"digest,omitempty"`
 	// Also is a further reason of the same call. What is allowed for one reason does not waive another.
 	Also *Consent `json:"also,omitempty"`
 }
@@ -113,6 +117,7 @@ const (
 	deniedBySpeaker = "not run: the user denied this call; do not try it another way"
 	noAdminAnswered = "not run: no admin approved this call in time; do not try again, but say what is left undone"
 	nobodyAnswered  = "not run: the user did not allow this call in time; do not try again, but say what is left undone"
+	changedSince    = "not run: something has changed since the user was shown this call, such as a file; make it again to ask anew"
 	rulesChanged    = "not run: this call now needs a permission that was not asked for; make it again to ask"
 )
 
@@ -166,6 +171,8 @@ func (v Verdict) clearance(needs Question) clearance {
 		return clearance{refusal: nobodyAnswered}
 	case needs.NeedsAdmin && !v.AskedAdmin, needs.Consent != nil && !v.Consented:
 		return clearance{refusal: rulesChanged}
+	case needs.Consent != nil && needs.Consent.Digest != v.Asked.Digest:
+		return clearance{refusal: changedSince}
 	}
 	return clearance{approved: true}
 }

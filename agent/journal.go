@@ -56,6 +56,8 @@ type Verdict struct {
 	AskedAdmin, Consented bool
 	// LackedAdmin is set if no admin allowed it though one had to, and BySpeaker if the speaker decided it.
 	LackedAdmin, BySpeaker bool
+	// Asked is the consent that its card asked for, if any.
+	Asked Consent
 }
 
 // Tokens are daily figures: what was spent, or caps, where zero is no cap.

@@ -154,9 +154,29 @@ func (c card) effect(question agent.Question) string {
 	return strings.Join(sentences, "\n\n")
 }
 
-// calls shows each call's effect and exact arguments. If the arguments are too long for one
-// message, it shows every effect and their beginning, and returns all of them as a file.
+// calls starts with the calls that describe themselves, whole however long they are. The arguments of
+// the others follow, and of any that asks for a further reason.
 func (c card) calls() (markdown string, file []byte) {
+	var described []string
+	c.questions = slices.Clone(c.questions)
+	for i, question := range c.questions {
+		if consent := question.Consent; consent != nil && consent.Shows != "" {
+			described = append(described, consent.Shows)
+			if c.questions[i].Consent = consent.Also; consent.Also == nil {
+				c.questions[i] = agent.Question{}
+			}
+		}
+	}
+	if c.questions = slices.DeleteFunc(c.questions, func(q agent.Question) bool { return q.Call.Name == "" }); len(c.questions) > 0 {
+		markdown, file = c.arguments()
+		described = append(described, markdown)
+	}
+	return strings.Join(described, "\n\n"), file
+}
+
+// arguments shows each call's effect and exact arguments. If the arguments are too long for one
+// message, it shows every effect and their beginning, and returns all of them as a file.
+func (c card) arguments() (markdown string, file []byte) {
 	var paragraphs, effects []string
 	size, last := 0, ""
 	for _, question := range c.questions {

@@ -17,7 +17,7 @@ import (
 // at sign, if they have written there. Its origin may have it notify the speaker too.
 func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
 	notifies := t.origin.NotifiesSpeaker && t.speaker.ID != agent.OperatorID
-	if t.turn.Chat.Private || t.traits.NoGroups || !notifies && !strings.Contains(message.Markdown, "@") {
+	if message.Session != t.turn.Session || t.turn.Chat.Private || t.traits.NoGroups || !notifies && !strings.Contains(message.Markdown, "@") {
 		return
 	}
 	members, err := t.groupMembers(ctx)

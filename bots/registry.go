@@ -93,7 +93,21 @@ func (p *platform) runCommand(ctx context.Context, in Received, c *Command, args
 	if err != nil {
 		return reply, fmt.Errorf("/%s: %w", c.Name, err)
 	}
+	if reply.Kind == kindToast {
+		return reply, nil
+	}
 	return reply, p.store.Handled(ctx, in.Key(), reply, maxUnsentReplies)
+}
+
+// kindToast marks the Reply of Received.Toast, which is never queued.
+const kindToast = "toast"
+
+// Toast answers without a message in the chat: only whoever pressed a button sees the sentence. Nothing is
+// stored, so a command that changes something should call Tx.MarkHandled with Key in that commit.
+func (in Received) Toast(sentence Phrase, args ...any) Reply {
+	reply := in.Say(sentence, args...)
+	reply.Kind = kindToast
+	return reply
 }
 
 // Person names the sender by platform and id, such as "tg:42".

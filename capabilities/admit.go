@@ -77,6 +77,11 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	if err != nil {
 		return agent.Admission{}, nil, err
 	}
+	if effect.Confirm != nil {
+		if judged.confirmation, err = effect.confirmation(v.withReach(owner), tool.Name); err != nil {
+			return agent.Admission{}, &refusal{reason: "it cannot be done", detail: err}, nil
+		}
+	}
 	run := func(ctx context.Context) agent.Result {
 		// No call is made that the audit trail does not show.
 		err := g.store.Audit(ctx, v.caller, agent.ActionCall, tool.Name, "")

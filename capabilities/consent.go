@@ -28,6 +28,8 @@ type judgedCall struct {
 	// fetched is the address that the call requests, and exact its standing whatever its host.
 	fetched links.Address
 	exact   links.Standing
+	// confirmation is set for an Effect with Confirm.
+	confirmation *agent.Consent
 }
 
 func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool, effect Effect, arguments json.RawMessage) (c judgedCall, err error) {
@@ -63,15 +65,19 @@ func (g *Gate) judgeEffect(ctx context.Context, v view, owner *group, tool Tool,
 
 // consent gives every reason why a call must wait for its speaker, or is nil.
 func (c judgedCall) consent(owner *group) (first *agent.Consent) {
-	if !c.guarded {
-		return nil
-	}
 	next := &first
+	if c.confirmation != nil && !c.caller.Operator {
+		first = c.confirmation
+		next = &first.Also
+	}
+	if !c.guarded {
+		return first
+	}
 	need := func(reason agent.ConsentReason, hosts ...string) {
 		*next = &agent.Consent{Reason: reason, Hosts: hosts, Service: owner.Name}
 		next = &(*next).Also
 	}
-	if c.Kind == ActsElsewhere || len(owner.access.Confirm) > 0 && c.Kind != Fetches {
+	if first == nil && (c.Kind == ActsElsewhere || len(owner.access.Confirm) > 0 && c.Kind != Fetches) {
 		need(agent.ActsElsewhere)
 	}
 	if owner.UsesPersonsAccount && !c.caller.OneToOne {
@@ -95,6 +101,9 @@ func (c judgedCall) consent(owner *group) (first *agent.Consent) {
 
 // begin records the addresses of a call that is about to run, and returns the context to run it in.
 func (c judgedCall) begin(ctx context.Context, auditor agent.Auditor) (context.Context, error) {
+	if c.confirmation != nil {
+		ctx = context.WithValue(ctx, confirmedKey{}, c.confirmation.Digest)
+	}
 	if c.Kind != Fetches {
 		return ctx, c.known.book.AddInvented(ctx, c.unknown)
 	}

@@ -23,6 +23,9 @@ type Effect struct {
 	// Authentic, if set, is asked after the call whether what it read still came from outside,
 	// and was not written by the model. If not, the result yields OutsideText.
 	Authentic func() bool
+	// Confirm, if set, makes the call wait for its speaker each time, with or without outside text,
+	// whatever the config says. It changes nothing. An error refuses the call before anyone is asked.
+	Confirm func(caller agent.Caller) (Confirmation, error)
 }
 
 // EffectKind says how far a call goes.

@@ -98,6 +98,10 @@ func (r *rig) Accept(_ context.Context, messages ...bots.Inbound) error {
 	})
 }
 
+func (r *rig) AcceptPress(ctx context.Context, press bots.Inbound) (string, error) {
+	return "ran " + press.Text, r.Accept(ctx, press)
+}
+
 func (r *rig) ChatMoved(_ context.Context, from, to string) error {
 	return r.store(func(seen *record) { seen.events = append(seen.events, from+" to "+to) })
 }

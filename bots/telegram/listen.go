@@ -90,7 +90,6 @@ func (l *listener) persist(ctx context.Context, step func() error) error {
 // their midst. Telegram may be acknowledged only if it returns nil.
 func (l *listener) deliver(ctx context.Context, updates []json.RawMessage) error {
 	var batch []bots.Inbound
-	var presses []string
 	flush := func() (err error) {
 		if len(batch) > 0 {
 			err = l.receiver.Accept(ctx, batch...)
@@ -101,9 +100,13 @@ func (l *listener) deliver(ctx context.Context, updates []json.RawMessage) error
 	for _, raw := range updates {
 		update := decodeUpdate(raw)
 		if update.Press != nil {
-			presses = append(presses, update.Press.ID)
-		}
-		if from, to := update.move(); from != "" {
+			if err := flush(); err != nil {
+				return fmt.Errorf("store Telegram messages: %w", err)
+			}
+			if err := l.press(ctx, update); err != nil {
+				return fmt.Errorf("store a Telegram press: %w", err)
+			}
+		} else if from, to := update.move(); from != "" {
 			if err := flush(); err != nil {
 				return fmt.Errorf("store Telegram messages: %w", err)
 			}
@@ -121,10 +124,19 @@ func (l *listener) deliver(ctx context.Context, updates []json.RawMessage) error
 	if err := flush(); err != nil {
 		return fmt.Errorf("store Telegram messages: %w", err)
 	}
-	for _, id := range presses {
-		go l.answerPress(context.WithoutCancel(ctx), id)
-	}
 	return nil
+}
+
+// press answers a button once its command has been carried out.
+func (l *listener) press(ctx context.Context, u update) (err error) {
+	var toast string
+	if in, ok := u.inbound(l.me, l.options.Commands); ok {
+		toast, err = l.receiver.AcceptPress(ctx, in)
+	}
+	if err == nil {
+		go l.answerPress(context.WithoutCancel(ctx), u.Press.ID, toast)
+	}
+	return err
 }
 
 // complete adds what a new message needs from beyond its own update.
@@ -136,10 +148,10 @@ func (l *listener) complete(u update, in bots.Inbound) []bots.Inbound {
 	return l.albums.add(u.Message.MediaGroupID, in)
 }
 
-// answerPress stops the button's spinner. Nothing waits for it.
-func (a *Adapter) answerPress(ctx context.Context, id string) {
+// answerPress stops the button's spinner, and shows the toast. Nothing waits for it.
+func (a *Adapter) answerPress(ctx context.Context, id, toast string) {
 	err := a.call(ctx, a.timeouts.request, func(ctx context.Context) error {
-		_, err := a.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: id})
+		_, err := a.api.AnswerCallbackQuery(ctx, &bot.AnswerCallbackQueryParams{CallbackQueryID: id, Text: toast})
 		return err
 	})
 	if err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/text/when"
 )
 
 const maxPromptBytes = 8000
@@ -24,14 +25,24 @@ type addArgs struct {
 	Cron     string `json:"cron,omitempty" jsonschema:"five fields, like 0 9 * * 1-5"`
 	Timezone string `json:"timezone,omitempty" jsonschema:"like Asia/Shanghai; leave out for the default"`
 	Watch    string `json:"watch,omitempty" jsonschema:"a web address: run only when that page has changed"`
+	To       string `json:"to,omitempty" jsonschema:"another chat's session id: post the answers there"`
 }
 
-// addEffect judges a watched address as a fetch.
-func addEffect(_ context.Context, _ agent.Caller, arguments json.RawMessage) capabilities.Effect {
-	if address := strings.TrimSpace(capabilities.StringArgument(arguments, "watch")); address != "" {
-		return capabilities.Effect{Kind: capabilities.Fetches, Address: address}
+// addEffect judges a watched address as a fetch, and has a destination confirmed.
+func (s *Scheduler) addEffect(ctx context.Context, _ agent.Caller, arguments json.RawMessage) capabilities.Effect {
+	var args addArgs
+	_ = capabilities.DecodeArguments(arguments, &args) // the call itself fails on the same error
+	effect := capabilities.Effect{Kind: capabilities.InChat, Yields: capabilities.OwnWords}
+	if address := strings.TrimSpace(args.Watch); address != "" {
+		effect = capabilities.Effect{Kind: capabilities.Fetches, Address: address}
 	}
-	return capabilities.Effect{Kind: capabilities.InChat, Yields: capabilities.OwnWords}
+	if args.To != "" {
+		effect.Confirm = func(caller agent.Caller) (capabilities.Confirmation, error) {
+			_, shown, err := s.confirmDestination(ctx, caller, args)
+			return shown, err
+		}
+	}
+	return effect
 }
 
 func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) (entry, error) {
@@ -43,6 +54,13 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 	// A scheduled turn could otherwise chain single runs at any rate.
 	if caller.Origin.Unattended && args.At != "" && schedule.NextAt.Sub(now) < s.options.MinInterval {
 		return entry{}, fmt.Errorf("a scheduled task may schedule another no sooner than %s from now", s.options.MinInterval)
+	}
+	if args.To != "" {
+		to, shown, err := s.confirmDestination(ctx, caller, args)
+		if err := cmp.Or(err, shown.Check(ctx)); err != nil {
+			return entry{}, err
+		}
+		schedule.To = to
 	}
 	schedule.Session, schedule.Creator, schedule.PromptBy = caller.Session, caller.Speaker, promptAuthor(caller)
 	if schedule.Skills, err = s.store.ActiveSkills(ctx, caller.Session); err != nil {
@@ -94,11 +112,11 @@ func (s *Scheduler) plan(args addArgs, now time.Time, local *time.Location) (sch
 	}
 	switch at, every, cron := strings.TrimSpace(args.At), strings.TrimSpace(args.Every), strings.TrimSpace(args.Cron); {
 	case at != "" && every+cron == "":
-		if schedule.NextAt, err = parseAt(at, now, zone); err == nil && !schedule.NextAt.After(now) {
+		if schedule.NextAt, err = when.ParseAt(at, now, zone); err == nil && !schedule.NextAt.After(now) {
 			err = fmt.Errorf("at is in the past: it is now %s in %s", now.In(zone).Format(time.RFC3339), zone)
 		}
 	case every != "" && at+cron == "":
-		if schedule.Every, err = parseEvery(every); err == nil && schedule.Every < s.options.MinInterval {
+		if schedule.Every, err = when.ParseEvery(every); err == nil && schedule.Every < s.options.MinInterval {
 			err = s.tooOften()
 		}
 		schedule.NextAt = now.Add(schedule.Every)

@@ -98,6 +98,9 @@ func scheduleList(in bots.Received, all []Schedule) bots.Reply {
 		}
 		reply.Markdown += scheduleLine.In(language, s.ID, phrase.Literal(plaintext.Excerpt(s.Prompt, schedulePromptRunes)),
 			rhythm(s, language), state, phrase.Literal(plaintext.Excerpt(cmp.Or(s.Creator.Name, s.Creator.ID), maxNameRunes)))
+		if s.To != "" {
+			reply.Markdown += " → " + phrase.Code(string(s.To))
+		}
 		if len(reply.Buttons) < maxScheduleButtons {
 			reply.Buttons = append(reply.Buttons,
 				store.Button{Label: toggle.In(language, s.ID), Command: fmt.Sprintf("/schedules %s %d", verb, s.ID)},

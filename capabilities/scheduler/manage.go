@@ -22,11 +22,12 @@ type scheduleID struct {
 // entry is a schedule as the tools show it.
 type entry struct {
 	scheduleID
-	Prompt   string `json:"prompt"`
-	Every    string `json:"every,omitempty"`
-	Cron     string `json:"cron,omitempty"`
-	Watch    string `json:"watch,omitempty"`
-	Timezone string `json:"timezone"`
+	Prompt   string          `json:"prompt"`
+	Every    string          `json:"every,omitempty"`
+	Cron     string          `json:"cron,omitempty"`
+	Watch    string          `json:"watch,omitempty"`
+	To       agent.SessionID `json:"to,omitempty"`
+	Timezone string          `json:"timezone"`
 	// NextRun is in the schedule's zone, and absent while it is paused.
 	NextRun  string `json:"next_run,omitempty"`
 	Weekday  string `json:"next_weekday,omitempty"`
@@ -43,7 +44,7 @@ type listing struct {
 func describe(schedule Schedule) entry {
 	e := entry{
 		scheduleID: scheduleID{schedule.ID}, Prompt: plaintext.Clip(schedule.Prompt, maxShownPrompt),
-		Cron: schedule.Cron, Watch: schedule.Watch, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
+		Cron: schedule.Cron, Watch: schedule.Watch, To: schedule.To, Timezone: schedule.Timezone, Paused: schedule.Paused, Failures: schedule.Failures,
 		Creator: cmp.Or(schedule.Creator.Name, schedule.Creator.ID), Note: cronNote(schedule.Cron),
 	}
 	if schedule.Every > 0 {

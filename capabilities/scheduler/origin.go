@@ -10,6 +10,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/feature/destination"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
@@ -51,9 +52,10 @@ var (
 
 // runDetail goes with a run's message, whose Text is the prompt. Its JSON is a stored format.
 type runDetail struct {
-	ID       int64        `json:"schedule_id"`
-	PromptBy PromptAuthor `json:"prompt_by,omitempty"`
-	Watch    string       `json:"watch,omitempty"`
+	ID       int64           `json:"schedule_id"`
+	PromptBy PromptAuthor    `json:"prompt_by,omitempty"`
+	Watch    string          `json:"watch,omitempty"`
+	To       agent.SessionID `json:"to,omitempty"`
 	// SingleRun is the schedule, if it was for once and so has been removed.
 	SingleRun *Schedule `json:"single_run,omitempty"`
 }
@@ -62,8 +64,9 @@ type runDetail struct {
 type run struct {
 	bots.Turn
 	runDetail
-	table Table
-	tools agent.Toolbox
+	table        Table
+	tools        agent.Toolbox
+	destinations destination.Finder
 
 	// check fills these in for a run that starts small.
 	answerIDs   []int64
@@ -75,7 +78,7 @@ type run struct {
 // Origins describes a schedule's turn. It has its creator's rights as they are when it runs, and its chat's files.
 func (s *Scheduler) Origins() bots.Origins {
 	return bots.Origins{originName: func(turn bots.Turn) (bots.Origin, error) {
-		r, language := &run{Turn: turn, table: s.store, tools: s.options.Tools}, turn.Speaker.Language
+		r, language := &run{Turn: turn, table: s.store, tools: s.options.Tools, destinations: s.options.Destinations}, turn.Speaker.Language
 		err := json.Unmarshal(turn.Message.Detail, &r.runDetail)
 		origin := bots.Origin{
 			Origin: agent.Origin{Unattended: true}, MayStayQuiet: true, NotifiesSpeaker: true, OnlyOnce: r.SingleRun != nil,
@@ -92,7 +95,13 @@ func (s *Scheduler) Origins() bots.Origins {
 	}}
 }
 
-func (d runDetail) remark() string { return fmt.Sprintf("schedule %d is due: carry it out now", d.ID) }
+func (d runDetail) remark() string {
+	remark := fmt.Sprintf("schedule %d is due: carry it out now", d.ID)
+	if d.To != "" {
+		remark += "; your final answer, and nothing else, is posted to another chat, " + string(d.To)
+	}
+	return remark
+}
 
 func (r *run) provenance(m store.Incoming) (p bots.Provenance) {
 	outside := func(answer pastAnswer) bool { return answer.OnlyFrom == "" }
@@ -147,6 +156,7 @@ func (r *run) end(ctx context.Context, ending *store.Ending, cause error) (err e
 	ending.Commit = r.commit(ending)
 	switch failure, modelFailed := errors.AsType[*agent.ModelError](cause); {
 	case !modelFailed:
+		err = r.deliver(ctx, ending)
 	case r.SingleRun != nil && r.SingleRun.Retries < len(singleRunRetries) && !r.MadeCalls() && failure.Kind.MayPass():
 		ending.Replies, ending.Withhold, ending.Commit = nil, true, r.putBack
 	case r.SingleRun == nil && failure.Flagged:

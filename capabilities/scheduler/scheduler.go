@@ -11,6 +11,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/feature/destination"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	MaxPerSession int
 	// Tools fetches watched pages.
 	Tools agent.Toolbox
+	// Destinations checks the other chats that answers go to.
+	Destinations destination.Finder
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
 }
@@ -59,7 +62,7 @@ func New(s *store.Store, options Options) *Scheduler {
 // Group returns the scheduler's tools and their skill.
 func (s *Scheduler) Group() capabilities.Group {
 	add := capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).Quoting(agent.QuotesSchedules)
-	add.Effect = addEffect
+	add.Effect = s.addEffect
 	return capabilities.Group{
 		Name:  "cap_scheduler",
 		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document},

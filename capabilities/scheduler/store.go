@@ -29,6 +29,8 @@ type Schedule struct {
 	PromptBy PromptAuthor  `json:"prompt_by,omitempty"`
 	// Watch, if set, is the address of a page. A run calls the model only when its text has changed.
 	Watch string `json:"watch,omitempty"`
+	// To, if set, is the other chat that gets its answers. Its creator has confirmed that.
+	To agent.SessionID `json:"to,omitempty"`
 	// StartsSmall is set unless an older release made the schedule, whose runs have the chat's whole context.
 	StartsSmall bool `json:"starts_small,omitempty"`
 	// page is the watched page's text when the schedule is added, if that could be read.
@@ -163,7 +165,7 @@ func (s Table) FireSchedule(ctx context.Context, due Schedule, next time.Time) e
 		if waits, err := t.HasWaiting(due.Session, prefix); waits || err != nil {
 			return err
 		}
-		run := runDetail{ID: due.ID, PromptBy: due.PromptBy, Watch: due.Watch}
+		run := runDetail{ID: due.ID, PromptBy: due.PromptBy, Watch: due.Watch, To: due.To}
 		if next.IsZero() {
 			run.SingleRun = &due
 		}

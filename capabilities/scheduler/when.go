@@ -1,60 +1,20 @@
 package scheduler
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
 	"strings"
 	"time"
+
+	"skillgate/internal/text/when"
 )
 
 const (
-	day      = 24 * time.Hour
-	maxEvery = 366 * day
+	day = 24 * time.Hour
 	// cronSample is how many runs of a cron rule are checked against the minimum interval.
 	cronSample = 1000
 )
-
-// parseAt reads RFC 3339, a local date and time, the next such time of day, or a delay.
-func parseAt(text string, now time.Time, zone *time.Location) (time.Time, error) {
-	if delay, err := parseEvery(strings.TrimPrefix(text, "in ")); err == nil {
-		return now.Add(delay), nil
-	}
-	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
-	for _, layout := range []string{"15:04:05", "15:04"} {
-		if at, err := time.Parse("2006-01-02T"+layout+"Z07:00", text); err == nil {
-			return at, nil
-		}
-		if wall, err := time.Parse("2006-01-02T"+layout, text); err == nil {
-			return instant(wall, zone), nil
-		}
-		if wall, err := time.Parse("2006-01-02T"+layout, now.In(zone).Format("2006-01-02T")+text); err == nil {
-			if today := instant(wall, zone); today.After(now) {
-				return today, nil
-			}
-			return instant(wall.Add(day), zone), nil
-		}
-	}
-	return time.Time{}, errors.New("at must be a real time, like 2030-01-31 09:00, 2030-01-31T09:00:00+08:00 or 09:00, or a delay like 10m")
-}
-
-// parseEvery reads a Go duration, which may start with days: "1d12h".
-func parseEvery(text string) (time.Duration, error) {
-	days, rest, hasDays := strings.Cut(strings.ToLower(strings.ReplaceAll(text, " ", "")), "d")
-	if !hasDays {
-		days, rest = "0", days
-	}
-	hourPerDay, daysErr := time.ParseDuration(days + "h")
-	every, restErr := time.ParseDuration(cmp.Or(rest, "0"))
-	if daysErr != nil || restErr != nil || hourPerDay < 0 || every < 0 {
-		return 0, errors.New("every must be a duration like 30m, 2h, 1h30m or 7d")
-	}
-	if hourPerDay > maxEvery/24 || every > maxEvery-24*hourPerDay {
-		return 0, errors.New("every may be at most 366d")
-	}
-	return (24*hourPerDay + every).Truncate(time.Millisecond), nil // as exact as the store
-}
 
 // calendar is a cron rule, read on a zone's wall clock.
 type calendar struct {
@@ -89,8 +49,8 @@ func cronNote(text string) string {
 
 // next returns the first run after the given time.
 func (c calendar) next(after time.Time) (time.Time, error) {
-	for wall := c.rule.Next(wallTime(after, c.zone)); !wall.IsZero(); wall = c.rule.Next(wall) {
-		if run := instant(wall, c.zone); run.After(after) {
+	for wall := c.rule.Next(when.WallTime(after, c.zone)); !wall.IsZero(); wall = c.rule.Next(wall) {
+		if run := when.Instant(wall, c.zone); run.After(after) {
 			return c.repeatedBefore(run, after), nil
 		}
 	}
@@ -108,9 +68,9 @@ func (c calendar) repeatedBefore(run, after time.Time) time.Time {
 		starts = append(starts, change.Add(-time.Nanosecond))
 	}
 	for _, start := range starts {
-		shift := offset(start.Add(time.Nanosecond), c.zone)
+		shift := when.Offset(start.Add(time.Nanosecond), c.zone)
 		wall := c.rule.Next(start.UTC().Add(shift))
-		if again := wall.Add(-shift); !wall.IsZero() && again.Before(run) && offset(again, c.zone) == shift {
+		if again := wall.Add(-shift); !wall.IsZero() && again.Before(run) && when.Offset(again, c.zone) == shift {
 			run = again
 		}
 	}
@@ -122,7 +82,7 @@ func (c calendar) tooOften(now time.Time, least time.Duration) bool {
 	if least <= time.Minute {
 		return false
 	}
-	run := c.rule.Next(wallTime(now, c.zone))
+	run := c.rule.Next(when.WallTime(now, c.zone))
 	for range cronSample {
 		next := c.rule.Next(run)
 		if next.IsZero() {

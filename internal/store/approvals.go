@@ -117,9 +117,9 @@ func (turn *Turn) Verdicts(ctx context.Context) ([]agent.Verdict, error) {
 		return nil, nil
 	}
 	return Collect(turn.store.Read(ctx), func(v *agent.Verdict) []any {
-		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.Consented, &v.LackedAdmin, &v.BySpeaker}
+		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.Consented, &v.LackedAdmin, &v.BySpeaker, AsJSON(&v.Asked)}
 	}, `
-		SELECT call_id, decision, needs_admin, consent <> 'null' OR decided_by = $2, awaits_admin, consent <> 'null' AND decided_by = $2
+		SELECT call_id, decision, needs_admin, consent <> 'null' OR decided_by = $2, awaits_admin, consent <> 'null' AND decided_by = $2, consent
 		FROM approvals WHERE turn_id = $1`, turn.ID, PersonOf(turn.Session, turn.Speaker))
 }
 

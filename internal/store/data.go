@@ -51,6 +51,8 @@ type Data struct {
 	// Shown follows a message that came with background, and Cleared /new or the erasure of all kept talk.
 	Shown   func(t *Tx, session agent.SessionID, span agent.BackgroundSpan) error
 	Cleared func(t *Tx, session agent.SessionID) error
+	// Forgotten follows /forget.
+	Forgotten func(t *Tx, session agent.SessionID) error
 	// Stopped follows a turn that was stopped after it had waited, so that later turns may have passed it.
 	Stopped func(t *Tx, session agent.SessionID, turn int64) error
 	// Removed follows an entry that has gone or is no longer shared, and Rewritten one whose words have changed.
@@ -153,6 +155,15 @@ func (s *Store) tellCleared(t *Tx, session agent.SessionID) (err error) {
 	for _, data := range s.data {
 		if data.Cleared != nil && err == nil {
 			err = data.Cleared(t, session)
+		}
+	}
+	return err
+}
+
+func (s *Store) tellForgotten(t *Tx, session agent.SessionID) (err error) {
+	for _, data := range s.data {
+		if data.Forgotten != nil && err == nil {
+			err = data.Forgotten(t, session)
 		}
 	}
 	return err

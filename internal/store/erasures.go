@@ -104,6 +104,9 @@ func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
 		if err := t.Exec(`DELETE FROM allowances WHERE session = $1`, session); err != nil {
 			return err
 		}
+		if err := s.tellForgotten(t, session); err != nil {
+			return err
+		}
 		return s.addErasureOfTalk(t, e)
 	})
 }

@@ -47,6 +47,11 @@ func (s *Server) run(r Request) (any, *Fault) {
 		return me, nil
 	case "getChatMember":
 		return s.chatMember(r.Fields["chat_id"], r.Fields["user_id"])
+	case "getChatMemberCount":
+		if members := s.chat(r.Fields["chat_id"]).members; members != nil {
+			return len(members) + 1, nil // with the bot
+		}
+		return nil, refuse("chat not found")
 	case "getWebhookInfo":
 		return models.WebhookInfo{URL: s.webhook.URL, PendingUpdateCount: len(s.pending)}, nil
 	case "setWebhook", "deleteWebhook":

@@ -1,0 +1,175 @@
+// Package destination decides to which other chats the bot may post in a person's name.
+package destination
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"skillgate/agent"
+	"skillgate/bots"
+	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+)
+
+const (
+	// A list has at most so many groups and colleagues, those who were active last first.
+	maxGroups     = 50
+	maxColleagues = 100
+	checksAtOnce  = 8
+)
+
+// Their texts are fit for a model. ErrRefused does not tell whether the chat exists.
+var (
+	ErrRefused = errors.New("to must be the session id of another admitted group that the user is in now, " +
+		"or of a colleague in such a group who has written to this bot in private: chat_list gives them, in the user's private chat")
+	ErrUnknown = errors.New("it could not be checked whether the user may post there: try again in a moment")
+)
+
+var (
+	groupNamed  = phrase.Phrase{En: "the group %s", Zh: "群 %s"}
+	personNamed = phrase.Phrase{En: "the private chat with %s", Zh: "与 %s 的私聊"}
+)
+
+// Chat is a group, or a colleague's private chat.
+type Chat struct {
+	Session agent.SessionID `json:"session_id"`
+	Title   string          `json:"title,omitempty"`
+	Private bool            `json:"private,omitempty"`
+}
+
+// In names the chat in Markdown. Anyone can choose a title, so the id goes with it.
+func (c Chat) In(language string) string {
+	name, sentence := string(c.Session), groupNamed
+	if c.Title != "" {
+		name = bots.PlainName(c.Title) + ", " + name
+	}
+	if c.Private {
+		sentence = personNamed
+	}
+	return sentence.In(language, phrase.Code(phrase.Visible(name)))
+}
+
+// Finder asks the platform each time, so whoever leaves a group can no longer post to it.
+type Finder struct {
+	Store *store.Store
+	// Runtime returns nil in a process that serves no chats.
+	Runtime func() *bots.Runtime
+}
+
+// Find returns the chat with an id, or fails with ErrRefused or ErrUnknown. The operator reaches any chat that has had a turn.
+func (f Finder) Find(ctx context.Context, caller agent.Caller, id string) (Chat, error) {
+	session, err := agent.ParseSessionID(strings.TrimSpace(id))
+	if err != nil {
+		return Chat{}, ErrRefused
+	}
+	chat, allowed, err := f.find(ctx, caller, session)
+	if err != nil {
+		return Chat{}, unknown(caller, err)
+	} else if !allowed {
+		return Chat{}, ErrRefused
+	}
+	return chat, nil
+}
+
+func unknown(caller agent.Caller, cause error) error {
+	slog.Warn("a post's destination could not be checked", "session", caller.Session, "error", cause)
+	return ErrUnknown
+}
+
+func (f Finder) find(ctx context.Context, caller agent.Caller, session agent.SessionID) (chat Chat, allowed bool, err error) {
+	if chat.Session, err = f.Store.Original(ctx, session); err != nil {
+		return chat, false, err
+	}
+	known, err := store.Found(f.Store.Read(ctx).Row(`SELECT title, private FROM chats WHERE session = $1`, chat.Session).Scan(&chat.Title, &chat.Private))
+	switch _, thread := chat.Session.Chat(); {
+	case err != nil || chat.Session == caller.ChatSession():
+		return chat, false, err
+	case caller.Speaker.ID == agent.OperatorID:
+		return chat, known, nil
+	case f.Runtime() == nil || chat.Session.Platform() != caller.ChatSession().Platform() || thread != "" && !known:
+		return chat, false, nil
+	case !chat.Private:
+		allowed, err = f.Runtime().InAdmittedGroup(ctx, chat.Session, caller.Speaker.ID)
+		return chat, allowed, err
+	}
+	groups, err := f.groupsOf(ctx, caller)
+	if err == nil {
+		allowed, err = f.isColleague(ctx, chat, groups)
+	}
+	return chat, allowed, err
+}
+
+// List returns the groups, and then the colleagues. It fails only with ErrUnknown.
+func (f Finder) List(ctx context.Context, caller agent.Caller) ([]Chat, error) {
+	if f.Runtime() == nil {
+		return nil, nil
+	}
+	groups, groupsErr := f.groupsOf(ctx, caller)
+	private, privateErr := f.chats(ctx, caller, `private AND session <> $2 AND EXISTS (
+		SELECT 1 FROM chat_members AS own JOIN chat_members AS elsewhere ON elsewhere.person = own.person AND elsewhere.session <> own.session
+		WHERE own.session = chats.session) ORDER BY last_turn_at DESC`, string(caller.ChatSession()), maxColleagues)
+	colleagues, err := keep(private, func(chat Chat) (bool, error) { return f.isColleague(ctx, chat, groups) })
+	if err := cmp.Or(groupsErr, privateErr, err); err != nil {
+		return nil, unknown(caller, err)
+	}
+	return append(groups, colleagues...), nil
+}
+
+// groupsOf looks first at those in which the speaker has written.
+func (f Finder) groupsOf(ctx context.Context, caller agent.Caller) ([]Chat, error) {
+	groups, err := f.chats(ctx, caller, `NOT private ORDER BY session IN (SELECT session FROM chat_members WHERE person = $2) DESC, last_turn_at DESC`,
+		store.PersonOf(caller.ChatSession(), caller.Speaker), maxGroups)
+	if err != nil {
+		return nil, err
+	}
+	return keep(groups, func(group Chat) (bool, error) {
+		return f.Runtime().InAdmittedGroup(ctx, group.Session, caller.Speaker.ID)
+	})
+}
+
+// chats returns those of the caller's platform. arg is $2 in the rest of the query.
+func (f Finder) chats(ctx context.Context, caller agent.Caller, rest, arg string, limit int) ([]Chat, error) {
+	return store.Collect(f.Store.Read(ctx), func(c *Chat) []any { return []any{&c.Session, &c.Title, &c.Private} },
+		`SELECT session, title, private FROM chats WHERE session LIKE $1 AND `+rest+` LIMIT $3`, string(caller.ChatSession().Platform())+"::%", arg, limit)
+}
+
+// isColleague reports whether the person of a private chat is still admitted there, and is in one of the groups.
+func (f Finder) isColleague(ctx context.Context, private Chat, groups []Chat) (bool, error) {
+	people, err := f.Store.Members(ctx, private.Session)
+	people = slices.DeleteFunc(people, func(p agent.Speaker) bool { return p.IsOutsider() || p.ID == agent.OperatorID })
+	if len(people) != 1 {
+		return false, err
+	}
+	if _, admitted, err := f.Runtime().Standing(ctx, private.Session, true, people[0].ID); !admitted {
+		return false, err
+	}
+	for _, group := range groups {
+		if shared, err := f.Runtime().InAdmittedGroup(ctx, group.Session, people[0].ID); shared || err != nil {
+			return shared, err
+		}
+	}
+	return false, nil
+}
+
+// keep returns the chats that pass a slow test.
+func keep(chats []Chat, test func(Chat) (bool, error)) ([]Chat, error) {
+	var checks errgroup.Group
+	checks.SetLimit(checksAtOnce)
+	for i := range chats {
+		checks.Go(func() error {
+			passes, err := test(chats[i])
+			if !passes {
+				chats[i] = Chat{}
+			}
+			return err
+		})
+	}
+	err := checks.Wait()
+	return slices.DeleteFunc(chats, func(chat Chat) bool { return chat.Session == "" }), err
+}
