@@ -22,6 +22,7 @@ func (t tools) converter(caller agent.Caller) document.Converter {
 // readDocument answers a read of a PDF or an Office file: a page of its Markdown, or a picture of a page.
 func (t tools) readDocument(ctx context.Context, caller agent.Caller, at location, file *sandbox.File, args readArgs) (readResult, error) {
 	converter := t.converter(caller)
+	converter.Encoding = args.Encoding
 	if ending := libreoffice.Modern(at.Name); ending != "" && args.Page > 0 || libreoffice.IsNeededFor(at.Name) {
 		if args.Page > 0 {
 			ending = ".pdf"

@@ -11,6 +11,7 @@ import (
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/format/archive"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/ops"
@@ -19,7 +20,7 @@ import (
 
 // Feature is a session's files: the tools, /undo and the trash's upkeep.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "files", Jobs: []child.Servable{document.Job, picture.Job}, Open: open}
+	return feature.Feature{Name: "files", Jobs: []child.Servable{document.Job, archive.Job, picture.Job}, Open: open}
 }
 
 func open(host *feature.Host) (feature.Parts, error) {

@@ -52,7 +52,7 @@ func Group(options Options) capabilities.Group {
 	write.GovernsFileChanges, edit.GovernsFileChanges = true, true
 	restore := capabilities.Define("files_restore", "Bring back a file or folder that was overwritten or deleted.", t.restore).Quoting(agent.QuotesAnyFile).WritesFiles()
 	write.NeedsApproval, edit.NeedsApproval, restore.NeedsApproval = t.needsApproval, t.needsApproval, t.needsApproval
-	read := capabilities.Define("files_read", "Read a text, PDF, DOCX, XLSX or PPTX file, a part at a time, or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
+	read := capabilities.Define("files_read", "Read a text, PDF, office file, mail or e-book, a part at a time; list an archive; or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
 	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
 	read.Effect = t.readEffect
 	read.ReadsSkillFiles, list.ReadsSkillFiles = namesSkillFile, namesSkillFile
@@ -69,8 +69,9 @@ func Group(options Options) capabilities.Group {
 			capabilities.Define("files_search", "Find files by name, lines by their text, and then passages by their words.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
 			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
 			capabilities.Define("files_delete", "Delete a file or folder.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
+			capabilities.Define("files_unpack", "Unpack a ZIP or tar archive, or save a mail's attachments. It never overwrites.", t.unpack).Changing(t.Sandbox, capabilities.OutsideText, "to").Quoting(agent.QuotesNamedFiles).WritesFiles(),
 			t.changing(restore, capabilities.OutsideText),
-			capabilities.Define("files_send", "Send a file or picture to this chat.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
+			capabilities.Define("files_send", "Send a file or picture to this chat, or a folder as a ZIP.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
 		},
 	}
 }
@@ -105,47 +106,61 @@ type sendArgs struct {
 	Caption string `json:"caption,omitempty"`
 }
 
-func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (fileResult, error) {
+type sendResult struct {
+	fileResult
+	Note string `json:"note,omitempty"`
+}
+
+func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (sendResult, error) {
 	at, err := t.locateToRead(ctx, caller, args.Path)
 	if err != nil {
-		return fileResult{}, err
+		return sendResult{}, err
 	}
 	if len(args.Caption) > maxCaptionBytes {
-		return fileResult{}, fmt.Errorf("a caption has at most %d bytes: put longer text into your answer", maxCaptionBytes)
+		return sendResult{}, fmt.Errorf("a caption has at most %d bytes: put longer text into your answer", maxCaptionBytes)
 	}
 	if at.inSkills {
-		return fileResult{}, errors.New("a file under @skills/ cannot be sent: write a copy among this chat's files and send that")
+		return sendResult{}, errors.New("a file under @skills/ cannot be sent: write a copy among this chat's files and send that")
 	}
 	file, err := at.root.Open(at.path)
+	name, leftOut := at.Name, 0
+	if errors.Is(err, sandbox.ErrFolder) {
+		name = at.zipName()
+		file, leftOut, err = at.pack(ctx, caller.MaxSendBytes)
+	}
 	if err != nil {
-		return fileResult{}, err
+		return sendResult{}, err
 	}
 	defer file.Close()
 	if file.Size() == 0 {
-		return fileResult{}, errors.New("the file is empty, and chat platforms refuse empty files")
+		return sendResult{}, errors.New("the file is empty, and chat platforms refuse empty files")
 	}
 	if err := at.checkSize(file, "sent"); err != nil {
-		return fileResult{}, err
+		return sendResult{}, err
 	}
 	if limit := caller.MaxSendBytes; limit > 0 && file.Size() > limit {
-		return fileResult{}, fmt.Errorf("%w: it has %d bytes, and this chat's platform takes %d MB at most; split it or make it smaller",
+		return sendResult{}, fmt.Errorf("%w: it has %d bytes, and this chat's platform takes %d MB at most; split it or make it smaller",
 			sandbox.ErrTooLarge, file.Size(), limit>>20)
 	}
 	if err := t.Sandbox.CheckRoomToQueue(file.Size()); err != nil {
-		return fileResult{}, err
+		return sendResult{}, err
 	}
 	message := store.Outgoing{
-		Session: caller.ChatSession(), Markdown: args.Caption, File: at.Name,
+		Session: caller.ChatSession(), Markdown: args.Caption, File: name,
 		Origin: store.Origin{Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
 	}
 	message.Markdown, _ = t.VetLinks(ctx, caller, message.Markdown)
 	err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)
 	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
-		return fileResult{}, err
+		return sendResult{}, err
 	} else if err != nil {
-		return fileResult{}, unavailable(caller, "queue the file", err)
+		return sendResult{}, unavailable(caller, "queue the file", err)
 	}
-	return fileResult{Path: at.Name, Bytes: file.Size()}, nil
+	result := sendResult{fileResult: fileResult{Path: name, Bytes: file.Size()}}
+	if leftOut > 0 {
+		result.Note = fmt.Sprintf("the ZIP leaves out %d link(s) or private folder(s)", leftOut)
+	}
+	return result, nil
 }
 
 // checkSize holds a file that someone else put in the root to the limit for one file.

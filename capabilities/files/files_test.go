@@ -118,7 +118,7 @@ func TestSendQueuesOnlyAFileThatCanBeSent(t *testing.T) {
 	b.plant(b.root+"/empty", "")
 	b.plant(b.root+"/large", strings.Repeat("x", 1001))
 	for path, want := range map[string]string{
-		"missing": "not found", "out": "is a folder", "empty": "is empty", "large": "at most 1000", "../a": "outside", "@skills/a.md": "cannot be sent",
+		"missing": "not found", "empty": "is empty", "large": "at most 1000", "../a": "outside", "@skills/a.md": "cannot be sent",
 	} {
 		assert.Contains(t, b.call("files_send", sendArgs{Path: path}), want)
 	}

@@ -190,7 +190,7 @@ func (s *search) searchFile(ctx context.Context, name, shown string) (whole bool
 	if len(s.result.Matches) > before {
 		s.result.Source = document.Source
 	}
-	return whole && len(text.Info.PagesWithoutText) == 0, err
+	return whole && len(text.Info.PagesWithoutText) == 0 && text.Info.FilesNotRead == 0, err
 }
 
 // chosen applies the glob to the file's own name, to its path from the searched folder, and to its whole path.

@@ -175,6 +175,8 @@ func (f folder) text(ctx context.Context, reader child.Person, name string, file
 		info, err = converter.ConvertFile(ctx, file, &content)
 		if count := len(info.PagesWithoutText); count > 0 {
 			gap = fmt.Sprintf("%d page(s) have no text, as in a scan; the first is page %d", count, info.PagesWithoutText[0])
+		} else if info.FilesNotRead > 0 {
+			gap = fmt.Sprintf("%d file(s) within it are not read", info.FilesNotRead)
 		}
 	default:
 		decoded, _ := charset.Decode(file, "") // UTF-8 is a known encoding

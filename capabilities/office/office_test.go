@@ -95,7 +95,7 @@ func (d *desk) must(tool string, args any) string {
 
 func (d *desk) markdown(name string) string {
 	var text strings.Builder
-	_, err := document.Converter{Root: d.root}.Convert(d.Context(), bytes.NewReader(d.content(name)), &text)
+	_, err := document.Converter{Root: d.root}.Convert(d.Context(), name, bytes.NewReader(d.content(name)), &text)
 	require.NoError(d, err)
 	return text.String()
 }

@@ -102,7 +102,7 @@ func (f *fetcher) fetch(ctx context.Context, caller agent.Caller, args fetchArgs
 	var p page
 	if got.isDocument() && f.options.Sandbox != nil {
 		// It has its own time limit, which allows for compiling the PDF engine.
-		p, err = f.readDocument(ctx, caller, got)
+		p, err = f.readDocument(ctx, caller, got, args.Encoding)
 	} else if p, err = f.read(timed, caller, got, args); errors.Is(err, context.DeadlineExceeded) {
 		err = fmt.Errorf("the page arrived, but could not be read within %s (web.timeout)", f.options.Timeout)
 	}

@@ -78,6 +78,13 @@ func (c Cache) Put(key string, content io.Reader) error {
 	return scrub(err)
 }
 
+// Remove drops an entry. Whoever has it open can still read it.
+func (c Cache) Remove(key string) {
+	if c.dir != "" {
+		_ = os.Remove(filepath.Join(c.dir, entryName(key))) // what stays expires
+	}
+}
+
 // Clear removes every entry.
 func (c Cache) Clear() error {
 	if c.dir == "" {

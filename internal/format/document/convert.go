@@ -8,7 +8,12 @@ import (
 	"strings"
 
 	"skillgate/internal/confine/child"
+	"skillgate/internal/format/archive"
+	"skillgate/internal/format/epub"
 	"skillgate/internal/format/flow"
+	"skillgate/internal/format/mail"
+	"skillgate/internal/format/markup"
+	"skillgate/internal/format/odf"
 	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/rtf"
 )
@@ -20,9 +25,9 @@ var (
 	errPassword = flow.ErrPassword
 	errOld      = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which this tool cannot use: " +
 		"ask the sender to save it as .docx, .xlsx, .pptx or PDF")
-	errOpenDocument = errors.New("the file is in the OpenDocument format, which cannot be read: ask the sender to save it as .docx, .xlsx, .pptx or PDF")
+	errOpenDocument = errors.New("the file is in the OpenDocument format, which this tool cannot use: ask the sender to save it as .docx, .xlsx or .pptx")
 	errBinaryBook   = errors.New("the file is a binary workbook (.xlsb), which cannot be read: ask the sender to save it as .xlsx")
-	errArchive      = errors.New("the file is a binary ZIP archive, not a document: ask the sender for the files in it")
+	errArchive      = errors.New("the file is a ZIP archive, not a document: unpack it with files_unpack")
 )
 
 // ErrNotPDF answers a wish to see a page of any other file.
@@ -35,26 +40,63 @@ func convert(r request, parent child.Parent) (Info, error) {
 		return Info{}, err
 	}
 	out := newWriter(parent.Output)
-	var info Info
-	switch start := head(file, pdfPreamble); {
-	case !strings.HasPrefix(start, zipMagic) && !strings.HasPrefix(start, compoundMagic) && strings.Contains(start, pdfMagic):
-		info, err = convertPDF(r, file, out)
-	case r.Page > 0:
-		err = ErrNotPDF
-	case strings.HasPrefix(start, compoundMagic):
-		info, err = convertCompound(file, out)
-	case strings.HasPrefix(start, rtf.Magic):
-		err = convertRTF(file, out)
-	case unreadable(start) != nil:
-		err = unreadable(start)
-	default:
-		info, err = convertOffice(file, out)
-	}
+	info, err := convertFile(r, file, out, 0)
 	if err != nil {
 		return Info{}, err
 	}
 	info.LeftOut = strings.Join(out.leftOut, "; ")
 	return info, out.finish()
+}
+
+// convertFile goes by a file's content. depth counts the mails to which it is attached.
+func convertFile(r request, file *io.SectionReader, out *writer, depth int) (Info, error) {
+	start := head(file, pdfPreamble)
+	disguised := IsDisguised(r.Name, []byte(start))
+	isContainer := archive.Is([]byte(start)) || strings.HasPrefix(start, compoundMagic) || disguised
+	switch {
+	case !isContainer && strings.Contains(start, pdfMagic):
+		return convertPDF(r, file, out)
+	case r.Page > 0:
+		return Info{}, ErrNotPDF
+	case strings.HasPrefix(start, compoundMagic):
+		return convertCompound(r, file, out, depth)
+	case strings.HasPrefix(start, rtf.Magic):
+		return Info{}, convertRTF(file, out)
+	case unreadable(start) != nil:
+		return Info{}, unreadable(start)
+	case strings.HasPrefix(start, zipMagic):
+		return convertZip(r, file, out)
+	case archive.Is([]byte(start)):
+		return listArchive(r, file, out)
+	case disguised && markup.Is([]byte(start)):
+		book, err := markup.Read([]byte(head(file, file.Size())), r.Encoding)
+		if err != nil {
+			return Info{}, err
+		}
+		return convertBook(book, out)
+	case disguised:
+		message, err := mail.Read([]byte(head(file, file.Size())), r.Encoding)
+		if err != nil {
+			return Info{}, err
+		}
+		return writeMail(r, message, out, depth), nil
+	}
+	return convertOffice(file, out)
+}
+
+func convertZip(r request, file *io.SectionReader, out *writer) (Info, error) {
+	parts, err := ooxml.Open(file, file.Size())
+	switch {
+	case err != nil:
+		return Info{}, err
+	case odf.Is(parts):
+		return convertOpenDocument(parts, out)
+	case epub.Is(parts):
+		return Info{}, convertEPUB(parts, out)
+	case parts.Main() == "":
+		return listArchive(r, file, out)
+	}
+	return convertOffice(file, out)
 }
 
 func source(parent child.Parent) (*io.SectionReader, error) {
@@ -90,7 +132,7 @@ func OpenOffice(file *io.SectionReader) (*ooxml.Package, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case office.Has("content.xml") && office.Has("mimetype"):
+	case odf.Is(office):
 		return nil, errOpenDocument
 	case office.Main() == "":
 		return nil, errArchive

@@ -1,5 +1,5 @@
-// Package document turns PDF, DOCX, XLSX and PPTX files into Markdown, and a
-// PDF's page into a picture, in a child process. Its errors are fit for a model.
+// Package document turns PDF and office files, mails and e-books into Markdown, lists an archive,
+// and draws a PDF's page, in a child process. Its errors are fit for a model.
 package document
 
 import (
@@ -18,8 +18,11 @@ import (
 
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/format/archive"
 	"skillgate/internal/format/compound"
 	"skillgate/internal/format/fonts"
+	"skillgate/internal/format/mail"
+	"skillgate/internal/format/markup"
 	"skillgate/internal/format/rtf"
 )
 
@@ -36,8 +39,15 @@ const (
 // Is reports whether a file is one for this package to read, or to refuse with the reason.
 func Is(name string, start []byte) bool {
 	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx"}, strings.ToLower(path.Ext(name))) ||
+		IsDisguised(name, start) || archive.Is(start) ||
 		bytes.HasPrefix(start, []byte(rtf.Magic)) || unreadable(string(start[:min(len(start), pdfPreamble)])) != nil ||
 		bytes.HasPrefix(start, []byte(pdfMagic)) || bytes.HasPrefix(start, []byte(zipMagic)) || bytes.HasPrefix(start, []byte(compoundMagic))
+}
+
+// IsDisguised reports whether a file is text that its name makes a document: a mail, or a table in HTML or XML that is called .xls.
+func IsDisguised(name string, start []byte) bool {
+	isWorkbook := strings.EqualFold(path.Ext(name), ".xls")
+	return mail.IsNamed(name) && mail.Is(start) || isWorkbook && (markup.Is(start) || bytes.HasPrefix(start, []byte("MIME-Version:")))
 }
 
 // Info is what a tool's result says about a document beside its text.
@@ -46,6 +56,8 @@ type Info struct {
 	Pages            int    `json:"pages,omitempty"`
 	PagesWithoutText []int  `json:"pages_without_text,omitempty"`
 	Note             string `json:"note,omitempty"`
+	// FilesNotRead counts the files in an archive or a mail whose text is missing, in whole or in part.
+	FilesNotRead int `json:"files_not_read,omitempty"`
 	// LeftOut names what the source holds and the text does not.
 	LeftOut string `json:"left_out,omitempty"`
 }
@@ -53,6 +65,8 @@ type Info struct {
 type request struct {
 	// Page, if set, asks for a picture of that page in place of the text.
 	Page       int
+	Encoding   string
+	Name       string
 	ProgramDir string
 	FontDirs   []string
 }
@@ -65,24 +79,26 @@ var Job = child.Job[request, Info]{Name: "document", MemoryMB: 1024, Timeout: 2 
 type Converter struct {
 	Root *sandbox.Root
 	For  child.Person
+	// Encoding, if set, is that of a mail's or a table's text, or of an archive's names, where the file names none.
+	Encoding string
 }
 
-func (c Converter) run(ctx context.Context, page int, streams child.Streams) (Info, error) {
-	info, err := Job.Run(ctx, request{Page: page, ProgramDir: c.Root.ProgramDir(), FontDirs: fonts.Dirs()}, child.Call{For: c.For, Streams: streams})
+func (c Converter) run(ctx context.Context, name string, page int, streams child.Streams) (Info, error) {
+	info, err := Job.Run(ctx, request{Page: page, Name: path.Base(name), Encoding: c.Encoding, ProgramDir: c.Root.ProgramDir(), FontDirs: fonts.Dirs()}, child.Call{For: c.For, Streams: streams})
 	if errors.Is(err, child.ErrMemory) || errors.Is(err, child.ErrTimeout) || errors.Is(err, child.ErrDied) {
 		err = fmt.Errorf("the document could not be read, since %w; ask the sender for a smaller file, or for the part that matters", err)
 	}
 	return info, err
 }
 
-// Convert writes a document's Markdown.
-func (c Converter) Convert(ctx context.Context, document io.Reader, markdown io.Writer) (Info, error) {
-	return c.run(ctx, 0, child.Streams{Input: document, Output: markdown})
+// Convert writes a document's Markdown. Its name matters only where IsDisguised holds.
+func (c Converter) Convert(ctx context.Context, name string, document io.Reader, markdown io.Writer) (Info, error) {
+	return c.run(ctx, name, 0, child.Streams{Input: document, Output: markdown})
 }
 
 // ConvertFile is Convert for an open file, which then need not fit in memory.
 func (c Converter) ConvertFile(ctx context.Context, file *sandbox.File, markdown io.Writer) (Info, error) {
-	return c.run(ctx, 0, child.Streams{Files: []*os.File{file.OS()}, Output: markdown})
+	return c.run(ctx, file.OS().Name(), 0, child.Streams{Files: []*os.File{file.OS()}, Output: markdown})
 }
 
 // Format changes when a file's text does, so that whoever keeps a text reads it anew after an upgrade.
@@ -91,7 +107,7 @@ const Format = cacheFormat
 // Picture returns a PDF's page, counted from 1, as a JPEG.
 func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([]byte, Info, error) {
 	var picture bytes.Buffer
-	info, err := c.run(ctx, page, child.Streams{Files: []*os.File{file.OS()}, Output: &picture})
+	info, err := c.run(ctx, "", page, child.Streams{Files: []*os.File{file.OS()}, Output: &picture})
 	return picture.Bytes(), info, err
 }
 
@@ -108,14 +124,14 @@ type Text struct {
 // Open returns a file's Markdown. It is converted once, and then read from the
 // session's cache, where its Info follows it as JSON, and then that JSON's length.
 func (c Converter) Open(ctx context.Context, file *sandbox.File) (Text, error) {
-	cache, key := c.Root.Cache(), cacheFormat+file.Version()
+	cache, key := c.Root.Cache(), cacheFormat+file.Version()+c.Encoding
 	if entry := cache.Open(key); entry != nil {
 		return readEntry(entry)
 	}
 	converted, markdown := io.Pipe()
 	failure := make(chan error, 1)
 	go func() {
-		info, err := c.run(ctx, 0, child.Streams{Files: []*os.File{file.OS()}, Output: markdown})
+		info, err := c.ConvertFile(ctx, file, markdown)
 		if err == nil {
 			encoded, _ := json.Marshal(info) // it has only numbers and text
 			_, err = markdown.Write(binary.BigEndian.AppendUint32(encoded, uint32(len(encoded))))

@@ -39,7 +39,7 @@ func converter() Converter { return Converter{Root: box.For("cli::test")} }
 
 func markdownOf(t *testing.T, content []byte) (string, Info, error) {
 	var markdown strings.Builder
-	info, err := converter().Convert(t.Context(), bytes.NewReader(content), &markdown)
+	info, err := converter().Convert(t.Context(), "", bytes.NewReader(content), &markdown)
 	return markdown.String(), info, err
 }
 
@@ -111,8 +111,7 @@ func TestWhatCannotBeReadIsRefusedWithItsCause(t *testing.T) {
 		{string(samples.Zip(t, "word/document.xml", "<document><body><p>")), "damaged"},
 		{string(samples.Zip(t, "word/document.xml", strings.Repeat("<p>", 1000))), "damaged"},
 		{string(samples.Zip(t, "word/document.xml", strings.Repeat(" ", 20<<20))), "zip bomb"},
-		{string(samples.Zip(t, "notes.txt", "hello")), "ZIP archive"},
-		{string(samples.Zip(t, "mimetype", "", "content.xml", "")), "OpenDocument"},
+		{string(samples.Zip(t, "mimetype", "", "content.xml", "")), "damaged"},
 		{compoundMagic + "W\x00o\x00r\x00d\x00", "damaged"},
 		{compoundMagic + "E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00a\x00c\x00k\x00a\x00g\x00e\x00", "password"},
 	} {

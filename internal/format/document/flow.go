@@ -9,7 +9,7 @@ import (
 	"skillgate/internal/text/plaintext"
 )
 
-// flowWriter writes a DOC or RTF file with the marks of a DOCX file.
+// flowWriter writes a DOC, RTF or OpenDocument file with the marks of a DOCX file.
 type flowWriter struct {
 	out *writer
 	// margins are the footnotes, headers and footers, which follow the text.

@@ -5,8 +5,10 @@ import (
 	"io"
 	"strings"
 
+	"skillgate/internal/format/cells"
 	"skillgate/internal/format/compound"
 	"skillgate/internal/format/doc"
+	"skillgate/internal/format/msg"
 	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/rtf"
 	"skillgate/internal/format/xls"
@@ -14,7 +16,6 @@ import (
 
 var (
 	errOldSlides = errors.New("the file is a presentation in PowerPoint's old format (.ppt), which cannot be read: ask the sender to save it as .pptx or PDF")
-	errOutlook   = errors.New("the file is an Outlook message (.msg), which cannot be read: ask the sender to print it to a PDF")
 	errCompound  = errors.New("the file is in an old binary format other than .doc and .xls, such as Visio's or Publisher's, which cannot be read: ask the sender for a PDF")
 )
 
@@ -25,8 +26,8 @@ func refusal(root *compound.Storage) error {
 		return errPassword
 	case root.Streams["powerpoint document"] != nil:
 		return errOldSlides
-	case root.Streams["__properties_version1.0"] != nil:
-		return errOutlook
+	case msg.Is(root):
+		return errors.New("the file is an Outlook message: read it with files_read, or save its attachments with files_unpack")
 	}
 	return errCompound
 }
@@ -39,10 +40,10 @@ func whyUnopened(file *io.SectionReader, err error) error {
 	return err
 }
 
-// OpenWorkbook is OpenOffice for a caller that only reads cells, so it opens an XLS file too.
+// OpenWorkbook is OpenOffice for a caller that only reads cells, so it opens XLS and ODS files too.
 func OpenWorkbook(file *io.SectionReader) (*ooxml.Package, error) {
 	if head(file, int64(len(compound.Magic))) != compound.Magic {
-		return OpenOffice(file)
+		return openZippedWorkbook(file)
 	}
 	root, err := compound.Open(file)
 	switch {
@@ -60,7 +61,7 @@ func OpenWorkbook(file *io.SectionReader) (*ooxml.Package, error) {
 	return book.Pack()
 }
 
-func convertCompound(file *io.SectionReader, out *writer) (Info, error) {
+func convertCompound(r request, file *io.SectionReader, out *writer, depth int) (Info, error) {
 	root, err := compound.Open(file)
 	switch {
 	case err != nil:
@@ -69,6 +70,12 @@ func convertCompound(file *io.SectionReader, out *writer) (Info, error) {
 		blocks, err := doc.Read(root)
 		writeFlow(blocks, out)
 		return Info{}, err
+	case msg.Is(root):
+		message, err := msg.Read(root)
+		if err != nil {
+			return Info{}, err
+		}
+		return writeMail(r, message, out, depth), nil
 	case xls.Stream(root) == nil:
 		return Info{}, refusal(root)
 	}
@@ -76,6 +83,10 @@ func convertCompound(file *io.SectionReader, out *writer) (Info, error) {
 	if err != nil {
 		return Info{}, err
 	}
+	return convertBook(book, out)
+}
+
+func convertBook(book *cells.Book, out *writer) (Info, error) {
 	office, err := book.Pack()
 	if err != nil {
 		return Info{}, err

@@ -98,8 +98,8 @@ func commentMark(on, author, text string) string {
 	if on != "" {
 		on = " on " + on
 	}
-	if author != "" {
-		author = " by " + plaintext.OneLine(author)
+	if author = plaintext.OneLine(author); author != "" {
+		author = " by " + author
 	}
 	return "[Comment" + on + author + ": " + plaintext.OneLine(text) + "]"
 }

@@ -18,7 +18,7 @@ import (
 )
 
 var (
-	errNotTable     = errors.New("the file is neither CSV nor XLSX: read it with files_read, and save its table as CSV")
+	errNotTable     = errors.New("the file is neither CSV nor a workbook: read it with files_read, and save its table as CSV")
 	errMissingSheet = fmt.Errorf("%w: its content is not in the file", table.ErrEmpty)
 	errNotUTF8      = errors.New("the file is not UTF-8: pass the encoding argument, such as gbk, big5, shift_jis or windows-1252")
 )
@@ -109,16 +109,21 @@ func sourcesIn(file *os.File, name, encoding string) (sources []source, err erro
 	if err != nil {
 		return nil, err
 	}
-	if !document.IsOffice(whole) && !strings.EqualFold(path.Ext(name), ".xlsx") {
+	office, err := document.OpenDisguised(whole, name, encoding)
+	if err != nil {
+		return nil, err
+	}
+	if office == nil && !document.IsOffice(whole) && !strings.EqualFold(path.Ext(name), ".xlsx") {
 		stem := strings.TrimSuffix(path.Base(name), path.Ext(name))
 		return []source{{name: stem, path: name, content: func() (c content, err error) {
 			c.grid, err = csvGrid(io.NewSectionReader(whole, 0, whole.Size()), encoding)
 			return c, err
 		}}}, nil
 	}
-	office, err := document.OpenWorkbook(whole)
-	if err != nil {
-		return nil, err
+	if office == nil {
+		if office, err = document.OpenWorkbook(whole); err != nil {
+			return nil, err
+		}
 	}
 	book, err := workbook.Open(office)
 	if err != nil {

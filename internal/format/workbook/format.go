@@ -88,6 +88,9 @@ var unitPattern = sync.OnceValue(func() *regexp.Regexp {
 // unitOfCode returns the currency or the unit that a format shows beside a positive number.
 func unitOfCode(code string) string {
 	code, _, _ = strings.Cut(code, ";")
+	if !strings.ContainsAny(unitPattern().ReplaceAllString(code, ""), "0#?G") { // words stand for the number, as in "Yes";;"No"
+		return ""
+	}
 	var shown strings.Builder
 	for _, groups := range unitPattern().FindAllStringSubmatch(code, -1) {
 		shown.WriteString(strings.Join(groups[1:], ""))

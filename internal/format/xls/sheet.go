@@ -209,6 +209,7 @@ func (s *sheetReader) readObjectText(text string) {
 func (s *sheetReader) writeFormulas() {
 	for index, tokens := range s.tokens {
 		cell := &s.sheet.Cells[index]
+		s.formulas = append(s.formulas, cell)
 		if tokens.U8(0) == tokenExp {
 			tokens = s.shared[refAt(tokens.From(1))]
 		}

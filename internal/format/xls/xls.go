@@ -2,11 +2,14 @@
 package xls
 
 import (
+	"cmp"
 	"errors"
+	"slices"
 
 	"skillgate/internal/format/cells"
 	"skillgate/internal/format/compound"
 	"skillgate/internal/format/flow"
+	"skillgate/internal/format/formula"
 	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
 )
@@ -33,6 +36,8 @@ type book struct {
 	isOwnBook   []bool
 	sheetRanges compound.Bytes
 	cellCount   int
+	// formulas are the cells that have one.
+	formulas []*cells.Cell
 }
 
 type tab struct {
@@ -82,7 +87,19 @@ func Read(stream compound.Bytes) (*cells.Book, error) {
 	if len(b.tabs) == 0 {
 		return nil, ooxml.ErrDamaged
 	}
+	b.dropPlaceholders()
 	return &b.Book, nil
+}
+
+// dropPlaceholders has the formulas computed if none has a value other than 0 or "". Libraries such as
+// JExcelApi, POI and xlwt store those, and leave the computing to Excel.
+func (b *book) dropPlaceholders() {
+	if slices.ContainsFunc(b.formulas, func(c *cells.Cell) bool { return c.Number != 0 || c.Text != "" || c.Kind == formula.Bool }) {
+		return
+	}
+	for _, cell := range b.formulas {
+		cell.Value, cell.Formula = formula.Value{Kind: formula.Unknown}, cmp.Or(cell.Formula, "UNREAD.FORMULA()")
+	}
 }
 
 func (b *book) readGlobals(stream compound.Bytes) error {

@@ -3,6 +3,7 @@
 package samples
 
 import (
+	"archive/tar"
 	"archive/zip"
 	"bytes"
 	"embed"
@@ -18,7 +19,7 @@ import (
 //go:embed files
 var files embed.FS
 
-// Read returns one of report.docx, report.pdf, locked.pdf, report.doc, sales.xls, sales.xlsx and talk.pptx.
+// Read returns one of report.docx, report.pdf, locked.pdf, report.doc, report.odt, sales.xls, sales.xlsx, sales.ods, talk.pptx and talk.odp.
 func Read(t testing.TB, name string) []byte {
 	content, err := files.ReadFile("files/" + name)
 	require.NoError(t, err)
@@ -33,6 +34,19 @@ func Zip(t testing.TB, parts ...string) []byte {
 		part, err := archive.Create(parts[i])
 		require.NoError(t, err)
 		_, err = part.Write([]byte(parts[i+1]))
+		require.NoError(t, err)
+	}
+	require.NoError(t, archive.Close())
+	return packed.Bytes()
+}
+
+// Tar is Zip for a tar file.
+func Tar(t testing.TB, parts ...string) []byte {
+	var packed bytes.Buffer
+	archive := tar.NewWriter(&packed)
+	for i := 0; i < len(parts); i += 2 {
+		require.NoError(t, archive.WriteHeader(&tar.Header{Name: parts[i], Size: int64(len(parts[i+1])), Format: tar.FormatGNU}))
+		_, err := archive.Write([]byte(parts[i+1]))
 		require.NoError(t, err)
 	}
 	require.NoError(t, archive.Close())
