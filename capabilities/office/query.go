@@ -26,7 +26,7 @@ const (
 )
 
 type queryArgs struct {
-	Paths        []string        `json:"paths" jsonschema:"CSV and XLSX files"`
+	Paths        []string        `json:"paths" jsonschema:"CSV, XLSX, XLS and ODS files"`
 	SQL          string          `json:"sql,omitempty" jsonschema:"one SQLite SELECT; omit to see the tables and their columns"`
 	SaveAs       string          `json:"save_as,omitempty" jsonschema:"an .xlsx file to create or replace with all the rows"`
 	Encoding     string          `json:"encoding,omitempty" jsonschema:"of CSV that is not UTF-8, such as gbk"`
@@ -48,7 +48,7 @@ type queryResult struct {
 }
 
 func (t tools) queryTool() capabilities.Tool {
-	tool := capabilities.Define("office_query", "Describe the tables in CSV and XLSX files, or run read-only SQL over them.", t.query).Changing(t.Sandbox, capabilities.OutsideText, "save_as").Quoting(agent.QuotesNamedFiles).SafeToRepeat()
+	tool := capabilities.Define("office_query", "Describe the tables in CSV files and workbooks, or run read-only SQL over them.", t.query).Changing(t.Sandbox, capabilities.OutsideText, "save_as").Quoting(agent.QuotesNamedFiles).SafeToRepeat()
 	tool.Schema.Properties["decimal"].Enum = []any{string(table.Point), string(table.Comma)}
 	tool.Schema.Properties["date_order"].Enum = []any{string(table.DayFirst), string(table.MonthFirst)}
 	tool.Schema.Properties["doubtful_rows"].Enum = []any{string(table.Drop), string(table.Keep)}
