@@ -168,7 +168,7 @@ func (f folder) text(ctx context.Context, reader child.Person, name string, file
 	case libreoffice.IsNeededFor(name):
 		var modern []byte
 		if modern, err = f.libreOffice.Convert(ctx, reader, name, file, libreoffice.Modern(name)); err == nil {
-			_, err = converter.Convert(ctx, bytes.NewReader(modern), &content)
+			_, err = converter.Convert(ctx, name, bytes.NewReader(modern), &content)
 		}
 	case document.Is(name, start[:n]):
 		var info document.Info
