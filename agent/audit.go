@@ -16,6 +16,7 @@ const (
 	ActionAsk        Action = "ask"
 	ActionApprove    Action = "approve"
 	ActionDeny       Action = "deny"
+	ActionReset      Action = "reset"
 	ActionErase      Action = "erase"
 	// ActionExpire and ActionWithdraw end an approval that nobody answered, or whose turn was stopped.
 	ActionExpire   Action = "expire"

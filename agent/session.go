@@ -75,6 +75,8 @@ type Speaker struct {
 	// ID is the platform's user id, as written in allow and admins.
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"`
+	// Username has no @. Only operators are shown it, to find the person by.
+	Username string `json:"username,omitempty"`
 	// Language is "en" or "zh": that of the bot's own sentences.
 	Language string `json:"language,omitempty"`
 	// Admin is worked out anew for each turn, and so never stored.

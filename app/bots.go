@@ -14,6 +14,7 @@ import (
 	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/config"
+	"skillgate/feature"
 	"skillgate/internal/metrics"
 	"skillgate/internal/platforms"
 )
@@ -29,17 +30,26 @@ func (a *App) newAdapters(routes *http.ServeMux) (adapters []bots.Adapter, err e
 			adapters = append(adapters, adapter)
 		}
 	}
-	for _, added := range a.added.platforms {
-		name := added.adapter.Platform()
+	for _, added := range a.addedPlatforms() {
+		name := added.Adapter.Platform()
 		if name == agent.Terminal || slices.ContainsFunc(adapters, func(other bots.Adapter) bool { return other.Platform() == name }) {
 			return nil, fmt.Errorf("the platform name %q is taken", name)
 		}
 		if name == "" || strings.Contains(string(name), ":") {
 			return nil, fmt.Errorf("a platform's name must be a word without a colon, not %q", name)
 		}
-		adapters = append(adapters, added.adapter)
+		adapters = append(adapters, added.Adapter)
 	}
 	return adapters, nil
+}
+
+// addedPlatforms are the program's own, and the features'.
+func (a *App) addedPlatforms() []feature.Platform {
+	all := slices.Clone(a.added.platforms)
+	for _, parts := range a.parts {
+		all = append(all, parts.Platforms...)
+	}
+	return all
 }
 
 // rosters says who may talk to the bot on each platform.
@@ -48,8 +58,8 @@ func (a *App) rosters(c *config.Config) map[agent.Platform]bots.Roster {
 	for _, platform := range platforms.All(c) {
 		rosters[platform.Name] = platform.Roster
 	}
-	for _, added := range a.added.platforms {
-		rosters[added.adapter.Platform()] = added.roster
+	for _, added := range a.addedPlatforms() {
+		rosters[added.Adapter.Platform()] = added.Roster(c)
 	}
 	return rosters
 }

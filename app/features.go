@@ -63,6 +63,7 @@ func StoredData(others ...feature.Feature) (data []store.Data) {
 
 // ConsoleLink returns an address that signs the operator at the shell in to the web console, once.
 func ConsoleLink(ctx context.Context, operator ops.Operator) (string, error) {
+	operator.Config.UseConsoleIfAlone()
 	return console.Link(ctx, operator, console.ShellOperator)
 }
 

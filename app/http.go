@@ -10,11 +10,13 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"skillgate/bots"
+	"skillgate/feature"
 	"skillgate/internal/metrics"
 )
 
@@ -40,8 +42,8 @@ func (a *App) serveHTTP(ctx context.Context, group *errgroup.Group, public *http
 	}
 	withMetrics.Handle("GET /metrics", counters.Handler(a.store, runtime.Readiness))
 	return errors.Join(
-		listen(ctx, group, "http.listen", addresses.Listen, public),
-		listen(ctx, group, "http.metrics_listen", addresses.MetricsListen, private))
+		listen(ctx, group, feature.Listener{Key: "http.listen", Address: addresses.Listen, Handler: public}),
+		listen(ctx, group, feature.Listener{Key: "http.metrics_listen", Address: addresses.MetricsListen, Handler: private}))
 }
 
 // readiness names what is not ready. Apart from a suspension's reason it leaves the cause to the log, as the route may be public.
@@ -69,21 +71,29 @@ func (a *App) readiness(runtime *bots.Runtime) http.HandlerFunc {
 	}
 }
 
-func listen(ctx context.Context, group *errgroup.Group, key, address string, routes http.Handler) error {
-	if address == "" {
+func listen(ctx context.Context, group *errgroup.Group, l feature.Listener) error {
+	if l.Address == "" {
 		return nil
 	}
-	listener, err := net.Listen("tcp", address)
-	if err != nil {
-		return fmt.Errorf("%s: %w", key, err)
+	listener, err := net.Listen("tcp", l.Address)
+	if host, _, _ := net.SplitHostPort(l.Address); l.OrAnyPort && errors.Is(err, syscall.EADDRINUSE) {
+		listener, err = net.Listen("tcp", net.JoinHostPort(host, "0"))
 	}
-	slog.Info("listening", "key", key, "address", listener.Addr())
+	if err != nil {
+		return fmt.Errorf("%s: %w", l.Key, err)
+	}
+	slog.Info("listening", "key", l.Key, "address", listener.Addr())
+	if l.Started != nil {
+		if err := l.Started(ctx, listener.Addr()); err != nil {
+			return errors.Join(err, listener.Close())
+		}
+	}
 	server := &http.Server{
-		Handler: routes, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: 4 * requestTimeout, MaxHeaderBytes: 32 << 10,
+		Handler: l.Handler, ReadTimeout: requestTimeout, WriteTimeout: requestTimeout, IdleTimeout: 4 * requestTimeout, MaxHeaderBytes: 32 << 10,
 	}
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			return fmt.Errorf("%s: %w", key, err)
+			return fmt.Errorf("%s: %w", l.Key, err)
 		}
 		return nil
 	})

@@ -16,14 +16,9 @@ type Option func(*additions)
 
 type additions struct {
 	features  []feature.Feature
-	platforms []addedPlatform
+	platforms []feature.Platform
 	model     agent.Model
 	reloads   <-chan os.Signal
-}
-
-type addedPlatform struct {
-	adapter bots.Adapter
-	roster  bots.Roster
 }
 
 // WithGroup adds a group of tools. It stands behind the gate like a built-in one, and the config's access section may name it.
@@ -40,7 +35,8 @@ func WithFeature(f feature.Feature) Option {
 
 // WithPlatform adds a chat platform, and says who may talk to the bot there.
 func WithPlatform(adapter bots.Adapter, roster bots.Roster) Option {
-	return func(a *additions) { a.platforms = append(a.platforms, addedPlatform{adapter, roster}) }
+	platform := feature.Platform{Adapter: adapter, Roster: func(*config.Config) bots.Roster { return roster }}
+	return func(a *additions) { a.platforms = append(a.platforms, platform) }
 }
 
 // WithModel answers with this model in place of the provider of the llm section, whose limits still apply.
@@ -60,8 +56,11 @@ func gather(options []Option) (a additions) {
 	return a
 }
 
-// checkServable says what is missing for a bot: a platform, or a model.
-func (a additions) checkServable(c *config.Config) error {
+// makeServable switches the console on for a bot that has nothing but a model, and says what else is missing: a platform, or a model.
+func (a additions) makeServable(c *config.Config) error {
+	if len(a.platforms) == 0 && a.checkModel(c) == nil {
+		c.UseConsoleIfAlone()
+	}
 	platformErr := c.CheckPlatforms()
 	if len(a.platforms) > 0 && errors.Is(platformErr, config.ErrNoPlatform) {
 		platformErr = nil

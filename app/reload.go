@@ -84,7 +84,7 @@ func (r *reloader) reload() error {
 	if err := r.app.sandbox.Forbid(next.Source.Files...); err != nil {
 		return err
 	}
-	if err := r.app.added.checkServable(next); err != nil {
+	if err := r.app.added.makeServable(next); err != nil {
 		return err
 	}
 	settings, err := r.app.settings(next)

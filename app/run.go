@@ -29,7 +29,7 @@ const (
 // files as they are saved. What is unfinished at the end goes on at the next start.
 func Run(ctx context.Context, c *config.Config, options ...Option) error {
 	loaded := fingerprint(c.Source.Files) // now, so that an edit during a slow start is seen
-	if err := gather(options).checkServable(c); err != nil {
+	if err := gather(options).makeServable(c); err != nil {
 		return err
 	}
 	logging.Level.Set(c.Log.SlogLevel())
@@ -85,7 +85,7 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 	}
 	for _, parts := range a.parts {
 		for _, l := range parts.Listeners {
-			if err := listen(ctx, group, l.Key, l.Address, l.Handler); err != nil {
+			if err := listen(ctx, group, l); err != nil {
 				return err
 			}
 		}

@@ -55,7 +55,11 @@ func (p *platform) newCommand(ctx context.Context, in Received, _ []string) (sto
 	if err := p.options.Skills.Deactivate(ctx, in.Caller(), skills.All); err != nil {
 		return in.refusal(err)
 	}
-	if wasOpen, err := p.reset(ctx, in); !wasOpen {
+	wasOpen, err := p.reset(ctx, in)
+	if err == nil {
+		err = p.store.Audit(ctx, in.Caller(), agent.ActionReset, "/new", "")
+	}
+	if !wasOpen || err != nil {
 		return in.Say(startedAfresh), err
 	}
 	// The turn may have activated another skill before it stopped.

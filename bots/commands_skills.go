@@ -63,7 +63,7 @@ func skillList(in Received, all []skills.Status) store.Outgoing {
 		case skills.Always:
 			mark, verb = "📌", ""
 		}
-		reply.Markdown += fmt.Sprintf("\n- %s %s %s", mark, phrase.Code(skill.ID), phrase.Literal(plaintext.Excerpt(skill.Summary, summaryRunes)))
+		reply.Markdown += fmt.Sprintf("\n- %s %s %s", mark, phrase.Code(skill.ID), phrase.Literal(plaintext.Excerpt(skill.SummaryIn(in.From.Language), summaryRunes)))
 		if verb != "" && len(reply.Buttons) < maxSkillButtons {
 			reply.Buttons = append(reply.Buttons, store.Button{Label: mark + " " + skill.ID, Command: "/skills " + verb + " " + buttonID(skill.ID)})
 		}

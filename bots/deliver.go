@@ -100,7 +100,7 @@ func (s *sender) deliverPart(work, locked context.Context, before store.Delivery
 		if err != nil {
 			return before, err
 		}
-		next, sendErr = s.sendPart(locked, before)
+		next, sendErr = s.sendPart(locked, &before)
 		if interrupted := sendErr != nil && locked.Err() != nil; interrupted {
 			endAttempt(true)
 			return before, sendErr
@@ -187,7 +187,8 @@ func (s *sender) record(work, locked context.Context, d store.Delivery, notices 
 	}
 }
 
-func (s *sender) sendPart(ctx context.Context, d store.Delivery) (next string, err error) {
+// sendPart notes in d where a message with buttons was shown.
+func (s *sender) sendPart(ctx context.Context, d *store.Delivery) (next string, err error) {
 	err = fmt.Errorf("%w: the adapter panicked", ErrUndeliverable) //nolint:wastedassign // it is the result after a panic
 	defer survivePanic(d.Session)
 	message := Outbound{Key: d.Key, Kind: cmp.Or(OutboundKind(d.Kind), KindNotice), Markdown: d.Markdown, Mentions: d.Mentions, Replaces: MessageRef(d.Replaces)}
@@ -195,13 +196,16 @@ func (s *sender) sendPart(ctx context.Context, d store.Delivery) (next string, e
 	for _, button := range d.Buttons {
 		message.Buttons = append(message.Buttons, Button(button))
 	}
+	if len(d.Buttons) > 0 {
+		message.Shown = func(ref MessageRef) { d.Ref = string(ref) }
+	}
 	to, lookupErr := resolveAddress(ctx, s.store, d.Session, d.To)
 	if message.To = to; lookupErr != nil {
 		return "", lookupErr
 	}
 	switch {
 	case d.FileBytes > 0:
-		message.File = &File{Name: path.Base(d.File), Size: d.FileBytes, Content: s.store.OpenFile(ctx, d)}
+		message.File = &File{Name: path.Base(d.File), Size: d.FileBytes, Content: s.store.OpenFile(ctx, *d)}
 	case d.File != "":
 		file, err := s.sandbox.For(d.Session).Open(d.File)
 		if err != nil {

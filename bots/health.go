@@ -95,6 +95,11 @@ func (h *health) sent(err error) {
 
 // FailingProviders lists the providers whose latest request from this process failed, even if a fallback answered it.
 func (r *Runtime) FailingProviders() []agent.ProviderHealth {
+	return slices.DeleteFunc(r.ProviderHealth(), func(health agent.ProviderHealth) bool { return health.Problem == "" })
+}
+
+// ProviderHealth lists how the latest request from this process to each provider went.
+func (r *Runtime) ProviderHealth() []agent.ProviderHealth {
 	settings := r.settings.Load()
 	reporters, models := slices.Clone(settings.Providers), []agent.Model{settings.Agent.Model, settings.Agent.Summarizer}
 	for _, named := range settings.Models {
@@ -113,6 +118,5 @@ func (r *Runtime) FailingProviders() []agent.ProviderHealth {
 	slices.SortFunc(all, func(a, b agent.ProviderHealth) int {
 		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Model, b.Model), b.At.Compare(a.At))
 	})
-	all = slices.CompactFunc(all, func(a, b agent.ProviderHealth) bool { return a.Host == b.Host && a.Model == b.Model })
-	return slices.DeleteFunc(all, func(health agent.ProviderHealth) bool { return health.Problem == "" })
+	return slices.CompactFunc(all, func(a, b agent.ProviderHealth) bool { return a.Host == b.Host && a.Model == b.Model })
 }

@@ -107,7 +107,7 @@ func (s *sender) warnOfDelay(ctx context.Context, late store.Delivery) bool {
 		Key:      late.Key + "-late",
 		Outgoing: store.Outgoing{Session: late.Session, To: late.To, Markdown: messageLate.In(s.language(late))},
 	}
-	_, err := s.sendPart(ctx, warning)
+	_, err := s.sendPart(ctx, &warning)
 	return err == nil || errors.Is(err, ErrUnconfirmed)
 }
 

@@ -40,6 +40,8 @@ type Inbound struct {
 	At   Address
 	// ChatTitle is a group's name, untrusted. It may be empty.
 	ChatTitle string
+	// Topic is the name of At.Thread, untrusted, where the message tells it.
+	Topic string
 	// SentAt orders waiting messages where the platform delivers them out of
 	// order. Leave it zero where arrival order is right.
 	SentAt time.Time
@@ -120,6 +122,16 @@ type Outbound struct {
 	// Replaces is a preview or pressed message that becomes the first part. If
 	// that cannot be done, the part is sent anew and the old message removed.
 	Replaces MessageRef
+	// Shown is for ReportShown. It may be nil.
+	Shown func(MessageRef)
+}
+
+// ReportShown is called by Send, before it returns, for each platform message that it has posted or edited. The bot can then
+// take a message's buttons away once they are of no use. With an adapter that never calls it, they stay.
+func (o Outbound) ReportShown(ref MessageRef) {
+	if o.Shown != nil {
+		o.Shown(ref)
+	}
 }
 
 // Mention says whom a word of a message means: Written is the word, such as "@Ann", and

@@ -140,7 +140,7 @@ func (p *platform) continuesLast(ctx context.Context, in Received, batch []store
 func incoming(in Received) store.Incoming {
 	message := store.Incoming{
 		Key: in.Key(), Session: in.Session, SentAt: in.SentAt, ReceivedAt: time.Now(),
-		From: in.From, At: store.Address(in.At), ChatTitle: in.ChatTitle, Text: strings.TrimSpace(in.Text), Quote: store.Quote(in.Quote),
+		From: in.From, At: store.Address(in.At), ChatTitle: in.ChatTitle, Topic: in.Topic, Text: strings.TrimSpace(in.Text), Quote: store.Quote(in.Quote),
 		Forwarded: in.Forwarded, RepeatsBot: in.RepeatsBot,
 	}
 	for _, attachment := range in.Attachments {

@@ -110,7 +110,7 @@ func (g *Gate) newPolicy(options Options) (*policy, error) {
 			library.Groups[spec.Name] = spec.Guard
 			library.BuiltIn = append(library.BuiltIn, skills.Skill{
 				Entry:  skills.Entry{ID: spec.Skill.ID, Summary: spec.Skill.Summary, Groups: append([]string{spec.Name}, spec.Opens...)},
-				Origin: skills.BuiltIn, Document: spec.Skill.Document,
+				Origin: skills.BuiltIn, Document: spec.Skill.Document, Chinese: spec.Skill.Chinese,
 			})
 		}
 	}

@@ -60,6 +60,8 @@ type Skill struct {
 	// Summary is in every request of every session: keep it to one short line.
 	Summary  string
 	Document string
+	// Chinese is Summary for people who read that language. It may be left out, and no model is sent it.
+	Chinese string
 }
 
 // Source supplies tools that are known only after connecting to something.

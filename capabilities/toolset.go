@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
@@ -19,6 +20,7 @@ type group struct {
 	access Access
 	// skillReader, if not nil, is open in the group's place for reading a skill's files.
 	skillReader *group
+	health      atomic.Pointer[SourceHealth]
 
 	mu sync.Mutex
 	// prepared is found by the schema of a list's first tool.
@@ -46,6 +48,7 @@ func (v view) list(ctx context.Context, g *group) (o opening) {
 	listing := Listing{Tools: g.Tools}
 	if g.Source != nil {
 		listing, o.failure = g.Source.List(ctx, v.caller)
+		g.noteHealth(ctx, o)
 	}
 	if o.failure != nil {
 		return o

@@ -111,16 +111,20 @@ func (c *Config) CheckModel() error {
 // ErrNoPlatform is what CheckPlatforms wraps when no platform is on.
 var ErrNoPlatform = errors.New("no chat platform")
 
-// CheckPlatforms says what to set if no platform is on, or one is half set up.
+// CheckPlatforms says what to set if no platform is on, or one is half set up. The console's chat page is one.
 func (c *Config) CheckPlatforms() error {
 	switch {
 	case c.Feishu.AppID != "" && c.Feishu.AppSecret == "":
 		return errors.New("the Feishu app has no secret: " + c.advice("feishu.app_secret"))
 	case c.Feishu.AppID == "" && c.Feishu.AppSecret != "":
 		return errors.New("the Feishu app has no id: " + c.advice("feishu.app_id"))
-	case !c.Telegram.Enabled() && !c.Feishu.Enabled():
-		return fmt.Errorf("%w:\nfor Telegram, %s\nfor Feishu, %s", ErrNoPlatform,
-			c.advice("telegram.token", "telegram.admins"), c.advice("feishu.app_id", "feishu.app_secret", "feishu.admins"))
+	case !c.Telegram.Enabled() && !c.Feishu.Enabled() && c.Console.Listen == "":
+		page := "set console.listen, such as " + ConsoleAloneAddress
+		if c.Source.Path == "" {
+			page = "set only a model"
+		}
+		return fmt.Errorf("%w:\nfor Telegram, %s\nfor Feishu, %s\nfor a chat page in the browser, %s", ErrNoPlatform,
+			c.advice("telegram.token", "telegram.admins"), c.advice("feishu.app_id", "feishu.app_secret", "feishu.admins"), page)
 	}
 	return nil
 }

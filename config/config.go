@@ -67,6 +67,8 @@ type Source struct {
 	Secrets []string
 	// Proxy holds the proxy variables that .env sets and the environment does not.
 	Proxy map[string]string
+	// ConsoleAlone is set once UseConsoleIfAlone has found nothing else to serve.
+	ConsoleAlone bool
 
 	places map[string]string // key to "file:line", or to the variable's name
 	// dotenvProxy is what .env says, also once Proxy has been put into the environment.

@@ -13,7 +13,9 @@ import (
 const (
 	defaultFile    = "skillgate.yaml"
 	defaultBaseURL = "https://api.openai.com/v1"
-	perSession     = "{session}"
+	// DefaultOpenAIModel is the model when the environment has a key for OpenAI, and names none.
+	DefaultOpenAIModel = "gpt-5.4-mini"
+	perSession         = "{session}"
 )
 
 // variables are the settings when there is no file.
@@ -30,6 +32,7 @@ var variables = []struct{ name, key string }{
 	{"FEISHU_ADMINS", "feishu.admins"},
 	{"FEISHU_ALLOW", "feishu.allow"},
 	{"FEISHU_API_URL", "feishu.api_url"},
+	{"CONSOLE_LISTEN", "console.listen"},
 }
 
 // Load reads the file at path. An empty path means ./skillgate.yaml or, without
@@ -101,6 +104,9 @@ func (c *Config) derive() {
 	c.Files.Dir = cmp.Or(c.Files.Dir, filepath.Join(c.DataDir, "files_sandbox", perSession))
 	c.Skills.Dir = cmp.Or(c.Skills.Dir, filepath.Join(c.DataDir, "skills"))
 	c.LLM.BaseURL = cmp.Or(c.LLM.BaseURL, defaultBaseURL)
+	if c.Source.Path == "" && c.LLM.APIKey != "" && c.LLM.BaseURL == defaultBaseURL {
+		c.LLM.Model = cmp.Or(c.LLM.Model, DefaultOpenAIModel)
+	}
 	for i := range c.LLM.Fallbacks {
 		c.LLM.Fallbacks[i].inherit(c.LLM.Endpoint)
 	}

@@ -73,6 +73,25 @@ func TestNothingSetGivesDefaultsAndSaysWhatToSet(t *testing.T) {
 	}
 }
 
+func TestAKeyAloneGivesAModelAndTheConsole(t *testing.T) {
+	folder(t)
+	alone := func(dotenv string) *Config {
+		write(t, ".env", "OPENAI_API_KEY=sk-key\n"+dotenv)
+		c, err := Load("")
+		require.NoError(t, err)
+		c.UseConsoleIfAlone()
+		return c
+	}
+	c := alone("")
+	assert.Equal(t, []string{DefaultOpenAIModel, ConsoleAloneAddress}, []string{c.LLM.Model, c.Console.Listen})
+	assert.NoError(t, c.CheckPlatforms())
+	assert.ErrorContains(t, alone("OPENAI_BASE_URL=http://localhost:11434/v1").CheckModel(), "OPENAI_MODEL")
+	assert.ErrorContains(t, alone("TELEGRAM_ADMINS=42").CheckPlatforms(), "TELEGRAM_BOT_TOKEN")
+	assert.Empty(t, alone("TELEGRAM_BOT_TOKEN=1:abc").Console.Listen)
+	write(t, "skillgate.yaml", "llm: {model: m}")
+	assert.ErrorContains(t, alone("").CheckPlatforms(), "set console.listen")
+}
+
 func TestMissingNamedFileIsAnError(t *testing.T) {
 	folder(t)
 	_, err := Load("skillgate.yaml")

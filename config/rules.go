@@ -37,6 +37,7 @@ func rules(env *environment) map[string]rule {
 		"feishu_id":      match(`\*|[\w-]+|members:oc_[\w-]+`, `must hold "*" or ids such as ou_abc or oc_abc, or "members:oc_abc"`+whereFrom),
 		"feishu_user":    match(`[\w-]+`, "must hold open ids of people, such as ou_abc"+whereFrom),
 		"person":         match(`[a-z][\w-]*:[^\s:@][^\s:]*`, "must hold people as a platform and an id with one colon, such as tg:42 or feishu:ou_abc; /id tells the id"),
+		"operator":       match(`operator|[a-z][\w-]*:[^\s:@][^\s:]*`, "must hold the word operator, or people of console.operators, such as tg:42"),
 		"who":            checkWho,
 		"glob":           checkGlob,
 		"skill_glob":     checkSkillGlob,

@@ -1,8 +1,10 @@
 package config
 
 import (
+	"cmp"
 	"net"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 )
@@ -12,8 +14,21 @@ type Console struct {
 	Listen          string        `key:"listen" rule:"listen" doc:"host:port of the web console, such as 127.0.0.1:8081. Left out: there is none."`
 	PublicURL       string        `key:"public_url" rule:"base_url" doc:"Address at which browsers reach listen through a proxy, such as https://console.example.org. Sign-in links start with it."`
 	Operators       []string      `key:"operators" rule:"person" is:"reload" doc:"People who may sign in with /console, such as tg:42 or feishu:ou_abc. They can read every chat."`
+	Admins          []string      `key:"admins" rule:"operator" is:"reload" doc:"Operators who have an admin's rights on the chat page. The word operator is whoever signs in from the shell."`
 	LinkLifetime    time.Duration `key:"link_lifetime" default:"5m" min:"1s" max:"1h" is:"reload" doc:"How long a sign-in link works."`
 	SessionLifetime time.Duration `key:"session_lifetime" default:"12h" min:"1s" max:"720h" is:"reload" doc:"How long a browser stays signed in."`
+}
+
+// ConsoleAloneAddress is where the console listens when nothing else is set up.
+const ConsoleAloneAddress = "127.0.0.1:8081"
+
+// UseConsoleIfAlone switches the console on, for its chat page, if there is no file and no sign of a platform.
+// Admins without a token are such a sign: that mistake is reported.
+func (c *Config) UseConsoleIfAlone() {
+	people := slices.Concat(c.Telegram.Admins, c.Telegram.Allow, c.Feishu.Admins, c.Feishu.Allow)
+	if c.Source.Path == "" && c.Telegram.Token+c.Feishu.AppID+c.Feishu.AppSecret == "" && len(people) == 0 {
+		c.Console.Listen, c.Source.ConsoleAlone = cmp.Or(c.Console.Listen, ConsoleAloneAddress), true
+	}
 }
 
 // URL is where a browser finds the console: PublicURL, or else Listen as seen from its own machine.
@@ -41,5 +56,8 @@ func (c *Config) warnOfConsole(f *findings) {
 	local := host == "localhost" || net.ParseIP(host).IsLoopback()
 	f.add(c.Console.Listen != "" && !local && !strings.HasPrefix(c.Console.PublicURL, "https://"), "console.listen",
 		"can be reached from other machines without TLS; listen on 127.0.0.1, or set console.public_url to a proxy's https address")
+	for _, admin := range c.Console.Admins {
+		f.add(admin != "operator" && !slices.Contains(c.Console.Operators, admin), "console.admins", admin+" is not in console.operators, and so cannot sign in")
+	}
 	f.add(len(c.Console.Operators) > 0 && c.Console.Listen == "" && c.Console.PublicURL == "", "console.operators", "has no effect without console.listen")
 }

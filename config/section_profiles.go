@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"maps"
 	"path"
@@ -64,8 +65,22 @@ type Profile struct {
 	Listen       bool      `key:"listen" default:"false" doc:"Follow a group's unaddressed talk, as after /listen on."`
 }
 
-// Covers reports whether one of the profile's globs matches a session id.
-func (p Profile) Covers(session string) bool { return matchesAny(p.Sessions, session) }
+// profileKeyPrefix starts a Profile's Key.
+const profileKeyPrefix = "profile-"
+
+// Key stands for the profile in the id of a chat for which an operator has chosen it: "web::operator::KEY".
+// It comes from the first glob, so it stays when profiles are reordered.
+func (p Profile) Key() string {
+	return fmt.Sprintf("%s%.4x", profileKeyPrefix, sha256.Sum256([]byte(cmp.Or(p.Sessions...))))
+}
+
+// Covers reports whether a session has chosen the profile, or has chosen none and is matched by one of its globs.
+func (p Profile) Covers(session string) bool {
+	if _, key, chosen := strings.Cut(session, "::"+profileKeyPrefix); chosen && strings.HasPrefix(session, "web::") {
+		return profileKeyPrefix+key == p.Key()
+	}
+	return matchesAny(p.Sessions, session)
+}
 
 // Location returns the zone that Timezone names, or nil if it was left out.
 func (p Profile) Location() *time.Location {

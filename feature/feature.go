@@ -4,6 +4,7 @@ package feature
 
 import (
 	"context"
+	"net"
 	"net/http"
 
 	"skillgate/agent"
@@ -57,6 +58,9 @@ type Parts struct {
 	// Reloaded is called with each config that a reload has accepted whole.
 	Reloaded func(c *config.Config)
 
+	// Platforms are chat platforms that `skillgate serve` answers on, beside the config's.
+	Platforms []Platform
+
 	// Routes are served at http.listen, by the patterns of http.ServeMux.
 	Routes map[string]http.Handler
 	// Listeners have addresses of their own.
@@ -77,6 +81,16 @@ type Parts struct {
 type Listener struct {
 	Key, Address string
 	Handler      http.Handler
+	// OrAnyPort takes a free port if Address is in use.
+	OrAnyPort bool
+	// Started, if set, is told the address once it is listened on.
+	Started func(ctx context.Context, address net.Addr) error
+}
+
+// Platform is a chat platform. Roster is asked again at each reload.
+type Platform struct {
+	Adapter bots.Adapter
+	Roster  func(c *config.Config) bots.Roster
 }
 
 // Host is the core, as a feature works with it.

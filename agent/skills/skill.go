@@ -49,6 +49,8 @@ type Skill struct {
 	// Notes name what the skill asks for and will not get.
 	Notes    []string `json:"notes,omitempty"`
 	Document string   `json:"-"`
+	// Chinese is Summary for people who read that language. It may be empty.
+	Chinese string `json:"-"`
 	// Hosts may be fetched without asking while the skill is active.
 	Hosts []string `json:"hosts,omitempty"`
 
@@ -59,6 +61,14 @@ type Skill struct {
 	missing  []string // those of its Programs that the shell lacks
 	hasFiles bool
 	shell    Shell
+}
+
+// SummaryIn returns the summary for a person who reads "en" or "zh".
+func (s Skill) SummaryIn(language string) string {
+	if language == "zh" && s.Chinese != "" {
+		return s.Chinese
+	}
+	return s.Summary
 }
 
 // Folder is the path of the skill's own folder in the skills folder, or empty if it has none.

@@ -59,6 +59,7 @@ func (a *Adapter) sendPart(ctx context.Context, message bots.Outbound, p part, u
 	old := decodeRef(message.Replaces)
 	if old.Message != "" && message.File == nil {
 		if replaced, err := a.replace(ctx, old, p); replaced || err != nil {
+			message.ReportShown(message.Replaces)
 			return err
 		}
 	}
@@ -81,10 +82,13 @@ func (a *Adapter) sendAnew(ctx context.Context, message bots.Outbound, p part, u
 	if noCards, _ := a.noCards.get(message.To.Chat); noCards && body.Type == "interactive" {
 		body = p.degraded()
 	}
-	_, err = a.deliver(ctx, message.To, body, uuid)
+	id, err := a.deliver(ctx, message.To, body, uuid)
 	if body.Type == "interactive" && feishuapi.HasCode(err, badCardCodes...) {
 		slog.Warn("feishu: a card was refused, and goes as text", "chat", message.To.Chat, "error", err)
-		_, err = a.deliver(ctx, message.To, p.degraded(), uuid)
+		id, err = a.deliver(ctx, message.To, p.degraded(), uuid)
+	}
+	if err == nil && message.File == nil {
+		message.ReportShown(messageRef{Message: id}.encode())
 	}
 	return err
 }

@@ -45,6 +45,9 @@ func (u update) inbound(me *models.User, commands bots.Commands) (bots.Inbound, 
 		Forwarded:   m.Origin != nil,
 		MoreLikely:  m.MediaGroupID != "" || utf16Length(m.Text) >= likelyCutLength,
 	}
+	if m.ReplyTo != nil && m.ReplyTo.ForumTopicCreated != nil {
+		in.Topic = m.ReplyTo.ForumTopicCreated.Name
+	}
 	in.Text, in.Addressed = m.words(me)
 	if m.Origin != nil { // someone else's words are neither a command nor a mention
 		in.Text, in.Addressed = strings.TrimSpace("[forwarded from "+m.Origin.name()+"]\n"+in.Text), false
@@ -96,7 +99,7 @@ func (m *message) sender() agent.Speaker {
 }
 
 func person(user *models.User) agent.Speaker {
-	return agent.Speaker{ID: formatID(user.ID), Name: fullName(user.FirstName, user.LastName), Language: user.LanguageCode}
+	return agent.Speaker{ID: formatID(user.ID), Name: fullName(user.FirstName, user.LastName), Username: user.Username, Language: user.LanguageCode}
 }
 
 func fullName(first, last string) string { return strings.TrimSpace(first + " " + last) }

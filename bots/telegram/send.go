@@ -34,6 +34,16 @@ type outgoing struct {
 	replaces        bots.MessageRef
 	// noLinkPreview also rules out a rich message, which has no switch for that.
 	noLinkPreview bool
+	// shown, if set, is told the reference of what was posted or edited.
+	shown func(bots.MessageRef)
+}
+
+// report passes on the result of a request that posts the message.
+func (out outgoing) report(posted *models.Message, err error) error {
+	if err == nil && posted != nil && out.shown != nil {
+		out.shown(messageRef(out.chat, posted.ID))
+	}
+	return err
 }
 
 // Send makes one attempt at one part of message. The cursor is the part's number.
@@ -47,7 +57,7 @@ func (a *Adapter) Send(ctx context.Context, message bots.Outbound, cursor string
 		return "", fmt.Errorf("%w: it has %d parts, and none at %q", bots.ErrUndeliverable, len(parts), cursor)
 	}
 	out := addressed(message.To)
-	out.text, out.noLinkPreview = parts[index], message.NoLinkPreview
+	out.text, out.noLinkPreview, out.shown = parts[index], message.NoLinkPreview, message.ReportShown
 	if index == 0 {
 		out.file, out.replaces = message.File, message.Replaces
 	} else {
@@ -110,7 +120,7 @@ func (a *Adapter) post(ctx context.Context, out outgoing) error {
 	if chat, id, ok := parseMessageRef(out.replaces); ok {
 		if chat == out.chat && out.file == nil {
 			err := a.tryForms(ctx, out, a.timeouts.request, a.textForms(out), func(ctx context.Context, f form) error {
-				return a.edit(ctx, out, id, f)
+				return out.report(&models.Message{ID: id}, a.edit(ctx, out, id, f))
 			})
 			if errors.Is(err, bots.ErrUnconfirmed) { // an edit cannot show twice, so it is tried until it is confirmed
 				return fmt.Errorf("telegram: the edit of message %d got no answer", id)
@@ -125,8 +135,7 @@ func (a *Adapter) post(ctx context.Context, out outgoing) error {
 		return a.upload(ctx, out)
 	}
 	return a.tryForms(ctx, out, a.timeouts.request, a.textForms(out), func(ctx context.Context, f form) error {
-		_, err := a.create(ctx, out, f)
-		return err
+		return out.report(a.create(ctx, out, f))
 	})
 }
 

@@ -32,23 +32,21 @@ func (a *Adapter) upload(ctx context.Context, out outgoing) error {
 	forms = slices.DeleteFunc(forms, func(f form) bool {
 		return f.photo && (!isPicture(out.file.Name) || out.file.Size > maxPhotoBytes) || f.plain && len(out.text) == 0
 	})
-	return a.tryForms(ctx, out, a.timeouts.transfer, forms, func(ctx context.Context, f form) (err error) {
+	return a.tryForms(ctx, out, a.timeouts.transfer, forms, func(ctx context.Context, f form) error {
 		if _, err := out.file.Content.Seek(0, io.SeekStart); err != nil {
 			return err
 		}
 		content := &models.InputFileUpload{Filename: out.file.Name, Data: out.file.Content}
 		caption, mode := f.render(out.text)
 		if f.photo {
-			_, err = a.api.SendPhoto(ctx, &bot.SendPhotoParams{
+			return out.report(a.api.SendPhoto(ctx, &bot.SendPhotoParams{
 				ChatID: out.chat, MessageThreadID: out.thread, ReplyParameters: out.reply(), ReplyMarkup: out.keyboard,
 				Photo: content, Caption: caption, ParseMode: mode,
-			})
-			return err
+			}))
 		}
-		_, err = a.api.SendDocument(ctx, &bot.SendDocumentParams{
+		return out.report(a.api.SendDocument(ctx, &bot.SendDocumentParams{
 			ChatID: out.chat, MessageThreadID: out.thread, ReplyParameters: out.reply(), ReplyMarkup: out.keyboard,
 			Document: content, Caption: caption, ParseMode: mode,
-		})
-		return err
+		}))
 	})
 }

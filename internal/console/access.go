@@ -47,7 +47,7 @@ type toolAccess struct {
 // accessPage gives a verdict only once it knows which chat and which person are meant.
 func accessPage(v *visit) (err error) {
 	page := accessView{Form: accessForm{Chat: v.typed("chat"), Person: v.typed("person")}}
-	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, ChatCursor{}, pageSize); err != nil {
+	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, filter{}, ChatCursor{}, pageSize); err != nil {
 		return err
 	}
 	for _, step := range []func(*visit) error{page.findChat, page.findPerson, page.judge} {
@@ -69,14 +69,14 @@ func (page *accessView) findChat(v *visit) error {
 	var chats []ChatLine
 	if page.Form.Chat != "" {
 		var err error
-		if chats, err = findChats(v, page.Form.Chat, ChatCursor{}); err != nil {
+		if chats, err = findChats(v, filter{Query: page.Form.Chat}, ChatCursor{}); err != nil {
 			return err
 		}
 	}
 	switch {
 	case len(chats) == 0:
 		page.Fault = v.t("No such chat. Give a chat's id, such as tg::-100123, or its title.")
-	case len(chats) == 1 && strings.Contains(strings.ToLower(chats[0].Title), strings.ToLower(page.Form.Chat)):
+	case len(chats) == 1 && strings.Contains(fold(chats[0].Title), fold(page.Form.Chat)):
 		page.Chat = chats[0]
 	default:
 		page.Fault = v.t("Which chat is meant?")

@@ -44,7 +44,10 @@ func decide(decision agent.Decision) handler {
 		if v.query("chat") != "" {
 			call.Back = chatPath(call.Session)
 		}
-		switch err := v.ops.Decide(v.ctx, call.ID, decision, v.operator, viaConsole); {
+		if err = v.ops.Decide(v.ctx, call.ID, decision, v.operator, viaConsole); err == nil {
+			v.settleCard(call.Approval)
+		}
+		switch {
 		case errors.Is(err, store.ErrNotPending):
 			return v.tooLate()
 		case errors.Is(err, store.ErrNotYours):

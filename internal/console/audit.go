@@ -1,10 +1,14 @@
 package console
 
 import (
+	"context"
 	"fmt"
+	"net/http"
+	"strings"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
 
 // What the console adds to the audit trail, besides an approval's answer.
@@ -14,6 +18,9 @@ const (
 	actionStop     agent.Action = "stop"
 	actionAdmit    agent.Action = "admit"
 	actionTurnAway agent.Action = "turn_away"
+	actionBlock    agent.Action = "block"
+	actionUnblock  agent.Action = "unblock"
+	actionExpel    agent.Action = "revoke_admission"
 	actionRetry    agent.Action = "retry"
 	actionDrop     agent.Action = "drop"
 	actionExport   agent.Action = "export"
@@ -22,9 +29,92 @@ const (
 
 const auditBatch = 1000
 
+// auditActions are those that the filter offers.
+var auditActions = []agent.Action{
+	agent.ActionActivate, agent.ActionDeactivate, agent.ActionRegister, agent.ActionUnregister, agent.ActionCall, agent.ActionRefuse, agent.ActionConnect,
+	agent.ActionAsk, agent.ActionApprove, agent.ActionDeny, agent.ActionExpire, agent.ActionWithdraw, agent.ActionRevoke, agent.ActionReset, agent.ActionErase,
+	actionStop, actionAdmit, actionTurnAway, actionBlock, actionUnblock, actionExpel, actionRetry, actionDrop, actionExport, actionTest, "link", actionSignIn, actionSignOut,
+}
+
+// auditFilter has a chat and a person as they were typed, and the ids that those may mean.
+type auditFilter struct {
+	filter
+	Chat, Person string
+	Action       agent.Action
+	sessions     []string
+	actors       []string
+}
+
+// auditFilter takes a whole id for itself alone, and anything else for a name too.
+func (v *visit) auditFilter() (f auditFilter, err error) {
+	if f.filter, err = v.filter(); err != nil {
+		return f, err
+	}
+	f.Chat, f.Person, f.Action = v.typed("chat"), v.typed("person"), agent.Action(v.typed("action"))
+	var chats []ChatLine
+	var people []PersonLine
+	if f.Chat != "" {
+		f.sessions = []string{f.Chat}
+		if _, notAnID := agent.ParseSessionID(f.Chat); notAnID != nil {
+			chats, err = findChats(v, filter{Query: f.Chat}, ChatCursor{})
+		}
+	}
+	if f.Person != "" && err == nil {
+		f.actors = []string{f.Person}
+		if _, isID := v.wholeID(f.Person); !isID {
+			people, err = v.db().FindPeople(v.ctx, f.Person, "", pageSize+1)
+		}
+	}
+	if len(chats) > pageSize || len(people) > pageSize {
+		return f, &refusal{http.StatusBadRequest, v.t("Too many match"), v.t("More than %d chats or people have that in their name. Type more of it.", pageSize)}
+	}
+	for _, chat := range chats {
+		f.sessions = append(f.sessions, string(chat.Session))
+	}
+	for _, person := range people {
+		f.actors = append(f.actors, person.Person)
+	}
+	return f, err
+}
+
+func (f auditFilter) pairs(more ...string) []string {
+	return append(f.filter.pairs("chat", f.Chat, "person", f.Person, "action", string(f.Action)), more...)
+}
+
+// NumberedAuditEntry is an entry with its place in the trail.
+type NumberedAuditEntry struct {
+	ID int64
+	store.AuditEntry
+}
+
+// AuditBefore lists the entries before an id, or with 0 the newest, that pass a filter, newest first.
+func (s queries) AuditBefore(ctx context.Context, f auditFilter, before int64, limit int) ([]NumberedAuditEntry, error) {
+	since, until := f.span()
+	where, args := `id < $1 AND created_at >= $3 AND created_at < $4`, []any{store.OrLast(before), limit, since, until}
+	oneOf := func(column string, values ...string) {
+		var places []string
+		for _, value := range values {
+			args = append(args, value)
+			places = append(places, fmt.Sprint("$", len(args)))
+		}
+		if len(values) > 0 {
+			where += ` AND ` + column + ` IN (` + strings.Join(places, ", ") + `)`
+		}
+	}
+	oneOf("session", f.sessions...)
+	oneOf("actor", f.actors...)
+	oneOf("action", strings.Fields(string(f.Action))...)
+	return store.Collect(s.Browse(ctx), func(e *NumberedAuditEntry) []any {
+		return []any{&e.ID, store.AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+	}, `SELECT id, created_at, session, actor, action, subject, detail FROM audit WHERE `+where+` ORDER BY id DESC LIMIT $2`, args...)
+}
+
 func auditPage(v *visit) error {
-	chat := v.query("chat")
-	entries, err := v.db().AuditBefore(v.ctx, agent.SessionID(chat), number(v.query("before")), pageSize+1)
+	f, err := v.auditFilter()
+	if err != nil {
+		return err
+	}
+	entries, err := v.db().AuditBefore(v.ctx, f, number(v.query("before")), pageSize+1)
 	if err != nil {
 		return err
 	}
@@ -41,21 +131,27 @@ func auditPage(v *visit) error {
 		}
 	}
 	return v.render("audit", "audit", v.t("Audit"), struct {
-		Chat  string
-		Names map[string]string
+		Filter  auditFilter
+		Actions []agent.Action
+		CSV     string
+		Names   map[string]string
 		paged[titled[NumberedAuditEntry]]
-	}{chat, names, pageOf(rows, func(last titled[NumberedAuditEntry]) string {
-		return v.console.link("/audit", "chat", chat, "before", fmt.Sprint(last.Row.ID))
+	}{f, auditActions, v.console.link("/audit.csv", f.pairs()...), names, pageOf(rows, func(last titled[NumberedAuditEntry]) string {
+		return v.console.link("/audit", f.pairs("before", fmt.Sprint(last.Row.ID))...)
 	})})
 }
 
 func auditCSV(v *visit) error {
+	f, err := v.auditFilter()
+	if err != nil {
+		return err
+	}
 	if err := v.audit("", actionExport, "audit"); err != nil {
 		return err
 	}
 	return v.sendCSV("audit", []string{"time", "session", "actor", "action", "subject", "detail"}, func(row func(...string)) error {
 		for before := int64(0); ; {
-			entries, err := v.db().AuditBefore(v.ctx, agent.SessionID(v.query("chat")), before, auditBatch)
+			entries, err := v.db().AuditBefore(v.ctx, f, before, auditBatch)
 			for _, e := range entries {
 				row(e.Time.In(v.console.zone).Format(time.RFC3339), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail)
 				before = e.ID

@@ -15,6 +15,8 @@ type chart struct {
 	Tone        string
 	First, Last string
 	Bars        []bar
+	// Link leads to what Total counts.
+	Link string
 }
 
 // bar has its place in percent of the chart, so that the chart can have any size.
@@ -22,6 +24,15 @@ type bar struct {
 	X, Y, Width, Height string
 	Day, Value          string
 	Empty               bool
+	Link                string
+}
+
+// linkDays has the total and each bar lead to the page about their days.
+func (c *chart) linkDays(address func(from, to string) string) {
+	c.Link = address(c.Bars[0].Day, c.Bars[len(c.Bars)-1].Day)
+	for i, bar := range c.Bars {
+		c.Bars[i].Link = address(bar.Day, bar.Day)
+	}
 }
 
 // days returns the dates from one to another, both included.

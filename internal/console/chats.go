@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
+	"skillgate/bots/webchat"
 	"skillgate/internal/store"
 )
 
@@ -20,25 +20,44 @@ const (
 )
 
 func chatsPage(v *visit) error {
-	query := v.typed("q")
-	after := ChatCursor{LastTurn: time.UnixMilli(number(v.query("at"))), Session: agent.SessionID(v.query("after"))}
-	chats, err := findChats(v, query, after)
+	f, err := v.filter()
 	if err != nil {
 		return err
 	}
-	return v.render("chats", "chats", v.t("Chats"), struct {
-		Query string
-		paged[ChatLine]
-	}{query, pageOf(chats, func(last ChatLine) string {
-		return v.console.link("/chats", "q", query, "at", fmt.Sprint(last.LastTurn.UnixMilli()), "after", string(last.Session))
-	})})
+	chats, err := findChats(v, f, ChatCursor{number(v.query("at")), agent.SessionID(v.query("after"))})
+	if err != nil {
+		return err
+	}
+	page := struct {
+		Filter filter
+		paged[chatRow]
+	}{Filter: f}
+	// A chat opens on the turns for which it is listed. The words were about its names.
+	ofTurns := filter{Failed: f.Failed, From: f.From, To: f.To}
+	page.paged = pageOf(v.chatRows(chats, ofTurns), func(last chatRow) string {
+		return v.console.link("/chats", f.pairs("at", fmt.Sprint(last.LastTurn.UnixMilli()), "after", string(last.Session))...)
+	})
+	return v.render("chats", "chats", v.t("Chats"), page)
 }
 
-func findChats(v *visit, query string, after ChatCursor) (chats []ChatLine, err error) {
-	if query == "" {
-		return v.db().ChatsAfter(v.ctx, after, pageSize+1)
+// chatRow is a chat in a table, with the address of its turns.
+type chatRow struct {
+	ChatLine
+	Link string
+}
+
+func (v *visit) chatRows(chats []ChatLine, f filter) (rows []chatRow) {
+	for _, chat := range chats {
+		rows = append(rows, chatRow{chat, v.console.link(chatPath(chat.Session), f.pairs()...)})
 	}
-	sessions, err := v.console.directory.search(v.ctx, v.ops.Store, query, after, pageSize+1)
+	return rows
+}
+
+func findChats(v *visit, f filter, after ChatCursor) (chats []ChatLine, err error) {
+	if f.Query == "" {
+		return v.db().ChatsAfter(v.ctx, f, after, pageSize+1)
+	}
+	sessions, err := v.console.directory.search(v.ctx, v.db(), f, after, pageSize+1)
 	for _, session := range sessions {
 		line, _, err := v.db().ChatLineOf(v.ctx, session)
 		if err != nil {
@@ -59,6 +78,9 @@ func (v *visit) chat() (ChatLine, error) {
 		return ChatLine{}, err
 	}
 	line, known, err := v.db().ChatLineOf(v.ctx, session)
+	if chat, _ := session.Chat(); session.Platform() == webchat.Platform && chat == webchat.UserOf(v.operator) {
+		known = true // the chat page links to it from the start
+	}
 	if !known && err == nil {
 		if known, err = v.ops.Store.HasSession(v.ctx, session); !known && err == nil {
 			err = v.notFound()
@@ -71,6 +93,7 @@ func chatTitle(chat ChatLine) string { return cmp.Or(chat.Title, string(chat.Ses
 
 type chatView struct {
 	ChatLine
+	Filter filter
 	// Timeline is newest first. Newest says that no later turn is on another page.
 	Timeline     []turnView
 	Newest       bool
@@ -89,26 +112,56 @@ func chatPage(v *visit) error {
 		return err
 	}
 	before := number(v.query("before"))
-	page := chatView{ChatLine: chat, Newest: before == 0}
-	turns, err := v.ops.Store.TurnsBefore(v.ctx, chat.Session, before, turnsPerPage)
-	if err != nil {
+	page := chatView{ChatLine: chat}
+	if page.Filter, err = v.filter(); err != nil {
 		return err
 	}
 	names, err := page.readSide(v)
 	if err != nil {
 		return err
 	}
+	var more bool
+	if page.Filter.IsSet() {
+		more, err = page.addMatches(v, names, before)
+	} else {
+		page.Newest = before == 0
+		more, err = page.addTurns(v, names, before, turnsPerPage)
+	}
+	if err != nil {
+		return err
+	}
+	if more && len(page.Timeline) > 0 {
+		page.Older = v.console.link(chatPath(chat.Session), page.Filter.pairs("before", fmt.Sprint(page.Timeline[len(page.Timeline)-1].ID))...)
+	}
+	return v.render("chat", "chats", chatTitle(chat), page)
+}
+
+// addTurns adds the turns before an id to the timeline, and reports whether there are older ones.
+func (page *chatView) addTurns(v *visit, names map[string]string, before int64, limit int) (more bool, err error) {
+	turns, err := v.ops.Store.TurnsBefore(v.ctx, page.Session, before, limit)
+	if err != nil {
+		return false, err
+	}
 	for _, event := range turns.Events { // an admin who decides need not be a member
 		if _, known := names[event.Actor]; !known {
 			if names[event.Actor], err = v.db().PersonName(v.ctx, event.Actor); err != nil {
-				return err
+				return false, err
 			}
 		}
 	}
-	if page.Timeline = newTimeline(chat.Session, turns, names); turns.More {
-		page.Older = v.console.link(chatPath(chat.Session), "before", fmt.Sprint(turns.Turns[0].ID))
+	views := newTimeline(page.Session, turns, names)
+	err = v.db().markTurns(v.ctx, page.Session, views)
+	page.Timeline = append(page.Timeline, views...)
+	return turns.More, err
+}
+
+// addMatches is addTurns for those that pass the filter.
+func (page *chatView) addMatches(v *visit, names map[string]string, before int64) (more bool, err error) {
+	ids, err := v.db().MatchingTurns(v.ctx, page.Session, page.Filter, before, turnsPerPage+1)
+	for i := 0; err == nil && i < min(len(ids), turnsPerPage); i++ {
+		_, err = page.addTurns(v, names, ids[i]+1, 1)
 	}
-	return v.render("chat", "chats", chatTitle(chat), page)
+	return len(ids) > turnsPerPage, err
 }
 
 // readSide reads what the chat keeps besides its turns. It returns the members' names by person.

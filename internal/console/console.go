@@ -15,6 +15,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/bots/webchat"
 	"skillgate/capabilities"
 	"skillgate/config"
 	"skillgate/feature"
@@ -38,6 +39,7 @@ type Console struct {
 	store   *store.Store
 	gate    *capabilities.Gate
 	sandbox *sandbox.Sandbox
+	chat    *webchat.Adapter
 	runtime func() *bots.Runtime
 	health  func(context.Context) []check.Finding
 	probes  func(context.Context, *config.Config) []check.Probe
@@ -59,7 +61,7 @@ func New(host *feature.Host) *Console {
 	public, _ := url.Parse(host.Config.Console.PublicURL) // the config has checked it
 	c := &Console{
 		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health,
-		zone: host.Config.Location(), base: public.Path, secure: public.Scheme == "https",
+		chat: webchat.New(host.Store), zone: host.Config.Location(), base: public.Path, secure: public.Scheme == "https",
 	}
 	c.config.Store(host.Config)
 	c.languages = c.newLanguages()
@@ -97,36 +99,46 @@ func (c *Console) routes() http.Handler {
 // signedInRoutes are all pages and actions but those of signing in.
 func signedInRoutes() map[string]handler {
 	return map[string]handler{
-		"GET /{$}":                    overviewPage,
-		"GET /failures":               failuresPage,
-		"GET /chats":                  chatsPage,
-		"GET /chats/{session}":        chatPage,
-		"GET /chats/{session}/files":  filesPage,
-		"GET /chats/{session}/file":   downloadFile,
-		"GET /chats/{session}/export": exportChat,
-		"POST /chats/{session}/stop":  stopTurn,
-		"GET /waiting":                waitingPage,
-		"POST /approvals/{id}/allow":  decide(agent.Approved),
-		"POST /approvals/{id}/deny":   decide(agent.Denied),
-		"POST /pairings/{code}/allow": admit,
-		"POST /pairings/{code}/deny":  turnAway,
-		"POST /outbox/{id}/retry":     retryMessage,
-		"POST /outbox/{id}/drop":      dropMessage,
-		"GET /skills":                 skillsPage,
-		"GET /skills/access":          accessPage,
-		"POST /test/models":           testModels,
-		"POST /test/servers/{name}":   testServer,
-		"GET /people":                 peoplePage,
-		"GET /people/{person}":        personPage,
-		"GET /people/{person}/export": exportPerson,
-		"GET /people/{person}/erase":  confirmErasure,
-		"POST /people/{person}/erase": erasePerson,
-		"GET /usage":                  usagePage,
-		"GET /usage.csv":              usageCSV,
-		"GET /audit":                  auditPage,
-		"GET /audit.csv":              auditCSV,
-		"POST /signout":               signOut,
-		"/":                           func(v *visit) error { return v.notFound() },
+		"GET /{$}":                     overviewPage,
+		"GET /failures":                failuresPage,
+		"GET /chat":                    ownChatPage,
+		"GET /chat/messages":           ownMessages,
+		"GET /chat/tools":              ownTools,
+		"GET /chat/file":               ownFile,
+		"POST /chat/send":              inOwnChat(sendInChat),
+		"POST /chat/press":             inOwnChat(pressInChat),
+		"POST /chat/stop":              inOwnChat(stopInChat),
+		"GET /chats":                   chatsPage,
+		"GET /chats/{session}":         chatPage,
+		"GET /chats/{session}/files":   filesPage,
+		"GET /chats/{session}/file":    downloadFile,
+		"GET /chats/{session}/export":  exportChat,
+		"POST /chats/{session}/stop":   stopTurn,
+		"GET /waiting":                 waitingPage,
+		"POST /approvals/{id}/allow":   decide(agent.Approved),
+		"POST /approvals/{id}/deny":    decide(agent.Denied),
+		"POST /pairings/{code}/allow":  admit,
+		"POST /pairings/{code}/deny":   turnAway,
+		"POST /pairings/{code}/block":  blockRequest,
+		"POST /pairings/{code}/remove": removePairing,
+		"GET /admissions":              admissionsPage,
+		"POST /outbox/{id}/retry":      retryMessage,
+		"POST /outbox/{id}/drop":       dropMessage,
+		"GET /skills":                  skillsPage,
+		"GET /skills/access":           accessPage,
+		"POST /test/models":            testModels,
+		"POST /test/servers/{name}":    testServer,
+		"GET /people":                  peoplePage,
+		"GET /people/{person}":         personPage,
+		"GET /people/{person}/export":  exportPerson,
+		"GET /people/{person}/erase":   confirmErasure,
+		"POST /people/{person}/erase":  erasePerson,
+		"GET /usage":                   usagePage,
+		"GET /usage.csv":               usageCSV,
+		"GET /audit":                   auditPage,
+		"GET /audit.csv":               auditCSV,
+		"POST /signout":                signOut,
+		"/":                            func(v *visit) error { return v.notFound() },
 	}
 }
 
@@ -139,7 +151,6 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-store")
-	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	switch {
 	case c.base != "" && r.URL.Path == c.base:
 		http.Redirect(w, r, c.base+"/", http.StatusSeeOther)

@@ -1,109 +1,121 @@
 package console
 
 import (
-	"cmp"
 	"context"
+	"hash/maphash"
+	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/store"
 )
 
 const (
 	directoryBatch = 2000
 	// directoryOverlap allows for a slow commit, and for the clocks of other nodes.
 	directoryOverlap = 5 * time.Second
-	// directoryLife is how long a directory is kept. It frees the memory, and any name that has been erased.
+	// directoryLife is how long a directory is added to before it is made anew, without the chats' former places.
 	directoryLife = 12 * time.Hour
+	// A block is closed once it has blockBytes of names, which set about a third of its bits.
+	blockBytes = 8 << 10
+	blockBits  = 32 << 10
 )
 
-// directory finds chats by any part of a title, a name or an id, in any script's upper or lower case,
-// which neither store has an index for. It is read at the first search. Later ones read only
-// the chats that have had a turn since.
+// directory finds chats by any part of a title, a name or an id, which neither store has an index for. It divides the
+// chats into blocks by the time of their last turn, and keeps only a Bloom filter of each block's names. A search
+// reads from the store the blocks that may match, and the chats that have had a turn since the last block.
 type directory struct {
-	mu sync.Mutex
-	// chats are in the order of their last turns, with their Names in lower case. A chat may also have older entries.
-	chats []ChatNames
-	// masks has pairMask of each of the chats.
-	masks []uint64
-	// readAt is when the last read began.
-	readAt time.Time
+	mu     sync.Mutex
+	blocks []*block
+	madeAt time.Time
 }
 
-// pairMask sets a bit for each two neighbouring bytes. A text can hold another only if its mask holds the other's.
-func pairMask(text string) (mask uint64) {
-	for i := 1; i < len(text); i++ {
-		mask |= 1 << ((uint32(text[i-1])<<8 | uint32(text[i])) * 2654435761 >> 26)
+// block covers the chats whose last turn was from the millisecond start up to, but not at, end.
+type block struct {
+	start, end int64
+	bits       [blockBits / 64]uint64
+}
+
+var directorySeed = maphash.MakeSeed()
+
+// eachBit visits a bit for every three, and every five, neighbouring bytes. A text can hold another only if it has all of the other's.
+func eachBit(folded string, visit func(word int, bit uint64)) {
+	for _, length := range []int{3, 5} {
+		for i := 0; i+length <= len(folded); i++ {
+			n := maphash.String(directorySeed, folded[i:i+length]) % blockBits
+			visit(int(n/64), 1<<(n%64))
+		}
 	}
-	return mask
 }
 
-func compareCursors(a, b ChatCursor) int {
-	return cmp.Or(a.LastTurn.Compare(b.LastTurn), cmp.Compare(a.Session, b.Session))
+func (b *block) mayHold(words searchWords) bool {
+	holds := true
+	for _, word := range words {
+		eachBit(word, func(word int, bit uint64) { holds = holds && b.bits[word]&bit != 0 })
+	}
+	return holds
 }
 
-// search returns the chats after a cursor that have every word of a query, the latest first.
-func (d *directory) search(ctx context.Context, db *store.Store, query string, after ChatCursor, limit int) (found []agent.SessionID, err error) {
+func (d *directory) current() (blocks []*block, end int64, madeAt time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if err := d.update(ctx, db); err != nil {
-		return nil, err
+	if len(d.blocks) > 0 {
+		end = d.blocks[len(d.blocks)-1].end
 	}
-	words, wanted := strings.Fields(strings.ToLower(query)), uint64(0)
-	for _, word := range words {
-		wanted |= pairMask(word)
-	}
-	matches := func(names string) bool {
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(names, word) })
-	}
-	for i := len(d.chats) - 1; i >= 0 && len(found) < limit; i-- {
-		if d.masks[i]&wanted != wanted || !matches(d.chats[i].Names) || after.Session != "" && compareCursors(d.chats[i].ChatCursor, after) >= 0 {
-			continue
-		}
-		// The entry may be an older one, or name someone who has been erased.
-		current, err := queries{db}.ChatNamesOf(ctx, d.chats[i].Session)
-		if err != nil {
-			return nil, err
-		}
-		if current.LastTurn.Equal(d.chats[i].LastTurn) && matches(strings.ToLower(current.Names)) {
-			found = append(found, current.Session)
-		}
-	}
-	return found, nil
+	return slices.Clip(d.blocks), end, d.madeAt
 }
 
-func (d *directory) update(ctx context.Context, db *store.Store) error {
-	started, from := time.Now(), ChatCursor{}
-	if !d.readAt.IsZero() {
-		from.LastTurn = d.readAt.Add(-directoryOverlap).Truncate(time.Millisecond)
+// search returns the chats after a cursor that pass a filter, the latest first.
+func (d *directory) search(ctx context.Context, db queries, f filter, after ChatCursor, limit int) (found []agent.SessionID, err error) {
+	blocks, end, _ := d.current()
+	words, newest := wordsOf(f.Query), &block{start: end, end: math.MaxInt64}
+	for _, b := range slices.Backward(append(blocks, newest)) {
+		if len(found) == limit || err != nil {
+			break
+		}
+		before := ChatCursor{LastTurn: b.end}
+		if after.Session != "" && after.LastTurn < b.end {
+			before = after
+		}
+		for more := before.LastTurn >= b.start && (b == newest || b.mayHold(words)); more && len(found) < limit; {
+			var batch []ChatNames
+			batch, err = db.ChatNamesBefore(ctx, f, b.start, before, 4*pageSize)
+			for _, chat := range batch {
+				if before = chat.ChatCursor; len(found) < limit && words.allIn(chat.Names) {
+					found = append(found, chat.Session)
+				}
+			}
+			more = err == nil && len(batch) == 4*pageSize
+		}
 	}
-	kept, _ := slices.BinarySearchFunc(d.chats, from, func(chat ChatNames, from ChatCursor) int { return compareCursors(chat.ChatCursor, from) })
-	d.chats, d.masks = d.chats[:kept], d.masks[:kept]
-	for {
-		batch, err := queries{db}.ChatNamesAfter(ctx, from, directoryBatch)
+	return found, err
+}
+
+// update adds blocks for the chats that have had a turn since the last one. Only one update may run at a time.
+func (d *directory) update(ctx context.Context, db queries) error {
+	blocks, end, madeAt := d.current()
+	if time.Since(madeAt) > directoryLife {
+		blocks, end, madeAt = nil, 0, time.Now()
+	}
+	open, size, from, settled := &block{start: end}, 0, ChatCursor{LastTurn: end}, time.Now().Add(-directoryOverlap).UnixMilli()
+	for more := true; more; {
+		batch, err := db.ChatNamesAfter(ctx, from, directoryBatch)
 		if err != nil {
 			return err
 		}
 		for _, chat := range batch {
-			chat.Names, from = strings.ToLower(chat.Names), chat.ChatCursor
-			d.chats, d.masks = append(d.chats, chat), append(d.masks, pairMask(chat.Names))
+			if size >= blockBytes && chat.LastTurn > from.LastTurn && chat.LastTurn < settled {
+				open.end = chat.LastTurn
+				blocks, open, size = append(blocks, open), &block{start: chat.LastTurn}, 0
+			}
+			eachBit(fold(chat.Names), func(word int, bit uint64) { open.bits[word] |= bit })
+			from, size = chat.ChatCursor, size+len(chat.Names)
 		}
-		if len(batch) < directoryBatch {
-			break
-		}
+		more = len(batch) == directoryBatch
 	}
-	if d.readAt.IsZero() {
-		time.AfterFunc(directoryLife, d.clear)
-	}
-	d.readAt = started
-	return nil
-}
-
-func (d *directory) clear() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.chats, d.masks, d.readAt = nil, nil, time.Time{}
+	d.blocks, d.madeAt = blocks, madeAt
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"skillgate/bots"
+	"skillgate/bots/webchat"
 	"skillgate/capabilities"
 	"skillgate/config"
 	"skillgate/feature"
@@ -20,12 +21,13 @@ var (
 	consoleInPrivate = phrase.Phrase{En: "Send `/console` in a private chat with me.", Zh: "请在与我的私聊中发送 `/console`。"}
 	consoleIsOff     = phrase.Phrase{En: "The web console is off. It needs `console.listen` in the config.", Zh: "网页控制台未开启，需要在配置中设置 `console.listen`。"}
 	notAnOperator    = phrase.Phrase{En: "The web console is only for the people in `console.operators`. Your id is %s.", Zh: "只有 `console.operators` 中的人可以使用网页控制台。你的 ID 是 %s。"}
+	consoleIsHere    = phrase.Phrase{En: "You are in the web console.", Zh: "你已在网页控制台中。"}
 	consoleInShell   = phrase.Phrase{En: "Run `skillgate console link` to get a link.", Zh: "请运行 `skillgate console link` 获取链接。"}
 )
 
-var data = store.Data{Tables: []store.Table{{Name: "console_passes", Person: "person", NoSession: true}}}
+var data = chatPageData(store.Table{Name: "console_passes", Person: "person", NoSession: true})
 
-// Feature is the web console, and the chat command that gives an operator a link to it.
+// Feature is the web console with its chat page, and the chat command that gives an operator a link to it.
 func Feature() feature.Feature {
 	return feature.Feature{Name: "console", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
 		c := New(host)
@@ -44,7 +46,12 @@ func Feature() feature.Feature {
 			},
 		}
 		if address := host.Config.Console.Listen; address != "" {
-			parts.Listeners, parts.Upkeep = []feature.Listener{{Key: "console.listen", Address: address, Handler: c}}, c.signOutFormerOperators
+			listener := feature.Listener{Key: "console.listen", Address: address, Handler: c}
+			if host.Config.Source.ConsoleAlone {
+				listener.OrAnyPort, listener.Started = address == config.ConsoleAloneAddress, c.welcome
+			}
+			parts.Listeners, parts.Upkeep = []feature.Listener{listener}, c.upkeep
+			parts.Platforms = []feature.Platform{{Adapter: c.chat, Roster: chatRoster}}
 		}
 		return parts, nil
 	}}
@@ -63,6 +70,8 @@ func (c *Console) linkCommand(ctx context.Context, in bots.Received, _ []string)
 	switch operator := c.operator(); {
 	case !hasConsole(operator):
 		return in.Say(consoleIsOff), nil
+	case in.Session.Platform() == webchat.Platform:
+		return in.Say(consoleIsHere), nil
 	case in.Traits().Trusted:
 		return in.Say(consoleInShell), nil
 	case !mayOperate(operator, in.Person()):

@@ -65,7 +65,7 @@ func (l *language) prose(text string) template.HTML {
 
 // why translates the reasons of the gate and the sender, which are stored, and told to the model, in English.
 func (l *language) why(text string) string {
-	known := slices.Concat(capabilities.Reasons(), bots.LossReasons(), []phrase.Phrase{store.LossDropped})
+	known := slices.Concat(capabilities.Reasons(), bots.LossReasons(), []phrase.Phrase{store.LossDropped}, auditDetails)
 	clauses := strings.Split(text, "; ")
 	for i, clause := range clauses {
 		clauses[i] = phrase.Translate(clause, l.code, known)

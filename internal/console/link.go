@@ -1,12 +1,19 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path/filepath"
 	"slices"
 
+	"skillgate/config"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 const (
@@ -36,5 +43,33 @@ func Link(ctx context.Context, o ops.Operator, person string) (string, error) {
 		return "", err
 	}
 	err = o.Store.Record(ctx, store.AuditEntry{Actor: person, Action: "link"})
-	return o.Config.Console.URL() + signInPath + "?" + LinkParameter + "=" + token, err
+	return addressOf(o.Config).URL() + signInPath + "?" + LinkParameter + "=" + token, err
+}
+
+// addressFile has the address of a console that serves alone, since that takes any port if its own is in use.
+func addressFile(c *config.Config) string { return filepath.Join(c.DataDir, "console_address") }
+
+func addressOf(c *config.Config) config.Console {
+	console := c.Console
+	if c.Source.ConsoleAlone {
+		if address, err := os.ReadFile(addressFile(c)); err == nil {
+			console.Listen = string(address)
+		}
+	}
+	return console
+}
+
+// welcome prints a link for whoever has started the console alone. It is not for the log, which may be kept.
+func (c *Console) welcome(ctx context.Context, address net.Addr) error {
+	settings := c.config.Load()
+	if err := os.WriteFile(addressFile(settings), []byte(address.String()), 0o600); err != nil {
+		return err
+	}
+	link, err := Link(ctx, c.operator(), ShellOperator)
+	if err == nil {
+		_, err = fmt.Printf("\nNo chat platform is set up, so talk to the bot in your browser:\n\n    %s\n\n"+
+			"The link works once, within %s; `skillgate console link` prints another.\nThe model is %s; OPENAI_MODEL chooses another.\n\n",
+			link, phrase.Duration(settings.Console.LinkLifetime), cmp.Or(settings.LLM.Model, "the program's own"))
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -36,6 +37,9 @@ type overview struct {
 	FailingProviders []agent.ProviderHealth
 	// FailedToday counts turns.
 	FailedToday int64
+	Today       string
+	// Running are the chats of the oldest turns in progress.
+	Running []titled[agent.SessionID]
 }
 
 // Calm reports whether nothing needs attention.
@@ -77,33 +81,49 @@ type nodeLine struct {
 type providerLine struct {
 	Key, Model, Host string
 	Priced           bool
+	// AnsweredAt is when it last answered this node. It is zero if it has not, or has failed since.
+	AnsweredAt time.Time
 }
 
 func overviewPage(v *visit) error {
 	page := overview{
 		Problems: v.console.gate.Catalog().Problems, Warnings: v.ops.Config.Warnings(), Shared: v.ops.Store.Shared(), Providers: providers(v.ops.Config),
 	}
-	open, err := v.ops.Store.OpenTurnIDs(v.ctx)
-	page.OpenTurns = len(open)
+	for _, health := range v.console.runtime().ProviderHealth() {
+		for i, line := range page.Providers {
+			if line.Host == health.Host && line.Model == health.Model && health.Problem == "" {
+				page.Providers[i].AnsweredAt = health.At
+			}
+		}
+	}
+	open, err := store.Column[agent.SessionID](v.ops.Store.Browse(v.ctx), `SELECT session FROM turns WHERE ended_at = 0 ORDER BY started_at`)
+	if page.OpenTurns = len(open); err == nil {
+		page.Running, err = withTitles(v, slices.Compact(open[:min(len(open), overviewFailures)]), func(id agent.SessionID) agent.SessionID { return id })
+	}
 	var waitingErr, failuresErr error
 	page.Waiting, waitingErr = countWaiting(v)
-	page.Failures, failuresErr = v.db().FailuresBefore(v.ctx, 0, overviewFailures)
+	page.Failures, failuresErr = v.db().FailuresBefore(v.ctx, filter{}, 0, overviewFailures)
 	if err := errors.Join(err, waitingErr, failuresErr, page.readCharts(v), page.readNodes(v)); err != nil {
 		return err
 	}
 	return v.render("overview", "overview", v.t("Overview"), page)
 }
 
+// turnsReport counts the turns of the overview's days.
+func (c *Console) turnsReport() report[map[string]TurnCount] {
+	return report[map[string]TurnCount]{"turns", func(ctx context.Context) (counts map[string]TurnCount, rows int64, err error) {
+		counts, err = queries{c.store}.TurnCounts(ctx, c.today().AddDate(0, 0, 1-overviewDays))
+		for _, day := range counts {
+			rows += day.Turns
+		}
+		return counts, rows, err
+	}}
+}
+
 func (page *overview) readCharts(v *visit) error {
 	today := v.console.today()
 	first := today.AddDate(0, 0, 1-overviewDays)
-	counts, asOf, err := report(&v.console.reports, "turns", func() (counts map[string]TurnCount, rows int, err error) {
-		counts, err = v.db().TurnCounts(v.ctx, first)
-		for _, day := range counts {
-			rows += int(day.Turns)
-		}
-		return counts, rows, err
-	})
+	counts, asOf, err := v.console.turnsReport().get(v.ctx, &v.console.reports)
 	if err != nil {
 		return err
 	}
@@ -114,6 +134,12 @@ func (page *overview) readCharts(v *visit) error {
 		newChart(v.t("Failures"), "failures", span, func(day string) int64 { return counts[day].Failures }, wordCount),
 		v.spendingChart(span, spending),
 	}
+	page.Today = span[len(span)-1]
+	page.Charts[0].linkDays(func(from, to string) string { return v.console.link("/chats", "from", from, "to", to) })
+	page.Charts[1].linkDays(func(from, to string) string { return v.console.link("/failures", "from", from, "to", to) })
+	page.Charts[2].linkDays(func(_, to string) string {
+		return v.console.link("/usage", "by", "day", "month", to[:len(monthLayout)])
+	})
 	return err
 }
 
@@ -171,11 +197,18 @@ func providers(c *config.Config) (lines []providerLine) {
 }
 
 func failuresPage(v *visit) error {
-	failures, err := v.db().FailuresBefore(v.ctx, number(v.query("before")), pageSize+1)
+	f, err := v.filter()
 	if err != nil {
 		return err
 	}
-	return v.render("failures", "overview", v.t("Failed turns"), pageOf(failures, func(last Failure) string {
-		return v.console.link("/failures", "before", fmt.Sprint(last.Turn))
-	}))
+	failures, err := v.db().FailuresBefore(v.ctx, f, number(v.query("before")), pageSize+1)
+	if err != nil {
+		return err
+	}
+	return v.render("failures", "overview", v.t("Failed turns"), struct {
+		Filter filter
+		paged[Failure]
+	}{f, pageOf(failures, func(last Failure) string {
+		return v.console.link("/failures", f.pairs("before", fmt.Sprint(last.Turn))...)
+	})})
 }

@@ -122,7 +122,7 @@ func TestWhoMayUseWhatAndWhy(t *testing.T) {
 	r.MustRun("skill", "install", "--yes", "./refunds")
 	v := r.signIn()
 	skills := v.await("/skills", "Our policy")
-	assert.Regexp(t, `cap_files .* Built in cap_files .*mcp_tickets File tickets MCP server .*refunds Our policy Installed from \S+/refunds .*MCP servers mcp_tickets File tickets HTTP for admins`, skills.text())
+	assert.Regexp(t, `cap_files .* Built in cap_files .*mcp_tickets File tickets MCP server .*refunds Our policy Installed from \S+/refunds .*MCP servers mcp_tickets File tickets Tools listed just now HTTP for admins`, skills.text())
 	assert.NotContains(t, skills.body, server.URL)
 	assert.Contains(t, skills.press("Test").text(), "tools on offer: 1")
 
@@ -162,9 +162,9 @@ func TestUsageAndAuditAsTablesAndAsCSVWhereNamesStayText(t *testing.T) {
 
 	v := r.signIn()
 	usage := v.get("/usage")
-	assert.Equal(t, `=SUM(1,"2") `+r.person(r.Member)+" 2 2,000,000 1,000,000 12.00 USD", usage.texts("tr")[1])
-	assert.Contains(t, v.get("/usage?by=session").texts("tr"), "@销售 1 1,000,000 500,000 6.00 USD")
-	assert.Contains(t, v.get("/usage?by=model").texts("tr"), "test-model 3 3,000,000 1,500,000 18.00 USD")
+	assert.Equal(t, `=SUM(1,"2") `+r.person(r.Member)+" 2 2,000,000 0 1,000,000 12.00 USD", usage.texts("tr")[1])
+	assert.Contains(t, v.get("/usage?by=session").texts("tr"), "@销售 1 1,000,000 0 500,000 6.00 USD")
+	assert.Contains(t, v.get("/usage?by=model").texts("tr"), "test-model 3 3,000,000 0 1,500,000 18.00 USD")
 	assert.Contains(t, usage.follow("←").text(), "Nothing was spent")
 	assert.Len(t, usage.follow("This table as CSV").rows(), 3)
 	details := usage.follow("All details as CSV")

@@ -86,8 +86,8 @@ func personPage(v *visit) error {
 	}
 	return v.render("person", "people", cmp.Or(name, person.String()), struct {
 		Person store.Person
-		Chats  []ChatLine
-	}{person, chats})
+		Chats  []chatRow
+	}{person, v.chatRows(chats, filter{})})
 }
 
 func exportPerson(v *visit) error {
@@ -120,7 +120,6 @@ func erasePerson(v *visit) error {
 		return err
 	}
 	defer v.console.reports.clear()
-	defer v.console.directory.clear()
 	if err := v.ops.DeletePerson(context.WithoutCancel(v.ctx), page.Person, v.operator); err != nil {
 		return err
 	}

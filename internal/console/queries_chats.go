@@ -27,14 +27,18 @@ type ChatLine struct {
 
 // ChatCursor is a place in the list of chats. The zero value is its start.
 type ChatCursor struct {
-	LastTurn time.Time
+	// LastTurn is in milliseconds.
+	LastTurn int64
 	Session  agent.SessionID
 }
+
+// titleWithTopic is a chat's title, and that of its topic in a forum.
+const titleWithTopic = `title || CASE WHEN topic = '' THEN '' ELSE ' › ' || topic END`
 
 const lastTurn = `(SELECT id FROM turns WHERE turns.session = chats.session ORDER BY id DESC LIMIT 1)`
 
 const chatLines = `
-	SELECT session, title, private, turns, last_turn_at,
+	SELECT session, ` + titleWithTopic + `, private, turns, last_turn_at,
 		COALESCE((SELECT outcome FROM turns WHERE id = ` + lastTurn + `), 'quiet'),
 		COALESCE((SELECT ` + store.DeliveryOfTurn + ` FROM turns WHERE id = ` + lastTurn + `), '')
 	FROM chats `
@@ -43,14 +47,30 @@ func chatLineFields(c *ChatLine) []any {
 	return []any{&c.Session, &c.Title, &c.Private, &c.Turns, store.AsTime(&c.LastTurn), &c.Outcome, &c.Delivery}
 }
 
-// ChatsAfter lists the chats that follow a cursor, the latest first.
-func (s queries) ChatsAfter(ctx context.Context, after ChatCursor, limit int) ([]ChatLine, error) {
-	at := store.Millis(after.LastTurn)
-	if after.Session == "" {
-		at = math.MaxInt64
+// chatsBefore is the end of a query for the chats before a cursor that pass a filter's Failed and days, the latest first.
+// The last turn of each is at or after start.
+func chatsBefore(f filter, start int64, before ChatCursor, limit int) (clauses string, args []any) {
+	since, until := f.span()
+	clauses, args = `WHERE last_turn_at >= $1 AND (last_turn_at, session) < ($2, $3)`, []any{max(start, since), before.LastTurn, before.Session, limit}
+	switch {
+	case f.Failed:
+		clauses += ` AND session IN (SELECT session FROM turns WHERE ` + store.TurnFailed + ` AND started_at >= $5 AND started_at < $6)`
+	case f.narrowsTurns():
+		clauses += ` AND EXISTS (SELECT 1 FROM turns WHERE turns.session = chats.session AND started_at >= $5 AND started_at < $6)`
 	}
-	return store.Collect(s.Browse(ctx), chatLineFields,
-		chatLines+`WHERE (last_turn_at, session) < ($1, $2) ORDER BY last_turn_at DESC, session DESC LIMIT $3`, at, after.Session, limit)
+	if f.narrowsTurns() {
+		args = append(args, since, until)
+	}
+	return clauses + ` ORDER BY last_turn_at DESC, session DESC LIMIT $4`, args
+}
+
+// ChatsAfter lists the chats that follow a cursor, the latest first. It ignores the filter's Query.
+func (s queries) ChatsAfter(ctx context.Context, f filter, after ChatCursor, limit int) ([]ChatLine, error) {
+	if after.Session == "" {
+		after.LastTurn = math.MaxInt64
+	}
+	clauses, args := chatsBefore(f, 0, after, limit)
+	return store.Collect(s.Browse(ctx), chatLineFields, chatLines+clauses, args...)
 }
 
 // ChatLineOf returns one chat's line, and whether it has had a turn.
@@ -66,31 +86,32 @@ func (s queries) ChatsOf(ctx context.Context, person string, limit int) ([]ChatL
 		chatLines+`WHERE session IN (SELECT session FROM chat_members WHERE person = $1) ORDER BY last_turn_at DESC LIMIT $2`, person, limit)
 }
 
-// ChatNames is what a chat can be found by: its id, its title, and its members' ids and names, a line each.
+// ChatNames is what a chat can be found by: its id, its title and topic, and its members' ids, names and usernames.
 type ChatNames struct {
 	ChatCursor
 	Names string
 }
 
+// memberNames is what a row of chat_members can be found by, apart from its id.
+const memberNames = `name || CASE WHEN username = '' THEN '' ELSE ' @' || username END`
+
 const chatNames = `
-	SELECT last_turn_at, session, session || $1 || title || $1 ||
-		COALESCE((SELECT string_agg(person || $1 || name, $1) FROM chat_members WHERE chat_members.session = chats.session), '')
+	SELECT last_turn_at, session, session || ' ' || title || ' ' || topic || ' ' ||
+		COALESCE((SELECT string_agg(person || ' ' || ` + memberNames + `, ' ') FROM chat_members WHERE chat_members.session = chats.session), '')
 	FROM chats `
 
-func chatNamesFields(c *ChatNames) []any {
-	return []any{store.AsTime(&c.LastTurn), &c.Session, &c.Names}
-}
+func chatNamesFields(c *ChatNames) []any { return []any{&c.LastTurn, &c.Session, &c.Names} }
 
 // ChatNamesAfter lists the names of the chats whose last turn came after a cursor, the oldest first.
 func (s queries) ChatNamesAfter(ctx context.Context, after ChatCursor, limit int) ([]ChatNames, error) {
 	return store.Collect(s.Browse(ctx), chatNamesFields,
-		chatNames+`WHERE (last_turn_at, session) > ($2, $3) ORDER BY last_turn_at, session LIMIT $4`, "\n", after.LastTurn, after.Session, limit)
+		chatNames+`WHERE (last_turn_at, session) > ($1, $2) ORDER BY last_turn_at, session LIMIT $3`, after.LastTurn, after.Session, limit)
 }
 
-// ChatNamesOf returns the names of one chat, which are empty if there is no such chat.
-func (s queries) ChatNamesOf(ctx context.Context, session agent.SessionID) (names ChatNames, err error) {
-	_, err = store.Found(s.Browse(ctx).Row(chatNames+`WHERE session = $2`, "\n", session).Scan(chatNamesFields(&names)...))
-	return names, err
+// ChatNamesBefore lists the names of the chats that chatsBefore describes.
+func (s queries) ChatNamesBefore(ctx context.Context, f filter, start int64, before ChatCursor, limit int) ([]ChatNames, error) {
+	clauses, args := chatsBefore(f, start, before, limit)
+	return store.Collect(s.Browse(ctx), chatNamesFields, chatNames+clauses, args...)
 }
 
 // HasUsage reports whether a month's usage still names a person, or else a session. With neither it is true.
@@ -111,21 +132,4 @@ func (s queries) HasUsage(ctx context.Context, month time.Time, person string, s
 func (s queries) WaitingPairings(ctx context.Context) ([]store.Pairing, error) {
 	return store.Collect(s.Browse(ctx), store.PairingFields,
 		`SELECT `+store.PairingColumns+` FROM pairings WHERE approved_at = 0 AND expires_at > $1 ORDER BY expires_at`, time.Now())
-}
-
-// NumberedAuditEntry is an entry with its place in the trail.
-type NumberedAuditEntry struct {
-	ID int64
-	store.AuditEntry
-}
-
-// AuditBefore lists the entries before an id, or with 0 the newest, newest first; of all sessions, if session is empty.
-func (s queries) AuditBefore(ctx context.Context, session agent.SessionID, before int64, limit int) ([]NumberedAuditEntry, error) {
-	where, args := `id < $1`, []any{store.OrLast(before), limit}
-	if session != "" {
-		where, args = where+` AND session = $3`, append(args, session)
-	}
-	return store.Collect(s.Browse(ctx), func(e *NumberedAuditEntry) []any {
-		return []any{&e.ID, store.AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
-	}, `SELECT id, created_at, session, actor, action, subject, detail FROM audit WHERE `+where+` ORDER BY id DESC LIMIT $2`, args...)
 }

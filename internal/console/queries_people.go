@@ -15,6 +15,8 @@ type PersonLine struct {
 	// Person is a platform and an id, such as "tg:42". Name is the newest that they have gone by.
 	Person, Name string
 	Chats        int64
+	// Username has no @, and may be empty.
+	Username string
 }
 
 // newestName is the name of the person in a row called member.
@@ -22,8 +24,9 @@ const newestName = `COALESCE((SELECT name FROM chat_members WHERE person = membe
 
 // people lists those who match a condition on chat_members, by id. $1 is arg.
 func (s queries) people(ctx context.Context, condition string, arg any, limit int) ([]PersonLine, error) {
-	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats} }, `
-		SELECT person, `+newestName+`, chats FROM (
+	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats, &p.Username} }, `
+		SELECT person, `+newestName+`, chats,
+			(SELECT username FROM chat_members WHERE person = member.person ORDER BY seen_at DESC LIMIT 1) FROM (
 			SELECT person, COUNT(*) AS chats FROM chat_members WHERE `+condition+` GROUP BY person ORDER BY person LIMIT $2
 		) AS member ORDER BY person`, arg, limit)
 }
@@ -46,20 +49,19 @@ func (s queries) PeopleIn(ctx context.Context, session agent.SessionID) ([]Perso
 }
 
 // FindPeople lists, by id, those after an id whom a text names: it is their whole id, with or without the platform,
-// or each of its words is part of a name that they have in some chat. It reads all names, since
-// neither store can search them in every script's upper and lower case.
+// or each of its words is part of a name or username that they have in some chat. It reads all names, since
+// neither store can search them without regard to capitals and accents.
 func (s queries) FindPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
-	words, matches := strings.Fields(strings.ToLower(typed)), map[string]bool{}
+	words, matches := wordsOf(typed), map[string]bool{}
 	err = s.Browse(ctx).Each(func(row store.Scanner) error {
 		var person, name string
 		err := row.Scan(&person, &name)
 		_, id, _ := strings.Cut(person, ":")
-		name = strings.ToLower(name)
-		if strings.EqualFold(typed, person) || typed == id || !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(name, word) }) {
+		if strings.EqualFold(typed, person) || typed == id || words.allIn(name) {
 			matches[person] = true
 		}
 		return err
-	}, `SELECT person, name FROM chat_members`)
+	}, `SELECT person, `+memberNames+` FROM chat_members`)
 	for _, person := range slices.Sorted(maps.Keys(matches)) {
 		if person > after && len(people) < limit && err == nil {
 			var line []PersonLine

@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"skillgate/agent"
@@ -19,12 +20,85 @@ type Failure struct {
 }
 
 // FailuresBefore lists the failed turns of all sessions before an id, or with 0 the newest, newest first.
-func (s queries) FailuresBefore(ctx context.Context, before int64, limit int) ([]Failure, error) {
-	return store.Collect(s.Browse(ctx), func(f *Failure) []any {
-		return []any{&f.Turn, &f.Session, &f.Title, &f.Private, &f.Outcome, &f.Cause, store.AsTime(&f.EndedAt)}
+// A filter's Query is looked for in the chat's title and id, and in the cause.
+func (s queries) FailuresBefore(ctx context.Context, f filter, before int64, limit int) (found []Failure, err error) {
+	since, until := f.span()
+	words, batchSize := wordsOf(f.Query), limit
+	if f.Query != "" {
+		batchSize = directoryBatch
+	}
+	for {
+		// The plus keeps SQLite on the index by id, which has the order.
+		batch, err := store.Collect(s.Browse(ctx), func(f *Failure) []any {
+			return []any{&f.Turn, &f.Session, &f.Title, &f.Private, &f.Outcome, &f.Cause, store.AsTime(&f.EndedAt)}
+		}, `
+			SELECT id, session, COALESCE(`+titleWithTopic+`, ''), COALESCE(private, FALSE), outcome, cause, ended_at FROM turns LEFT JOIN chats USING (session)
+			WHERE `+store.TurnFailed+` AND id < $1 AND +started_at >= $3 AND +started_at < $4 ORDER BY id DESC LIMIT $2`,
+			store.OrLast(before), batchSize, since, until)
+		for _, failure := range batch {
+			if before = failure.Turn; len(found) < limit && words.allIn(failure.Title+" "+string(failure.Session)+" "+failure.Cause) {
+				found = append(found, failure)
+			}
+		}
+		if err != nil || len(batch) < batchSize || len(found) == limit {
+			return found, err
+		}
+	}
+}
+
+// MatchingTurns lists the ids of a session's turns before one that pass a filter, newest first.
+// Its Query is looked for in each message, with its calls, and in the cause of a failure.
+func (s queries) MatchingTurns(ctx context.Context, session agent.SessionID, f filter, before int64, limit int) (ids []int64, err error) {
+	words, holdsWords := wordsOf(f.Query), map[int64]bool{}
+	if len(words) > 0 {
+		err = s.Browse(ctx).Each(func(row store.Scanner) error {
+			var turn int64
+			var message agent.Message
+			err := row.Scan(&turn, store.AsJSON(&message))
+			text := said(message.Text).Text
+			for _, call := range message.Calls {
+				text += " " + call.Name + " " + unescaped(call.Arguments)
+			}
+			holdsWords[turn] = holdsWords[turn] || words.allIn(text)
+			return err
+		}, `SELECT turn_id, body FROM messages WHERE session = $1 AND turn_id < $2`, session, store.OrLast(before))
+		if err != nil {
+			return nil, err
+		}
+	}
+	since, until := f.span()
+	err = s.Browse(ctx).Each(func(row store.Scanner) error {
+		var id int64
+		var outcome store.Outcome
+		var cause string
+		err := row.Scan(&id, &outcome, &cause)
+		if len(ids) < limit && (outcome.IsFailure() || !f.Failed) && (holdsWords[id] || words.allIn(cause)) {
+			ids = append(ids, id)
+		}
+		return err
+	}, `SELECT id, outcome, cause FROM turns WHERE session = $1 AND id < $2 AND started_at >= $3 AND started_at < $4 ORDER BY id DESC`,
+		session, store.OrLast(before), since, until)
+	return ids, err
+}
+
+// markTurns adds to some turns, which are newest first, what began each and what its chat was told of a failure.
+func (s queries) markTurns(ctx context.Context, session agent.SessionID, turns []turnView) error {
+	if len(turns) == 0 {
+		return nil
+	}
+	return s.Browse(ctx).Each(func(row store.Scanner) error {
+		var id int64
+		var origin string
+		var told store.Outgoing
+		err := row.Scan(&id, &origin, store.AsJSON(&told))
+		if i := slices.IndexFunc(turns, func(turn turnView) bool { return turn.ID == id }); i >= 0 {
+			turns[i].BegunBy, turns[i].Told = origin, told.Markdown
+		}
+		return err
 	}, `
-		SELECT id, session, COALESCE(title, ''), COALESCE(private, FALSE), outcome, cause, ended_at FROM turns LEFT JOIN chats USING (session)
-		WHERE `+store.TurnFailed+` AND id < $1 ORDER BY id DESC LIMIT $2`, store.OrLast(before), limit)
+		SELECT id, origin, COALESCE(CASE WHEN `+store.TurnFailed+` THEN (
+			SELECT body FROM outbox WHERE outbox.session = turns.session AND turn_id = turns.id AND body LIKE '%"kind":"failure"%' ORDER BY id LIMIT 1) END, '{}')
+		FROM turns WHERE session = $1 AND id BETWEEN $2 AND $3`, session, turns[len(turns)-1].ID, turns[0].ID)
 }
 
 // TurnCount is the turns that began on a day, and how many of them failed.

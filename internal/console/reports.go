@@ -1,21 +1,31 @@
 package console
 
 import (
+	"context"
+	"log/slog"
+	"maps"
 	"sync"
 	"time"
+
+	"skillgate/internal/pace"
 )
 
 const (
 	// A report that was made from more than largeReport rows is kept for reportLife. Smaller ones are always fresh.
 	largeReport = 5000
 	reportLife  = 5 * time.Minute
-	maxReports  = 8
+	// upkeepEvery is short enough that a report is made again before it lapses.
+	upkeepEvery = 4 * time.Minute
+	maxReports  = 64
 )
 
-// reportCache makes one report at a time, so that operators never take all of the store's connections, and keeps the large ones.
+// reportCache keeps the large reports.
 type reportCache struct {
+	// making is held while a report is made, so that operators never take all of the store's connections.
+	making sync.Mutex
+
 	mu   sync.Mutex
-	kept map[string]*keptReport
+	kept map[string]keptReport
 }
 
 type keptReport struct {
@@ -23,36 +33,55 @@ type keptReport struct {
 	madeAt time.Time
 }
 
-// report returns what build makes, or made lately under the same key. asOf is zero unless the report is kept.
-func report[T any](cache *reportCache, key string, build func() (value T, rows int, err error)) (value T, asOf time.Time, err error) {
+// report is a count over many rows. Its build also says how many.
+type report[T any] struct {
+	key   string
+	build func(context.Context) (value T, rows int64, err error)
+}
+
+func (r report[T]) lookUp(cache *reportCache) (value T, madeAt time.Time, kept bool) {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if kept := cache.kept[key]; kept != nil {
-		return kept.value.(T), kept.madeAt, nil
+	maps.DeleteFunc(cache.kept, func(_ string, report keptReport) bool { return time.Since(report.madeAt) > reportLife })
+	value, kept = cache.kept[r.key].value.(T)
+	return value, cache.kept[r.key].madeAt, kept
+}
+
+// get returns the report as it is now, or as it was kept. asOf is zero unless it is kept.
+func (r report[T]) get(ctx context.Context, cache *reportCache) (value T, asOf time.Time, err error) {
+	if value, asOf, kept := r.lookUp(cache); kept {
+		return value, asOf, nil
 	}
-	value, rows, err := build()
+	return r.renew(ctx, cache)
+}
+
+// renew makes the report, unless another call has done so while this one waited.
+func (r report[T]) renew(ctx context.Context, cache *reportCache) (value T, asOf time.Time, err error) {
+	asked := time.Now()
+	cache.making.Lock()
+	defer cache.making.Unlock()
+	if value, asOf, kept := r.lookUp(cache); kept && asOf.After(asked) {
+		return value, asOf, nil
+	}
+	value, rows, err := r.build(ctx)
 	if err != nil || rows <= largeReport {
 		return value, asOf, err
 	}
-	if cache.kept == nil || len(cache.kept) >= maxReports {
-		cache.kept = map[string]*keptReport{}
-	}
-	asOf = time.Now()
-	cache.kept[key] = &keptReport{value, asOf}
-	time.AfterFunc(reportLife, func() {
-		cache.mu.Lock()
-		defer cache.mu.Unlock()
-		delete(cache.kept, key)
-	})
-	return value, asOf, nil
-}
-
-// forget drops the report that is kept under a key, if it is outdated.
-func forget[T any](cache *reportCache, key string, outdated func(T) bool) {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
-	if kept := cache.kept[key]; kept != nil && outdated(kept.value.(T)) {
-		delete(cache.kept, key)
+	if cache.kept == nil || len(cache.kept) >= maxReports {
+		cache.kept = map[string]keptReport{}
+	}
+	cache.kept[r.key] = keptReport{value, time.Now()}
+	return value, cache.kept[r.key].madeAt, nil
+}
+
+// forgetIf drops the kept report if it is outdated.
+func (r report[T]) forgetIf(cache *reportCache, outdated func(T) bool) {
+	if value, _, kept := r.lookUp(cache); kept && outdated(value) {
+		cache.mu.Lock()
+		defer cache.mu.Unlock()
+		delete(cache.kept, r.key)
 	}
 }
 
@@ -60,4 +89,28 @@ func (cache *reportCache) clear() {
 	cache.mu.Lock()
 	defer cache.mu.Unlock()
 	cache.kept = nil
+}
+
+// upkeep does ahead of time the work that grows with the store, so that no page waits for it.
+func (c *Console) upkeep(ctx context.Context) {
+	c.signOutFormerOperators(ctx)
+	for wait := time.Duration(0); pace.Sleep(ctx, wait); wait = upkeepEvery {
+		c.pruneChats(ctx)
+		if err := c.prepareReports(ctx); err == nil {
+			slog.Debug("the web console's reports are ready")
+		} else if ctx.Err() == nil {
+			slog.Warn("the web console's reports were not prepared; its pages make them when asked", "error", err)
+		}
+	}
+}
+
+func (c *Console) prepareReports(ctx context.Context) error {
+	_, _, err := c.turnsReport().renew(ctx, &c.reports)
+	for i := 0; err == nil && i < len(usageKeys); i++ {
+		_, _, err = c.usageReport(c.today(), usageKeys[i], 0).renew(ctx, &c.reports)
+	}
+	if err != nil {
+		return err
+	}
+	return c.directory.update(ctx, queries{c.store})
 }

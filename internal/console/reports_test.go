@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,7 +15,7 @@ func TestOnlyALargeReportIsKeptAndOnlyForAWhile(t *testing.T) {
 		var cache reportCache
 		made := 0
 		get := func(key string, rows int) (edition int, kept bool) {
-			edition, asOf, err := report(&cache, key, func() (int, int, error) { made++; return made, rows, nil })
+			edition, asOf, err := report[int]{key, func(context.Context) (int, int64, error) { made++; return made, int64(rows), nil }}.get(t.Context(), &cache)
 			require.NoError(t, err)
 			return edition, !asOf.IsZero()
 		}

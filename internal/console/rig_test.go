@@ -156,12 +156,14 @@ type page struct {
 	root    *html.Node
 }
 
-func (v *visitor) do(method, address string) page {
+func (v *visitor) do(method, address string) page { v.t.Helper(); return v.send(method, address, nil) }
+
+func (v *visitor) send(method, address string, form io.Reader) page {
 	v.t.Helper()
 	if strings.HasPrefix(address, "/") {
 		address = v.base + address
 	}
-	request, err := http.NewRequestWithContext(v.t.Context(), method, address, nil)
+	request, err := http.NewRequestWithContext(v.t.Context(), method, address, form)
 	require.NoError(v.t, err)
 	request.Header = v.header.Clone()
 	response, err := v.client.Do(request)

@@ -72,6 +72,9 @@ func signIn(v *visit) error {
 		}
 	}
 	v.setCookie(passCookie, token, life)
+	if v.ops.Config.Source.ConsoleAlone {
+		return v.finish("/chat", "")
+	}
 	return v.finish("/", "")
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"skillgate/agent/skills"
+	"skillgate/capabilities"
 	"skillgate/config"
 	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
@@ -23,6 +24,7 @@ type serverLine struct {
 	Program string
 	SignIn  bool
 	Access  config.Access
+	Health  capabilities.SourceHealth
 }
 
 func skillsPage(v *visit) error {
@@ -49,6 +51,7 @@ func skillsPage(v *visit) error {
 	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
 		server := c.MCP[name]
 		line := serverLine{Name: name, Description: server.Description, SignIn: server.OAuth != nil, Access: c.Access["mcp_"+name]}
+		line.Health = v.console.gate.HealthOf("mcp_" + name)
 		if server.Command != "" {
 			line.Program = filepath.Base(server.Command)
 		}
@@ -60,7 +63,7 @@ func skillsPage(v *visit) error {
 	}
 	page.Libraries = v.console.health(v.ctx)
 	var err error
-	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, ChatCursor{}, pageSize); err != nil {
+	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, filter{}, ChatCursor{}, pageSize); err != nil {
 		return err
 	}
 	return v.render("skills", "skills", v.t("Skills and tools"), page)

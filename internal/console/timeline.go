@@ -19,7 +19,9 @@ type turnView struct {
 	// Awaiting is set while one of its calls waits for approval.
 	Awaiting bool
 	Withheld bool
-	Items    []timelineItem
+	// BegunBy is its origin, unless a person typed it. Told is what the chat was told of its failure, while the outbox has that.
+	BegunBy, Told string
+	Items         []timelineItem
 	// Before and After are what happened in the chat outside any turn.
 	Before, After []store.AuditEntry
 	// Undelivered are its own messages that did not arrive, and Strays those of no turn that came after it.
@@ -98,7 +100,8 @@ func newTimeline(session agent.SessionID, page store.TurnPage, names map[string]
 	for _, event := range page.Events {
 		switch event.Action {
 		case agent.ActionActivate, agent.ActionDeactivate, agent.ActionRegister, agent.ActionUnregister,
-			agent.ActionApprove, agent.ActionDeny, agent.ActionExpire, agent.ActionWithdraw, agent.ActionRevoke, agent.ActionCall, actionStop:
+			agent.ActionApprove, agent.ActionDeny, agent.ActionExpire, agent.ActionWithdraw, agent.ActionRevoke, agent.ActionCall, actionStop,
+			agent.ActionReset, agent.ActionErase:
 			event.Actor = cmp.Or(names[event.Actor], event.Actor)
 			t.events = append(t.events, event)
 		}

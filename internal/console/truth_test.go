@@ -125,11 +125,11 @@ func TestUsageKeepsARowForDeletedChats(t *testing.T) {
 		v := r.signIn()
 		for _, by := range []string{"person", "session", "model", "day"} {
 			p := v.get("/usage?by=" + by)
-			assert.Equal(t, []string{"Total 3 3,000,000 1,500,000 18.00 USD"}, p.texts("tfoot"), by)
+			assert.Equal(t, []string{"Total 3 3,000,000 0 1,500,000 18.00 USD"}, p.texts("tfoot"), by)
 			assert.Regexp(t, `By month \S+ 18.00 USD`, p.text(), by)
 			assert.NotContains(t, p.text(), r.Member, by)
 		}
-		assert.Contains(t, v.get("/usage").texts("tr"), "Deleted chats 2 2,000,000 1,000,000 12.00 USD")
+		assert.Contains(t, v.get("/usage").texts("tr"), "Deleted chats 2 2,000,000 0 1,000,000 12.00 USD")
 		assert.Contains(t, v.get("/usage.csv").body, "Deleted chats,test-model,2,")
 		assert.Regexp(t, `\(deleted chats\) .* 2 +2000000`, r.MustRun("usage", "--by", "session"))
 	})

@@ -26,6 +26,7 @@ type usageView struct {
 	AsOf           time.Time
 	Lines          paged[titled[usageLine]]
 	Months         []monthLine
+	Budgets        []budgetLine
 }
 
 type usageLine struct {
@@ -64,25 +65,10 @@ func (v *visit) month() (time.Time, error) {
 
 // usageKey returns what the query wants kept apart, as ops.UsageQuery names it, or nothing.
 func (v *visit) usageKey() string {
-	if by := v.query("by"); slices.Contains([]string{"person", "session", "model", "day"}, by) {
+	if by := v.query("by"); slices.Contains(usageKeys, by) {
 		return by
 	}
 	return ""
-}
-
-// usage returns a month's lines, the dearest first, or by day in order. A kept report is made again if it is
-// outdated, so that no page or file names someone whom another process has erased meanwhile.
-func (v *visit) usage(month time.Time, by []string, outdated func(ops.UsageReport) bool) (ops.UsageReport, time.Time, error) {
-	v.takeTime()
-	key := fmt.Sprint("usage ", month, by)
-	forget(&v.console.reports, key, outdated)
-	return report(&v.console.reports, key, func() (ops.UsageReport, int, error) {
-		usage, err := v.ops.Usage(v.ctx, ops.UsageQuery{Month: month, By: by})
-		slices.SortStableFunc(usage.Rows, func(a, b ops.UsageLine) int {
-			return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(costOf(b).Amount, costOf(a).Amount), cmp.Compare(b.Input+b.Output, a.Input+a.Output))
-		})
-		return usage, int(usage.Total.Calls), err
-	})
 }
 
 func usagePage(v *visit) error {
@@ -102,6 +88,8 @@ func usagePage(v *visit) error {
 		return err
 	}
 	page.Chart = v.spendingChart(days(month, month.AddDate(0, 1, -1)), spending)
+	page.Chart.linkDays(func(from, to string) string { return v.console.link("/chats", "from", from, "to", to) })
+	page.Budgets = v.budgets(spending)
 	for _, day := range slices.Backward(spending) {
 		if name := day.Day[:len(monthLayout)]; len(page.Months) == 0 || page.Months[len(page.Months)-1].Month != name {
 			page.Months = append(page.Months, monthLine{Month: name})
@@ -112,23 +100,24 @@ func usagePage(v *visit) error {
 	return v.render("usage", "usage", v.t("Usage"), page)
 }
 
+// readLines makes a kept report again if it names someone whom another process has erased meanwhile.
 func (page *usageView) readLines(v *visit, month time.Time) error {
-	onPage := func(usage ops.UsageReport) []ops.UsageLine {
-		skip := int(min(number(v.query("skip")), int64(len(usage.Rows))))
-		return usage.Rows[skip:min(skip+pageSize+1, len(usage.Rows))]
-	}
-	usage, asOf, err := v.usage(month, []string{page.By}, func(kept ops.UsageReport) bool {
-		return slices.ContainsFunc(onPage(kept), func(line ops.UsageLine) bool {
+	v.takeTime()
+	reports := &v.console.reports
+	linesReport := v.console.usageReport(month, page.By, number(v.query("skip")))
+	linesReport.forgetIf(reports, func(kept usageTable) bool {
+		return slices.ContainsFunc(kept.Rows, func(line ops.UsageLine) bool {
 			stays, _ := v.db().HasUsage(v.ctx, month, line.Person, line.Session) // after an error the report is made again
 			return !stays
 		})
 	})
+	usage, asOf, err := linesReport.get(v.ctx, reports)
 	if err != nil {
 		return err
 	}
 	page.Total, page.AsOf = newUsageLine(usage.Total, usage.Total), asOf
 	var lines []usageLine
-	for _, line := range onPage(usage) {
+	for _, line := range usage.Rows {
 		if line.Person != "" {
 			newest, err := v.db().PersonName(v.ctx, line.Person)
 			if err != nil {
@@ -155,10 +144,16 @@ func usageCSV(v *visit) error {
 	if key := v.usageKey(); key != "" {
 		by = []string{key}
 	}
-	usage, _, err := v.usage(month, by, func(ops.UsageReport) bool { return true })
+	v.takeTime()
+	v.console.reports.making.Lock()
+	usage, err := v.ops.Usage(v.ctx, ops.UsageQuery{Month: month, By: by})
+	v.console.reports.making.Unlock()
 	if err != nil {
 		return err
 	}
+	slices.SortStableFunc(usage.Rows, func(a, b ops.UsageLine) int {
+		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(costOf(b).Amount, costOf(a).Amount), cmp.Compare(b.Input+b.Output, a.Input+a.Output))
+	})
 	name := "usage-" + month.Format(monthLayout)
 	if err := v.audit("", actionExport, name); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -35,6 +36,8 @@ type visit struct {
 	ops     ops.Operator
 	lang    *language
 	theme   string
+	// body is the request's, without the limit of a plain form.
+	body io.ReadCloser
 	// operator is empty until the visitor is known to be signed in.
 	operator string
 }
@@ -52,6 +55,7 @@ func (r *refusal) Error() string { return r.title }
 func (c *Console) serve(page handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{console: c, w: w, r: r, ctx: r.Context(), ops: ops.Operator{Config: c.config.Load(), Store: c.store}}
+		v.body, r.Body = r.Body, http.MaxBytesReader(w, r.Body, maxFormBytes)
 		v.lang = c.languages[cmp.Or(v.preference("lang", "en", "zh"), v.defaultLanguage())]()
 		v.theme = cmp.Or(v.preference("theme", "auto", "light", "dark"), "auto")
 		err := v.checkAddress()
@@ -133,6 +137,8 @@ func (v *visit) t(text string, args ...any) string { return v.lang.translate(tex
 // frame is what the layout shows around a page.
 type frame struct {
 	Title, Section, Theme, Operator string
+	// OperatorName may be empty.
+	OperatorName string
 	// Done says what the last action did.
 	Done    string
 	Waiting int
@@ -158,9 +164,17 @@ func (v *visit) renderWith(status int, name string, f frame) error {
 	if v.operator != "" {
 		waiting, _ := countWaiting(v) // the page that says that the store is away has the menu too
 		f.Waiting = waiting.total()
+		f.OperatorName, _ = v.db().PersonName(v.ctx, v.operator) // the id will do
 	}
+	return v.send(status, name+".html", f)
+}
+
+// renderPart sends a part of a page, for its script.
+func (v *visit) renderPart(name string, part any) error { return v.send(http.StatusOK, name, part) }
+
+func (v *visit) send(status int, template string, data any) error {
 	var page bytes.Buffer
-	if err := v.lang.templates.ExecuteTemplate(&page, name+".html", f); err != nil {
+	if err := v.lang.templates.ExecuteTemplate(&page, template, data); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

@@ -57,20 +57,24 @@ func withTitles[T any](v *visit, rows []T, session func(T) agent.SessionID) (all
 
 func waitingPage(v *visit) error {
 	var page struct {
-		Calls    []titled[ops.WaitingCall]
+		Calls    paged[titled[ops.WaitingCall]]
 		Pairings []store.Pairing
 		Messages []titled[ops.OutboxLine]
 		// Undelivered counts the messages, of which a page shows the oldest.
 		Undelivered int
 	}
-	calls, callsErr := v.ops.WaitingCalls(v.ctx, pageSize)
+	skip := number(v.query("skip"))
+	calls, callsErr := v.ops.WaitingCalls(v.ctx, skip, pageSize+1)
 	messages, messagesErr := v.ops.Undelivered(v.ctx)
 	pairings, err := v.db().WaitingPairings(v.ctx)
 	if err := errors.Join(callsErr, messagesErr, err); err != nil {
 		return err
 	}
 	page.Pairings, page.Undelivered = pairings, len(messages)
-	page.Calls, callsErr = withTitles(v, calls, func(call ops.WaitingCall) agent.SessionID { return call.Session })
+	rows, callsErr := withTitles(v, calls, func(call ops.WaitingCall) agent.SessionID { return call.Session })
+	page.Calls = pageOf(rows, func(titled[ops.WaitingCall]) string {
+		return v.console.link("/waiting", "skip", fmt.Sprint(skip+pageSize))
+	})
 	page.Messages, messagesErr = withTitles(v, messages[:min(len(messages), pageSize)], func(m ops.OutboxLine) agent.SessionID { return m.Session })
 	if err := errors.Join(callsErr, messagesErr); err != nil {
 		return err
@@ -82,44 +86,6 @@ func waitingPage(v *visit) error {
 func (v *visit) chatName(session agent.SessionID) string {
 	chat, _, _ := v.db().ChatLineOf(v.ctx, session) // after an error the id will do
 	return chatTitle(chat)
-}
-
-// pairing returns the request whose code is in the path.
-func (v *visit) pairing() (store.Pairing, error) {
-	waiting, err := v.db().WaitingPairings(v.ctx)
-	i := slices.IndexFunc(waiting, func(p store.Pairing) bool { return p.Code == v.r.PathValue("code") })
-	if i < 0 {
-		return store.Pairing{}, cmp.Or(err, v.tooLate())
-	}
-	return waiting[i], nil
-}
-
-func admit(v *visit) error {
-	request, err := v.pairing()
-	if err == nil {
-		_, err = v.ops.Admit(v.ctx, request.Code)
-	}
-	if err == nil {
-		err = v.audit(request.Session, actionAdmit, "pairing")
-	}
-	if err != nil {
-		return err
-	}
-	return v.acted("/waiting", v.t("%s was let in, and is being told.", cmp.Or(request.Person.Name, request.Person.ID)))
-}
-
-func turnAway(v *visit) error {
-	request, err := v.pairing()
-	if err != nil {
-		return err
-	}
-	if denied, err := v.ops.Store.DenyPairing(v.ctx, "", request.Code); !denied {
-		return cmp.Or(err, v.tooLate())
-	}
-	if err := v.audit(request.Session, actionTurnAway, "pairing"); err != nil {
-		return err
-	}
-	return v.acted("/waiting", v.t("The request was denied: %s.", cmp.Or(request.Person.Name, request.Person.ID)))
 }
 
 func retryMessage(v *visit) error {

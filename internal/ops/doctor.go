@@ -60,7 +60,7 @@ func checkConfig(c *config.Config) []check.Finding {
 	}
 	switch err := c.CheckPlatforms(); {
 	case errors.Is(err, config.ErrNoPlatform):
-		findings = append(findings, check.Warn("platform", err.Error(), "`skillgate serve` needs one; `skillgate chat` does not."))
+		findings = append(findings, check.Warn("platform", err.Error(), "`skillgate serve` needs one of these; `skillgate chat` does not."))
 	case err != nil:
 		findings = append(findings, check.Fail("platform", err.Error(), "Copy both from the app's Credentials page."))
 	}

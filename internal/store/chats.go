@@ -29,11 +29,13 @@ func (c Chat) after(message Incoming) Chat {
 	return c
 }
 
-func (t *Tx) countTurn(session agent.SessionID, chat Chat) error {
+// countTurn keeps the topic that it knows if it is given none.
+func (t *Tx) countTurn(session agent.SessionID, chat Chat, topic string) error {
 	return t.Exec(`
-		INSERT INTO chats (session, title, private, turns, last_turn_at) VALUES ($1, $2, $3, 1, $4)
-		ON CONFLICT (session) DO UPDATE SET turns = chats.turns + 1, title = $2, private = $3, last_turn_at = $4`,
-		session, chat.Title, chat.Private, t.Now)
+		INSERT INTO chats (session, title, private, turns, last_turn_at, topic) VALUES ($1, $2, $3, 1, $4, $5)
+		ON CONFLICT (session) DO UPDATE SET turns = chats.turns + 1, title = $2, private = $3, last_turn_at = $4,
+			topic = COALESCE(NULLIF($5, ''), chats.topic)`,
+		session, chat.Title, chat.Private, t.Now, topic)
 }
 
 // RecordMember notes that a person has written in a session, under their latest name.
@@ -44,9 +46,9 @@ func (t *Tx) RecordMember(session agent.SessionID, member agent.Speaker) error {
 // RecordMemberSince is RecordMember for a message that was written earlier.
 func (t *Tx) RecordMemberSince(session agent.SessionID, member agent.Speaker, written time.Time) error {
 	return t.Exec(`
-		INSERT INTO chat_members (session, person, name, seen_at, first_seen_at) VALUES ($1, $2, $3, $4, $5)
-		ON CONFLICT (session, person) DO UPDATE SET name = $3, seen_at = $4 WHERE $3 <> ''`,
-		session, PersonOf(session, member), member.Name, t.Now, written)
+		INSERT INTO chat_members (session, person, name, seen_at, first_seen_at, username) VALUES ($1, $2, $3, $4, $5, $6)
+		ON CONFLICT (session, person) DO UPDATE SET name = $3, username = $6, seen_at = $4 WHERE $3 <> ''`,
+		session, PersonOf(session, member), member.Name, t.Now, written, member.Username)
 }
 
 // Chat returns what is known of a session's chat, which is nothing before its first turn.

@@ -23,6 +23,7 @@ type Incoming struct {
 	From        agent.Speaker `json:"from"`
 	At          Address       `json:"at,omitzero"`
 	ChatTitle   string        `json:"chat_title,omitempty"`
+	Topic       string        `json:"topic,omitempty"`
 	ReceivedAt  time.Time     `json:"received_at"`
 	Text        string        `json:"text"`
 	Quote       Quote         `json:"quote,omitzero"`

@@ -85,6 +85,8 @@ type Delivery struct {
 	Warned bool
 	// Loss tells the model why the message, or a part of it, did not arrive.
 	Loss string
+	// Ref is the platform's reference to the part that has just been shown of a message with buttons. It is not read back.
+	Ref string
 	// Done is set once it is delivered or, with Failed, given up.
 	Done, Failed bool
 	// Last is set by NextDelivery if no message waits behind it.
@@ -163,9 +165,9 @@ func (s *Store) SaveDelivery(ctx context.Context, d Delivery, notices ...Outgoin
 	return s.Write(ctx, func(t *Tx) error {
 		err := t.MustChange(ErrDropped, `
 			UPDATE outbox SET next_part = $2, attempts = $3, unconfirmed = $4, retry_at = $5, error = $6, failed = $7, done_at = $8,
-				interrupted = $9, warned = $10, loss = $11
+				interrupted = $9, warned = $10, loss = $11, ref = $12
 			WHERE id = $1 AND done_at = 0`,
-			d.ID, d.NextPart, d.Attempts, d.Unconfirmed, d.RetryAt, d.Error, d.Failed, doneAt, d.Interrupted, d.Warned, d.Loss)
+			d.ID, d.NextPart, d.Attempts, d.Unconfirmed, d.RetryAt, d.Error, d.Failed, doneAt, d.Interrupted, d.Warned, d.Loss, d.Ref)
 		if err != nil {
 			return err
 		}

@@ -31,12 +31,14 @@ type Pairing struct {
 	Code       string        `json:"code"`
 	ExpiresAt  time.Time     `json:"expires_at"`
 	ApprovedAt time.Time     `json:"approved_at,omitzero"`
+	// Blocked marks one who is given no code and no reply.
+	Blocked bool `json:"blocked,omitempty"`
 }
 
-const PairingColumns = `session, speaker, is_group, code, expires_at, approved_at`
+const PairingColumns = `session, speaker, is_group, code, expires_at, approved_at, blocked`
 
 func PairingFields(p *Pairing) []any {
-	return []any{&p.Session, AsJSON(&p.Person), &p.Group, &p.Code, AsTime(&p.ExpiresAt), AsTime(&p.ApprovedAt)}
+	return []any{&p.Session, AsJSON(&p.Person), &p.Group, &p.Code, AsTime(&p.ExpiresAt), AsTime(&p.ApprovedAt), &p.Blocked}
 }
 
 // Paired reports whether an admin has admitted this user.
@@ -68,7 +70,7 @@ func (s *Store) RequestGroupPairing(ctx context.Context, session agent.SessionID
 func (s *Store) AdmitGroup(ctx context.Context, session agent.SessionID, group agent.Speaker) error {
 	_, err := s.WriteOne(ctx, `
 		INSERT INTO pairings (platform, user_id, session, speaker, code, told_at, expires_at, approved_at, is_group)
-		VALUES ($1, $2, $3, $4, $5, $6, $6, $6, TRUE) ON CONFLICT (platform, user_id) DO UPDATE SET approved_at = $6`,
+		VALUES ($1, $2, $3, $4, $5, $6, $6, $6, TRUE) ON CONFLICT (platform, user_id) DO UPDATE SET approved_at = $6, blocked = FALSE`,
 		session.Platform(), group.ID, session, AsJSON(group), rand.Text()[:codeLength], time.Now())
 	return err
 }
@@ -78,18 +80,18 @@ func (s *Store) requestPairing(ctx context.Context, request Pairing, life, delay
 		if err := t.Serialize("pairings"); err != nil {
 			return err
 		}
-		if err := t.Exec(`DELETE FROM pairings WHERE approved_at = 0 AND expires_at <= $1`, t.Now); err != nil {
+		if err := t.Exec(`DELETE FROM pairings WHERE approved_at = 0 AND expires_at <= $1 AND NOT blocked`, t.Now); err != nil {
 			return err
 		}
 		var others int
-		err := t.Row(`SELECT COUNT(*) FROM pairings WHERE approved_at = 0 AND session <> $1 AND is_group = $2`, request.Session, request.Group).Scan(&others)
+		err := t.Row(`SELECT COUNT(*) FROM pairings WHERE approved_at = 0 AND session <> $1 AND is_group = $2 AND NOT blocked`, request.Session, request.Group).Scan(&others)
 		if err != nil || others >= maxPendingPairings {
 			return err
 		}
 		var code string
 		tell, err := Found(t.Row(`
 			INSERT INTO pairings (platform, user_id, session, speaker, code, told_at, expires_at, is_group) VALUES ($1, $2, $3, $4, $5, $6, $7, $9)
-			ON CONFLICT (platform, user_id) DO UPDATE SET told_at = $6, expires_at = $7 WHERE pairings.told_at <= $8
+			ON CONFLICT (platform, user_id) DO UPDATE SET told_at = $6, expires_at = $7 WHERE pairings.told_at <= $8 AND NOT pairings.blocked
 			RETURNING code`,
 			request.Session.Platform(), request.Person.ID, request.Session, AsJSON(request.Person), rand.Text()[:codeLength],
 			t.Now, t.Now.Add(life), t.Now.Add(-tellEvery), request.Group).Scan(&code))
@@ -157,7 +159,17 @@ func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, cod
 
 // DenyPairing forgets a request that still waits, and reports whether there was one. An empty platform is any.
 func (s *Store) DenyPairing(ctx context.Context, platform agent.Platform, code string) (bool, error) {
-	return s.WriteOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0`, platform, strings.ToUpper(code))
+	return s.WriteOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0 AND NOT blocked`, platform, strings.ToUpper(code))
+}
+
+// BlockPairing ends a request that still waits, and lets its sender make no other until RevokePairing. It reports whether there was one.
+func (s *Store) BlockPairing(ctx context.Context, code string) (bool, error) {
+	return s.WriteOne(ctx, `UPDATE pairings SET blocked = TRUE, expires_at = 0 WHERE code = $1 AND approved_at = 0 AND NOT blocked`, strings.ToUpper(code))
+}
+
+// SettledPairings lists those who were admitted or blocked, the latest to ask first.
+func (s *Store) SettledPairings(ctx context.Context) ([]Pairing, error) {
+	return Collect(s.Browse(ctx), PairingFields, `SELECT `+PairingColumns+` FROM pairings WHERE approved_at > 0 OR blocked ORDER BY told_at DESC, code`)
 }
 
 // RevokePairing forgets a person or group, named by id or code, and reports whether

@@ -77,6 +77,11 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 		vectors := search.Vectors{Table: "history_vectors", Column: "session", Owner: string(session)}
 		return errors.Join(vectors.Put(t, "t1", "m", search.Vector{0, 255}), t.Exec(`INSERT INTO history_recalls VALUES ($1, 'in history_recalls')`, session))
 	}))
+	require.NoError(t, s.Write(ctx, func(t *store.Tx) error {
+		return errors.Join(
+			t.Exec(`INSERT INTO web_messages (session, ref, kind, body, created_at) VALUES ($1, 'r', 'said', '{"text":"in web_messages","files":[{"name":"in web_files"}]}', 1)`, session),
+			t.Exec(`INSERT INTO web_files VALUES ($1, 0, $1, 1, 1, $2)`, session, []byte{0}))
+	}))
 	_, err = scheduler.Table{Store: s}.AddSchedule(ctx, scheduler.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))

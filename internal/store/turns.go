@@ -161,12 +161,12 @@ func (s *Store) beginTurn(t *Tx, session agent.SessionID, state sessionState) (*
 	turn := &Turn{store: s, Session: session, Speaker: last.From, Messages: messages, StartedAt: t.Now, Tries: 1, Last: len(messages) == len(waiting)}
 	turn.Chat, turn.noLosses, turn.arrivals = state.chat.after(last), !state.hasLosses, s.arrivals.Load()
 	turn.alone = !state.turnOpen
-	err = t.Insert(&turn.ID, `INSERT INTO turns (session, speaker, started_at) VALUES ($1, $2, $3)`, session, AsJSON(turn.Speaker), t.Now)
+	err = t.Insert(&turn.ID, `INSERT INTO turns (session, speaker, started_at, origin) VALUES ($1, $2, $3, $4)`, session, AsJSON(turn.Speaker), t.Now, last.Origin)
 	for i := 0; err == nil && i < len(messages); i++ {
 		err = t.Exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0 AND wait_until = 0) WHERE key = $1`, messages[i].Key, session)
 	}
 	if err == nil {
-		err = t.countTurn(session, turn.Chat)
+		err = t.countTurn(session, turn.Chat, last.Topic)
 	}
 	if err == nil && last.Typed() {
 		err = t.RecordMember(session, last.From)

@@ -1,4 +1,4 @@
-// Keeps the parts of a page that are marked data-live up to date, and makes one click do one thing.
+// Keeps the parts of a page that are marked data-live or data-queue up to date, and makes one click do one thing.
 // Every page works without this.
 "use strict";
 
@@ -39,16 +39,54 @@ function update(page) {
   }
 }
 
-async function refresh() {
-  if (!document.hidden) {
-    try {
-      const response = await fetch(location.href);
-      if (response.status === 401 || response.status === 404) return location.reload();
-      const page = await pageOf(response);
-      if (response.ok && performance.now() > stillUntil) update(page);
-    } catch {
-      // The bot may be restarting: try again.
+// A click that comes within settleMillis of a new row was aimed at what stood there before.
+const settleMillis = 700;
+let clicksFrom = 0;
+
+// updateQueues adds new rows at the end of their lists. A row that no longer waits stays in its place, and says so.
+function updateQueues(page) {
+  for (const queue of document.querySelectorAll("[data-queue]")) {
+    for (const row of queue.querySelectorAll("article")) {
+      const place = row.querySelector("[data-in-place]");
+      if (!page.getElementById(row.id) && place.querySelector("button:enabled")) {
+        showResult(place, document.querySelector("[data-settled]").dataset.settled, "");
+      }
     }
+    for (const row of page.querySelectorAll(`#${queue.id} article`)) {
+      if (document.getElementById(row.id)) continue;
+      queue.querySelector(":scope > p.card")?.remove();
+      queue.append(row.cloneNode(true));
+      clicksFrom = performance.now() + settleMillis;
+    }
+  }
+}
+
+function updateCounter(page) {
+  const [link, fresh] = [document, page].map((each) => each.getElementById("to-waiting"));
+  if (link && fresh && link.innerHTML !== fresh.innerHTML) link.replaceChildren(...fresh.childNodes);
+}
+
+// ask returns a page. If the bot gives none, it says so above this one, and returns nothing.
+async function ask(address) {
+  let page;
+  try {
+    const response = await fetch(address, { signal: AbortSignal.timeout(15000) });
+    if (response.status === 401 || response.status === 404) return location.reload();
+    if (response.ok) page = await pageOf(response);
+  } catch {
+    // The bot may be restarting, and the caller asks again.
+  }
+  const offline = document.getElementById("offline");
+  if (offline.hidden !== Boolean(page)) Object.assign(offline, { hidden: Boolean(page), textContent: offline.dataset.text });
+  return page;
+}
+
+async function refresh() {
+  const page = !document.hidden && (await ask(location.href));
+  if (page && performance.now() > stillUntil) {
+    updateCounter(page);
+    update(page);
+    updateQueues(page);
   }
   schedule();
 }
@@ -57,31 +95,34 @@ function schedule() {
   setTimeout(refresh, document.querySelector("[data-running]") ? 1000 : 3000);
 }
 
-// act sends a row's form, and shows the answer in the room that the row's buttons had.
+// showResult puts a sentence in the room that a row's buttons had.
+function showResult(place, text, tone) {
+  const result = Object.assign(document.createElement("p"), { className: `notice result ${tone}`, role: "status", tabIndex: -1, textContent: text });
+  result.style.minHeight = `${place.offsetHeight}px`;
+  place.replaceChildren(result);
+  return result;
+}
+
+// act sends a row's form, and shows the answer in the row.
 async function act(form, place) {
-  const height = place.offsetHeight;
   for (const button of place.querySelectorAll("button")) button.disabled = true;
-  const result = Object.assign(document.createElement("p"), { className: "notice result bad", role: "status", tabIndex: -1 });
-  result.textContent = document.querySelector("main").dataset.noAnswer;
+  let [text, tone] = [document.querySelector("main").dataset.noAnswer, "bad"];
   try {
     const response = await fetch(form.action, { method: "POST" });
     if (response.status === 401) return location.reload();
     const page = await pageOf(response);
-    result.textContent = page.getElementById("result").textContent;
-    if (response.ok) result.classList.replace("bad", "good");
-    const counter = document.querySelector("#to-waiting .counter");
-    if (counter) counter.textContent = page.querySelector("#to-waiting .counter")?.textContent ?? "0";
+    [text, tone] = [page.getElementById("result").textContent, response.ok ? "good" : "bad"];
+    updateCounter(page);
   } catch {
-    // The result already says that there was no answer.
+    // The text already says that there was no answer.
   }
-  result.style.minHeight = `${height}px`;
-  place.replaceChildren(result);
-  result.focus({ preventScroll: true });
+  showResult(place, text, tone).focus({ preventScroll: true });
 }
 
 // The second click of a double click may land on another page, on a button that was never seen.
 document.addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
+  const unaimed = event.detail > 1 || (event.detail === 1 && performance.now() < clicksFrom);
+  if (unaimed && event.target.closest("form[method=post] button")) event.preventDefault();
 });
 
 // sending is set while a form loads the next page. A second press would cancel that, and lose its answer.
@@ -103,4 +144,4 @@ document.addEventListener("submit", (event) => {
 });
 
 for (const part of parts(document)) served.set(part.id, part.outerHTML);
-if (served.size > 0) schedule();
+if (served.size > 0 || document.querySelector("[data-queue]")) schedule();

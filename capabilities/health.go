@@ -1,0 +1,35 @@
+package capabilities
+
+import (
+	"context"
+	"time"
+)
+
+// SourceHealth is how a group's Source last fared when its tools were wanted. At is zero if they have not been.
+type SourceHealth struct {
+	At time.Time
+	// Problem is empty if it listed them.
+	Problem string
+}
+
+// noteHealth leaves out what says nothing of the source: a caller who has gone, or has no account there.
+func (g *group) noteHealth(ctx context.Context, o opening) {
+	if ctx.Err() != nil || o.signIn() != nil {
+		return
+	}
+	health := SourceHealth{At: time.Now()}
+	if o.failure != nil {
+		health.Problem = o.failure.Error()
+	}
+	g.health.Store(&health)
+}
+
+// HealthOf contacts nothing. It knows of this process's requests since the last Configure.
+func (g *Gate) HealthOf(group string) SourceHealth {
+	for _, each := range g.policy.Load().groups {
+		if health := each.health.Load(); each.Name == group && health != nil {
+			return *health
+		}
+	}
+	return SourceHealth{}
+}
