@@ -41,7 +41,9 @@ const (
 	recRK          = 0x027E
 	recFormat      = 0x041E
 	recShrFmla     = 0x04BC
-	recBOF         = 0x0809
+	// recOldFormula is Excel 4's number for recFormula, which some libraries still write.
+	recOldFormula = 0x0406
+	recBOF        = 0x0809
 )
 
 // record is one record, with the Continue records that follow it. Reading text uses it up.
@@ -59,7 +61,9 @@ func nextRecord(stream compound.Bytes) (r record, rest compound.Bytes, ok bool) 
 		data := stream.Slice(4, stream.U16(2))
 		switch {
 		case !ok:
-			r.kind, r.data, ok = stream.U16(0), data, true
+			if r.kind, r.data, ok = stream.U16(0), data, true; r.kind == recOldFormula {
+				r.kind = recFormula
+			}
 		case stream.U16(0) == recContinue:
 			r.more = append(r.more, data)
 		default:
