@@ -50,14 +50,20 @@ type Turn struct {
 	// SaveOmissions, if set, stores History.Omissions for later turns, and tells the
 	// chat of the parts that were added.
 	SaveOmissions func(ctx context.Context, all []Omission, added []Part) error
+	// SummarizeEarly, if set, lets the turn give an Outcome.Summarize. It is Journal.Compact for a turn
+	// that has ended, and must do nothing if the summary or a message has changed since History.
+	SummarizeEarly func(ctx context.Context, summary string, through int64) error
 }
 
-// Outcome has one of its fields set.
+// Outcome has an Answer, or calls that are Awaiting.
 type Outcome struct {
 	// Answer is not in the journal yet: the caller commits it together with its delivery.
 	Answer *Reply
 	// Awaiting are the last reply's calls that need a press. Run the turn again once they are decided.
 	Awaiting []Question
+	// Summarize is set with an Answer if a summary of the older turns is due. Call it once the
+	// turn has ended. The next turns need not wait for it.
+	Summarize func(ctx context.Context, observe func(Event)) error
 }
 
 // Errors that end a turn for good, as do *ModelError and *BudgetError. After any
@@ -75,6 +81,11 @@ type run struct {
 	Turn
 	History
 	recovery
+	shrinking shrinking
+	// hasShrunk is set if the conversation lacks something that can be read back.
+	hasShrunk bool
+	// compacted is set once the turn has stored a summary.
+	compacted bool
 	// room is the tokens that a request should stay within, and ceiling those that it
 	// must. Both shrink when the provider finds one too long.
 	room, ceiling int
@@ -104,6 +115,9 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 		}
 	}
 	r.recallOmissions()
+	if !justBegun {
+		r.planShrinking() // a call that is still to run may be one that reads back
+	}
 	for ; ; justBegun = false {
 		if awaiting, err := r.runCalls(ctx); awaiting != nil || err != nil {
 			return Outcome{Awaiting: awaiting}, err
@@ -144,7 +158,7 @@ func (r *run) begin(ctx context.Context) error {
 	}
 	r.budgetJustChecked = true
 	input := r.Input(ctx)
-	input.Text = validText(input.Text)
+	input.Text, input.AfterPause = validText(input.Text), r.afterPause()
 	input.OnlyFrom = r.onlyFrom(input.outsideTo(r.Caller.Speaker) || input.Background != BackgroundSpan{})
 	return r.record(ctx, input)
 }
@@ -154,7 +168,7 @@ func validText(text string) string { return strings.ToValidUTF8(text, "\uFFFD") 
 
 func (r *run) finish(ctx context.Context, reply Reply) (Outcome, error) {
 	if strings.TrimSpace(reply.Text) != "" {
-		return Outcome{Answer: &reply}, nil
+		return Outcome{Answer: &reply, Summarize: r.earlySummary()}, nil
 	}
 	if err := r.Journal.Spend(ctx, reply.Usage); err != nil {
 		return Outcome{}, err
@@ -166,7 +180,7 @@ func (r *run) finish(ctx context.Context, reply Reply) (Outcome, error) {
 }
 
 func (r *run) record(ctx context.Context, message Message) (err error) {
-	if message.ID, err = r.Journal.Append(ctx, message); err == nil {
+	if message.ID, err = r.Journal.Append(ctx, message.asStored()); err == nil {
 		r.Current = append(r.Current, message)
 	}
 	return err
@@ -189,6 +203,6 @@ func (r *run) emit(event Event) {
 
 func (r *run) caller() Caller {
 	caller := r.Caller
-	caller.ResultBytes = resultBytes(r.room)
+	caller.ResultBytes, caller.HasShrunk = resultBytes(r.room), r.hasShrunk
 	return caller
 }

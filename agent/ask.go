@@ -10,7 +10,7 @@ import (
 
 // nextReply asks the model for the turn's next step.
 func (r *run) nextReply(ctx context.Context) (Reply, error) {
-	offer, err := r.Tools.Offer(ctx, r.caller())
+	offer, err := r.offer(ctx)
 	if err != nil {
 		return Reply{}, err
 	}

@@ -155,6 +155,9 @@ func (r *run) runBatch(ctx context.Context, batch []plannedCall) error {
 		}
 		message.OnlyFrom, message.FollowedLink = r.onlyFrom(!result.OwnWords), result.FollowedLink
 		r.markResult(&message, call, result)
+		if result.Original != nil {
+			r.markReadBack(&message, result)
+		}
 		if err := r.record(ctx, message); err != nil {
 			return err
 		}

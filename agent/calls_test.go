@@ -36,7 +36,7 @@ func TestAnActivationShowsInTheVeryNextRequest(t *testing.T) {
 	assert.False(t, before.HasTool("extra"))
 	assert.NotContains(t, before.System, "Use extra.")
 	assert.True(t, after.HasTool("extra"))
-	assert.Contains(t, after.System, "Use extra.")
+	assert.Contains(t, after.Instructions(), "Use extra.")
 }
 
 func TestABadCallIsNotRunAndTheModelIsToldWhy(t *testing.T) {

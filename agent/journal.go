@@ -1,6 +1,9 @@
 package agent
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // Journal is the durable record of one turn. What it took survives a crash, and
 // the turn resumes from it. Once the turn has been ended from outside, as by
@@ -26,6 +29,10 @@ type Journal interface {
 type History struct {
 	// Summary stands for all that came before Earlier.
 	Summary string
+	// SummaryIsNew is set if no earlier turn has begun since an early summary was stored.
+	SummaryIsNew bool
+	// LastAt is when the newest of Earlier was stored. It may be zero.
+	LastAt time.Time
 	// Earlier holds the messages of past turns, and Current those of this one.
 	Earlier, Current []Message
 	// StartedCalls are what StartCalls last recorded.

@@ -24,6 +24,10 @@ type Message struct {
 	OnlyFrom string `json:"only_from,omitempty"`
 	// Joined marks a user's message that came during the turn, and did not begin it.
 	Joined bool `json:"joined,omitempty"`
+	// AfterPause marks a user's message that came so long after the last one that no provider's cache is left.
+	AfterPause bool `json:"after_pause,omitempty"`
+	// Opens names the tools of a request that are new from this message on. It is never stored.
+	Opens []string `json:"-"`
 	// Background is what others said before a user's message. Its words, BackgroundText, are loaded
 	// for each request and never stored. A Model gets them as a part of Text.
 	Background     BackgroundSpan `json:"talk,omitzero"`
@@ -51,6 +55,8 @@ type Message struct {
 	DrawsOn []Source `json:"draws_on,omitempty"`
 	// FollowedLink marks the result of a call that requested a link from outside text.
 	FollowedLink bool `json:"followed_link,omitempty"`
+	// Repeats is set for a result that read a piece back. Its content is not stored again: a Journal fills it in with FillFrom.
+	Repeats Piece `json:"repeats,omitzero"`
 	// Quotes is what that call's tool declared.
 	Quotes Quotes `json:"quotes,omitempty"`
 }

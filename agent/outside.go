@@ -36,7 +36,7 @@ func (o Offer) hasOutsideNotes() bool {
 // read when it wrote the call, and not the results of the calls beside it.
 func (r *run) callerOf(call ToolCall) Caller {
 	caller := r.caller()
-	caller.Instructions = r.Instructions
+	caller.Instructions, caller.CallID = r.Instructions, call.ID
 	for _, message := range r.Current {
 		if message.Role == RoleAssistant {
 			caller.Outside = message.outsideTo(caller.Speaker)

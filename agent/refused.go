@@ -105,8 +105,8 @@ func (r *run) shortened(around Part, suspects []Part) []Part {
 // would be missed least comes first, among the groups and within each.
 func (r *run) suspects(offer Offer) [][]Part {
 	var pictures, schemas, tools, results, turns, notes, documents, prompt, ends parts
-	earlier := r.leftOut.fromMessages(r.Earlier[r.unsent:])
-	messages := slices.Concat(earlier, r.leftOut.fromMessages(r.Current))
+	earlier := r.shown(r.Earlier[r.unsent:], r.leftOut)
+	messages := slices.Concat(earlier, r.shown(r.Current, r.leftOut))
 	if r.leftOut.fromSummary(r.Summary) != "" {
 		turns = append(turns, textPart(PartSummary, r.Summary))
 	}

@@ -19,6 +19,7 @@ import (
 	"skillgate/agent/openai"
 	"skillgate/agent/refusal"
 	"skillgate/capabilities"
+	"skillgate/capabilities/results"
 	"skillgate/capabilities/skill"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake/fakemodel"
@@ -67,7 +68,9 @@ type rig struct {
 	told []agent.Part
 	// answerSeen keeps an answer from being withdrawn.
 	answerSeen bool
-	cancel     context.CancelFunc
+	// readsBack, from the next configure, adds result_read and early summaries. With holdsSummaries the test writes those.
+	readsBack, holdsSummaries bool
+	cancel                    context.CancelFunc
 }
 
 func newRig(t testing.TB, rules fakemodel.Options, answer func(request) reply) *rig {
@@ -113,14 +116,18 @@ func (r *rig) restart() {
 // configure offers look, which is safe to repeat, and send and pay, which are
 // not. peek and pop only read, and pop is not safe to repeat. The skill "extra" opens one more.
 func (r *rig) configure(needApproval ...string) {
-	_, err := r.gate.Configure(capabilities.Options{
+	options := capabilities.Options{
 		Groups: []capabilities.Group{
 			skill.Group(r.gate),
 			{Name: "test", Tools: []capabilities.Tool{r.tool("look").SafeToRepeat(), r.tool("peek").OnlyReads().SafeToRepeat(), r.tool("pop").OnlyReads(), draw, r.tool("send"), r.tool("pay"), broken}},
 			{Name: "extra", Tools: []capabilities.Tool{r.tool("extra")}, Skill: capabilities.Skill{ID: "extra", Summary: "More", Document: "Use extra."}},
 		},
 		Access: map[string]capabilities.Access{"test": {Approve: needApproval}},
-	})
+	}
+	if r.readsBack {
+		options.Groups = append(options.Groups, results.Group(r.store, r.gate))
+	}
+	_, err := r.gate.Configure(options)
 	require.NoError(r.t, err)
 }
 
@@ -222,9 +229,14 @@ func (r *rig) resume() (agent.Outcome, error) {
 	turn, _, err := r.store.NextTurn(ctx, session)
 	require.NoError(r.t, err)
 	require.NotNil(r.t, turn)
+	var summarizeEarly func(context.Context, string, int64) error
+	if r.readsBack {
+		summarizeEarly = turn.SummarizeEarly
+	}
 	outcome, err := r.Run(ctx, agent.Turn{
-		Caller:  agent.Caller{Session: session, Speaker: ann},
-		Journal: mortal{turn, r},
+		Caller:         agent.Caller{Session: session, Speaker: ann, Turn: turn.ID},
+		SummarizeEarly: summarizeEarly,
+		Journal:        mortal{turn, r},
 		Input: func(context.Context) agent.Message {
 			return agent.Message{Role: agent.RoleUser, Text: turn.Messages[0].Text, Images: r.images}
 		},
@@ -245,6 +257,9 @@ func (r *rig) resume() (agent.Outcome, error) {
 		err = r.write(func() error {
 			return turn.End(ctx, store.Ending{Outcome: store.Answered, Answer: &outcome.Answer.Message})
 		})
+		if err == nil && outcome.Summarize != nil && !r.holdsSummaries {
+			err = outcome.Summarize(ctx, nil)
+		}
 	case failure != "" || overBudget || errors.Is(err, agent.ErrStepLimit) || errors.Is(err, agent.ErrEmptyAnswer):
 		withhold := failure == agent.FailureRejected || failure == agent.FailureTooLong
 		err = cmp.Or(r.write(func() error { return turn.End(ctx, store.Ending{Outcome: store.Failed, Withhold: withhold}) }), err)

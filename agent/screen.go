@@ -21,7 +21,7 @@ const (
 // IsInterimAnswer reports whether the chat is sent a text that the model wrote beside its calls.
 func IsInterimAnswer(text string) bool {
 	text = strings.TrimSpace(text)
-	return len(text) >= minInterimBytes || strings.Count(text, "\n")+1 >= minInterimLines
+	return !isNotes(text) && (len(text) >= minInterimBytes || strings.Count(text, "\n")+1 >= minInterimLines)
 }
 
 // SharedText is what everyone in the chat may read of a user's or the assistant's message.
@@ -64,7 +64,7 @@ func (r *run) screened(earlier []Message, reader Caller) []Message {
 func (m Message) hidden() Message {
 	if m.Role == RoleTool {
 		m.Text, m.Images = fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text))), nil
-		m.Source, m.DrawsOn = Source{}, nil
+		m.Source, m.DrawsOn, m.Repeats = Source{}, nil, Piece{}
 		return m
 	}
 	m.Text, m.Calls = m.SharedText(), slices.Clone(m.Calls)

@@ -107,6 +107,10 @@ type Caller struct {
 	Origin Origin
 	// Pinned skills count as active for this turn, on top of the session's own.
 	Pinned []string
+	// CallID is set for a call that the model made.
+	CallID string
+	// HasShrunk marks a turn whose conversation lacks something that can be read back.
+	HasShrunk bool
 	// Outside marks a call that the model wrote after it had read outside text.
 	Outside bool
 	// FollowedLinks counts the links from outside text that the turn has requested before this call.

@@ -25,6 +25,12 @@ type Offer struct {
 	Notes  []Note
 	// Grants says why each skill is in force, for the Step that is stored.
 	Grants []Grant
+	// CloseIdle is set if some skills have gone unused. The loop calls it when the provider's
+	// cache is lost anyway, or at a turn's start if IdleOverdue is set or waiting has come to cost more.
+	CloseIdle   func(ctx context.Context) error
+	IdleOverdue bool
+	// IdleBytes is what those skills have added to the turns since their last use.
+	IdleBytes int
 }
 
 // ActiveSkill is a skill's share of an Offer, which a request can go without.
@@ -32,8 +38,10 @@ type ActiveSkill struct {
 	ID string
 	// Prompt is the skill's document, exactly as it stands in Offer.Prompt.
 	Prompt string
-	// Tools names the tools that the skill opens.
-	Tools []string
+	// Tools names the tools that the skill opens, and FirstOpens those that no skill before it does.
+	Tools, FirstOpens []string
+	// CallID names the model's call that activated the skill. While a request has that call, the document follows it.
+	CallID string
 }
 
 // Admission is a Toolbox's verdict: either Refusal or Run is set.
@@ -68,6 +76,9 @@ type Result struct {
 	FollowedLink bool
 	// Opened are the sources whose saved files the call opened.
 	Opened []Source
+	// Message.ReadBack sets these, so that the result has the marks of its original and is erased with it.
+	Repeats  Piece
+	Original *Message
 }
 
 // FailedResult words a tool result that is not ok.

@@ -15,6 +15,7 @@ import (
 	"skillgate/capabilities/media"
 	"skillgate/capabilities/memory"
 	"skillgate/capabilities/office"
+	"skillgate/capabilities/results"
 	"skillgate/capabilities/scheduler"
 	"skillgate/capabilities/shell"
 	"skillgate/capabilities/skill"
@@ -34,6 +35,7 @@ func builtInFeatures() []feature.Feature {
 	signIns := new(accounts.Manager)
 	return []feature.Feature{
 		skill.Feature(),
+		results.Feature(),
 		files.Feature(),
 		office.Feature(),
 		web.Feature(),

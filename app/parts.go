@@ -119,7 +119,7 @@ func (a *App) configure(c *config.Config) (warnings []string, err error) {
 	}
 	warnings, err = a.gate.Configure(capabilities.Options{
 		Groups: groups,
-		Access: access, AlwaysActive: c.Skills.AlwaysActive, Scope: skillScopes(c), Aliases: a.aliases(c),
+		Access: access, AlwaysActive: c.Skills.AlwaysActive, KeepIdle: !c.Skills.CloseIdle, Scope: skillScopes(c), Aliases: a.aliases(c),
 		MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
 		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Pinnings: pinnings,
 	})

@@ -26,6 +26,7 @@ type platform struct {
 	eraser       *eraser
 	health       *health
 	waitingSigns *waitingSigns
+	summaries    *summaries
 	strangers    strangers
 }
 

@@ -105,6 +105,7 @@ type Runtime struct {
 	dispatcher   *dispatcher
 	eraser       *eraser
 	waitingSigns waitingSigns
+	summaries    summaries
 	// dueLog thins out the warnings of a failure that every sweep meets again.
 	dueLog rate.Sometimes
 }
@@ -131,7 +132,7 @@ func NewRuntime(options Options, settings Settings) *Runtime {
 		health := &health{platform: name, metrics: options.Metrics}
 		r.platforms[name] = &platform{
 			name: name, adapter: adapter, store: r.store, options: &r.options, settings: &r.settings,
-			dispatcher: r.dispatcher, eraser: r.eraser, health: health, waitingSigns: &r.waitingSigns,
+			dispatcher: r.dispatcher, eraser: r.eraser, health: health, waitingSigns: &r.waitingSigns, summaries: &r.summaries,
 			sender: &sender{
 				adapter: adapter, store: r.store, sandbox: options.Sandbox, settings: &r.settings, health: health, chatGone: options.ChatGone,
 				slots: sendSlots, suspectSlot: r.dispatcher.suspectSlot, startedAt: time.Now().Truncate(time.Millisecond), firstRetry: firstRetry,
@@ -187,6 +188,11 @@ func (r *Runtime) Run(ctx context.Context) error {
 	defer grace.Stop()
 	err := group.Wait()
 	r.workers.close()
+	if r.options.Only != "" {
+		r.summaries.close(soleSessionGrace)
+	} else {
+		r.summaries.close(0)
+	}
 	return err
 }
 

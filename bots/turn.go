@@ -32,6 +32,8 @@ type turnRun struct {
 	madeCalls atomic.Bool
 	// hearing is the Background's sentence about this group, if it has one.
 	hearing string
+	// summarize is the Outcome's.
+	summarize func(context.Context, func(agent.Event)) error
 }
 
 func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
@@ -79,6 +81,7 @@ func (t *turnRun) run(ctx context.Context) error {
 		Place:          t.place(),
 		Journal:        t.turn,
 		SaveOmissions:  t.saveOmissions,
+		SummarizeEarly: t.turn.SummarizeEarly,
 		LoadBackground: t.loadBackground,
 		Input:          t.input,
 		Steering:       t.steering(progress),
@@ -101,6 +104,7 @@ func (t *turnRun) run(ctx context.Context) error {
 	}
 	outcome, runErr := t.runAgent(timed, turn)
 	preview := progress.finish()
+	t.summarize = outcome.Summarize
 
 	if outcome.Awaiting != nil {
 		return t.askApproval(ctx, outcome.Awaiting, preview)
@@ -158,6 +162,9 @@ func (t *turnRun) end(ctx context.Context, ending store.Ending, cause error, pre
 	}
 	if t.options.LogText {
 		details = append(details, "asked", t.last.Text, "answered", answered)
+	}
+	if t.startSummary() {
+		details = append(details, "summary", "due")
 	}
 	t.reportEnd(ending.Outcome, details...)
 	t.warnOfBudgets(ctx)

@@ -92,6 +92,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 			slog.Error("a call could not be audited", "session", v.caller.Session, "tool", tool.Name, "error", err)
 			return agent.Result{JSON: owner.refuse(call, tool.Name+" was not called, because the call could not be recorded: try again")}
 		}
+		v.markUsed(ctx, owner)
 		caller := v.withReach(owner)
 		result, err := tool.call(ctx, caller, arguments)
 		if err != nil {

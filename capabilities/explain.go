@@ -145,5 +145,8 @@ func (v view) whyOpen(g *group) string {
 			return whyOpenedBySkill.In("en", skill.ID)
 		}
 	}
+	if g.OpensFor != 0 {
+		return whyNotNeeded.En
+	}
 	return whyAlwaysOpen.En
 }

@@ -35,6 +35,8 @@ type Options struct {
 	// Access holds rules by the name of their group.
 	Access       map[string]Access
 	AlwaysActive []string
+	// KeepIdle leaves skills active however long they go unused.
+	KeepIdle bool
 	// Scope, if set, narrows the skills for a session. It never widens Access.
 	Scope func(...agent.SessionID) skills.Scope
 	// Aliases, if set, returns all ids of a session, which Scope is then given.
@@ -80,6 +82,7 @@ type policy struct {
 	byTool       map[string]*group // without the tools of sources
 	maxTools     int
 	trustedHosts []string
+	keepIdle     bool
 	// activators name the groups with ActivatesSkills.
 	activators []string
 	// holdsBackFileChanges is set if the operator wants changes to files approved.
@@ -90,7 +93,7 @@ type policy struct {
 
 func (g *Gate) newPolicy(options Options) (*policy, error) {
 	p := &policy{byName: map[string]*group{}, byTool: map[string]*group{}, maxTools: options.MaxTools, trustedHosts: options.TrustedHosts}
-	p.contextTokens, p.instructionBytes = options.ContextTokens, options.InstructionBytes
+	p.contextTokens, p.instructionBytes, p.keepIdle = options.ContextTokens, options.InstructionBytes, options.KeepIdle
 	library := skills.Options{
 		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive, Scope: options.Scope, Aliases: options.Aliases,
 		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf, ForeignTools: map[string]string{},

@@ -15,6 +15,8 @@ type Group struct {
 	// Skill is the built-in skill that opens the group. A group without one is
 	// always open.
 	Skill Skill
+	// OpensFor keeps a group without a skill closed until the model has a use for it.
+	OpensFor Need
 	// Opens names other groups that the skill opens too.
 	Opens []string
 	// Tools are the group's tools, unless they come from a Source.
@@ -53,6 +55,17 @@ type Group struct {
 	// Unlike Prompt, they may grow and differ by speaker without breaking a provider's cache.
 	Notes func(ctx context.Context, caller agent.Caller) ([]agent.Note, error)
 }
+
+// Need is something that a request may lack, and that a group makes up for.
+type Need int
+
+// The needs. The zero value is none.
+const (
+	// ShrunkResults is a conversation in which something has shrunk.
+	ShrunkResults Need = iota + 1
+	// LongSkillList is a list of skills that is over its budget.
+	LongSkillList
+)
 
 // Skill is a group's built-in skill.
 type Skill struct {

@@ -47,9 +47,11 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 		return agent.Offer{}, err
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
-	return agent.Offer{
-		Prompt: strings.Join(sections, "\n\n"), Tools: tools, Skills: skillShares(active, openings), Notes: notes, Grants: v.grants(openings),
-	}, ctx.Err()
+	offer := agent.Offer{
+		Prompt: strings.Join(sections, "\n\n"), Tools: tools, Skills: v.skillShares(active, openings), Notes: notes, Grants: v.grants(openings),
+	}
+	v.offerToClose(&offer, openings)
+	return offer, ctx.Err()
 }
 
 func (v view) notes(ctx context.Context) (all []agent.Note, err error) {
@@ -70,21 +72,27 @@ func (v view) skillsPrompt(active []skills.Skill) string {
 	if v.caller.Origin.OwnSkills {
 		return v.pinnedPrompt(active)
 	}
-	return skills.Prompt(v.usable(v.session.Skills), active)
+	return skills.Prompt(v.listed(), active, v.listBudget())
 }
 
 // skillShares says what each active skill adds to an offer.
-func skillShares(active []skills.Skill, openings []opening) (shares []agent.ActiveSkill) {
+func (v view) skillShares(active []skills.Skill, openings []opening) (shares []agent.ActiveSkill) {
+	var opened []string
 	for _, skill := range active {
 		share := agent.ActiveSkill{ID: skill.ID, Prompt: skill.Section()}
+		if v.session.State(skill.ID) == skills.On {
+			share.CallID = v.session.Activation(skill.ID).CallID
+		}
 		for _, o := range openings {
 			if !o.group.alwaysOpen() && slices.Contains(skill.Groups, o.group.Name) {
 				for _, tool := range o.tools {
-					share.Tools = append(share.Tools, tool.Name)
+					if share.Tools = append(share.Tools, tool.Name); !slices.Contains(opened, tool.Name) {
+						share.FirstOpens = append(share.FirstOpens, tool.Name)
+					}
 				}
 			}
 		}
-		shares = append(shares, share)
+		shares, opened = append(shares, share), append(opened, share.FirstOpens...)
 	}
 	return shares
 }

@@ -14,6 +14,7 @@ var (
 	whySkillWouldOpen = phrase.Phrase{En: "the skill %s would open it", Zh: "技能 %s 可开放它"}
 	whyOnlySkillFiles = phrase.Phrase{En: "only for the files of active skills", Zh: "仅限已开启技能的文件"}
 	whyOnlyOnPlatform = phrase.Phrase{En: "only for chats on %s", Zh: "仅限 %s 上的会话"}
+	whyNotNeeded      = phrase.Phrase{En: "it opens by itself once a request has left something out", Zh: "请求中有内容被省略时自动开放"}
 	whyOnlyAdmins     = phrase.Phrase{En: "only for admins", Zh: "仅限管理员"}
 	whyNotInSession   = phrase.Phrase{En: "not allowed in this session", Zh: "此会话不可用"}
 	whyNotForPerson   = phrase.Phrase{En: "not allowed for this person", Zh: "此人不可用"}

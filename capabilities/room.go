@@ -29,9 +29,11 @@ func (v view) checkRoom(ctx context.Context, skill skills.Skill) error {
 	}
 	openings := v.openings(ctx, open)
 	count, own, remedy := 0, len(skill.Document), "raise the limit"
-	all := v.instructionBytes + len(skills.Prompt(v.usable(v.session.Skills), v.documented(openings)))
+	all := v.instructionBytes + len(skills.Prompt(v.listed(), v.documented(openings), v.listBudget()))
 	for _, o := range openings {
-		count += len(o.tools)
+		if o.group.OpensFor == 0 {
+			count += len(o.tools)
+		}
 		if !o.noRoom {
 			all += o.toolBytes()
 		}

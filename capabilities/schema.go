@@ -28,6 +28,9 @@ func newSchema(tool Tool) (*schema, error) {
 		root = *tool.Schema
 	}
 	offered := cmp.Or(tool.OfferedSchema, &root).CloneSchemas()
+	if tool.typed {
+		omitClosure(offered)
+	}
 	describeEmpty(offered)
 	encoded, err := json.Marshal(offered)
 	if err != nil {
@@ -47,6 +50,21 @@ func newSchema(tool Tool) (*schema, error) {
 		}
 		return resolved
 	})}, nil
+}
+
+// omitClosure takes "additionalProperties":false out of each object. It would be in every
+// request, and a model that adds an argument is told so by the check.
+func omitClosure(schema *jsonschema.Schema) {
+	if schema == nil {
+		return
+	}
+	if more := schema.AdditionalProperties; more != nil && more.Not != nil {
+		schema.AdditionalProperties = nil
+	}
+	omitClosure(schema.Items)
+	for _, property := range schema.Properties {
+		omitClosure(property)
+	}
 }
 
 // describeEmpty gives a description to each schema within that says nothing. The

@@ -70,9 +70,9 @@ func (g *Gate) Activate(ctx context.Context, caller agent.Caller, id string) (er
 		if err := v.checkRoom(ctx, skill); err != nil {
 			return err
 		}
-		if err := v.library.Activate(ctx, caller, id); err != nil {
-			return err
-		}
+	}
+	if err := v.library.Activate(ctx, caller, v.session, id); err != nil {
+		return err
 	}
 	v.inviteToSignIn(ctx, skill)
 	return nil

@@ -48,6 +48,9 @@ type Tool struct {
 	// ReadsSkillFiles, if set, reports whether a call only reads in the skills folder. While an
 	// active skill has files, the tool is offered for such calls even if its group is closed.
 	ReadsSkillFiles func(arguments json.RawMessage) bool
+
+	// typed is set by Define.
+	typed bool
 }
 
 // Illustrated is a result with pictures for the model to see. They are files in the
@@ -81,7 +84,7 @@ func Define[A, R any](name, description string, run func(context.Context, agent.
 		result.JSON, err = prepend(`"ok":true`, fields)
 		return result, err
 	}
-	return Tool{Name: name, Description: description, Schema: schema, Run: runTyped}
+	return Tool{Name: name, Description: description, Schema: schema, Run: runTyped, typed: true}
 }
 
 // DecodeArguments reads arguments as Define does. It also takes 2.0 for an integer, as JSON Schema does and some

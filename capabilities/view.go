@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
@@ -19,6 +20,8 @@ type view struct {
 	session skills.Session
 	// active holds the skills in force that the caller may use. The others give nothing.
 	active []skills.Skill
+	// listed gives all the skills that the caller may use.
+	listed func() []skills.Skill
 }
 
 func (g *Gate) view(ctx context.Context, caller agent.Caller) (view, error) {
@@ -28,6 +31,7 @@ func (g *Gate) view(ctx context.Context, caller agent.Caller) (view, error) {
 		return view{}, err
 	}
 	v.active = v.usable(v.session.Active())
+	v.listed = sync.OnceValue(func() []skills.Skill { return v.usable(v.session.Skills) })
 	return v, nil
 }
 
@@ -56,9 +60,10 @@ func (v view) denial(groups ...string) string {
 
 // open returns the groups that the caller may call, in the order in which they
 // get room under maxTools: the always open, then by activation, with sources
-// last so that no other group's call waits for a server.
+// last so that no other group's call waits for a server. Those that
+// open for a need take no other's room.
 func (v view) open() []*group {
-	var local, sources []*group
+	var local, sources, needed []*group
 	add := func(g *group) {
 		into := &local
 		if g.Source != nil {
@@ -69,24 +74,38 @@ func (v view) open() []*group {
 		}
 	}
 	for _, g := range v.groups {
-		if g.alwaysOpen() && !v.caller.Origin.OwnSkills && v.denial(g.Name) == "" {
+		switch {
+		case !g.alwaysOpen() || v.denial(g.Name) != "":
+		case g.OpensFor == 0 && !v.caller.Origin.OwnSkills:
 			add(g)
+		case v.has(g.OpensFor):
+			needed = append(needed, g)
 		}
 	}
 	for _, skill := range v.active {
 		for _, name := range skill.Groups {
-			if g := v.byName[name]; g != nil {
+			if g := v.byName[name]; g != nil && g.OpensFor == 0 {
 				add(g)
 			}
 		}
 	}
-	return append(v.withSkillReaders(local), sources...)
+	return slices.Concat(v.withSkillReaders(local), sources, needed)
 }
+
+func (v view) has(need Need) bool {
+	return need == ShrunkResults && v.caller.HasShrunk ||
+		need == LongSkillList && !v.caller.Origin.OwnSkills && !skills.Fits(v.listed(), v.listBudget())
+}
+
+func (p *policy) listBudget() int { return skills.ListBudget(p.contextTokens * bytesPerToken) }
 
 // whyClosed explains a group that is not open, and names the skill that would open it.
 func (v view) whyClosed(g *group) string {
 	if denial := v.denial(g.Name); denial != "" {
 		return denial
+	}
+	if g.OpensFor != 0 {
+		return whyNotNeeded.En
 	}
 	if v.caller.Origin.OwnSkills {
 		return "this turn has only the skills that were listed for it"

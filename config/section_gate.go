@@ -4,6 +4,7 @@ package config
 type Skills struct {
 	Dir           string   `key:"dir" rule:"path" doc:"Folder of the skills. Left out: skills in data_dir."`
 	AlwaysActive  []string `key:"always_active" rule:"line" is:"reload" doc:"Skills that are active in every session."`
+	CloseIdle     bool     `key:"close_idle" default:"true" is:"reload" doc:"Skills that the model activated close once their tools go unused."`
 	ProfileOnly   []string `key:"profile_only" rule:"skill_glob" is:"reload" doc:"Ids or globs of skills that exist only where a profile names them."`
 	ApproveWrites bool     `key:"approve_writes" default:"true" doc:"Writes to @skills/ wait for an admin's approval."`
 }

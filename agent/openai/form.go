@@ -47,6 +47,9 @@ func (p *provider) formQuirks(request agent.Request) (quirks quirk) {
 	if p.API == Responses {
 		quirks |= refusesEncrypted
 	}
+	if len(p.toolsToAdd(request, 0)) > 0 {
+		quirks |= refusesAddedTools
+	}
 	return quirks
 }
 
@@ -84,6 +87,9 @@ func barestSample(of agent.Request) agent.Request {
 // formSample is the smallest request that has the forms in doubt.
 func formSample(of agent.Request, doubts quirk) agent.Request {
 	sample := barestSample(of)
+	if doubts&refusesAddedTools != 0 {
+		sample.Tools, sample.Messages[0].Opens = []agent.ToolSpec{{Name: "ping", Description: "Test the connection."}}, []string{"ping"}
+	}
 	if doubts&refusesEmptyContent != 0 {
 		sample.Tools = []agent.ToolSpec{{Name: "ping", Description: "Test the connection."}}
 		sample.Messages = append(sample.Messages,

@@ -27,6 +27,8 @@ type provider struct {
 	opening     []byte
 	callTimeout time.Duration
 	cacheSecret string
+	// addsTools is set where tools may be added in the middle of a conversation. Only OpenAI is known to take that.
+	addsTools bool
 
 	// quirks are those that the provider has, and settled those that it is known not to have.
 	quirks, settled atomic.Uint32
@@ -49,6 +51,7 @@ func newProvider(settings Provider, options Options) (p *provider, err error) {
 	if p.id = p.base.Host + "/" + p.Model; p.API == Responses {
 		p.id += " (responses)" // neither API takes the other's reasoning
 	}
+	p.addsTools = p.API == Responses && isOpenAI(p.base)
 	p.opening, err = encodeSettings(p.Provider)
 	return p, err
 }

@@ -15,13 +15,15 @@ const (
 	refusesSignature
 	refusesImage
 	refusesSafetyID
-	// These three are also found by trying, whatever the refusal says.
+	// These four are also found by trying, whatever the refusal says.
 	refusesEmptyContent // wants null as the content beside tool calls
 	refusesCacheHints   // knows neither prompt_cache_key nor cache_control
 	refusesEncrypted    // may not be asked for encrypted reasoning
+	refusesAddedTools   // wants all tools at the start of a request
 
 	// lasting leaves out what may be the fault of one message in one history.
-	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures | wantsNoEffort | refusesCacheHints | refusesEncrypted | refusesSafetyID
+	lasting = refusesStreamOptions | refusesReasoning | wantsReasoning | wantsSignatures | wantsNoEffort | refusesCacheHints | refusesEncrypted | refusesSafetyID |
+		refusesAddedTools
 )
 
 // quirk returns the demand that a failure reveals, if there is a failure and it does.
@@ -31,6 +33,8 @@ func (f *failure) quirk() quirk {
 		return 0
 	case mentions(f.detail, "stream_options", "include_usage"):
 		return refusesStreamOptions
+	case mentions(f.detail, "additional_tools", "namespace"):
+		return refusesAddedTools
 	case mentions(f.detail, "safety_identifier"):
 		return refusesSafetyID
 	case mentions(f.detail, "prompt_cache_key", "cache_control"):

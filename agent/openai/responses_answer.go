@@ -156,12 +156,12 @@ func answerText(items []item) string {
 // Ids are kept only beside encrypted reasoning: an id without it names something that was never stored.
 func replayOf(items []item, text string) json.RawMessage {
 	encrypted := slices.ContainsFunc(items, func(it item) bool { return it.Encrypted != "" })
-	if !encrypted && !slices.ContainsFunc(items, func(it item) bool { return it.Phase != "" }) {
+	if !encrypted && !slices.ContainsFunc(items, func(it item) bool { return it.Phase != "" || it.Namespace != "" }) {
 		return nil
 	}
 	var stored itemReplay
 	for _, it := range items {
-		kept := item{Type: it.Type, Phase: it.Phase}
+		kept := item{Type: it.Type, Phase: it.Phase, Namespace: it.Namespace}
 		if encrypted {
 			kept.ID = it.ID
 		}

@@ -16,6 +16,7 @@ const (
 	reasoningItem = "reasoning"
 	callItem      = "function_call"
 	resultItem    = "function_call_output"
+	toolsItem     = "additional_tools"
 )
 
 // responsesRequest has the input last, which the SDK's request does not, so that
@@ -40,6 +41,13 @@ type responsesTool struct {
 	Strict bool `json:"strict"`
 }
 
+// addedTools offers tools from its place in the conversation on, so that all before it stays cached.
+type addedTools struct {
+	Type  string          `json:"type"`
+	Role  string          `json:"role"`
+	Tools []responsesTool `json:"tools"`
+}
+
 // item is something that the model wrote: a message, reasoning or a call. The
 // SDK's type for it drops the encrypted reasoning and the phase.
 type item struct {
@@ -57,6 +65,8 @@ type item struct {
 	CallID    string `json:"call_id,omitempty"`
 	Name      string `json:"name,omitempty"`
 	Arguments loose  `json:"arguments,omitempty"`
+	// Namespace may come with the call of an added tool, and must then be sent back.
+	Namespace string `json:"namespace,omitempty"`
 }
 
 type outputText struct {
@@ -82,17 +92,26 @@ func (p *provider) encodeResponses(request agent.Request, quirks quirk) ([]byte,
 	if _, chosen := p.ExtraBody["include"]; !chosen && quirks&refusesEncrypted == 0 {
 		wire.Include = []sdk.ResponseInclude{sdk.ResponseIncludeReasoningEncryptedContent}
 	}
+	openedAt, added := p.toolsToAdd(request, quirks), map[int][]responsesTool{}
 	for _, tool := range request.Tools {
-		wire.Tools = append(wire.Tools, responsesTool{Type: sdk.ToolTypeFunction, Name: tool.Name, Description: tool.Description, Parameters: parameters(tool)})
+		encoded := responsesTool{Type: sdk.ToolTypeFunction, Name: tool.Name, Description: tool.Description, Parameters: parameters(tool)}
+		if at, later := openedAt[tool.Name]; later {
+			added[at] = append(added[at], encoded)
+		} else {
+			wire.Tools = append(wire.Tools, encoded)
+		}
 	}
 	var callID func(string) string // as the latest calls were sent
-	for _, m := range request.Messages {
+	for i, m := range request.Messages {
 		switch m.Role {
 		case agent.RoleUser:
 			wire.Input = append(wire.Input, sdk.ResponseInputMessage{Role: sdk.ChatMessageRoleUser, Content: inputContent(m, quirks)})
+			if added[i] != nil {
+				wire.Input = append(wire.Input, addedTools{Type: toolsItem, Role: sdk.ChatMessageRoleDeveloper, Tools: added[i]})
+			}
 		case agent.RoleAssistant:
 			callID = p.callIDs(m, quirks)
-			wire.Input = append(wire.Input, assistantItems(m, p.storedItems(m, quirks), callID)...)
+			wire.Input = append(wire.Input, assistantItems(m, p.storedItems(m, quirks), callID, openedAt)...)
 		case agent.RoleTool:
 			if callID == nil {
 				return nil, fmt.Errorf("tool result %q follows no call", m.CallID)
@@ -101,6 +120,26 @@ func (p *provider) encodeResponses(request agent.Request, quirks quirk) ([]byte,
 		}
 	}
 	return p.withSettings(wire)
+}
+
+// toolsToAdd returns, by name, the message after which a tool is added.
+// A tool that was called before, as for a skill that has been closed and activated again, is offered from the start.
+func (p *provider) toolsToAdd(request agent.Request, quirks quirk) map[string]int {
+	if !p.addsTools || quirks&refusesAddedTools != 0 {
+		return nil
+	}
+	openedAt, called := map[string]int{}, map[string]bool{}
+	for i, m := range request.Messages {
+		for _, call := range m.Calls {
+			called[call.Name] = true
+		}
+		for _, name := range m.Opens {
+			if !called[name] {
+				openedAt[name] = i
+			}
+		}
+	}
+	return openedAt
 }
 
 func inputContent(m agent.Message, quirks quirk) (parts []any) {
@@ -125,12 +164,15 @@ func (p *provider) storedItems(m agent.Message, quirks quirk) []item {
 
 // assistantItems fills the stored items in from the message, and adds what they
 // lack. So a message with no stored items becomes its text and its calls.
-func assistantItems(m agent.Message, stored []item, callID func(string) string) (items []any) {
+func assistantItems(m agent.Message, stored []item, callID func(string) string, added map[string]int) (items []any) {
 	calls := m.Calls
-	nextCall := func(id string) item {
+	nextCall := func(stored item) item {
 		call := calls[0]
 		calls = calls[1:]
-		return item{Type: callItem, ID: id, CallID: callID(call.ID), Name: call.Name, Arguments: loose(call.Arguments)}
+		if _, isAdded := added[call.Name]; !isAdded {
+			stored.Namespace = ""
+		}
+		return item{Type: callItem, ID: stored.ID, Namespace: stored.Namespace, CallID: callID(call.ID), Name: call.Name, Arguments: loose(call.Arguments)}
 	}
 	if m.Text != "" && !slices.ContainsFunc(stored, func(it item) bool { return it.Type == messageItem }) {
 		items = append(items, plainMessage(m.Text, ""))
@@ -140,13 +182,13 @@ func assistantItems(m agent.Message, stored []item, callID func(string) string) 
 		case it.Type == reasoningItem:
 			items = append(items, it)
 		case it.Type == callItem && len(calls) > 0:
-			items = append(items, nextCall(it.ID))
+			items = append(items, nextCall(it))
 		case it.Type == messageItem:
 			items = append(items, storedMessage(it, m.Text))
 		}
 	}
 	for len(calls) > 0 {
-		items = append(items, nextCall(""))
+		items = append(items, nextCall(item{}))
 	}
 	return items
 }

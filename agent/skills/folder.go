@@ -17,6 +17,9 @@ import (
 	"skillgate/internal/text/plaintext"
 )
 
+// RecordsFolder has a file ID.json for each installed skill. It is outside the skills' own folders, which chats and commands can read.
+const RecordsFolder = ".installed"
+
 const (
 	skillFile        = "SKILL.md"
 	maxDocumentBytes = 256 << 10
@@ -97,6 +100,7 @@ func (s *scan) run() {
 	}
 	defer root.Close()
 	s.root = root
+	s.watch(RecordsFolder)
 	s.readList()
 	s.readFolders()
 }
@@ -210,7 +214,9 @@ func (s *scan) addFolder(file string) error {
 	if err := checkID(id); err != nil {
 		return fmt.Errorf("the folder's name is the skill's id, and %w", err)
 	}
-	skill.ID = id
+	record := path.Join(RecordsFolder, id+".json")
+	_, err = s.root.Stat(record)
+	skill.ID, skill.installed = id, err == nil && !nested
 	return s.add(skill)
 }
 

@@ -203,7 +203,7 @@ func TestPublishedSkillsAndCatalogsLoad(t *testing.T) {
 			}
 		}
 		if program, needs := map[string]string{"skills/larksuite": "lark-cli", "skills/picoclaw": "curl"}[name]; needs {
-			assert.Contains(t, Prompt(catalog.Skills, nil), programsNote+program)
+			assert.Contains(t, Prompt(catalog.Skills, nil, 1<<20), programsNote+program)
 		}
 	}
 }

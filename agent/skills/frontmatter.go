@@ -44,6 +44,7 @@ func parseSkillFile(text string) (Skill, error) {
 	if skill.tools, err = words(top.get("allowed-tools")); err != nil {
 		return Skill{}, fmt.Errorf("allowed-tools %w", err)
 	}
+	skill.readCloseIdle(mapping(metadata).get("close_idle"))
 	skill.readHosts(mapping(metadata).get("hosts"))
 	if top.get("cap_groups") != nil {
 		skill.Notes = append(skill.Notes, "cap_groups opens nothing unless it is indented under metadata")
@@ -51,6 +52,20 @@ func parseSkillFile(text string) (Skill, error) {
 	skill.name, _ = top.get("name").(string)
 	skill.programs = requiredPrograms(metadata)
 	return skill, nil
+}
+
+// readCloseIdle also takes the value as text, which is all that other agents allow in metadata.
+func (s *Skill) readCloseIdle(value any) {
+	switch strings.ToLower(fmt.Sprint(value)) {
+	case "true", "yes":
+		s.closeIdle = new(true)
+	case "false", "no":
+		s.closeIdle = new(false)
+	default:
+		if value != nil {
+			s.closeIdle, s.Notes = new(false), append(s.Notes, "metadata.close_idle must be true or false")
+		}
+	}
 }
 
 // hostPattern has no wildcard that stands for a whole top-level domain.

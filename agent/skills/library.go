@@ -20,9 +20,12 @@ const (
 // Store keeps activations and the audit trail.
 type Store interface {
 	agent.Auditor
-	// ActiveSkills returns the ids in order of activation.
-	ActiveSkills(ctx context.Context, session agent.SessionID) ([]string, error)
-	ActivateSkill(ctx context.Context, session agent.SessionID, id string) error
+	// Activations are in order of activation.
+	Activations(ctx context.Context, session agent.SessionID) ([]agent.Activation, error)
+	// ActivateSkillBy takes the id of the model's call, or "" for a person.
+	ActivateSkillBy(ctx context.Context, session agent.SessionID, id, callID string) error
+	MarkSkillUsed(ctx context.Context, session agent.SessionID, id string) error
+	CloseIdleSkill(ctx context.Context, session agent.SessionID, id string) (closed bool, err error)
 	DeactivateSkills(ctx context.Context, session agent.SessionID, ids ...string) error
 	SessionsWithSkill(ctx context.Context, id string) ([]agent.SessionID, error)
 	// ForgetSkill deactivates a skill in all sessions.

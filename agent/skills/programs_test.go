@@ -39,6 +39,6 @@ func TestScriptsGetANoteWhileThereIsNoShell(t *testing.T) {
 	write(t, dir, "pdf/scripts/x.py", "")
 	skills := library.Catalog().Skills
 	assert.Equal(t, []string{programsNote + "scripts/x.py"}, skills[0].Notes)
-	assert.Contains(t, Prompt(skills, nil), "- pdf: About it ("+programsNote+"scripts/x.py)")
+	assert.Contains(t, Prompt(skills, nil, 1<<20), "- pdf: About it ("+programsNote+"scripts/x.py)")
 	assert.Equal(t, []string{"python3"}, skills[0].Programs())
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	promptHeading = "# Skills\nA skill gives you instructions and tools. When one fits the task, call activate_skill first; it stays active.\n"
+	promptHeading = "# Skills\nA skill gives you instructions and tools. When one fits the task, call activate_skill, also again if it has closed for lack of use.\n"
 	programsNote  = "nothing here runs the programs that it needs: "
 	missingNote   = "some programs that it needs are not installed: "
 	unrunAdvice   = "Where a skill's programs cannot run, prefer another skill that does the job.\n"
@@ -15,19 +15,13 @@ const (
 
 // Prompt lists the skills that a speaker may use, and then the documents of the
 // active ones. The list shows no state, so an activation leaves its bytes alone.
-func Prompt(listed, active []Skill) string {
+func Prompt(listed, active []Skill, listBudget int) string {
 	if len(listed) == 0 {
 		return ""
 	}
 	var prompt strings.Builder
 	prompt.WriteString(promptHeading)
-	for _, skill := range listed {
-		prompt.WriteString("- " + skill.ID + ": " + skill.Summary)
-		if note := skill.unrunNote(); note != "" {
-			prompt.WriteString(" (" + note + ")")
-		}
-		prompt.WriteByte('\n')
-	}
+	writeList(&prompt, listed, listBudget)
 	if slices.ContainsFunc(listed, func(s Skill) bool { return s.unrunNote() != "" }) {
 		prompt.WriteString(unrunAdvice)
 	}

@@ -31,6 +31,8 @@ type Session struct {
 	// they come back, so a file that is broken for a minute costs nothing.
 	stored []string
 	pinned []string
+	// activations are those of stored, and of the skills that were closed as idle.
+	activations []agent.Activation
 }
 
 // Scope is what a session has of the catalog. The zero value is all of it.
@@ -70,7 +72,12 @@ func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, er
 		session.always = nil
 		return session, nil
 	}
-	session.stored, err = l.options.Store.ActiveSkills(ctx, caller.Session)
+	session.activations, err = l.options.Store.Activations(ctx, caller.Session)
+	for _, activation := range session.activations {
+		if !activation.Closed {
+			session.stored = append(session.stored, activation.SkillID)
+		}
+	}
 	return session, err
 }
 
@@ -97,12 +104,17 @@ func (s Session) Active() []Skill {
 	return active
 }
 
-// Activate switches on a skill that is off, and that the caller is known to be allowed.
-func (l *Library) Activate(ctx context.Context, caller agent.Caller, id string) error {
-	if err := l.options.Store.ActivateSkill(ctx, caller.Session, id); err != nil {
+// Activate switches on a skill that the caller is known to be allowed. One that is already on counts as used.
+func (l *Library) Activate(ctx context.Context, caller agent.Caller, session Session, id string) error {
+	if session.State(id) == Always {
+		return nil
+	}
+	if err := l.options.Store.ActivateSkillBy(ctx, caller.Session, id, caller.CallID); err != nil {
 		return err
 	}
-	l.audit(ctx, caller, agent.ActionActivate, id, "")
+	if session.State(id) == Off {
+		l.audit(ctx, caller, agent.ActionActivate, id, "")
+	}
 	return nil
 }
 
@@ -124,23 +136,25 @@ func (l *Library) Deactivate(ctx context.Context, caller agent.Caller, id string
 			return err
 		}
 		for _, id := range leaving {
-			l.audit(ctx, caller, agent.ActionDeactivate, id, "")
+			if !session.Activation(id).Closed {
+				l.audit(ctx, caller, agent.ActionDeactivate, id, "")
+			}
 		}
 		return nil
 	})
 }
 
-// leaving returns the stored ids that a deactivation would remove.
+// leaving returns the stored ids that a deactivation would remove, with those that were closed as idle.
 func (s Session) leaving(id string) ([]string, error) {
 	_, found := s.Find(id)
 	switch {
 	case id == All:
-		return s.stored, nil
+		return Session{activations: s.activations}.Remembered(), nil
 	case !found:
 		return nil, ErrNotFound
 	case s.State(id) == Always:
 		return nil, errAlwaysActive
-	case s.State(id) == Off:
+	case s.State(id) == Off && !s.Activation(id).Closed:
 		return nil, nil
 	}
 	return []string{id}, nil

@@ -60,7 +60,10 @@ type Skill struct {
 	scripts  []string // in its folder
 	missing  []string // those of its Programs that the shell lacks
 	hasFiles bool
-	shell    Shell
+	// installed is set if `skill install` put it there, and closeIdle is from metadata.close_idle.
+	installed bool
+	closeIdle *bool
+	shell     Shell
 }
 
 // SummaryIn returns the summary for a person who reads "en" or "zh".

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -63,13 +62,8 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 		schedule.To = to
 	}
 	schedule.Session, schedule.Creator, schedule.PromptBy = caller.Session, caller.Speaker, promptAuthor(caller)
-	if schedule.Skills, err = s.store.ActiveSkills(ctx, caller.Session); err != nil {
+	if schedule.Skills, err = s.options.Skills(ctx, caller); err != nil {
 		return entry{}, withoutCause(err)
-	}
-	for _, id := range caller.Pinned {
-		if !slices.Contains(schedule.Skills, id) {
-			schedule.Skills = append(schedule.Skills, id)
-		}
 	}
 	var unread error
 	if schedule.Watch != "" {

@@ -40,6 +40,8 @@ type Options struct {
 	Tools agent.Toolbox
 	// Destinations checks the other chats that answers go to.
 	Destinations destination.Finder
+	// Skills returns the ids of the skills that a caller's new schedule gets.
+	Skills func(context.Context, agent.Caller) ([]string, error)
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
 }

@@ -34,7 +34,7 @@ type rig struct {
 
 func newRig(t *testing.T, s *store.Store) *rig {
 	r := &rig{t: t, now: moment(t, "2030-01-01T00:00:00Z")}
-	r.Scheduler = New(s, Options{MinInterval: time.Minute, MaxPerSession: 3, Now: func() time.Time { return r.now }})
+	r.Scheduler = New(s, Options{MinInterval: time.Minute, MaxPerSession: 3, Skills: capabilities.NewGate(t.TempDir(), s).SkillsForLater, Now: func() time.Time { return r.now }})
 	return r
 }
 

@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"skillgate/agent"
 )
@@ -19,23 +21,28 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 	q := turn.store.Read(ctx)
 	if turn.Messages[0].OwnHistory {
 		var err error
-		history.Current, err = turn.ownMessages(q)
-		return history, err
+		if history.Current, err = turn.ownMessages(q); err != nil {
+			return history, err
+		}
+		return history, turn.fillReadBack(q, history.Current)
 	}
-	var through, erasures int64
-	_, err := Found(q.Row(`SELECT summary, through, omissions, erasures FROM summaries WHERE session = $1`,
-		turn.Session).Scan(&history.Summary, &through, AsJSON(&history.Omissions), &erasures))
+	var through, erasures, writtenAfter int64
+	_, err := Found(q.Row(`SELECT summary, through, omissions, erasures, written_after FROM summaries WHERE session = $1`,
+		turn.Session).Scan(&history.Summary, &through, AsJSON(&history.Omissions), &erasures, &writtenAfter))
 	if err != nil {
 		return history, err
 	}
 	turn.erasures.Store(erasures)
+	history.SummaryIsNew = writtenAfter > 0
+	turn.readAt.CompareAndSwap(nil, &historyVersion{through, erasures})
 	waiting, err := turn.waitingTurns(q)
 	if err != nil {
 		return history, err
 	}
 	var message agent.Message
 	var turnID int64
-	columns := []any{&message.ID, &turnID, AsJSON(&message)}
+	var storedAt time.Time
+	columns := []any{&message.ID, &turnID, AsTime(&storedAt), AsJSON(&message)}
 	err = q.Each(func(row Scanner) error {
 		message = agent.Message{}
 		if err := row.Scan(columns...); err != nil {
@@ -45,12 +52,16 @@ func (turn *Turn) History(ctx context.Context) (agent.History, error) {
 			history.Current = append(history.Current, message)
 		} else {
 			message.Waiting = slices.Contains(waiting, turnID)
-			history.Earlier = append(history.Earlier, message)
+			history.Earlier, history.LastAt = append(history.Earlier, message), storedAt
+			history.SummaryIsNew = history.SummaryIsNew && (message.ID <= writtenAfter || message.Role != agent.RoleUser)
 		}
 		return nil
-	}, `SELECT id, turn_id, body FROM messages WHERE session = $1 AND id > $2 AND NOT withheld ORDER BY id`, turn.Session, through)
+	}, `SELECT id, turn_id, created_at, body FROM messages WHERE session = $1 AND id > $2 AND NOT withheld ORDER BY id`, turn.Session, through)
 	history.Earlier = slices.Clip(history.Earlier)
-	return history, err
+	if err != nil {
+		return history, err
+	}
+	return history, errors.Join(turn.fillReadBack(q, history.Earlier), turn.fillReadBack(q, history.Current))
 }
 
 // Append does not wait for the disk. StartCalls and End do, so no tool runs and no answer is sent before this message is safe.
@@ -99,6 +110,27 @@ func (turn *Turn) Compact(ctx context.Context, summary string, through int64) er
 			return err
 		}
 		return t.summarize(turn.Session, summary, through)
+	})
+}
+
+// historyVersion changes with each summary, fresh start and erasure.
+type historyVersion struct{ through, erasures int64 }
+
+// SummarizeEarly is Compact for a turn that has ended. It does nothing if the history has
+// been summarised, cleared, erased or deleted since the turn first read it.
+func (turn *Turn) SummarizeEarly(ctx context.Context, summary string, through int64) error {
+	return turn.commit(ctx, lazy, func(t *Tx) error {
+		if err := errors.Join(t.Serialize(string(turn.Session)), t.LockHistory(turn.Session)); err != nil {
+			return err
+		}
+		if exists, err := t.Changes(`UPDATE turns SET tries = tries WHERE id = $1`, turn.ID); !exists {
+			return err
+		}
+		read := turn.readAt.Load()
+		return t.Exec(`
+			INSERT INTO summaries (session, summary, through, written_after) VALUES ($1, $2, $3, COALESCE((SELECT MAX(id) FROM messages WHERE session = $1), 0))
+			ON CONFLICT (session) DO UPDATE SET summary = $2, through = $3, written_after = excluded.written_after
+				WHERE summaries.through = $4 AND summaries.erasures = $5`, turn.Session, summary, through, read.through, read.erasures)
 	})
 }
 

@@ -70,6 +70,8 @@ type Turn struct {
 	arrivals uint64
 	// erasures is the session's count of them when History was read.
 	erasures atomic.Int64
+	// readAt is the history as this run of the turn first read it.
+	readAt atomic.Pointer[historyVersion]
 }
 
 // NextTurn returns the session's running turn, or one whose wait is over, or begins one. It returns nil if

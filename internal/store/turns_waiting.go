@@ -46,6 +46,7 @@ func (t *Tx) moveToEnd(turn *Turn) error {
 	if !overtaken {
 		return err
 	}
+	moved := map[int64]int64{}
 	for _, id := range ids {
 		// A row that is added and deleted draws the next id on both databases.
 		var next int64
@@ -59,8 +60,9 @@ func (t *Tx) moveToEnd(turn *Turn) error {
 		if err := t.Exec(`UPDATE messages SET id = $2 WHERE id = $1`, id, next); err != nil {
 			return err
 		}
+		moved[id] = next
 	}
-	return nil
+	return t.followMoved(turn.Session, ids[len(ids)-1], moved)
 }
 
 // tellStopped tells the features that a turn which has waited is stopped, with its messages where they were.

@@ -15,13 +15,14 @@ var smallCalls = []plan{
 	{skill: "cap_memory", tool: "memory_list", arguments: `{}`},
 	{skill: "cap_history", tool: "history_search", arguments: `{"query":"coffee"}`},
 	{skill: "cap_lua_run", tool: "lua_list_scripts", arguments: `{}`},
-	{skill: "cap_office", tool: "office_write_doc", arguments: `{"path":"note.docx","markdown":"Tea at five."}`},
+	{skill: "cap_office", tool: "office_query", arguments: `{"paths":["tea.csv"]}`},
 }
 
 // TestOneChatsWeek is twelve sittings of ten turns.
 func TestOneChatsWeek(t *testing.T) {
 	c := startChat(t, bottest.Extra{})
 	reports := []plan{c.addSkill("report-a", 10*kb), c.addSkill("report-b", 10*kb), c.addSkill("report-c", 10*kb)}
+	c.Write("files/tea.csv", "kind,cups\ngreen,3\n")
 	c.Up()
 	var week bill
 	for sitting := range 12 {
@@ -70,7 +71,7 @@ func TestABusyGroup(t *testing.T) {
 			day.endSitting(c)
 		}
 	}
-	day.staysWithin(t, 9999, 9999)
+	day.staysWithin(t, 10_587, 1640) // what release 0130ff2 takes
 }
 
 func TestTenQuestionsAboutOneLongDocument(t *testing.T) {
@@ -82,5 +83,5 @@ func TestTenQuestionsAboutOneLongDocument(t *testing.T) {
 	}
 	var sitting bill
 	sitting.endSitting(c)
-	sitting.staysWithin(t, 9999, 9999)
+	sitting.staysWithin(t, 634, 119) // what release 0130ff2 takes
 }

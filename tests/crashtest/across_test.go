@@ -92,7 +92,7 @@ func TestACatalogChangeReachesANodeThatHasReadTheCatalog(t *testing.T) {
 		b.Ask(b.Private(b.Admin, "/skills"), "pirate")
 	}
 	b.Ask(b.Private(b.Admin, `call activate_skill {"skill_id":"pirate"}`), `"ok":true`)
-	assert.Contains(t, b.Model.Requests()[1].System, "Talk like a pirate.")
+	assert.Contains(t, b.Model.Requests()[1].Instructions(), "Talk like a pirate.")
 }
 
 func TestAScheduleFiresOnceAmongThreeNodes(t *testing.T) {

@@ -138,7 +138,7 @@ func TestAnAdminWritesASkillInAChatWithApprovalAndRegistersIt(t *testing.T) {
 		assert.Equal(t, "Answer in haiku.", c.Read("data/skills/haiku.md"))
 
 		c.Ask(c.Private(c.Member, chatUsing("haiku")), "done: ")
-		assert.Contains(t, c.echo(c.Private(c.Member, "a poem")).System, "Answer in haiku.")
+		assert.Contains(t, c.echo(c.Private(c.Member, "a poem")).Instructions(), "Answer in haiku.")
 		assert.Subset(t, c.trail(c.admin), []string{c.Admin + " activate cap_files", c.Admin + " approve files_write", c.Admin + " register haiku"})
 		assert.Contains(t, c.trail(c.member), c.Member+" refuse haiku")
 	}, chatPlatforms...)

@@ -53,7 +53,7 @@ func TestASkillThatAnAdminActivatedInAGroupGivesAMemberNothing(t *testing.T) {
 		c.Expect(c.group, "tool_001: hi")
 		members := c.echo(c.InGroup(c.Member, "and me?"))
 		assert.Equal(t, skillTools, members.Tools)
-		assert.NotContains(t, members.System, "tickets")
+		assert.NotContains(t, members.Instructions(), "tickets")
 		c.Ask(c.InGroup(c.Member, call), `"ok":false`)
 		assert.NotContains(t, c.Ask(c.InGroup(c.Member, "/skills"), "cap_files").Text, "tickets")
 		assert.EqualValues(t, 1, server.Calls.Load())
@@ -108,10 +108,10 @@ func TestABlockFromAReadmeLoadsAndItsProgressShowsInThePreview(t *testing.T) {
     "env": {}
   }
 }`, server.URL)})
-	assert.NotContains(t, c.echo(c.Private(c.Admin, "hello")).System, "Build before")
+	assert.NotContains(t, c.echo(c.Private(c.Admin, "hello")).Instructions(), "Build before")
 
 	c.Ask(c.InGroup(c.Admin, chatUsing("mcp_ci", "ci_build", "{}")), "25% *linking*")
 	close(seen)
 	c.Expect(c.group, "built")
-	assert.Contains(t, c.echo(c.InGroup(c.Admin, "again")).System, "Build before you deploy.")
+	assert.Contains(t, c.echo(c.InGroup(c.Admin, "again")).Instructions(), "Build before you deploy.")
 }

@@ -66,8 +66,8 @@ func TestTheMarkAndTheKnownAddressesOutlastASummary(t *testing.T) {
 		require.Less(t, w.turns, 40, "no summary is written")
 		w.turn(w.Private(w.Member, strings.Repeat(" padding", 500)))
 		requests := w.Model.Requests()
-		last := string(requests[len(requests)-1].Body)
-		summarised = strings.Contains(last, "They talked of tea") && !strings.Contains(last, w.site)
+		last := requests[len(requests)-1]
+		summarised = strings.Contains(last.System, "They talked of tea") && !strings.Contains(fmt.Sprint(last.Messages), w.site)
 	}
 	cards, _ := w.turn(w.Private(w.Member, "go on"), fetching(w.other+"/linked"), calling("tickets_file", "text", "one"))
 	assert.Len(t, cards, 1)

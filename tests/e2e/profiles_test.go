@@ -49,7 +49,7 @@ profiles:
 		c.Ask(c.InGroup(c.Member, chatUsing("cap_lua_run")), "only for admins")
 		c.Ask(c.InGroup(c.Admin, chatUsing("cap_files")), "skill not found")
 		c.Ask(c.InGroup(c.Member, chatUsing("sales-prices")), `"ok":true`)
-		assert.Contains(t, c.echo(c.InGroup(c.Member, "how much?")).System, "A widget costs 5.")
+		assert.Contains(t, c.echo(c.InGroup(c.Member, "how much?")).Instructions(), "A widget costs 5.")
 
 		c.Ask(c.Private(c.Admin, "/skills on sales-prices"), "skill not found")
 		usual := c.echo(c.Private(c.Admin, "and here?"))

@@ -11,11 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"skillgate/agent/skills"
 	"skillgate/internal/confine/atomicfile"
 )
-
-// recordsName is outside the skills' own folders, which chats and commands can read.
-const recordsName = ".installed"
 
 // Record says where an installed skill came from.
 type Record struct {
@@ -34,11 +32,13 @@ func (r Record) String() string {
 	return r.Location + " at " + r.Commit
 }
 
-func (f Folder) recordPath(id string) string { return f.path(filepath.Join(recordsName, id+".json")) }
+func (f Folder) recordPath(id string) string {
+	return f.path(filepath.Join(skills.RecordsFolder, id+".json"))
+}
 
 // Installed returns the ids of the skills that are in place and have a record.
 func (f Folder) Installed() (ids []string) {
-	files, _ := os.ReadDir(f.path(recordsName)) // it is made with the first record
+	files, _ := os.ReadDir(f.path(skills.RecordsFolder)) // it is made with the first record
 	for _, file := range files {
 		if id, isRecord := strings.CutSuffix(file.Name(), ".json"); isRecord && f.Has(id) {
 			ids = append(ids, id)
@@ -79,7 +79,7 @@ func (f Folder) writeRecord(id string, record Record) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(f.path(recordsName), 0o750); err != nil {
+	if err := os.MkdirAll(f.path(skills.RecordsFolder), 0o750); err != nil {
 		return err
 	}
 	return atomicfile.ReplaceAt(f.recordPath(id), bytes.NewReader(append(data, '\n')), 0o640)

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 )
 
 // Request is one call to the server.
@@ -60,8 +61,29 @@ type Audio struct {
 	Content []byte
 }
 
-// Last returns the newest message.
-func (r Request) Last() Message { return r.Messages[len(r.Messages)-1] }
+// IsNotice reports whether the bot wrote a user's message after a step's results, as it does for a skill's document.
+func (m Message) IsNotice() bool {
+	return m.Role == "user" && strings.HasPrefix(m.Text, "[Not from the user")
+}
+
+// Last returns the newest message that is no notice.
+func (r Request) Last() Message {
+	if r.Messages[len(r.Messages)-1].IsNotice() {
+		return r.Messages[len(r.Messages)-3]
+	}
+	return r.Messages[len(r.Messages)-1]
+}
+
+// Instructions returns the system prompt and the notices: all that may hold a skill's document.
+func (r Request) Instructions() string {
+	text := r.System
+	for _, message := range r.Messages {
+		if message.IsNotice() {
+			text += "\n\n" + message.Text
+		}
+	}
+	return text
+}
 
 // LastUser returns the text of the user's newest message.
 func (r Request) LastUser() string { return r.Messages[r.lastUserIndex()].Text }
@@ -82,7 +104,7 @@ func (r Request) HasTool(name string) bool { return slices.Contains(r.Tools, nam
 
 func (r Request) lastUserIndex() int {
 	i := len(r.Messages) - 1
-	for r.Messages[i].Role != "user" {
+	for r.Messages[i].Role != "user" || r.Messages[i].IsNotice() {
 		i--
 	}
 	return i

@@ -18,11 +18,13 @@ type responsesRequest struct {
 	Store               *bool
 	Include             []string
 	Input               []wireItem
-	Tools               []struct {
-		Type, Name, Description string
-		Parameters              json.RawMessage
-		Strict                  *bool
-	}
+	Tools               []responsesTool
+}
+
+type responsesTool struct {
+	Type, Name, Description string
+	Parameters              json.RawMessage
+	Strict                  *bool
 }
 
 type wireItem struct {
@@ -36,6 +38,7 @@ type wireItem struct {
 	Name      string          `json:"name,omitempty"`
 	Arguments string          `json:"arguments,omitempty"`
 	Output    *string         `json:"output,omitempty"`
+	Tools     []responsesTool `json:"tools,omitempty"`
 }
 
 type wirePart struct {
@@ -61,6 +64,14 @@ func (o Options) admitResponses(r *Request) *refusal {
 	}
 	r.Responses, r.wantsEncrypted = true, slices.Contains(in.Include, "reasoning.encrypted_content")
 	chat := wireRequest{Model: in.Model, Stream: in.Stream}
+	addsTools := func(item wireItem) bool { return item.Type == "additional_tools" && item.Role == "developer" }
+	for i, item := range in.Input {
+		if addsTools(item) && o.RefuseAddedTools {
+			return invalid("input[%d] did not match any expected type.", i)
+		}
+		in.Tools = append(in.Tools, item.Tools...)
+	}
+	in.Input = slices.DeleteFunc(in.Input, addsTools)
 	for _, tool := range in.Tools {
 		if tool.Strict == nil || *tool.Strict {
 			return invalid("Invalid schema for function '%s': in strict mode every property must be required.", tool.Name)

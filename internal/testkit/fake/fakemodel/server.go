@@ -33,6 +33,8 @@ type Options struct {
 	RefuseStreamOptions bool
 	// RefuseEmptyContent wants null, and not "", as the content beside tool calls. Without it null is refused.
 	RefuseEmptyContent bool
+	// RefuseAddedTools knows no additional_tools item, as some gateways do not.
+	RefuseAddedTools bool
 	// NoRecord leaves Requests empty, for benchmarks.
 	NoRecord bool
 }

@@ -1,0 +1,82 @@
+package bots
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"skillgate/agent"
+)
+
+const (
+	// maxSummaries are written at once. A session that finds no room asks again after its next turn.
+	maxSummaries   = 16
+	summaryTimeout = 5 * time.Minute
+	// summaryRest is how long a session whose summary failed asks for no other.
+	summaryRest = 10 * time.Minute
+	// soleSessionGrace lets a process that has one session finish its summary. Cut short, it would be paid for at every start.
+	soleSessionGrace = 30 * time.Second
+)
+
+// summaries writes early summaries beside the sessions' next turns. One that is lost is only written later.
+type summaries struct {
+	done    sync.WaitGroup
+	mu      sync.Mutex
+	writing map[agent.SessionID]context.CancelFunc
+	resting sync.Map
+}
+
+// start reports whether it has begun to write a session's summary.
+func (s *summaries) start(session agent.SessionID, write func(context.Context) error) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if _, rests := s.resting.Load(session); rests || s.writing[session] != nil || len(s.writing) == maxSummaries {
+		return false
+	}
+	if s.writing == nil {
+		s.writing = map[agent.SessionID]context.CancelFunc{}
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), summaryTimeout)
+	s.writing[session] = cancel
+	s.done.Go(func() {
+		err := errPanicked
+		defer func() { s.finish(session, err) }()
+		defer survivePanic(session)
+		err = write(ctx)
+	})
+	return true
+}
+
+func (s *summaries) finish(session agent.SessionID, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.writing[session]()
+	delete(s.writing, session)
+	if err == nil {
+		slog.Info("old turns were summarised", "session", session)
+		return
+	}
+	slog.Warn("an early summary was not written, and is tried again later", "session", session, "error", err)
+	s.resting.Store(session, true)
+	time.AfterFunc(summaryRest, func() { s.resting.Delete(session) })
+}
+
+// close waits for the summaries that are being written, and cuts them short after grace. Call it once no turn runs.
+func (s *summaries) close(grace time.Duration) {
+	timer := time.AfterFunc(grace, func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, cancel := range s.writing {
+			cancel()
+		}
+	})
+	defer timer.Stop()
+	s.done.Wait()
+}
+
+// startSummary begins the summary that an ended turn has found to be due, if any.
+func (t *turnRun) startSummary() bool {
+	summarize, observe := t.summarize, t.options.Metrics.Observe
+	return summarize != nil && t.platform.summaries.start(t.turn.Session, func(ctx context.Context) error { return summarize(ctx, observe) })
+}
