@@ -15,11 +15,11 @@ const maxEdits = 100
 type editArgs struct {
 	Path     string `json:"path"`
 	Edits    []edit `json:"edits"`
-	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8, such as gbk; the file keeps it"`
+	Encoding string `json:"encoding,omitempty" jsonschema:"if reading needed it"`
 }
 
 type edit struct {
-	Old string `json:"old" jsonschema:"text that occurs exactly once in the original file"`
+	Old string `json:"old" jsonschema:"must occur exactly once in the original"`
 	New string `json:"new"`
 }
 

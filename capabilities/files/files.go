@@ -47,13 +47,13 @@ type tools struct{ Options }
 // Group returns the group cap_files, with the skill of the same name.
 func Group(options Options) capabilities.Group {
 	t := tools{options}
-	write := capabilities.Define("files_write", "Create or replace a text file, with its parent folders.", t.write).SafeToRepeat()
+	write := capabilities.Define("files_write", "Create or replace a text file, with its folders.", t.write).SafeToRepeat()
 	edit := capabilities.Define("files_edit", "Replace exact passages of a text file. All edits apply, or none.", t.edit).Quoting(agent.QuotesNamedFiles)
 	write.GovernsFileChanges, edit.GovernsFileChanges = true, true
-	restore := capabilities.Define("files_restore", "Bring back a file or folder that was overwritten or deleted.", t.restore).Quoting(agent.QuotesAnyFile).WritesFiles()
+	restore := capabilities.Define("files_restore", "Bring back what was overwritten or deleted.", t.restore).Quoting(agent.QuotesAnyFile).WritesFiles()
 	write.NeedsApproval, edit.NeedsApproval, restore.NeedsApproval = t.needsApproval, t.needsApproval, t.needsApproval
-	read := capabilities.Define("files_read", "Read a text, PDF, office file, mail or e-book, a part at a time; list an archive; or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
-	list := capabilities.Define("files_ls", "List a folder, with sizes and dates. Names of folders end in /.", t.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
+	read := capabilities.Define("files_read", "Read a text, PDF, office file, mail or e-book, or look at a picture.", t.read).Quoting(agent.QuotesNamedFiles).OnlyReads().SafeToRepeat()
+	list := capabilities.Define("files_ls", "List a folder, with sizes and dates.", t.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat()
 	read.Effect = t.readEffect
 	read.ReadsSkillFiles, list.ReadsSkillFiles = namesSkillFile, namesSkillFile
 	return capabilities.Group{
@@ -66,12 +66,12 @@ func Group(options Options) capabilities.Group {
 			t.changing(write, capabilities.OwnWords),
 			t.changing(edit, capabilities.OwnWords),
 			list,
-			capabilities.Define("files_search", "Find files by name, lines by their text, and then passages by their words.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
-			capabilities.Define("files_move", "Move or rename a file or folder. It never overwrites.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
+			capabilities.Define("files_search", "Find files by name, and passages by their text.", t.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesAnyFile).OnlyReads().SafeToRepeat(),
+			capabilities.Define("files_move", "Move or rename, never overwriting.", t.move).Changing(t.Sandbox, capabilities.OwnWords, "to").WritesFiles(),
 			capabilities.Define("files_delete", "Delete a file or folder.", t.delete).Changing(t.Sandbox, capabilities.OwnWords, "path").WritesFiles(),
-			capabilities.Define("files_unpack", "Unpack a ZIP or tar archive, or save a mail's attachments. It never overwrites.", t.unpack).Changing(t.Sandbox, capabilities.OutsideText, "to").Quoting(agent.QuotesNamedFiles).WritesFiles(),
+			capabilities.Define("files_unpack", "Unpack a ZIP, a tar or a mail's attachments.", t.unpack).Changing(t.Sandbox, capabilities.OutsideText, "to").Quoting(agent.QuotesNamedFiles).WritesFiles(),
 			t.changing(restore, capabilities.OutsideText),
-			capabilities.Define("files_send", "Send a file or picture to this chat, or a folder as a ZIP.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
+			capabilities.Define("files_send", "Send a file to this chat, or a folder as a ZIP.", t.send).WithEffect(capabilities.InChat, capabilities.OwnWords),
 		},
 	}
 }

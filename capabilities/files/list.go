@@ -11,7 +11,7 @@ import (
 )
 
 type listArgs struct {
-	Path   string `json:"path,omitempty" jsonschema:"the folder; omit for the top"`
+	Path   string `json:"path,omitempty" jsonschema:"omit for the top"`
 	Offset int    `json:"offset,omitempty" jsonschema:"first entry, from 1"`
 }
 

@@ -26,9 +26,9 @@ type readArgs struct {
 	Path     string `json:"path"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
 	Limit    int    `json:"limit,omitempty" jsonschema:"most lines to return"`
-	Column   int    `json:"column,omitempty" jsonschema:"next_column of the last page, to go on within a long line"`
+	Column   int    `json:"column,omitempty" jsonschema:"the last page's next_column"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8, such as gbk"`
-	Page     int    `json:"page,omitempty" jsonschema:"only to see this page of a document as a picture, from 1"`
+	Page     int    `json:"page,omitempty" jsonschema:"only to see this page as a picture, from 1"`
 }
 
 type readResult struct {

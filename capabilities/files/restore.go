@@ -16,7 +16,7 @@ const maxListed = 20
 
 type restoreArgs struct {
 	Path    string `json:"path"`
-	Version int    `json:"version,omitempty" jsonschema:"1, the default, is the last one; 2 the one before"`
+	Version int    `json:"version,omitempty" jsonschema:"1 is the last one, 2 the one before"`
 	AsSent  bool   `json:"as_sent,omitempty" jsonschema:"the file as a person sent it"`
 }
 

@@ -41,9 +41,9 @@ const (
 var errSearchFull = errors.New("the search has reached a limit")
 
 type searchArgs struct {
-	Query string `json:"query" jsonschema:"plain text in any letter case, or a question"`
+	Query string `json:"query" jsonschema:"plain text, or a question"`
 	Path  string `json:"path,omitempty" jsonschema:"a folder or file; omit for all"`
-	Glob  string `json:"glob,omitempty" jsonschema:"only such files, like *.csv or notes/**/*.md"`
+	Glob  string `json:"glob,omitempty" jsonschema:"such as *.csv or notes/**/*.md"`
 }
 
 type searchResult struct {

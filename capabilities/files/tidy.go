@@ -15,7 +15,7 @@ var errSkillsStay = errors.New("nothing under @skills/ can be deleted or moved: 
 
 type deleteArgs struct {
 	Path      string `json:"path"`
-	Recursive bool   `json:"recursive,omitempty" jsonschema:"delete a folder with all that is in it"`
+	Recursive bool   `json:"recursive,omitempty" jsonschema:"for a folder that is not empty"`
 }
 
 type deleteResult struct {
@@ -41,7 +41,7 @@ func (t tools) delete(_ context.Context, caller agent.Caller, args deleteArgs) (
 
 type moveArgs struct {
 	From string `json:"from"`
-	To   string `json:"to" jsonschema:"the new path; if it ends in /, the folder to move into"`
+	To   string `json:"to" jsonschema:"the new path, or a folder ending in /"`
 }
 
 type moveResult struct {
