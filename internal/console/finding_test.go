@@ -170,18 +170,18 @@ func TestADecisionInTheConsoleTakesTheButtonsOutOfTheChats(t *testing.T) {
 func TestCallsForAnAdminComeBeforeAnyNumberOfAskersCards(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, bottest.TelegramPolling)
-	r.Configure(bottest.Extra{Allow: []string{"*"}, Sections: consoleOn + filesAreOpen + "access: {cap_files: {confirm: [files_write], approve: [files_ls]}}"})
+	r.Configure(bottest.Extra{Allow: []string{"*"}, Sections: consoleOn + filesAreOpen + "access: {cap_files: {confirm: [files_write], approve: [files_delete]}}"})
 	r.Up()
 	for n := range pageSize {
-		r.Post(r.Private(r.User(100+n), write("a.txt")))
+		r.Post(r.Private(r.User(100+n), "call files_ls {}\n"+write("a.txt")))
 	}
 	v := r.signIn()
 	for n := range pageSize {
-		r.Expect(r.User(100+n), "a.txt")
+		require.NotEmpty(t, r.Expect(r.User(100+n), "a.txt").Buttons)
 	}
-	r.Ask(r.InGroup(r.Member, "call files_ls {}"), "Approval needed")
+	r.Ask(r.InGroup(r.Member, `call files_delete {"path":"b.txt"}`), "Approval needed")
 	p := v.get("/waiting")
-	assert.Contains(t, p.texts("article")[0], "files_ls")
+	assert.Contains(t, p.texts("article")[0], "files_delete")
 	assert.Len(t, p.follow("Next page").texts("article"), 1)
 }
 
