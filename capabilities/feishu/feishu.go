@@ -51,14 +51,14 @@ func (w *Workspace) asPerson() bool { return w.options.Accounts != nil }
 // Groups returns the four groups, each with the skill of the same name.
 func (w *Workspace) Groups() []capabilities.Group {
 	return []capabilities.Group{
-		w.group("feishu_docs", "Read and write Feishu documents and wiki pages", w.docTools()),
-		w.group("feishu_tables", "Read and fill Feishu sheets and bitables", w.tableTools()),
-		w.group("feishu_calendar", "Find free times and book Feishu meetings", w.calendarTools()),
-		w.group("feishu_tasks", "Create and complete Feishu tasks", w.taskTools()),
+		w.group("feishu_docs", "Read and write Feishu documents and wiki pages", "读写飞书文档和知识库", w.docTools()),
+		w.group("feishu_tables", "Read and fill Feishu sheets and bitables", "读取和填写飞书电子表格、多维表格", w.tableTools()),
+		w.group("feishu_calendar", "Find free times and book Feishu meetings", "查找空闲时间，预订飞书会议", w.calendarTools()),
+		w.group("feishu_tasks", "Create and complete Feishu tasks", "创建和完成飞书任务", w.taskTools()),
 	}
 }
 
-func (w *Workspace) group(name, summary string, tools []capabilities.Tool) capabilities.Group {
+func (w *Workspace) group(name, summary, chinese string, tools []capabilities.Tool) capabilities.Group {
 	if !w.asPerson() {
 		needPerson := []string{"feishu_doc_search", "feishu_calendar_agenda", "feishu_task_list"}
 		tools = slices.DeleteFunc(tools, func(tool capabilities.Tool) bool { return slices.Contains(needPerson, tool.Name) })
@@ -70,7 +70,7 @@ func (w *Workspace) group(name, summary string, tools []capabilities.Tool) capab
 	// The templates are embedded, and every test runs them.
 	_ = template.Must(template.ParseFS(documents, name+".md")).Execute(&document, struct{ AsPerson bool }{w.asPerson()})
 	return capabilities.Group{
-		Name: name, Skill: capabilities.Skill{ID: name, Summary: summary, Document: document.String()}, Tools: tools,
+		Name: name, Skill: capabilities.Skill{ID: name, Summary: summary, Document: document.String(), Chinese: chinese}, Tools: tools,
 		OpenToOutsiders: true,
 		Platform:        agent.Feishu, AdminsOnly: !w.asPerson(), UsesPersonsAccount: w.asPerson(),
 	}

@@ -60,7 +60,7 @@ func Group(options Options) capabilities.Group {
 		Name:            "cap_files",
 		OpenToOutsiders: true,
 		StandsFor:       []string{"read", "write", "edit"},
-		Skill:           capabilities.Skill{ID: "cap_files", Summary: "Read, change, find and send this chat's files, PDF and Office too.", Document: skillDocument},
+		Skill:           capabilities.Skill{ID: "cap_files", Summary: "Read, change, find and send this chat's files, PDF and Office too.", Document: skillDocument, Chinese: "读取、修改、查找和发送本会话的文件，包括 PDF 和 Office"},
 		Tools: []capabilities.Tool{
 			read,
 			t.changing(write, capabilities.OwnWords),

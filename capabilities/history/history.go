@@ -60,7 +60,7 @@ func New(options Options) capabilities.Group {
 	h := history{options, Store{options.Store}}
 	return capabilities.Group{
 		Name:  groupName,
-		Skill: capabilities.Skill{ID: "cap_history", Summary: "Search and read this chat's past talk", Document: document},
+		Skill: capabilities.Skill{ID: "cap_history", Summary: "Search and read this chat's past talk", Document: document, Chinese: "搜索和阅读本会话以往的内容"},
 		Tools: []capabilities.Tool{
 			capabilities.Define("history_search", "Find this chat's past messages, best first.", h.search).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),
 			capabilities.Define("history_read", "Read this chat's messages in order: a span of time, those around one, or with no arguments the latest.", h.read).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesHistory).OnlyReads().SafeToRepeat(),

@@ -40,13 +40,14 @@ type tools struct {
 // groups returns cap_media with the tools that have a provider, or nothing.
 func groups(t *tools) (_ []capabilities.Group, err error) {
 	group := capabilities.Group{Name: groupName, Skill: capabilities.Skill{ID: groupName}, Opens: []string{"cap_files"}}
-	var uses, documents []string
+	var uses, chinese, documents []string
 	if c := t.config.Transcription; c.Model != "" {
 		if t.transcriber, err = openai.NewTranscriber(clients.Service(t.config, c.Endpoint, c.Price)); err != nil {
 			return nil, fmt.Errorf("transcription: %w", err)
 		}
 		group.Tools = append(group.Tools, t.transcribeTool())
 		uses, documents = append(uses, "transcribe audio and video, and write minutes"), append(documents, transcribeDocument)
+		chinese = append(chinese, "转写音频和视频，整理纪要")
 	}
 	if c := t.config.Images; c.Model != "" {
 		if t.illustrator, err = openai.NewIllustrator(clients.Service(t.config, c.Endpoint, c.Price)); err != nil {
@@ -54,12 +55,14 @@ func groups(t *tools) (_ []capabilities.Group, err error) {
 		}
 		group.Tools = append(group.Tools, t.drawTool())
 		uses, documents = append(uses, "draw or change pictures"), append(documents, drawDocument)
+		chinese = append(chinese, "绘制或修改图片")
 	}
 	if len(uses) == 0 {
 		return nil, nil
 	}
 	summary := strings.Join(uses, "; ")
 	group.Skill.Summary, group.Skill.Document = strings.ToUpper(summary[:1])+summary[1:], strings.Join(documents, "\n")
+	group.Skill.Chinese = strings.Join(chinese, "；")
 	return []capabilities.Group{group}, nil
 }
 

@@ -84,7 +84,7 @@ func New(s *store.Store, options Options) capabilities.Group {
 	m := memory{Store{s}, options}
 	return capabilities.Group{
 		Name:  groupName,
-		Skill: capabilities.Skill{ID: "cap_memory", Summary: "Remember or forget lasting facts and preferences", Document: document},
+		Skill: capabilities.Skill{ID: "cap_memory", Summary: "Remember or forget lasting facts and preferences", Document: document, Chinese: "记住或忘记长期有效的事实和偏好"},
 		Tools: []capabilities.Tool{
 			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesNotes).SafeToRepeat(),
 			capabilities.Define("memory_list", "List the notes.", m.list).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesNotes).OnlyReads().SafeToRepeat(),

@@ -45,7 +45,7 @@ func Group(options Options) capabilities.Group {
 	return capabilities.Group{
 		Name:            "cap_office",
 		OpenToOutsiders: true,
-		Skill:           capabilities.Skill{ID: "cap_office", Summary: "Query tables; edit or make Excel, Word, slides, PDF, charts", Document: skillDocument},
+		Skill:           capabilities.Skill{ID: "cap_office", Summary: "Query tables; edit or make Excel, Word, slides, PDF, charts", Document: skillDocument, Chinese: "查询表格；编辑或制作 Excel、Word、幻灯片、PDF 和图表"},
 		Opens:           []string{"cap_files"},
 		Tools: []capabilities.Tool{
 			t.queryTool(),

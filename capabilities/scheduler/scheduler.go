@@ -67,7 +67,7 @@ func (s *Scheduler) Group() capabilities.Group {
 	add.Effect = s.addEffect
 	return capabilities.Group{
 		Name:  "cap_scheduler",
-		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document},
+		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document, Chinese: "设置提醒和定期任务"},
 		Tools: []capabilities.Tool{
 			add,
 			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).OnlyReads().SafeToRepeat(),

@@ -77,7 +77,7 @@ func Group(options Options) capabilities.Group {
 		Opens:           []string{"cap_files"},
 		ProgramGuide: "Run its commands with shell_run, where its folder is /skills/{skill}/, read-only. Paths below such as " +
 			"scripts/x, {baseDir} or another agent's skills folder mean that folder. Write results to /work.",
-		Skill:      capabilities.Skill{ID: groupName, Summary: "Run shell commands and programs on this chat's files.", Document: document},
+		Skill:      capabilities.Skill{ID: groupName, Summary: "Run shell commands and programs on this chat's files.", Document: document, Chinese: "对本会话的文件运行命令和程序"},
 		AdminsOnly: true,
 		Lacks:      options.Jail.Lacks,
 		Tools:      []capabilities.Tool{run},

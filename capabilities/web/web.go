@@ -73,7 +73,7 @@ func New(options Options) (capabilities.Group, error) {
 	group := capabilities.Group{
 		Name:            "cap_web",
 		OpenToOutsiders: true,
-		Skill:           capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: document},
+		Skill:           capabilities.Skill{ID: "cap_web", Summary: "Read a web page by its URL", Document: document, Chinese: "按网址读取网页"},
 		Tools:           []capabilities.Tool{fetch},
 	}
 	if options.Search.Provider == "" {
@@ -83,6 +83,7 @@ func New(options Options) (capabilities.Group, error) {
 	search, err := searchTool(options)
 	group.Tools = append(group.Tools, search)
 	group.Skill.Summary, group.Skill.Document = "Search the web and read pages", document+"\n"+searchDocument
+	group.Skill.Chinese = "搜索网页并阅读页面"
 	return group, err
 }
 

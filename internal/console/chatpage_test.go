@@ -47,7 +47,7 @@ func (p page) submit(id, text string, files ...upload) page {
 	require.NoError(v.t, form.Close())
 	v.header.Set("Content-Type", form.FormDataContentType())
 	defer v.header.Del("Content-Type")
-	return v.send(http.MethodPost, p.first("form", "Attach files", "action"), &body)
+	return v.send(http.MethodPost, attribute(p.all("textarea")[0].Parent, "action"), &body)
 }
 
 // chat writes on the chat page at an address, and waits for it to say something.
@@ -207,7 +207,7 @@ func TestTheChatPageInABrowser(t *testing.T) {
 	pieces, quoted := make(chan string), fmt.Sprintf("%q", markup)
 	r.scripts = map[string][]fakemodel.Reply{"stream": {{Text: "**First** " + markup, Pieces: pieces}}}
 	r.Write("data/skills/marked/SKILL.md", "---\nname: marked\ndescription: "+quoted+"\n---\nText")
-	r.configure("console: {listen: '127.0.0.1:0', admins: [operator]}\n" + writesWait + "profiles: [{sessions: [" + quoted + "]}]")
+	r.configure("console: {listen: '127.0.0.1:0', admins: [operator]}\n" + writesWait + "profiles: [{sessions: ['tg::\"><b class=planted>']}]")
 	r.Up()
 	b.signIn(r)
 	b.click("Try it")

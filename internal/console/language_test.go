@@ -52,6 +52,9 @@ func TestTheLanguageFollowsTheChoiceThenTheConfigThenTheBrowser(t *testing.T) {
 	}
 	assert.Contains(t, reasons, "由技能 cap_files 开放；需要审批")
 
+	assert.Contains(t, v.get("/skills").text(), "设置提醒和定期任务")
+	v.chat("/chat", "/skills", "cap_scheduler 设置提醒和定期任务")
+
 	r.reload(sections + "language: en")
 	assert.Contains(t, v.get("/").text(), "Overview")
 	v.get("/chats?lang=zh&theme=dark")

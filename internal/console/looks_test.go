@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -20,7 +21,7 @@ import (
 	"skillgate/internal/testkit/fake/fakemodel"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder for a picture of every page; docs/console.png is full-chat-wide-en.png")
+var screenshots = flag.String("screenshots", "", "a folder for a picture of every page; docs/console.png is full-chat-wide-en.png, and docs/chat.png is chatpage-wide-en.png")
 
 const (
 	ticketQuestion = "Acme says their March invoice was charged twice. Is there a ticket? If not, file one."
@@ -56,7 +57,7 @@ func startTeam(t *testing.T) *rig {
 	}
 	r.Write("data/skills/refund-policy/SKILL.md", "---\nname: refund-policy\ndescription: How we decide on refunds, and who signs them off.\n---\nAsk for the invoice.")
 	r.configure(consoleOn + fmt.Sprintf("mcp: {tickets: {description: Look up and file tickets, url: %q}}\n", tickets.URL) +
-		"access: {mcp_tickets: {who: everyone, approve: [tickets_create]}}")
+		"access: {mcp_tickets: {who: everyone, approve: [tickets_create]}}\nbudget: {monthly_cost: 0.5}\nprofiles: [{sessions: ['feishu::oc_5ad11d72b830411d72b836c20']}]")
 	r.Up()
 	for id, name := range map[string]string{r.Admin: "Priya Nair", r.Member: "Tom Becker", r.User(3): "林美", r.Stranger: "Sam Ortiz", r.Group(1): "Customer support"} {
 		r.Telegram.SetName(id, name)
@@ -82,7 +83,13 @@ func (r *rig) work() {
 	r.AddBot(r.Group(7), "华东销售部", r.Stranger)
 	r.refuseSends(r.Member, "Forbidden: bot was blocked by the user")
 	r.Post(r.Private(r.Member, "When is the next release?"))
-	r.signIn().await("/waiting", "Given up")
+	v := r.signIn()
+	v.await("/waiting", "Given up")
+	v.get("/waiting").press("Block")
+	r.MustRun("cap", "call", "activate_skill", `{"skill_id":"cap_files"}`, "--session", "web::operator")
+	v.chat("/chat", "https://example.org/"+strings.Repeat("unbroken", 40), "echo: ", upload{strings.Repeat("long", 30) + ".txt", "x"})
+	v.chat("/chat", "fail The model is overloaded.", "refused this request")
+	v.chat("/chat", "/forget", "Erase all")
 }
 
 func TestEveryPageFitsAPhoneAndNamesItsControls(t *testing.T) {
@@ -92,7 +99,7 @@ func TestEveryPageFitsAPhoneAndNamesItsControls(t *testing.T) {
 	b, r := openBrowser(t), startTeam(t)
 	pages := map[string]string{
 		"overview": "/", "failures": "/failures", "chats": "/chats", "waiting": "/waiting", "skills": "/skills",
-		"people": "/people", "usage": "/usage", "audit": "/audit", "missing": "/missing",
+		"try": "/chat", "admissions": "/admissions", "people": "/people", "usage": "/usage", "audit": "/audit", "missing": "/missing",
 	}
 	b.look("outside", r.url(), map[string]string{"signin": "/", "link": strings.TrimPrefix(r.link(), r.url())})
 	b.open(r.url() + "?lang=en")
@@ -113,7 +120,7 @@ func (b *browser) look(state, base string, pages map[string]string) {
 		b.open(base + "/?lang=" + language + "&theme=" + theme)
 		for name, path := range pages {
 			b.open(base + path)
-			assert.Empty(b.t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("a, button, input:not([type=hidden]), summary, svg")]
+			assert.Empty(b.t, run(b, chromedp.Evaluate[[]string](`[...document.querySelectorAll("a:not(svg a), button, input:not([type=hidden]), select, textarea, summary, svg")]
 				.filter((e) => !(e.textContent.trim() || e.ariaLabel || e.labels?.length)).map((e) => e.outerHTML)`)), name)
 			for size, width := range map[string]int64{"wide": 1280, "narrow": 360} {
 				name := strings.Join([]string{state, name, size, language}, "-")
@@ -131,4 +138,39 @@ func (b *browser) look(state, base string, pages map[string]string) {
 func (b *browser) photograph(name string, width int64) {
 	run(b, chromedp.EmulateViewport(width, run(b, chromedp.Evaluate[int64](`document.documentElement.scrollHeight`))))
 	require.NoError(b.t, os.WriteFile(filepath.Join(*screenshots, name+".png"), run(b, chromedp.CaptureScreenshot()), 0o644))
+}
+
+const salesQuestion = "Which region sold the most last quarter? Draw it for me."
+
+// The manual's picture comes from this test: the model is scripted, and the tools are real.
+func TestTheChatPageShowsAJobAndTheToolsThatItOpened(t *testing.T) {
+	b, r := openBrowser(t), &rig{t: t}
+	script := []fakemodel.Reply{
+		fakemodel.CallTool("activate_skill", `{"skill_id":"cap_office"}`),
+		{},
+		fakemodel.CallTool("office_chart", `{"path":"regions.png","kind":"bar","title":"Sales by region, Q3","csv":"Region,USD\nEast,48200\nNorth,31500\nWest,27900"}`),
+		fakemodel.CallTool("files_send", `{"path":"regions.png"}`),
+		fakemodel.Text("**East** sold the most, with 45% of the quarter.\n\n| Region | Orders | Sales (USD) |\n|-|-:|-:|\n| East | 2 | 48,200 |\n| North | 1 | 31,500 |\n| West | 1 | 27,900 |"),
+	}
+	r.Bot = bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
+		script[1] = fakemodel.CallTool("office_query", fmt.Sprintf(`{"paths":[%q]}`, regexp.MustCompile(`attachments/\S+\.csv`).FindString(request.LastUser())))
+		for _, result := range request.Results() {
+			assert.Contains(t, result, `"ok":true`)
+		}
+		return script[len(request.Results())]
+	}, bottest.Extra{Sections: consoleOn})
+	r.Up()
+	b.signIn(r)
+	b.click("Try it")
+	path := filepath.Join(t.TempDir(), "sales-q3.csv")
+	require.NoError(t, os.WriteFile(path, []byte("Region,USD\nEast,30000\nNorth,31500\nWest,27900\nEast,18200\n"), 0o600))
+	run(b, chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), []string{path}))
+	b.sees("sales-q3.csv")
+	b.say(salesQuestion)
+	b.until(`document.querySelector(".answer table") && document.querySelector(".picture")?.naturalWidth &&
+		document.querySelector(".new[data-tool=office_query]") && !document.getElementById("working")`)
+	if *screenshots != "" {
+		run(b, chromedp.EmulateViewport(1280, 900))
+		b.photograph("chatpage-wide-en", 1280)
+	}
 }
