@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"skillgate/agent"
 	"skillgate/internal/confine/sandbox"
@@ -22,9 +23,13 @@ const maxShown = 400
 
 var (
 	// savedName matches the name of a file that a result saved: a safe name, with a hash before its ending.
-	savedName = regexp.MustCompile(`[\pL\pN\pM._-]+-[0-9a-f]{12}(?:\.[\pL\pN\pM_-]+)?`)
+	savedName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`[\pL\pN\pM._-]+-[0-9a-f]{12}(?:\.[\pL\pN\pM_-]+)?`)
+	})
 	// savedFile finds such a file in a result, also in one that was cut and so is quoted again.
-	savedFile = regexp.MustCompile(`"path\\?":\\?"(?:downloads|` + sandbox.PrivateName + `/[^/"]+)/(` + savedName.String() + `)`)
+	savedFile = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`"path\\?":\\?"(?:downloads|` + sandbox.PrivateName + `/[^/"]+)/(` + savedName().String() + `)`)
+	})
 )
 
 // Mark gives each old result its source, and moves the files that restricted ones saved.
@@ -95,7 +100,7 @@ func (c *chat) resultsOf(calls []agent.ToolCall, caller agent.Caller) (results [
 // moveFiles moves the files that a restricted result saved, and has results name their new places.
 // The first result that names a file is the one that saved it.
 func (c *chat) moveFiles(result *agent.Message, caller agent.Caller) {
-	for _, match := range savedFile.FindAllStringSubmatch(result.Text, -1) {
+	for _, match := range savedFile().FindAllStringSubmatch(result.Text, -1) {
 		name := match[1]
 		if !c.saved[name] && !c.screen.MaySee(caller.Anyone(), result.Source) {
 			c.private[name] = result.Source
@@ -121,7 +126,7 @@ func (c *chat) moveFiles(result *agent.Message, caller agent.Caller) {
 
 // sourcesNamedIn returns the sources of the private files that a text names.
 func (c *chat) sourcesNamedIn(text string) (sources []agent.Source) {
-	for _, name := range savedName.FindAllString(text, -1) {
+	for _, name := range savedName().FindAllString(text, -1) {
 		if source, private := c.private[name]; private {
 			sources = append(sources, source)
 		}

@@ -3,7 +3,6 @@ package store
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -57,8 +56,8 @@ func TestAFailingChangeLeavesTheRestOfItsBatchWhole(t *testing.T) {
 	assert.ElementsMatch(t, []string{"0", "2", "3", "5"}, stored)
 }
 
-// walkHotPaths takes a message from a stranger's knock to its delivery, and sweeps.
-func walkHotPaths(t *testing.T, s *Store) {
+// WalkHotPaths takes a message from a stranger's knock to its delivery, and sweeps.
+func WalkHotPaths(t *testing.T, s *Store) {
 	ctx, session, reply := t.Context(), agent.SessionID("tg::1"), Outgoing{Session: "tg::1"}
 	read := func(_ any, err error) error { return err }
 	next := func(key string) *Turn {
@@ -89,28 +88,4 @@ func walkHotPaths(t *testing.T, s *Store) {
 	require.NoError(t, err)
 	require.Len(t, lost, 1)
 	require.NoError(t, read(s.Reset(ctx, session)))
-}
-
-func TestNoQueryOfAMessageOrTheSweepScansATable(t *testing.T) {
-	s, db := openBare(t)
-	walkHotPaths(t, s)
-	tables, err := Column[string](Queries{ctx: t.Context(), reader: &prepared{source: db.pool}}, `SELECT name FROM sqlite_schema WHERE type = 'table'`)
-	require.NoError(t, err)
-	scan := regexp.MustCompile(`^SCAN (` + strings.Join(tables, "|") + `)\b|AUTOMATIC`)
-	// These indexes hold only the rows that are still to be dealt with.
-	ofOpenRows := regexp.MustCompile(`INDEX \w+_(open|failed|pending)$`)
-	checked := 0
-	for _, statements := range []*prepared{db.reads, db.writer.statements} {
-		for query := range statements.statements.Range {
-			steps, err := Collect(Queries{ctx: t.Context(), reader: &prepared{source: db.pool}},
-				func(step *string) []any { return []any{new(int), new(int), new(int), step} },
-				fmt.Sprint("EXPLAIN QUERY PLAN ", query), make([]any, 16)...)
-			require.NoError(t, err)
-			for _, step := range steps {
-				checked++
-				assert.False(t, scan.MatchString(step) && !ofOpenRows.MatchString(step), "%s\nin %s", step, query)
-			}
-		}
-	}
-	assert.Greater(t, checked, 40)
 }

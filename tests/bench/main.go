@@ -3,7 +3,6 @@
 package main
 
 import (
-	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -16,12 +15,13 @@ import (
 
 func main() {
 	log.SetFlags(0)
-	rounds := flag.Int("rounds", 5, "runs of each measurement; the median is shown")
-	parts := flag.String("parts", "turn,load,stored,nodes", "the measurements to make")
+	rounds := flag.Int("rounds", 5, "runs of each measurement, of those of memory at most five; the median is shown")
+	parts := flag.String("parts", "turn,memory,load,stored,nodes", "the measurements to make")
 	postgres := flag.String("postgres", os.Getenv("SKILLGATE_TEST_POSTGRES"), "a server on which the nodes part may create databases")
-	against := flag.String("against", "fc8a2dd", "the commit to build as the second subject")
+	against := flag.String("against", "0130ff2", "the second subject: a commit to build, or the path of a binary")
+	binary := flag.String("binary", "", "a binary to measure in place of the checkout's")
 	flag.Parse()
-	if err := run(*rounds, strings.Split(*parts, ","), *postgres, *against); err != nil {
+	if err := run(*rounds, strings.Split(*parts, ","), *postgres, *binary, *against); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -34,17 +34,30 @@ type bench struct {
 	postgres            string
 }
 
-func run(rounds int, parts []string, postgres, against string) error {
+func run(rounds int, parts []string, postgres, binary, against string) error {
 	dir, err := os.MkdirTemp("", "skillgate-bench")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
 	b := bench{dir, filepath.Join(dir, "current"), filepath.Join(dir, "other"), against, rounds, postgres}
-	if err := errors.Join(build(".", b.current), buildCommit(against, filepath.Join(dir, "source"), b.other)); err != nil {
+	if binary != "" {
+		err = install(binary, b.current)
+	} else {
+		err = build(".", b.current)
+	}
+	if err != nil {
 		return err
 	}
-	known := map[string]func() error{"turn": b.plainTurn, "load": b.underLoad, "stored": b.withStoredSessions, "nodes": b.onNodes}
+	if strings.Contains(against, "/") {
+		b.otherCommit, err = filepath.Base(filepath.Dir(against)), install(against, b.other)
+	} else {
+		err = buildCommit(against, filepath.Join(dir, "source"), b.other)
+	}
+	if err != nil {
+		return err
+	}
+	known := map[string]func() error{"turn": b.plainTurn, "memory": b.memoryUse, "load": b.underLoad, "stored": b.withStoredSessions, "nodes": b.onNodes}
 	for _, part := range parts {
 		if known[part] == nil {
 			return fmt.Errorf("there is no part %q", part)
@@ -57,11 +70,23 @@ func run(rounds int, parts []string, postgres, against string) error {
 	return nil
 }
 
+// install copies a binary. How much of one is resident depends on how its file was written, so both subjects are written alike.
+func install(from, to string) error {
+	program, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, program, 0o700)
+}
+
 // build uses the flags of a release.
 func build(source, program string) error {
-	command := exec.Command("go", "build", "-C", source, "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, "./cmd/skillgate")
+	command := exec.Command("go", "build", "-C", source, "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program+".built", "./cmd/skillgate")
 	command.Env, command.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	return command.Run()
+	if err := command.Run(); err != nil {
+		return err
+	}
+	return install(program+".built", program)
 }
 
 func buildCommit(commit, source, program string) error {

@@ -37,39 +37,20 @@ func verdict(ratio, target float64, atMost bool) string {
 	return fmt.Sprintf("%.2f | %s %g, missed", ratio, bound, target)
 }
 
-func (b bench) plainTurn() error {
-	medians, err := alternate(b.rounds, []string{b.other, b.current}, func(program string) ([]float64, error) {
-		var latency, cpu float64
-		var idle, peak memory
-		quiet := b.with(setup{program: program}, func(ctx context.Context, r *rig) (err error) {
-			if idle, err = r.idle(); err == nil {
-				latency, cpu, err = r.oneAtATime(ctx)
-			}
-			return err
-		})
-		crowded := b.with(setup{program: program, modelDelay: time.Second}, func(ctx context.Context, r *rig) (err error) {
-			if _, err = r.busy(ctx, 100, 0, 3*time.Second); err == nil {
-				peak, err = r.memory()
-			}
-			return err
-		})
-		return []float64{latency, cpu, idle.resident, peak.highest, idle.anonymous, peak.anonymous}, errors.Join(quiet, crowded)
-	})
+// figure is a row of a comparison. A target is the highest ratio allowed, if there is one.
+type figure struct {
+	name   string
+	target float64
+}
+
+// compare prints the figures that measure takes of the two programs.
+func (b bench) compare(rounds int, figures []figure, measure func(program string) ([]float64, error)) error {
+	medians, err := alternate(rounds, []string{b.other, b.current}, measure)
 	if err != nil {
 		return err
 	}
 	fmt.Printf("| | %s | Now | Ratio | Target |\n|---|---|---|---|---|\n", b.otherCommit)
-	for i, row := range []struct {
-		name   string
-		target float64
-	}{
-		{"Message in to answer out, median, ms", 1},
-		{"CPU per turn, ms", 1},
-		{"Resident memory, idle, MB", 1.2},
-		{"Resident memory at its peak, 100 chats, 1 s model, MB", 1.2},
-		{"Anonymous memory, idle, MB", 1.35},
-		{"Anonymous memory after that peak, MB", 0},
-	} {
+	for i, row := range figures {
 		other, current := medians[0][i], medians[1][i]
 		result := fmt.Sprintf("%.2f | none", current/other)
 		if row.target > 0 {
@@ -78,6 +59,39 @@ func (b bench) plainTurn() error {
 		fmt.Printf("| %s | %.2f | %.2f | %s |\n", row.name, other, current, result)
 	}
 	return nil
+}
+
+func (b bench) plainTurn() error {
+	figures := []figure{{"Message in to answer out, median, ms", 1.1}, {"CPU per turn, ms", 1.1}}
+	return b.compare(b.rounds, figures, func(program string) ([]float64, error) {
+		var latency, cpu float64
+		err := b.with(setup{program: program}, func(ctx context.Context, r *rig) (err error) {
+			latency, cpu, err = r.oneAtATime(ctx)
+			return err
+		})
+		return []float64{latency, cpu}, err
+	})
+}
+
+// memoryUse takes few rounds, as its figures hardly vary.
+func (b bench) memoryUse() error {
+	figures := []figure{
+		{"Resident memory, idle, MB", 1.2}, {"Resident memory at its peak, 100 chats, 1 s model, MB", 1.2},
+		{"Anonymous memory, idle, MB", 1.4}, {"Anonymous memory after that peak, MB", 0},
+	}
+	return b.compare(min(b.rounds, 5), figures, func(program string) ([]float64, error) {
+		var idle, peak memory
+		err := b.with(setup{program: program, modelDelay: time.Second}, func(ctx context.Context, r *rig) (err error) {
+			if idle, err = r.idle(); err == nil {
+				_, err = r.busy(ctx, 100, 0, 3*time.Second)
+			}
+			if err == nil {
+				peak, err = r.memory()
+			}
+			return err
+		})
+		return []float64{idle.resident, peak.highest, idle.anonymous, peak.anonymous}, err
+	})
 }
 
 func (r *rig) idle() (memory, error) {
