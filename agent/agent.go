@@ -99,15 +99,20 @@ type run struct {
 	budgetJustChecked bool
 }
 
+func (a *Agent) newRun(turn Turn, history History) *run {
+	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
+	r.summaryIsOutside = history.summaryStandsAlone()
+	r.Earlier = r.screened(r.Earlier, r.Caller)
+	return r
+}
+
 // Run carries a turn on from wherever its journal left off.
 func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 	history, err := turn.Journal.History(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
-	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
-	r.summaryIsOutside = history.summaryStandsAlone()
-	r.Earlier = r.screened(r.Earlier, r.Caller)
+	r := a.newRun(turn, history)
 	justBegun := len(r.Current) == 0
 	if justBegun {
 		if err := r.begin(ctx); err != nil {

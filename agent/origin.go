@@ -15,6 +15,8 @@ type Origin struct {
 	OwnSkills bool
 	// OwnHistory says that it sees none of the chat's history, and that its steps never join that.
 	OwnHistory bool
+	// Side says that it runs beside the chat's queue. The skills that it activates are its own.
+	Side bool
 }
 
 // OutsiderSpeaker stands for another system where a person would. No platform's user has such an id, which is a stored format.

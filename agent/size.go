@@ -113,9 +113,11 @@ func squeeze(turn []Message, room int) []Message {
 	for lastStep > 0 && turn[lastStep].Role != RoleAssistant {
 		lastStep--
 	}
-	for i := 1; i < lastStep && tokens(turn) > room; i++ {
-		if turn[i].Role != RoleUser {
-			turn[i] = shorten(turn[i], stubBytes)
+	for _, role := range []Role{RoleTool, RoleAssistant} { // what the model has noted of a result outlasts it
+		for i := 1; i < lastStep && tokens(turn) > room; i++ {
+			if turn[i].Role == role {
+				turn[i] = shorten(turn[i], stubBytes)
+			}
 		}
 	}
 	for first := 1; first < lastStep && tokens(turn) > room; {

@@ -36,8 +36,9 @@ func (c Caller) Anyone() Caller {
 
 // SoleReader reports whether no other speaker's turn reads the history that the caller's turn writes.
 // A turn of the operator's in someone's private chat has that person as a second reader.
+// A side turn counts as any other of its chat, whose files it shares.
 func (c Caller) SoleReader() bool {
-	return c.Origin.OwnHistory || c.OneToOne && (c.Speaker.ID != OperatorID || c.OperatorsChat)
+	return c.Origin.OwnHistory && !c.Origin.Side || c.OneToOne && (c.Speaker.ID != OperatorID || c.OperatorsChat)
 }
 
 // Reach ties one call to the files that results have saved for some speakers only.

@@ -70,7 +70,7 @@ func (a *App) newRuntime(adapters []bots.Adapter, settings bots.Settings, counte
 	options := bots.Options{
 		Adapters: adapters, Store: a.store, Sandbox: a.sandbox, Metrics: counters, Skills: a.gate, Commands: a.commands,
 		MaxSessions: a.config.Agent.MaxSessions, Only: only, Zone: a.config.Location(), LogText: a.config.Log.MessageText,
-		Origins: bots.Origins{},
+		Origins: bots.Origins{}, MaxSideTurns: a.config.Tasks.MaxPerNode,
 		QueueDue: func(ctx context.Context) (err error) {
 			for _, parts := range a.parts {
 				if parts.QueueDue != nil {

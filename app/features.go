@@ -19,6 +19,7 @@ import (
 	"skillgate/capabilities/scheduler"
 	"skillgate/capabilities/shell"
 	"skillgate/capabilities/skill"
+	"skillgate/capabilities/tasks"
 	"skillgate/capabilities/web"
 	"skillgate/feature"
 	"skillgate/internal/confine/child"
@@ -44,6 +45,7 @@ func builtInFeatures() []feature.Feature {
 		history.Feature(),
 		library.Feature(),
 		scheduler.Feature(),
+		tasks.Feature(),
 		hooks.Feature(),
 		lua.Feature(),
 		shell.Feature(),

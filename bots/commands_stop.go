@@ -40,7 +40,7 @@ func (p *platform) stopCommand(ctx context.Context, in Received, _ []string) (st
 }
 
 // stopTurn ends the session's open turns, or with onlySpeaker that person's, and says how that went.
-// What others wait for is spared as long as there is anything else to stop.
+// What others wait for, and then side turns, are spared as long as there is anything else to stop.
 func (p *platform) stopTurn(ctx context.Context, in Received, onlySpeaker string) (phrase.Phrase, error) {
 	open, err := p.store.OpenTurns(ctx, in.Session)
 	if len(open) == 0 {
@@ -50,9 +50,13 @@ func (p *platform) stopTurn(ctx context.Context, in Received, onlySpeaker string
 	if len(open) == 0 {
 		return notYourTurn, nil
 	}
-	nearest := slices.DeleteFunc(slices.Clone(open), func(turn *store.Turn) bool { return !turn.WaitUntil.IsZero() && turn.Speaker.ID != in.From.ID })
-	if len(nearest) > 0 {
-		open = nearest
+	for _, spared := range []func(*store.Turn) bool{
+		func(turn *store.Turn) bool { return !isRunning(turn) && turn.Speaker.ID != in.From.ID },
+		func(turn *store.Turn) bool { return turn.Side },
+	} {
+		if nearest := slices.DeleteFunc(slices.Clone(open), spared); len(nearest) > 0 {
+			open = nearest
+		}
 	}
 	stopped, err := p.stopTurns(ctx, in, open)
 	if !stopped {
@@ -60,6 +64,9 @@ func (p *platform) stopTurn(ctx context.Context, in Received, onlySpeaker string
 	}
 	return turnStopped, err
 }
+
+// isRunning reports whether a turn is the one that holds its session's queue.
+func isRunning(turn *store.Turn) bool { return turn.WaitUntil.IsZero() && !turn.Side }
 
 // stopTurns reports whether any of the turns was still open. The running one, which
 // is the first, goes last, so that its end lets none of the others go on.
@@ -83,7 +90,7 @@ func (p *platform) reset(ctx context.Context, in Received) (wasOpen bool, err er
 		return false, err
 	}
 	// Reset stops the running turn in its own commit, so that the next one finds no history.
-	waiting := slices.DeleteFunc(open, func(turn *store.Turn) bool { return turn.WaitUntil.IsZero() })
+	waiting := slices.DeleteFunc(open, isRunning)
 	stopped, err := p.stopTurns(ctx, in, waiting)
 	if err != nil {
 		return false, err

@@ -46,6 +46,11 @@ type dispatcher struct {
 	// slots has one place for each of the maxTurns turns that may run at once.
 	slots    *semaphore.Weighted
 	maxTurns int
+	// backgroundSlots is the share of them for turns that no person began. yielding maps each session that waits for it to its context.CancelFunc.
+	backgroundSlots *semaphore.Weighted
+	yielding        sync.Map
+	// sideSlots has one place for each side turn that may run at once.
+	sideSlots *semaphore.Weighted
 	// suspectSlot has one place, so suspects run one at a time.
 	suspectSlot *semaphore.Weighted
 	aloneTime   time.Duration
@@ -59,6 +64,7 @@ func newDispatcher(db *store.Store, maxTurns int, newRunner func(*store.Turn) tu
 	return &dispatcher{
 		store: db, newRunner: newRunner, maxTurns: maxTurns, aloneTime: maxAloneTime,
 		slots: semaphore.NewWeighted(int64(maxTurns)), suspectSlot: semaphore.NewWeighted(1),
+		backgroundSlots: semaphore.NewWeighted(int64(backgroundShare(maxTurns))),
 		interruptionLog: rate.Sometimes{Interval: remindEvery},
 	}
 }
@@ -67,11 +73,7 @@ func newDispatcher(db *store.Store, maxTurns int, newRunner func(*store.Turn) tu
 func (d *dispatcher) runNextTurn(life lifetime, work store.Work, wakeups <-chan struct{}) afterStep {
 	turn, heldUntil, err := d.claimAndRun(life, work)
 	if err != nil && !errors.Is(err, store.ErrTurnEnded) {
-		if !errors.Is(err, store.ErrOwned) && life.intake.Err() == nil {
-			d.interruptionLog.Do(func() {
-				slog.Warn("a turn was interrupted and will go on", "session", work.Session, "error", err)
-			})
-		}
+		d.logInterruption(life, work, err)
 		return exitWorker
 	}
 	if !heldUntil.IsZero() {
@@ -84,10 +86,18 @@ func (d *dispatcher) runNextTurn(life lifetime, work store.Work, wakeups <-chan 
 	return afterSuccess(d.store, turn != nil && turn.Last)
 }
 
+func (d *dispatcher) logInterruption(life lifetime, work store.Work, err error) {
+	if err != nil && !errors.Is(err, store.ErrTurnEnded) && !errors.Is(err, store.ErrOwned) && life.intake.Err() == nil {
+		d.interruptionLog.Do(func() {
+			slog.Warn("a turn was interrupted and will go on", "session", work.Session, "error", err)
+		})
+	}
+}
+
 // claimAndRun takes a slot and the session's lock, and runs the session's next
 // turn. If the next message asks to be held, it returns no turn and the time to wait for.
 func (d *dispatcher) claimAndRun(life lifetime, work store.Work) (turn *store.Turn, heldUntil time.Time, err error) {
-	releaseSlot, err := acquire(life.intake, d.slots, 1)
+	releaseSlot, err := d.takeSlot(life.intake, work)
 	if err != nil {
 		return nil, heldUntil, err
 	}
@@ -103,22 +113,30 @@ func (d *dispatcher) claimAndRun(life lifetime, work store.Work) (turn *store.Tu
 	if !turn.Resumed { // a new turn is stored with its first try counted
 		return turn, heldUntil, d.runTry(life, locked, turn)
 	}
+	return turn, heldUntil, d.resume(life, locked, turn, releaseSlot)
+}
+
+// resume counts and runs a further try of a turn.
+func (d *dispatcher) resume(life lifetime, locked context.Context, turn *store.Turn, releaseSlot func()) error {
 	if turn.Tries >= maxTries {
-		return turn, heldUntil, d.newRunner(turn).setAside(locked)
+		return d.newRunner(turn).setAside(locked)
 	}
 	if turn.Tries >= sharedTries {
 		releaseSlot() // other chats use it while this turn waits for the suspects before it
 		endIsolation, err := d.isolate(life.intake, turn.Tries > sharedTries)
 		if err != nil {
-			return turn, heldUntil, err
+			return err
 		}
 		defer endIsolation()
+		if turn.Side { // it may run for hours, which no other suspect can wait
+			time.AfterFunc(d.aloneTime, endIsolation)
+		}
 		slog.Warn("a turn keeps being cut short, and runs as a suspect", "session", turn.Session, "turn", turn.ID, "try", turn.Tries+1)
 	}
 	if err := turn.AddTries(locked, 1); err != nil {
-		return turn, heldUntil, err
+		return err
 	}
-	return turn, heldUntil, d.runTry(life, locked, turn)
+	return d.runTry(life, locked, turn)
 }
 
 // isolate waits until no other suspect runs, and then takes a slot. To run alone

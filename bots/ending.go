@@ -35,10 +35,10 @@ var (
 )
 
 // ending turns the agent's result into what the chat is told. It passes on
-// an error after which the turn should be tried again.
+// an error after which the turn should be tried again. Beside an error, answer is what a turn at its limit has found.
 func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error) (ending store.Ending, err error) {
 	reached, overBudget := errors.AsType[*agent.BudgetError](runErr)
-	if answer == nil && !overBudget {
+	if runErr != nil && !overBudget {
 		var final bool
 		if ending, final = t.failureFor(runErr); !final {
 			return ending, runErr
@@ -50,8 +50,12 @@ func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error)
 	}
 	interim = slices.Concat(t.fileNotices, interim)
 	switch {
-	case answer != nil:
+	case runErr == nil:
 		return t.answered(interim, answer), nil
+	case answer != nil:
+		ending.Answer, interim = &answer.Message, append(interim, answer.Text)
+		ending.Replies[0] = t.reply(KindFailure, append(interim, ending.Replies[0].Markdown))
+		return ending, nil
 	case overBudget:
 		return t.overBudget(ctx, reached, interim)
 	case errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer):
@@ -139,7 +143,7 @@ func (t *turnRun) reply(kind OutboundKind, paragraphs []string) store.Outgoing {
 
 // interim returns what the model wrote for the chat beside its tool calls, and did not say again later.
 func (t *turnRun) interim(ctx context.Context, answer *agent.Reply) (interim []string, err error) {
-	if !t.madeCalls.Load() || t.traits.ShowsAllText {
+	if !t.madeCalls.Load() || t.traits.ShowsAllText || t.turn.Side { // what a side turn writes on its way are notes to itself
 		return nil, nil
 	}
 	history, err := t.turn.History(ctx)
@@ -166,9 +170,9 @@ func (t *turnRun) failureFor(err error) (ending store.Ending, final bool) {
 		ending = t.failure(store.Failed, err, modelFailure(failure.Kind))
 		ending.Withhold = failure.Kind == agent.FailureRejected || failure.Kind == agent.FailureTooLong
 	case errors.Is(err, errTurnTimeout):
-		ending = t.failure(store.TimedOut, err, turnTimedOut, phrase.Duration(t.settings.TurnTimeout))
+		ending = t.failure(store.TimedOut, err, turnTimedOut, phrase.Duration(t.timeout()))
 	case errors.Is(err, agent.ErrStepLimit):
-		ending = t.failure(store.StepLimit, err, stepLimit, t.settings.Agent.MaxSteps)
+		ending = t.failure(store.StepLimit, err, stepLimit, t.maxSteps())
 	case errors.Is(err, agent.ErrCutBeforeAnswer):
 		ending = t.failure(store.Failed, err, outputLimitReached)
 	case errors.Is(err, agent.ErrEmptyAnswer):

@@ -26,9 +26,7 @@ func (r *Runtime) StopTurn(ctx context.Context, session agent.SessionID, id int6
 	} else if err != nil {
 		return false, err
 	}
-	if p := r.platforms[session.Platform()]; p != nil {
-		p.cleanUpStopped(turn)
-	}
+	r.Stopped(turn)
 	return true, nil
 }
 

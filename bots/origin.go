@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"skillgate/agent"
 	"skillgate/internal/store"
@@ -43,6 +44,17 @@ type Origin struct {
 	// Skipped, if set, words the one notice that a spent budget skips such turns. Otherwise each turn
 	// says spent. personal is set if the cap is the speaker's own, and reset is when it starts again.
 	Skipped func(spent, reset string, personal bool) string
+
+	// MaxSteps and Timeout, if set, replace the limits of a turn.
+	MaxSteps int
+	Timeout  time.Duration
+	// Status, if set, words the one message that a side turn keeps up to date, where the platform can. It is asked often, and does
+	// no I/O. waiting is set when the turn steps aside for a press or a message. After End it is asked once more, for the last text.
+	Status func(waiting bool) (markdown string, buttons []Button)
+	// Observe, if set, is told of the turn's progress. It must not block.
+	Observe func(agent.Event)
+	// Run, if set, does the turn's work in place of the model's loop. Its errors mean what those of agent.Agent.Run do.
+	Run func(ctx context.Context, a *agent.Agent, turn agent.Turn) (agent.Outcome, error)
 
 	// Check runs first. An ending that it returns ends the turn without the model.
 	Check func(ctx context.Context) (*store.Ending, error)
@@ -109,6 +121,6 @@ func (t *turnRun) findOrigin() Origin {
 			return turn.Failure(fmt.Errorf("%s: %w", t.last.Origin, err), originGone), nil
 		}}
 	}
-	origin.Name, origin.OwnHistory = t.last.Origin, t.last.OwnHistory
+	origin.Name, origin.OwnHistory, origin.Side = t.last.Origin, t.last.OwnHistory, t.turn.Side
 	return origin
 }

@@ -50,6 +50,8 @@ type Options struct {
 	Background Background
 	// MaxSessions is the most turns that run at once.
 	MaxSessions int
+	// MaxSideTurns is the most that run beside those. It is at least one.
+	MaxSideTurns int
 	// Only, if set, is the one session that this process runs.
 	Only agent.SessionID
 	// Zone is that of the times that the model and the chats are told.
@@ -126,6 +128,7 @@ func NewRuntime(options Options, settings Settings) *Runtime {
 	r.dispatcher = newDispatcher(r.store, options.MaxSessions, func(turn *store.Turn) turnRunner {
 		return r.platforms[turn.Session.Platform()].newTurnRun(turn)
 	})
+	r.dispatcher.sideSlots = semaphore.NewWeighted(int64(max(1, options.MaxSideTurns)))
 	sendSlots := semaphore.NewWeighted(maxSenders)
 	for _, adapter := range options.Adapters {
 		name := adapter.Platform()
@@ -204,7 +207,7 @@ func (r *Runtime) runs(session agent.SessionID) bool {
 // hasRoom reports whether this node could start some work at once.
 func (r *Runtime) hasRoom(work store.Work) bool {
 	// No other node runs the session of a process that has only one.
-	return r.runs(work.Session) && (work.Kind == store.Deliver || r.options.Only != "" || r.workers.turnCount() < r.options.MaxSessions)
+	return r.runs(work.Session) && (work.Kind != store.RunTurns || r.options.Only != "" || r.workers.turnCount() < r.options.MaxSessions)
 }
 
 // startWorker starts or wakes the worker for some work. It ignores sessions that this process does not run.
@@ -217,10 +220,17 @@ func (r *Runtime) startWorker(life lifetime, work store.Work) <-chan struct{} {
 	}
 	p := r.platforms[work.Session.Platform()]
 	step := func(<-chan struct{}) afterStep { return p.sender.deliverNext(life.work, work) }
-	if work.Kind == store.RunTurns {
+	switch work.Kind {
+	case store.RunTurns:
+		if !work.Background {
+			r.dispatcher.hurry(work)
+		}
 		step = func(wakeups <-chan struct{}) afterStep { return r.dispatcher.runNextTurn(life, work, wakeups) }
+	case store.RunSideTurn:
+		step = func(<-chan struct{}) afterStep { return r.dispatcher.runSideTurn(life, work) }
+	default:
 	}
-	return r.workers.start(work, step, func() bool {
+	return r.workers.start(store.Work{Kind: work.Kind, Session: work.Session, Turn: work.Turn}, step, func() bool {
 		due, _ := r.store.IsDue(life.work, work) // after an error the sweep asks again, and logs it
 		return due
 	})

@@ -18,6 +18,9 @@ type steering struct {
 
 // steering is nil for a turn that nobody may steer.
 func (t *turnRun) steering(progress *progress) agent.Steering {
+	if t.turn.Side {
+		return sideSteering{steering{t, progress}}
+	}
 	if !t.settings.Steering || !t.origin.Steerable || t.traits.NoSteering {
 		return nil
 	}
@@ -50,8 +53,10 @@ func (s steering) Join(ctx context.Context) (*agent.Message, error) {
 	if input.ID, err = t.turn.Join(ctx, messages, input); err != nil {
 		return nil, err
 	}
-	t.last = messages[len(messages)-1]
-	t.to = t.last.At
+	if !t.turn.Side {
+		t.last = messages[len(messages)-1]
+		t.to = t.last.At
+	}
 	return &input, nil
 }
 

@@ -17,11 +17,12 @@ type turnRun struct {
 	traits   Traits
 	store    *store.Store
 	options  *Options
-	settings *Settings
-	turn     *store.Turn
-	speaker  agent.Speaker
-	origin   Origin
-	// last is the newest of the turn's messages, and to its address, if it has one.
+	// settings are the session's own, made from those that were loaded when the try began.
+	settings, loaded *Settings
+	turn             *store.Turn
+	speaker          agent.Speaker
+	origin           Origin
+	// last is the newest of the turn's messages, or the first of a side turn's, and to its address, if it has one.
 	last store.Incoming
 	to   store.Address
 
@@ -38,10 +39,13 @@ type turnRun struct {
 
 func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
 	settings, last := p.settings.Load(), turn.Messages[len(turn.Messages)-1]
+	if turn.Side {
+		last = turn.Messages[0]
+	}
 	traits := p.traits()
 	turn.SpeakerPresent = traits.Trusted && !turn.Speaker.IsOutsider()
 	t := &turnRun{
-		platform: p, traits: traits, store: p.store, options: p.options, settings: settings,
+		platform: p, traits: traits, store: p.store, options: p.options, settings: settings, loaded: settings,
 		turn: turn, speaker: p.speaker(settings, turn.Speaker), last: last, to: last.At, startedAt: time.Now(),
 	}
 	t.origin = t.findOrigin()
@@ -73,6 +77,8 @@ func (t *turnRun) run(ctx context.Context) error {
 	}
 	progress := t.showProgress(ctx, address)
 	defer progress.finish()
+	status := t.showStatus(ctx, address)
+	defer status.stop()
 	t.madeCalls.Store(t.turn.Resumed)
 	timed, cancel := t.withDeadline(ctx)
 	defer cancel()
@@ -88,6 +94,9 @@ func (t *turnRun) run(ctx context.Context) error {
 		Observe: func(event agent.Event) {
 			t.options.Metrics.Observe(event)
 			progress.observe(event)
+			if t.origin.Observe != nil {
+				t.origin.Observe(event)
+			}
 			if event.Kind == agent.ToolStarted || event.Kind == agent.ToolEnded {
 				t.madeCalls.Store(true)
 			}
@@ -103,15 +112,30 @@ func (t *turnRun) run(ctx context.Context) error {
 		turn.LoadImage = func(path string) ([]byte, error) { return t.saver().loadImage(timed, path) }
 	}
 	outcome, runErr := t.runAgent(timed, turn)
-	preview := progress.finish()
 	t.summarize = outcome.Summarize
-
-	if outcome.Awaiting != nil {
-		return t.askApproval(ctx, outcome.Awaiting, preview)
+	if found := t.conclude(ctx, turn, runErr); found != nil {
+		outcome.Answer = found
 	}
-	ending, err := t.ending(ctx, outcome.Answer, runErr)
-	if err == nil {
-		err = t.end(ctx, ending, runErr, preview)
+	preview := progress.finish()
+	if status.stop(); t.turn.Side {
+		if outcome.Awaiting != nil || errors.Is(runErr, errAwaitsMessage) {
+			status.update(ctx, true)
+		}
+		preview = status.ref
+	}
+
+	switch {
+	case outcome.Awaiting != nil && !t.turn.Side:
+		return t.askApproval(ctx, outcome.Awaiting, preview)
+	case outcome.Awaiting != nil:
+		err = t.askApproval(ctx, outcome.Awaiting, "") // the status stays
+	case errors.Is(runErr, errAwaitsMessage), errors.Is(runErr, errRightsChanged):
+		err = t.pause(ctx, runErr)
+	default:
+		var ending store.Ending
+		if ending, err = t.ending(ctx, outcome.Answer, runErr); err == nil {
+			err = t.end(ctx, ending, runErr, preview)
+		}
 	}
 	if errors.Is(err, store.ErrTurnEnded) || err != nil && errors.Is(context.Cause(ctx), store.ErrTurnEnded) {
 		t.discardPreview(preview)
@@ -148,9 +172,12 @@ func (t *turnRun) end(ctx context.Context, ending store.Ending, cause error, pre
 		t.vetLinks(ctx, &ending.Replies[0], ending.Answer)
 		t.addMentions(ctx, &ending.Replies[0])
 	}
-	if len(ending.Replies) > 0 && !t.mentionsOthers(ending.Replies[0]) {
+	switch {
+	case t.origin.Status != nil && preview != "":
+		ending.Replies = append(ending.Replies, t.lastStatus(preview))
+	case len(ending.Replies) > 0 && !t.mentionsOthers(ending.Replies[0]):
 		ending.Replies[0].Replaces = string(preview)
-	} else {
+	default:
 		t.discardPreview(preview)
 	}
 	if err := t.turn.End(ctx, ending); err != nil {

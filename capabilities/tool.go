@@ -38,6 +38,8 @@ type Tool struct {
 	Quotes agent.Quotes
 	// OperatorOnly keeps the tool from models altogether.
 	OperatorOnly bool
+	// OfferedTo, if set, says which turns have the tool while its group is open.
+	OfferedTo func(caller agent.Caller) bool
 	// NeedsApproval, if set, asks for an admin's approval of particular calls,
 	// on top of what the access section asks for.
 	NeedsApproval func(caller agent.Caller, arguments json.RawMessage) bool

@@ -139,7 +139,9 @@ func (v view) openings(ctx context.Context, groups []*group) []opening {
 	count := 0
 	for i, g := range groups {
 		o := v.list(ctx, g)
-		o.tools = slices.DeleteFunc(o.tools, func(tool readyTool) bool { return tool.OperatorOnly })
+		o.tools = slices.DeleteFunc(o.tools, func(tool readyTool) bool {
+			return tool.OperatorOnly || tool.OfferedTo != nil && !tool.OfferedTo(v.caller)
+		})
 		if o.noRoom = v.maxTools > 0 && count+len(o.tools) > v.maxTools; !o.noRoom {
 			count += len(o.tools)
 		}

@@ -43,6 +43,7 @@ type Config struct {
 	Hooks         map[string]Hook      `key:"hooks" names:"name" is:"reload" doc:"Hooks by name. Each takes another system's events at POST /hooks/NAME."`
 	Lua           Lua                  `key:"lua" doc:"Limits on Lua scripts."`
 	Shell         Shell                `key:"shell" doc:"Commands in a sandbox. It needs Linux, bubblewrap and a user who is not root."`
+	Tasks         Tasks                `key:"tasks" doc:"Limits on work that is handed over."`
 	Scheduler     Scheduler            `key:"scheduler" doc:"Limits on scheduled prompts."`
 	Memory        Memory               `key:"memory" doc:"Limits on a session's notes."`
 	Web           Web                  `key:"web" doc:"Fetching web pages."`

@@ -23,6 +23,14 @@ type Lua struct {
 	MaxJobs           int           `key:"max_jobs" default:"32" min:"1" doc:"Most jobs running in all."`
 }
 
+// Tasks is the tasks section.
+type Tasks struct {
+	MaxSteps     int           `key:"max_steps" default:"100" min:"1" doc:"Most model calls in a task."`
+	Timeout      time.Duration `key:"timeout" default:"1h" min:"1ms" doc:"Longest that a task may run, apart from its waits."`
+	MaxPerPerson int           `key:"max_per_person" default:"3" min:"1" doc:"Most tasks that one person has open, in all chats."`
+	MaxPerNode   int           `key:"max_per_node" default:"16" min:"1" doc:"Most tasks running at once on a node. Further ones wait."`
+}
+
 // Scheduler is the scheduler section.
 type Scheduler struct {
 	MinInterval   time.Duration `key:"min_interval" default:"1m" min:"1ms" doc:"Shortest time between a schedule's runs."`

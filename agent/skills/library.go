@@ -27,6 +27,9 @@ type Store interface {
 	MarkSkillUsed(ctx context.Context, session agent.SessionID, id string) error
 	CloseIdleSkill(ctx context.Context, session agent.SessionID, id string) (closed bool, err error)
 	DeactivateSkills(ctx context.Context, session agent.SessionID, ids ...string) error
+	// TurnSkills and SetTurnSkills keep the activations of a side turn.
+	TurnSkills(ctx context.Context, turn int64) ([]string, error)
+	SetTurnSkills(ctx context.Context, turn int64, ids []string) error
 	SessionsWithSkill(ctx context.Context, id string) ([]agent.SessionID, error)
 	// ForgetSkill deactivates a skill in all sessions.
 	ForgetSkill(ctx context.Context, id string) error

@@ -72,7 +72,7 @@ func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, er
 		session.always = nil
 		return session, nil
 	}
-	session.activations, err = l.options.Store.Activations(ctx, caller.Session)
+	session.activations, err = l.activations(ctx, caller)
 	for _, activation := range session.activations {
 		if !activation.Closed {
 			session.stored = append(session.stored, activation.SkillID)
@@ -109,6 +109,9 @@ func (l *Library) Activate(ctx context.Context, caller agent.Caller, session Ses
 	if session.State(id) == Always {
 		return nil
 	}
+	if caller.Origin.Side {
+		return l.activateForTurn(ctx, caller, id)
+	}
 	if err := l.options.Store.ActivateSkillBy(ctx, caller.Session, id, caller.CallID); err != nil {
 		return err
 	}
@@ -120,6 +123,9 @@ func (l *Library) Activate(ctx context.Context, caller agent.Caller, session Ses
 
 // Deactivate switches off one skill, or All. If any guard refuses, nothing changes.
 func (l *Library) Deactivate(ctx context.Context, caller agent.Caller, id string) error {
+	if caller.Origin.Side {
+		return l.deactivateForTurn(ctx, caller, id)
+	}
 	return l.options.Store.WithLock(ctx, lockName, func(ctx context.Context) error {
 		session, err := l.Session(ctx, agent.Caller{Session: caller.Session})
 		if err != nil {

@@ -45,7 +45,7 @@ func (o Options) Undo(ctx context.Context, caller agent.Caller, key string) (mar
 	}
 	for _, open := range turns {
 		// A turn that is at work may be about to make the change that the caller means.
-		if open.WaitUntil.IsZero() && (request.Anyones || open.Speaker.ID == caller.Speaker.ID) {
+		if open.WaitUntil.IsZero() && !open.Side && (request.Anyones || open.Speaker.ID == caller.Speaker.ID) {
 			return undoBusy.In(language), nil
 		}
 		request.OpenTurns = append(request.OpenTurns, open.ID)

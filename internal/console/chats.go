@@ -133,6 +133,7 @@ func chatPage(v *visit) error {
 	if more && len(page.Timeline) > 0 {
 		page.Older = v.console.link(chatPath(chat.Session), page.Filter.pairs("before", fmt.Sprint(page.Timeline[len(page.Timeline)-1].ID))...)
 	}
+	page.Timeline = underParents(page.Timeline)
 	return v.render("chat", "chats", chatTitle(chat), page)
 }
 

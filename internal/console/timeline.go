@@ -132,6 +132,22 @@ func newTimeline(session agent.SessionID, page store.TurnPage, names map[string]
 	return views
 }
 
+// underParents moves each task below the turn that started it, if that is on the page.
+func underParents(views []turnView) (ordered []turnView) {
+	for _, view := range views {
+		if slices.ContainsFunc(views, func(other turnView) bool { return other.ID == view.Parent }) {
+			continue
+		}
+		ordered = append(ordered, view)
+		for _, other := range slices.Backward(views) {
+			if other.Parent == view.ID {
+				ordered = append(ordered, other)
+			}
+		}
+	}
+	return ordered
+}
+
 // turnCost adds up a turn's model calls. If its tokens are more than those calls have, as when
 // messages have been trimmed, the rest counts as a call without a price, which marks the amount as a part.
 func turnCost(turn store.TurnDetails) store.Cost {

@@ -68,7 +68,7 @@ func approvalFields(a *Approval) []any {
 // and sends the messages that show the card, given its number, in the same commit.
 func (turn *Turn) AwaitApproval(ctx context.Context, card Card, messages func(number int64) []Outgoing) error {
 	err := turn.commit(ctx, synced, func(t *Tx) error {
-		if err := turn.update(t, `wait_until = $2, tries = 0, preview = '', worked_ms = $3`, card.ExpiresAt, card.Worked.Milliseconds()); err != nil {
+		if err := turn.update(t, `wait_until = $2, tries = 0, preview = CASE WHEN side THEN preview ELSE '' END, worked_ms = $3`, card.ExpiresAt, card.Worked.Milliseconds()); err != nil {
 			return err
 		}
 		for _, question := range card.Questions {

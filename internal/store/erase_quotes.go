@@ -27,7 +27,7 @@ type StoredMessage struct {
 
 // EachMessage visits all of a session's messages, oldest first. It reads a page at a time, so visit may run SQL.
 func (s *Store) EachMessage(q Queries, session agent.SessionID, visit func(StoredMessage)) error {
-	var calls []agent.ToolCall
+	calls := map[int64][]agent.ToolCall{} // of each turn's latest reply, as side turns run between the others
 	for after := int64(0); ; {
 		page, err := Collect(q, func(m *StoredMessage) []any { return []any{&m.ID, &m.Turn, AsTime(&m.at), AsJSON(&m.Message)} },
 			`SELECT id, turn_id, created_at, body FROM messages WHERE session = $1 AND id > $2 ORDER BY id LIMIT $3`, session, after, eraseBatch)
@@ -36,9 +36,11 @@ func (s *Store) EachMessage(q Queries, session agent.SessionID, visit func(Store
 		}
 		for _, m := range page {
 			if m.Role == agent.RoleAssistant {
-				calls = m.Calls
-			} else if i := slices.IndexFunc(calls, func(call agent.ToolCall) bool { return call.ID == m.CallID }); i >= 0 && m.Role == agent.RoleTool {
-				m.Call = calls[i]
+				if calls[m.Turn] = m.Calls; len(m.Calls) == 0 {
+					delete(calls, m.Turn)
+				}
+			} else if i := slices.IndexFunc(calls[m.Turn], func(call agent.ToolCall) bool { return call.ID == m.CallID }); i >= 0 && m.Role == agent.RoleTool {
+				m.Call = calls[m.Turn][i]
 			}
 			m.quotes = m.Quotes
 			for _, data := range s.data {

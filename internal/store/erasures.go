@@ -203,8 +203,8 @@ func (q Queries) covered(e erasure) (selection Selection, err error) {
 // eraseTraces removes an erasure's files and the quotations of what it covers, and moves it to its next stage.
 func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) error {
 	q := s.Browse(ctx)
-	// A turn that waits for an approval reads its messages again when it goes on.
-	turnRuns, err := Found(q.Row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, e.session).Scan(new(int)))
+	// A turn that waits for an approval reads its messages again when it goes on. A side turn is not waited for, as that would hold up the chat.
+	turnRuns, err := Found(q.Row(`SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0 AND NOT side`, e.session).Scan(new(int)))
 	if err != nil {
 		return err
 	}

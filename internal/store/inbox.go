@@ -141,13 +141,14 @@ func (t *Tx) addWaiting(message Incoming, queue queueState) error {
 		message.SentAt = queue.lastSent
 	}
 	isNew, err := t.Changes(`
-		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at) VALUES ($1, $2, $3, $4, $5, 0)
+		INSERT INTO inbox (key, session, body, sent_at, accepted_at, done_at, background) VALUES ($1, $2, $3, $4, $5, 0, $6)
 		ON CONFLICT (key) DO NOTHING`,
-		message.Key, message.Session, AsJSON(message), message.SentAt, t.Now)
+		message.Key, message.Session, AsJSON(message), message.SentAt, t.Now, !message.Typed())
 	if !isNew {
 		return err
 	}
-	return t.wake(RunTurns, message.Session)
+	t.wakeups = append(t.wakeups, wakeup{work: Work{Kind: RunTurns, Session: message.Session, Background: !message.Typed()}})
+	return nil
 }
 
 func (t *Tx) MarkHandled(key string, session agent.SessionID) (isNew bool, err error) {
@@ -193,6 +194,6 @@ func (s *Store) Waiting(ctx context.Context, session agent.SessionID) ([]Incomin
 // openMessages returns the messages of a turn, or for 0 those that have none.
 func (q Queries) openMessages(session agent.SessionID, turnID int64) ([]Incoming, error) {
 	return Collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m), &m.RefusedAfter} },
-		`SELECT key, session, body, refused_after FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 ORDER BY sent_at, id`,
+		`SELECT key, session, body, refused_after FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 AND NOT unread ORDER BY sent_at, id`,
 		session, turnID)
 }

@@ -52,12 +52,13 @@ func (s *Store) AcceptEvent(ctx context.Context, event Incoming, prefix string, 
 	})
 }
 
-// ownMessages returns the messages of a turn with its own history. They are the session's newest, so the search ends at the first older one.
+// ownMessages returns the messages of a turn with its own history. Unless it is a side turn
+// they are the session's newest, so the search ends at the first older one.
 func (turn *Turn) ownMessages(q Queries) ([]agent.Message, error) {
 	return Collect(q, func(m *agent.Message) []any { return []any{&m.ID, AsJSON(m)} }, `
 		SELECT id, body FROM messages WHERE session = $1 AND turn_id = $2
-			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2 ORDER BY id DESC LIMIT 1), 0)
-		ORDER BY id`, turn.Session, turn.ID)
+			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2 AND NOT $3 AND `+notOfSideTurn+` ORDER BY id DESC LIMIT 1), 0)
+		ORDER BY id`, turn.Session, turn.ID, turn.Side)
 }
 
 // Queue adds a message that no person typed to its session's inbox, however full that is.

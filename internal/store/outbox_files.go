@@ -30,10 +30,10 @@ var (
 )
 
 // EnqueueFile queues message with a copy of size bytes of content, so that later changes
-// to the file do not reach the chat. With ofOpenTurn it counts against the caps of the session's open turn.
+// to the file do not reach the chat. With ofOpenTurn it counts against the caps of its Origin.Turn, or else of the running turn.
 func (s *Store) EnqueueFile(ctx context.Context, message Outgoing, content io.Reader, size int64, ofOpenTurn bool) error {
-	if ofOpenTurn {
-		_, err := Found(s.Read(ctx).Row(`SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0`, message.Session).Scan(&message.Origin.Turn))
+	if ofOpenTurn && message.Origin.Turn == 0 {
+		_, err := Found(s.Read(ctx).Row(`SELECT id FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0 AND NOT side`, message.Session).Scan(&message.Origin.Turn))
 		if err != nil {
 			return err
 		}

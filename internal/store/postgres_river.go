@@ -69,7 +69,7 @@ func (db *postgres) publish(ctx context.Context, wakeups []wakeup) {
 func (db *postgres) takeShare(ctx context.Context, capacity int, handle Handler) error {
 	config := riverConfig()
 	config.Queues = map[string]river.QueueConfig{}
-	for _, kind := range []WorkKind{RunTurns, Deliver, QueueDue} {
+	for _, kind := range []WorkKind{RunTurns, RunSideTurn, Deliver, QueueDue} {
 		config.Queues[string(kind)] = river.QueueConfig{MaxWorkers: min(capacity, river.QueueNumWorkersMax)}
 	}
 	config.Workers = river.NewWorkers()

@@ -84,6 +84,8 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	}))
 	_, err = scheduler.Table{Store: s}.AddSchedule(ctx, scheduler.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)
+	_, err = s.WriteOne(ctx, `INSERT INTO task_files (session, turn_id, place, person, path) VALUES ($1, $2, 0, '', 'in task_files')`, session, turn.ID)
+	require.NoError(t, err)
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))
 	_, err = memory.Store{Store: s}.AddNote(ctx, agent.Caller{Session: session}, memory.Note{Content: "in notes"}, 1)
 	require.NoError(t, err)

@@ -83,7 +83,7 @@ func WalkHotPaths(t *testing.T, s *Store) {
 		turn.End(ctx, Ending{Outcome: Quiet, Withhold: true}),
 		read(s.DropWaiting(ctx, session, "1", "stopped")), read(s.MovedTo(ctx, session)), s.SaveDelivery(ctx, delivery),
 		read(s.DueWork(ctx)), read(s.OpenTurnIDs(ctx)), read(s.Backlog(ctx)),
-		read(s.IsDue(ctx, Work{RunTurns, session})), read(s.IsDue(ctx, Work{Deliver, session}))))
+		read(s.IsDue(ctx, Work{Kind: RunTurns, Session: session})), read(s.IsDue(ctx, Work{Kind: Deliver, Session: session}))))
 	lost, err := next("c").TakeLosses(ctx)
 	require.NoError(t, err)
 	require.Len(t, lost, 1)

@@ -7,8 +7,11 @@ import (
 	"skillgate/agent"
 )
 
-// Joinable returns the waiting messages that may join the turn: its own speaker's, oldest first.
+// Joinable returns the waiting messages that may join the turn: its own speaker's, oldest first. A side turn has those that it was told.
 func (turn *Turn) Joinable(ctx context.Context) ([]Incoming, error) {
+	if turn.Side {
+		return turn.store.Read(ctx).Unread(turn.Session, turn.ID)
+	}
 	// On SQLite people's messages arrive through this process alone.
 	if turn.Last && !turn.store.Shared() && turn.arrivals == turn.store.arrivals.Load() {
 		return nil, nil
@@ -26,7 +29,7 @@ func (turn *Turn) Join(ctx context.Context, messages []Incoming, input agent.Mes
 			return err
 		}
 		for _, message := range messages {
-			if err := t.Exec(`UPDATE inbox SET turn_id = $2 WHERE key = $1`, message.Key, turn.ID); err != nil {
+			if err := t.Exec(`UPDATE inbox SET turn_id = $2, unread = FALSE WHERE key = $1`, message.Key, turn.ID); err != nil {
 				return err
 			}
 		}

@@ -45,6 +45,8 @@ type Turn struct {
 	// Messages are the speaker's, oldest first. There is at least one.
 	Messages  []Incoming
 	StartedAt time.Time
+	// Side is set if it runs beside the session's queue.
+	Side bool
 	// Resumed is false only for a turn that NextTurn has just begun.
 	Resumed bool
 	// Last is set if no other message was waiting when the turn began.
@@ -83,7 +85,7 @@ func (s *Store) NextTurn(ctx context.Context, session agent.SessionID) (turn *Tu
 		}
 		state, err := t.sessionState(session)
 		if err == nil && state.turnOpen {
-			turn, heldUntil, err = s.turnToResume(t, session, state)
+			turn, heldUntil, err = s.turnToResume(t, session, state, `NOT side`)
 		}
 		if err == nil && turn == nil && heldUntil.IsZero() {
 			turn, heldUntil, err = s.beginTurn(t, session, state)
@@ -105,7 +107,7 @@ func (s *Store) OpenTurn(ctx context.Context, session agent.SessionID) (*Turn, e
 	return turns[0], nil
 }
 
-// OpenTurns returns the session's turns that have not ended: the running one, if any, and then those that wait, oldest first.
+// OpenTurns returns the session's turns that have not ended: the running one, if any, then those that wait, and last the side turns.
 func (s *Store) OpenTurns(ctx context.Context, session agent.SessionID) ([]*Turn, error) {
 	return s.openTurns(s.Read(ctx), session, `TRUE`)
 }
@@ -116,11 +118,11 @@ func (s *Store) openTurns(q Queries, session agent.SessionID, condition string, 
 		turn := &Turn{store: s, Session: session, Resumed: true}
 		turns = append(turns, turn)
 		return row.Scan(&turn.ID, AsJSON(&turn.Speaker), &turn.Tries, &turn.startedCall, &turn.Preview,
-			AsTime(&turn.WaitUntil), AsTime(&turn.StartedAt), &turn.Worked, &turn.Approvals, &turn.Chat.Title, &turn.Chat.Private)
+			AsTime(&turn.WaitUntil), AsTime(&turn.StartedAt), &turn.Worked, &turn.Approvals, &turn.Chat.Title, &turn.Chat.Private, &turn.Side)
 	}, `
 		SELECT id, speaker, tries, started_call, preview, wait_until, started_at, worked_ms * 1000000,
-			(SELECT COUNT(*) FROM approvals WHERE turn_id = turns.id), COALESCE(title, ''), COALESCE(private, FALSE)
-		FROM turns LEFT JOIN chats USING (session) WHERE session = $1 AND ended_at = 0 AND `+condition+` ORDER BY wait_until > 0, id`,
+			(SELECT COUNT(*) FROM approvals WHERE turn_id = turns.id), COALESCE(title, ''), COALESCE(private, FALSE), side
+		FROM turns LEFT JOIN chats USING (session) WHERE session = $1 AND ended_at = 0 AND `+condition+` ORDER BY side, wait_until > 0 AND NOT side, id`,
 		append([]any{session}, args...)...)
 	for i := 0; err == nil && i < len(turns); i++ {
 		turns[i].Messages, err = q.openMessages(session, turns[i].ID)
@@ -140,7 +142,7 @@ type sessionState struct {
 
 func (q Queries) sessionState(session agent.SessionID) (state sessionState, err error) {
 	err = q.Row(`
-		SELECT EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0), EXISTS (SELECT 1 FROM outbox WHERE session = $1 AND loss <> ''),
+		SELECT EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND NOT side), EXISTS (SELECT 1 FROM outbox WHERE session = $1 AND loss <> ''),
 			`+turnsHeld+`, COALESCE(title, ''), COALESCE(private, FALSE)
 		FROM (SELECT 1) AS one LEFT JOIN chats ON session = $1`, session).Scan(&state.turnOpen, &state.hasLosses, &state.erasing, &state.chat.Title, &state.chat.Private)
 	return state, err
@@ -165,7 +167,7 @@ func (s *Store) beginTurn(t *Tx, session agent.SessionID, state sessionState) (*
 	turn.alone = !state.turnOpen
 	err = t.Insert(&turn.ID, `INSERT INTO turns (session, speaker, started_at, origin) VALUES ($1, $2, $3, $4)`, session, AsJSON(turn.Speaker), t.Now, last.Origin)
 	for i := 0; err == nil && i < len(messages); i++ {
-		err = t.Exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0 AND wait_until = 0) WHERE key = $1`, messages[i].Key, session)
+		err = t.Exec(`UPDATE inbox SET turn_id = (SELECT id FROM turns WHERE session = $2 AND ended_at = 0 AND wait_until = 0 AND NOT side) WHERE key = $1`, messages[i].Key, session)
 	}
 	if err == nil {
 		err = t.countTurn(session, turn.Chat, last.Topic)
@@ -264,6 +266,9 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 		return err
 	}
 	err = t.Exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.Now)
+	if err == nil && turn.Side { // a model wrote these, and an erasure takes the inbox for people's own words
+		err = t.Exec(`UPDATE inbox SET body = '{}' WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
+	}
 	if err == nil && ending.Answer != nil {
 		err = turn.append(t, new(int64), *ending.Answer)
 	}

@@ -43,6 +43,9 @@ type TurnDetails struct {
 	// UnstoredCost and UnstoredTokens are those of the model calls that left no message.
 	UnstoredCost   Cost
 	UnstoredTokens int64
+	// Side marks a side turn, and Parent is the turn that started it, if one did.
+	Side   bool
+	Parent int64
 }
 
 // ApprovalState is an approval and its answer, which is agent.Unasked while it waits.
@@ -60,11 +63,11 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 	page.Turns, err = Collect(q, func(t *TurnDetails) []any {
 		return append([]any{
 			&t.ID, AsJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, AsTime(&t.StartedAt), AsTime(&t.EndedAt),
-			&t.Delivery, &t.Loss, &t.UnstoredTokens,
+			&t.Delivery, &t.Loss, &t.UnstoredTokens, &t.Side, &t.Parent,
 		}, t.UnstoredCost.Fields()...)
 	}, `
 		SELECT id, speaker, outcome, cause, input_tokens, output_tokens, started_at, ended_at,
-			`+DeliveryOfTurn+`, loss, unstored_tokens, unstored_cost, unstored_calls, unstored_priced
+			`+DeliveryOfTurn+`, loss, unstored_tokens, side, parent_id, unstored_cost, unstored_calls, unstored_priced
 		FROM turns WHERE session = $1 AND id < $2 ORDER BY id DESC LIMIT $3`, session, before, limit+1)
 	if err != nil || len(page.Turns) == 0 {
 		return page, err
@@ -99,7 +102,7 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 }
 
 // readMessages searches from the session's newest message back to the first that is older than the page.
-// A turn that has waited does not end the search, as its messages may have moved behind later ones.
+// Neither a side turn nor one that has waited ends the search, as its messages may lie behind later ones.
 func (p *TurnPage) readMessages(q Queries, session agent.SessionID, before int64) error {
 	return q.Each(func(row Scanner) error {
 		var message MessageRecord
@@ -112,8 +115,9 @@ func (p *TurnPage) readMessages(q Queries, session agent.SessionID, before int64
 	}, `
 		SELECT turn_id, body, step, created_at, withheld FROM messages WHERE session = $1 AND turn_id < $3
 			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2
-				AND NOT EXISTS (SELECT 1 FROM approvals WHERE approvals.turn_id = messages.turn_id) ORDER BY id DESC LIMIT 1), 0)
-		ORDER BY id`, session, p.Turns[0].ID, before)
+				AND created_at <= $4
+				AND NOT EXISTS (SELECT 1 FROM approvals WHERE approvals.turn_id = messages.turn_id) AND `+notOfSideTurn+` ORDER BY id DESC LIMIT 1), 0)
+		ORDER BY id`, session, p.Turns[0].ID, before, p.Turns[0].StartedAt)
 }
 
 // OrLast makes the id 0 stand for one after all others.

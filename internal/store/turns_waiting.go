@@ -11,8 +11,9 @@ var waitIsOver = time.UnixMilli(1)
 
 // turnToResume picks the running turn, or else the oldest whose wait is over. It returns nil if there is none,
 // with a time if an erasure holds it: that has yet to rewrite the turn's messages, and finds them by their ids.
-func (s *Store) turnToResume(t *Tx, session agent.SessionID, state sessionState) (*Turn, time.Time, error) {
-	turns, err := s.openTurns(t.Queries, session, `wait_until <= $2`, t.Now)
+// The arguments of the condition start at $3.
+func (s *Store) turnToResume(t *Tx, session agent.SessionID, state sessionState, condition string, args ...any) (*Turn, time.Time, error) {
+	turns, err := s.openTurns(t.Queries, session, `wait_until <= $2 AND `+condition, append([]any{t.Now}, args...)...)
 	if err != nil || len(turns) == 0 {
 		return nil, time.Time{}, err
 	}
@@ -29,6 +30,9 @@ func (s *Store) turnToResume(t *Tx, session agent.SessionID, state sessionState)
 	}
 	if err := t.closeApprovals(turn, agent.Expired, ""); err != nil {
 		return nil, time.Time{}, err
+	}
+	if turn.Side { // its messages are in no other turn's history
+		return turn, time.Time{}, nil
 	}
 	return turn, time.Time{}, t.moveToEnd(turn)
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -13,18 +14,28 @@ type WorkKind string
 
 // The kinds of work.
 const (
-	RunTurns WorkKind = "turns"
-	Deliver  WorkKind = "deliveries"
-	QueueDue WorkKind = "schedules"
+	RunTurns    WorkKind = "turns"
+	RunSideTurn WorkKind = "side_turns"
+	Deliver     WorkKind = "deliveries"
+	QueueDue    WorkKind = "schedules"
 )
 
 // Work says where there is something to do. QueueDue has no session.
 type Work struct {
 	Kind    WorkKind        `json:"kind"`
 	Session agent.SessionID `json:"session,omitempty"`
+	// Turn is the id of a side turn.
+	Turn int64 `json:"turn,omitempty"`
+	// Background marks RunTurns for which no person's message waits. It is a hint, and does not tell work apart.
+	Background bool `json:"background,omitempty"`
 }
 
-func (w Work) lockName() string { return string(w.Kind) + ":" + string(w.Session) }
+func (w Work) lockName() string {
+	if w.Turn != 0 {
+		return fmt.Sprint(w.Kind, ":", w.Turn)
+	}
+	return string(w.Kind) + ":" + string(w.Session)
+}
 
 // Handler starts work without blocking. It returns a channel that closes when
 // the work ends, or nil if it started nothing new.
@@ -66,7 +77,7 @@ type wakeup struct {
 
 // wake makes the commit start a session's worker.
 func (t *Tx) wake(kind WorkKind, session agent.SessionID) error {
-	t.wakeups = append(t.wakeups, wakeup{work: Work{kind, session}})
+	t.wakeups = append(t.wakeups, wakeup{work: Work{Kind: kind, Session: session}})
 	return nil
 }
 
@@ -95,17 +106,18 @@ func (s *Store) announce(ctx context.Context, wakeups []wakeup) {
 }
 
 const (
-	turnsDue = `SELECT DISTINCT session FROM inbox WHERE done_at = 0 AND NOT EXISTS (
-		SELECT 1 FROM turns WHERE turns.id = inbox.turn_id AND wait_until > $1)`
+	turnsDue = `SELECT inbox.session, CASE WHEN side THEN turn_id ELSE 0 END AS side_turn, background
+		FROM inbox LEFT JOIN turns ON turns.id = inbox.turn_id WHERE done_at = 0 AND COALESCE(wait_until, 0) <= $1`
 	deliveriesDue = `SELECT session FROM outbox WHERE done_at = 0 GROUP BY session HAVING MAX(retry_at) <= $1`
 )
 
 // DueWork lists all sessions with turns to run or messages to deliver now, owned
 // or not. It reads only open rows, so its cost does not grow with the store.
 func (s *Store) DueWork(ctx context.Context) ([]Work, error) {
-	return Collect(s.Read(ctx), func(w *Work) []any { return []any{&w.Kind, &w.Session} },
-		`SELECT 'deliveries', session FROM (`+deliveriesDue+`) AS d UNION ALL SELECT 'turns', session FROM (`+turnsDue+`) AS t`,
-		time.Now())
+	return Collect(s.Read(ctx), func(w *Work) []any { return []any{&w.Kind, &w.Session, &w.Turn, &w.Background} }, `
+		SELECT 'deliveries', session, 0, FALSE FROM (`+deliveriesDue+`) AS d UNION ALL
+		SELECT CASE WHEN side_turn = 0 THEN 'turns' ELSE 'side_turns' END, session, side_turn, MIN(CASE WHEN background THEN 1 ELSE 0 END) = 1
+		FROM (`+turnsDue+`) AS t GROUP BY session, side_turn`, time.Now())
 }
 
 // UnownedWork is DueWork without the work whose lock some node holds.
@@ -124,11 +136,11 @@ func (s *Store) UnownedWork(ctx context.Context) ([]Work, error) {
 
 // IsDue reports whether DueWork would list this work.
 func (s *Store) IsDue(ctx context.Context, work Work) (bool, error) {
-	query := turnsDue + ` AND session = $2`
 	if work.Kind == Deliver {
-		query = deliveriesDue + ` AND session = $2`
+		return Found(s.Read(ctx).Row(deliveriesDue+` AND session = $2`, time.Now(), work.Session).Scan(new(string)))
 	}
-	return Found(s.Read(ctx).Row(query, time.Now(), work.Session).Scan(new(string)))
+	return Found(s.Read(ctx).Row(`SELECT 1 FROM (`+turnsDue+` AND inbox.session = $2) AS t WHERE side_turn = $3 LIMIT 1`,
+		time.Now(), work.Session, work.Turn).Scan(new(int)))
 }
 
 // Backlog measures the queues.

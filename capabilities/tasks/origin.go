@@ -1,0 +1,152 @@
+package tasks
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"skillgate/agent"
+	"skillgate/bots"
+	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plaintext"
+)
+
+// The names of the origins, which are a stored format.
+const (
+	taskOrigin   = "tasks"
+	resultOrigin = "task results"
+)
+
+// maxRecordBytes is how much of a result joins the chat's history.
+const maxRecordBytes = 32 << 10
+
+const briefing = "You are now task %d. You work alone beside the chat, see none of it, and start no other task. " +
+	"Call task_plan first, and again as you finish steps. Older tool results are shortened when room runs out, so after reading a source " +
+	"write down what matters, with its address, before your next call. Deliver files with files_send. " +
+	"Your answer is posted in the chat as it is, and nothing else of your work is kept: make it the whole result. You have %d steps.\n\nThe goal:\n"
+
+var (
+	taskUnfinished = phrase.Phrase{En: "Task %d did not finish.", Zh: "任务 %d 未能完成。"}
+	askerGone      = phrase.Phrase{En: "Task %d has ended: the person who asked for it may no longer use this bot.", Zh: "任务 %d 已终止：其发起人已无权使用本机器人。"}
+	askerUnchecked = phrase.Phrase{
+		En: "Task %d has ended: I could not check whether the person who asked for it may still use this bot.",
+		Zh: "任务 %d 已终止：无法确认其发起人是否仍有权使用本机器人。",
+	}
+	toldTooLate = phrase.Phrase{En: "Task %d ended before it had read the last thing that it was told.", Zh: "任务 %d 在读到最后一条补充内容之前已经结束。"}
+)
+
+// detail goes with a task's goal, and with what it is told. Its JSON is a stored format.
+type detail struct {
+	// Own is set if the model had read no outside text when it wrote the message.
+	Own        bool `json:"own,omitempty"`
+	ByOperator bool `json:"by_operator,omitempty"`
+	// Table is set for task_each, whose goal is the instruction.
+	Table *table `json:"table,omitempty"`
+}
+
+func detailOf(message store.Incoming) (d detail, err error) {
+	err = json.Unmarshal(message.Detail, &d)
+	return d, err
+}
+
+// run is one try at a task.
+type run struct {
+	tasks
+	turn   bots.Turn
+	id     int64
+	table  *table
+	status *status
+}
+
+func (t tasks) origin(turn bots.Turn) (bots.Origin, error) {
+	d, err := detailOf(turn.Message)
+	id, language := turn.Stored().ID, turn.Speaker.Language
+	r := run{tasks: t, turn: turn, id: id, table: d.Table, status: &status{
+		id: id, title: titleOf(turn.Message), language: language, currency: cmp.Or(t.host.Config.Budget.Currency, "USD"),
+	}}
+	origin := bots.Origin{
+		Origin: agent.Origin{Unattended: true}, NotifiesSpeaker: true, OnlyOnce: true, MaxSteps: t.limits.MaxSteps, Timeout: t.limits.Timeout,
+		Remark: "a message for this task", Unfinished: taskUnfinished.In(language, id),
+		Input: r.input, Provenance: provenance, Status: r.status.show, Observe: r.status.observe, Check: r.check, End: r.end,
+	}
+	if r.table != nil {
+		origin.Run = r.readFiles
+	}
+	return origin, err
+}
+
+func (r run) input() string {
+	return r.turn.Header(bots.Label(r.turn.Speaker)) + "\n" + fmt.Sprintf(briefing, r.id, r.limits.MaxSteps) + r.turn.Message.Text
+}
+
+// provenance passes on the mark of the turn that wrote a message. The addresses that a model writes do not become known by that.
+func provenance(message store.Incoming) (p bots.Provenance) {
+	if d, err := detailOf(message); err == nil && message.Origin == taskOrigin {
+		if p.Own = d.Own; d.ByOperator {
+			p.Named = []string{message.Text}
+		}
+	}
+	return p
+}
+
+// check ends a task whose asker is not known to be admitted still.
+func (r run) check(ctx context.Context) (*store.Ending, error) {
+	if err := r.status.recall(ctx, r.host.Store, r.turn.Stored()); err != nil {
+		return nil, err
+	}
+	switch admitted, err := r.turn.SpeakerAdmitted(ctx); {
+	case errors.Is(err, bots.ErrMembershipUnknown) && ctx.Err() == nil:
+		return r.turn.Failure(err, askerUnchecked, r.id), nil
+	case admitted || err != nil:
+		return nil, err
+	}
+	return r.turn.Failure(errors.New("the task's asker is no longer admitted"), askerGone, r.id), nil
+}
+
+// end sends what is posted to the history too. That goes through the chat's queue, so that it falls between two turns.
+func (r run) end(ctx context.Context, ending *store.Ending, cause error) error {
+	if r.table != nil && (cause != nil || ending.Outcome == store.Answered) {
+		if err := r.deliverTable(ctx, ending); err != nil {
+			return err
+		}
+	}
+	r.status.change(func() { r.status.ended = ending.Outcome })
+	session, posted := r.turn.Message.Session, ending.Replies[0].Markdown
+	if len(posted) > maxRecordBytes {
+		posted = plaintext.CutBytes(posted, maxRecordBytes) + "\n[…the rest was posted, but is not kept here]"
+	}
+	ending.Commit = func(tx *store.Tx, _ bool) error {
+		unread, err := tx.Unread(session, r.id)
+		if err == nil && len(unread) > 0 {
+			err = tx.Enqueue(r.turn.Notice(toldTooLate, r.id))
+		}
+		if err == nil {
+			err = removeFiles(tx, session, r.id)
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Queue(store.Incoming{
+			Key: fmt.Sprint("task:result:", r.id), Session: session, From: r.turn.Message.From, At: r.turn.Message.At, ReceivedAt: tx.Now,
+			Text: posted, Origin: resultOrigin, Detail: json.RawMessage(fmt.Sprint(r.id)), OwnHistory: true,
+		})
+	}
+	return nil
+}
+
+// resultTurn adds a task's result to the history, without the model. It counts as outside text, whatever the task has read.
+func resultTurn(turn bots.Turn) (bots.Origin, error) {
+	message := turn.Message
+	ending := &store.Ending{Outcome: store.Answered, Record: []agent.Message{
+		{Role: agent.RoleUser, Text: turn.Header(fmt.Sprintf("task %s of %s has ended", message.Detail, bots.Label(turn.Speaker))) + "\n[Post its result.]"},
+		{Role: agent.RoleAssistant, Text: message.Text},
+	}}
+	// An erasure rewrites what the model wrote in the history, but takes the inbox for people's own words.
+	ending.Commit = func(tx *store.Tx, _ bool) error {
+		return tx.Exec(`UPDATE inbox SET body = '{}' WHERE key = $1`, message.Key)
+	}
+	return bots.Origin{Origin: agent.Origin{Unattended: true}, Check: func(context.Context) (*store.Ending, error) { return ending, nil }}, nil
+}
