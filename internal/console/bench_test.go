@@ -27,6 +27,7 @@ var benchPages = []benchPage{
 	{"people", "/people"}, {"person", "/people/tg:777"}, {"erase", "/people/tg:777/erase"},
 	{"usage", "/usage"}, {"usage_by_chat", "/usage?by=session"}, {"audit", "/audit"},
 	{"search_one", "/chats?q=lovelace"}, {"search_many", "/chats?q=person"}, {"search_none", "/chats?q=zebra"},
+	{"failed_chats", "/chats?failed=1"}, {"chat_page", "/chat"},
 }
 
 // exportPage is the heaviest: it looks for a person in whole tables, at every view.
@@ -132,6 +133,7 @@ func startSeeded(b *testing.B, sessions int) *rig {
 	require.NoError(b, group.Wait())
 	db.Close()
 	r.Up()
+	b.Logf("%d sessions: the reports took %s ms", sessions, r.Process.AwaitLog(`reports are prepared" ms=(\d+)`)[1])
 	return r
 }
 

@@ -96,9 +96,10 @@ func (c *Console) upkeep(ctx context.Context) {
 	c.signOutFormerOperators(ctx)
 	for wait := time.Duration(0); pace.Sleep(ctx, wait); wait = upkeepEvery {
 		c.pruneChats(ctx)
-		if err := c.prepareReports(ctx); err == nil {
-			slog.Debug("the web console's reports are ready")
-		} else if ctx.Err() == nil {
+		started := time.Now()
+		if err := c.prepareReports(ctx); err == nil && wait == 0 {
+			slog.Info("the web console's reports are prepared", "ms", time.Since(started).Milliseconds())
+		} else if err != nil && ctx.Err() == nil {
 			slog.Warn("the web console's reports were not prepared; its pages make them when asked", "error", err)
 		}
 	}
