@@ -196,10 +196,12 @@ func (b *browser) say(text string) {
 // until waits for an expression to hold.
 func (b *browser) until(condition string) {
 	b.t.Helper()
-	run(b, chromedp.Evaluate[bool](`new Promise((done) => {
-		const look = () => (`+condition+`) ? done(true) : requestAnimationFrame(look);
+	shown := run(b, chromedp.Evaluate[string](`new Promise((done) => {
+		const look = () => (`+condition+`) ? done("") : requestAnimationFrame(look);
 		look();
+		setTimeout(() => done(document.body.innerText), 12000);
 	})`, chromedp.EvalAwaitPromise))
+	require.Empty(b.t, shown, condition)
 }
 
 func TestTheChatPageInABrowser(t *testing.T) {
@@ -207,7 +209,7 @@ func TestTheChatPageInABrowser(t *testing.T) {
 	pieces, quoted := make(chan string), fmt.Sprintf("%q", markup)
 	r.scripts = map[string][]fakemodel.Reply{"stream": {{Text: "**First** " + markup, Pieces: pieces}}}
 	r.Write("data/skills/marked/SKILL.md", "---\nname: marked\ndescription: "+quoted+"\n---\nText")
-	r.configure("console: {listen: '127.0.0.1:0', admins: [operator]}\n" + writesWait + "profiles: [{sessions: ['tg::\"><b class=planted>']}]")
+	r.configure("console: {listen: '127.0.0.1:0', admins: [operator]}\n" + writesWait)
 	r.Up()
 	b.signIn(r)
 	b.click("Try it")

@@ -153,9 +153,9 @@ func TestTheChatPageShowsAJobAndTheToolsThatItOpened(t *testing.T) {
 		fakemodel.Text("**East** sold the most, with 45% of the quarter.\n\n| Region | Orders | Sales (USD) |\n|-|-:|-:|\n| East | 2 | 48,200 |\n| North | 1 | 31,500 |\n| West | 1 | 27,900 |"),
 	}
 	r.Bot = bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
-		script[1] = fakemodel.CallTool("office_query", fmt.Sprintf(`{"paths":[%q]}`, regexp.MustCompile(`attachments/\S+\.csv`).FindString(request.LastUser())))
+		script[1] = fakemodel.CallTool("office_query", fmt.Sprintf(`{"paths":[%q]}`, regexp.MustCompile(`attachments/\S+\.csv`).FindString(request.Messages[0].Text)))
 		for _, result := range request.Results() {
-			assert.Contains(t, result, `"ok":true`)
+			assert.Contains(t, result, `"ok":true`, request.Messages[0].Text)
 		}
 		return script[len(request.Results())]
 	}, bottest.Extra{Sections: consoleOn})

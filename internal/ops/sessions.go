@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/bots/webchat"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/platforms"
@@ -32,7 +33,7 @@ func (o Operator) FindSession(ctx context.Context, typed string) (agent.SessionI
 	for _, platform := range platforms.All(o.Config) {
 		prefixes = append(prefixes, string(platform.Name)+"::")
 	}
-	if id.Platform() != agent.Terminal && id.Platform() != agent.Hook && !slices.Contains(prefixes, string(id.Platform())+"::") {
+	if id.Platform() != agent.Terminal && id.Platform() != webchat.Platform && id.Platform() != agent.Hook && !slices.Contains(prefixes, string(id.Platform())+"::") {
 		if known, err := o.Store.HasSession(ctx, id); err != nil {
 			return "", err
 		} else if !known {

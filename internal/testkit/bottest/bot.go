@@ -140,7 +140,7 @@ func indent(lines string) string {
 func (b *Bot) Up() *Bot {
 	b.t.Helper()
 	b.Process = b.Serve()
-	b.Process.AwaitLog(`msg=ready`)
+	b.Process.AwaitLog(`msg=ready platform=(tg|feishu)`)
 	switch b.transport {
 	case TelegramWebhook:
 		b.Telegram.SetWebhook(faketelegram.Webhook{URL: b.Process.URL("http.listen") + "/telegram/updates", Secret: webhookSecret, MaxConnections: 1})
