@@ -19,6 +19,8 @@ type additions struct {
 	platforms []feature.Platform
 	model     agent.Model
 	reloads   <-chan os.Signal
+	// adapt, if set, changes each feature's parts as they are opened.
+	adapt func(feature.Parts) feature.Parts
 }
 
 // WithGroup adds a group of tools. It stands behind the gate like a built-in one, and the config's access section may name it.

@@ -36,6 +36,9 @@ func (a *App) openFeatures() error {
 		if err != nil {
 			return err
 		}
+		if a.added.adapt != nil {
+			parts = a.added.adapt(parts)
+		}
 		a.parts, a.groups, a.commands = append(a.parts, parts), append(a.groups, parts.Groups...), append(a.commands, parts.Commands...)
 	}
 	return a.commands.Check()

@@ -31,6 +31,7 @@ type commandLine struct {
 	Doctor   doctorCommand   `cmd:"" help:"Check the config, folders, store, bots, model, MCP servers and skills."`
 	Console  consoleCommand  `cmd:"" help:"Get a link that signs you in to the web console."`
 	Chat     chatCommand     `cmd:"" help:"Talk to the agent in the terminal. It needs no bot."`
+	Eval     evalCommand     `cmd:"" help:"Play test cases against the model, in a scratch store."`
 	Cap      capCommand      `cmd:"" help:"List and call tools."`
 	Skill    skillCommand    `cmd:"" help:"List, install, update and remove skills."`
 	Library  libraryCommand  `cmd:"" help:"Show how much of each library can be searched."`

@@ -13,6 +13,7 @@ type sessionsCommand struct {
 	List   sessionsListCommand   `cmd:"" help:"List the sessions, the latest first."`
 	Show   sessionsShowCommand   `cmd:"" help:"Print a session's transcript."`
 	Export sessionsExportCommand `cmd:"" help:"Print all that a session holds, as JSON."`
+	Case   sessionsCaseCommand   `cmd:"" help:"Print a turn as a case for skillgate eval."`
 	Delete sessionsDeleteCommand `cmd:"" help:"Remove all that a session holds, files included."`
 }
 
