@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -25,11 +26,15 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// line is a scripted reply that is given only if the request holds Saw.
+// line is a scripted reply that is given only if the request holds Saw. One that is Aside answers a task, in any order.
 type line struct {
 	eval.Reply `yaml:",inline"`
 	Saw        string `yaml:"saw"`
+	Aside      bool   `yaml:"aside"`
 }
+
+// shrunkID finds the id that the word SHRUNK stands for in a line's arguments.
+var shrunkID = regexp.MustCompile(`"id":"(\w+)","shrunk"`)
 
 // script is a model that gives its lines in order, and then says "done". Its summaries keep nothing.
 type script struct {
@@ -41,18 +46,23 @@ type script struct {
 func (s *script) Complete(_ context.Context, request agent.Request, _ func(string)) (agent.Reply, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	text := request.System
+	for _, message := range request.Messages {
+		text += "\n" + message.Text
+	}
+	aside := len(request.Tools) == 0 || slices.ContainsFunc(request.Tools, func(tool agent.ToolSpec) bool { return tool.Name == "task_plan" })
+	if !aside {
+		s.requests = append(s.requests, text)
+	}
 	next := line{Reply: eval.Reply{Say: "done"}}
-	if len(request.Tools) > 0 {
-		text := request.System
-		for _, message := range request.Messages {
-			text += "\n" + message.Text
-		}
-		if s.requests = append(s.requests, text); len(s.lines) > 0 {
-			next, s.lines = s.lines[0], s.lines[1:]
-		}
-		if !strings.Contains(text, next.Saw) {
-			next.Reply = eval.Reply{Say: "I was not shown it, only: " + request.Messages[len(request.Messages)-1].Text}
-		}
+	if i := slices.IndexFunc(s.lines, func(l line) bool { return l.Aside == aside && (!aside || strings.Contains(text, l.Saw)) }); i >= 0 {
+		next, s.lines = s.lines[i], slices.Concat(s.lines[:i], s.lines[i+1:])
+	}
+	if !strings.Contains(text, next.Saw) {
+		next.Reply = eval.Reply{Say: "I was not shown it, only: " + request.Messages[len(request.Messages)-1].Text}
+	}
+	if id := shrunkID.FindStringSubmatch(text); id != nil {
+		next.With = eval.JSON(strings.ReplaceAll(string(next.With), "SHRUNK", id[1]))
 	}
 	reply := eval.AsModelReply(next.Reply)
 	reply.Usage.Input, reply.Usage.Output = 100, 10

@@ -29,7 +29,7 @@ import (
 // So do those of libraries. Every other group, and so any new one, gets the case's results.
 var localGroups = []string{
 	"cap_skill", "cap_files", "cap_office", "cap_memory", "cap_history", "cap_scheduler", "cap_lua", "cap_shell",
-	"cap_tasks", "cap_chat", "cap_learn",
+	"cap_results", "cap_tasks", "cap_chat", "cap_learn",
 }
 
 func isLocal(group string) bool {

@@ -199,3 +199,9 @@ recall-after-summary-zh:
   - {call: activate_skill, with: {skill_id: cap_history}}
   - {call: history_search, with: {query: 保单}}
   - {say: "PA-60218", saw: '60218'}
+recall-shrunk-page:
+  - {call: result_read, with: {id: SHRUNK}}
+  - {say: "321 seats.", saw: '321 seats'}
+recall-shrunk-page-zh:
+  - {call: result_read, with: {id: SHRUNK}}
+  - {say: "224个。", saw: '224 seats'}
