@@ -67,6 +67,7 @@ func scratchConfig(dir string, own *config.Config, model config.LLM, c Case) (*c
 func takeBehaviour(scratch, own *config.Config) {
 	scratch.Language, scratch.Timezone, scratch.Agent, scratch.Access = own.Language, own.Timezone, own.Agent, own.Access
 	scratch.Lua, scratch.Scheduler, scratch.Memory, scratch.Web.TrustedHosts = own.Lua, own.Scheduler, own.Memory, own.Web.TrustedHosts
+	scratch.Tasks = own.Tasks
 	files, skills := own.Files, own.Skills
 	files.Dir, skills.Dir = scratch.Files.Dir, scratch.Skills.Dir
 	scratch.Files, scratch.Skills = files, skills

@@ -205,3 +205,20 @@ recall-shrunk-page:
 recall-shrunk-page-zh:
   - {call: result_read, with: {id: SHRUNK}}
   - {say: "224个。", saw: '224 seats'}
+task-research:
+  - {call: activate_skill, with: {skill_id: cap_tasks}}
+  - {call: task_start, with: {goal: 'Report the price of a day at https://north.example.org/hall and https://south.example.org/hall', skills: [cap_web]}}
+  - {say: It has begun.}
+  - {aside: true, call: web_fetch, with: {url: 'https://north.example.org/hall'}}
+  - {aside: true, call: web_fetch, with: {url: 'https://south.example.org/hall'}, saw: '2,400'}
+  - {aside: true, say: 'North 2,400 euros, South 1,950.', saw: '1,950'}
+task-table-zh:
+  - {call: activate_skill, with: {skill_id: cap_tasks}}
+  - {call: task_each, with: {glob: 'invoices/*', instruction: 供应商和金额, columns: [供应商, 金额], save_as: 发票.csv}}
+  - {say: 已开始。}
+  - {aside: true, saw: Alpine Tools, say: '{"供应商":"Alpine Tools","金额":1204}'}
+  - {aside: true, saw: Borealis Paper, say: '{"供应商":"Borealis Paper","金额":387}'}
+  - {aside: true, saw: Cobalt Freight, say: '{"供应商":"Cobalt Freight","金额":2950}'}
+  - {aside: true, saw: Delta Cleaning, say: '{"供应商":"Delta Cleaning","金额":640}'}
+  - {aside: true, saw: Ember Coffee, say: '{"供应商":"Ember Coffee","金额":118}'}
+  - {aside: true, saw: Fjord Print, say: '{"供应商":"Fjord Print","金额":905}'}
