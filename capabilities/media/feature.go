@@ -45,7 +45,7 @@ func checkTranscription(ctx context.Context, c *config.Config) (findings []check
 	}
 	version, err := decoder.Version(ctx)
 	if err != nil {
-		return append(findings, check.Warn(name, err.Error(), "docs/shell.md says what the sandbox needs."))
+		return append(findings, check.Skip(name, "off: "+err.Error()+"; docs/shell.md says what the sandbox needs"))
 	}
 	return append(findings, check.Pass(name, version))
 }

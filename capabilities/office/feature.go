@@ -51,17 +51,17 @@ func checkFont() []check.Finding {
 	return []check.Finding{check.Pass(name, filepath.Base(font.File.Name()))}
 }
 
-// checkLibreOffice warns only of one that is installed and cannot do its work.
+// checkLibreOffice does not warn, since no setting asks for it.
 func checkLibreOffice(ctx context.Context, c *config.Config) check.Finding {
 	const name, uses = "LibreOffice", "PDF output, office_convert, .ppt, .xlsb or pictures of Office pages"
 	if !libreoffice.Installed() {
 		return check.Skip(name, "none, so there is no "+uses+". "+libreoffice.Advice)
 	}
 	if off, ok := errors.AsType[*jail.Unavailable](libreoffice.New(ops.PrivatePaths(c)).Check(ctx)); ok {
-		return check.Warn(name, "there is no "+uses+": "+off.Reason, off.Advice)
+		return check.Skip(name, "there is no "+uses+": "+off.Reason+". "+off.Advice)
 	}
 	if missing := libreoffice.Missing(); len(missing) > 0 {
-		return check.Warn(name, "it cannot convert every kind of file", "Install "+strings.Join(missing, " and ")+".")
+		return check.Skip(name, "it cannot convert every kind of file. Install "+strings.Join(missing, " and ")+".")
 	}
 	return check.Pass(name, "it runs under bubblewrap")
 }

@@ -38,7 +38,7 @@ func searchProbes(c *config.Config) []check.Probe {
 	}}}
 }
 
-// checkBrowser does not warn where there is none, since most pages need none.
+// checkBrowser does not warn, since most pages need none.
 func checkBrowser(ctx context.Context, c *config.Config) []check.Finding {
 	const name = "rendering pages"
 	chromium, err := browser.Find(ops.PrivatePaths(c))
@@ -47,7 +47,7 @@ func checkBrowser(ctx context.Context, c *config.Config) []check.Finding {
 	}
 	version, err := chromium.Version(ctx)
 	if err != nil {
-		return []check.Finding{check.Warn(name, err.Error(), "docs/shell.md says what the sandbox needs.")}
+		return []check.Finding{check.Skip(name, "off: "+err.Error()+"; docs/shell.md says what the sandbox needs")}
 	}
 	return []check.Finding{check.Pass(name, version)}
 }
