@@ -16,6 +16,7 @@ import (
 	"skillgate/feature"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/document"
+	"skillgate/internal/format/webpage"
 	"skillgate/internal/ops/check"
 	"skillgate/internal/search"
 	"skillgate/internal/store"
@@ -33,7 +34,7 @@ var data = store.Data{Tables: []store.Table{
 
 // Feature is the libraries of the library section.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "library", Data: data, Jobs: []child.Servable{document.Job}, Check: checkLibraries, Open: func(host *feature.Host) (feature.Parts, error) {
+	return feature.Feature{Name: "library", Data: data, Jobs: []child.Servable{document.Job, webpage.Job}, Check: checkLibraries, Open: func(host *feature.Host) (feature.Parts, error) {
 		s := &shelf{host: host, changed: make(chan struct{}, 1)}
 		return feature.Parts{Configure: s.configure, Work: s.work, Health: s.health}, nil
 	}}

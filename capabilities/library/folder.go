@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -20,6 +21,7 @@ import (
 	"skillgate/internal/format/charset"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/format/webpage"
 	"skillgate/internal/ops"
 	"skillgate/internal/search"
 )
@@ -34,7 +36,7 @@ const (
 
 var (
 	errPicture = errors.New("it is a picture, and its words are not read")
-	errNotText = errors.New("it is neither a document nor text in UTF-8 or UTF-16")
+	errNotText = errors.New("it is neither a document nor text in UTF-8 or UTF-16: if it is text, it must be saved again as UTF-8")
 	errHidden  = errors.New("hidden files are not part of the library")
 )
 
@@ -177,6 +179,12 @@ func (f folder) text(ctx context.Context, reader child.Person, name string, file
 			gap = fmt.Sprintf("%d page(s) have no text, as in a scan; the first is page %d", count, info.PagesWithoutText[0])
 		} else if info.FilesNotRead > 0 {
 			gap = fmt.Sprintf("%d file(s) within it are not read", info.FilesNotRead)
+		}
+	case slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(filepath.Ext(name))):
+		var page webpage.Page
+		page, err = webpage.Job.Run(ctx, webpage.Request{HTML: true, Full: true, Rendered: true}, child.Call{For: reader, Streams: child.Streams{Input: file}})
+		if err == nil {
+			_, err = io.WriteString(&content, page.Text)
 		}
 	default:
 		decoded, _ := charset.Decode(file, "") // UTF-8 is a known encoding

@@ -18,6 +18,7 @@ import (
 	"skillgate/feature"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/document"
+	"skillgate/internal/format/webpage"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake/fakeembeddings"
 	"skillgate/internal/testkit/llama"
@@ -26,7 +27,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	child.Main(document.Job)
+	child.Main(document.Job, webpage.Job)
 	storetest.Data = []store.Data{data}
 	os.Exit(m.Run())
 }
@@ -266,4 +267,19 @@ func TestEmbeddingsFromLlamaCpp(t *testing.T) {
 	assert.Empty(t, result.Note)
 	assert.Greater(t, len(result.Results), 1, "some have none of its words")
 	assert.Contains(t, fmt.Sprint(checkEmbeddings(t.Context(), d.config, "")), "dimensions")
+}
+
+func TestAWikisPageIsSearchedByItsWordsAndHeadings(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, storetest.Open(t), "")
+	d.write("Leave.HTML", `<html><head><script>var hotel = 1</script></head><body><h1>Leave</h1><p class="hotel">25 <b>days</b> at the caf&eacute;</p></body></html>`)
+	d.write("gbk.htm", "<meta charset=gbk><p>\xbe\xc6\xb5\xea</p>")
+	d.catchUp()
+
+	assert.Empty(t, d.paths("hotel"))
+	assert.Equal(t, []string{"gbk.htm"}, d.paths("酒店"))
+	results := d.ask("café").Results
+	require.Len(t, results, 1)
+	assert.Equal(t, "Leave", results[0].Heading)
+	assert.NotContains(t, results[0].Text, "<p")
 }

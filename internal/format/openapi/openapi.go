@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"net/http"
 	"net/url"
@@ -20,6 +21,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"skillgate/internal/confine/child"
+	"skillgate/internal/format/charset"
 )
 
 // The limits on a description.
@@ -137,7 +139,12 @@ func Read(request Request) (Spec, error) {
 }
 
 func parse(text []byte) (*document, error) {
-	if text = bytes.TrimPrefix(text, []byte("\uFEFF")); !json.Valid(text) {
+	decoded, _ := charset.Decode(bytes.NewReader(text), "") // UTF-8 is a known encoding
+	text, err := io.ReadAll(decoded)
+	if err != nil {
+		return nil, err
+	}
+	if !json.Valid(text) {
 		var tree any
 		err := yaml.UnmarshalWithOptions(text, &tree, yaml.AllowDuplicateMapKey())
 		if err != nil {

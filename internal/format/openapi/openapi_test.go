@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 )
 
@@ -85,4 +87,19 @@ func TestEveryOperationHasAnIDOfItsOwnWhateverIsPicked(t *testing.T) {
 	assert.Equal(t, "get_a_b_2", spec.Operations[0].ID)
 	_, err = Read(Request{Text: text, Only: []string{"none"}})
 	assert.ErrorContains(t, err, `no operation has the id or tag "none"`)
+}
+
+func TestASpecReadsAsWindowsSavesIt(t *testing.T) {
+	for _, text := range []string{
+		"openapi: 3.0.0\r\npaths:\r\n  /a:\r\n    get:\r\n      summary: 订单\r\n",
+		"{\r\n\t\"swagger\": \"2.0\", \"paths\": {\"/a\": {\"get\": {\"summary\": \"订单\"}}}\r\n}",
+	} {
+		for _, saving := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
+			saved, err := saving.NewEncoder().Bytes([]byte(text))
+			require.NoError(t, err)
+			spec, err := Read(Request{Text: saved})
+			require.NoError(t, err)
+			assert.Equal(t, "订单.", spec.Operations[0].Description)
+		}
+	}
 }
