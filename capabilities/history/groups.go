@@ -17,8 +17,11 @@ import (
 	"skillgate/internal/text/plaintext"
 )
 
-// maxGroupsAsked is how many groups one call asks the platform about.
-const maxGroupsAsked = 10
+const (
+	// maxGroupsAsked is how many groups one call asks the platform about, and how many topics it names.
+	maxGroupsAsked = 10
+	maxNameRunes   = 40
+)
 
 var (
 	errNotPrivate = errors.New("chat works only for a person in their own private chat with you: leave it out to read this chat")
@@ -73,13 +76,15 @@ type source struct {
 	// other is session, unless that is the caller's own. Nothing before earliest is read there.
 	other    agent.SessionID
 	earliest time.Time
+	// topics is a sentence that names the topics of a group whose main chat is read.
+	topics string
 }
 
 func (s source) note(v view) string {
 	if s.other == "" {
 		return ""
 	}
-	return " Nothing is shown from before " + s.earliest.In(v.zone).Format(time.RFC3339) + ", when the user was first seen there."
+	return " Nothing is shown from before " + s.earliest.In(v.zone).Format(time.RFC3339) + ", when the user was first seen there." + s.topics
 }
 
 // source checks the speaker's right to the chat that they name, anew at each call. Its errors are for the model.
@@ -92,7 +97,12 @@ func (h history) source(ctx context.Context, caller agent.Caller, named string) 
 	} else if !own || h.Groups == nil {
 		return source{}, errNotPrivate
 	}
-	group, err := h.findGroup(ctx, caller, named)
+	known, err := h.store.groupsOf(ctx, caller)
+	if err != nil {
+		return source{}, forModel(err)
+	}
+	chosen, err := h.findGroup(ctx, caller, known, named)
+	group := chosen.session
 	if err != nil {
 		return source{}, err
 	}
@@ -101,8 +111,29 @@ func (h history) source(ctx context.Context, caller agent.Caller, named string) 
 	} else if !shares {
 		return source{}, errClosed
 	}
+	topics, err := h.nameTopics(ctx, caller, chosen, known)
+	if err != nil {
+		return source{}, forModel(err)
+	}
 	earliest, err := h.store.beginRecall(ctx, caller, group)
-	return source{group, group, earliest}, forModel(err)
+	return source{group, group, earliest, topics}, forModel(err)
+}
+
+// nameTopics keeps a main chat from passing for the whole group.
+func (h history) nameTopics(ctx context.Context, caller agent.Caller, main knownGroup, known []knownGroup) (string, error) {
+	topics := slices.DeleteFunc(slices.Clone(known), func(g knownGroup) bool { return !g.isTopicOf(main) })
+	var names []string
+	for _, topic := range topics[:min(len(topics), maxGroupsAsked)] {
+		if shares, err := h.Groups.Shares(ctx, topic.session, caller); err != nil {
+			return "", err
+		} else if topic.title = ""; shares {
+			names = append(names, topic.label())
+		}
+	}
+	if len(names) == 0 {
+		return "", nil
+	}
+	return " This is only the group's main chat. Call again with chat set to the id of each topic that may matter; the user last wrote in: " + strings.Join(names, ", ") + ".", nil
 }
 
 // isOwnChat reports whether the turn is a person's, in a chat that only they read.
@@ -122,6 +153,8 @@ func (h history) isOwnChat(ctx context.Context, caller agent.Caller) (bool, erro
 type knownGroup struct {
 	session agent.SessionID
 	title   string
+	// topic is the name of a topic, if that is known.
+	topic string
 	// movedTo is its id today, if that is another.
 	movedTo agent.SessionID
 }
@@ -132,56 +165,68 @@ func (g knownGroup) hasID(named string) bool {
 	})
 }
 
-// findGroup takes an id, else a whole title, else part of one. Of a group with topics or threads, a title means the main chat.
-func (h history) findGroup(ctx context.Context, caller agent.Caller, named string) (agent.SessionID, error) {
-	known, err := h.store.groupsOf(ctx, caller)
-	if err != nil {
-		return "", forModel(err)
-	}
+// whole is the group that a topic or thread lies in, and else the group itself.
+func (g knownGroup) whole() knownGroup {
+	chat, _ := g.session.Chat()
+	return knownGroup{session: agent.NewSessionID(g.session.Platform(), chat, "")}
+}
+
+func (g knownGroup) isTopicOf(main knownGroup) bool {
+	whole := g.whole().session
+	return g.session != whole && main.hasID(string(whole))
+}
+
+func (g knownGroup) name() string { return strings.Trim(g.title+" / "+g.topic, " /") }
+
+func (g knownGroup) label() string {
+	g.title, g.topic = plaintext.Excerpt(g.title, maxNameRunes), plaintext.Excerpt(g.topic, maxNameRunes)
+	return fmt.Sprintf("%q (%s)", g.name(), g.session)
+}
+
+// findGroup takes an id, else a whole title, else a topic's name, else part of either. Where a main chat fits, its topics do not.
+func (h history) findGroup(ctx context.Context, caller agent.Caller, known []knownGroup, named string) (chosen knownGroup, err error) {
 	var fitting []knownGroup
 	for _, fits := range []func(knownGroup) bool{
 		func(g knownGroup) bool { return g.hasID(named) },
+		func(g knownGroup) bool { return g.whole().hasID(named) },
 		func(g knownGroup) bool { return strings.EqualFold(g.title, named) },
-		func(g knownGroup) bool { return strings.Contains(strings.ToLower(g.title), strings.ToLower(named)) },
+		func(g knownGroup) bool { return strings.EqualFold(g.topic, named) },
+		func(g knownGroup) bool { return strings.Contains(strings.ToLower(g.name()), strings.ToLower(named)) },
 	} {
 		if len(fitting) == 0 {
 			fitting = slices.DeleteFunc(slices.Clone(known), func(g knownGroup) bool { return !fits(g) })
 		}
 	}
-	fitting = slices.DeleteFunc(slices.Clone(fitting), func(g knownGroup) bool {
-		chat, thread := g.session.Chat()
-		return thread != "" && slices.ContainsFunc(fitting, func(main knownGroup) bool { return main.hasID(chat) })
-	})
+	fitting = slices.DeleteFunc(slices.Clone(fitting), func(g knownGroup) bool { return slices.ContainsFunc(fitting, g.isTopicOf) })
 	var choices []string
-	var chosen agent.SessionID
 	for _, group := range fitting[:min(len(fitting), maxGroupsAsked)] {
 		member, err := h.Groups.IsMember(ctx, group.session, caller.Speaker.ID)
 		if err != nil {
 			slog.Warn("a group's members cannot be looked up", "group", group.session, "error", err)
-			return "", errDoubt
+			return chosen, errDoubt
 		}
 		if member {
-			chosen, choices = group.session, append(choices, fmt.Sprintf("%s (%s)", plaintext.Excerpt(group.title, 64), group.session))
+			chosen, choices = group, append(choices, group.label())
 		}
 	}
 	switch len(choices) {
 	case 0:
-		return "", errNoGroup
+		return chosen, errNoGroup
 	case 1:
 		return chosen, nil
 	}
-	return "", errors.New("several chats fit; pass the id of one: " + strings.Join(choices, ", "))
+	return knownGroup{}, errors.New("several chats fit; pass the id of one: " + strings.Join(choices, ", "))
 }
 
-// groupsOf lists the groups, topics and threads in which the caller has written.
+// groupsOf lists the groups, topics and threads in which the caller has written, latest first.
 func (s Store) groupsOf(ctx context.Context, caller agent.Caller) ([]knownGroup, error) {
-	return store.Collect(s.Read(ctx), func(g *knownGroup) []any { return []any{&g.session, &g.title, &g.movedTo} }, `
-		SELECT member.session, COALESCE(NULLIF(listening.title, ''), chats.title, ''), COALESCE(moved_to, '')
+	return store.Collect(s.Read(ctx), func(g *knownGroup) []any { return []any{&g.session, &g.title, &g.topic, &g.movedTo} }, `
+		SELECT member.session, COALESCE(NULLIF(listening.title, ''), chats.title, ''), COALESCE(chats.topic, ''), COALESCE(moved_to, '')
 		FROM chat_members AS member
 		LEFT JOIN chats ON chats.session = member.session
 		LEFT JOIN listening ON listening.session = member.session AND choice <> 'off'
 		LEFT JOIN moves ON moves.session = member.session
-		WHERE person = $1 AND NOT COALESCE(private, FALSE) ORDER BY member.session`, store.PersonOf(caller.Session, caller.Speaker))
+		WHERE person = $1 AND NOT COALESCE(private, FALSE) ORDER BY member.seen_at DESC, member.session`, store.PersonOf(caller.Session, caller.Speaker))
 }
 
 // beginRecall records that the caller's chat reads a group, and returns when the bot first saw them there.

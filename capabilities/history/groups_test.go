@@ -166,3 +166,31 @@ func TestAMemberFromAnEarlierReleaseReadsFromTheirOldestStoredMessage(t *testing
 		}
 	})
 }
+
+func TestAGroupsTitleLeadsToItsTopics(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		c := embeddingChat(t, s, fakeembeddings.Start(t), platform{"tg::-1 42": true, "tg::-1::2 42": true, "tg::-12::3 42": true})
+		for _, at := range []struct{ session, title, topic, person string }{
+			{"tg::-1", "Sales", "", "42"}, {"tg::-1::2", "Sales", "Budget", "42"}, {"tg::-1::4", "Sales", "Hiring", "7"}, {"tg::-12::3", "Ops", "Alerts", "42"},
+		} {
+			require.NoError(t, history.Store{Store: s}.KeepTalk(t.Context(), store.Talk{
+				Key: at.session, Session: agent.SessionID(at.session), ChatTitle: at.title, From: agent.Speaker{ID: at.person}, Text: "plan " + at.topic, SaidAt: nine,
+			}, store.Outgoing{}))
+			_, err := s.WriteOne(t.Context(), `INSERT INTO chats (session, title, private, turns, last_turn_at, topic) VALUES ($1, $2, FALSE, 1, 1, $3)`, at.session, at.title, at.topic)
+			require.NoError(t, err)
+		}
+		c.caller = agent.Caller{Session: "tg::42", Speaker: agent.Speaker{ID: "42"}, Private: true}
+
+		main := c.call("history_search", `{"query":"plan","chat":"sales"}`)
+		assert.Equal(t, []string{"plan "}, texts(main.Hits))
+		assert.Contains(t, main.Note, `last wrote in: "Budget" (tg::-1::2).`)
+		for named, want := range map[string]string{"budget": "plan Budget", "Sales / Budget": "plan Budget", "Ops": "plan Alerts", "-12": "plan Alerts"} {
+			assert.Equal(t, []string{want}, texts(c.call("history_read", `{"chat":"`+named+`"}`).Messages), named)
+		}
+		_, err := c.try("history_read", `{"chat":"Hiring"}`)
+		require.ErrorContains(t, err, "has written")
+		_, err = c.try("history_fetch_files", `{"id":"t1"}`)
+		assert.ErrorContains(t, err, "only in that group")
+	})
+}

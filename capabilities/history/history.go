@@ -75,7 +75,7 @@ type searchArgs struct {
 	Until   string `json:"until,omitempty" jsonschema:"like since; a date includes that day"`
 	Speaker string `json:"speaker,omitempty" jsonschema:"a name or id; assistant is you"`
 	Order   string `json:"order,omitempty" jsonschema:"newest: only messages with all the words, newest first"`
-	Chat    string `json:"chat,omitempty" jsonschema:"only in a private chat: the title or id of one of the user's groups"`
+	Chat    string `json:"chat,omitempty" jsonschema:"only in a private chat: the title or id of one of the user's groups or topics"`
 }
 
 type searchResult struct {
@@ -106,6 +106,7 @@ func (h history) search(ctx context.Context, caller agent.Caller, args searchArg
 	if err != nil {
 		return searchResult{}, err
 	}
+	view.room -= len(from.topics)
 	if span.Since.Before(from.earliest) {
 		span.Since = from.earliest
 	}
@@ -154,6 +155,7 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 	if err != nil {
 		return readResult{}, err
 	}
+	view.room -= len(from.topics)
 	if args.Around != "" {
 		messages, err := h.readAround(ctx, from, args.Around, view)
 		return readResult{Chat: from.other, Note: dataNote + from.note(view), Messages: messages}, forModel(err)
@@ -230,7 +232,10 @@ func (h history) fetchFiles(ctx context.Context, caller agent.Caller, args fetch
 		return result, forModel(err)
 	}
 	entries, err := h.store.ReadHistory(ctx, caller.Session, Page{From: id, Limit: 1})
-	if err != nil {
+	if errors.Is(err, ErrNoEntry) && caller.Private {
+		// A copy here would outlive an erasure in the group.
+		return result, errors.New("this chat has no message with that id; a group's files are downloaded only in that group, so the user must ask there")
+	} else if err != nil {
 		return result, forModel(err)
 	}
 	if len(entries) == 0 || len(entries[0].Attachments) == 0 {
