@@ -28,6 +28,7 @@ var data = store.Data{
 		return n, err
 	},
 	Texts:       texts,
+	Unquote:     unquote,
 	ErasePerson: erasePerson,
 	Forgotten:   func(t *store.Tx, session agent.SessionID) error { return deleteWhere(t, `session = $1`, session) },
 	// A day is time enough for the turn that gets the answers.
@@ -87,13 +88,17 @@ func deleteWhere(t *store.Tx, condition string, arg any) error {
 		t.Exec(`DELETE FROM questions WHERE `+condition, arg))
 }
 
-// erasePerson removes their questions, and their lines from the reports that other people's turns were given.
+// unquote removes a person's lines from the reports that other people's turns were given.
+func unquote(ctx context.Context, s *store.Store, who store.Person) error {
+	return errors.Join(eraseInInbox(ctx, s, who), eraseInHistory(ctx, s, who))
+}
+
+// erasePerson unquotes once more when their answers are gone, since a question may have closed meanwhile.
 func erasePerson(ctx context.Context, s *store.Store, f store.PersonData) error {
-	// First, so that no question closes with their line afterwards.
 	if _, err := s.WriteOne(ctx, `DELETE FROM question_answers WHERE person = $1`, f.Person.String()); err != nil {
 		return err
 	}
-	if err := errors.Join(eraseInInbox(ctx, s, f.Person), eraseInHistory(ctx, s, f.Person)); err != nil {
+	if err := unquote(ctx, s, f.Person); err != nil {
 		return err
 	}
 	return s.Write(ctx, func(t *store.Tx) error { return deleteWhere(t, `asker = $1`, f.Person.String()) })

@@ -36,6 +36,9 @@ type Data struct {
 	// Texts is asked before part of a group's history is erased. It returns the texts that the session's messages
 	// may quote. Those of person go, and the rest stay. person is like "tg:42", or empty if nobody is being erased.
 	Texts func(q Queries, session agent.SessionID, person string) ([]Text, error)
+	// Unquote takes a person's words out of the messages that the feature made for other people's turns. It runs
+	// first of all, as those words would otherwise be spared as the others' own. It must be safe to repeat.
+	Unquote func(ctx context.Context, s *Store, who Person) error
 	// ErasePerson removes what is a person's but has no Table.Person. It runs after their words
 	// have left the messages, and before their private chats are deleted. It must be safe to repeat.
 	ErasePerson func(ctx context.Context, s *Store, f PersonData) error

@@ -16,6 +16,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/chat"
 	"skillgate/capabilities/history"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
@@ -121,6 +122,9 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 		d.end(turn, "about "+word)
 
 		_, err = scheduler.Table{Store: d.Store}.AddSchedule(ctx, scheduler.Schedule{Session: d.session, Creator: who, Prompt: word, NextAt: later}, 10)
+		require.NoError(t, err)
+		_, err = chat.Questions{Store: d.Store}.Add(ctx, chat.Question{Session: d.session, Asker: who, Text: word + "?", ClosesAt: later}, []agent.Speaker{who},
+			func(int64) store.Outgoing { return store.Outgoing{Session: d.session, Markdown: "a question"} })
 		require.NoError(t, err)
 		require.NoError(t, lua.Store{Store: d.Store}.StartJob(ctx, lua.Job{ID: word + string(d.session), Session: d.session, Person: person, Name: word}, lua.JobCaps{PerSession: 9, PerPerson: 9, Overall: 9}))
 		d.readAll()

@@ -59,6 +59,13 @@ func (s *Store) ErasePerson(ctx context.Context, f PersonData, folders Folders, 
 	if err != nil {
 		return err
 	}
+	for _, data := range s.data {
+		if data.Unquote != nil {
+			if err := data.Unquote(ctx, s, f.Person); err != nil {
+				return err
+			}
+		}
+	}
 	// The quotations are found by the person's own rows, so those go after them.
 	for _, selection := range f.Selections {
 		if err := s.eraseTracesOf(ctx, f, selection, folders); err != nil {

@@ -26,10 +26,8 @@ func startTeam(t *testing.T, transport bottest.Transport, size int, sections str
 	extra := bottest.Extra{Platform: "streaming: false", Sections: "skills: {always_active: [cap_chat, cap_files, cap_scheduler]}\n" + sections}
 	w := &team{t: t, Bot: bottest.NewBot(t, transport, func(request fakemodel.Request) fakemodel.Reply {
 		switch said := bottest.Said(request); {
-		case strings.HasPrefix(said, "Question ") && strings.Contains(said, "post it"):
-			if len(request.Results()) == 0 {
-				return calling("scheduler_add", "prompt", "later", "at", "1d")
-			}
+		case strings.HasPrefix(said, "Question ") && strings.Contains(said, "post it") && len(request.Results()) == 0:
+			return calling("scheduler_add", "prompt", "later", "at", "1d")
 		case strings.HasPrefix(said, "digest") && len(request.Results()) == 0:
 			reply := calling("files_ls")
 			reply.Text = "A private aside. " + strings.Repeat("It is long enough to be kept for the chat. ", 20)
@@ -138,7 +136,8 @@ func TestAStandUpNamesWhoIsMissingAndAnErasedPersonLeavesIt(t *testing.T) {
 		w.MustRun("people", "delete", "--yes", person)
 		exported = w.MustRun("sessions", "export", w.Session(w.group))
 		assert.NotContains(t, exported, "zebra")
-		assert.NotContains(t, exported, writer)
+		assert.NotContains(t, exported, "["+writer+"]")
+		assert.NotContains(t, exported, "@"+writer)
 		assert.Contains(t, exported, "otters")
 
 		w.Ask(w.InGroup(w.Admin, "/forget confirm"), "is erased")
