@@ -101,13 +101,19 @@ func (s *service) answerCommand(ctx context.Context, in bots.Received, _ []strin
 		} else if text == "" || len(in.Attachments) > 0 || utf8.RuneCountInString(text) > maxAnswerRunes {
 			return in.Say(onlyText, maxAnswerRunes), nil
 		}
-		err = s.questions.record(ctx, q, given{from: in.From, text: text, key: in.Key(), pressed: string(in.Pressed)})
+		g := given{from: in.From, text: text, key: in.Key(), pressed: string(in.Pressed)}
+		if in.Traits().NoGroups { // the message's own key is needed for its reply
+			g.key += ":answer"
+		}
+		err = s.questions.record(ctx, q, g)
 	}
 	switch {
 	case errors.Is(err, errClosed):
 		return say(in, notOpen, id), nil
 	case errors.Is(err, errNotAsked):
 		return say(in, notAsked, id), nil
+	case in.Traits().NoGroups: // such a platform shows no toast, and may wait for a reply
+		return in.Say(answerTaken, phrase.Literal(text)), err
 	}
 	return in.Toast(answerTaken, phrase.Literal(text)), err
 }
