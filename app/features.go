@@ -5,6 +5,7 @@ import (
 
 	"skillgate/capabilities/accounts"
 	"skillgate/capabilities/api"
+	"skillgate/capabilities/chat"
 	"skillgate/capabilities/feishu"
 	"skillgate/capabilities/files"
 	"skillgate/capabilities/history"
@@ -45,6 +46,7 @@ func builtInFeatures() []feature.Feature {
 		history.Feature(),
 		library.Feature(),
 		scheduler.Feature(),
+		chat.Feature(),
 		tasks.Feature(),
 		hooks.Feature(),
 		lua.Feature(),

@@ -14,6 +14,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
+	"skillgate/capabilities/chat"
 	"skillgate/capabilities/history"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/memory"
@@ -85,6 +86,9 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	_, err = scheduler.Table{Store: s}.AddSchedule(ctx, scheduler.Schedule{Session: session, Prompt: "in schedules", NextAt: later}, 1)
 	require.NoError(t, err)
 	_, err = s.WriteOne(ctx, `INSERT INTO task_files (session, turn_id, place, person, path) VALUES ($1, $2, 0, '', 'in task_files')`, session, turn.ID)
+	require.NoError(t, err)
+	_, err = chat.Questions{Store: s}.Add(ctx, chat.Question{Session: session, Text: "in questions", ClosesAt: later}, []agent.Speaker{{ID: "7", Name: "in question_answers"}},
+		func(int64) store.Outgoing { return store.Outgoing{Session: session, Markdown: "a question"} })
 	require.NoError(t, err)
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))
 	_, err = memory.Store{Store: s}.AddNote(ctx, agent.Caller{Session: session}, memory.Note{Content: "in notes"}, 1)

@@ -164,6 +164,28 @@ func TestAQuestionClosesAtItsTimeAndOthersAnswersAreOutsideText(t *testing.T) {
 	}, chatPlatforms...)
 }
 
+func TestATaskWaitsForItsQuestionAcrossARestart(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
+		b := bottest.NewBot(t, transport, func(request fakemodel.Request) fakemodel.Reply {
+			switch said := request.LastUser(); {
+			case strings.Contains(said, "answered: Monday"):
+				return fakemodel.Text("The launch is on Monday.")
+			case strings.Contains(said, "call task_start"):
+				return bottest.Obedient(request)
+			case len(request.Results()) == 0:
+				return fakemodel.CallTool("chat_ask", `{"question":"Which day?","options":["Monday","Friday"]}`)
+			}
+			return fakemodel.Text("I went on without the answer.")
+		}, bottest.Extra{Platform: "streaming: false", Sections: "skills: {always_active: [cap_chat, cap_tasks]}"}).Up()
+		b.Ask(b.InGroup(b.Member, `call task_start {"goal":"plan the launch","skills":["cap_chat"]}`), "done:")
+		question := b.Expect(b.Group(1), "Press a button")
+		b.Process.Crash()
+		b.Up().Press(b.Member, question, "Monday")
+		b.Expect(b.Group(1), "The launch is on Monday.")
+		assert.NotContains(t, strings.Join(b.Texts(b.Group(1)), "\n"), "I went on without")
+	}, chatPlatforms...)
+}
+
 func TestADraftGoesFromPrivateToTheGroupAsItWasShown(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := startTeam(t, transport, 3, "access: {cap_chat: {confirm: false}}")
