@@ -147,7 +147,7 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 	}
 	message := store.Outgoing{
 		Session: caller.ChatSession(), Markdown: args.Caption, File: name,
-		Origin: store.Origin{Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
+		Origin: store.Origin{Turn: caller.Turn, Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
 	}
 	message.Markdown, _ = t.VetLinks(ctx, caller, message.Markdown)
 	err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)

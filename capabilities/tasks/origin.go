@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
 	"skillgate/agent"
+	"skillgate/agent/skills"
 	"skillgate/bots"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
@@ -35,6 +37,7 @@ var (
 		En: "Task %d has ended: I could not check whether the person who asked for it may still use this bot.",
 		Zh: "任务 %d 已终止：无法确认其发起人是否仍有权使用本机器人。",
 	}
+	filesClosed = phrase.Phrase{En: "Task %d has ended: the person who asked for it may no longer use files here.", Zh: "任务 %d 已终止：其发起人已无权使用这里的文件。"}
 	toldTooLate = phrase.Phrase{En: "Task %d ended before it had read the last thing that it was told.", Zh: "任务 %d 在读到最后一条补充内容之前已经结束。"}
 )
 
@@ -92,10 +95,19 @@ func provenance(message store.Incoming) (p bots.Provenance) {
 	return p
 }
 
-// check ends a task whose asker is not known to be admitted still.
+// check ends a task whose asker is not known to be admitted still, or has lost the right to its files.
 func (r run) check(ctx context.Context) (*store.Ending, error) {
 	if err := r.status.recall(ctx, r.host.Store, r.turn.Stored()); err != nil {
 		return nil, err
+	}
+	if r.table != nil { // it reads and writes files without a call that the gate would judge
+		usable, err := r.host.Gate.Skills(ctx, agent.Caller{Session: r.turn.Message.Session, Speaker: r.turn.Speaker})
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(usable, func(s skills.Status) bool { return s.ID == filesSkill }) {
+			return r.turn.Failure(errors.New("the task's asker may no longer use files"), filesClosed, r.id), nil
+		}
 	}
 	switch admitted, err := r.turn.SpeakerAdmitted(ctx); {
 	case errors.Is(err, bots.ErrMembershipUnknown) && ctx.Err() == nil:

@@ -286,6 +286,47 @@ func TestATaskAtALimitEndsWithWhatItHasFoundUnlessItsBudgetIsSpent(t *testing.T)
 	}
 }
 
+func TestATableThatIsCutShortHasARowForEveryFile(t *testing.T) {
+	t.Parallel()
+	b := startTaskBot(t, bottest.TelegramPolling, "tasks: {timeout: 3s}", func(request fakemodel.Request) fakemodel.Reply {
+		switch text := request.Last().Text; {
+		case strings.Contains(text, "slow"):
+			return hangs(request)
+		case strings.Contains(text, "refused"):
+			return fakemodel.Error(http.StatusBadRequest, "failure", "no")
+		}
+		return fakemodel.Text(`{"word":"=tea"}`)
+	})
+	chat := b.Private(b.Member, "").Chat
+	for _, name := range []string{"quick", "refused", "slow"} {
+		b.writeFile(chat, name+".txt", []byte("tea"))
+	}
+	b.Say(b.Private(b.Member, chatCalls("task_each", `{"glob":"*.txt","instruction":"Read","columns":["word"],"save_as":"words.csv"}`)))
+	assert.Contains(t, b.Expect(chat, "I read 1 of 3 files").Text, "time limit")
+	b.Expect(chat, "ended unfinished")
+	assert.Contains(t, b.MustRun("cap", "call", "files_read", `{"path":"words.csv"}`, "--session", b.Session(chat)),
+		`file,word,problem\nquick.txt,'=tea,\nrefused.txt,,The model call failed (rejected).\nslow.txt,,Not read: the task ended first.\n`)
+}
+
+func TestForgettingAChatEndsItsTasksAndErasesThem(t *testing.T) {
+	t.Parallel()
+	b := startTaskBot(t, bottest.TelegramPolling, "", func(request fakemodel.Request) fakemodel.Reply {
+		if strings.HasSuffix(request.Messages[0].Text, "zebras") {
+			return hangs(request)
+		}
+		return fakemodel.Text("all about zebra foals")
+	})
+	private := b.Private(b.Member, "")
+	b.start(private, "count zebras")
+	b.start(private, "find zebra foals")
+	b.Expect(private.Chat, "all about")
+	b.next(b.Private(b.Member, "thanks"))
+	require.Contains(t, b.MustRun("sessions", "export", b.Session(private.Chat)), "count zebras")
+	b.Ask(b.Private(b.Member, "/forget confirm"), "history is erased")
+	b.Ask(b.Private(b.Member, "/tasks"), "No task is running")
+	assert.NotContains(t, b.MustRun("sessions", "export", b.Session(private.Chat)), "zebra")
+}
+
 func TestAnyTurnAtItsStepLimitEndsWithWhatItHasFound(t *testing.T) {
 	t.Parallel()
 	b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
