@@ -62,12 +62,14 @@ type run struct {
 	id     int64
 	table  *table
 	status *status
+	// converting has a place for each file that may be converted at once.
+	converting chan struct{}
 }
 
 func (t tasks) origin(turn bots.Turn) (bots.Origin, error) {
 	d, err := detailOf(turn.Message)
 	id, language := turn.Stored().ID, turn.Speaker.Language
-	r := run{tasks: t, turn: turn, id: id, table: d.Table, status: &status{
+	r := run{tasks: t, turn: turn, id: id, table: d.Table, converting: make(chan struct{}, conversionsAtOnce), status: &status{
 		id: id, title: titleOf(turn.Message), language: language, currency: cmp.Or(t.host.Config.Budget.Currency, "USD"),
 	}}
 	origin := bots.Origin{
