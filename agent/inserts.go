@@ -8,6 +8,7 @@ import (
 const (
 	// beforeInsert is what the assistant is made to say, since a user's message may not follow a result.
 	beforeInsert     = "[Reading a notice.]"
+	closedNotice     = "[Not from the user: that skill has closed since. Activate it again when you need it.]"
 	documentsHeading = "[Not from the user: the skill's instructions. Go on with the request.]"
 )
 
@@ -41,6 +42,9 @@ func (r *run) withInserts(request Request, offer Offer) Request {
 		if texts != nil {
 			texts = slices.Insert(texts, 0, documentsHeading)
 		}
+		if texts == nil && slices.ContainsFunc(offer.ClosedCalls, made) { // or the result would say that it is active
+			texts = []string{closedNotice}
+		}
 		if slices.ContainsFunc(r.shrinking.warnings, made) {
 			texts = append(texts, shrinkWarning)
 		}
@@ -54,7 +58,7 @@ func (r *run) withInserts(request Request, offer Offer) Request {
 
 // insertCount is the most inserts that a request may get.
 func (r *run) insertCount(offer Offer) int {
-	count := len(r.shrinking.warnings)
+	count := len(r.shrinking.warnings) + len(offer.ClosedCalls)
 	for _, skill := range offer.Skills {
 		if skill.CallID != "" {
 			count++
@@ -65,5 +69,5 @@ func (r *run) insertCount(offer Offer) int {
 
 // insertTokens is the most that withInserts adds to a request.
 func (r *run) insertTokens(offer Offer) int {
-	return r.insertCount(offer)*(TextTokens(beforeInsert+documentsHeading)+2*tokensPerMessage) + len(r.shrinking.warnings)*TextTokens(shrinkWarning)
+	return r.insertCount(offer)*(TextTokens(beforeInsert+closedNotice)+2*tokensPerMessage) + len(r.shrinking.warnings)*TextTokens(shrinkWarning)
 }

@@ -178,3 +178,14 @@ func TestAnEarlySummaryIsDroppedIfTheHistoryWasClearedMeanwhile(t *testing.T) {
 		assert.Equal(t, !cleared, strings.Contains(string(r.lastRequest().Body), "this turn does not wait"))
 	}
 }
+
+func TestTheModelIsToldWhereASkillThatItActivatedHasClosed(t *testing.T) {
+	r := tidyRig(t)
+	r.say(`activate_skill {"skill_id":"extra"}`)
+	r.talk(24, 0)
+	assert.False(t, r.lastRequest().HasTool("extra"))
+	assert.Contains(t, r.lastRequest().Messages[4].Text, "has closed since")
+	r.say(`activate_skill {"skill_id":"extra"}`)
+	assert.NotContains(t, r.lastRequest().Instructions(), "has closed since")
+	assert.Contains(t, r.lastRequest().Instructions(), "Use extra.")
+}

@@ -25,6 +25,8 @@ type Offer struct {
 	Notes  []Note
 	// Grants says why each skill is in force, for the Step that is stored.
 	Grants []Grant
+	// ClosedCalls name the model's calls that activated skills which have been closed as idle.
+	ClosedCalls []string
 	// CloseIdle is set if some skills have gone unused. The loop calls it when the provider's
 	// cache is lost anyway, or at a turn's start if IdleOverdue is set or waiting has come to cost more.
 	CloseIdle   func(ctx context.Context) error

@@ -50,6 +50,7 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 	offer := agent.Offer{
 		Prompt: strings.Join(sections, "\n\n"), Tools: tools, Skills: v.skillShares(active, openings), Notes: notes, Grants: v.grants(openings),
 	}
+	offer.ClosedCalls = v.session.ClosedCalls()
 	v.offerToClose(&offer, openings)
 	return offer, ctx.Err()
 }

@@ -25,6 +25,16 @@ func (s Session) Remembered() (ids []string) {
 	return appendNew(ids, s.pinned...)
 }
 
+// ClosedCalls returns the ids of the calls that activated the skills which have been closed as idle.
+func (s Session) ClosedCalls() (ids []string) {
+	for _, activation := range s.activations {
+		if activation.Closed && !slices.Contains(s.pinned, activation.SkillID) {
+			ids = append(ids, activation.CallID)
+		}
+	}
+	return ids
+}
+
 // MayClose reports whether an active skill is of a kind that closes when it is idle.
 func (s Session) MayClose(skill Skill) bool {
 	closes := skill.Origin == BuiltIn || skill.installed // the operator's own may hold rules
