@@ -10,6 +10,7 @@ import (
 	"skillgate/capabilities/files"
 	"skillgate/capabilities/history"
 	"skillgate/capabilities/hooks"
+	"skillgate/capabilities/learn"
 	"skillgate/capabilities/library"
 	"skillgate/capabilities/lua"
 	"skillgate/capabilities/mcp"
@@ -44,6 +45,7 @@ func builtInFeatures() []feature.Feature {
 		media.Feature(),
 		memory.Feature(),
 		history.Feature(),
+		learn.Feature(),
 		library.Feature(),
 		scheduler.Feature(),
 		chat.Feature(),

@@ -25,7 +25,7 @@ func (a *App) openFeatures() error {
 	a.meter.store = a.store
 	host := &feature.Host{
 		Config: a.config, Store: a.store, Sandbox: a.sandbox, Gate: a.gate, Meter: &a.meter, Runtime: a.runtime.Load, Node: thisNode(a.runtime.Load), Probes: Probes,
-		ModelOf: a.modelOf, Health: a.health,
+		ModelOf: a.modelOf, Health: a.health, Reviews: a.reviews,
 	}
 	a.node = host.Node
 	for _, f := range append(builtInFeatures(), a.added.features...) {
@@ -51,6 +51,13 @@ func (a *App) health(ctx context.Context) (findings []check.Finding) {
 		}
 	}
 	return findings
+}
+
+func (a *App) reviews() (all []feature.Reviews) {
+	for _, parts := range a.parts {
+		all = append(all, parts.Reviews...)
+	}
+	return all
 }
 
 func (a *App) closeFeatures() {
@@ -121,7 +128,7 @@ func (a *App) configure(c *config.Config) (warnings []string, err error) {
 		}
 	}
 	warnings, err = a.gate.Configure(capabilities.Options{
-		Groups: groups,
+		Groups: groups, OwnSkillsDir: a.sandbox.OwnSkillsDir,
 		Access: access, AlwaysActive: c.Skills.AlwaysActive, KeepIdle: !c.Skills.CloseIdle, Scope: skillScopes(c), Aliases: a.aliases(c),
 		MaxTools: c.LLM.MaxTools, TrustedHosts: c.Web.TrustedHosts,
 		ContextTokens: c.LLM.ContextTokens, InstructionBytes: len(c.Agent.Instructions), Pinnings: pinnings,

@@ -32,14 +32,21 @@ type SkillStatus struct {
 	OutOfScope bool
 }
 
-// ExplainSkills lists every skill of the catalog, as the caller would find it.
+// ExplainSkills lists the session's own skills and every skill of the catalog, as the caller would find it.
 func (g *Gate) ExplainSkills(ctx context.Context, caller agent.Caller) (statuses []SkillStatus, err error) {
 	v, err := g.view(ctx, caller)
 	if err != nil {
 		return nil, err
 	}
+	for _, skill := range v.session.Skills {
+		if skill.Own() {
+			statuses = append(statuses, v.explainSkill(skill))
+		}
+	}
 	for _, skill := range v.library.Catalog().Skills {
-		statuses = append(statuses, v.explainSkill(skill))
+		if inForce, _ := v.session.Find(skill.ID); !inForce.Own() {
+			statuses = append(statuses, v.explainSkill(skill))
+		}
 	}
 	return statuses, nil
 }

@@ -41,6 +41,8 @@ type Options struct {
 	Scope func(...agent.SessionID) skills.Scope
 	// Aliases, if set, returns all ids of a session, which Scope is then given.
 	Aliases func(context.Context, agent.SessionID) ([]agent.SessionID, error)
+	// OwnSkillsDir, if set, returns the folder of the skills that exist for one session alone.
+	OwnSkillsDir func(agent.SessionID) string
 	// MaxTools is the most that a model is offered. Zero is no limit.
 	MaxTools int
 	// ContextTokens is the model's window, and InstructionBytes the size of the operator's
@@ -96,7 +98,7 @@ func (g *Gate) newPolicy(options Options) (*policy, error) {
 	p.contextTokens, p.instructionBytes, p.keepIdle = options.ContextTokens, options.InstructionBytes, options.KeepIdle
 	library := skills.Options{
 		Folder: g.folder, Store: g.store, AlwaysActive: options.AlwaysActive, Scope: options.Scope, Aliases: options.Aliases,
-		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf, ForeignTools: map[string]string{},
+		Groups: map[string]skills.Guard{}, GroupOf: p.groupOf, ForeignTools: map[string]string{}, OwnDir: options.OwnSkillsDir,
 	}
 	for _, spec := range options.Groups {
 		if err := p.add(spec, options.Access[spec.Name]); err != nil {

@@ -60,6 +60,8 @@ type Parts struct {
 
 	// Platforms are chat platforms that `skillgate serve` answers on, beside the config's.
 	Platforms []Platform
+	// Reviews wait for an admin's decision.
+	Reviews []Reviews
 
 	// Routes are served at http.listen, by the patterns of http.ServeMux.
 	Routes map[string]http.Handler
@@ -110,6 +112,8 @@ type Host struct {
 	ModelOf func(ctx context.Context, session agent.SessionID) (config.Model, error)
 	// Health gathers all features' Health.
 	Health func(ctx context.Context) []check.Finding
+	// Reviews returns those of all features, once they are open.
+	Reviews func() []Reviews
 	// Probes returns the probes of all features for a config.
 	Probes func(ctx context.Context, c *config.Config) []check.Probe
 }

@@ -50,6 +50,8 @@ type Options struct {
 	Scope func(...agent.SessionID) Scope
 	// Aliases, if set, returns all ids of a session, which Scope is then given.
 	Aliases func(context.Context, agent.SessionID) ([]agent.SessionID, error)
+	// OwnDir, if set, returns the folder of the skills that exist for one session alone.
+	OwnDir func(agent.SessionID) string
 	// Groups has a key for every known group, and its guard if it has one.
 	Groups map[string]Guard
 	// GroupOf names the group of a tool, or is empty for a tool that is not ours.
@@ -62,6 +64,8 @@ type Options struct {
 // Library is the skills under one configuration. It is safe for concurrent use.
 type Library struct {
 	options Options
+	// ownFolders has a *Folder for each session with skills of its own.
+	ownFolders sync.Map
 
 	mu      sync.Mutex
 	source  *contents // from which catalog was built

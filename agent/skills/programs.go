@@ -100,6 +100,9 @@ func (s Skill) NeedsShell() bool {
 	return len(s.scripts)+len(s.programs) > 0 || slices.ContainsFunc(s.tools, isShellTool)
 }
 
+// Scripts returns the paths of those in the skill's folder.
+func (s Skill) Scripts() []string { return s.scripts }
+
 // Programs returns what the skill requires, and the interpreters of its scripts.
 func (s Skill) Programs() []string {
 	programs := slices.Clone(s.programs)

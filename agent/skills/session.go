@@ -68,6 +68,9 @@ func (l *Library) Session(ctx context.Context, caller agent.Caller) (Session, er
 		}
 	}
 	session := l.Scoped(ids...)
+	if !caller.Origin.Outsider {
+		session.Catalog = l.withOwn(session.Catalog, caller.Session)
+	}
 	if session.pinned = caller.Pinned; caller.Origin.OwnSkills {
 		session.always = nil
 		return session, nil

@@ -54,6 +54,7 @@ type Skill struct {
 	// Hosts may be fetched without asking while the skill is active.
 	Hosts []string `json:"hosts,omitempty"`
 
+	own      bool     // see Own
 	name     string   // from the front matter
 	tools    []string // from allowed-tools
 	programs []string // from requires.bins

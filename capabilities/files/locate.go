@@ -16,6 +16,7 @@ import (
 var (
 	errSkillClosed   = errors.New("under @skills/ only the files of this chat's active skills can be read: activate the skill first")
 	errSkillAdmins   = errors.New("only an admin may change files under @skills/")
+	errOwnSkill      = errors.New("this chat's own skills change only by a proposal that an admin allows")
 	errSkillMarkdown = errors.New("only .md files may be written under @skills/")
 )
 
@@ -25,6 +26,8 @@ type location struct {
 	root     *sandbox.Root
 	path     string // as given, but relative to root
 	inSkills bool
+	// inOwnSkill is set in a skill that exists for the session alone.
+	inOwnSkill bool
 }
 
 // cutSkills is the only way into the skills folder, for approvals as for the
@@ -39,7 +42,9 @@ func cutSkills(given string) (relative string, inSkills bool) {
 func (t tools) locate(caller agent.Caller, given string) (at location, err error) {
 	at.root = t.Sandbox.ForCaller(caller)
 	if at.path, at.inSkills = cutSkills(given); at.inSkills {
-		if at.root, err = t.Sandbox.SkillsForCaller(t.SkillsDir, caller); err != nil {
+		if own := t.Sandbox.OwnSkills(caller.Session, at.path); own != nil {
+			at.root, at.inOwnSkill = own, true
+		} else if at.root, err = t.Sandbox.SkillsForCaller(t.SkillsDir, caller); err != nil {
 			return at, err
 		}
 	}
@@ -78,6 +83,8 @@ func (t tools) locateToWrite(caller agent.Caller, given string) (location, error
 	switch {
 	case err != nil || !at.inSkills:
 		return at, err
+	case at.inOwnSkill:
+		return at, errOwnSkill
 	case !privileged(caller):
 		return at, errSkillAdmins
 	case path.Ext(at.Name) != ".md" || path.Ext(at.Target) != ".md":

@@ -50,7 +50,7 @@ func (t tools) writeDoc(ctx context.Context, caller agent.Caller, args docArgs) 
 	root := t.Sandbox.ForCaller(caller)
 	var streams child.Streams
 	if args.Template != "" {
-		template, err := root.Open(args.Template)
+		template, err := t.openTemplate(ctx, caller, args.Template)
 		if err != nil {
 			return result, fmt.Errorf("template: %w", err)
 		}

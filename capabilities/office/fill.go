@@ -70,7 +70,12 @@ func (t tools) fill(ctx context.Context, caller agent.Caller, args fillArgs) (re
 	}
 	var streams child.Streams
 	for _, name := range sources {
-		_, file, err := t.openTable(ctx, caller, name, args.SaveAs)
+		var file *sandbox.File
+		if strings.HasPrefix(name, skillsPrefix) {
+			file, err = t.openTemplate(ctx, caller, name)
+		} else {
+			_, file, err = t.openTable(ctx, caller, name, args.SaveAs)
+		}
 		if err != nil {
 			return result, fmt.Errorf("%w (%.200s)", err, path.Base(name))
 		}

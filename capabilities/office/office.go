@@ -35,6 +35,8 @@ type Options struct {
 	Sandbox *sandbox.Sandbox
 	// LibreOffice may be nil.
 	LibreOffice *libreoffice.Program
+	// OpenSkillFile, if set, lets a template be a file of an active skill.
+	OpenSkillFile func(ctx context.Context, caller agent.Caller, name string) (*sandbox.File, error)
 }
 
 type tools struct{ Options }

@@ -105,7 +105,9 @@ func (t *tool) skillFolders(caller agent.Caller, active []skills.Skill) map[stri
 		if skill.Folder() == "" {
 			continue
 		}
-		if place, err := root.Resolve(skill.Folder()); err == nil && place.Target != "." {
+		if skill.Own() {
+			folders[skill.ID] = filepath.Join(t.Sandbox.OwnSkillsDir(caller.Session), skill.Folder())
+		} else if place, err := root.Resolve(skill.Folder()); err == nil && place.Target != "." {
 			folders[skill.ID] = filepath.Join(t.SkillsDir, place.Target)
 		}
 	}

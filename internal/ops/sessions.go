@@ -72,6 +72,9 @@ type SessionExport struct {
 	Files  []ExportedFile `json:"files"`
 	// Trash lists the earlier versions that are kept, newest first.
 	Trash []ExportedFile `json:"trash,omitempty"`
+	// SkillFiles are those of the session's own skills, with their former versions, in SkillsFolder.
+	SkillsFolder string         `json:"skills_folder,omitempty"`
+	SkillFiles   []ExportedFile `json:"skill_files,omitempty"`
 }
 
 // MarshalJSON adds the features' sections.
@@ -92,6 +95,9 @@ func (o Operator) ExportSession(ctx context.Context, session agent.SessionID) (e
 	if export.SessionRecord, err = o.Store.Export(ctx, session); err != nil {
 		return export, err
 	}
+	if export.SkillsFolder, export.SkillFiles, err = o.listOwnSkills(session); err != nil {
+		return export, err
+	}
 	if export.Trash, err = o.listTrash(session); err != nil || export.Folder == "" {
 		return export, err
 	}
@@ -99,6 +105,18 @@ func (o Operator) ExportSession(ctx context.Context, session agent.SessionID) (e
 		return export, fmt.Errorf("cannot list %s: %w", export.Folder, err)
 	}
 	return export, nil
+}
+
+func (o Operator) listOwnSkills(session agent.SessionID) (folder string, files []ExportedFile, err error) {
+	box, err := o.openSandbox()
+	if err != nil {
+		return "", nil, err
+	}
+	var found SessionExport
+	if err = fs.WalkDir(os.DirFS(box.OwnSkillsDir(session)), ".", found.addFile); len(found.Files) == 0 {
+		return "", nil, err
+	}
+	return box.OwnSkillsDir(session), found.Files, err
 }
 
 func (o Operator) listTrash(session agent.SessionID) (files []ExportedFile, err error) {

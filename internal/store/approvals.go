@@ -232,7 +232,7 @@ func (t *Tx) answer(call Approval, answer Answer) error {
 	if err != nil {
 		return err
 	}
-	return t.record(entry)
+	return t.Record(entry)
 }
 
 // adminsConsentFor reports whether a speaker is no member of a platform's chat: another system, or the operator.
@@ -250,7 +250,7 @@ func (t *Tx) closeApprovals(turn *Turn, decision agent.Decision, actor string) e
 	}
 	for i := 0; err == nil && i < len(tools); i++ {
 		entry.Subject = tools[i]
-		err = t.record(entry)
+		err = t.Record(entry)
 	}
 	return err
 }

@@ -28,15 +28,16 @@ func (t *Tx) Audit(caller agent.Caller, action agent.Action, subject, detail str
 	if caller.Operator {
 		actor = "console"
 	}
-	return t.record(AuditEntry{Session: caller.ChatSession(), Actor: actor, Action: action, Subject: subject, Detail: detail})
+	return t.Record(AuditEntry{Session: caller.ChatSession(), Actor: actor, Action: action, Subject: subject, Detail: detail})
 }
 
 // Record adds what an operator did to the trail, at the present time. Its Session may be empty.
 func (s *Store) Record(ctx context.Context, entry AuditEntry) error {
-	return s.Write(ctx, func(t *Tx) error { return t.record(entry) })
+	return s.Write(ctx, func(t *Tx) error { return t.Record(entry) })
 }
 
-func (t *Tx) record(e AuditEntry) error {
+// Record is Store.Record in a transaction.
+func (t *Tx) Record(e AuditEntry) error {
 	return t.Exec(`INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
 		e.Session, e.Actor, e.Action, e.Subject, e.Detail, t.Now)
 }

@@ -100,6 +100,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 	_, err = d.WriteOne(ctx, `INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, 'cookie', $2, $3)`, word, person, later)
 	require.NoError(t, err)
 	require.NoError(t, d.ChooseModel(ctx, d.session, store.ModelChoice{Model: "smart", By: who.ID}))
+	proposeSkill(t, d.Store, private, person, word)
 	for _, d := range []desk{d.in(private), d} {
 		d.accept(store.Incoming{Key: word + string(d.session), Session: d.session, From: who, Text: word, At: store.Address{Private: d.session == private}})
 		turn := d.next()

@@ -93,6 +93,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, s.ChooseModel(ctx, session, store.ModelChoice{Model: "in model_choices"}))
 	_, err = memory.Store{Store: s}.AddNote(ctx, agent.Caller{Session: session}, memory.Note{Content: "in notes"}, 1)
 	require.NoError(t, err)
+	proposeSkill(t, s, session, "tg:"+string(session), "in skill_proposals")
 	return turn
 }
 
