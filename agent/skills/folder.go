@@ -100,7 +100,6 @@ func (s *scan) run() {
 	}
 	defer root.Close()
 	s.root = root
-	s.watch(RecordsFolder)
 	s.readList()
 	s.readFolders()
 }
@@ -214,8 +213,10 @@ func (s *scan) addFolder(file string) error {
 	if err := checkID(id); err != nil {
 		return fmt.Errorf("the folder's name is the skill's id, and %w", err)
 	}
-	record := path.Join(RecordsFolder, id+".json")
-	_, err = s.root.Stat(record)
+	if !slices.ContainsFunc(s.skills, func(other Skill) bool { return other.Origin == FromFolder }) {
+		s.watch(RecordsFolder) // each turn checks what is watched, so not before a skill could have a record
+	}
+	_, err = s.root.Stat(path.Join(RecordsFolder, id+".json"))
 	skill.ID, skill.installed = id, err == nil && !nested
 	return s.add(skill)
 }

@@ -94,7 +94,7 @@ func TestAnUnchangedFolderIsNotReadAgain(t *testing.T) {
 	folder := NewFolder(dir)
 	first := folder.current()
 	assert.Same(t, first, folder.current())
-	assert.Len(t, first.stamps, 4, "the folder, the list, and the one skill's folder and document")
+	assert.Len(t, first.stamps, 5, "the folder, the list, the install records, and the one skill's folder and document")
 }
 
 func TestAListCutInHalfIsReportedAndTheLastGoodOneStays(t *testing.T) {
