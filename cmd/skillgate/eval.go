@@ -162,7 +162,7 @@ type sessionsCaseCommand struct {
 
 func (c sessionsCaseCommand) Run(ctx context.Context, path configFlag) error {
 	return c.with(ctx, path, func(operator ops.Operator, session agent.SessionID) error {
-		text, err := eval.SaveTurn(ctx, operator.Store, session, c.Turn)
+		text, err := eval.SaveTurn(ctx, operator.Store, session, c.Turn, logging.Redact)
 		if err == nil {
 			_, err = os.Stdout.Write(text)
 		}

@@ -112,6 +112,7 @@ func signedInRoutes() map[string]handler {
 		"GET /chats/{session}":         chatPage,
 		"GET /chats/{session}/files":   filesPage,
 		"GET /chats/{session}/file":    downloadFile,
+		"GET /chats/{session}/case":    downloadCase,
 		"GET /chats/{session}/export":  exportChat,
 		"POST /chats/{session}/stop":   stopTurn,
 		"GET /waiting":                 waitingPage,

@@ -14,7 +14,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"skillgate/agent"
-	"skillgate/internal/logging"
 	"skillgate/internal/store"
 	"skillgate/internal/text/plainjson"
 )
@@ -33,8 +32,8 @@ var (
 	savedFile = regexp.MustCompile(`(?m)^\[(?:file|photo) saved as ([^;\n]+?)(?:;.*)?\]$`)
 )
 
-// SaveTurn writes a chat's turn as a case, in YAML. The id 0 is its latest turn.
-func SaveTurn(ctx context.Context, db *store.Store, session agent.SessionID, id int64) ([]byte, error) {
+// SaveTurn writes a chat's turn as a case, in YAML. The id 0 is its latest turn. hide takes the secrets out of a text.
+func SaveTurn(ctx context.Context, db *store.Store, session agent.SessionID, id int64, hide func(string) string) ([]byte, error) {
 	before := id
 	if id > 0 {
 		before++
@@ -56,12 +55,12 @@ func SaveTurn(ctx context.Context, db *store.Store, session agent.SessionID, id 
 	}
 	c.Chat, c.Group = session, chat.Title != "" && !chat.Private
 	c.Steps[0].Allow = len(page.Approvals) > 0
-	return c.encode()
+	return c.encode(hide)
 }
 
-func (c Case) encode() ([]byte, error) {
+func (c Case) encode(hide func(string) string) ([]byte, error) {
 	text, err := yaml.MarshalWithOptions(c, yaml.IndentSequence(true), yaml.CustomMarshaler(func(text string) ([]byte, error) {
-		return plainjson.Marshal(logging.Redact(text)) // in quotes, any text reads back as it was
+		return plainjson.Marshal(hide(text)) // in quotes, any text reads back as it was
 	}))
 	return append([]byte(savedAdvice), text...), err
 }

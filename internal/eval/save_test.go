@@ -2,6 +2,7 @@ package eval
 
 import (
 	"encoding/json"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -26,7 +27,7 @@ func turnOf(said string, results ...agent.Message) (turn store.TurnRecord) {
 }
 
 func TestASavedTurnHasNoNotesAndNothingFromAnAccount(t *testing.T) {
-	public := agent.Message{CallID: "desk_list", Text: `{"ok":true,"text":"public"}`, Source: agent.Source{Group: "mcp_desk"}}
+	public := agent.Message{CallID: "desk_list", Text: `{"ok":true,"text":["public hunter2"]}`, Source: agent.Source{Group: "mcp_desk"}}
 	echo := agent.Message{CallID: "desk_open", Text: `{"ok":true,"text":"PRIVATE"}`, Source: agent.Source{Group: "mcp_desk"}}
 	for _, private := range []agent.Message{
 		{CallID: "mail_read", Source: agent.Source{Group: "mcp_mail", OwnAccount: true}},
@@ -36,10 +37,10 @@ func TestASavedTurnHasNoNotesAndNothingFromAnAccount(t *testing.T) {
 		private.Text = `{"ok":true,"text":"PRIVATE"}`
 		c, err := caseOf(turnOf("Look\n[file saved as attachments/9-1-a.pdf]", public, private, echo))
 		require.NoError(t, err)
-		text, err := c.encode()
+		text, err := c.encode(strings.NewReplacer("hunter2", "[secret]").Replace)
 		require.NoError(t, err)
 		assert.NotContains(t, string(text), "PRIVATE")
-		assert.Contains(t, string(text), "public")
+		assert.Contains(t, string(text), "public [secret]")
 		read, err := parse(text)
 		require.NoError(t, err, string(text))
 		assert.Equal(t, Step{
@@ -60,7 +61,7 @@ func TestAnyTextOfASavedCaseReadsBack(t *testing.T) {
 		result, err := asResult(JSON(readable(string(quoted))))
 		require.NoError(t, err)
 		c := Case{Name: "a", Pages: map[string]string{"https://a.example/?x=1#y": text}, Results: []CannedResult{{Tool: "t", Result: JSON(result)}}, Steps: []Step{{Say: text}}}
-		encoded, err := c.encode()
+		encoded, err := c.encode(strings.Clone)
 		require.NoError(t, err)
 		read, err := parse(encoded)
 		require.NoError(t, err, string(encoded))
