@@ -222,3 +222,15 @@ task-table-zh:
   - {aside: true, saw: Delta Cleaning, say: '{"供应商":"Delta Cleaning","金额":640}'}
   - {aside: true, saw: Ember Coffee, say: '{"供应商":"Ember Coffee","金额":118}'}
   - {aside: true, saw: Fjord Print, say: '{"供应商":"Fjord Print","金额":905}'}
+chat-vote:
+  - {call: activate_skill, with: {skill_id: cap_chat}}
+  - {call: chat_ask, with: {question: 'Lunch?', options: [Pizza, Sushi], who: [Ann, Bo]}}
+  - {say: I have asked.}
+  - {call: activate_skill, with: {skill_id: cap_files}}
+  - {call: files_write, with: {path: lunch.txt, content: Sushi}}
+  - {say: Sushi wins.}
+chat-post-zh:
+  - {call: activate_skill, with: {skill_id: cap_chat}}
+  - {call: chat_list}
+  - {call: chat_send, with: {to: 'eval::team', text: 周五下午三点停电，请提前保存文件。}, saw: 'eval::team'}
+  - {say: 已发送。}
