@@ -117,6 +117,7 @@ func TestTheSkillOpensTheFileToolsAndKeepsTheirApprovals(t *testing.T) {
 
 func TestAFailedWriteChangesNothing(t *testing.T) {
 	d := newDesk(t)
+	d.plant("old.xls", "a,b")
 	d.plant("text.xlsx", "not a workbook")
 	before := d.content("sales.xlsx")
 	for _, c := range []struct {
@@ -127,6 +128,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 		{"office_write_sheet", sheetArgs{Path: "../a.xlsx", CSV: "a"}, "path outside sandbox"},
 		{"office_write_sheet", sheetArgs{Path: "a.csv", CSV: "a"}, "must end in .xlsx"},
 		{"office_write_sheet", sheetArgs{Path: "text.xlsx", CSV: "a"}, "damaged"},
+		{"office_write_sheet", sheetArgs{Path: "old.xls", CSV: "a"}, "make one with office_convert"},
 		{"office_write_sheet", sheetArgs{Path: "new/a.xlsx"}, "nothing to write"},
 		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", CSV: "a", At: "2B"}, "one cell such as B2"},
 		{"office_write_sheet", sheetArgs{Path: "sales.xlsx", CSV: "a", At: "B1"}, "merged cells A1:B1"},
@@ -152,7 +154,7 @@ func TestAFailedWriteChangesNothing(t *testing.T) {
 	}
 	names, err := d.root.List(".")
 	require.NoError(t, err)
-	assert.Equal(t, []string{"sales.xlsx", "text.xlsx"}, names)
+	assert.Equal(t, []string{"old.xls", "sales.xlsx", "text.xlsx"}, names)
 	assert.Equal(t, before, d.content("sales.xlsx"))
 }
 

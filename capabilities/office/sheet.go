@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"strings"
 
@@ -57,6 +58,9 @@ func (t tools) writeSheet(ctx context.Context, caller agent.Caller, args sheetAr
 	case err == nil:
 		defer former.Close()
 		streams.Files, endings = []*os.File{former.OS()}, append(endings, ".xlsm")
+		if ending := strings.ToLower(path.Ext(args.Path)); ending == ".xls" || ending == ".xlsb" || ending == ".ods" {
+			return sheetResult{}, errors.New("only an .xlsx file can be changed: make one with office_convert, or ask the sender to save it as one")
+		}
 	case !errors.Is(err, sandbox.ErrNotFound):
 		return sheetResult{}, err
 	}

@@ -34,7 +34,7 @@ const (
 var (
 	errTooMany = fmt.Errorf("the archive holds more than %d files and folders: ask the sender for the part that matters", MaxEntries)
 	errMethod  = errors.New("the archive is packed by a method other than Deflate, such as Deflate64 or LZMA, which cannot be unpacked: ask the sender for the files in it")
-	errOther   = errors.New("the file is not a ZIP, tar or gzip archive, nor a mail; for a RAR or 7-Zip archive, ask the sender for a ZIP")
+	errOther   = errors.New("the file is not a ZIP, tar or gzip archive, nor a mail; for a RAR, 7-Zip or XZ archive, ask the sender for a ZIP")
 )
 
 // Kind says what an entry is.

@@ -21,11 +21,12 @@ import (
 // pdfPreamble is how far into a file a PDF may start.
 const pdfPreamble = 1024
 
+const askModern = "make a .docx, .xlsx or .pptx of it with office_convert, or ask the sender to save it as one"
+
 var (
-	errPassword = flow.ErrPassword
-	errOld      = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which this tool cannot use: " +
-		"ask the sender to save it as .docx, .xlsx, .pptx or PDF")
-	errOpenDocument = errors.New("the file is in the OpenDocument format, which this tool cannot use: ask the sender to save it as .docx, .xlsx or .pptx")
+	errPassword     = flow.ErrPassword
+	errOld          = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which this tool cannot use: " + askModern)
+	errOpenDocument = errors.New("the file is in the OpenDocument format, which this tool cannot use: " + askModern)
 	errBinaryBook   = errors.New("the file is a binary workbook (.xlsb), which cannot be read: ask the sender to save it as .xlsx")
 	errArchive      = errors.New("the file is a ZIP archive, not a document: unpack it with files_unpack")
 )

@@ -23,7 +23,7 @@ const hiddenStart = "[Hidden text: "
 
 // inline returns the text within a paragraph, a run, or whatever wraps runs.
 func (d *wordDocument) inline(parent *ooxml.Node) string {
-	var text strings.Builder
+	var text inlineText
 	if parent.Name == "p" {
 		defer func(outer bool) { d.inHiddenStyle = outer }(d.inHiddenStyle)
 		d.inHiddenStyle = switchedOn(firstRunProperty(d.withStyles(nil, parent.Child("pPr", "pStyle")), "vanish"))
@@ -40,12 +40,16 @@ func (d *wordDocument) inline(parent *ooxml.Node) string {
 		case !hidden && wasHidden:
 			content, wasHidden = "]"+content, false
 		}
-		text.WriteString(content)
+		if node.Child("commentReference") != nil && node.Name == "r" && node.Child("t") == nil && !wasHidden {
+			text.comment(content)
+		} else {
+			text.write(content)
+		}
 	}
 	if wasHidden {
-		text.WriteString("]")
+		text.write("]")
 	}
-	return strings.ReplaceAll(text.String(), "~~~~", "")
+	return text.String()
 }
 
 // isHidden reports whether a node is a run that Word neither shows nor prints.

@@ -71,10 +71,14 @@ func (w *flowWriter) plain(blocks []flow.Block) string {
 func (w *flowWriter) inline(runs []flow.Run) string {
 	var text strings.Builder
 	for len(runs) > 0 {
-		var stretch strings.Builder
+		var stretch inlineText
 		first := runs[0]
 		for ; len(runs) > 0 && runs[0].Link == first.Link && runs[0].Hidden == first.Hidden; runs = runs[1:] {
-			stretch.WriteString(w.run(runs[0]))
+			if piece := w.run(runs[0]); runs[0].Kind == flow.Comment {
+				stretch.comment(piece)
+			} else {
+				stretch.write(piece)
+			}
 		}
 		linked := link(stretch.String(), first.Link)
 		if first.Hidden && strings.TrimSpace(linked) != "" {

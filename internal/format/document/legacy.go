@@ -112,6 +112,8 @@ func unreadable(start string) error {
 	}{
 		{4, "ftyphei", "a HEIC picture", askPicture}, {4, "ftypmif1", "a HEIF picture", askPicture}, {4, "ftypavif", "an AVIF picture", askPicture},
 		{0, "Rar!\x1a\x07", "a RAR archive", askFiles}, {0, "7z\xbc\xaf", "a 7-Zip archive", askFiles},
+		{0, "\xfd7zXZ\x00", "an XZ archive", askFiles}, {0, "\x28\xb5\x2f\xfd", "a Zstandard archive", askFiles},
+		{0, "\xffWPC", "a WordPerfect document", "ask the sender to save it as .docx"},
 		{0, "\x09\x04\x06\x00", "an Excel 4 worksheet", "ask the sender to save it as .xlsx"},
 		{0, "\x09\x02\x06\x00", "an Excel 3 worksheet", "ask the sender to save it as .xlsx"},
 		{0, "\xdb\xa5\x2d\x00", "a Word 2 document", "ask the sender to save it as .docx"},

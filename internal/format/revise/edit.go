@@ -17,7 +17,7 @@ import (
 // Edit replaces a passage.
 type Edit struct {
 	Old string `json:"old" jsonschema:"words that occur exactly once, without Markdown or list numbers"`
-	New string `json:"new" jsonschema:"a new line starts a paragraph"`
+	New string `json:"new" jsonschema:"plain text; a new line starts a paragraph"`
 	All bool   `json:"all,omitempty" jsonschema:"change every occurrence"`
 }
 

@@ -115,3 +115,12 @@ func TestEachCellHoldsWhatWasLastWrittenToIt(t *testing.T) {
 		require.Equal(t, want, shown(t, file))
 	})
 }
+
+func TestWordsThatChangeWithTheSignAreNoUnit(t *testing.T) {
+	t.Parallel()
+	for code, want := range map[string]string{
+		`0.00" Dr";0.00" Cr"`: "", `"$"0" Dr";"$"0" Cr"`: "$", `"TRUE";"TRUE";"FALSE"`: "", `0" kg";-0" kg"`: "kg", `"USD "0;(0)`: "USD", `0.00\ "€";\-0.00\ "€"`: "€",
+	} {
+		assert.Equal(t, want, unitOfCode(code), code)
+	}
+}

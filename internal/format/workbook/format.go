@@ -85,9 +85,25 @@ var unitPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|(\p{Sc}|[元円])`)
 })
 
-// unitOfCode returns the currency or the unit that a format shows beside a positive number.
+// unitOfCode returns the currency or the unit that a format shows beside a number.
 func unitOfCode(code string) string {
-	code, _, _ = strings.Cut(code, ";")
+	sections := strings.Split(code, ";")
+	unit := unitOfSection(sections[0])
+	if len(sections) > 1 {
+		// Words that change with the sign, such as "Dr" and "Cr", are no unit.
+		if other := unitOfSection(sections[1]); other != "" && other != unit {
+			return strings.Map(func(r rune) rune {
+				if unicode.Is(unicode.Sc, r) {
+					return r
+				}
+				return -1
+			}, unit)
+		}
+	}
+	return unit
+}
+
+func unitOfSection(code string) string {
 	if !strings.ContainsAny(unitPattern().ReplaceAllString(code, ""), "0#?G") { // words stand for the number, as in "Yes";;"No"
 		return ""
 	}
