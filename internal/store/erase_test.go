@@ -99,6 +99,8 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 	require.NoError(t, err)
 	_, err = d.WriteOne(ctx, `INSERT INTO console_passes (hash, kind, person, expires_at) VALUES ($1, 'cookie', $2, $3)`, word, person, later)
 	require.NoError(t, err)
+	_, err = d.WriteOne(ctx, `INSERT INTO task_files (session, turn_id, place, person, path) VALUES ($1, 0, 0, $2, $3)`, private, person, word)
+	require.NoError(t, err)
 	require.NoError(t, d.ChooseModel(ctx, d.session, store.ModelChoice{Model: "smart", By: who.ID}))
 	proposeSkill(t, d.Store, private, person, word)
 	for _, d := range []desk{d.in(private), d} {
