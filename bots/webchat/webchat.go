@@ -3,6 +3,7 @@
 package webchat
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -29,9 +30,10 @@ type Adapter struct {
 }
 
 var (
-	_ bots.Describer = (*Adapter)(nil)
-	_ bots.Previewer = (*Adapter)(nil)
-	_ bots.Fetcher   = (*Adapter)(nil)
+	_ bots.Describer    = (*Adapter)(nil)
+	_ bots.Previewer    = (*Adapter)(nil)
+	_ bots.StatusShower = (*Adapter)(nil)
+	_ bots.Fetcher      = (*Adapter)(nil)
 )
 
 // New reads and writes nothing yet.
@@ -135,7 +137,7 @@ func (a *Adapter) Send(ctx context.Context, out bots.Outbound, _ string) (string
 	if out.Replaces != "" {
 		ref = string(out.Replaces)
 	}
-	message := Message{Kind: Kind(out.Kind), Text: out.Markdown}
+	message := Message{Kind: Kind(cmp.Or(out.Kind, bots.KindNotice)), Text: out.Markdown}
 	for _, button := range out.Buttons {
 		message.Buttons = append(message.Buttons, store.Button(button))
 	}
@@ -154,6 +156,13 @@ func (a *Adapter) Send(ctx context.Context, out bots.Outbound, _ string) (string
 		out.ReportShown(bots.MessageRef(ref))
 	}
 	return "", err
+}
+
+// ShowStatus posts a message, or edits the one that it replaces.
+func (a *Adapter) ShowStatus(ctx context.Context, out bots.Outbound) (bots.MessageRef, error) {
+	out.Replaces = cmp.Or(out.Replaces, bots.MessageRef(out.Key))
+	_, err := a.Send(ctx, out, "")
+	return out.Replaces, err
 }
 
 // Typing does nothing: the page asks the store whether a turn runs.

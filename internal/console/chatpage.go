@@ -93,12 +93,13 @@ func (v *visit) conversation() (c conversation, err error) {
 }
 
 // WorkIn reports whether a message or an answer of a session is on its way, and whether it has an open turn.
+// A side turn does not count: it has a message and a Stop button of its own.
 func (s queries) WorkIn(ctx context.Context, session agent.SessionID) (working, open bool, err error) {
 	err = s.Read(ctx).Row(`SELECT
 		EXISTS (SELECT 1 FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0)
-			OR EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0)
+			OR EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0 AND NOT side)
 			OR EXISTS (SELECT 1 FROM outbox WHERE session = $1 AND done_at = 0),
-		EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0)`, session).Scan(&working, &open)
+		EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND NOT side)`, session).Scan(&working, &open)
 	return working, open, err
 }
 

@@ -82,7 +82,7 @@ func (l *language) uploadLimits() string {
 }
 
 func (d *draft) readPart(v *visit, session agent.SessionID, part *multipart.Part) error {
-	if name := part.FileName(); name != "" {
+	if name := strings.ReplaceAll(part.FileName(), "%22", `"`); name != "" { // as browsers write a quote
 		if len(d.files) == maxUploads {
 			return v.tooManyFiles()
 		}

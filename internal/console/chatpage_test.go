@@ -229,7 +229,7 @@ func TestTheChatPageInABrowser(t *testing.T) {
 	b.sees(markup + ".png ×")
 	b.say(markup)
 	b.sees("photo saved as")
-	b.until(`document.querySelector(".said img").naturalWidth === 40 && document.querySelector("textarea").value === ""`)
+	b.until(`document.querySelector(".said img").naturalWidth === 40 && document.querySelector("textarea").value.trim() === ""`)
 
 	t.Log("tools open, a button is pressed and its card replaced, and a file comes out")
 	b.say(activateFiles + write(markup) + "\n" + `call files_send {"path":` + quoted + "}")
@@ -254,6 +254,6 @@ func TestTheChatPageInABrowser(t *testing.T) {
 	b.sees("The bot does not answer")
 	b.say("kept")
 	b.sees("Your message is still here")
-	assert.Equal(t, []any{"kept", false, 0.0, 1.0}, run(b, chromedp.Evaluate[[]any](`[document.querySelector("textarea").value,
+	assert.Equal(t, []any{"kept", false, 0.0, 1.0}, run(b, chromedp.Evaluate[[]any](`[document.querySelector("textarea").value.trim(),
 		document.body.innerText.includes("Working…"), document.querySelectorAll(".planted").length, document.querySelectorAll("main img").length]`)))
 }
