@@ -34,7 +34,7 @@ func Reasons() []phrase.Phrase {
 	reasons := []phrase.Phrase{
 		{En: whyForWhom.In("en", admins), Zh: "限管理员"}, {En: agent.LeftOutOfRequest, Zh: "部分工具因空间不足或被服务商拒绝，未随请求发送"},
 		whyAlwaysOpen, whyOpenedBySkill, whyActivateFirst, whyNoOpener, whySkillWouldOpen, whyOnlySkillFiles, whyOnlyOnPlatform, whyOnlyAdmins,
-		whyNotInSession, whyNotForPerson, whyForWhom, whyNeedsApproval, whyOperatorOnly, whyServerAway, whyTooManyTools, whyNoRoomForTools,
+		whyNotInSession, whyNotForPerson, whyForWhom, whyNeedsApproval, whyOperatorOnly, whyServerAway, whyTooManyTools, whyNoRoomForTools, whyNotNeeded,
 	}
 	for _, denial := range []phrase.Phrase{whyOnlyAdmins, whyNotInSession, whyNotForPerson} {
 		reasons = append(reasons, phrase.Phrase{En: "the group %s is " + denial.En, Zh: "工具组 %s " + denial.Zh})

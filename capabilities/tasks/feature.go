@@ -60,6 +60,6 @@ func (t tasks) group() capabilities.Group {
 	planner.OfferedTo = func(caller agent.Caller) bool { return caller.Origin.Side }
 	return capabilities.Group{
 		Name: groupName, Tools: append(tools, planner),
-		Skill: capabilities.Skill{ID: groupName, Summary: "Long jobs in the background: research, a table from many files", Document: skillDocument},
+		Skill: capabilities.Skill{ID: groupName, Summary: "Long jobs in the background: research, a table from many files", Document: skillDocument, Chinese: "在后台完成耗时的工作，如调研、把许多文件汇总成表"},
 	}
 }

@@ -166,6 +166,24 @@ func TestAnOperatorChatsAsAMemberOfTheirOwnUnderAChosenProfile(t *testing.T) {
 	assert.Contains(t, r.signIn().get("/chat").text(), "with a member's rights")
 }
 
+func TestATasksMessageIsKeptInPlaceAndItsButtonStopsIt(t *testing.T) {
+	t.Parallel()
+	r := &rig{t: t}
+	r.Bot = bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
+		if !request.HasTool("task_start") {
+			<-request.Context.Done()
+		}
+		return bottest.Obedient(request)
+	}, bottest.Extra{Sections: consoleOn + "skills: {always_active: [cap_tasks]}"})
+	r.Up()
+	v := r.signIn()
+	v.chat("/chat", `call task_start {"goal":"Count the stars"}`, "done: ")
+	v.await("/chat/messages", "Stop").press("Stop")
+	stopped := v.await("/chat/messages", "topped")
+	assert.Empty(t, stopped.all("button"))
+	assert.Equal(t, 2, strings.Count(stopped.text(), "Count the stars"), "the request, and one status: %s", stopped.text())
+}
+
 func TestMarkdownBecomesOnlyOurOwnTags(t *testing.T) {
 	pieces := []string{
 		markup, "[a](javascript:alert(1))", "![p](https://example.org/p.png)", `[b](https://example.org/"onclick="x)`, "<script>", "<https://example.org/<b>",

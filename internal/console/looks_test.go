@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,10 +155,11 @@ func TestTheChatPageShowsAJobAndTheToolsThatItOpened(t *testing.T) {
 	}
 	r.Bot = bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
 		script[1] = fakemodel.CallTool("office_query", fmt.Sprintf(`{"paths":[%q]}`, regexp.MustCompile(`attachments/\S+\.csv`).FindString(request.Messages[0].Text)))
-		for _, result := range request.Results() {
-			assert.Contains(t, result, `"ok":true`, request.Messages[0].Text)
+		results := slices.DeleteFunc(slices.Clone(request.Messages), func(m fakemodel.Message) bool { return m.Role != "tool" })
+		for _, result := range results {
+			assert.Contains(t, result.Text, `"ok":true`)
 		}
-		return script[len(request.Results())]
+		return script[len(results)]
 	}, bottest.Extra{Sections: consoleOn})
 	r.Up()
 	b.signIn(r)

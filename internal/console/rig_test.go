@@ -224,7 +224,12 @@ func (p page) all(tag string) (found []*html.Node) {
 }
 
 // text is what the page's main part says, on one line.
-func (p page) text() string { return textOf(p.all("main")...) }
+func (p page) text() string {
+	if main := p.all("main"); len(main) > 0 {
+		return textOf(main...)
+	}
+	return textOf(p.root) // it is a part of a page
+}
 
 // texts is what each element of a kind says.
 func (p page) texts(tag string) (texts []string) {
