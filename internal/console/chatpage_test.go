@@ -181,7 +181,7 @@ func TestATasksMessageIsKeptInPlaceAndItsButtonStopsIt(t *testing.T) {
 	v.await("/chat/messages", "Stop").press("Stop")
 	stopped := v.await("/chat/messages", "topped")
 	assert.Empty(t, stopped.all("button"))
-	assert.Equal(t, 2, strings.Count(stopped.text(), "Count the stars"), "the request, and one status: %s", stopped.text())
+	assert.Equal(t, 3, strings.Count(stopped.body, `class="message `), "the request, its answer, and the status in its place")
 }
 
 func TestMarkdownBecomesOnlyOurOwnTags(t *testing.T) {

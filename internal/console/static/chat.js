@@ -119,7 +119,7 @@ async function send() {
   for (const file of files) body.append("file", file);
   [button.disabled, following, toolsBefore] = [true, true, toolNames()];
   if (await post(composer, body, notSent)) {
-    if (text.value.startsWith(sentText)) text.value = text.value.slice(sentText.length);
+    if (text.value.startsWith(sentText)) text.value = text.value.slice(sentText.length).trimStart();
     choose(files.filter((file) => !sentFiles.includes(file)));
   }
   button.disabled = false;
