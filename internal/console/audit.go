@@ -33,7 +33,7 @@ const auditBatch = 1000
 var auditActions = []agent.Action{
 	agent.ActionActivate, agent.ActionDeactivate, agent.ActionRegister, agent.ActionUnregister, agent.ActionCall, agent.ActionRefuse, agent.ActionConnect,
 	agent.ActionAsk, agent.ActionApprove, agent.ActionDeny, agent.ActionExpire, agent.ActionWithdraw, agent.ActionRevoke, agent.ActionReset, agent.ActionErase,
-	actionStop, actionAdmit, actionTurnAway, actionBlock, actionUnblock, actionExpel, actionRetry, actionDrop, actionExport, actionTest, "link", actionSignIn, actionSignOut,
+	actionStop, actionAdmit, actionTurnAway, actionBlock, actionUnblock, actionExpel, actionRetry, actionDrop, actionExport, actionTest, "propose", "put_back", "link", actionSignIn, actionSignOut,
 }
 
 // auditFilter has a chat and a person as they were typed, and the ids that those may mean.

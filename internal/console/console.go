@@ -44,6 +44,7 @@ type Console struct {
 	health  func(context.Context) []check.Finding
 	probes  func(context.Context, *config.Config) []check.Probe
 	node    func() store.Node
+	reviews func() []feature.Reviews
 	config  atomic.Pointer[config.Config]
 	zone    *time.Location
 	// base is the path of console.public_url, and secure whether that is https.
@@ -60,7 +61,7 @@ type Console struct {
 func New(host *feature.Host) *Console {
 	public, _ := url.Parse(host.Config.Console.PublicURL) // the config has checked it
 	c := &Console{
-		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health,
+		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health, reviews: host.Reviews,
 		chat: webchat.New(host.Store), zone: host.Config.Location(), base: public.Path, secure: public.Scheme == "https",
 	}
 	c.config.Store(host.Config)
@@ -99,47 +100,49 @@ func (c *Console) routes() http.Handler {
 // signedInRoutes are all pages and actions but those of signing in.
 func signedInRoutes() map[string]handler {
 	return map[string]handler{
-		"GET /{$}":                     overviewPage,
-		"GET /failures":                failuresPage,
-		"GET /chat":                    ownChatPage,
-		"GET /chat/messages":           ownMessages,
-		"GET /chat/tools":              ownTools,
-		"GET /chat/file":               ownFile,
-		"POST /chat/send":              inOwnChat(sendInChat),
-		"POST /chat/press":             inOwnChat(pressInChat),
-		"POST /chat/stop":              inOwnChat(stopInChat),
-		"GET /chats":                   chatsPage,
-		"GET /chats/{session}":         chatPage,
-		"GET /chats/{session}/files":   filesPage,
-		"GET /chats/{session}/file":    downloadFile,
-		"GET /chats/{session}/case":    downloadCase,
-		"GET /chats/{session}/export":  exportChat,
-		"POST /chats/{session}/stop":   stopTurn,
-		"GET /waiting":                 waitingPage,
-		"POST /approvals/{id}/allow":   decide(agent.Approved),
-		"POST /approvals/{id}/deny":    decide(agent.Denied),
-		"POST /pairings/{code}/allow":  admit,
-		"POST /pairings/{code}/deny":   turnAway,
-		"POST /pairings/{code}/block":  blockRequest,
-		"POST /pairings/{code}/remove": removePairing,
-		"GET /admissions":              admissionsPage,
-		"POST /outbox/{id}/retry":      retryMessage,
-		"POST /outbox/{id}/drop":       dropMessage,
-		"GET /skills":                  skillsPage,
-		"GET /skills/access":           accessPage,
-		"POST /test/models":            testModels,
-		"POST /test/servers/{name}":    testServer,
-		"GET /people":                  peoplePage,
-		"GET /people/{person}":         personPage,
-		"GET /people/{person}/export":  exportPerson,
-		"GET /people/{person}/erase":   confirmErasure,
-		"POST /people/{person}/erase":  erasePerson,
-		"GET /usage":                   usagePage,
-		"GET /usage.csv":               usageCSV,
-		"GET /audit":                   auditPage,
-		"GET /audit.csv":               auditCSV,
-		"POST /signout":                signOut,
-		"/":                            func(v *visit) error { return v.notFound() },
+		"GET /{$}":                      overviewPage,
+		"GET /failures":                 failuresPage,
+		"GET /chat":                     ownChatPage,
+		"GET /chat/messages":            ownMessages,
+		"GET /chat/tools":               ownTools,
+		"GET /chat/file":                ownFile,
+		"POST /chat/send":               inOwnChat(sendInChat),
+		"POST /chat/press":              inOwnChat(pressInChat),
+		"POST /chat/stop":               inOwnChat(stopInChat),
+		"GET /chats":                    chatsPage,
+		"GET /chats/{session}":          chatPage,
+		"GET /chats/{session}/files":    filesPage,
+		"GET /chats/{session}/file":     downloadFile,
+		"GET /chats/{session}/case":     downloadCase,
+		"GET /chats/{session}/export":   exportChat,
+		"POST /chats/{session}/stop":    stopTurn,
+		"GET /waiting":                  waitingPage,
+		"POST /approvals/{id}/allow":    decide(agent.Approved),
+		"POST /approvals/{id}/deny":     decide(agent.Denied),
+		"POST /reviews/{name}/{id}":     decideReview,
+		"GET /reviews/{name}/{id}/file": downloadReviewedFile,
+		"POST /pairings/{code}/allow":   admit,
+		"POST /pairings/{code}/deny":    turnAway,
+		"POST /pairings/{code}/block":   blockRequest,
+		"POST /pairings/{code}/remove":  removePairing,
+		"GET /admissions":               admissionsPage,
+		"POST /outbox/{id}/retry":       retryMessage,
+		"POST /outbox/{id}/drop":        dropMessage,
+		"GET /skills":                   skillsPage,
+		"GET /skills/access":            accessPage,
+		"POST /test/models":             testModels,
+		"POST /test/servers/{name}":     testServer,
+		"GET /people":                   peoplePage,
+		"GET /people/{person}":          personPage,
+		"GET /people/{person}/export":   exportPerson,
+		"GET /people/{person}/erase":    confirmErasure,
+		"POST /people/{person}/erase":   erasePerson,
+		"GET /usage":                    usagePage,
+		"GET /usage.csv":                usageCSV,
+		"GET /audit":                    auditPage,
+		"GET /audit.csv":                auditCSV,
+		"POST /signout":                 signOut,
+		"/":                             func(v *visit) error { return v.notFound() },
 	}
 }
 

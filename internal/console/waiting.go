@@ -16,12 +16,16 @@ type waitingCounts struct {
 	Approvals, Pairings int
 	store.Backlog
 	Troubles []store.SendTrouble
+	Reviews  []reviewSection
 }
 
 func (w waitingCounts) total() int {
 	total := w.Approvals + w.Pairings + w.Undelivered
 	for _, trouble := range w.Troubles {
 		total += trouble.Messages
+	}
+	for _, section := range w.Reviews {
+		total += section.Count
 	}
 	return total
 }
@@ -32,7 +36,8 @@ func countWaiting(v *visit) (waitingCounts, error) {
 	pairings, pairingsErr := v.db().WaitingPairings(v.ctx)
 	backlog, err := v.ops.Store.Backlog(v.ctx)
 	troubles, troublesErr := v.ops.Store.SendTroubles(v.ctx)
-	return waitingCounts{len(approvals), len(pairings), backlog, troubles}, errors.Join(approvalsErr, pairingsErr, troublesErr, err)
+	reviews, reviewsErr := countReviews(v)
+	return waitingCounts{len(approvals), len(pairings), backlog, troubles, reviews}, errors.Join(reviewsErr, approvalsErr, pairingsErr, troublesErr, err)
 }
 
 // titled is a row with the chat that it is about.
@@ -58,6 +63,7 @@ func withTitles[T any](v *visit, rows []T, session func(T) agent.SessionID) (all
 func waitingPage(v *visit) error {
 	var page struct {
 		Calls    paged[titled[ops.WaitingCall]]
+		Reviews  []reviewSection
 		Pairings []store.Pairing
 		Messages []titled[ops.OutboxLine]
 		// Undelivered counts the messages, of which a page shows the oldest.
@@ -77,6 +83,9 @@ func waitingPage(v *visit) error {
 	})
 	page.Messages, messagesErr = withTitles(v, messages[:min(len(messages), pageSize)], func(m ops.OutboxLine) agent.SessionID { return m.Session })
 	if err := errors.Join(callsErr, messagesErr); err != nil {
+		return err
+	}
+	if page.Reviews, err = listReviews(v); err != nil {
 		return err
 	}
 	return v.render("waiting", "waiting", v.t("Waiting"), page)
