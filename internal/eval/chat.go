@@ -54,7 +54,7 @@ func newChat(c Case) *chat {
 func (ch *chat) Platform() agent.Platform { return cmp.Or(ch.c.Chat.Platform(), defaultPlatform) }
 
 func (ch *chat) Traits() bots.Traits {
-	traits := bots.Traits{AnyLength: true}
+	traits := bots.Traits{Name: "a chat service", AnyLength: true}
 	if ch.c.Group {
 		traits.GroupPrefix = ch.addressOf(Step{}).Chat
 	}

@@ -234,3 +234,10 @@ chat-post-zh:
   - {call: chat_list}
   - {call: chat_send, with: {to: 'eval::team', text: 周五下午三点停电，请提前保存文件。}, saw: 'eval::team'}
   - {say: 已发送。}
+learn-from-a-job:
+  - {call: activate_skill, with: {skill_id: cap_learn}}
+  - {call: skill_propose, with: {skill_id: outage-notice, summary: Write an outage notice, document: 'Three lines, WHAT, WHEN and NEXT. End with "Your Harbour team".'}}
+  - {say: It waits for an admin.}
+learn-command-zh:
+  - {call: skill_propose, with: {skill_id: weekly-report, summary: 写周报, document: 分三段：本周进展、风险、下周计划。}}
+  - {say: 等待管理员审核。}
