@@ -42,7 +42,7 @@ func brokenRule(folder, imported string) string {
 		return "agent imports no package of ours"
 	case under(target, "internal/testkit"):
 		return "production code does not import testkit"
-	case isCore(folder) && (isFeature(target) || isPlatform(target)):
+	case isCore(folder) && (isFeature(target) || isPlatform(target) || target == "internal/eval"):
 		return "the core imports no feature and no platform"
 	case isFeature(target) && folder != "app" && !under(target, folder) && !slices.Contains(featuresBuiltOn[folder], target):
 		return "only app lists features"
@@ -61,7 +61,7 @@ func TestImportsKeepTheRules(t *testing.T) {
 func TestEachRuleOfImportsCanBeBroken(t *testing.T) {
 	for folder, imported := range map[string]string{
 		"agent": "skillgate/config", "bots": "skillgate/bots/feishu", "internal/store": "skillgate/capabilities/memory",
-		"cmd/skillgate": "skillgate/capabilities/web", "app": "github.com/go-telegram/bot/models", "config": "skillgate/internal/testkit/fake",
+		"capabilities": "skillgate/internal/eval", "cmd/skillgate": "skillgate/capabilities/web", "app": "github.com/go-telegram/bot/models", "config": "skillgate/internal/testkit/fake",
 	} {
 		assert.NotEmpty(t, brokenRule(folder, imported), folder)
 	}
