@@ -53,8 +53,8 @@ func chatsBefore(f filter, start int64, before ChatCursor, limit int) (clauses s
 	since, until := f.span()
 	clauses, args = `WHERE last_turn_at >= $1 AND (last_turn_at, session) < ($2, $3)`, []any{max(start, since), before.LastTurn, before.Session, limit}
 	switch {
-	case f.Failed:
-		clauses += ` AND session IN (SELECT session FROM turns WHERE ` + store.TurnFailed + ` AND started_at >= $5 AND started_at < $6)`
+	case f.Failed: // joining an empty text keeps the database on the index that has the order
+		clauses += ` AND session || '' IN (SELECT session FROM turns WHERE ` + store.TurnFailed + ` AND started_at >= $5 AND started_at < $6)`
 	case f.narrowsTurns():
 		clauses += ` AND EXISTS (SELECT 1 FROM turns WHERE turns.session = chats.session AND started_at >= $5 AND started_at < $6)`
 	}
