@@ -18,16 +18,6 @@ const (
 // Platform is the first part of a session id.
 type Platform string
 
-// The built-in platforms.
-const (
-	Telegram Platform = "tg"
-	Feishu   Platform = "feishu"
-	Terminal Platform = "cli"
-)
-
-// Hook is no chat platform. The session "hook::<name>" holds what a hook's tools keep, such as files.
-const Hook Platform = "hook"
-
 // SessionID names one conversation: "<platform>::<chat>", or
 // "<platform>::<chat>::<thread>" for a forum topic or thread.
 type SessionID string
@@ -49,7 +39,7 @@ func ParseSessionID(text string) (SessionID, error) {
 	parts := strings.Split(text, idSeparator)
 	if len(parts) < 2 || len(parts) > 3 || slices.Contains(parts, "") ||
 		!utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-		return "", fmt.Errorf("%q is not a session id: write it like tg::-123456, feishu::oc_abc or cli::notes", text)
+		return "", fmt.Errorf("%q is not a session id: write it as PLATFORM::CHAT, like cli::notes; /id in a chat shows its own", text)
 	}
 	return SessionID(text), nil
 }

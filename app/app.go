@@ -15,6 +15,7 @@ import (
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -68,7 +69,7 @@ func (a *App) OperatorIn(ctx context.Context, session string) (agent.Caller, err
 	id, err := ops.Operator{Config: a.config, Store: a.store}.FindSession(ctx, session)
 	operator := agent.Speaker{ID: agent.OperatorID, Admin: true, Language: a.config.Language}
 	profile := chatProfiles(a.config)(id)
-	return agent.Caller{Session: id, Speaker: operator, Operator: true, Private: id.Platform() == agent.Terminal, Zone: profile.Zone, Model: profile.Model}, err
+	return agent.Caller{Session: id, Speaker: operator, Operator: true, Private: id.Platform() == known.Terminal, Zone: profile.Zone, Model: profile.Model}, err
 }
 
 // Close closes the features and the store.

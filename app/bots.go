@@ -17,6 +17,7 @@ import (
 	"skillgate/feature"
 	"skillgate/internal/metrics"
 	"skillgate/internal/platforms"
+	"skillgate/internal/platforms/known"
 )
 
 // newAdapters makes the platforms that are on, and mounts their webhooks.
@@ -32,7 +33,7 @@ func (a *App) newAdapters(routes *http.ServeMux) (adapters []bots.Adapter, err e
 	}
 	for _, added := range a.addedPlatforms() {
 		name := added.Adapter.Platform()
-		if name == agent.Terminal || slices.ContainsFunc(adapters, func(other bots.Adapter) bool { return other.Platform() == name }) {
+		if name == known.Terminal || slices.ContainsFunc(adapters, func(other bots.Adapter) bool { return other.Platform() == name }) {
 			return nil, fmt.Errorf("the platform name %q is taken", name)
 		}
 		if name == "" || strings.Contains(string(name), ":") {

@@ -13,7 +13,7 @@ import (
 var (
 	helpForget     = phrase.Phrase{En: "Erase this chat's stored history", Zh: "彻底删除本会话保存的记录"}
 	forgetQuestion = phrase.Phrase{
-		En: "Erase all that I have stored of this chat's history: its messages, summary, kept talk and the files that were sent to me? This cannot be undone. Notes, schedules and other files stay.\n\nTo go on, press the button or send `/forget confirm`.",
+		En: "Erase all that I have stored of this chat's history: its messages, summary, kept talk and the files that were sent to me? This cannot be undone. Notes, reminders and other files stay.\n\nTo go on, press the button or send `/forget confirm`.",
 		Zh: "要彻底删除本会话保存的全部记录吗？包括消息、摘要、保存的群聊内容以及发给我的文件，删除后无法恢复。笔记、定时任务和其他文件会保留。\n\n确认请点击按钮，或发送 `/forget confirm`。",
 	}
 	forgetLabel     = phrase.Phrase{En: "Erase", Zh: "删除"}

@@ -32,7 +32,7 @@ type Access struct {
 func (a Access) check() error {
 	for _, glob := range a.Sessions {
 		if _, err := path.Match(glob, ""); err != nil {
-			return fmt.Errorf("sessions: %q is not a glob such as \"feishu::*\"", glob)
+			return fmt.Errorf("sessions: %q is not a glob such as \"PLATFORM::*\"", glob)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 )
 
 // shortHookSecret is the length under which a secret could be guessed.
@@ -28,9 +29,9 @@ func (c *Config) checkHooks(f *findings) {
 		platform := session.Platform()
 		f.add(c.HTTP.Listen == "", key, "a hook needs http.listen")
 		f.add(hook.Secret == "", key, "needs a secret, or anyone could post events")
-		f.add(malformed != nil || platform == agent.Terminal || platform == agent.Hook || strings.Contains(hook.Session, "*"), key,
+		f.add(malformed != nil || platform == known.Terminal || platform == known.Hook || strings.Contains(hook.Session, "*"), key,
 			`needs one chat's session id as /id shows it, such as session: "tg::-100123" or "feishu::oc_abc"`)
-		f.add(platform == agent.Telegram && !c.Telegram.Enabled() || platform == agent.Feishu && !c.Feishu.Enabled(),
+		f.add(platform == known.Telegram && !c.Telegram.Enabled() || platform == known.Feishu && !c.Feishu.Enabled(),
 			key+".session", "its platform is not set up")
 		f.add(hook.Relay && (hook.Prompt != "" || len(hook.Skills) > 0), key, "a relay calls no model, so it takes no prompt or skills")
 	}

@@ -22,6 +22,7 @@ import (
 	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/markdown"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/known"
 )
 
 const (
@@ -129,8 +130,8 @@ func New(options Options) (*Adapter, error) {
 	}, nil
 }
 
-// Platform returns agent.Feishu.
-func (a *Adapter) Platform() agent.Platform { return agent.Feishu }
+// Platform returns known.Feishu.
+func (a *Adapter) Platform() agent.Platform { return known.Feishu }
 
 // Check verifies the credentials and returns the bot's name.
 func (a *Adapter) Check(ctx context.Context) (string, error) {

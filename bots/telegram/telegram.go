@@ -19,6 +19,7 @@ import (
 	"skillgate/bots"
 	"skillgate/internal/format/markdown"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/known"
 )
 
 const (
@@ -138,8 +139,8 @@ func (o Options) perMinute(chat string) int {
 // isGroup reads the sign of a chat id: a private chat has its user's, which is positive.
 func isGroup(chat string) bool { return strings.HasPrefix(chat, "-") }
 
-// Platform returns agent.Telegram.
-func (a *Adapter) Platform() agent.Platform { return agent.Telegram }
+// Platform returns known.Telegram.
+func (a *Adapter) Platform() agent.Platform { return known.Telegram }
 
 // Status is what Telegram knows about the bot.
 type Status struct {

@@ -11,6 +11,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -64,8 +65,8 @@ func New(options Options) *Adapter {
 	}
 }
 
-// Platform returns agent.Terminal.
-func (a *Adapter) Platform() agent.Platform { return agent.Terminal }
+// Platform returns known.Terminal.
+func (a *Adapter) Platform() agent.Platform { return known.Terminal }
 
 // Traits describes a terminal, at which the operator sits alone.
 func (a *Adapter) Traits() bots.Traits {

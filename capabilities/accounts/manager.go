@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -84,8 +85,8 @@ func (m *Manager) usableBy(caller agent.Caller) (usable []Service) {
 	allows := func(group string) bool { return m.options.Allows(caller.Speaker, group) }
 	for _, s := range *m.services.Load() {
 		platform := caller.Session.Platform()
-		onPlatform := s.Platform == "" || s.Platform == platform || platform == agent.Terminal
-		if onPlatform && (m.options.Allows == nil || platform == agent.Terminal || s.Shared && caller.Speaker.Admin || slices.ContainsFunc(s.Groups, allows)) {
+		onPlatform := s.Platform == "" || s.Platform == platform || platform == known.Terminal
+		if onPlatform && (m.options.Allows == nil || platform == known.Terminal || s.Shared && caller.Speaker.Admin || slices.ContainsFunc(s.Groups, allows)) {
 			usable = append(usable, s)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 )
 
 // botOwner owns the account of a service that is Shared.
@@ -109,7 +110,7 @@ func (e SetupError) Error() string { return string(e) }
 func PersonOf(caller agent.Caller) string {
 	switch id := caller.Speaker.ID; {
 	case caller.Operator || id == agent.OperatorID:
-		return string(agent.Terminal) + ":" + agent.OperatorID
+		return string(known.Terminal) + ":" + agent.OperatorID
 	case id == "" || strings.HasPrefix(id, "-") || strings.HasPrefix(id, "@"):
 		return ""
 	default:

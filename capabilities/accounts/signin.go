@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
@@ -76,7 +77,7 @@ func (s Service) whyNoLink(caller agent.Caller) string {
 		return fmt.Sprintf("the bot's %s account is not connected: an admin must send /connect %[1]s to the bot", s.Name)
 	case PersonOf(caller) == "":
 		return fmt.Sprintf("%s needs the speaker's own account, and an anonymous speaker has none: they must write under their own name", s.Name)
-	case caller.Operator || caller.Speaker.ID == agent.OperatorID && caller.Session.Platform() != agent.Terminal:
+	case caller.Operator || caller.Speaker.ID == agent.OperatorID && caller.Session.Platform() != known.Terminal:
 		return fmt.Sprintf("no %s account is connected for the console: run `skillgate chat` and enter /connect %[1]s", s.Name)
 	}
 	return ""
@@ -164,7 +165,7 @@ func (m *Manager) begin(ctx context.Context, s Service, caller agent.Caller, hin
 			Session: caller.Session, Service: s.Name, Person: PersonOf(caller), StateHash: hashState(start.State), ExpiresAt: time.Now().Add(lifetime),
 		},
 	}
-	if platform := caller.Session.Platform(); !here && platform != agent.Terminal {
+	if platform := caller.Session.Platform(); !here && platform != known.Terminal {
 		p.row.Session = agent.NewSessionID(platform, caller.Speaker.ID, "")
 	}
 	language := caller.Speaker.Language

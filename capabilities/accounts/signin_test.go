@@ -14,6 +14,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -107,7 +108,7 @@ func TestOnlyServicesThatAPersonMayUseAreListed(t *testing.T) {
 	t.Parallel()
 	m := accounts.New(accounts.Options{Store: storetest.Open(t), Key: testKey, Allows: func(_ agent.Speaker, group string) bool { return group == "open" }})
 	m.Offer("test", []accounts.Service{
-		{Name: "tracker", Groups: []string{"open"}}, {Name: "payroll", Groups: []string{"closed"}}, {Name: "feishu", Groups: []string{"open"}, Platform: agent.Feishu},
+		{Name: "tracker", Groups: []string{"open"}}, {Name: "payroll", Groups: []string{"closed"}}, {Name: "feishu", Groups: []string{"open"}, Platform: known.Feishu},
 	})
 	for _, args := range [][]string{nil, {"payroll"}, {"feishu"}} {
 		reply := m.Connect(t.Context(), ann, true, args)

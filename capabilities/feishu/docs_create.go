@@ -10,9 +10,9 @@ import (
 	larkdocx "github.com/larksuite/oapi-sdk-go/v3/service/docx/v1"
 	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
 
-	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -93,13 +93,13 @@ func (c *client) grants(shareWith []string) (grants []grant, err error) {
 	if err := checkCount("share_with", shareWith, maxShareWith); err != nil {
 		return nil, err
 	}
-	me, known := c.me()
-	if known && !c.workspace.asPerson() {
+	me, isKnown := c.me()
+	if isKnown && !c.workspace.asPerson() {
 		grants = append(grants, grant{"openid", me, "full_access"})
 	}
 	names := slices.DeleteFunc(slices.Clone(shareWith), func(name string) bool { return strings.EqualFold(name, wholeChat) })
 	if chat, _ := c.caller.ChatSession().Chat(); len(names) < len(shareWith) && !c.caller.Private { // a private chat is only the speaker
-		if c.caller.ChatSession().Platform() != agent.Feishu {
+		if c.caller.ChatSession().Platform() != known.Feishu {
 			return nil, errors.New("share_with: this is not a Feishu chat")
 		}
 		grants = append(grants, grant{"openchat", chat, "edit"})

@@ -16,6 +16,7 @@ import (
 	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/known"
 )
 
 //go:embed *.md
@@ -72,7 +73,7 @@ func (w *Workspace) group(name, summary, chinese string, tools []capabilities.To
 	return capabilities.Group{
 		Name: name, Skill: capabilities.Skill{ID: name, Summary: summary, Document: document.String(), Chinese: chinese}, Tools: tools,
 		OpenToOutsiders: true,
-		Platform:        agent.Feishu, AdminsOnly: !w.asPerson(), UsesPersonsAccount: w.asPerson(),
+		Platform:        known.Feishu, AdminsOnly: !w.asPerson(), UsesPersonsAccount: w.asPerson(),
 	}
 }
 

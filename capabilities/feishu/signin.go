@@ -19,6 +19,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/known"
 )
 
 const (
@@ -40,7 +41,7 @@ func (w *Workspace) Services() []accounts.Service {
 		return nil
 	}
 	return []accounts.Service{{
-		Name: serviceName, Audience: w.api.BaseURL + " " + w.api.AppID, Platform: agent.Feishu,
+		Name: serviceName, Audience: w.api.BaseURL + " " + w.api.AppID, Platform: known.Feishu,
 		Groups: []string{"feishu_docs", "feishu_tables", "feishu_calendar", "feishu_tasks"},
 		Flow:   deviceFlow{w.api, strings.TrimRight(w.options.AccountsURL, "/")},
 	}}

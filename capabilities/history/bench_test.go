@@ -16,6 +16,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/history"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/storetest"
@@ -72,7 +73,7 @@ func BenchmarkQMSum(b *testing.B) {
 		for line := range strings.Lines(string(lines)) {
 			var m meeting
 			require.NoError(b, json.Unmarshal([]byte(line), &m))
-			caller := agent.Caller{Session: agent.NewSessionID(agent.Telegram, fmt.Sprint(-1-asked), "")}
+			caller := agent.Caller{Session: agent.NewSessionID(known.Telegram, fmt.Sprint(-1-asked), "")}
 			require.NoError(b, s.Write(b.Context(), func(t *store.Tx) (err error) {
 				for i := 0; err == nil && i < len(m.Said); i++ {
 					talk := store.Talk{From: agent.Speaker{Name: m.Said[i].Speaker}, Text: m.Said[i].Content}

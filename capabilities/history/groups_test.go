@@ -17,6 +17,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities/history"
 	"skillgate/config"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/search"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake/fakeembeddings"
@@ -78,7 +79,7 @@ func TestRecallGivesOnlyWhatTheSpeakerCouldHaveReadThere(t *testing.T) {
 					}
 				}
 			}
-			own, speaker := agent.NewSessionID(agent.Telegram, person, ""), agent.Speaker{ID: person}
+			own, speaker := agent.NewSessionID(known.Telegram, person, ""), agent.Speaker{ID: person}
 			callers := []agent.Caller{
 				{Session: own, Speaker: speaker, Private: true, OneToOne: true}, {Session: own, Speaker: speaker, OneToOne: true},
 				{Session: "tg::-9", Speaker: speaker}, {Session: "hook::h", AnswersIn: own, Speaker: speaker, OneToOne: true},
@@ -93,7 +94,7 @@ func TestRecallGivesOnlyWhatTheSpeakerCouldHaveReadThere(t *testing.T) {
 			}[random.IntN(4)]
 			chat, _ := json.Marshal(group)
 			r, err := c.try(call[0], `{`+call[1]+`"chat":`+string(chat)+`}`)
-			if which > 1 || !members[key] || group.Platform() != agent.Telegram {
+			if which > 1 || !members[key] || group.Platform() != known.Telegram {
 				require.Error(t, err, "step %d", step)
 				continue
 			}
@@ -161,7 +162,7 @@ func TestAMemberFromAnEarlierReleaseReadsFromTheirOldestStoredMessage(t *testing
 				tx.Exec(`UPDATE chat_members SET first_seen_at = 0`))
 		}))
 		for person, want := range map[string][]string{"42": {"plan 1", "plan 2"}, "4": {"plan 2"}, "5": nil} {
-			c.caller = agent.Caller{Session: agent.NewSessionID(agent.Telegram, person, ""), Speaker: agent.Speaker{ID: person}, Private: true}
+			c.caller = agent.Caller{Session: agent.NewSessionID(known.Telegram, person, ""), Speaker: agent.Speaker{ID: person}, Private: true}
 			assert.Equal(t, want, texts(c.call("history_read", `{"chat":"sales"}`).Messages), person)
 		}
 	})

@@ -16,6 +16,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/config"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
@@ -94,10 +95,10 @@ func (r *inbox) AcceptEvent(ctx context.Context, hook Hook, event Event) error {
 	if err != nil {
 		return err
 	}
-	prefix := string(agent.Hook) + ":" + hook.Name + ":"
+	prefix := string(known.Hook) + ":" + hook.Name + ":"
 	incoming := store.Incoming{
 		Key:     fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(cmp.Or(event.ID, rand.Text())))),
-		Session: session, From: agent.OutsiderSpeaker(string(agent.Hook), hook.Name), ReceivedAt: time.Now(),
+		Session: session, From: agent.OutsiderSpeaker(string(known.Hook), hook.Name), ReceivedAt: time.Now(),
 		Origin: originName, Detail: detail, Skills: hook.Skills, OwnHistory: true,
 	}
 	maxWaiting := r.config.Load().Agent.MaxQueue

@@ -9,6 +9,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -35,7 +36,7 @@ type eventTurn struct {
 	eventDetail
 }
 
-func filesOf(hook string) agent.SessionID { return agent.NewSessionID(agent.Hook, hook, "") }
+func filesOf(hook string) agent.SessionID { return agent.NewSessionID(known.Hook, hook, "") }
 
 func origin(turn bots.Turn) (bots.Origin, error) {
 	e := eventTurn{Turn: turn}

@@ -86,8 +86,8 @@ func New(s *store.Store, options Options) capabilities.Group {
 		Name:  groupName,
 		Skill: capabilities.Skill{ID: "cap_memory", Summary: "Remember or forget lasting facts and preferences", Document: document, Chinese: "记住或忘记长期有效的事实和偏好"},
 		Tools: []capabilities.Tool{
-			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesNotes).SafeToRepeat(),
-			capabilities.Define("memory_list", "List the notes.", m.list).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesNotes).OnlyReads().SafeToRepeat(),
+			capabilities.Define("memory_store", "Save a note that you will always see.", m.add).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesSavedTexts).SafeToRepeat(),
+			capabilities.Define("memory_list", "List the notes.", m.list).WithEffect(capabilities.InChat, capabilities.OwnWords).Quoting(agent.QuotesSavedTexts).OnlyReads().SafeToRepeat(),
 			capabilities.Define("memory_forget", "Delete a note.", m.forget).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 		},
 		Notes: m.notes,

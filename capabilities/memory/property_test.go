@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -18,7 +19,7 @@ import (
 // everyCaller has two people, with ids of which one starts the other, in their private
 // chats, a private thread, a group and its topic, on two platforms that share all ids.
 func everyCaller() (callers []agent.Caller) {
-	for _, platform := range []agent.Platform{agent.Telegram, agent.Feishu} {
+	for _, platform := range []agent.Platform{known.Telegram, known.Feishu} {
 		for _, id := range []string{"1", "12"} {
 			for _, chat := range []string{id, "-1"} {
 				for _, thread := range []string{"", "2"} {

@@ -63,17 +63,17 @@ func New(s *store.Store, options Options) *Scheduler {
 
 // Group returns the scheduler's tools and their skill.
 func (s *Scheduler) Group() capabilities.Group {
-	add := capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).Quoting(agent.QuotesSchedules)
+	add := capabilities.Define("scheduler_add", "Have a prompt run in this chat later. Give one of at, every and cron.", s.add).Quoting(agent.QuotesSavedTexts)
 	add.Effect = s.addEffect
 	return capabilities.Group{
 		Name:  "cap_scheduler",
 		Skill: capabilities.Skill{ID: skillID, Summary: "Set reminders and recurring tasks", Document: document, Chinese: "设置提醒和定期任务"},
 		Tools: []capabilities.Tool{
 			add,
-			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).OnlyReads().SafeToRepeat(),
+			capabilities.Define("scheduler_list", "List this chat's schedules.", s.list).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSavedTexts).OnlyReads().SafeToRepeat(),
 			capabilities.Define("scheduler_remove", "Delete a schedule.", s.remove).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
-			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).SafeToRepeat(),
-			capabilities.Define("scheduler_resume", "Let a paused schedule run again.", s.resume).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSchedules).SafeToRepeat(),
+			capabilities.Define("scheduler_pause", "Stop a schedule until it is resumed.", s.pause).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSavedTexts).SafeToRepeat(),
+			capabilities.Define("scheduler_resume", "Let a paused schedule run again.", s.resume).WithEffect(capabilities.InChat, capabilities.OutsideText).Quoting(agent.QuotesSavedTexts).SafeToRepeat(),
 		},
 	}
 }

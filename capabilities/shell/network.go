@@ -11,6 +11,7 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/internal/confine/egress"
 	"skillgate/internal/confine/jail"
+	"skillgate/internal/platforms/known"
 )
 
 // certificates is the path at which most programs look for trusted certificates.
@@ -71,11 +72,11 @@ func (t *tool) offeredSecrets(caller agent.Caller, active []skills.Skill) (offer
 // isPrivate goes by the session's id where that tells, so that it also holds for the operator.
 func isPrivate(caller agent.Caller) bool {
 	switch chat, _ := caller.Session.Chat(); caller.Session.Platform() {
-	case agent.Hook:
+	case known.Hook:
 		return false
-	case agent.Terminal:
+	case known.Terminal:
 		return true
-	case agent.Telegram:
+	case known.Telegram:
 		return !strings.HasPrefix(chat, "-")
 	}
 	return caller.OneToOne

@@ -12,6 +12,7 @@ import (
 	"skillgate/agent"
 	"skillgate/app"
 	"skillgate/bots/terminal"
+	"skillgate/internal/platforms/known"
 )
 
 type chatCommand struct {
@@ -22,7 +23,7 @@ type chatCommand struct {
 
 func (c chatCommand) Run(ctx context.Context, path configFlag) error {
 	session, err := agent.ParseSessionID(c.Session)
-	if err != nil || session.Platform() != agent.Terminal {
+	if err != nil || session.Platform() != known.Terminal {
 		return fmt.Errorf("chat takes only cli:: sessions of up to 128 bytes, such as cli::notes, not %q", c.Session)
 	}
 	message := strings.TrimSpace(strings.Join(c.Message, " "))

@@ -9,6 +9,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/config"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -165,7 +166,7 @@ func (page *accessView) findPerson(v *visit) error {
 // judge asks those who decide in a real turn: the runtime and the gate.
 func (page *accessView) judge(v *visit) error {
 	session, private := page.Chat.Session, page.Chat.Private
-	if _, served := v.console.node().Platforms[session.Platform()]; !served && session.Platform() != agent.Terminal {
+	if _, served := v.console.node().Platforms[session.Platform()]; !served && session.Platform() != known.Terminal {
 		page.Fault = v.t("This chat's platform, %s, is not on in this node's config.", session.Platform())
 		return nil
 	}
@@ -174,7 +175,7 @@ func (page *accessView) judge(v *visit) error {
 	if err != nil {
 		return err
 	}
-	if session.Platform() == agent.Terminal { // which `skillgate chat` serves, for the operator alone
+	if session.Platform() == known.Terminal { // which `skillgate chat` serves, for the operator alone
 		speaker.Admin, admitted = true, true
 	}
 	page.Admin, page.Admitted = speaker.Admin, admitted

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/bottest"
 )
@@ -143,7 +144,7 @@ func seedSession(ctx context.Context, db *store.Store, n int) error {
 	if n == 777 {
 		speaker.Name = "Ada Lovelace"
 	}
-	session := agent.NewSessionID(agent.Telegram, speaker.ID, "")
+	session := agent.NewSessionID(known.Telegram, speaker.ID, "")
 	message := store.Incoming{Key: string(session), Session: session, From: speaker, At: store.Address{Chat: speaker.ID, Private: true}, Text: "A question"}
 	if err := db.Accept(ctx, []store.Incoming{message}, 1, nil); err != nil {
 		return err

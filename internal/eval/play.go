@@ -16,6 +16,7 @@ import (
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -133,7 +134,7 @@ func (p *play) bot(scratch, own *config.Config) Bot {
 
 // admins are the one named admin, and those of the case's platform who speak in it.
 func (p *play) admins(own *config.Config) []string {
-	configured := map[agent.Platform][]string{agent.Telegram: own.Telegram.Admins, agent.Feishu: own.Feishu.Admins}[p.chat.Platform()]
+	configured := map[agent.Platform][]string{known.Telegram: own.Telegram.Admins, known.Feishu: own.Feishu.Admins}[p.chat.Platform()]
 	admins := []string{admin}
 	for _, step := range p.c.Steps {
 		if slices.Contains(configured, step.As) && !slices.Contains(admins, step.As) {

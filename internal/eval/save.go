@@ -108,7 +108,7 @@ func caseOf(turn store.TurnRecord) (c Case, err error) {
 }
 
 func isPrivate(result agent.Message) bool {
-	return result.Quotes == agent.QuotesNotes ||
+	return result.Quotes == agent.QuotesSavedTexts ||
 		slices.ContainsFunc(append([]agent.Source{result.Source}, result.DrawsOn...), func(source agent.Source) bool { return source.OwnAccount })
 }
 

@@ -31,7 +31,7 @@ func TestASavedTurnHasNoNotesAndNothingFromAnAccount(t *testing.T) {
 	echo := agent.Message{CallID: "desk_open", Text: `{"ok":true,"text":"PRIVATE"}`, Source: agent.Source{Group: "mcp_desk"}}
 	for _, private := range []agent.Message{
 		{CallID: "mail_read", Source: agent.Source{Group: "mcp_mail", OwnAccount: true}},
-		{CallID: "memory_list", Source: agent.Source{Group: "cap_memory"}, Quotes: agent.QuotesNotes},
+		{CallID: "memory_list", Source: agent.Source{Group: "cap_memory"}, Quotes: agent.QuotesSavedTexts},
 		{CallID: "files_read", Source: agent.Source{Group: "cap_files"}, DrawsOn: []agent.Source{{OwnAccount: true}}},
 	} {
 		private.Text = `{"ok":true,"text":"PRIVATE"}`

@@ -16,6 +16,7 @@ import (
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/platforms"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -33,7 +34,7 @@ func (o Operator) FindSession(ctx context.Context, typed string) (agent.SessionI
 	for _, platform := range platforms.All(o.Config) {
 		prefixes = append(prefixes, string(platform.Name)+"::")
 	}
-	if id.Platform() != agent.Terminal && id.Platform() != webchat.Platform && id.Platform() != agent.Hook && !slices.Contains(prefixes, string(id.Platform())+"::") {
+	if id.Platform() != known.Terminal && id.Platform() != webchat.Platform && id.Platform() != known.Hook && !slices.Contains(prefixes, string(id.Platform())+"::") {
 		if known, err := o.Store.HasSession(ctx, id); err != nil {
 			return "", err
 		} else if !known {

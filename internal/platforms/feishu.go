@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"net/http"
 
-	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/bots/feishu"
 	"skillgate/config"
 	"skillgate/internal/feishuapi"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/platforms/known"
 )
 
 func feishuPlatform(c *config.Config) Platform {
 	return Platform{
-		Name: agent.Feishu, Enabled: c.Feishu.Enabled(), Roster: bots.Roster{Allow: c.Feishu.Allow, Admins: c.Feishu.Admins},
+		Name: known.Feishu, Enabled: c.Feishu.Enabled(), Roster: bots.Roster{Allow: c.Feishu.Allow, Admins: c.Feishu.Admins},
 		Connect: func(routes *http.ServeMux, commands bots.Commands) (bots.Adapter, error) {
 			adapter, err := newFeishu(c, commands)
 			if err == nil && c.Feishu.Mode == webhookMode {

@@ -6,17 +6,17 @@ import (
 	"net/http"
 	"os"
 
-	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/bots/telegram"
 	"skillgate/config"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/platforms/known"
 )
 
 func telegramPlatform(c *config.Config) Platform {
 	return Platform{
-		Name: agent.Telegram, Enabled: c.Telegram.Enabled(), Roster: bots.Roster{Allow: c.Telegram.Allow, Admins: c.Telegram.Admins},
+		Name: known.Telegram, Enabled: c.Telegram.Enabled(), Roster: bots.Roster{Allow: c.Telegram.Allow, Admins: c.Telegram.Admins},
 		Connect: func(routes *http.ServeMux, commands bots.Commands) (bots.Adapter, error) {
 			adapter, err := newTelegram(c.Telegram, commands)
 			if err == nil && c.Telegram.Mode == webhookMode {

@@ -22,9 +22,9 @@ var Data = store.Data{Prepare: traceChat, Quotes: func(call agent.ToolCall) agen
 
 var releasedQuotes = map[string]agent.Quotes{
 	"history_search": agent.QuotesHistory, "history_read": agent.QuotesHistory,
-	"memory_store": agent.QuotesNotes, "memory_list": agent.QuotesNotes,
-	"scheduler_add": agent.QuotesSchedules, "scheduler_list": agent.QuotesSchedules,
-	"scheduler_pause": agent.QuotesSchedules, "scheduler_resume": agent.QuotesSchedules,
+	"memory_store": agent.QuotesSavedTexts, "memory_list": agent.QuotesSavedTexts,
+	"scheduler_add": agent.QuotesSavedTexts, "scheduler_list": agent.QuotesSavedTexts,
+	"scheduler_pause": agent.QuotesSavedTexts, "scheduler_resume": agent.QuotesSavedTexts,
 	"lua_list_async_jobs": agent.QuotesJobs, "lua_get_async_job": agent.QuotesJobs,
 	"lua_stop_async_job": agent.QuotesJobs, "lua_stop_all_async_jobs": agent.QuotesJobs,
 	"files_read": agent.QuotesNamedFiles, "files_edit": agent.QuotesNamedFiles,

@@ -159,7 +159,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 		case goes && m.Role == agent.RoleUser:
 			e.words.Add(ownWords(m.Text), m.at)
 			e.goesSince(agent.QuotesHistory, m.at)
-		case goes && (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules):
+		case goes && quotes == agent.QuotesSavedTexts:
 			// What this call stored may have been listed, and removed since.
 			if texts := stringsIn(m.Call.Arguments); len(texts) > 0 {
 				longest := slices.MaxFunc(texts, func(a, b string) int { return len(a) - len(b) })

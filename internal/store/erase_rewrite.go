@@ -33,7 +33,7 @@ func (e *quotations) rewrite(m *StoredMessage) bool {
 		m.Text = e.withoutErased(*m)
 	case agent.RoleTool:
 		quotes := m.quotes
-		if (quotes == agent.QuotesNotes || quotes == agent.QuotesSchedules) && m.Text != erasedResult &&
+		if quotes == agent.QuotesSavedTexts && m.Text != erasedResult &&
 			e.listed.Holds(strings.Join(stringsIn(m.Text), "\n"), m.at) {
 			e.results[m.ID], e.listing[m.Turn] = true, true
 		}

@@ -23,6 +23,7 @@ import (
 	"skillgate/capabilities/scheduler"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -172,7 +173,7 @@ func TestErasingAPersonCoversEveryTableOfTheSchema(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, options store.Options) {
 		d := desk{storetest.OpenAt(t, options), t, "feishu::oc_group"}
 		gone, stays := agent.Speaker{ID: "ou_gone", Name: "Gonzo"}, agent.Speaker{ID: "ou_stays", Name: "Stacy"}
-		person, other := store.Person{Platform: agent.Feishu, ID: gone.ID}, store.Person{Platform: agent.Feishu, ID: stays.ID}
+		person, other := store.Person{Platform: known.Feishu, ID: gone.ID}, store.Person{Platform: known.Feishu, ID: stays.ID}
 		namesake := store.Person{Platform: "other", ID: "ou_go"}
 		livePerson(d, "feishu::oc_stacys", stays, "otter")
 		livePerson(d, "feishu::oc_gones", gone, "zebra")
@@ -235,7 +236,7 @@ func TestErasedWordsLeaveSQLitesFiles(t *testing.T) {
 	d.end(d.beginAs(bo, "otter"), "yes")
 	require.Len(t, d.find("zebra"), 3)
 
-	d.erase(store.Person{Platform: agent.Telegram, ID: ann.ID})
+	d.erase(store.Person{Platform: known.Telegram, ID: ann.ID})
 
 	var stored []byte
 	for _, name := range []string{"skillgate.db", "skillgate.db-wal"} {
@@ -251,7 +252,7 @@ func TestAGroupsIDErasesOnlyWhatWasWrittenUnderIt(t *testing.T) {
 	d := desk{storetest.Open(t), t, "tg::-1"}
 	d.end(d.beginAs(agent.Speaker{ID: "-1"}, "as the group"), "one")
 	d.end(d.beginAs(bo, "as myself"), "two")
-	d.erase(store.Person{Platform: agent.Telegram, ID: "-1"})
+	d.erase(store.Person{Platform: known.Telegram, ID: "-1"})
 	assert.Equal(t, []string{"as myself", "two"}, d.readAll())
 }
 
@@ -284,14 +285,14 @@ func TestOnlyASummaryThatDrewOnErasedWordsIsRemadeAndNotFromBeforeNew(t *testing
 		d.summarise("zebra and otter")
 		d.end(d.beginAs(di, "recent"), "ok")
 
-		d.erase(store.Person{Platform: agent.Telegram, ID: cy.ID})
-		d.erase(store.Person{Platform: agent.Telegram, ID: di.ID})
+		d.erase(store.Person{Platform: known.Telegram, ID: cy.ID})
+		d.erase(store.Person{Platform: known.Telegram, ID: di.ID})
 		summary, _ := d.seen()
 		assert.Equal(t, "zebra and otter", summary)
 
 		running := d.beginAs(bo, "meanwhile")
 		through := d.history(running).Current[0].ID - 1
-		d.erase(store.Person{Platform: agent.Telegram, ID: ann.ID})
+		d.erase(store.Person{Platform: known.Telegram, ID: ann.ID})
 		require.NoError(t, running.Compact(ctx, "zebra again", through))
 		d.end(running, "ok")
 		summary, past := d.seen()

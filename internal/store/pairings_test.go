@@ -10,12 +10,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
 
 func (d desk) knock(user string) error {
-	d.session = agent.NewSessionID(agent.Telegram, user, "")
+	d.session = agent.NewSessionID(known.Telegram, user, "")
 	return d.RequestPairing(d.t.Context(), d.session, agent.Speaker{ID: user, Language: "zh"}, d.reply)
 }
 
@@ -36,18 +37,18 @@ func TestAStrangerIsToldOnceAdmittedOnceAndRevoked(t *testing.T) {
 		require.NoError(t, errors.Join(d.atOnce(6, func(int) error { return d.knock("7") })...))
 		require.Len(t, d.outbox(), 1)
 		code := d.outbox()[0]
-		assert.False(t, d.paired(agent.Telegram, "7"))
-		assert.False(t, d.admit(agent.Feishu, code))
-		assert.True(t, d.admit(agent.Telegram, strings.ToLower(code)))
+		assert.False(t, d.paired(known.Telegram, "7"))
+		assert.False(t, d.admit(known.Feishu, code))
+		assert.True(t, d.admit(known.Telegram, strings.ToLower(code)))
 		assert.False(t, d.admit("", code))
 		assert.Equal(t, []string{code, "welcome zh"}, d.outbox())
-		assert.True(t, d.paired(agent.Telegram, "7"))
-		assert.False(t, d.paired(agent.Feishu, "7"))
+		assert.True(t, d.paired(known.Telegram, "7"))
+		assert.False(t, d.paired(known.Feishu, "7"))
 
 		revoked, err := d.RevokePairing(t.Context(), "", "7")
 		require.NoError(t, err)
 		assert.True(t, revoked)
-		assert.False(t, d.paired(agent.Telegram, "7"))
+		assert.False(t, d.paired(known.Telegram, "7"))
 	})
 }
 

@@ -128,7 +128,7 @@ func (h *PersonSummary) findPrivateChats(q Queries, sessions []SessionInfo) erro
 		return err
 	}
 	for _, session := range sessions {
-		// Telegram's anonymous admins write under their group's id, which is negative.
+		// An anonymous admin may write under the group's id, which is then negative.
 		if chat, _ := session.ID.Chat(); h.Person.is(session.ID, agent.Speaker{ID: chat}) && !strings.HasPrefix(chat, "-") {
 			candidates = append(candidates, session.ID)
 		}

@@ -143,7 +143,7 @@ func copyTable(from Queries, to *Tx, table string) (rows int64, err error) {
 		names, places = append(names, c.name), append(places, fmt.Sprintf("$%d", i+1))
 		switch c.kind {
 		case "TEXT":
-			values = append(values, new(string))
+			values = append(values, new(sql.NullString))
 		case "BYTEA":
 			values = append(values, new([]byte))
 		case "BOOLEAN":

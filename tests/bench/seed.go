@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
 
@@ -26,7 +27,7 @@ func seed(dir string, sessions int) error {
 }
 
 func seedSession(ctx context.Context, s *store.Store, user string) error {
-	session := agent.NewSessionID(agent.Telegram, user, "")
+	session := agent.NewSessionID(known.Telegram, user, "")
 	message := store.Incoming{Key: string(session), Session: session, From: agent.Speaker{ID: user}, Text: question}
 	if err := s.Accept(ctx, []store.Incoming{message}, 1, nil); err != nil {
 		return err

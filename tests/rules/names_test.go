@@ -28,48 +28,22 @@ func namesIn(file source) (names []string) {
 	return names
 }
 
-// stillNamed lists where the core breaks the rule. Nothing may be added.
-var stillNamed = map[string][]string{
-	"agent/quotes.go":                  {"schedul"},
-	"agent/session.go":                 {"feishu", "hook", "telegram", "terminal", "tg"},
-	"agent/skills/programs.go":         {"shell_run"},
-	"bots/approvals.go":                {"schedul"},
-	"bots/budget.go":                   {"hook", "schedul"},
-	"bots/card.go":                     {"schedul"},
-	"bots/commands_history.go":         {"schedul"},
-	"bots/deliver.go":                  {"schedul"},
-	"bots/ending.go":                   {"schedul"},
-	"bots/events.go":                   {"hook"},
-	"bots/input.go":                    {"schedul"},
-	"bots/mentions.go":                 {"schedul"},
-	"bots/outside.go":                  {"schedul"},
-	"bots/phrases.go":                  {"schedul"},
-	"bots/runtime.go":                  {"hook", "schedul"},
-	"bots/schedule_admission.go":       {"schedul"},
-	"bots/turn.go":                     {"hook", "hooks", "schedul"},
-	"capabilities/access.go":           {"feishu"},
-	"capabilities/room.go":             {"mcp"},
-	"internal/store/erase_quotes.go":   {"schedul"},
-	"internal/store/erase_rewrite.go":  {"schedul"},
-	"internal/store/events.go":         {"hook", "hooks"},
-	"internal/store/inbox.go":          {"hook", "schedul"},
-	"internal/store/outbox.go":         {"hook"},
-	"internal/store/postgres_river.go": {"schedul"},
-	"internal/store/schedules.go":      {"schedul"},
-	"internal/store/trim.go":           {"hooks"},
-	"internal/store/turns.go":          {"schedul"},
-	"internal/store/turns_delivery.go": {"hooks"},
-	"internal/store/work.go":           {"schedul"},
+// storedNames are words of stored formats and of other programs, which the core must read as they are.
+var storedNames = map[string][]string{
+	"agent/skills/programs.go":         {"shell_run"},        // in the allowed-tools of published skills
+	"internal/store/inbox_released.go": {"hooks", "schedul"}, // rows of earlier releases
+	"internal/store/work.go":           {"schedul"},          // a queue of earlier releases
+	"internal/store/postgres_river.go": {"schedul"},          // River's ScheduledAt
 }
 
-func TestTheCoreGainsNoNameOfAFeatureOrPlatform(t *testing.T) {
+func TestTheCoreNamesNoFeatureOrPlatform(t *testing.T) {
 	for _, file := range sources(t) {
 		if !isCore(file.folder) {
 			continue
 		}
 		for _, name := range namesIn(file) {
 			isKnown := func(known string) bool { return strings.HasPrefix(strings.ToLower(name), known) }
-			assert.True(t, slices.ContainsFunc(stillNamed[file.path], isKnown), "%s names %q, which belongs in that feature's folder", file.path, name)
+			assert.True(t, slices.ContainsFunc(storedNames[file.path], isKnown), "%s names %q, which belongs in that feature's folder", file.path, name)
 		}
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"skillgate/capabilities/accounts"
 	"skillgate/config"
 	"skillgate/internal/confine/address"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/remote"
 )
 
@@ -44,7 +45,7 @@ type Server struct {
 
 // ServiceName is what /connect takes for a server. The name feishu is that of the platform's own accounts.
 func ServiceName(server, groupPrefix string) string {
-	if server == string(agent.Feishu) {
+	if server == string(known.Feishu) {
 		return groupPrefix + server
 	}
 	return server

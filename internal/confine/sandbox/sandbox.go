@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 )
 
 const sessionMark = "{session}"
@@ -128,7 +129,7 @@ func OwnFolder(dir string, session agent.SessionID) string {
 	switch {
 	case strings.Contains(dir, sessionMark):
 		return strings.ReplaceAll(dir, sessionMark, FolderName(session))
-	case session.Platform() == agent.Hook:
+	case session.Platform() == known.Hook:
 		return filepath.Join(dir, FolderName(session))
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"skillgate/agent"
+	"skillgate/internal/platforms/known"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/fake/fakefeishu"
 	"skillgate/internal/testkit/fake/fakemodel"
@@ -153,9 +154,9 @@ func (b *Bot) Up() *Bot {
 // Session returns the id of a chat's session.
 func (b *Bot) Session(chat string) string {
 	if b.Telegram != nil {
-		return string(agent.NewSessionID(agent.Telegram, chat, ""))
+		return string(agent.NewSessionID(known.Telegram, chat, ""))
 	}
-	return string(agent.NewSessionID(agent.Feishu, chat, ""))
+	return string(agent.NewSessionID(known.Feishu, chat, ""))
 }
 
 // Private is a message in a person's private chat.
