@@ -32,6 +32,6 @@ func (s *Sandbox) OwnSkills(session agent.SessionID, path string) *Root {
 	if _, err := os.Lstat(filepath.Join(dir, id)); err != nil || stateErr != nil {
 		return nil
 	}
-	others := slices.DeleteFunc(slices.Clone(*s.forbidden.Load()), func(place string) bool { return covers(place, state) })
+	others := slices.DeleteFunc(slices.Clone(*s.forbidden.Load()), func(place string) bool { return anyCovers([]string{place}, state) })
 	return &Root{box: s, session: session, dir: dir, shared: true, inSkills: true, forbidden: others}
 }

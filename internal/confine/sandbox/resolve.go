@@ -3,8 +3,10 @@ package sandbox
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -68,10 +70,8 @@ func (r *Root) Resolve(path string) (Place, error) {
 	if !inside {
 		return Place{}, ErrSymlink
 	}
-	for _, place := range r.forbidden {
-		if covers(place, named) || covers(place, reached) {
-			return Place{}, ErrForbidden
-		}
+	if anyCovers(r.forbidden, slices.Compact([]string{named, reached})...) {
+		return Place{}, ErrForbidden
 	}
 	place := Place{Name: name, Target: target}
 	if err := r.checkPrivate(place); err != nil {
@@ -86,24 +86,28 @@ func under(dir, path string) (string, bool) {
 	return relative, err == nil && filepath.IsLocal(relative)
 }
 
-// covers reports whether path is the forbidden place or lies below it. A place
+// anyCovers reports whether one of the paths is one of the places, or lies below it. A place
 // that exists is known by its identity, which sees through hard links, mounts
 // and spellings; one that does not yet, by its name in any letter case.
-func covers(place, path string) bool {
-	identity, err := os.Stat(place)
-	if err != nil {
-		place, err = realPath(place)
-		_, inside := under(strings.ToLower(place), strings.ToLower(path))
-		return err == nil && inside
-	}
-	for ; ; path = filepath.Dir(path) {
-		if info, err := os.Stat(path); err == nil && os.SameFile(info, identity) {
-			return true
-		}
-		if path == "/" {
-			return false
+func anyCovers(places []string, paths ...string) bool {
+	var above []fs.FileInfo
+	for _, path := range paths {
+		for below := ""; path != below; below, path = path, filepath.Dir(path) {
+			if info, err := os.Stat(path); err == nil {
+				above = append(above, info)
+			}
 		}
 	}
+	return slices.ContainsFunc(places, func(place string) bool {
+		if identity, err := os.Stat(place); err == nil {
+			return slices.ContainsFunc(above, func(info fs.FileInfo) bool { return os.SameFile(info, identity) })
+		}
+		place, err := realPath(place)
+		return err == nil && slices.ContainsFunc(paths, func(path string) bool {
+			_, inside := under(strings.ToLower(place), strings.ToLower(path))
+			return inside
+		})
+	})
 }
 
 // realPath follows the links in the part of an absolute path that exists,

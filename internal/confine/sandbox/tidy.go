@@ -209,7 +209,7 @@ func (r *Root) entry(path string) (string, error) {
 	whole := filepath.Join(r.dir, name)
 	for _, place := range r.forbidden {
 		reached, _ := realPath(place)
-		if covers(whole, place) || reached != "" && covers(whole, reached) {
+		if anyCovers([]string{whole}, place) || reached != "" && anyCovers([]string{whole}, reached) {
 			return "", ErrForbidden
 		}
 	}

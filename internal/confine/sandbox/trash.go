@@ -44,6 +44,8 @@ type trash struct {
 	by  author
 	// unsynced is set once a copy is recorded, and until that is on disk.
 	unsynced bool
+	// journal is what the file holds, once that has been read. It is nil until then.
+	journal []change
 }
 
 // tally is an upper bound on what the journal holds. It spares most changes from reading the journal.
@@ -159,7 +161,11 @@ func (t *trash) record(changes ...change) error {
 	if err != nil {
 		return err
 	}
-	_, err = journal.Write(encodeChanges(changes))
+	if _, err = journal.Write(encodeChanges(changes)); err != nil {
+		t.journal = nil
+	} else if t.journal != nil {
+		t.journal = append(t.journal, changes...)
+	}
 	return errors.Join(err, journal.Close())
 }
 
@@ -191,8 +197,11 @@ func (t *trash) saveTally(sum tally) error {
 	return err
 }
 
-// readJournal returns all changes, expired ones too.
+// readJournal returns a copy of all changes, expired ones too.
 func (t *trash) readJournal() (changes []change, err error) {
+	if t.journal != nil {
+		return slices.Clone(t.journal), nil
+	}
 	journal, err := os.ReadFile(t.path(journalName))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -203,6 +212,7 @@ func (t *trash) readJournal() (changes []change, err error) {
 			changes = append(changes, c)
 		}
 	}
+	t.journal = slices.Clone(changes)
 	return changes, nil
 }
 
@@ -214,9 +224,11 @@ func (t *trash) liveChanges() ([]change, error) {
 
 // rewrite replaces the journal.
 func (t *trash) rewrite(changes []change) error {
+	t.journal = nil
 	if err := atomicfile.ReplaceAt(t.path(journalName), bytes.NewReader(encodeChanges(changes)), 0o600); err != nil {
 		return err
 	}
+	t.journal = slices.Clone(changes)
 	sum := tally{}.with(changes)
 	sum.Bytes = keptBytes(changes)
 	return t.saveTally(sum)
