@@ -55,7 +55,7 @@ func (s *service) group() capabilities.Group {
 	send.Effect = s.sendEffect
 	return capabilities.Group{
 		Name:  "cap_chat",
-		Skill: capabilities.Skill{ID: "cap_chat", Summary: "Hold a vote or collect replies; post to another chat", Document: document},
+		Skill: capabilities.Skill{ID: "cap_chat", Summary: "Hold a vote or collect replies; post to another chat", Document: document, Chinese: "发起投票或收集回复；向另一个会话发消息"},
 		Tools: []capabilities.Tool{
 			capabilities.Define("chat_ask", "Ask people in this chat. Returns at once; all answers reach you later, in one message.", s.ask).
 				OfferAs("who", jsonschema.Schema{Type: "array", Items: &jsonschema.Schema{Type: "string"}}).
