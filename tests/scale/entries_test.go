@@ -104,7 +104,7 @@ var entries = []entry{
 	timed(linear, `/say call task_each {"glob":"notes/*7.md","instruction":"Who signs?","columns":["who"],"save_as":"who$RUN.xlsx"}`),
 	timed(flat, `/say call task_list {}`),
 
-	timed(flat, `/tasks`), timed(flat, `/questions`),
+	timed(flat, `/tasks`), timed(flat, `/questions`), timed(flat, `/proposals`), timed(flat, `/learn`),
 	timed(flat, `/help`), timed(flat, `/start`), timed(flat, `/id`), timed(flat, `/status`), timed(flat, `/stop`),
 	timed(linear, `/skills`), timed(linear, `/schedules`), timed(linear, `/notes`), timed(flat, `/model`), timed(flat, `/listen`),
 	timed(flat, `/approve`), timed(flat, `/deny`), timed(flat, `/allowed`), timed(flat, `/pair`), timed(flat, `/console`),
@@ -118,6 +118,7 @@ var entries = []entry{
 	timed(linear, `GET /chat`), timed(flat, `GET /chat/messages`), timed(linear, `GET /chat/tools`),
 	timed(flat, `GET /chats`), timed(flat, `GET /chats?q=person`), timed(flat, `GET /chats/$GROUP`),
 	timed(linear, `GET /chats/$GROUP/files`), timed(linear, `GET /chats/$GROUP/file?path=orders.csv`), timed(linear, `GET /chats/$GROUP/export`),
+	timed(flat, `GET /chats/$GROUP/case?turn=400`),
 	timed(linear, `GET /skills`), timed(linear, `GET /skills/access?chat=$GROUP`),
 	timed(flat, `GET /people`), timed(flat, `GET /people/$ADMIN`), timed(linear, `GET /people/$ADMIN/export`), timed(linear, `GET /people/$ADMIN/erase`),
 	timed(linear, `GET /usage`), timed(linear, `GET /usage.csv`), timed(flat, `GET /audit`), timed(linear, `GET /audit.csv`),
@@ -156,10 +157,12 @@ var entries = []entry{
 
 // untimed says why something has no entry.
 var untimed = map[string]string{
-	"skillgate serve": "tests/bench times its start",
-	"task_tell":       "it needs a task that is running, and the steps here wait until nothing is",
-	"task_stop":       "as task_tell",
-	"task_plan":       "as task_tell",
-	"chat_send":       "it needs a press on its card",
-	"GET /chat/file":  "it copies stored bytes, which only a turn on that page can put there",
+	"skillgate serve":               "tests/bench times its start",
+	"skill_propose":                 "it starts a review, which waits for an admin",
+	"GET /reviews/{name}/{id}/file": "it needs such a review",
+	"task_tell":                     "it needs a task that is running, and the steps here wait until nothing is",
+	"task_stop":                     "as task_tell",
+	"task_plan":                     "as task_tell",
+	"chat_send":                     "it needs a press on its card",
+	"GET /chat/file":                "it copies stored bytes, which only a turn on that page can put there",
 }

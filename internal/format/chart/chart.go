@@ -97,7 +97,7 @@ func Draw(out io.Writer, c Chart, fontDirs []string) error {
 	} else {
 		c.drawPlot(page, c.drawLegend(page, area))
 	}
-	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(out, page.image)
+	return png.Encode(out, page.image)
 }
 
 func (c Chart) check() error {
