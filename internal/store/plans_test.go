@@ -26,7 +26,7 @@ import (
 const growingTables = `inbox|outbox|turns|messages|talk|approvals|audit|usage|addresses|history_entries|history_vectors|sent_files`
 
 // smallTables may be scanned: they hold the config's entries, or work that is soon done and deleted.
-var smallTables = []string{"libraries", "erasures", "untraced_chats", "jobs", "questions", "task_files"}
+var smallTables = []string{"libraries", "erasures", "untraced_chats", "jobs", "questions", "task_files", "skill_proposals"}
 
 // These match the steps of a plan that read all of a session's rows, and a whole table. Each names the index last.
 var (
