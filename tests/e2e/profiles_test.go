@@ -123,7 +123,9 @@ func TestANamedModelRecoversFallsBackAndHasItsPrice(t *testing.T) {
 
 	rows := operatorJSON[ops.UsageReport](t, b.Home, "usage", "--by", "model", "--json").Rows
 	require.Len(t, rows, 2)
-	assert.Equal(t, []agent.Money{agent.MoneyOf(float64(rows[0].Calls)), agent.MoneyOf(0.001)}, []agent.Money{*rows[0].Cost, *rows[1].Cost})
+	// A sample that the bot hangs up on may be counted by estimate, so not every call has 1000 tokens.
+	assert.GreaterOrEqual(t, rows[0].Input, int64(1000))
+	assert.Equal(t, []agent.Money{agent.Money(rows[0].Input) * agent.MoneyOf(0.001), agent.MoneyOf(0.001)}, []agent.Money{*rows[0].Cost, *rows[1].Cost})
 }
 
 func TestAProfileFollowsAGroupThatBecomesASupergroup(t *testing.T) {
