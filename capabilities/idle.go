@@ -69,3 +69,20 @@ func (g *Gate) SkillsForLater(ctx context.Context, caller agent.Caller) ([]strin
 	v, err := g.view(ctx, caller)
 	return v.session.Remembered(), err
 }
+
+// Pinnable returns the ids of the skills that such work may be given: those that are
+// in force for the caller, and those that the caller could activate without an approval.
+func (g *Gate) Pinnable(ctx context.Context, caller agent.Caller) (ids []string, err error) {
+	v, err := g.view(ctx, caller)
+	if err != nil {
+		return nil, err
+	}
+	pinnable := v.active
+	if slices.ContainsFunc(v.activators, v.mayUse) {
+		pinnable = v.listed()
+	}
+	for _, skill := range pinnable {
+		ids = append(ids, skill.ID)
+	}
+	return ids, nil
+}

@@ -140,11 +140,12 @@ func (g *Gate) ReadableSkillFile(ctx context.Context, caller agent.Caller, relat
 // group is open to the caller, and its access rule asks for no approval.
 func (g *Gate) MayUse(ctx context.Context, caller agent.Caller, group string) (bool, error) {
 	v, err := g.view(ctx, caller)
-	if err != nil || v.byName[group] == nil {
-		return false, err
-	}
+	return err == nil && v.mayUse(group), err
+}
+
+func (v view) mayUse(group string) bool {
 	wanted := v.byName[group]
-	return caller.Operator || (slices.Contains(v.open(), wanted) && !wanted.access.ApproveAll && len(wanted.access.Approve) == 0), nil
+	return wanted != nil && (v.caller.Operator || slices.Contains(v.open(), wanted) && !wanted.access.ApproveAll && len(wanted.access.Approve) == 0)
 }
 
 // Allows reports whether a group's access rule names a person, in whatever session.

@@ -110,11 +110,13 @@ type closing struct {
 	// Own is set if the report holds only the asker's words, and InWords if its answers are people's and not the model's options.
 	Own     bool `json:"own,omitempty"`
 	InWords bool `json:"in_words,omitempty"`
+	// Awaited is set if a side turn asked. The answers then get a turn of their own only if that has ended.
+	Awaited bool `json:"awaited,omitempty"`
 }
 
 func (r result) incoming(why string, now time.Time) (store.Incoming, error) {
 	others := r.count(func(a answer) bool { return a.Text != "" && a.userID() != r.Asker.ID })
-	detail, err := json.Marshal(closing{ID: r.ID, Tally: r.tally(), Own: others == 0 && !r.Outside, InWords: len(r.Options) == 0})
+	detail, err := json.Marshal(closing{ID: r.ID, Tally: r.tally(), Own: others == 0 && !r.Outside, InWords: len(r.Options) == 0, Awaited: r.Awaited})
 	return store.Incoming{
 		// The time tells apart two questions that were given one id, after the first was erased.
 		Key: fmt.Sprint(keyPrefix, r.ID, ":", r.ClosesAt.UnixMilli()), Session: r.Session, From: r.Asker, ReceivedAt: now,
@@ -129,7 +131,7 @@ func origin(turn bots.Turn) (bots.Origin, error) {
 	leftUndone := unfinished.In(turn.Speaker.Language, c.ID, c.Tally)
 	return bots.Origin{
 		Origin: agent.Origin{Unattended: true}, NotifiesSpeaker: true, OnlyOnce: true, Unfinished: leftUndone,
-		Remark:     "who has not written just now: these are the answers to a question that you asked for them; tell the result, and go on with what it was for",
+		Remark:     c.remark(),
 		Provenance: c.provenance,
 		Check: func(ctx context.Context) (*store.Ending, error) {
 			admitted, err := turn.SpeakerAdmitted(ctx)
@@ -139,6 +141,14 @@ func origin(turn bots.Turn) (bots.Origin, error) {
 			return turn.Failure(errors.Join(errors.New("the asker is not known to be admitted"), err), askerGone, leftUndone), nil
 		},
 	}, err
+}
+
+func (c closing) remark() string {
+	const answers = "who has not written just now: these are the answers to a question that "
+	if c.Awaited {
+		return answers + "their task asked, which has ended or been stopped since; only tell the result, and do not take up its work"
+	}
+	return answers + "you asked for them; tell the result, and go on with what it was for"
 }
 
 func (c closing) provenance(m store.Incoming) bots.Provenance {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -67,6 +68,9 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 	}
 	var unread error
 	if schedule.Watch != "" {
+		if pinnable, err := s.options.Pinnable(ctx, caller); !slices.Contains(pinnable, fetchSkill) {
+			return entry{}, cmp.Or(withoutCause(err), errMayNotWatch)
+		}
 		if schedule.page.String, unread = readPage(ctx, s.options.Tools, caller, schedule.Watch); errors.Is(unread, errMayNotWatch) {
 			return entry{}, unread
 		}

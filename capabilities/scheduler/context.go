@@ -76,7 +76,8 @@ func (r *run) record(ending *store.Ending) func(*store.Tx) error {
 	ending.Record = []agent.Message{{Role: agent.RoleUser, Text: r.request(), OnlyFrom: answer.OnlyFrom}, answer}
 	return func(t *store.Tx) error {
 		var id int64
-		if err := t.Row(`SELECT MAX(id) FROM messages WHERE session = $1`, r.Message.Session).Scan(&id); err != nil {
+		// A task of the same chat may have stored a newer message meanwhile, which is withheld.
+		if err := t.Row(`SELECT MAX(id) FROM messages WHERE session = $1 AND NOT withheld`, r.Message.Session).Scan(&id); err != nil {
 			return err
 		}
 		ids := append(slices.Clip(r.answerIDs), id)

@@ -13,7 +13,7 @@ func Feature() feature.Feature {
 		c := host.Config
 		s := New(host.Store, Options{
 			Zone: c.Location(), MinInterval: c.Scheduler.MinInterval, MaxPerSession: c.Scheduler.MaxPerSession, Tools: host.Gate,
-			Destinations: destination.Finder{Store: host.Store, Runtime: host.Runtime}, Skills: host.Gate.SkillsForLater,
+			Destinations: destination.Finder{Store: host.Store, Runtime: host.Runtime}, Skills: host.Gate.SkillsForLater, Pinnable: host.Gate.Pinnable,
 		})
 		return feature.Parts{
 			Groups:   []capabilities.Group{s.Group()},

@@ -42,6 +42,8 @@ type Options struct {
 	Destinations destination.Finder
 	// Skills returns the ids of the skills that a caller's new schedule gets.
 	Skills func(context.Context, agent.Caller) ([]string, error)
+	// Pinnable returns the ids of all the skills that it may be given.
+	Pinnable func(context.Context, agent.Caller) ([]string, error)
 	// Now is the clock. Nil is time.Now.
 	Now func() time.Time
 }

@@ -133,10 +133,7 @@ func (r run) end(ctx context.Context, ending *store.Ending, cause error) error {
 		posted = plaintext.CutBytes(posted, maxRecordBytes) + "\n[…the rest was posted, but is not kept here]"
 	}
 	ending.Commit = func(tx *store.Tx, _ bool) error {
-		unread, err := tx.Unread(session, r.id)
-		if err == nil && len(unread) > 0 {
-			err = tx.Enqueue(r.turn.Notice(toldTooLate, r.id))
-		}
+		err := r.passOnUnread(tx)
 		if err == nil {
 			err = removeFiles(tx, session, r.id)
 		}
@@ -149,6 +146,22 @@ func (r run) end(ctx context.Context, ending *store.Ending, cause error) error {
 		})
 	}
 	return nil
+}
+
+// passOnUnread gives what the task awaited and never read, such as a question's answers, to a turn
+// of the chat. An instruction that came too late is only reported.
+func (r run) passOnUnread(tx *store.Tx) error {
+	unread, err := tx.Unread(r.turn.Message.Session, r.id)
+	isInstruction := func(message store.Incoming) bool { return message.Origin == taskOrigin }
+	if err == nil && slices.ContainsFunc(unread, isInstruction) {
+		err = tx.Enqueue(r.turn.Notice(toldTooLate, r.id))
+	}
+	for _, message := range slices.DeleteFunc(unread, isInstruction) {
+		if message.Key += ":unread"; err == nil {
+			err = tx.Queue(message)
+		}
+	}
+	return err
 }
 
 // resultTurn adds a task's result to the history, without the model. It counts as outside text, whatever the task has read.

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"skillgate/agent"
-	"skillgate/agent/skills"
 	"skillgate/internal/store"
 )
 
@@ -51,19 +50,13 @@ func checkText(name, text string) error {
 
 // skillsFor returns the skills that a task starts with. It gets none that its asker could not have switched on.
 func (t tasks) skillsFor(ctx context.Context, caller agent.Caller, wanted []string) ([]string, error) {
-	usable, skillsErr := t.host.Gate.Skills(ctx, caller)
+	pinnable, skillsErr := t.host.Gate.Pinnable(ctx, caller)
 	active, activeErr := t.host.Gate.SkillsForLater(ctx, caller)
-	mayActivate, rightErr := t.host.Gate.MayUse(ctx, caller, "cap_skill")
-	if err := errors.Join(skillsErr, activeErr, rightErr); err != nil {
+	if err := errors.Join(skillsErr, activeErr); err != nil {
 		return nil, withoutCause(err)
 	}
-	allowed := func(id string) bool {
-		return slices.ContainsFunc(usable, func(s skills.Status) bool {
-			return s.ID == id && (mayActivate || s.State != skills.Off || slices.Contains(caller.Pinned, id))
-		})
-	}
 	for _, id := range wanted {
-		if !allowed(id) {
+		if !slices.Contains(pinnable, id) {
 			return nil, fmt.Errorf("%.64q is no skill that the speaker may use here", id)
 		}
 	}
@@ -72,7 +65,7 @@ func (t tasks) skillsFor(ctx context.Context, caller agent.Caller, wanted []stri
 	}
 	ids := []string{}
 	for _, id := range append(slices.Clip(wanted), filesSkill) {
-		if allowed(id) && !slices.Contains(ids, id) {
+		if slices.Contains(pinnable, id) && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

@@ -74,12 +74,12 @@ func (s *Store) MarkSkillUsed(ctx context.Context, session agent.SessionID, id s
 }
 
 // CloseIdleSkill reports whether it closed the skill. It does not if a person has switched it on
-// meanwhile, or while a turn waits for a press, since that turn's call may need it.
+// meanwhile, or while a turn waits for a press, since that turn's call may need it. A side turn has its own skills.
 func (s *Store) CloseIdleSkill(ctx context.Context, session agent.SessionID, id string) (closed bool, err error) {
 	err = s.commit(ctx, lazy, func(t *Tx) error {
 		closed, err = t.Changes(`
 			UPDATE activations SET closed = TRUE WHERE session = $1 AND skill_id = $2 AND call_id <> '' AND NOT closed
-				AND NOT EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until > 0)`, session, id)
+				AND NOT EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until > 0 AND NOT side)`, session, id)
 		return err
 	})
 	return closed, err

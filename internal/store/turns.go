@@ -266,9 +266,6 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 		return err
 	}
 	err = t.Exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.Now)
-	if err == nil && turn.Side { // a model wrote these, and an erasure takes the inbox for people's own words
-		err = t.Exec(`UPDATE inbox SET body = '{}' WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
-	}
 	if err == nil && ending.Answer != nil {
 		err = turn.append(t, new(int64), *ending.Answer)
 	}
@@ -294,6 +291,9 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 		if unanswered, err = turn.wentUnanswered(t); err == nil {
 			err = ending.Commit(t, unanswered)
 		}
+	}
+	if err == nil && turn.Side { // a model wrote these, and an erasure takes the inbox for people's own words
+		err = t.Exec(`UPDATE inbox SET body = '{}' WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
 	}
 	return err
 }

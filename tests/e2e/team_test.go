@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -184,6 +185,42 @@ func TestATaskWaitsForItsQuestionAcrossARestart(t *testing.T) {
 		b.Expect(b.Group(1), "The launch is on Monday.")
 		assert.NotContains(t, strings.Join(b.Texts(b.Group(1)), "\n"), "I went on without")
 	}, chatPlatforms...)
+}
+
+func TestTheAnswersToATaskThatHasEndedAreToldAndItsWorkIsNotTakenUp(t *testing.T) {
+	for _, how := range []string{"stopped while it waits", "failed before it read them"} {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			answered := make(chan struct{})
+			b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
+				switch said := request.LastUser(); {
+				case !isTask(request) && strings.Contains(said, "answered: Monday") && strings.Contains(said, "do not take up its work"):
+					return fakemodel.Text("The vote was for Monday.")
+				case !isTask(request):
+					return bottest.Obedient(request)
+				case !strings.Contains(said, "hurry"):
+					return fakemodel.CallTool("chat_ask", `{"question":"Which day?","options":["Monday","Friday"]}`)
+				}
+				until(request, answered)
+				return fakemodel.Reply{Status: http.StatusUnauthorized}
+			}, bottest.Extra{Platform: "streaming: false", Sections: "skills: {always_active: [cap_chat, cap_tasks]}"}).Up()
+			task := taskBot{b, t}.start(b.InGroup(b.Member, ""), "plan the launch", "cap_chat")
+			question := b.Expect(b.Group(1), "Press a button")
+			b.Expect(b.Group(1), "waiting for an answer")
+			if strings.HasPrefix(how, "stopped") {
+				b.Ask(b.InGroup(b.Member, "/tasks stop "+task), "is stopped")
+			} else {
+				b.Ask(b.InGroup(b.Member, chatCalls("task_tell", `{"task_id":`+task+`,"text":"hurry"}`)), `"ok":true`)
+				bottest.Await(t, b.Model, "the task to go on", func() bool {
+					return slices.ContainsFunc(b.Model.Requests(), func(r fakemodel.Request) bool { return isTask(r) && strings.Contains(r.LastUser(), "hurry") })
+				})
+			}
+			b.Press(b.Member, question, "Monday")
+			b.Expect(b.Group(1), "Closed, with 1 answer")
+			close(answered)
+			b.Expect(b.Group(1), "The vote was for Monday.")
+		})
+	}
 }
 
 func TestADraftGoesFromPrivateToTheGroupAsItWasShown(t *testing.T) {

@@ -82,6 +82,21 @@ func TestAWatchedAddressIsJudgedAsAFetch(t *testing.T) {
 	assert.Empty(t, w.atOther.received())
 }
 
+func TestAWatchOpensNoSkillThatItsCreatorCouldNotActivate(t *testing.T) {
+	t.Parallel()
+	var fetches atomic.Int32
+	site := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { fetches.Add(1) }))
+	t.Cleanup(site.Close)
+	b := bottest.NewBot(t, bottest.TelegramPolling, bottest.Obedient, bottest.Extra{
+		Sections: "skills: {always_active: [cap_scheduler]}\naccess: {cap_skill: {who: admins}}\nweb: {allow_private: [127.0.0.1]}",
+	}).Up()
+	watch := chatCalls("scheduler_add", `{"prompt":"Tell me","every":"1h","watch":"`+site.URL+`"}`)
+	assert.Contains(t, b.Ask(b.Private(b.Member, watch), "done:").Text, "may not use here")
+	assert.Zero(t, fetches.Load())
+	b.Ask(b.Private(b.Admin, watch), `"ok":true`)
+	assert.NotZero(t, fetches.Load())
+}
+
 func TestAReminderLeavesTheChatsMarkAsItWas(t *testing.T) {
 	t.Parallel()
 	w := newOutsideWorld(t, bottest.TelegramPolling, bottest.Extra{Sections: builtinQuickSchedules})
