@@ -60,7 +60,7 @@ func gather(options []Option) (a additions) {
 
 // makeServable switches the console on for a bot that has nothing but a model, and says what else is missing: a platform, or a model.
 func (a additions) makeServable(c *config.Config) error {
-	if len(a.platforms) == 0 && a.checkModel(c) == nil {
+	if len(a.platforms) == 0 && (a.checkModel(c) == nil || c.NamesProvider()) {
 		c.UseConsoleIfAlone()
 	}
 	platformErr := c.CheckPlatforms()

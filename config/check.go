@@ -108,6 +108,9 @@ func (c *Config) CheckModel() error {
 	return errors.New(message)
 }
 
+// NamesProvider reports whether a provider other than the default has been chosen.
+func (c *Config) NamesProvider() bool { return c.LLM.BaseURL != defaultBaseURL }
+
 // ErrNoPlatform is what CheckPlatforms wraps when no platform is on.
 var ErrNoPlatform = errors.New("no chat platform")
 

@@ -79,18 +79,27 @@ func inbound(session agent.SessionID, from agent.Speaker, id, text string) bots.
 	return bots.Inbound{ID: chat + ":" + id, From: from, At: bots.Address{Chat: chat, Thread: thread, Private: true}, Text: text, Addressed: true}
 }
 
-// Say takes a person's message, with files that AddFile has stored. A repeat of an id does nothing.
+// Sent is a message as a person sends it.
+type Sent struct {
+	ID string
+	// Text goes to the bot. Shown is what the chat keeps of it.
+	Text, Shown string
+	// Files are those that AddFile has stored.
+	Files []File
+}
+
+// Say takes a person's message. A repeat of an id does nothing.
 // The message shows only once the bot has accepted it, but takes its place before any reply.
-func (a *Adapter) Say(ctx context.Context, session agent.SessionID, from agent.Speaker, id, text string, files []File) error {
+func (a *Adapter) Say(ctx context.Context, session agent.SessionID, from agent.Speaker, sent Sent) error {
 	if err := a.awaitReceiver(ctx); err != nil {
 		return err
 	}
-	ref := "said:" + id
-	if err := a.add(ctx, session, ref, Message{Kind: unaccepted, Text: text, Files: files}); err != nil {
+	ref := "said:" + sent.ID
+	if err := a.add(ctx, session, ref, Message{Kind: unaccepted, Text: sent.Shown, Files: sent.Files}); err != nil {
 		return err
 	}
-	message := inbound(session, from, id, text)
-	for _, file := range files {
+	message := inbound(session, from, sent.ID, sent.Text)
+	for _, file := range sent.Files {
 		kind := bots.AttachedFile
 		if file.IsPicture() {
 			kind = bots.AttachedPhoto

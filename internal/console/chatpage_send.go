@@ -42,7 +42,17 @@ func sendInChat(v *visit, session agent.SessionID, from agent.Speaker) error {
 	if message.text == "" && len(message.files) == 0 {
 		return nil
 	}
-	return v.console.chat.Say(v.ctx, session, from, message.id, message.text, message.files)
+	return v.console.chat.Say(v.ctx, session, from, webchat.Sent{ID: message.id, Text: message.text, Shown: withoutSignIns(message.text), Files: message.files})
+}
+
+var grantCode = regexp.MustCompile(`\bcode=[^&\s]+`)
+
+// withoutSignIns hides the secrets in a pasted link. The address that an account's sign-in ends at also has its code.
+func withoutSignIns(text string) string {
+	if !signInCodes().MatchString(text) {
+		return text
+	}
+	return grantCode.ReplaceAllString(hideSecrets(text), "code=[secret]")
 }
 
 func (v *visit) notSent(status int, why string) error { return &refusal{status, v.t("Not sent"), why} }

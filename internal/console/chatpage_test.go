@@ -89,6 +89,13 @@ func TestWithOnlyAModelServePrintsALinkToTheChatPage(t *testing.T) {
 	assert.True(t, strings.HasPrefix(r.MustRun("console", "link"), r.url()+"/signin"), "a later link has the port that was taken")
 }
 
+func TestAProviderWithoutAModelIsToldOnlyThat(t *testing.T) {
+	t.Parallel()
+	home := bottest.NewHome(t)
+	home.Env = []string{"OPENAI_BASE_URL=http://127.0.0.1:1/v1"}
+	assert.Regexp(t, `^skillgate: no model: set OPENAI_MODEL`, home.Run("serve").Stderr)
+}
+
 func TestTheChatPageCarriesFilesBothWaysAndForgetsThem(t *testing.T) {
 	onBothStores(t, func(t *testing.T, storeSection string) {
 		r := startRig(t, consoleOn+filesAreOpen+storeSection)
@@ -113,6 +120,20 @@ func TestTheChatPageCarriesFilesBothWaysAndForgetsThem(t *testing.T) {
 		assert.Equal(t, http.StatusNotFound, v.get(download).StatusCode)
 		assert.Equal(t, http.StatusConflict, p.press("Erase").StatusCode, "the button has gone")
 	})
+}
+
+func TestTheChatPageKeepsNoSecretOfAPastedSignIn(t *testing.T) {
+	t.Parallel()
+	r := startRig(t, consoleOn)
+	v, token, state := r.signIn(), rand.Text(), rand.Text()
+	v.chat("/chat", "open http://localhost/signin?console_token="+token, "echo: open")
+	v.chat("/chat", "/connect http://localhost/callback?code=4/granted&state="+state, "callback?code=[secret]")
+	page := v.chat("/chat", "see /items?code=A17", "echo: see")
+	assert.Equal(t, 2, strings.Count(page.text(), "code=A17"), "any other code stays")
+	kept := page.body + r.MustRun("sessions", "export", "web::operator")
+	for _, secret := range []string{token, state, "granted"} {
+		assert.NotContains(t, kept, secret)
+	}
 }
 
 func TestTheChatPageRefusesWhatIsTooMuchAndTakesAMessageOnce(t *testing.T) {
