@@ -25,7 +25,7 @@ func Feature(m *Manager) feature.Feature {
 			return nil, probes
 		},
 		Open: func(host *feature.Host) (feature.Parts, error) {
-			options := OptionsOf(host.Config, host.Store)
+			options := optionsOf(host.Config, host.Store)
 			options.Allows = host.Gate.Allows
 			m.setUp(options)
 			return feature.Parts{
@@ -41,8 +41,8 @@ func Feature(m *Manager) feature.Feature {
 	}
 }
 
-// OptionsOf says how a config keeps people's accounts.
-func OptionsOf(c *config.Config, db *store.Store) Options {
+// optionsOf says how a config keeps people's accounts.
+func optionsOf(c *config.Config, db *store.Store) Options {
 	options := Options{Store: db, Key: c.Accounts.Key, PublicURL: c.HTTP.PublicURL}
 	if c.Store.PostgresURL == "" {
 		options.KeyFile = ops.AccountsKeyFile(c)
@@ -58,7 +58,7 @@ func keyProbe(c *config.Config) check.Probe {
 			return []check.Finding{check.Skip(title, "the store cannot be opened")}
 		}
 		defer db.Close()
-		all, unreadable, err := New(OptionsOf(c, db)).Census(ctx)
+		all, unreadable, err := New(optionsOf(c, db)).Census(ctx)
 		switch {
 		case err != nil:
 			return []check.Finding{check.Fail(title, err.Error(), "See the check of the store.")}

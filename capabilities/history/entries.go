@@ -21,8 +21,8 @@ var (
 	ErrNoEntry = errors.New("the history has no such entry")
 )
 
-// ParseEntryID reads what String wrote, or fails with ErrNoEntry.
-func ParseEntryID(text string) (store.EntryID, error) {
+// parseEntryID reads what String wrote, or fails with ErrNoEntry.
+func parseEntryID(text string) (store.EntryID, error) {
 	for _, source := range []store.Source{store.SourceMessage, store.SourceTalk} {
 		digits, ok := strings.CutPrefix(text, string(source))
 		if id, err := strconv.ParseInt(digits, 10, 64); ok && err == nil {

@@ -166,7 +166,7 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 	}
 	page := Page{Span: span, Earliest: from.earliest, Limit: pageCount + 1}
 	if args.From != "" {
-		if page.From, err = ParseEntryID(args.From); err != nil {
+		if page.From, err = parseEntryID(args.From); err != nil {
 			return readResult{}, forModel(err)
 		}
 	} else if span.Since.IsZero() {
@@ -188,7 +188,7 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 
 // readAround gives up the farthest neighbours until the rest fit.
 func (h history) readAround(ctx context.Context, from source, typed string, view view) ([]message, error) {
-	id, err := ParseEntryID(typed)
+	id, err := parseEntryID(typed)
 	if err != nil {
 		return nil, err
 	}
@@ -227,7 +227,7 @@ type fetchResult struct {
 func (r fetchResult) Pictures() []agent.Image { return r.pictures }
 
 func (h history) fetchFiles(ctx context.Context, caller agent.Caller, args fetchArgs) (result fetchResult, err error) {
-	id, err := ParseEntryID(args.ID)
+	id, err := parseEntryID(args.ID)
 	if err != nil {
 		return result, forModel(err)
 	}

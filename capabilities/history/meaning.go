@@ -52,7 +52,7 @@ func (h history) byMeaning(ctx context.Context, caller agent.Caller, c corpus, t
 	}
 	items, err := vectorsOf(c.session).Nearest(c.q, c.postgres, embedder.Model, question)
 	for i := 0; err == nil && i < len(items); i++ {
-		id, _ := ParseEntryID(items[i]) // embedNew wrote it
+		id, _ := parseEntryID(items[i]) // embedNew wrote it
 		var rows []int64
 		if rows, err = store.Column[int64](c.q, `SELECT id FROM history_entries WHERE session = $1 AND source = $2 AND source_id = $3`, c.session, id.Source, id.ID); err == nil {
 			var documents []search.Document[Entry]

@@ -26,8 +26,8 @@ const (
 // refusalsOfInitialize are the codes with which a server of a later version may answer it.
 var refusalsOfInitialize = []int64{sdk.CodeUnsupportedProtocolVersion, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidRequest, jsonrpc.CodeInvalidParams}
 
-// ErrUnauthorized is among the causes of a source's error when its server is up, and answers 401.
-var ErrUnauthorized = errors.New("it is up, but answered 401 Unauthorized")
+// errUnauthorized is among the causes of a source's error when its server is up, and answers 401.
+var errUnauthorized = errors.New("it is up, but answered 401 Unauthorized")
 
 // connection is one session with a server. Ending its life closes it.
 type connection struct {
@@ -66,7 +66,7 @@ func (c *connection) list() ([]*sdk.Tool, error) {
 		return nil, err
 	}
 	if c.unauthorized.Load() {
-		return nil, fmt.Errorf("%w: %s", ErrUnauthorized, c.source.hideSecrets(err.Error()))
+		return nil, fmt.Errorf("%w: %s", errUnauthorized, c.source.hideSecrets(err.Error()))
 	}
 	explanation := c.source.hideSecrets(err.Error())
 	if c.child != nil {

@@ -77,9 +77,9 @@ func checkServerTools(ctx context.Context, title string, pool *Pool, server Serv
 		return check.Fail(title, cmp.Or(errors.Unwrap(err), err).Error(), advice)
 	}
 	switch {
-	case errors.Is(err, ErrUnauthorized) && server.OAuth != nil:
+	case errors.Is(err, errUnauthorized) && server.OAuth != nil:
 		return fail("Check " + key + ".oauth.client_id and client_secret.")
-	case errors.Is(err, ErrUnauthorized):
+	case errors.Is(err, errUnauthorized):
 		return fail("Check the token in " + key + ".headers, or let people sign in with " + key + ".oauth.")
 	case err != nil && server.URL != "":
 		return fail("Check that the server is up, and " + key + ".url and its headers.")
@@ -96,7 +96,7 @@ func checkSignIn(ctx context.Context, title string, pool *Pool, server Server) c
 	key := "mcp." + server.Name
 	status, host, err := pool.CheckSignIn(ctx, server)
 	switch {
-	case errors.Is(err, ErrUnauthorized):
+	case errors.Is(err, errUnauthorized):
 		return check.Fail(title, err.Error(), "Check "+key+".oauth. A private address for signing in must be listed in web.allow_private.")
 	case err != nil:
 		return check.Fail(title, err.Error(), "Check that the server is up, and "+key+".url.")

@@ -48,7 +48,7 @@ func (p *Pool) protected(server Server) oauth.Server {
 func (s Server) serviceName() string { return oauth.ServiceName(s.Name, groupPrefix) }
 
 // CheckSignIn tries a server without an account, and returns its HTTP status and the host at which people
-// sign in. If the server answers 401 and a later step fails, ErrUnauthorized is among the causes.
+// sign in. If the server answers 401 and a later step fails, errUnauthorized is among the causes.
 func (p *Pool) CheckSignIn(ctx context.Context, server Server) (status int, host string, err error) {
 	challenge, status, err := server.challenge(ctx)
 	if err == nil && (status == http.StatusNotFound || status == http.StatusMethodNotAllowed) {
@@ -58,7 +58,7 @@ func (p *Pool) CheckSignIn(ctx context.Context, server Server) (status int, host
 		return status, "", errors.New(server.hideSecrets(err.Error()))
 	}
 	if host, err = p.protected(server).SignInHost(ctx, challenge); err != nil && status == http.StatusUnauthorized {
-		err = fmt.Errorf("%w, and nobody can sign in: %w", ErrUnauthorized, err)
+		err = fmt.Errorf("%w, and nobody can sign in: %w", errUnauthorized, err)
 	}
 	return status, host, err
 }

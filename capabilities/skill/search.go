@@ -14,8 +14,8 @@ const (
 	searchPage    = 8
 )
 
-// SearchGroup returns the group that is open while the prompt's list of skills is over its budget.
-func SearchGroup(gate *capabilities.Gate) capabilities.Group {
+// searchGroup returns the group that is open while the prompt's list of skills is over its budget.
+func searchGroup(gate *capabilities.Gate) capabilities.Group {
 	search := capabilities.Define(skills.Searcher, "Find skills by words of their id or summary, best first.", tools{gate}.search)
 	return capabilities.Group{
 		Name: "cap_skill_search", OpensFor: capabilities.LongSkillList,

@@ -35,7 +35,7 @@ func Feature() feature.Feature {
 			// It has no line in the menu: operators have the manual.
 			Commands: []bots.Command{{Name: "console", Run: c.linkCommand, Admits: c.admits}},
 			Filter: func(message *bots.Inbound) bool {
-				message.Text, message.Quote.Text = HideLinkTokens(message.Text), HideLinkTokens(message.Quote.Text)
+				message.Text, message.Quote.Text = hideLinkTokens(message.Text), hideLinkTokens(message.Quote.Text)
 				return true
 			},
 			Configure: func(next *config.Config, _ []capabilities.Group) ([]capabilities.Group, error) {

@@ -50,7 +50,7 @@ func (c *Console) timeAs(layout string) func(time.Time) string {
 // signInCodes matches what a link to the console, or to an account's sign-in, would let a reader do.
 // A state counts only in the form of ours, since other text has that word too.
 var signInCodes = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(` + LinkParameter + `=|user_code=)[\w%-]{8,}|(state=)[A-Z2-7]{26,}`)
+	return regexp.MustCompile(`(` + linkParameter + `=|user_code=)[\w%-]{8,}|(state=)[A-Z2-7]{26,}`)
 })
 
 // hideSecrets takes out the config's secrets, and the codes of sign-in links.

@@ -43,7 +43,7 @@ func Link(ctx context.Context, o ops.Operator, person string) (string, error) {
 		return "", err
 	}
 	err = o.Store.Record(ctx, store.AuditEntry{Actor: person, Action: "link"})
-	return addressOf(o.Config).URL() + signInPath + "?" + LinkParameter + "=" + token, err
+	return addressOf(o.Config).URL() + signInPath + "?" + linkParameter + "=" + token, err
 }
 
 // addressFile has the address of a console that serves alone, since that takes any port if its own is in use.

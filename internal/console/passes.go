@@ -27,17 +27,17 @@ const (
 // repeatWindow is how long the form that used a link may be sent again.
 const repeatWindow = 10 * time.Second
 
-// LinkParameter holds the token in the address of a link.
-const LinkParameter = "console_token"
+// linkParameter holds the token in the address of a link.
+const linkParameter = "console_token"
 
-var linkTokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(LinkParameter + `=[A-Z2-7]{26,}`) })
+var linkTokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(linkParameter + `=[A-Z2-7]{26,}`) })
 
-// HideLinkTokens takes the tokens out of any links to the web console in a text.
-func HideLinkTokens(text string) string {
-	if !strings.Contains(text, LinkParameter) {
+// hideLinkTokens takes the tokens out of any links to the web console in a text.
+func hideLinkTokens(text string) string {
+	if !strings.Contains(text, linkParameter) {
 		return text
 	}
-	return linkTokens().ReplaceAllString(text, LinkParameter+"=[secret]")
+	return linkTokens().ReplaceAllString(text, linkParameter+"=[secret]")
 }
 
 func tokenHash(token string) string {

@@ -35,7 +35,7 @@ func (v *visit) refuseLink() error {
 
 // signInPage only shows a button, so that a chat's preview of the link does not use it up.
 func signInPage(v *visit) error {
-	token := v.query(LinkParameter)
+	token := v.query(linkParameter)
 	if token == "" {
 		return v.askToSignIn(v.t("Sign in with a link"))
 	}
@@ -46,14 +46,14 @@ func signInPage(v *visit) error {
 	if !mayOperate(v.ops, person) {
 		return v.refuseLink()
 	}
-	action := v.console.link(signInPath, LinkParameter, token)
+	action := v.console.link(signInPath, linkParameter, token)
 	return v.render("signin", "", v.t("Sign in to the web console"), struct{ Action, Form string }{action, rand.Text()})
 }
 
 func signIn(v *visit) error {
 	// The first of a double click's two requests is cancelled, and must still leave its record.
 	ctx := context.WithoutCancel(v.ctx)
-	person, repeated, err := v.db().RedeemLink(ctx, v.query(LinkParameter), v.r.PostFormValue("form"))
+	person, repeated, err := v.db().RedeemLink(ctx, v.query(linkParameter), v.r.PostFormValue("form"))
 	if err != nil {
 		return err
 	}
