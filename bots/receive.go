@@ -102,6 +102,11 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 			return in, false, err
 		}
 	}
+	if in.FormerID != "" {
+		if seen, err := p.store.SeenAs(ctx, string(p.name)+":"+in.FormerID, in.WrittenAt, strings.TrimSpace(in.Text)); seen || err != nil {
+			return in, false, err
+		}
+	}
 	if in.Edited { // it can only change a message that was admitted or kept
 		waiting, err := p.store.Waiting(ctx, in.Session)
 		wanted = slices.ContainsFunc(append(waiting, batch...), func(m store.Incoming) bool { return m.Key == in.Key() })

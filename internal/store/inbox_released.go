@@ -1,6 +1,10 @@
 package store
 
-import "encoding/json"
+import (
+	"context"
+	"encoding/json"
+	"time"
+)
 
 // UnmarshalJSON also reads the rows of releases that had fields of their own for two origins.
 func (m *Incoming) UnmarshalJSON(body []byte) error {
@@ -18,4 +22,18 @@ func (m *Incoming) UnmarshalJSON(body []byte) error {
 		m.Origin, m.Detail, m.OwnHistory = "hooks", row.Event, true
 	}
 	return err
+}
+
+// clockSkew is how far a platform's clock may be ahead of ours.
+const clockSkew = 2 * time.Second
+
+// SeenAs reports whether an earlier release stored a message under a key that other messages may
+// have had too. It is the same one if it had been sent by then, and the stored text, if any, agrees.
+func (s *Store) SeenAs(ctx context.Context, key string, sentAt time.Time, text string) (bool, error) {
+	if sentAt.Add(-clockSkew).After(s.lastAccepted) {
+		return false, nil // only an earlier process can have used such a key
+	}
+	var stored Incoming
+	seen, err := Found(s.Read(ctx).Row(`SELECT body FROM inbox WHERE key = $1 AND accepted_at >= $2`, key, sentAt.Add(-clockSkew)).Scan(AsJSON(&stored)))
+	return seen && (stored.Text == "" || stored.Text == text), err
 }

@@ -5,6 +5,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 )
@@ -29,6 +30,8 @@ type Store struct {
 	hasRoom atomic.Pointer[func(Work) bool]
 	// arrivals counts the commits of this process that may have added a waiting message.
 	arrivals atomic.Uint64
+	// lastAccepted is when the newest message had come in, at the time of opening.
+	lastAccepted time.Time
 }
 
 type database interface {
@@ -65,6 +68,10 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	_, err = Found(s.Read(ctx).Row(`SELECT accepted_at FROM inbox WHERE id = (SELECT MAX(id) FROM inbox)`).Scan(AsTime(&s.lastAccepted)))
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
