@@ -110,7 +110,7 @@ func TestAWaitEndsOnStopNewAndExpiryAndTheTrailSaysHow(t *testing.T) {
 
 		assert.Contains(t, c.files(c.admin), `"entries":[]`)
 		ask, withdraw := c.Admin+" ask files_write", c.Admin+" withdraw files_write"
-		assert.Equal(t, []string{ask, withdraw, ask, withdraw, ask}, c.trail(c.admin))
+		assert.Equal(t, []string{ask, withdraw, ask, withdraw, c.Admin + " reset /new", ask}, c.trail(c.admin))
 		assert.Regexp(t, `bot\s+expire\s+files_write`, c.MustRun("audit"))
 	}, chatPlatforms...)
 }

@@ -87,7 +87,7 @@ func TestSkillsAreSwitchedWithButtonsOrTyped(t *testing.T) {
 
 		list := c.Ask(c.Private(c.Member, "/skills"), "📌 cap_memory")
 		assert.Contains(t, list.Text, "Holds <b> and *stars*")
-		assert.ElementsMatch(t, []string{"⬜ cap_files", "⬜ cap_history", "⬜ cap_learn", "⬜ cap_lua_run", "⬜ cap_office", "⬜ cap_scheduler", "⬜ cap_tasks", "⬜ " + long}, list.Buttons)
+		assert.ElementsMatch(t, []string{"⬜ cap_chat", "⬜ cap_files", "⬜ cap_history", "⬜ cap_learn", "⬜ cap_lua_run", "⬜ cap_office", "⬜ cap_scheduler", "⬜ cap_tasks", "⬜ " + long}, list.Buttons)
 		press := func(label, want string) {
 			c.Press(c.Member, list, label)
 			assert.Equal(t, list.ID, c.Expect(c.member, want).ID, "the list changes in place")

@@ -190,7 +190,7 @@ func watcher(page string) func(fakemodel.Request) fakemodel.Reply {
 		switch said := bottest.Said(request); {
 		case said == "tell us only if that page changes" && len(results) < 3:
 			return fakemodel.CallTool("activate_skill", `{"skill_id":"`+[]string{"cap_scheduler", "cap_files", "cap_web"}[len(results)]+`"}`)
-		case said == "tell us only if that page changes" && strings.Contains(request.System, "NO_REPLY"):
+		case said == "tell us only if that page changes" && strings.Contains(request.Instructions(), "NO_REPLY"):
 			switch len(results) {
 			case 3:
 				return fetch
