@@ -163,11 +163,13 @@ func TestAnUpgradeCorrectsWhatAReleaseRecorded(t *testing.T) {
 
 		v := r.signIn()
 		assert.Equal(t, []string{
-			"Ann " + r.person(r.Member) + " 3 2,000,001 1,000,000 12.00 USD", "Deleted chats 1 ~1,500,000 ~0 6.00 USD", "Total 4 ~3,500,001 ~1,000,000 18.00 USD",
+			"Ann " + r.person(r.Member) + " 3 2,000,001 0 1,000,000 12.00 USD", "Deleted chats 1 ~1,500,000 0 ~0 6.00 USD", "Total 4 ~3,500,001 0 ~1,000,000 18.00 USD",
 		}, v.get("/usage").texts("tr")[1:])
 		chat := v.get(r.chatPath(r.Group(1))).text()
 		assert.Contains(t, chat, "Stopped while it waited")
-		assert.NotContains(t, chat+v.get("/audit").text(), "denied")
+		trail := strings.Join(v.get("/audit").texts("tr"), "\n") // the filter above it names every action
+		assert.Contains(t, trail, "ended the wait for files_write")
+		assert.NotContains(t, chat+trail, "denied")
 	})
 }
 
