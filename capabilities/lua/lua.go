@@ -78,7 +78,7 @@ func (r *Runner) Group() capabilities.Group {
 	return capabilities.Group{
 		Name:            "cap_lua",
 		OpenToOutsiders: true,
-		Skill:           capabilities.Skill{ID: "cap_lua_run", Summary: "Write and run Lua scripts, to compute or as background jobs.", Document: document, Chinese: "编写并运行 Lua 脚本，用于计算或后台作业"},
+		Skill:           capabilities.Skill{ID: "cap_lua_run", Summary: "Compute with Lua scripts, also as background jobs", Document: document, Chinese: "编写并运行 Lua 脚本，用于计算或后台作业"},
 		Guard:           r.guard,
 		Tools: []capabilities.Tool{
 			capabilities.Define("lua_write_script", "Create or replace a Lua script.", r.writeScript).Changing(r.options.Sandbox, capabilities.OwnWords, "path").SafeToRepeat(),

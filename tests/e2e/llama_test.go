@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,7 +81,8 @@ func TestLlamaCppAcceptsEveryTool(t *testing.T) {
 	b.Up().Ask(b.Private(b.Admin, "hello"), llama.Answer)
 	require.Empty(t, server.Refused())
 	for _, tool := range tools {
-		if tool.Name != "list_skill" { // the console's own
+		// The first is the console's own. The others come with a shrunk result, a long list of skills and a task.
+		if !slices.Contains([]string{"list_skill", "result_read", "search_skills", "task_plan"}, tool.Name) {
 			assert.Contains(t, server.Last().Body, `"name":"`+tool.Name+`"`)
 		}
 	}
