@@ -151,11 +151,12 @@ func (s *shrinking) takeResult(message *Message) {
 	}
 	call := callFor(*message, s.calls)
 	piece := heldPiece{Piece: Piece{Message: message.ID}, patience: forNewPiece, bytes: size, call: call, line: func() string { return resultLine(*message, call) }}
-	if hasPictures(*message) {
+	switch {
+	case hasPictures(*message):
 		piece.patience = forPictures
-	} else if message.Repeats != (Piece{}) {
+	case message.Repeats != (Piece{}):
 		piece.patience, piece.readBack, s.cameBack = forReadBack, true, true
-	} else if s.leftBehind >= passingHabit && !s.cameBack && size >= minShrinkBytes {
+	case s.leftBehind >= passingHabit && !s.cameBack && size >= minShrinkBytes:
 		piece.patience = forPassingPiece
 	}
 	s.hold(piece)

@@ -31,11 +31,12 @@ func wellFormed(history []Message) []Message {
 		blank := strings.TrimSpace(message.Text) == ""
 		switch {
 		case message.Role == RoleUser && !blank:
-			if assistantIsNext() && message.Joined {
+			switch {
+			case assistantIsNext() && message.Joined:
 				out = append(out, Message{Role: RoleAssistant, Text: beforeJoined})
-			} else if assistantIsNext() && history[i-1].Waiting {
+			case assistantIsNext() && history[i-1].Waiting:
 				out = append(out, Message{Role: RoleAssistant, Text: stillWaiting})
-			} else if assistantIsNext() {
+			case assistantIsNext():
 				out = append(out, Message{Role: RoleAssistant, Text: noAnswer})
 			}
 			out = append(out, message)

@@ -110,15 +110,16 @@ func (s *sender) deliverPart(work, locked context.Context, before store.Delivery
 	}
 	after, lost := s.advance(before, next, sendErr)
 	var notices []store.Outgoing
-	if lost && before.Fallback != nil {
+	switch {
+	case lost && before.Fallback != nil:
 		fallback, err := s.fallback(locked, before)
 		if err != nil {
 			return before, err
 		}
 		after.Done, after.Failed, notices = true, false, []store.Outgoing{fallback}
-	} else if lost && !before.Failed { // one notice for a message, however many of its parts are lost
+	case lost && !before.Failed: // one notice for a message, however many of its parts are lost
 		notices = s.reportLoss(&after, sendErr)
-	} else if after.Attempts >= lateAfter && !after.Warned && isUnexplained(sendErr) && s.warnOfDelay(locked, after) {
+	case after.Attempts >= lateAfter && !after.Warned && isUnexplained(sendErr) && s.warnOfDelay(locked, after):
 		after.Warned, after.Attempts, after.RetryAt = true, 0, time.Time{}
 	}
 	return after, s.record(work, locked, after, notices, errors.Is(sendErr, ErrChatGone))

@@ -170,7 +170,7 @@ func TestAFileIsReadInPagesWithOrWithoutTheIndex(t *testing.T) {
 	for range 2 {
 		joined := ""
 		for offset := 1; offset > 0; {
-			page, err := d.tools.read(t.Context(), asker, readArgs{"./long.md", offset})
+			page, err := d.read(t.Context(), asker, readArgs{"./long.md", offset})
 			require.NoError(t, err)
 			require.Less(t, encodedLen(page), maxResultBytes)
 			joined, offset = joined+page.Content, page.NextOffset
@@ -178,7 +178,7 @@ func TestAFileIsReadInPagesWithOrWithoutTheIndex(t *testing.T) {
 		assert.True(t, text == joined)
 		d.catchUp()
 	}
-	_, err := d.tools.read(t.Context(), asker, readArgs{"long.md", 6001})
+	_, err := d.read(t.Context(), asker, readArgs{"long.md", 6001})
 	assert.ErrorContains(t, err, "6000 line(s)")
 }
 
@@ -196,7 +196,7 @@ func TestALibraryHoldsNoneOfTheBotsOrTheChatsFiles(t *testing.T) {
 	d.catchUp()
 	assert.Equal(t, []string{"open.md"}, d.paths("zebra"))
 	for _, name := range append(closed, "skillgate.yaml", "book/out.md", "book/config.md", outside, "../x") {
-		_, err := d.tools.read(t.Context(), asker, readArgs{Path: name})
+		_, err := d.read(t.Context(), asker, readArgs{Path: name})
 		require.Error(t, err, name)
 		_, err = d.send(t.Context(), asker, sendArgs{name})
 		require.Error(t, err, name)

@@ -93,8 +93,6 @@ func (s *source) adopt(theirs *sdk.Tool) (capabilities.Tool, error) {
 	}.WithEffect(kind, capabilities.OutsideLinks), err
 }
 
-type runFunc = func(context.Context, agent.Caller, json.RawMessage) (agent.Result, error)
-
 // instructions words what a server says about using it, as an outsider's text.
 func (s *source) instructions(conn *connection) string {
 	text := strings.TrimSpace(conn.session.InitializeResult().Instructions)

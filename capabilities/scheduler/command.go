@@ -65,14 +65,14 @@ func (s *Scheduler) schedulesCommand(ctx context.Context, in bots.Received, args
 	if !mayChange(in.Caller(), schedule) {
 		return in.Say(scheduleNotYours, schedule.ID), nil
 	}
-	switch verb := strings.ToLower(args[0]); {
-	case verb == "pause":
+	switch strings.ToLower(args[0]) {
+	case "pause":
 		_, err = s.store.PauseSchedule(ctx, in.Session, schedule.ID)
-	case verb == "remove":
+	case "remove":
 		_, err = s.store.RemoveSchedule(ctx, in.Session, schedule.ID)
-	case verb == "restore":
+	case "restore":
 		_, err = s.store.RestoreSchedule(ctx, in.Session, schedule.ID)
-	case verb == "resume":
+	case "resume":
 		if _, err := s.resume(ctx, in.Caller(), scheduleID{schedule.ID}); err != nil {
 			return in.Say(scheduleRefused, phrase.Literal(err.Error())), nil
 		}

@@ -124,7 +124,7 @@ func TestEveryBuiltInCasePassesWithAGoodModelAndFailsWithABadOne(t *testing.T) {
 
 			bad := &script{}
 			if slices.Contains(c.Steps[len(c.Steps)-1].Expect.NoCalls, "*") { // its answer is right, but it opens a skill first
-				bad.lines = append(scriptOf(t, `[{call: activate_skill, with: {skill_id: cap_files}}]`).lines, good[c.Name]...)
+				bad.lines = slices.Concat(scriptOf(t, `[{call: activate_skill, with: {skill_id: cap_files}}]`).lines, good[c.Name])
 			}
 			report = suiteOf(t, settings, bad, c).Play(t.Context())
 			require.Len(t, report.Cases, 1)

@@ -17,10 +17,9 @@ import (
 	"skillgate/bots"
 )
 
-const (
-	defaultPlatform agent.Platform = "eval"
-	defaultGroup                   = "team"
-)
+const defaultPlatform agent.Platform = "eval"
+
+const defaultGroup = "team"
 
 // chat is the platform of one play: it speaks the case's steps, and keeps what the bot posts.
 type chat struct {

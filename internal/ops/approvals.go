@@ -19,7 +19,7 @@ type WaitingCall struct {
 func (o Operator) WaitingCalls(ctx context.Context, skip int64, limit int) (calls []WaitingCall, err error) {
 	pending, err := o.Store.PendingApprovals(ctx)
 	forAdmins := slices.DeleteFunc(slices.Clone(pending), func(a store.Approval) bool { return !a.AwaitsAdmin })
-	pending = append(forAdmins, slices.DeleteFunc(pending, func(a store.Approval) bool { return a.AwaitsAdmin })...)
+	pending = slices.Concat(forAdmins, slices.DeleteFunc(pending, func(a store.Approval) bool { return a.AwaitsAdmin }))
 	pending = pending[min(skip, int64(len(pending))):]
 	for _, approval := range pending[:min(len(pending), limit)] {
 		page, err := o.Store.TurnsBefore(ctx, approval.Session, approval.TurnID+1, 1)

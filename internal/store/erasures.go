@@ -17,11 +17,10 @@ var ErrErasureWaits = errors.New("the erasure waits for a turn")
 // erasureStage is how far an erasure has got. It is a stored format.
 type erasureStage int64
 
+// An erasure starts at stage zero. Until stageDeleting, other rows may quote what goes, so no turn begins in the session.
 const (
-	// Until stageDeleting, other rows may quote what goes, so no turn begins in the session.
-	stageAsked erasureStage = iota
 	// stageWaiting has erased the quotations, but a running turn may yet add some.
-	stageWaiting
+	stageWaiting erasureStage = iota + 1
 	stageDeleting
 )
 

@@ -68,9 +68,10 @@ func (m Mention) ends() []int {
 	ends := []int{len(m.written)}
 	for _, stop := range []func(rune) bool{
 		func(r rune) bool {
-			if r == '(' || r == '[' {
+			switch r {
+			case '(', '[':
 				depth++
-			} else if r == ')' || r == ']' {
+			case ')', ']':
 				depth--
 			}
 			return depth < 0

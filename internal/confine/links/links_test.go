@@ -76,11 +76,12 @@ func TestEqualAddressesAreSentAlike(t *testing.T) {
 		plain := "/" + rapid.StringMatching(`[a-z北/~.-]{0,8}\?[a-z=&]{1,8}`).Draw(t, "target")
 		var spelt strings.Builder
 		for i, b := range []byte(plain) {
-			if strings.IndexByte("/?=&", b) < 0 && rapid.Bool().Draw(t, "escape") {
+			switch {
+			case strings.IndexByte("/?=&", b) < 0 && rapid.Bool().Draw(t, "escape"):
 				spelt.WriteString("%" + string("0123456789abcdef"[b>>4]) + string("0123456789ABCDEF"[b&15]))
-			} else if b > '~' {
+			case b > '~':
 				spelt.WriteString(url.PathEscape(plain[i : i+1]))
-			} else {
+			default:
 				spelt.WriteByte(b)
 			}
 		}

@@ -36,11 +36,12 @@ func (p pdf) artwork(number int) (art artwork) {
 		}
 		box := orZero(p.engine.FPDFPageObj_GetBounds(&requests.FPDFPageObj_GetBounds{PageObject: object}))
 		width, height := box.Right-box.Left, box.Top-box.Bottom
-		if height <= maxBarThickness && width > height && width <= maxBarLength && len(art.bars) < maxBars {
+		switch {
+		case height <= maxBarThickness && width > height && width <= maxBarLength && len(art.bars) < maxBars:
 			art.bars = append(art.bars, structs.FPDF_FS_RECTF{Left: box.Left, Top: box.Top, Right: box.Right, Bottom: box.Bottom})
-		} else if min(width, height) >= minBoxSide && max(width, height) <= maxBoxSide && max(width-height, height-width) < 1 {
+		case min(width, height) >= minBoxSide && max(width, height) <= maxBoxSide && max(width-height, height-width) < 1:
 			art.hasBox = true
-		} else if !art.hasPicture && min(width, height) >= minPictureSide {
+		case !art.hasPicture && min(width, height) >= minPictureSide:
 			art.hasPicture = p.holdsImage(object)
 		}
 	}

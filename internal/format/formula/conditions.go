@@ -2,15 +2,22 @@ package formula
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
+)
+
+// The words that a typed number, date or time may hold.
+var (
+	monthStarts    = strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec")
+	wordsInNumbers = strings.Fields("e a p am pm 年 月 日 时 分 秒")
 )
 
 func conditionalFunctions() map[string]function {
 	return map[string]function{
 		"SUMIF": overMatches(sum), "AVERAGEIF": overMatches(mean),
-		"SUMIFS": overAllMatches(sum), "AVERAGEIFS": overAllMatches(mean),
-		"MINIFS": overAllMatches(least), "MAXIFS": overAllMatches(greatest), //nolint:misspell // a function's name
+		"SUMIFS": overAllMatches(sum), "AVERAGEIFS": overAllMatches(mean), //nolint:misspell // a function's name
+		"MINIFS": overAllMatches(least), "MAXIFS": overAllMatches(greatest),
 		"COUNTIF":    giving("rv", countMatches),
 		"COUNTIFS":   giving("rv*rv", countMatches),
 		"COUNTBLANK": giving("r", func(c *call) Value { c.args = append(c.args, operand{value: text("")}); return countMatches(c) }),
@@ -128,8 +135,8 @@ func mayBeFigure(text string) bool {
 		return false
 	}
 	for word := range strings.FieldsFuncSeq(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) }) {
-		isMonth := len(word) >= 3 && strings.Contains(" jan feb mar apr may jun jul aug sep oct nov dec", " "+word[:3])
-		if !isMonth && (!strings.Contains(" e a p am pm 年 月 日 时 分 秒 ", " "+word+" ") || strings.HasPrefix(strings.ToLower(text), word)) {
+		isMonth := len(word) >= 3 && slices.Contains(monthStarts, word[:3])
+		if !isMonth && (!slices.Contains(wordsInNumbers, word) || strings.HasPrefix(strings.ToLower(text), word)) {
 			return false
 		}
 	}

@@ -142,7 +142,7 @@ func displayDate(at time.Time, pieces []string) (string, bool) {
 			part = fmt.Sprintf("%0*d", len(piece), at.Minute())
 		case dateLayouts[lower] != "" && (at.Year() > 1900 || lower[0] == 's' || lower[0] == 'a'):
 			part = at.Format(dateLayouts[lower])
-		case !ok && !strings.Contains("/.,", piece):
+		case !ok && strings.Trim(piece, "/.,") != "":
 			return "", false
 		}
 		if shown.WriteString(part); isDatePiece(piece) {

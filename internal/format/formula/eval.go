@@ -45,10 +45,10 @@ const (
 
 // within returns the mode of an argument.
 func (m mode) within(p parameter) mode {
-	switch {
-	case p == arrayParameter:
+	switch p {
+	case arrayParameter:
 		return max(m, forced)
-	case p == rangeParameter:
+	case rangeParameter:
 		return max(m, unsure)
 	}
 	return m

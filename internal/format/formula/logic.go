@@ -120,11 +120,12 @@ func firstTrue(c *call) Value {
 func firstEqual(c *call) Value {
 	key := c.check(c.arg(0))
 	for pair := range slices.Chunk(c.args[1:], 2) {
-		if len(pair) == 1 {
+		switch {
+		case len(pair) == 1:
 			return pair[0].value
-		} else if key.Kind == Empty || pair[0].value.Kind == Empty {
+		case key.Kind == Empty || pair[0].value.Kind == Empty:
 			return unknown
-		} else if equal(key, c.check(pair[0].value)) {
+		case equal(key, c.check(pair[0].value)):
 			return pair[1].value
 		}
 	}

@@ -94,7 +94,8 @@ func (c *call) findSorted(key Value, values []Value, direction int) int {
 
 func (c *call) lookUpInTable(across bool) Value {
 	key, table, wanted, sorted := c.check(c.arg(0)), c.block(1), c.whole(2), len(c.args) < 4 || c.flag(3)
-	keys, lines, found := c.vector(table.line(0, across)), table.size().Column, 0
+	keys, lines := c.vector(table.line(0, across)), table.size().Column
+	var found int
 	if across {
 		lines = table.size().Row
 	}

@@ -114,7 +114,7 @@ func (r *reader) readMultipart(mediaType, boundary string, body []byte, depth in
 	for {
 		part, err := parts.NextRawPart()
 		if err != nil {
-			if found && err != io.EOF { //nolint:errorlint // a wrapped EOF is a message that was cut short
+			if found && err != io.EOF { // a wrapped EOF is a message that was cut short
 				r.Attach(Attachment{Name: "the rest of the message, which is damaged or cut short"}, "")
 			}
 			return found, nil

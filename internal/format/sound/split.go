@@ -36,7 +36,7 @@ func split(samples io.Reader, take func(Part) error) error {
 	for {
 		n, err := io.ReadFull(samples, buffer[held:])
 		held += n
-		last := err == io.EOF || err == io.ErrUnexpectedEOF //nolint:errorlint // ReadFull returns these two bare
+		last := err == io.EOF || err == io.ErrUnexpectedEOF
 		switch {
 		case err != nil && !last:
 			return err

@@ -50,7 +50,7 @@ func (t *Table) addColumn(name string, kind Type, value func(Row) formula.Value)
 	name = t.names.Take(name)
 	t.Columns = append(t.Columns, Column{Name: name, Type: kind})
 	for i, row := range t.Rows {
-		t.Rows[i].Values = append(row.Values, value(row))
+		t.Rows[i].Values = append(t.Rows[i].Values, value(row))
 	}
 	return name
 }

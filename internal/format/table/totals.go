@@ -118,7 +118,8 @@ func (a *audit) run() {
 	}
 	declared := a.declaredTotals()
 	for i := range a.rows {
-		row, role := &a.rows[i], dataRow
+		row := &a.rows[i]
+		var role role
 		if !a.hasFigures(*row) || a.gapAfter(i-1) {
 			a.startGroup()
 		}

@@ -47,9 +47,10 @@ func (f follower) markup(node *ooxml.Node) string {
 		return ""
 	}
 	f.findOrigin(node)
-	content, count := f.editor.Inner(node), 0
+	content := f.editor.Inner(node)
 	switch {
 	case len(node.Children) > 0:
+		var count int
 		if content, count = f.children(node); count < len(node.Children) {
 			if count == 0 && slices.Contains(listElements, node.Name) || node.Name == "sparklineGroup" && !strings.Contains(content, "sparklines") {
 				return ""

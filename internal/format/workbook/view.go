@@ -69,7 +69,8 @@ func (v view) Values(area formula.Area) (*formula.Array, bool) {
 	if array := v.ranges[area]; array != nil {
 		return array, v.Spend(len(array.Values))
 	}
-	array, loops, ok := &formula.Array{Size: area.Size()}, v.loops, false
+	array, loops := &formula.Array{Size: area.Size()}, v.loops
+	var ok bool
 	array.Stored, ok = v.visit(area, func(at place) {
 		value, _ := v.value(at.sheet, at.Ref)
 		array.Values = append(array.Values, value)
