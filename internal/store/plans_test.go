@@ -35,7 +35,7 @@ var (
 )
 
 // wantsNewest matches a statement that reads a session's rows from the newest, and stops at the first that will do.
-var wantsNewest = regexp.MustCompile(`MAX\(id\)(, 0\))? FROM \w+ WHERE session = \$1(\)|$)|ORDER BY id DESC LIMIT 1\b`)
+var wantsNewest = regexp.MustCompile(`MAX\(id\)(, 0\))? FROM \w+ WHERE session = \$1( AND NOT withheld)?(\)|$)|ORDER BY id DESC LIMIT 1\b`)
 
 func TestNoStatementOfATurnOrASweepReadsAChatsWholePast(t *testing.T) {
 	b := bottest.NewBot(t, bottest.TelegramPolling, bottest.Obedient, bottest.Extra{})
