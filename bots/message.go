@@ -32,8 +32,6 @@ type MessageRef string
 type Inbound struct {
 	// ID is unique on the platform, and the same for every redelivery.
 	ID string
-	// FormerID, if set, is the ID that an earlier release would have stored this message under.
-	FormerID string
 	// Edited marks a new version of the message with this ID. It replaces that one
 	// while it waits, and never starts a turn.
 	Edited bool

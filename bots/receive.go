@@ -102,10 +102,8 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 			return in, false, err
 		}
 	}
-	if in.FormerID != "" {
-		if seen, err := p.store.SeenAs(ctx, string(p.name)+":"+in.FormerID, in.WrittenAt, strings.TrimSpace(in.Text)); seen || err != nil {
-			return in, false, err
-		}
+	if seen, err := p.store.SeenInFormatOne(ctx, p.name, store.Address(in.At), in.WrittenAt, strings.TrimSpace(in.Text)); seen || err != nil {
+		return in, false, err
 	}
 	if in.Edited { // it can only change a message that was admitted or kept
 		waiting, err := p.store.Waiting(ctx, in.Session)

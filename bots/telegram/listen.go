@@ -145,7 +145,6 @@ func (l *listener) complete(u update, in bots.Inbound) []bots.Inbound {
 		return []bots.Inbound{in}
 	}
 	in.WrittenAt = time.Unix(int64(u.Message.Date), 0)
-	in.FormerID = in.At.Chat + ":" + in.At.Message // the first release left the bot out of its ids
 	return l.albums.add(u.Message.MediaGroupID, in)
 }
 
