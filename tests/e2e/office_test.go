@@ -26,6 +26,9 @@ import (
 )
 
 func TestAWorkbookComesInAndAChangedOneAndAChartGoBack(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a chart nears its time limit under the race detector")
+	}
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		c := startChatBot(t, transport, bottest.Extra{})
 		book := attachmentPath(t, c.upload("file", "销售.xlsx", string(samples.Read(t, "sales.xlsx"))))

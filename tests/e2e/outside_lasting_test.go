@@ -82,6 +82,7 @@ func TestUsingOnesOwnAccountInAGroupAsksItsOwner(t *testing.T) {
 	c.Ask(c.InGroup(c.Member, chatUsing("mcp_tracker", "tracker_whoami", "{}")), "must connect their tracker account")
 	status, _ := visitCallback(t, c.Process, http.MethodPost, server.Agree(linkIn(c.Expect(c.Member, signInOffer)), "bob"))
 	require.Equal(t, http.StatusOK, status)
+	c.Expect(c.group, "my tracker account is connected now")
 	c.echo(c.InGroup(c.Admin, "another member's words"))
 
 	card := c.Ask(c.InGroup(c.Member, callWhoami), "will use your own account")

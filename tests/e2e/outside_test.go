@@ -74,6 +74,9 @@ func TestWithoutAPressNoCallCarriesTheChatsFilesOut(t *testing.T) {
 }
 
 func TestEverydayJobsShowNoCard(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a chart nears its time limit under the race detector")
+	}
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := newOutsideWorld(t, transport, bottest.Extra{Sections: "scheduler: {min_interval: 1s}"})
 		without := func(job string, message fake.Message, script ...fakemodel.Reply) {

@@ -49,6 +49,9 @@ func TestInitSetsUpSearchAndDoctorTriesIt(t *testing.T) {
 }
 
 func TestAChatSearchesReadsAndLooksAtAPicture(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it scales a large picture")
+	}
 	photo := noisyPhoto(t, 2000, 800)
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/tea.jpg" {

@@ -130,6 +130,9 @@ func TestATaskReportsOn24PagesWhileTheGroupGoesOn(t *testing.T) {
 }
 
 func TestFortyInvoicesBecomeOneWorkbook(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling the PDF engine takes minutes under the race detector")
+	}
 	invoice := regexp.MustCompile(`Invoice (INV-\d+) total (\d+\.50)`)
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		var asked atomic.Int32
