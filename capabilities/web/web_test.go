@@ -310,7 +310,9 @@ func TestAPageThatExplodesInMemoryFailsAlone(t *testing.T) {
 	for i := range 400 {
 		fmt.Fprintf(&bomb, "<b id=%d>", i)
 	}
-	_, err := fetch(t, local, servePage(t, "text/html", bomb.String()+strings.Repeat("<p>x</p>", 60_000)))
+	patient := local
+	patient.Timeout = 10 * time.Minute // memory must end it, also on a slow machine
+	_, err := fetch(t, patient, servePage(t, "text/html", bomb.String()+strings.Repeat("<p>x</p>", 60_000)))
 	assert.ErrorContains(t, err, "the page cannot be read: it")
 }
 

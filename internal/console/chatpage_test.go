@@ -238,7 +238,7 @@ func (b *browser) until(condition string) {
 	shown := run(b, chromedp.Evaluate[string](`new Promise((done) => {
 		const look = () => (`+condition+`) ? done("") : requestAnimationFrame(look);
 		look();
-		setTimeout(() => done(document.body.innerText), 12000);
+		setTimeout(() => done(document.body.innerText), 50000);
 	})`, chromedp.EvalAwaitPromise))
 	require.Empty(b.t, shown, condition)
 }

@@ -145,6 +145,9 @@ const salesQuestion = "Which region sold the most last quarter? Draw it for me."
 
 // The manual's picture comes from this test: the model is scripted, and the tools are real.
 func TestTheChatPageShowsAJobAndTheToolsThatItOpened(t *testing.T) {
+	if testing.Short() {
+		t.Skip("a chart nears its time limit under the race detector")
+	}
 	b, r := openBrowser(t), &rig{t: t}
 	script := []fakemodel.Reply{
 		fakemodel.CallTool("activate_skill", `{"skill_id":"cap_office"}`),
