@@ -15,11 +15,11 @@ import (
 	"skillgate/internal/format/ooxml"
 )
 
-// eachRealWorkbook calls visit for those in the folder that SKILLGATE_TEST_WORKBOOKS names.
+// eachRealWorkbook calls visit for those in the folder that SKILLGATE_WORKBOOKS names.
 func eachRealWorkbook(t *testing.T, visit func(name string, book *Book)) {
-	dir := os.Getenv("SKILLGATE_TEST_WORKBOOKS")
+	dir := os.Getenv("SKILLGATE_WORKBOOKS")
 	if dir == "" {
-		t.Skip("SKILLGATE_TEST_WORKBOOKS names no folder of real workbooks")
+		t.Skip("SKILLGATE_WORKBOOKS names no folder of real workbooks")
 	}
 	names, err := filepath.Glob(filepath.Join(dir, "*.xls[xm]"))
 	require.NoError(t, err)
