@@ -1,8 +1,11 @@
 package capabilities
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"log/slog"
 	"strings"
 
 	"skillgate/agent"
@@ -16,6 +19,16 @@ type Failure struct {
 }
 
 func (f *Failure) Error() string { return f.Message }
+
+// Unavailable logs a failure whose text may name a host or a file, and returns a plain error for the model in its place.
+// action completes "could not". A nil or cancelled err is returned as it is.
+func Unavailable(action string, err error, logged ...any) error {
+	if err == nil || errors.Is(err, context.Canceled) {
+		return err
+	}
+	slog.Error("a tool could not "+action, append(logged, "error", err)...)
+	return fmt.Errorf("could not %s just now: try again", action)
+}
 
 func failedResult(err error) json.RawMessage {
 	plain := agent.FailedResult(err.Error())

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"skillgate/agent"
 	"skillgate/internal/confine/links"
@@ -66,9 +65,6 @@ func MaySubmit(ctx context.Context) bool {
 }
 
 func (r *requests) audit(ctx context.Context, to links.Address) error {
-	if err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), ""); err != nil {
-		slog.Error("a request could not be audited", "session", r.call.caller.Session, "error", err)
-		return errors.New("the request could not be recorded: try again")
-	}
-	return nil
+	err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), "")
+	return Unavailable("record the request", err, "session", r.call.caller.Session)
 }

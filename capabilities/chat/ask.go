@@ -12,6 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/capabilities"
 	"skillgate/internal/format/markdown"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
@@ -88,7 +89,7 @@ func (s *service) ask(ctx context.Context, caller agent.Caller, args askArgs) (a
 	if q.Everyone && q.GroupSize == 0 {
 		note += " The group's size is not known, so it stays open until then, unless the user closes it."
 	}
-	return asked{q.ID, q.ClosesAt.In(zone).Format(time.RFC3339), note}, unavailable(caller, err)
+	return asked{q.ID, q.ClosesAt.In(zone).Format(time.RFC3339), note}, capabilities.Unavailable("store the question", err, "session", caller.Session)
 }
 
 func newQuestion(caller agent.Caller, args askArgs, now time.Time, zone *time.Location) (q Question, err error) {
@@ -144,7 +145,7 @@ func (s *service) audience(ctx context.Context, caller agent.Caller, who any, q 
 	}
 	members, total, err := s.members(ctx, caller)
 	if err != nil {
-		return nil, unavailable(caller, err)
+		return nil, capabilities.Unavailable("store the question", err, "session", caller.Session)
 	}
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "everyone") }) {
 		q.Everyone, q.GroupSize = true, total

@@ -2,16 +2,12 @@
 package chat
 
 import (
-	"context"
 	_ "embed"
-	"errors"
-	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
-	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/capabilities"
 	"skillgate/feature"
@@ -65,13 +61,4 @@ func (s *service) group() capabilities.Group {
 				WithEffect(capabilities.InChat, capabilities.OwnWords).OnlyReads().SafeToRepeat(),
 		},
 	}
-}
-
-// unavailable logs a failure of the store, whose text is not for a model.
-func unavailable(caller agent.Caller, err error) error {
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
-	}
-	slog.Error("a chat tool could not use the store", "session", caller.Session, "error", err)
-	return errors.New("the store is not available: try again")
 }

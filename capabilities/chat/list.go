@@ -5,6 +5,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/capabilities"
 	"skillgate/feature/destination"
 )
 
@@ -26,7 +27,7 @@ type member struct {
 func (s *service) list(ctx context.Context, caller agent.Caller, _ struct{}) (listing, error) {
 	members, total, err := s.members(ctx, caller)
 	if err != nil {
-		return listing{}, unavailable(caller, err)
+		return listing{}, capabilities.Unavailable("list the chats", err, "session", caller.Session)
 	}
 	l := listing{Members: []member{}, Total: total}
 	for _, m := range members[:min(len(members), maxListedMembers)] {

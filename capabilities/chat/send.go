@@ -77,7 +77,7 @@ func (s *service) send(ctx context.Context, caller agent.Caller, args sendArgs) 
 		return sent{}, err
 	}
 	err = s.host.Store.Write(ctx, func(t *store.Tx) error { return t.Enqueue(p.messages()...) })
-	return sent{p.to.Session, "It is on its way. If it cannot be delivered, this chat is told."}, unavailable(caller, err)
+	return sent{p.to.Session, "It is on its way. If it cannot be delivered, this chat is told."}, capabilities.Unavailable("queue the message", err, "session", caller.Session)
 }
 
 func (s *service) prepare(ctx context.Context, caller agent.Caller, args sendArgs) (p post, err error) {

@@ -154,7 +154,7 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
 		return sendResult{}, err
 	} else if err != nil {
-		return sendResult{}, unavailable(caller, "queue the file", err)
+		return sendResult{}, capabilities.Unavailable("queue the file", err, "session", caller.Session)
 	}
 	result := sendResult{fileResult: fileResult{Path: name, Bytes: file.Size()}}
 	if leftOut > 0 {

@@ -4,12 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"log/slog"
 	"path"
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/confine/sandbox"
 )
 
@@ -71,7 +70,7 @@ func (t tools) checkReadable(ctx context.Context, caller agent.Caller, at locati
 	readable, err := t.ReadableSkillFile(ctx, caller, name)
 	switch {
 	case err != nil:
-		return unavailable(caller, "look up the active skills", err)
+		return capabilities.Unavailable("look up the active skills", err, "session", caller.Session)
 	case !readable:
 		return errSkillClosed
 	}
@@ -131,10 +130,4 @@ func (at location) show(name string) string {
 		return path.Join(sandbox.SkillsName, name)
 	}
 	return name
-}
-
-// unavailable logs a failure of the store, whose text may name the host, and words it for the model.
-func unavailable(caller agent.Caller, action string, err error) error {
-	slog.Error("could not "+action, "session", caller.Session, "error", err)
-	return fmt.Errorf("could not %s just now: try again", action)
 }

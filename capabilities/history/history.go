@@ -8,7 +8,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -245,16 +244,13 @@ func (h history) fetchFiles(ctx context.Context, caller agent.Caller, args fetch
 	return result, err
 }
 
-// forModel logs a failure of the store, whose text may name its host or file.
+// forModel words an error of the store for the model.
 func forModel(err error) error {
 	switch {
-	case err == nil:
-		return nil
 	case errors.Is(err, ErrNoEntry):
 		return errors.New("this chat's history has no message with that id: use one from history_search or history_read, such as m12 or t7, with the same chat")
 	case errors.Is(err, ErrNoWords):
 		return errors.New("query, and speaker if given, must hold a word or number; history_read takes a span of time without words")
 	}
-	slog.Error("the history cannot be read", "error", err)
-	return errors.New("the history cannot be reached for now; try again later")
+	return capabilities.Unavailable("read the history", err)
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"path"
 	"slices"
 	"strings"
@@ -14,6 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
+	"skillgate/capabilities"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/platforms"
 	"skillgate/internal/setup/install"
@@ -56,8 +56,7 @@ func (l *learner) propose(ctx context.Context, caller agent.Caller, args propose
 	if _, refused := errors.AsType[skills.Refusal](err); refused {
 		return proposeResult{}, fmt.Errorf("nothing was proposed: %w", err)
 	} else if err != nil {
-		slog.Error("a skill could not be proposed", "session", caller.Session, "error", err)
-		return proposeResult{}, errors.New("the proposal could not be stored just now: try again")
+		return proposeResult{}, capabilities.Unavailable("store the proposal", err, "session", caller.Session)
 	}
 	return proposeResult{p.ID, p.SkillID, "the chat has been shown it; nothing changes until an admin allows it"}, nil
 }

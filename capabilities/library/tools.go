@@ -106,7 +106,7 @@ func (t tools) search(ctx context.Context, caller agent.Caller, args searchArgs)
 	result := searchResult{Results: []found{}, Source: document.Source}
 	progress, err := t.index.progress(ctx)
 	if err != nil {
-		return result, t.unavailable(err)
+		return result, capabilities.Unavailable("reach the library", err, "library", t.name)
 	}
 	passages := corpus{t.index, t.index.Browse(ctx)}
 	hits, err := search.Find(query, passages)
@@ -117,12 +117,12 @@ func (t tools) search(ctx context.Context, caller agent.Caller, args searchArgs)
 		err = t.fill(ctx, &result, hits, roomFor(caller))
 	}
 	if err != nil {
-		return result, t.unavailable(err)
+		return result, capabilities.Unavailable("reach the library", err, "library", t.name)
 	}
 	if result.Incomplete = result.Incomplete || !progress.begun || progress.waiting > 0 || progress.problem != ""; result.Incomplete {
 		result.note("The index is incomplete: some files are still being read, so a later search may find more.")
 	}
-	return result, t.unavailable(t.noteUnread(ctx, &result))
+	return result, capabilities.Unavailable("reach the library", t.noteUnread(ctx, &result), "library", t.name)
 }
 
 // settle gives the index a moment to catch up. `cap call` runs no indexer, so it does the work itself.
@@ -205,15 +205,6 @@ func (t tools) noteUnread(ctx context.Context, result *searchResult) error {
 	return err
 }
 
-// unavailable logs a failure of the store, whose text may name its host or file.
-func (t tools) unavailable(err error) error {
-	if err == nil {
-		return nil
-	}
-	slog.Error("a library cannot be reached", "library", t.name, "error", err)
-	return errors.New("the library cannot be reached for now; try again later")
-}
-
 type readArgs struct {
 	Path   string `json:"path"`
 	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
@@ -264,11 +255,11 @@ func (t tools) currentText(ctx context.Context, caller agent.Caller, path string
 	indexed, err := t.index.file(ctx, path)
 	if err == nil && indexed.version == versionOf(file.Size(), file.ModTime()) {
 		if text, err = t.index.text(ctx, path); text != "" {
-			return text, indexed.problem, t.unavailable(err)
+			return text, indexed.problem, capabilities.Unavailable("reach the library", err, "library", t.name)
 		}
 	}
 	if err != nil {
-		return "", "", t.unavailable(err)
+		return "", "", capabilities.Unavailable("reach the library", err, "library", t.name)
 	}
 	return t.folder.text(ctx, child.PersonOf(caller), path, file)
 }
@@ -302,5 +293,5 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
 		return sendResult{}, err
 	}
-	return sendResult{Path: path, Bytes: file.Size()}, t.unavailable(err)
+	return sendResult{Path: path, Bytes: file.Size()}, capabilities.Unavailable("reach the library", err, "library", t.name)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/confine/sandbox"
 )
 
@@ -18,7 +19,7 @@ const filesGroup = "cap_files"
 func (r *Runner) serveFiles(ctx context.Context, caller agent.Caller, asked request) (answer reply, err error) {
 	switch allowed, err := r.options.MayUse(ctx, caller, filesGroup); {
 	case err != nil:
-		return answer, unavailable("check the right to use files", err)
+		return answer, capabilities.Unavailable("check the right to use files", err)
 	case !allowed:
 		return answer, errors.New("files are closed to this script: it needs the skill cap_files to be active, and its tools to need no approval")
 	}

@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/confine/child"
 )
 
@@ -92,7 +93,7 @@ func (r *Runner) listJobs(ctx context.Context, caller agent.Caller, _ struct{}) 
 	}
 	jobs, err := r.store().Jobs(ctx, caller.Session, len(live)+listedEnded)
 	if err != nil {
-		return jobList{}, unavailable("look up the jobs", err)
+		return jobList{}, capabilities.Unavailable("look up the jobs", err)
 	}
 	list := jobList{Jobs: make([]jobView, len(jobs))}
 	for i, job := range jobs {
@@ -107,7 +108,7 @@ func (r *Runner) getJob(ctx context.Context, caller agent.Caller, args jobArgs) 
 	}
 	job, exists, err := r.store().Job(ctx, caller.Session, args.JobID)
 	if err != nil {
-		return jobView{}, unavailable("look up the job", err)
+		return jobView{}, capabilities.Unavailable("look up the job", err)
 	}
 	if !exists {
 		return jobView{}, errors.New("job not found: lua_list_async_jobs gives the ids of this chat's jobs")
@@ -146,7 +147,7 @@ func (r *Runner) stopWhere(ctx context.Context, session agent.SessionID, chosen 
 		if stop := r.localStop(job.ID); stop != nil {
 			stop(errStopped)
 		} else if err := r.store().AskJobToStop(ctx, job.ID); err != nil {
-			return 0, unavailable("stop the job", err)
+			return 0, capabilities.Unavailable("stop the job", err)
 		}
 		asked = append(asked, job.ID)
 	}

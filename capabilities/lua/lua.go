@@ -8,7 +8,6 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"sync"
 	"time"
 
@@ -115,10 +114,4 @@ func (r *Runner) guard(ctx context.Context, session agent.SessionID) (string, er
 		return "", err
 	}
 	return fmt.Sprintf("%d Lua async job(s) still running. Wait for the end, or stop with lua_stop_async_job or lua_stop_all_async_jobs, then deactivate.", len(live)), nil
-}
-
-// unavailable logs a failure whose text may name the host, and words it for the model.
-func unavailable(action string, err error) error {
-	slog.Error("Lua could not "+action, "error", err)
-	return fmt.Errorf("could not %s just now: try again", action)
 }

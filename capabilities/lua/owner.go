@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"skillgate/capabilities"
 )
 
 const (
@@ -23,7 +25,7 @@ func lockName(id string) string { return "job:" + id }
 func (r *Runner) launch(ctx context.Context, job Job, run *execution) error {
 	owned, unlock, err := r.store().Own(r.life, lockName(job.ID))
 	if err != nil {
-		return unavailable("start the job", err)
+		return capabilities.Unavailable("start the job", err)
 	}
 	running, stop := context.WithCancelCause(owned)
 	if !r.adopt(job.ID, stop) {
@@ -55,7 +57,7 @@ func (r *Runner) refusal(err error) error {
 	case errors.Is(err, ErrJobsFull):
 		return fmt.Errorf("all chats together may run %d job(s) at once: try again later", r.options.MaxJobs)
 	}
-	return unavailable("start the job", err)
+	return capabilities.Unavailable("start the job", err)
 }
 
 // adopt counts a job as this process's, unless that is shutting down.

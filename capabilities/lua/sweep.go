@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/store"
 )
 
@@ -45,7 +46,7 @@ func (r *Runner) Run(ctx context.Context) {
 func (r *Runner) liveJobs(ctx context.Context, session agent.SessionID) ([]Job, error) {
 	live, err := r.sweep(ctx)
 	if err != nil {
-		return nil, unavailable("look up the jobs", err)
+		return nil, capabilities.Unavailable("look up the jobs", err)
 	}
 	return slices.DeleteFunc(live, func(job Job) bool { return job.Session != session }), nil
 }

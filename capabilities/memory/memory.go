@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -113,7 +112,7 @@ func (m memory) add(ctx context.Context, caller agent.Caller, args storeArgs) (n
 	case full:
 		return noteID{}, fmt.Errorf("this chat may have %d notes, and is full: memory_forget one first", m.options.MaxNotes)
 	}
-	return noteID{id}, withoutCause(err)
+	return noteID{id}, capabilities.Unavailable("reach the notes", err)
 }
 
 // isPersonal reads a scope, and refuses a person's own outside their private chat.
@@ -144,7 +143,7 @@ func (m memory) list(ctx context.Context, caller agent.Caller, args listArgs) (l
 			notes[len(notes)-1].Scope = ownScope
 		}
 	}
-	return listing{m.options.MaxNotes, notes}, withoutCause(err)
+	return listing{m.options.MaxNotes, notes}, capabilities.Unavailable("reach the notes", err)
 }
 
 func (m memory) forget(ctx context.Context, caller agent.Caller, args noteID) (noteID, error) {
@@ -156,7 +155,7 @@ func (m memory) forget(ctx context.Context, caller agent.Caller, args noteID) (n
 	if err == nil && !removed {
 		return noteID{}, fmt.Errorf("this chat has no note %d: memory_list shows the ids", args.ID)
 	}
-	return args, withoutCause(err)
+	return args, capabilities.Unavailable("reach the notes", err)
 }
 
 func receipts(caller agent.Caller, sentence phrase.Phrase, content, takeBack string) []store.Notice {
@@ -178,13 +177,4 @@ func (m memory) notes(ctx context.Context, caller agent.Caller) ([]agent.Note, e
 		notes[i].Outside = n.Outside
 	}
 	return notes, err
-}
-
-// withoutCause logs a failure of the store, whose text may name its host or file.
-func withoutCause(err error) error {
-	if err == nil {
-		return nil
-	}
-	slog.Error("notes cannot be reached", "error", err)
-	return errors.New("the notes cannot be reached for now; try again later")
 }

@@ -49,7 +49,7 @@ func TestNotesAreInTheirOwnPromptUntilForgottenAlsoAfterARestart(t *testing.T) {
 	assert.Empty(t, prompt(t, group, "tg::1"))
 	assert.Equal(t, `{"ok":true,"memory_id":1}`, call(t, group, "tg::1", "memory_store", `{"content":" Ann 喝茶\n"}`))
 	require.NoError(t, first.Close())
-	assert.Equal(t, "the notes cannot be reached for now; try again later", call(t, group, "tg::1", "memory_list", `{}`))
+	assert.Equal(t, "could not reach the notes just now: try again", call(t, group, "tg::1", "memory_list", `{}`))
 
 	group = New(storetest.OpenAt(t, place), limits)
 	assert.Empty(t, prompt(t, group, "tg::2"))

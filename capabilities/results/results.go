@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"slices"
 
 	"skillgate/agent"
@@ -71,7 +70,7 @@ func (r reader) read(ctx context.Context, caller agent.Caller, id string) (agent
 		message, err = r.store.ShrunkMessage(ctx, caller, piece.Message)
 	}
 	if err != nil {
-		return agent.Result{}, withoutCause(err)
+		return agent.Result{}, capabilities.Unavailable("read the stored results", err)
 	}
 	result, ok := message.ReadBack(piece)
 	if !ok || !message.VisibleTo(r.screen, caller) {
@@ -88,7 +87,7 @@ func (r reader) list(ctx context.Context, caller agent.Caller, args readArgs) (l
 	}
 	messages, err := r.store.ShrunkMessages(ctx, caller, before.Message, listedMessages)
 	if err != nil {
-		return listing{}, withoutCause(err)
+		return listing{}, capabilities.Unavailable("read the stored results", err)
 	}
 	list := listing{Results: []json.RawMessage{}}
 	if len(messages) == listedMessages {
@@ -111,9 +110,4 @@ func (r reader) list(ctx context.Context, caller agent.Caller, args readArgs) (l
 		list.Results = append(list.Results, json.RawMessage(line))
 	}
 	return list, nil
-}
-
-func withoutCause(err error) error {
-	slog.Error("a stored result cannot be read", "error", err)
-	return errors.New("the stored results cannot be read just now: try again")
 }

@@ -13,6 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
+	"skillgate/capabilities"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/confine/sandbox"
@@ -40,18 +41,18 @@ func (t *tool) run(ctx context.Context, caller agent.Caller, args runArgs) (resu
 	defer release()
 	active, err := t.Gate.ActiveSkills(ctx, caller)
 	if err != nil {
-		return result{}, unavailable(caller, "look up the active skills", err)
+		return result{}, capabilities.Unavailable("look up the active skills for the command", err, "session", caller.Session)
 	}
 	command := jail.Command{Script: args.Command, Env: []string{"TZ=" + cmp.Or(caller.Zone, t.Zone).String()}, Skills: t.skillFolders(caller, active)}
 	proxy, err := t.connect(ctx, caller, active, &command)
 	if err != nil {
-		return result{}, unavailable(caller, "start the proxy", err)
+		return result{}, capabilities.Unavailable("start the proxy for the command", err, "session", caller.Session)
 	}
 	ended, err := t.execute(ctx, caller, command, t.timeout(args))
 	if errors.Is(err, sandbox.ErrDiskFull) {
 		return result{}, fmt.Errorf("the command was not run, since the files that it might change cannot be copied first: %w", err)
 	} else if err != nil {
-		return result{}, unavailable(caller, "start the sandbox", err)
+		return result{}, capabilities.Unavailable("start the sandbox for the command", err, "session", caller.Session)
 	}
 	ended.refusals = proxy.Refusals()
 	return t.report(caller, ended)
@@ -160,10 +161,4 @@ func watchQuota(ctx context.Context, lease *sandbox.Lease, stop context.CancelCa
 		}
 		took = time.Since(began)
 	}
-}
-
-// unavailable logs a failure whose text may name the host, and words it for the model.
-func unavailable(caller agent.Caller, action string, err error) error {
-	slog.Error("the shell could not "+action, "session", caller.Session, "error", err)
-	return fmt.Errorf("the command was not run: could not %s just now; try again", action)
 }

@@ -8,6 +8,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/capabilities"
 	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
 )
@@ -29,7 +30,7 @@ func (t tasks) open(ctx context.Context, session agent.SessionID) ([]*store.Turn
 func (t tasks) find(ctx context.Context, session agent.SessionID, id int64) (*store.Turn, error) {
 	open, err := t.open(ctx, session)
 	if err != nil {
-		return nil, withoutCause(err)
+		return nil, capabilities.Unavailable("reach the tasks", err)
 	}
 	i := slices.IndexFunc(open, func(turn *store.Turn) bool { return turn.ID == id })
 	if i < 0 {
@@ -65,7 +66,7 @@ func (t tasks) list(ctx context.Context, caller agent.Caller, _ struct{}) (listi
 			Minutes: int(time.Since(turn.StartedAt).Minutes()), Plan: lastPlan(history.Current),
 		})
 	}
-	return result, withoutCause(err)
+	return result, capabilities.Unavailable("reach the tasks", err)
 }
 
 type idArgs struct {
@@ -99,7 +100,7 @@ func (t tasks) tell(ctx context.Context, caller agent.Caller, args tellArgs) (id
 	if err == nil && !told {
 		return idArgs{}, errNoTask
 	}
-	return idArgs{turn.ID}, withoutCause(err)
+	return idArgs{turn.ID}, capabilities.Unavailable("reach the tasks", err)
 }
 
 func (t tasks) stop(ctx context.Context, caller agent.Caller, args idArgs) (idArgs, error) {
@@ -113,7 +114,7 @@ func (t tasks) stop(ctx context.Context, caller agent.Caller, args idArgs) (idAr
 	if err := turn.Stop(ctx, store.PersonOf(caller.Session, caller.Speaker)); errors.Is(err, store.ErrTurnEnded) {
 		return idArgs{}, errNoTask
 	} else if err != nil {
-		return idArgs{}, withoutCause(err)
+		return idArgs{}, capabilities.Unavailable("reach the tasks", err)
 	}
 	if runtime := t.host.Runtime(); runtime != nil {
 		runtime.Stopped(turn)

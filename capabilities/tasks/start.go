@@ -7,11 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/store"
 )
 
@@ -53,7 +53,7 @@ func (t tasks) skillsFor(ctx context.Context, caller agent.Caller, wanted []stri
 	pinnable, skillsErr := t.host.Gate.Pinnable(ctx, caller)
 	active, activeErr := t.host.Gate.SkillsForLater(ctx, caller)
 	if err := errors.Join(skillsErr, activeErr); err != nil {
-		return nil, withoutCause(err)
+		return nil, capabilities.Unavailable("reach the tasks", err)
 	}
 	for _, id := range wanted {
 		if !slices.Contains(pinnable, id) {
@@ -119,19 +119,10 @@ func (t tasks) begin(ctx context.Context, caller agent.Caller, r request) (resul
 	if errors.Is(err, errTooMany) {
 		return started{}, fmt.Errorf("a person may have %d tasks open, in all chats together: wait for one to end, or stop one", t.limits.MaxPerPerson)
 	}
-	return result, withoutCause(err)
+	return result, capabilities.Unavailable("reach the tasks", err)
 }
 
 func messageOf(tx *store.Tx, caller agent.Caller, key, text string, table *table) store.Incoming {
 	encoded, _ := json.Marshal(detail{Own: !caller.Outside, ByOperator: caller.Operator, Table: table}) // it has only text and flags
 	return store.Incoming{Key: key, Session: caller.Session, From: caller.Speaker, ReceivedAt: tx.Now, Text: text, Origin: taskOrigin, Detail: encoded}
-}
-
-// withoutCause logs a failure of the store, whose text may name its host or file.
-func withoutCause(err error) error {
-	if err == nil {
-		return nil
-	}
-	slog.Error("tasks cannot be reached", "error", err)
-	return errors.New("the tasks cannot be reached for now; try again later")
 }
