@@ -8,16 +8,16 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"skillgate/internal/text/plaintext"
-
 	sdk "github.com/sashabaranov/go-openai"
 	"golang.org/x/net/http/httpguts"
+
+	"skillgate/internal/text/lazyregexp"
+	"skillgate/internal/text/plaintext"
 )
 
 // httpClient is shared by all models, so that a reload strands no connections.
@@ -34,7 +34,7 @@ var httpClient = sync.OnceValue(func() *http.Client {
 })
 
 // maskedKey matches a key that a provider quotes in part.
-var maskedKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\S*\*\*\*\S*`) })
+var maskedKey = lazyregexp.New(`\S*\*\*\*\S*`)
 
 // endpoint is where requests go, and the secrets that go with them.
 type endpoint struct {

@@ -9,14 +9,13 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // failure is one failed request.
@@ -92,9 +91,7 @@ func refusal(status int, body []byte) *failure {
 }
 
 // policyCode matches error codes such as bio_policy, cyber_policy and content_policy_violation, also in a gateway's quoted JSON.
-var policyCode = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"(code|type)\\?"\s*:\s*\\?"\w*(_policy|policy_violation)\\?"`)
-})
+var policyCode = lazyregexp.New(`"(code|type)\\?"\s*:\s*\\?"\w*(_policy|policy_violation)\\?"`)
 
 // breaksPolicy reports whether an error says that the provider's usage policy forbids the request or its speaker.
 func breaksPolicy(body []byte, detail string) bool {

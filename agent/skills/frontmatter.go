@@ -5,14 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/token"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 const (
@@ -69,9 +69,7 @@ func (s *Skill) readCloseIdle(value any) {
 }
 
 // hostPattern has no wildcard that stands for a whole top-level domain.
-var hostPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$`)
-})
+var hostPattern = lazyregexp.New(`^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$`)
 
 // readHosts keeps the usable entries of metadata.hosts, and notes the others.
 func (s *Skill) readHosts(value any) {
@@ -145,7 +143,7 @@ func parseFrontMatter(front string) (mapping, error) {
 	return parseKeyByKey(front)
 }
 
-var topLevelKey = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^([\w-]+) *:`) })
+var topLevelKey = lazyregexp.New(`(?m)^([\w-]+) *:`)
 
 // parseKeyByKey reads front matter that is not YAML as a whole, as published
 // files often are. A description is then taken as written, and keys that mean
@@ -196,7 +194,7 @@ func parseYAML(text string) (value any, err error) {
 }
 
 // word matches a name, and passes over a restriction after it, as in Bash(git add:*).
-var word = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([^\s\pZ,，(]+)(?:\([^)]*\))?`) })
+var word = lazyregexp.New(`([^\s\pZ,，(]+)(?:\([^)]*\))?`)
 
 // words reads a list of names, or a string of them between spaces or commas.
 func words(value any) ([]string, error) {

@@ -7,13 +7,12 @@ import (
 	"fmt"
 	"html"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"skillgate/bots"
+	"skillgate/internal/text/lazyregexp"
 )
 
 type userID struct {
@@ -79,14 +78,10 @@ type content struct {
 }
 
 var (
-	placeholders = lazyPattern(`@_(?:user_\d+|all\b) ?`)
-	locales      = lazyPattern(`^[a-z]{2}_[a-z]{2}$`)
-	cardStrings  = lazyPattern(`"(?:title|text|content)"\s*:\s*("(?:[^"\\]|\\.)*")`)
+	placeholders = lazyregexp.New(`@_(?:user_\d+|all\b) ?`)
+	locales      = lazyregexp.New(`^[a-z]{2}_[a-z]{2}$`)
+	cardStrings  = lazyregexp.New(`"(?:title|text|content)"\s*:\s*("(?:[^"\\]|\\.)*")`)
 )
-
-func lazyPattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
 
 func (a *Adapter) readContent(messageID, kind, encoded string, mentions []mention) content {
 	c := content{adapter: a, messageID: messageID, botID: a.bot.Load().OpenID, mentions: mentions}

@@ -9,6 +9,7 @@ import (
 
 	"skillgate/bots"
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/text/lazyregexp"
 )
 
 const (
@@ -40,7 +41,7 @@ var (
 	permissionCodes = []int{codeMissingScope, 230018, codeNoPermission, 230035, 230038}
 
 	// protectedData finds the kind of data that a protection rule objected to, such as EMAIL_ADDRESS.
-	protectedData = lazyPattern(`sensitive data: ?([A-Z_]{3,40})`)
+	protectedData = lazyregexp.New(`sensitive data: ?([A-Z_]{3,40})`)
 
 	errQuotaSpent = &bots.SuspendedError{Reason: "the monthly quota of Feishu API calls is spent (99991403)", RetryAfter: quotaPause}
 )

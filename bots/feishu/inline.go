@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/text/lazyregexp"
 	"skillgate/internal/text/phrase"
 )
 
@@ -18,9 +19,9 @@ const (
 )
 
 var (
-	mentionTags = lazyPattern(`(?i)(<)(\s*/?\s*at\b)`)
+	mentionTags = lazyregexp.New(`(?i)(<)(\s*/?\s*at\b)`)
 	// textMarkup is what even a text message reads as a tag, a link or a mention.
-	textMarkup = lazyPattern(`(?i)(<)(\s*/?\s*(?:at|a|b|i|u|s)\b)|(\])(\()|(@)(_all|_user_)`)
+	textMarkup = lazyregexp.New(`(?i)(<)(\s*/?\s*(?:at|a|b|i|u|s)\b)|(\])(\()|(@)(_all|_user_)`)
 )
 
 // defuseMentions guards code, where entities do not work.

@@ -5,12 +5,13 @@ import (
 	"strings"
 
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // mentionMark stands around a person's id until the text has been defused. No parsed text holds a control character.
 const mentionMark = "\x00"
 
-var openID = lazyPattern(`^ou_[\w-]+$`)
+var openID = lazyregexp.New(`^ou_[\w-]+$`)
 
 // isMention holds only for one person's id, and so never for "all".
 func isMention(span markdown.Span) bool {

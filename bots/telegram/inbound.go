@@ -2,15 +2,14 @@ package telegram
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf16"
 
 	"github.com/go-telegram/bot/models"
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // likelyCutLength is where a message may be the start of a longer paste.
@@ -18,7 +17,7 @@ import (
 const likelyCutLength = 3000
 
 // commandPattern matches "/name" or "/name@bot" at the start of a text.
-var commandPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(/\w+)(?:@(\w+))?(?:\s|$)`) })
+var commandPattern = lazyregexp.New(`^(/\w+)(?:@(\w+))?(?:\s|$)`)
 
 // inbound returns the update as the runtime takes it, unless it is none of the bot's business.
 func (u update) inbound(me *models.User, commands bots.Commands) (bots.Inbound, bool) {

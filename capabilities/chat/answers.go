@@ -5,13 +5,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"skillgate/bots"
+	"skillgate/internal/text/lazyregexp"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
 )
@@ -43,8 +42,8 @@ var (
 
 var (
 	// wordsQuestion finds the number in the heading of a question without options.
-	wordsQuestion = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*` + wordsMark + ` \S+ (\d+)[,，]`) })
-	answerSyntax  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)^\s*\S+\s+(\d{1,18})(?:\s+(.*))?$`) })
+	wordsQuestion = lazyregexp.New(`^\s*` + wordsMark + ` \S+ (\d+)[,，]`)
+	answerSyntax  = lazyregexp.New(`(?s)^\s*\S+\s+(\d{1,18})(?:\s+(.*))?$`)
 )
 
 // replyAsAnswer turns a reply to a question's message into /answer, so that it starts no turn. An edit of one answers anew.

@@ -3,17 +3,14 @@ package feishu
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"skillgate/internal/format/formula"
+	"skillgate/internal/text/lazyregexp"
 )
 
-var areaPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([A-Z]{0,3})([1-9]\d{0,7})?(:([A-Z]{0,3})([1-9]\d{0,7})?)?$`)
-})
+var areaPattern = lazyregexp.New(`^([A-Z]{0,3})([1-9]\d{0,7})?(:([A-Z]{0,3})([1-9]\d{0,7})?)?$`)
 
 // area is a rectangle of cells. Rows and columns count from 1, and both ends are part of it.
 type area struct{ top, left, bottom, right int }

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"html"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	larkdocs "github.com/larksuite/oapi-sdk-go/v3/service/docs/v1"
@@ -16,6 +14,7 @@ import (
 
 	"skillgate/capabilities"
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/text/lazyregexp"
 )
 
 const (
@@ -83,7 +82,7 @@ func (c *client) readDocument(ctx context.Context, args readArgs) (documentPart,
 	}), nil
 }
 
-var encodedLink = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\]\([a-z]+%3[Aa][^\s)]*\)`) })
+var encodedLink = lazyregexp.New(`\]\([a-z]+%3[Aa][^\s)]*\)`)
 
 // decodeLinks makes links usable. Feishu exports each target percent-encoded as a whole, like https%3A%2F%2Fexample.org.
 func decodeLinks(markdown string) string {

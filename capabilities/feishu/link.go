@@ -5,13 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 
 	larkwiki "github.com/larksuite/oapi-sdk-go/v3/service/wiki/v2"
 
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // The kinds of object, as Feishu's API names them.
@@ -25,14 +24,10 @@ const (
 
 var (
 	// addressPattern finds an address also in brackets, in a Markdown link, or before Chinese text.
-	addressPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)(?:https?://)?[a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?/[\w/?&=%#.+@-]*[\w=]`)
-	})
-	objectPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:/drive|/space)?/(docx|docs|wiki|sheets|base|folder|file|slides|mindnotes|minutes)/([\w-]{1,64})(?:/|$)`)
-	})
-	idPattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\w-]{1,128}$`) })
-	personPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\bou_\w{1,64}`) })
+	addressPattern = lazyregexp.New(`(?i)(?:https?://)?[a-z0-9-]+(?:\.[a-z0-9-]+)+(?::\d+)?/[\w/?&=%#.+@-]*[\w=]`)
+	objectPattern  = lazyregexp.New(`^(?:/drive|/space)?/(docx|docs|wiki|sheets|base|folder|file|slides|mindnotes|minutes)/([\w-]{1,64})(?:/|$)`)
+	idPattern      = lazyregexp.New(`^[\w-]{1,128}$`)
+	personPattern  = lazyregexp.New(`\bou_\w{1,64}`)
 )
 
 // link is what a pasted address names. The address itself is never fetched.

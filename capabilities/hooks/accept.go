@@ -8,9 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +16,7 @@ import (
 	"skillgate/config"
 	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
+	"skillgate/internal/text/lazyregexp"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
 )
@@ -43,7 +42,7 @@ var (
 	eventFailed     = phrase.Phrase{En: "An event from the hook %s arrived, and I could not deal with it.", Zh: "收到来自 hook %s 的事件，但未能处理。"}
 
 	// atSigns matches a web address with a path, an @ inside a word, and any other @.
-	atSigns = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`https?://[\w.:-]+/[!-~]*|[A-Za-z0-9]@|@`) })
+	atSigns = lazyregexp.New(`https?://[\w.:-]+/[!-~]*|[A-Za-z0-9]@|@`)
 )
 
 // Hook lets another system reach one chat.

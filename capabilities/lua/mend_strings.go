@@ -2,12 +2,12 @@ package lua
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
 	glua "github.com/yuin/gopher-lua"
 	"github.com/yuin/gopher-lua/pm"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // byteCodes gives one code, not all, when no position is named.
@@ -31,7 +31,7 @@ func shiftLetters(from, to byte) mend {
 	}
 }
 
-var directive = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`%[-+ #0-9.]*.?`) })
+var directive = lazyregexp.New(`%[-+ #0-9.]*.?`)
 
 // format converts or refuses each argument, where the original prints Go's complaints.
 func format(state *glua.LState, _ glua.LGFunction) int {

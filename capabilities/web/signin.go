@@ -3,20 +3,18 @@ package web
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // maxSignInRunes is more text than a sign-in page has. A longer page is taken for content with a login box beside it.
 const maxSignInRunes = 2000
 
 var (
-	signInAddress = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?i)^(login|signin|sso|auth|passport|accounts)\.|[/_](log[-_]?[io]n|sign[-_]?in|sso|saml2?|authorize|servicelogin)([/.;]|$)`)
-	})
-	passwordField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)<input[^>]*\stype\s*=\s*["']?password`) })
+	signInAddress = lazyregexp.New(`(?i)^(login|signin|sso|auth|passport|accounts)\.|[/_](log[-_]?[io]n|sign[-_]?in|sso|saml2?|authorize|servicelogin)([/.;]|$)`)
+	passwordField = lazyregexp.New(`(?i)<input[^>]*\stype\s*=\s*["']?password`)
 )
 
 // checkNotSignIn refuses a sign-in page to which a request for another page was redirected.

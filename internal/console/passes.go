@@ -5,12 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"skillgate/internal/store"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // TokenKind says what a token of the web console is good for.
@@ -30,7 +29,7 @@ const repeatWindow = 10 * time.Second
 // linkParameter holds the token in the address of a link.
 const linkParameter = "console_token"
 
-var linkTokens = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(linkParameter + `=[A-Z2-7]{26,}`) })
+var linkTokens = lazyregexp.New(linkParameter + `=[A-Z2-7]{26,}`)
 
 // hideLinkTokens takes the tokens out of any links to the web console in a text.
 func hideLinkTokens(text string) string {

@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // Codes that any call can answer with.
@@ -28,7 +28,7 @@ var (
 	// Internal errors, and "still sending", that can come without a 5xx status.
 	passingCodes = []int{1500, 1503, 2200, 5000, 230049, 300120, 1061001, 1061006, 1061045, 1254608, 1255001, 1255002, 1255040, 1254607}
 
-	scopeNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b[a-z_]+(?::[a-z_][a-z0-9_.]*[a-z])+`) })
+	scopeNames = lazyregexp.New(`\b[a-z_]+(?::[a-z_][a-z0-9_.]*[a-z])+`)
 )
 
 // ErrCredentials means that trying again will not help.

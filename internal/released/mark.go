@@ -8,14 +8,13 @@ import (
 	"fmt"
 	"log/slog"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"skillgate/agent"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // maxShown is the most earlier messages that a release put into a request.
@@ -23,13 +22,9 @@ const maxShown = 400
 
 var (
 	// savedName matches the name of a file that a result saved: a safe name, with a hash before its ending.
-	savedName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`[\pL\pN\pM._-]+-[0-9a-f]{12}(?:\.[\pL\pN\pM_-]+)?`)
-	})
+	savedName = lazyregexp.New(`[\pL\pN\pM._-]+-[0-9a-f]{12}(?:\.[\pL\pN\pM_-]+)?`)
 	// savedFile finds such a file in a result, also in one that was cut and so is quoted again.
-	savedFile = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`"path\\?":\\?"(?:downloads|` + sandbox.PrivateName + `/[^/"]+)/(` + savedName().String() + `)`)
-	})
+	savedFile = lazyregexp.New(`"path\\?":\\?"(?:downloads|` + sandbox.PrivateName + `/[^/"]+)/(` + savedName().String() + `)`)
 )
 
 // Mark gives each old result its source, and moves the files that restricted ones saved.

@@ -10,15 +10,14 @@ import (
 	"net/http"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"skillgate/agent"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/confine/toolfile"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // minInlineBase64 is the length from which base64 within text or structured content counts as
@@ -26,9 +25,7 @@ import (
 const minInlineBase64 = 2048
 
 // base64Run finds what may be base64, alone or in a data URL.
-var base64Run = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:data:[\w/.+-]+;base64,)?[A-Za-z0-9+/]{64,}={0,2}`)
-})
+var base64Run = lazyregexp.New(`(?:data:[\w/.+-]+;base64,)?[A-Za-z0-9+/]{64,}={0,2}`)
 
 // maxFiles is the most files that one result may save.
 const maxFiles = 32

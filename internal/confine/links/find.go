@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"golang.org/x/net/publicsuffix"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // maxFound is the most addresses that are learnt from one text.
@@ -24,8 +26,8 @@ var (
 			`(?:(?:[a-z0-9_-]+\.)+[a-z][a-z0-9-]+|\d+\.\d+\.\d+\.\d+|localhost)(?::\d+)?(?:[/?]` + rest + `*)?`)
 	})
 	// looseScheme and withUser match what a browser's parser takes for an address, though prose does not.
-	looseScheme = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)\b(https?):[/\\]*([^\s/\\])`) })
-	withUser    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^[^\s/]+@[a-z0-9.-]+\.[a-z]{2,}(?::\d+)?[/?]\S`) })
+	looseScheme = lazyregexp.New(`(?i)\b(https?):[/\\]*([^\s/\\])`)
+	withUser    = lazyregexp.New(`(?i)^[^\s/]+@[a-z0-9.-]+\.[a-z]{2,}(?::\d+)?[/?]\S`)
 	// escapes are those of JSON inside a string, of HTML and of Markdown.
 	escapes = strings.NewReplacer(`\/`, "/", `\u0026`, "&", `\n`, " ", "&amp;", "&", `\_`, "_", `\(`, "(", `\)`, ")", `\&`, "&")
 )

@@ -1,18 +1,15 @@
 package links
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // destination matches a Markdown link from the end of its label to the end of its address.
-var destination = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\]\(\s*<?((?:https?|mailto):(?:[^\s()<>]|\([^\s()<>]*\))*)`)
-})
+var destination = lazyregexp.New(`(?i)\]\(\s*<?((?:https?|mailto):(?:[^\s()<>]|\([^\s()<>]*\))*)`)
 
 // Shown returns the addresses that a chat would show or link for this Markdown.
 func Shown(source string) (shown []Mention) {
@@ -53,9 +50,7 @@ func Unlink(source string) string {
 	return strings.ReplaceAll(labelled().ReplaceAllString(source, "$1"), "](", "] (")
 }
 
-var labelled = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`!?\[([^\[\]]*)\]\(https?:(?:[^\s()]|\([^\s()]*\))*\)?`)
-})
+var labelled = lazyregexp.New(`!?\[([^\[\]]*)\]\(https?:(?:[^\s()]|\([^\s()]*\))*\)?`)
 
 func texts(source string) (all []markdown.Text) {
 	for _, block := range markdown.Parse(source) {

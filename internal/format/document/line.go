@@ -1,15 +1,13 @@
 package document
 
 import (
-	"regexp"
 	"strings"
-	"sync"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // restOfWord matches how a word or a number goes on, in the scripts that put spaces between words.
-var restOfWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[.,'’-]?[\p{Latin}\p{Cyrillic}\p{Greek}\d])*`)
-})
+var restOfWord = lazyregexp.New(`^(?:[.,'’-]?[\p{Latin}\p{Cyrillic}\p{Greek}\d])*`)
 
 // inlineText gathers a paragraph's text. A comment's mark waits for the end of the word in which it stands.
 type inlineText struct {

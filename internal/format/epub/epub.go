@@ -5,11 +5,10 @@ import (
 	"errors"
 	"net/url"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
 
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/text/lazyregexp"
 )
 
 const containerPart = "META-INF/container.xml"
@@ -75,9 +74,7 @@ func partAt(folder, address string) string {
 	return path.Join(folder, address)
 }
 
-var emptyElement = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`<(title|script|style|textarea|iframe|a|span|div|p|td|th|b|i|em|strong|sup|sub)(\s[^<>]*)?/>`)
-})
+var emptyElement = lazyregexp.New(`<(title|script|style|textarea|iframe|a|span|div|p|td|th|b|i|em|strong|sup|sub)(\s[^<>]*)?/>`)
 
 // HTML returns a chapter. An HTML parser would take XHTML's <title/> for the start of a title, so such elements get an end tag.
 func (b *Book) HTML(chapter string) ([]byte, error) {

@@ -3,19 +3,17 @@ package formula
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // codePattern matches one piece of a number format: a quoted or escaped text, a part of a date, a run of digits, or any other character.
-var codePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?is)"[^"]*"|[\\_].|am/pm|y+|m+|d+|h+|s+|[#0][#0,]*(?:\.[#0]*)?|.`)
-})
+var codePattern = lazyregexp.New(`(?is)"[^"]*"|[\\_].|am/pm|y+|m+|d+|h+|s+|[#0][#0,]*(?:\.[#0]*)?|.`)
 
 func display(c *call) Value {
 	v, code := c.check(c.arg(0)), c.text(1)

@@ -1,10 +1,10 @@
 package formula
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // Table is a range that formulas can name with its columns, as in Sales[Amount].
@@ -23,8 +23,8 @@ func (t Table) Data() Area {
 
 var (
 	// specifierPattern matches [Amount] or [#Totals]. In a column's name, ' escapes the next character.
-	specifierPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[((?:'.|[^\[\]'])*)\]`) })
-	escapePattern    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`'(.)`) })
+	specifierPattern = lazyregexp.New(`\[((?:'.|[^\[\]'])*)\]`)
+	escapePattern    = lazyregexp.New(`'(.)`)
 )
 
 // storedColumns spells out the @ of Sales[@Amount], as a file must.

@@ -3,13 +3,12 @@ package mail
 import (
 	"cmp"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode/utf8"
 
 	"skillgate/internal/format/charset"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // knownEncoding returns a label, or "" if it is unknown or says no more than ASCII.
@@ -32,10 +31,8 @@ func (r *reader) text(content []byte, label string) string {
 }
 
 var (
-	encodedWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=\?([^?*]+)[^?]*\?([bBqQ])\?([^?]*)\?=`) })
-	parameter   = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
-	})
+	encodedWord = lazyregexp.New(`=\?([^?*]+)[^?]*\?([bBqQ])\?([^?]*)\?=`)
+	parameter   = lazyregexp.New(`([\w*-]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^;]*))`)
 )
 
 // words decodes a header. It joins neighbouring encoded words first, since Chinese mail programs split them within a character.

@@ -5,11 +5,11 @@
 package notation
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // The marks are noncharacters, which Unicode keeps for a program's own use.
@@ -82,11 +82,9 @@ func Group(expression string) string {
 }
 
 var (
-	number = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+(\.\d+)?$`) })
+	number = lazyregexp.New(`^\d+(\.\d+)?$`)
 	// typedFraction is a raised number, a slash and a lowered number.
-	typedFraction = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(RaisedStart + `(\d+)` + RaisedEnd + `[/⁄]` + LoweredStart + `(\d+)` + LoweredEnd)
-	})
+	typedFraction = lazyregexp.New(RaisedStart + `(\d+)` + RaisedEnd + `[/⁄]` + LoweredStart + `(\d+)` + LoweredEnd)
 )
 
 func isNumber(text string) bool { return number().MatchString(text) }

@@ -3,11 +3,9 @@ package odf
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"skillgate/internal/format/cells"
@@ -15,6 +13,7 @@ import (
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/text/lazyregexp"
 )
 
 const secondsInDay = 24 * 60 * 60
@@ -213,9 +212,9 @@ func daysOfDuration(text string) (days float64, known bool) {
 
 var (
 	// formulaPiece matches a text in quotes, a reference, or a separator.
-	formulaPiece = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"[^"]*"|\[(?:'[^']*'|[^\]'])*\]|;`) })
+	formulaPiece = lazyregexp.New(`"[^"]*"|\[(?:'[^']*'|[^\]'])*\]|;`)
 	// sheetPiece matches the start of one end of a reference: its sheet, if any, and a full stop.
-	sheetPiece = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$?((?:'[^']*')+|[^.:'$]*)\.`) })
+	sheetPiece = lazyregexp.New(`\$?((?:'[^']*')+|[^.:'$]*)\.`)
 )
 
 // translate writes of:=SUM([$Sales.A1:.A9];1) as SUM(Sales!A1:A9,1).

@@ -3,18 +3,16 @@ package query
 import (
 	"cmp"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 var errNotSelect = errors.New("sql is read-only, and must be one SELECT statement: use office_write_sheet to change a workbook")
 
 // tokenPattern matches SQLite's comments, its four kinds of quotes, a word, or any other character.
-var tokenPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|'(?:[^']|'')*'|"(?:[^"]|"")*"|\x60(?:[^\x60]|\x60\x60)*\x60|\[[^\]]*\]|[\w$\x{80}-\x{10FFFF}]+|\S`)
-})
+var tokenPattern = lazyregexp.New(`(?s)--[^\n]*|/\*.*?(?:\*/|$)|'(?:[^']|'')*'|"(?:[^"]|"")*"|\x60(?:[^\x60]|\x60\x60)*\x60|\[[^\]]*\]|[\w$\x{80}-\x{10FFFF}]+|\S`)
 
 // statement is one SELECT, with what it may refer to.
 type statement struct {

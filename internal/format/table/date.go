@@ -1,11 +1,11 @@
 package table
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
+
+	"skillgate/internal/text/lazyregexp"
 )
 
 // DateOrder says how to read 01/02/2024. The zero DateOrder is one that is not known.
@@ -17,9 +17,7 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-var datePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(\d{4}|\d\d?)[-/.年](\d\d?)[-/.月](\d{4}|\d\d?)日?(?:[ T](\d\d?):(\d\d)(?::(\d\d))?(?: ?([AaPp])[Mm])?)?$`)
-})
+var datePattern = lazyregexp.New(`^(\d{4}|\d\d?)[-/.年](\d\d?)[-/.月](\d{4}|\d\d?)日?(?:[ T](\d\d?):(\d\d)(?::(\d\d))?(?: ?([AaPp])[Mm])?)?$`)
 
 // lastShortYear is the last year that two digits stand for.
 const lastShortYear = 2049

@@ -2,14 +2,13 @@ package webpage
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/go-shiori/dom"
 	"golang.org/x/net/html"
 
 	"skillgate/internal/format/notation"
+	"skillgate/internal/text/lazyregexp"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -57,9 +56,7 @@ func replace(node, with *html.Node) {
 }
 
 // meaningfulStyle matches the declarations that change what a number means.
-var meaningfulStyle = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)vertical-align\s*:\s*(super|sub)\b|text-decoration[-a-z]*\s*:[^;]*(line-through)`)
-})
+var meaningfulStyle = lazyregexp.New(`(?i)vertical-align\s*:\s*(super|sub)\b|text-decoration[-a-z]*\s*:[^;]*(line-through)`)
 
 // styleIn returns "super", "sub", "line-through" or "".
 func styleIn(declarations string) string {

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"mime"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -18,6 +16,7 @@ import (
 
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/charset"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // Job reads the page on its input.
@@ -75,7 +74,7 @@ func Read(request Request, body []byte) (Page, error) {
 	return page, err
 }
 
-var xmlDeclaration = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<\?xml[^>]*encoding=["']([^"']+)`) })
+var xmlDeclaration = lazyregexp.New(`^<\?xml[^>]*encoding=["']([^"']+)`)
 
 // decode goes by the encoding that the caller or the download names, and guesses none: the rest is taken for UTF-8.
 func decode(request Request, body []byte) (string, error) {

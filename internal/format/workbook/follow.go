@@ -1,14 +1,13 @@
 package workbook
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/text/lazyregexp"
 )
 
 var (
@@ -311,15 +310,11 @@ func (r *rowChange) followPivotSource(pivot Pivot, seen map[string]bool) error {
 
 // The shapes of comments and controls are in VML, which is often not well-formed, and so is changed as text.
 var (
-	shapePattern     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?s)<\w+:shape\s.*?</\w+:shape>`) })
-	shapeRowPattern  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(:Row>)(\d+)`) })
-	shapeSizePattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(:Anchor>(?:[^,<]*,){2}\s*)(\d+)(,(?:[^,<]*,){3}\s*)(\d+)`)
-	})
+	shapePattern     = lazyregexp.New(`(?s)<\w+:shape\s.*?</\w+:shape>`)
+	shapeRowPattern  = lazyregexp.New(`(:Row>)(\d+)`)
+	shapeSizePattern = lazyregexp.New(`(:Anchor>(?:[^,<]*,){2}\s*)(\d+)(,(?:[^,<]*,){3}\s*)(\d+)`)
 	// linkPattern matches the cells that a control shows or sets.
-	linkPattern = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(:Fmla(?:Link|Range)>|fmla(?:Link|Range)=")([^<"]+)`)
-	})
+	linkPattern = lazyregexp.New(`(:Fmla(?:Link|Range)>|fmla(?:Link|Range)=")([^<"]+)`)
 )
 
 func (r *rowChange) followShapes(part, on string) error {

@@ -1,12 +1,11 @@
 package workbook
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
 
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // numberStyle is what a style says of the numbers that have it.
@@ -54,9 +53,7 @@ func builtInFormat(id int) Format {
 }
 
 // literalPattern matches what a format code shows as it is, and its colours and locales.
-var literalPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|g/通用格式`)
-})
+var literalPattern = lazyregexp.New(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|g/通用格式`)
 
 func formatOfCode(code string) Format {
 	bare, _, _ := strings.Cut(literalPattern().ReplaceAllString(strings.ToLower(code), ""), ";")
@@ -81,9 +78,7 @@ func formatOfCode(code string) Format {
 }
 
 // unitPattern matches what may name a unit in a format code: [$€-407], "kg", \€ or a bare $. It also matches padding and colours, to pass them over.
-var unitPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|(\p{Sc}|[元円])`)
-})
+var unitPattern = lazyregexp.New(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|(\p{Sc}|[元円])`)
 
 // unitOfCode returns the currency or the unit that a format shows beside a number.
 func unitOfCode(code string) string {

@@ -1,13 +1,12 @@
 package workbook
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // richText is a string of a workbook, without its phonetic guide.
@@ -47,7 +46,7 @@ func readRichText(item *ooxml.Node) richText {
 }
 
 // escapePattern is how a cell holds a character that XML cannot, such as _x000D_.
-var escapePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`) })
+var escapePattern = lazyregexp.New(`_x[0-9A-Fa-f]{4}_`)
 
 func unescapeText(text string) string {
 	if !strings.Contains(text, "_x") {
