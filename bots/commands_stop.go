@@ -58,7 +58,7 @@ func (p *platform) stopTurn(ctx context.Context, in Received, onlySpeaker string
 			open = nearest
 		}
 	}
-	stopped, err := p.stopTurns(ctx, in, open)
+	stopped, err := p.stopTurns(open, func(turn *store.Turn) error { return turn.Stop(ctx, in.Person()) })
 	if !stopped {
 		return nothingRuns, err
 	}
@@ -70,9 +70,9 @@ func isRunning(turn *store.Turn) bool { return turn.WaitUntil.IsZero() && !turn.
 
 // stopTurns reports whether any of the turns was still open. The running one, which
 // is the first, goes last, so that its end lets none of the others go on.
-func (p *platform) stopTurns(ctx context.Context, in Received, turns []*store.Turn) (stopped bool, err error) {
+func (p *platform) stopTurns(turns []*store.Turn, stop func(*store.Turn) error) (stopped bool, err error) {
 	for _, turn := range slices.Backward(turns) {
-		if err := turn.Stop(ctx, in.Person()); errors.Is(err, store.ErrTurnEnded) {
+		if err := stop(turn); errors.Is(err, store.ErrTurnEnded) {
 			continue
 		} else if err != nil {
 			return stopped, err
@@ -91,7 +91,7 @@ func (p *platform) reset(ctx context.Context, in Received) (wasOpen bool, err er
 	}
 	// Reset stops the running turn in its own commit, so that the next one finds no history.
 	waiting := slices.DeleteFunc(open, isRunning)
-	stopped, err := p.stopTurns(ctx, in, waiting)
+	stopped, err := p.stopTurns(waiting, func(turn *store.Turn) error { return turn.Abandon(ctx, in.Person()) })
 	if err != nil {
 		return false, err
 	}

@@ -96,7 +96,7 @@ func TestASideTurnThatAskedGetsTheAnswersUnlessItHasEnded(t *testing.T) {
 			require.NoError(t, err)
 			require.NoError(t, s.record(t.Context(), q, given{from: bo, text: fmt.Sprint("for ", asking), key: fmt.Sprint(asking)}))
 		}
-		told, err := s.Read(t.Context()).Unread(group, turn)
+		told, err := s.Read(t.Context()).Told(group, turn, true)
 		require.NoError(t, err)
 		waiting, err := s.Waiting(t.Context(), group)
 		require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path"
 	"slices"
 	"strconv"
@@ -56,7 +57,7 @@ func newTable(columns []string, saveAs string) (*table, error) {
 		same := func(other string) bool { return strings.EqualFold(column, other) }
 		switch {
 		case same(fileColumn): // it is there anyway
-		case column == "" || len(column) > maxColumnBytes || slices.ContainsFunc(t.Columns, same):
+		case column == "" || same(problemKey) || len(column) > maxColumnBytes || slices.ContainsFunc(t.Columns, same):
 			return nil, fmt.Errorf("each column needs a name of its own, of at most %d bytes, unlike %.40q", maxColumnBytes, column)
 		default:
 			t.Columns = append(t.Columns, column)
@@ -118,7 +119,11 @@ func onlyObject(answer string) (values map[string]string, ok bool) {
 
 // csv returns the table as text. A file without a reading has a row too.
 func (t table) csv(files []file, language string, cell func(string) string) []byte {
-	rows := [][]string{slices.Concat([]string{fileColumn}, t.Columns, []string{problemColumn})}
+	last := problemColumn
+	if slices.ContainsFunc(t.Columns, func(column string) bool { return strings.EqualFold(column, last) }) {
+		last = problemKey
+	}
+	rows := [][]string{slices.Concat([]string{fileColumn}, t.Columns, []string{last})}
 	for _, f := range files {
 		row, cells := cmp.Or(f.Reading, &reading{Problem: notRead.In(language)}), make([]string, len(t.Columns))
 		copy(cells, row.Cells)
@@ -142,16 +147,20 @@ func inert(cell string) string {
 	return cell
 }
 
-func (r run) render(ctx context.Context, files []file) ([]byte, error) {
-	language := r.turn.Speaker.Language
-	if !r.table.isWorkbook() {
-		return append([]byte("\uFEFF"), r.table.csv(files, language, inert)...), nil // Excel needs the mark to read UTF-8
+// render returns the table and its name. Rows that no workbook can be made of become a CSV file, since they have been paid for.
+func (r run) render(ctx context.Context, files []file) (name string, content []byte, err error) {
+	name, language := r.table.SaveAs, r.turn.Speaker.Language
+	if r.table.isWorkbook() {
+		var workbook bytes.Buffer
+		request := sheet.Request{CSV: "sep=,\n" + string(r.table.csv(files, language, func(cell string) string { return cell }))}
+		person := child.Person(store.PersonOf(r.turn.Message.Session, r.turn.Speaker))
+		if _, err = sheet.Job.Run(ctx, request, child.Call{For: person, Streams: child.Streams{Output: &workbook}}); err == nil || ctx.Err() != nil {
+			return name, workbook.Bytes(), err
+		}
+		slog.Warn("a task's table is CSV, as its workbook could not be made", "session", r.turn.Message.Session, "turn", r.id, "error", err)
+		name += ".csv"
 	}
-	var workbook bytes.Buffer
-	request := sheet.Request{CSV: string(r.table.csv(files, language, func(cell string) string { return cell }))}
-	person := child.Person(store.PersonOf(r.turn.Message.Session, r.turn.Speaker))
-	_, err := sheet.Job.Run(ctx, request, child.Call{For: person, Streams: child.Streams{Output: &workbook}})
-	return workbook.Bytes(), err
+	return name, append([]byte("\uFEFF"), r.table.csv(files, language, inert)...), nil // Excel needs the mark to read UTF-8
 }
 
 // deliverTable saves the rows that there are, and makes them the task's result. It is safe to repeat.
@@ -160,12 +169,12 @@ func (r run) deliverTable(ctx context.Context, ending *store.Ending) error {
 	if err != nil || !slices.ContainsFunc(files, func(f file) bool { return f.Reading != nil }) {
 		return err
 	}
-	content, err := r.render(ctx, files)
+	name, content, err := r.render(ctx, files)
 	if err != nil {
 		return err
 	}
-	result := r.summary(files)
-	if _, err := r.filesOf(r.turn.Message.Session, r.turn.Speaker, r.id).Write(r.table.SaveAs, bytes.NewReader(content)); err != nil {
+	result := r.summary(name, files)
+	if _, err := r.filesOf(r.turn.Message.Session, r.turn.Speaker, r.id).Write(name, bytes.NewReader(content)); err != nil {
 		result += "\n\n" + tableNotSaved.In(r.turn.Speaker.Language, phrase.Literal(err.Error()))
 	}
 	reply := &ending.Replies[0]
@@ -175,24 +184,21 @@ func (r run) deliverTable(ctx context.Context, ending *store.Ending) error {
 		reply.Markdown += "\n\n" + result
 	}
 	attached := *reply
-	attached.Kind, attached.Markdown, attached.File, attached.Content = "", "", r.table.SaveAs, content
+	attached.Kind, attached.Markdown, attached.File, attached.Content = "", "", name, content
 	ending.Replies = append(ending.Replies, attached)
 	return nil
 }
 
-func (r run) summary(files []file) string {
-	language, read := r.turn.Speaker.Language, 0
+func (r run) summary(name string, files []file) string {
+	language := r.turn.Speaker.Language
 	var problems []string
 	for _, f := range files {
 		row := cmp.Or(f.Reading, &reading{Problem: notRead.In(language)})
-		if len(row.Cells) > 0 {
-			read++
-		}
 		if row.Problem != "" {
 			problems = append(problems, "- "+phrase.Code(f.Path)+" "+phrase.Literal(plaintext.Excerpt(row.Problem, titleRunes)))
 		}
 	}
-	text := tableSaved.In(language, read, len(files), phrase.Code(r.table.SaveAs))
+	text := tableSaved.In(language, countRead(files), len(files), phrase.Code(name))
 	if len(problems) > 0 {
 		text += " " + someProblems.In(language, len(problems)) + "\n\n" + strings.Join(problems[:min(len(problems), maxNamedProblems)], "\n")
 	}

@@ -35,7 +35,7 @@ func Feature() feature.Feature {
 		return feature.Parts{
 			Groups:   []capabilities.Group{t.group()},
 			Commands: []bots.Command{{Name: "tasks", Help: helpTasks, Run: t.command}},
-			Origins:  bots.Origins{taskOrigin: t.origin, resultOrigin: resultTurn},
+			Origins:  bots.Origins{taskOrigin: t.origin, resultOrigin: resultTurn, rowsOrigin: t.rowsTurn},
 		}, nil
 	}}
 }
@@ -50,7 +50,7 @@ func (t tasks) group() capabilities.Group {
 		capabilities.Define("task_list", "List this chat's running tasks.", t.list).
 			WithEffect(inChat, capabilities.OutsideText).OnlyReads().SafeToRepeat(),
 		capabilities.Define("task_tell", "Give one of the speaker's tasks a further instruction.", t.tell).WithEffect(inChat, own).SafeToRepeat(),
-		capabilities.Define("task_stop", "End a task, with no result.", t.stop).WithEffect(inChat, own),
+		capabilities.Define("task_stop", "End a task.", t.stop).WithEffect(inChat, own),
 	}
 	for i := range tools {
 		tools[i].OfferedTo = func(caller agent.Caller) bool { return !caller.Origin.Side }

@@ -20,6 +20,7 @@ import (
 const (
 	taskOrigin   = "tasks"
 	resultOrigin = "task results"
+	rowsOrigin   = "rows of stopped tasks"
 )
 
 // maxRecordBytes is how much of a result joins the chat's history.
@@ -29,6 +30,8 @@ const briefing = "You are now task %d. You work alone beside the chat, see none 
 	"Call task_plan first, and again as you finish steps. Older tool results are shortened when room runs out, so after reading a source " +
 	"write down what matters, with its address, before your next call. Deliver files with files_send. " +
 	"Your answer is posted in the chat as it is, and nothing else of your work is kept: make it the whole result. You have %d steps.\n\nThe goal:\n"
+
+const toldRemark = "a message for this task, which any reply without a call ends; to wait on for a question's answers, call task_plan"
 
 var (
 	taskUnfinished = phrase.Phrase{En: "Task %d did not finish.", Zh: "任务 %d 未能完成。"}
@@ -74,7 +77,7 @@ func (t tasks) origin(turn bots.Turn) (bots.Origin, error) {
 	}}
 	origin := bots.Origin{
 		Origin: agent.Origin{Unattended: true}, NotifiesSpeaker: true, OnlyOnce: true, MaxSteps: t.limits.MaxSteps, Timeout: t.limits.Timeout,
-		Remark: "a message for this task", Unfinished: taskUnfinished.In(language, id),
+		Remark: toldRemark, Unfinished: taskUnfinished.In(language, id),
 		Input: r.input, Provenance: provenance, Status: r.status.show, Observe: r.status.observe, Check: r.check, End: r.end,
 	}
 	if r.table != nil {
@@ -133,31 +136,36 @@ func (r run) end(ctx context.Context, ending *store.Ending, cause error) error {
 		posted = plaintext.CutBytes(posted, maxRecordBytes) + "\n[…the rest was posted, but is not kept here]"
 	}
 	ending.Commit = func(tx *store.Tx, _ bool) error {
-		err := r.passOnUnread(tx)
-		if err == nil {
-			err = removeFiles(tx, session, r.id)
+		unread, err := tx.Told(session, r.id, true)
+		if err == nil && slices.ContainsFunc(unread, isInstruction) {
+			err = tx.Enqueue(r.turn.Notice(toldTooLate, r.id))
 		}
 		if err != nil {
 			return err
 		}
-		return tx.Queue(store.Incoming{
+		err = tx.Queue(store.Incoming{
 			Key: fmt.Sprint("task:result:", r.id), Session: session, From: r.turn.Message.From, At: r.turn.Message.At, ReceivedAt: tx.Now,
 			Text: posted, Origin: resultOrigin, Detail: json.RawMessage(fmt.Sprint(r.id)), OwnHistory: true,
 		})
+		switch {
+		case err != nil:
+			return err
+		case ending.Outcome == store.SetAside:
+			return salvage(tx, r.turn.Stored())
+		case ending.Answer == nil:
+			unread, err = tx.Told(session, r.id, false) // what it has read is in no result
+		}
+		return errors.Join(err, passOn(tx, unread), removeFiles(tx, session, r.id))
 	}
 	return nil
 }
 
-// passOnUnread gives what the task awaited and never read, such as a question's answers, to a turn
-// of the chat. An instruction that came too late is only reported.
-func (r run) passOnUnread(tx *store.Tx) error {
-	unread, err := tx.Unread(r.turn.Message.Session, r.id)
-	isInstruction := func(message store.Incoming) bool { return message.Origin == taskOrigin }
-	if err == nil && slices.ContainsFunc(unread, isInstruction) {
-		err = tx.Enqueue(r.turn.Notice(toldTooLate, r.id))
-	}
-	for _, message := range slices.DeleteFunc(unread, isInstruction) {
-		if message.Key += ":unread"; err == nil {
+func isInstruction(message store.Incoming) bool { return message.Origin == taskOrigin }
+
+// passOn gives what a task has awaited, such as a question's answers, to turns of the chat.
+func passOn(tx *store.Tx, told []store.Incoming) (err error) {
+	for _, message := range slices.DeleteFunc(told, isInstruction) {
+		if message.Key += ":passed-on"; err == nil {
 			err = tx.Queue(message)
 		}
 	}

@@ -20,24 +20,38 @@ var data = store.Data{
 	// A running task reads again the files that are left.
 	EraseDerived: func(ctx context.Context, s *store.Store, session agent.SessionID, _ time.Time) error {
 		return s.Write(ctx, func(tx *store.Tx) error {
-			if err := tx.Exec(`DELETE FROM task_files WHERE session = $1 AND `+ofStoppedTask, session); err != nil {
+			if err := tx.Exec(`DELETE FROM task_files WHERE session = $1 AND turn_id NOT IN (SELECT id FROM turns WHERE ended_at = 0)`, session); err != nil {
 				return err
 			}
 			return tx.Exec(`UPDATE task_files SET reading = 'null' WHERE session = $1`, session)
 		})
 	},
-	Prune: func(ctx context.Context, s *store.Store, _ time.Time) error {
-		return s.WriteLazily(ctx, func(tx *store.Tx) error { return tx.Exec(`DELETE FROM task_files WHERE ` + ofStoppedTask) })
+	Salvage: salvage,
+	// A day is time enough for the turn that sends a stopped task's rows.
+	Prune: func(ctx context.Context, s *store.Store, now time.Time) error {
+		return s.WriteLazily(ctx, func(tx *store.Tx) error {
+			return tx.Exec(`DELETE FROM task_files WHERE NOT EXISTS (
+				SELECT 1 FROM turns WHERE turns.id = task_files.turn_id AND (ended_at = 0 OR ended_at > $1))`, now.Add(-24*time.Hour))
+		})
 	},
 }
-
-const ofStoppedTask = `turn_id NOT IN (SELECT id FROM turns WHERE ended_at = 0)`
 
 // file is one of task_each's files. Reading is nil until the model has been asked.
 type file struct {
 	TaskID  int64    `json:"task_id"`
 	Path    string   `json:"path"`
 	Reading *reading `json:"reading"`
+}
+
+func (f file) hasCells() bool { return f.Reading != nil && len(f.Reading.Cells) > 0 }
+
+func countRead(files []file) (read int) {
+	for _, f := range files {
+		if f.hasCells() {
+			read++
+		}
+	}
+	return read
 }
 
 // reading is a file's row of the table. Its JSON is a stored format.

@@ -58,6 +58,8 @@ type Data struct {
 	Forgotten func(t *Tx, session agent.SessionID) error
 	// Stopped follows a turn that was stopped after it had waited, so that later turns may have passed it.
 	Stopped func(t *Tx, session agent.SessionID, turn int64) error
+	// Salvage follows a side turn that someone has stopped, unless by /new or an erasure. Its messages can still be read.
+	Salvage func(t *Tx, turn *Turn) error
 	// Removed follows an entry that has gone or is no longer shared, and Rewritten one whose words have changed.
 	Removed, Rewritten func(t *Tx, session agent.SessionID, id EntryID) error
 

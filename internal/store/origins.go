@@ -52,13 +52,14 @@ func (s *Store) AcceptEvent(ctx context.Context, event Incoming, prefix string, 
 	})
 }
 
-// ownMessages returns the messages of a turn with its own history. Unless it is a side turn
-// they are the session's newest, so the search ends at the first older one.
+// ownMessages returns the messages of a turn with its own history. A side turn knows where they start.
+// Any other's are the session's newest, so the search ends at the first older one.
 func (turn *Turn) ownMessages(q Queries) ([]agent.Message, error) {
 	return Collect(q, func(m *agent.Message) []any { return []any{&m.ID, AsJSON(m)} }, `
 		SELECT id, body FROM messages WHERE session = $1 AND turn_id = $2
-			AND id > COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id < $2 AND NOT $3 AND `+notOfSideTurn+` ORDER BY id DESC LIMIT 1), 0)
-		ORDER BY id`, turn.Session, turn.ID, turn.Side)
+			AND id > COALESCE((SELECT begun_after FROM turns WHERE id = $2 AND side),
+				(SELECT id FROM messages WHERE session = $1 AND turn_id < $2 AND `+notOfSideTurn+` ORDER BY id DESC LIMIT 1), 0)
+		ORDER BY id`, turn.Session, turn.ID)
 }
 
 // Queue adds a message that no person typed to its session's inbox, however full that is.

@@ -41,7 +41,7 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 				return err
 			}
 			stopped = true
-			return turns[0].stop(t, "")
+			return turns[0].stop(t, "", nil)
 		})
 		if err != nil && !errors.Is(err, ErrTurnEnded) {
 			return stopped, err

@@ -75,7 +75,7 @@ func TestNoStatementOfATurnOrASweepReadsAChatsWholePast(t *testing.T) {
 	}
 }
 
-// statementsOfChats runs the bot through plain turns, calls, talk, /new and its sweeps, and returns all the SQL of that.
+// statementsOfChats runs the bot through plain turns, calls, a task, talk, /new and its sweeps, and returns all the SQL of that.
 func statementsOfChats(t *testing.T, b *bottest.Bot) []string {
 	c, err := config.Load(filepath.Join(b.Dir, "skillgate.yaml"))
 	require.NoError(t, err)
@@ -102,6 +102,7 @@ func statementsOfChats(t *testing.T, b *bottest.Bot) []string {
 		b.Ask(say(b.Admin, "hello"), "echo: ")
 		b.Ask(say(b.Admin, `call activate_skill {"skill_id":"cap_files"}`+"\n"+`call files_write {"path":"a.txt","content":"a"}`+"\n"+`call files_send {"path":"a.txt"}`), "done: ")
 		b.Ask(say(b.Admin, `call activate_skill {"skill_id":"cap_scheduler"}`+"\n"+`call scheduler_add {"prompt":"ring","at":"1s"}`), "echo: ")
+		b.Ask(say(b.Admin, `call activate_skill {"skill_id":"cap_tasks"}`+"\n"+`call task_each {"glob":"a.txt","instruction":"Read","columns":["a"],"save_as":"a.csv"}`), "one row a file")
 		for _, command := range []string{"/status", "/stop", "/new"} {
 			b.Ask(say(b.Admin, command), "")
 		}

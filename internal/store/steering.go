@@ -10,7 +10,7 @@ import (
 // Joinable returns the waiting messages that may join the turn: its own speaker's, oldest first. A side turn has those that it was told.
 func (turn *Turn) Joinable(ctx context.Context) ([]Incoming, error) {
 	if turn.Side {
-		return turn.store.Read(ctx).Unread(turn.Session, turn.ID)
+		return turn.store.Read(ctx).Told(turn.Session, turn.ID, true)
 	}
 	// On SQLite people's messages arrive through this process alone.
 	if turn.Last && !turn.store.Shared() && turn.arrivals == turn.store.arrivals.Load() {

@@ -262,10 +262,9 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 		usage = ending.Answer.Usage
 	}
 	err := turn.update(t, addTokens+`, outcome = $4, ended_at = $5, cause = $6`, usage.Input, usage.Output, ending.Outcome, t.Now, ending.Cause)
-	if err != nil {
-		return err
+	if err == nil && !turn.Side {
+		err = t.Exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.Now)
 	}
-	err = t.Exec(`UPDATE inbox SET done_at = $3 WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.Now)
 	if err == nil && ending.Answer != nil {
 		err = turn.append(t, new(int64), *ending.Answer)
 	}
@@ -280,7 +279,7 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 	if err == nil {
 		err = t.Enqueue(ending.Replies...)
 	}
-	if err == nil && (ending.Outcome == Quiet || turn.Messages[0].OwnHistory) {
+	if err == nil && (ending.Outcome == Quiet || turn.Speaker.IsOutsider()) {
 		err = t.trimUnseenRuns(turn.Session)
 	}
 	if err == nil && turn.Approvals > 0 {
@@ -292,8 +291,9 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 			err = ending.Commit(t, unanswered)
 		}
 	}
-	if err == nil && turn.Side { // a model wrote these, and an erasure takes the inbox for people's own words
-		err = t.Exec(`UPDATE inbox SET body = '{}' WHERE session = $1 AND turn_id = $2`, turn.Session, turn.ID)
+	// A side turn's messages stay open for Commit to read. A model wrote them, and an erasure takes the inbox for people's own words.
+	if err == nil && turn.Side {
+		err = t.Exec(`UPDATE inbox SET done_at = $3, body = '{}' WHERE session = $1 AND done_at = 0 AND turn_id = $2`, turn.Session, turn.ID, t.Now)
 	}
 	return err
 }
@@ -302,15 +302,20 @@ func (turn *Turn) end(t *Tx, ending Ending) error {
 // write no more. What it waits for is withdrawn in the name of actor, such as "tg:42".
 func (turn *Turn) Stop(ctx context.Context, actor string, notices ...Outgoing) error {
 	return turn.store.Write(ctx, func(t *Tx) error {
-		if err := turn.stop(t, actor); err != nil {
+		if err := turn.stop(t, actor, turn.salvage); err != nil {
 			return err
 		}
 		return t.Enqueue(notices...)
 	})
 }
 
-func (turn *Turn) stop(t *Tx, actor string) error {
-	if err := turn.end(t, Ending{Outcome: Stopped}); err != nil {
+// Abandon is Stop for a turn of which nothing may reach the chat any more.
+func (turn *Turn) Abandon(ctx context.Context, actor string) error {
+	return turn.store.Write(ctx, func(t *Tx) error { return turn.stop(t, actor, nil) })
+}
+
+func (turn *Turn) stop(t *Tx, actor string, commit func(*Tx, bool) error) error {
+	if err := turn.end(t, Ending{Outcome: Stopped, Commit: commit}); err != nil {
 		return err
 	}
 	if err := t.closeApprovals(turn, agent.Withdrawn, actor); err != nil {
@@ -336,7 +341,7 @@ func (s *Store) Reset(ctx context.Context, session agent.SessionID) (stopped *Tu
 		open, err := s.openTurns(t.Queries, session, `TRUE`)
 		stopped = nil
 		for i := len(open) - 1; err == nil && i >= 0; i-- {
-			stopped, err = open[i], open[i].stop(t, "")
+			stopped, err = open[i], open[i].stop(t, "", nil)
 		}
 		if err != nil {
 			return err

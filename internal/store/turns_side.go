@@ -30,7 +30,8 @@ func (t *Tx) BeginSideTurn(message Incoming, parent int64, skills []string) (id 
 		return 0, err
 	}
 	err = t.Row(`
-		INSERT INTO turns (session, speaker, started_at, tries, side, parent_id, skills, origin) VALUES ($1, $2, $3, 0, TRUE, $4, $5, $6) RETURNING id`,
+		INSERT INTO turns (session, speaker, started_at, tries, side, parent_id, skills, origin, begun_after)
+		VALUES ($1, $2, $3, 0, TRUE, $4, $5, $6, (SELECT COALESCE(MAX(id), 0) FROM messages WHERE session = $1)) RETURNING id`,
 		session, AsJSON(message.From), t.Now, parent, AsJSON(skills), message.Origin).Scan(&id)
 	if err != nil {
 		return 0, err
@@ -97,10 +98,20 @@ func (t *Tx) TellAwaited(id int64, message Incoming) (told bool, err error) {
 	return true, t.Exec(`UPDATE turns SET awaited = awaited - 1 WHERE id = $1 AND awaited > 0`, id)
 }
 
-// Unread returns the messages that a side turn has been told, and that have yet to join it.
-func (q Queries) Unread(session agent.SessionID, id int64) ([]Incoming, error) {
+// Told returns an open side turn's messages, or with onlyUnread those that have yet to join it.
+func (q Queries) Told(session agent.SessionID, id int64, onlyUnread bool) ([]Incoming, error) {
 	return Collect(q, func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m)} },
-		`SELECT key, session, body FROM inbox WHERE session = $1 AND turn_id = $2 AND unread ORDER BY id`, session, id)
+		`SELECT key, session, body FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 AND (unread OR NOT $3) ORDER BY id`, session, id, onlyUnread)
+}
+
+// salvage lets the features pass on what a side turn leaves behind, as it is being stopped.
+func (turn *Turn) salvage(t *Tx, _ bool) (err error) {
+	for _, data := range turn.store.data {
+		if data.Salvage != nil && turn.Side && err == nil {
+			err = data.Salvage(t, turn)
+		}
+	}
+	return err
 }
 
 // AwaitsMessage reports whether a side turn has a message to wait for.

@@ -59,6 +59,14 @@ func (b taskBot) writeFile(chat, name string, content []byte) {
 	b.Write("data/files_sandbox/"+strings.ReplaceAll(b.Session(chat), "::", "+")+"/"+name, string(content))
 }
 
+// awaitFile returns the content of a file that the bot sends.
+func (b taskBot) awaitFile(chat, name string) string {
+	isIt := func(m fake.Shown) bool { return m.File != nil && m.File.Name == name }
+	bottest.Await(b.t, b, name, func() bool { return slices.ContainsFunc(b.Shown(chat), isIt) })
+	shown := b.Shown(chat)
+	return string(shown[slices.IndexFunc(shown, isIt)].File.Content)
+}
+
 func until(request fakemodel.Request, signal <-chan struct{}) {
 	select {
 	case <-signal:
@@ -158,9 +166,7 @@ func TestFortyInvoicesBecomeOneWorkbook(t *testing.T) {
 		}
 
 		assert.Contains(t, b.Expect(group, "I read 40 of 41 files").Text, "in/41-broken.pdf")
-		bottest.Await(t, b, "the workbook", func() bool {
-			return slices.ContainsFunc(b.Shown(group), func(m fake.Shown) bool { return m.File != nil && m.File.Name == "invoices.xlsx" })
-		})
+		b.awaitFile(group, "invoices.xlsx")
 		assert.EqualValues(t, 40, asked.Load())
 		read := func() bottest.Result {
 			return b.Run("cap", "call", "files_read", `{"path":"invoices.xlsx"}`, "--session", b.Session(group))
@@ -309,6 +315,57 @@ func TestATableThatIsCutShortHasARowForEveryFile(t *testing.T) {
 	b.Expect(chat, "ended unfinished")
 	assert.Contains(t, b.MustRun("cap", "call", "files_read", `{"path":"words.csv"}`, "--session", b.Session(chat)),
 		`file,word,problem\nquick.txt,'=tea,\nrefused.txt,,The model call failed (rejected).\nslow.txt,,Not read: the task ended first.\n`)
+}
+
+func TestAStoppedTableSendsItsRowsAndReplacesNoFile(t *testing.T) {
+	for _, command := range []string{"/tasks stop 2", "/stop", "/forget confirm"} {
+		t.Run(command, func(t *testing.T) {
+			t.Parallel()
+			b := startTaskBot(t, bottest.TelegramPolling, "", func(request fakemodel.Request) fakemodel.Reply {
+				if strings.Contains(request.Last().Text, "slow") {
+					return hangs(request)
+				}
+				return fakemodel.Text(`{"problem":"cold tea"}`)
+			})
+			chat := b.Private(b.Member, "").Chat
+			for _, name := range []string{"quick.txt", "slow.txt", "words.csv"} {
+				b.writeFile(chat, name, []byte("as it was"))
+			}
+			b.Ask(b.Private(b.Member, chatCalls("task_each", `{"glob":"*.txt","instruction":"Read","columns":["problem"],"save_as":"words.csv"}`)), `"task_id":2`)
+			b.Expect(chat, "1 of 2 files")
+			if b.Say(b.Private(b.Member, command)); strings.HasPrefix(command, "/forget") {
+				b.Expect(chat, "history is erased")
+				b.next(b.Private(b.Member, "hello"))
+				assert.NotContains(t, strings.Join(b.Texts(chat), "\n"), "rows so far")
+				assert.NotContains(t, b.MustRun("sessions", "export", b.Session(chat)), "cold tea")
+				return
+			}
+			b.Expect(chat, "Task 2 had read 1 of 2 files")
+			assert.Equal(t, "\uFEFFfile,problem,_problem\nquick.txt,cold tea,\nslow.txt,,Not read: the task ended first.\n", b.awaitFile(chat, "words-partial.csv"))
+			assert.Contains(t, b.MustRun("cap", "call", "files_read", `{"path":"words.csv"}`, "--session", b.Session(chat)), "as it was")
+			assert.NotContains(t, b.MustRun("sessions", "export", b.Session(chat)), "cold tea")
+		})
+	}
+}
+
+func TestATableThatSpendsItsBudgetHasTheRowsThatWerePaidFor(t *testing.T) {
+	t.Parallel()
+	var asked atomic.Int32
+	b := startTaskBot(t, bottest.TelegramPolling, "budget: {user_daily_tokens: 100000}", func(fakemodel.Request) fakemodel.Reply {
+		asked.Add(1)
+		reply := fakemodel.Text(`{"word":"oolong"}`)
+		reply.Usage.Input = 100_000
+		return reply
+	})
+	chat := b.Private(b.Member, "").Chat
+	for i := range 12 {
+		b.writeFile(chat, fmt.Sprint(i, ".txt"), []byte("tea"))
+	}
+	b.Say(b.Private(b.Member, chatCalls("task_each", `{"glob":"*.txt","instruction":"Read","columns":["word"],"save_as":"words.csv"}`)))
+	table := b.awaitFile(chat, "words.csv")
+	assert.EqualValues(t, asked.Load(), strings.Count(table, "oolong"))
+	assert.EqualValues(t, 12-asked.Load(), strings.Count(table, "Not read"))
+	assert.Contains(t, b.Expect(chat, fmt.Sprintf("I read %d of 12 files", asked.Load())).Text, "daily token budget")
 }
 
 func TestForgettingAChatEndsItsTasksAndErasesThem(t *testing.T) {

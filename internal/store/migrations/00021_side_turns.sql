@@ -4,6 +4,7 @@ ALTER TABLE turns ADD COLUMN parent_id BIGINT NOT NULL DEFAULT 0; -- the turn th
 ALTER TABLE turns ADD COLUMN skills TEXT NOT NULL DEFAULT '[]';   -- its own activations
 ALTER TABLE turns ADD COLUMN awaited INTEGER NOT NULL DEFAULT 0;  -- the messages that it waits for
 ALTER TABLE turns ADD COLUMN awaited_until BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE turns ADD COLUMN begun_after BIGINT NOT NULL DEFAULT 0; -- its messages have higher ids
 DROP INDEX turns_open;
 CREATE UNIQUE INDEX turns_open ON turns (session, (CASE WHEN wait_until = 0 AND NOT side THEN 0 ELSE id END)) WHERE ended_at = 0;
 
