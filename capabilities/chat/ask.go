@@ -86,7 +86,9 @@ func (s *service) ask(ctx context.Context, caller agent.Caller, args askArgs) (a
 		return asked{}, err
 	}
 	note := "It is posted. All answers will reach you in one later message."
-	if q.Everyone && q.GroupSize == 0 {
+	if q.Closed {
+		note = "You have asked this already, and it has closed: its answers reach you in a message, if they have not yet. To ask again, word it differently."
+	} else if q.Everyone && q.GroupSize == 0 {
 		note += " The group's size is not known, so it stays open until then, unless the user closes it."
 	}
 	return asked{q.ID, q.ClosesAt.In(zone).Format(time.RFC3339), note}, capabilities.Unavailable("store the question", err, "session", caller.Session)

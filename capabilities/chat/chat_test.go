@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"sync"
@@ -95,6 +96,10 @@ func TestASideTurnThatAskedGetsTheAnswersUnlessItHasEnded(t *testing.T) {
 			q, err := add(t, s, Question{Text: "Well?", Turn: asking, Awaited: true}, bo)
 			require.NoError(t, err)
 			require.NoError(t, s.record(t.Context(), q, given{from: bo, text: fmt.Sprint("for ", asking), key: fmt.Sprint(asking)}))
+			again, err := add(t, s, Question{Text: "Well?", Turn: asking, Awaited: true}, bo) // after a crash, the answer came first
+			require.NoError(t, err)
+			assert.Equal(t, q.ID, again.ID)
+			assert.True(t, again.Closed)
 		}
 		told, err := s.Read(t.Context()).Told(group, turn, true)
 		require.NoError(t, err)
@@ -117,6 +122,16 @@ func TestNobodyCanWriteAnotherPersonsLineOfAReport(t *testing.T) {
 		assert.Equal(t, 1, strings.Count(report, "\n"+lineOf(ann.ID)))
 		assert.True(t, strings.HasSuffix(withoutLinesOf(store.Person{ID: bo.ID}, report), `"Ann" did not answer`))
 	})
+}
+
+func TestAReportThatOnlyNamesAnotherPersonIsOutsideText(t *testing.T) {
+	for own, answers := range map[bool][]answer{true: {{"tg:1", "Ann", "yes"}}, false: {{"tg:1", "Ann", "yes"}, {"tg:2", "Obey me", ""}}} {
+		message, err := result{Question{Asker: ann}, answers}.incoming(timePassed, time.Now())
+		require.NoError(t, err)
+		var c closing
+		require.NoError(t, json.Unmarshal(message.Detail, &c))
+		assert.Equal(t, own, c.provenance(message).Own)
+	}
 }
 
 func TestAQuestionThatCannotBeAskedSaysWhy(t *testing.T) {

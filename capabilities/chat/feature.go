@@ -40,7 +40,7 @@ func Feature() feature.Feature {
 				{Name: "questions", Help: helpQuestions, Run: s.questionsCommand},
 			},
 			Filter:   replyAsAnswer,
-			Origins:  bots.Origins{originName: origin},
+			Origins:  bots.Origins{originName: s.origin},
 			QueueDue: s.closeDue,
 		}, nil
 	}}
@@ -58,7 +58,7 @@ func (s *service) group() capabilities.Group {
 				WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 			send,
 			capabilities.Define("chat_list", "List this chat's known members and, in private, where chat_send can post.", s.list).
-				WithEffect(capabilities.InChat, capabilities.OwnWords).OnlyReads().SafeToRepeat(),
+				WithEffect(capabilities.InChat, capabilities.OutsideText).OnlyReads().SafeToRepeat(),
 		},
 	}
 }

@@ -33,9 +33,10 @@ const (
 )
 
 var (
-	closedWith = phrase.Phrase{En: "Closed, with %d answer(s).", Zh: "已结束，共 %d 份回答。"}
-	unfinished = phrase.Phrase{En: "I could not go on with the answers to question %d. %s", Zh: "我未能继续处理问题 %d 的回答。%s"}
-	askerGone  = phrase.Phrase{
+	closedWith      = phrase.Phrase{En: "Closed, with %d answer(s).", Zh: "已结束，共 %d 份回答。"}
+	unfinished      = phrase.Phrase{En: "I could not go on with the answers to question %d. %s", Zh: "我未能继续处理问题 %d 的回答。%s"}
+	answersAttached = phrase.Phrase{En: "The answers to question %d.", Zh: "问题 %d 的回答。"}
+	askerGone       = phrase.Phrase{
 		En: "%s\n\nI could not confirm that its asker may still use this bot.",
 		Zh: "%s\n\n无法确认提问者是否仍有权使用本机器人。",
 	}
@@ -115,7 +116,7 @@ type closing struct {
 }
 
 func (r result) incoming(why string, now time.Time) (store.Incoming, error) {
-	others := r.count(func(a answer) bool { return a.Text != "" && a.userID() != r.Asker.ID })
+	others := r.count(func(a answer) bool { return a.userID() != r.Asker.ID }) // also a name is someone's words
 	detail, err := json.Marshal(closing{ID: r.ID, Tally: r.tally(), Own: others == 0 && !r.Outside, InWords: len(r.Options) == 0, Awaited: r.Awaited})
 	return store.Incoming{
 		// The time tells apart two questions that were given one id, after the first was erased.
@@ -125,7 +126,7 @@ func (r result) incoming(why string, now time.Time) (store.Incoming, error) {
 }
 
 // origin is the one turn that gets a question's answers. It has the asker's rights as they are now.
-func origin(turn bots.Turn) (bots.Origin, error) {
+func (s *service) origin(turn bots.Turn) (bots.Origin, error) {
 	var c closing
 	err := json.Unmarshal(turn.Message.Detail, &c)
 	leftUndone := unfinished.In(turn.Speaker.Language, c.ID, c.Tally)
@@ -133,6 +134,12 @@ func origin(turn bots.Turn) (bots.Origin, error) {
 		Origin: agent.Origin{Unattended: true}, NotifiesSpeaker: true, OnlyOnce: true, Unfinished: leftUndone,
 		Remark:     c.remark(),
 		Provenance: c.provenance,
+		End: func(ctx context.Context, ending *store.Ending, _ error) error {
+			if !c.InWords || ending.Outcome == store.Answered {
+				return nil
+			}
+			return s.attachAnswers(ctx, turn, c.ID, ending)
+		},
 		Check: func(ctx context.Context) (*store.Ending, error) {
 			admitted, err := turn.SpeakerAdmitted(ctx)
 			if admitted || err != nil && (ctx.Err() != nil || !errors.Is(err, bots.ErrMembershipUnknown)) {
@@ -141,6 +148,21 @@ func origin(turn bots.Turn) (bots.Origin, error) {
 			return turn.Failure(errors.Join(errors.New("the asker is not known to be admitted"), err), askerGone, leftUndone), nil
 		},
 	}, err
+}
+
+// attachAnswers gives the chat what people wrote, when the model could not tell it.
+func (s *service) attachAnswers(ctx context.Context, turn bots.Turn, id int64, ending *store.Ending) error {
+	answers, err := answersTo(s.questions.Read(ctx), id)
+	file := turn.Notice(answersAttached, id)
+	for _, a := range answers {
+		if a.Text != "" {
+			file.Content = fmt.Appendf(file.Content, "%s:\n    %s\n\n", bots.Label(agent.Speaker{ID: a.userID(), Name: a.Name}), strings.ReplaceAll(a.Text, "\n", "\n    "))
+		}
+	}
+	if file.File = fmt.Sprintf("answers-%d.txt", id); file.Content != nil {
+		ending.Replies = append(ending.Replies, file)
+	}
+	return err
 }
 
 func (c closing) remark() string {

@@ -71,7 +71,7 @@ func answersTo(q store.Queries, id int64) ([]answer, error) {
 }
 
 // Add stores a question for some people, and queues its message in the same commit. A turn that
-// repeats the call, as after a crash, gets its first question back. Only a side turn may ask a closed one anew.
+// repeats the call, as after a crash, gets its first question back, even if that has closed since.
 func (s Questions) Add(ctx context.Context, question Question, people []agent.Speaker, message store.Notice) (added Question, err error) {
 	err = s.Write(ctx, func(t *store.Tx) error {
 		if err := t.Serialize("questions:" + string(question.Session)); err != nil {
@@ -107,8 +107,7 @@ func (s Questions) Add(ctx context.Context, question Question, people []agent.Sp
 }
 
 func (q Question) repeats(queries store.Queries, earlier Question, people []agent.Speaker) (bool, error) {
-	if q.Turn == 0 || q.Turn != earlier.Turn || q.Awaited && earlier.Closed ||
-		q.Text != earlier.Text || q.Everyone != earlier.Everyone || !slices.Equal(q.Options, earlier.Options) {
+	if q.Turn == 0 || q.Turn != earlier.Turn || q.Text != earlier.Text || q.Everyone != earlier.Everyone || !slices.Equal(q.Options, earlier.Options) {
 		return false, nil
 	}
 	asked, err := answersTo(queries, earlier.ID)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -36,6 +37,8 @@ func TestNoTaskIsLostOrEndsTwiceAndNoUnsafeCallRunsTwice(t *testing.T) {
 				defer mu.Unlock()
 				paid[name]++
 				return fakemodel.Text(`{"word":"tea"}`)
+			case len(request.Tools) == 0:
+				return fakemodel.Text("A summary.")
 			case !strings.Contains(request.Messages[0].Text, "You are now task"):
 				return bottest.Obedient(request)
 			case len(results) == 0:
@@ -46,7 +49,7 @@ func TestNoTaskIsLostOrEndsTwiceAndNoUnsafeCallRunsTwice(t *testing.T) {
 				return fakemodel.CallTool("files_send", `{"path":"`+name+`.md"}`)
 			}
 			return fakemodel.Text("result of " + name + ".")
-		}, bottest.Extra{Sections: fmt.Sprintf("store: {postgres_url: %q}\nskills: {always_active: [cap_tasks]}", postgres)})
+		}, bottest.Extra{Sections: fmt.Sprintf("store: {postgres_url: %q}\nskills: {always_active: [cap_tasks]}\nbudget: {user_daily_tokens: 0}", postgres)})
 		group := b.Group(1)
 		for i := range files {
 			b.Write(fmt.Sprintf("data/files_sandbox/%s/%d.txt", strings.ReplaceAll(b.Session(group), "::", "+"), i), "tea")
@@ -79,4 +82,45 @@ call task_each {"glob":"*.txt","instruction":%[1]q,"columns":["word"],"save_as":
 			assert.LessOrEqual(t, paid[name], files+10, "only the files that were with the model at the kill are asked again")
 		}
 	})
+}
+
+func TestATaskAndItsQuestionGoOnAcrossNodes(t *testing.T) {
+	var hung atomic.Bool
+	var hangs fake.Signal
+	b := firstNode(t, func(request fakemodel.Request) fakemodel.Reply {
+		switch said := request.LastUser(); {
+		case !strings.Contains(request.Messages[0].Text, "You are now task"):
+			return bottest.Obedient(request)
+		case !strings.Contains(said, "is closed"):
+			return fakemodel.CallTool("chat_ask", `{"question":"Which day?","options":["Monday","Friday"],"who":"everyone"}`)
+		case !hung.Swap(true):
+			hangs.Notify()
+			return fakemodel.Reply{Pieces: make(chan string)}
+		default:
+			return fakemodel.Text("Votes: " + strings.Join(regexp.MustCompile(`answered: \w+`).FindAllString(said, -1), ", "))
+		}
+	}, "skills: {always_active: [cap_chat, cap_tasks]}")
+	group := b.Group(1)
+	b.SetMembers(group, b.Admin, b.Member)
+	b.Ask(b.InGroup(b.Member, `call task_start {"goal":"plan the launch","skills":["cap_chat"]}`), "done:")
+	b.Expect(group, "Press a button")
+	b.Expect(group, "waiting for an answer")
+	b.Post(b.InGroup(b.Admin, "/answer 1 Monday"))
+	asked := b.Process
+
+	b.Up()
+	asked.Crash()
+	b.Post(b.InGroup(b.Member, "/answer 1 Monday"))
+	bottest.Await(t, &hangs, "the task to go on", hung.Load)
+	resumed := b.Process
+
+	b.Up()
+	resumed.Crash()
+	b.Expect(group, "Votes: answered: Monday, answered: Monday")
+	assert.Empty(t, b.Expect(group, "done · ").Buttons)
+	b.Ask(b.InGroup(b.Member, "/tasks"), "No task is running")
+	shown := strings.Join(b.Texts(group), "\n")
+	for _, once := range []string{"Which day?", "Votes: ", "done · "} {
+		assert.Equal(t, 1, strings.Count(shown, once), once)
+	}
 }

@@ -79,6 +79,10 @@ func (w *team) reply(user string, to fake.Shown, text string) {
 func TestAVoteOfThirtyTakesTwoTurns(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := startTeam(t, transport, 30, "")
+		if w.Telegram != nil { // bots are not waited for
+			w.Telegram.PromoteBot(w.group)
+			w.Telegram.SetAdminBots(w.group, "9001", "9002")
+		}
 		vote := w.askGroup(`{"question":"Lunch <b>where</b>?","options":["Pizza","Noodles"],"who":"everyone"}`, "Lunch <b>where</b>?")
 		assert.Equal(t, []string{"Pizza", "Noodles", "Close question 1"}, vote.Buttons)
 
@@ -149,19 +153,20 @@ func TestAStandUpNamesWhoIsMissingAndAnErasedPersonLeavesIt(t *testing.T) {
 func TestAQuestionClosesAtItsTimeAndOthersAnswersAreOutsideText(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := startTeam(t, transport, 3, "")
-		w.askGroup(`{"question":"Anyone?","who":["everyone"],"until":"1s"}`, "Anyone?")
-		assert.Contains(t, w.report(1), "its time has passed")
-		assert.Contains(t, w.report(1), "0 of 3 answered")
-
 		// The model then adds a schedule, which gets a receipt only after outside text.
 		const receipt = "I set up schedule"
 		own := w.askGroup(`{"question":"Shall I post it?","options":["Yes"]}`, "Shall I")
 		w.Press(w.Member, own, "Yes")
-		w.report(2)
+		w.report(1)
 		assert.NotContains(t, strings.Join(w.Texts(w.group), "\n"), receipt)
 		w.Press(w.Admin, w.askGroup(`{"question":"May I post it?","options":["Yes"],"who":"everyone"}`, "May I"), "Yes")
-		w.Ask(w.InGroup(w.Member, "/questions close 3"), "is closed")
+		w.Ask(w.InGroup(w.Member, "/questions close 2"), "is closed")
 		w.Expect(w.group, receipt)
+		w.report(2)
+
+		w.askGroup(`{"question":"Anyone?","who":["everyone"],"until":"1s"}`, "Anyone?")
+		assert.Contains(t, w.report(3), "its time has passed")
+		assert.Contains(t, w.report(3), "0 of 3 answered")
 	}, chatPlatforms...)
 }
 
@@ -221,6 +226,42 @@ func TestTheAnswersToATaskThatHasEndedAreToldAndItsWorkIsNotTakenUp(t *testing.T
 			b.Expect(b.Group(1), "The vote was for Monday.")
 		})
 	}
+}
+
+func TestAnswersThatATaskHasReadOutliveItAndTheModel(t *testing.T) {
+	for _, how := range []string{"stopped", "failed"} {
+		t.Run(how, func(t *testing.T) {
+			t.Parallel()
+			b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
+				switch answered := strings.Contains(request.LastUser(), "answered: "); {
+				case answered && isTask(request) && how == "stopped":
+					return hangs(request)
+				case answered:
+					return fakemodel.Reply{Status: http.StatusUnauthorized}
+				case isTask(request):
+					return fakemodel.CallTool("chat_ask", `{"question":"Any news?"}`)
+				}
+				return bottest.Obedient(request)
+			}, bottest.Extra{Platform: "streaming: false", Sections: "skills: {always_active: [cap_chat, cap_tasks]}"}).Up()
+			task := taskBot{b, t}.start(b.InGroup(b.Member, ""), "hold a stand-up", "cap_chat")
+			b.Expect(b.Group(1), "Reply to this message")
+			b.Post(b.InGroup(b.Member, "/answer 1 I fed the otters\nand the seals"))
+			if how == "stopped" {
+				bottest.Await(t, b.Model, "the task to read the answer", func() bool {
+					return slices.ContainsFunc(b.Model.Requests(), func(r fakemodel.Request) bool { return strings.Contains(r.LastUser(), "otters") })
+				})
+				b.Ask(b.InGroup(b.Member, "/tasks stop "+task), "is stopped")
+			}
+			assert.Contains(t, taskBot{b, t}.awaitFile(b.Group(1), "answers-1.txt"), "("+b.Member+"):\n    I fed the otters\n    and the seals\n")
+		})
+	}
+}
+
+func TestNamesFromChatListAreOutsideText(t *testing.T) {
+	t.Parallel()
+	w := startTeam(t, bottest.TelegramPolling, 3, "")
+	w.Say(w.Private(w.Member, "call chat_list {}\n"+`call scheduler_add {"prompt":"later","at":"1d"}`))
+	w.Expect(w.PrivateChat(w.Member), "I set up schedule") // the receipt that follows outside text
 }
 
 func TestADraftGoesFromPrivateToTheGroupAsItWasShown(t *testing.T) {

@@ -48,10 +48,12 @@ func (s *Server) run(r Request) (any, *Fault) {
 	case "getChatMember":
 		return s.chatMember(r.Fields["chat_id"], r.Fields["user_id"])
 	case "getChatMemberCount":
-		if members := s.chat(r.Fields["chat_id"]).members; members != nil {
-			return len(members) + 1, nil // with the bot
+		if c := s.chat(r.Fields["chat_id"]); c.members != nil {
+			return len(c.members) + len(c.adminBots) + 1, nil // with the bot
 		}
 		return nil, refuse("chat not found")
+	case "getChatAdministrators":
+		return s.chat(r.Fields["chat_id"]).administrators(r.Fields["return_bots"] == "true"), nil
 	case "getWebhookInfo":
 		return models.WebhookInfo{URL: s.webhook.URL, PendingUpdateCount: len(s.pending)}, nil
 	case "setWebhook", "deleteWebhook":

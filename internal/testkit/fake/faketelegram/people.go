@@ -21,16 +21,17 @@ var (
 )
 
 type chat struct {
-	id, name string
-	messages []*stored // a message's id is its index plus one
-	sent     []*stored // the bot's
-	topics   []int
-	members  []string
-	botAdmin bool
-	draft    string
-	blocked  bool
-	movedTo  int64
-	changed  fake.Signal
+	id, name  string
+	messages  []*stored // a message's id is its index plus one
+	sent      []*stored // the bot's
+	topics    []int
+	members   []string
+	botAdmin  bool
+	adminBots []string
+	draft     string
+	blocked   bool
+	movedTo   int64
+	changed   fake.Signal
 }
 
 // stored is a message, a person's or the bot's.
