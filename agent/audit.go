@@ -31,5 +31,5 @@ const (
 type Auditor interface {
 	// Audit records an action on a subject, which is a skill or a tool. detail
 	// gives a reason, and never holds a call's arguments or a user's text.
-	Audit(ctx context.Context, caller Caller, action Action, subject, detail string) error
+	Audit(ctx context.Context, caller Caller, action Action, subject string, detail Wording) error
 }

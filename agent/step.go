@@ -20,9 +20,16 @@ type Grant struct {
 	Skill  string      `json:"skill,omitempty"`
 	Reason GrantReason `json:"reason"`
 	Tools  []string    `json:"tools,omitempty"`
-	// Withheld says why the skill gave fewer tools than it has, or none.
-	Withheld string `json:"withheld,omitempty"`
+	// Withheld says why the skill gave fewer tools than it has, or none. WithheldZh is its Chinese.
+	Withheld   string `json:"withheld,omitempty"`
+	WithheldZh string `json:"withheld_zh,omitempty"`
 }
+
+// Withhold records why the skill gave fewer tools than it has.
+func (g *Grant) Withhold(why Wording) { g.Withheld, g.WithheldZh = why.En, why.Zh }
+
+// WhyWithheld returns what Withhold recorded.
+func (g Grant) WhyWithheld() Wording { return Wording{En: g.Withheld, Zh: g.WithheldZh} }
 
 // GrantReason says how tools came to be open.
 type GrantReason string
@@ -35,8 +42,11 @@ const (
 	GrantPinned    GrantReason = "pinned"    // the turn's origin brought the skill
 )
 
-// LeftOutOfRequest is recorded for an active skill whose tools were not all sent.
-const LeftOutOfRequest = "some tools were left out of the request, as they did not fit or the provider refused them"
+// leftOutOfRequest is recorded for an active skill whose tools were not all sent.
+var leftOutOfRequest = Wording{
+	En: "some tools were left out of the request, as they did not fit or the provider refused them",
+	Zh: "部分工具因空间不足或被服务商拒绝，未随请求发送",
+}
 
 // step describes the call that has just been answered.
 func (r *run) step(offer Offer, took time.Duration) *Step {
@@ -77,7 +87,7 @@ func grantsOf(offer Offer, sent []ToolSpec) (grants []Grant) {
 			return !slices.ContainsFunc(sent, func(tool ToolSpec) bool { return tool.Name == name })
 		})
 		if len(grant.Tools) < offered {
-			grant.Withheld = LeftOutOfRequest
+			grant.Withhold(leftOutOfRequest)
 		}
 		grants = append(grants, grant)
 	}

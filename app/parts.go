@@ -44,10 +44,10 @@ func (a *App) openFeatures() error {
 	return a.commands.Check()
 }
 
-func (a *App) health(ctx context.Context) (findings []check.Finding) {
+func (a *App) health(ctx context.Context, language string) (findings []check.Finding) {
 	for _, parts := range a.parts {
 		if parts.Health != nil {
-			findings = append(findings, parts.Health(ctx)...)
+			findings = append(findings, parts.Health(ctx, language)...)
 		}
 	}
 	return findings

@@ -57,7 +57,7 @@ func (p *platform) newCommand(ctx context.Context, in Received, _ []string) (sto
 	}
 	wasOpen, err := p.reset(ctx, in)
 	if err == nil {
-		err = p.store.Audit(ctx, in.Caller(), agent.ActionReset, "/new", "")
+		err = p.store.Audit(ctx, in.Caller(), agent.ActionReset, "/new", agent.Wording{})
 	}
 	if !wasOpen || err != nil {
 		return in.Say(startedAfresh), err

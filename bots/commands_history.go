@@ -58,7 +58,7 @@ func (p *platform) forget(ctx context.Context, in Received) (store.Outgoing, err
 	if _, err := p.reset(ctx, in); err != nil {
 		return store.Outgoing{}, err
 	}
-	if err := p.store.Audit(ctx, in.Caller(), agent.ActionErase, "history", ""); err != nil {
+	if err := p.store.Audit(ctx, in.Caller(), agent.ActionErase, "history", agent.Wording{}); err != nil {
 		return store.Outgoing{}, err
 	}
 	if err := p.store.Forget(ctx, in.Session); err != nil {

@@ -85,7 +85,7 @@ func (in Received) refusal(err error) (store.Outgoing, error) {
 		return in.Say(skillGuarded, phrase.Code(guard.SkillID), phrase.Literal(guard.Reason)), nil
 	}
 	if refusal, ok := errors.AsType[skills.Refusal](err); ok {
-		return in.Say(skillRefused, phrase.Literal(refusal.Error())), nil
+		return in.Say(skillRefused, phrase.Literal(refusal.Wording().In(in.From.Language))), nil
 	}
 	return store.Outgoing{}, err
 }

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -23,7 +24,7 @@ func (p *platform) stopCommand(ctx context.Context, in Received, _ []string) (st
 	if err != nil {
 		return store.Outgoing{}, err
 	}
-	dropped, err := p.store.DropWaiting(ctx, in.Session, onlySpeaker, "it was dropped by /stop")
+	dropped, err := p.store.DropWaiting(ctx, in.Session, onlySpeaker, agent.Wording{En: "it was dropped by /stop", Zh: "已被 /stop 丢弃"})
 	if err != nil || len(dropped) == 0 {
 		return in.Say(result), err
 	}

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"path"
-	"slices"
 
+	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"
@@ -41,20 +40,16 @@ var (
 	lostCrashing = phrase.Phrase{En: "the bot crashed each time that it tried", Zh: "每次发送时机器人都异常退出"}
 	lostChatGone = phrase.Phrase{En: "the chat could not be reached", Zh: "无法联系该聊天"}
 
+	lostWithDetail  = phrase.Phrase{En: "%s (%s)", Zh: "%s（%s）"}
 	lostUnconfirmed = phrase.Phrase{En: "the platform did not confirm it, so it may have arrived after all", Zh: "平台未确认，也可能已经送达"}
 )
 
-// LossReasons lists what the store may say of a lost message, for phrase.Translate.
-func LossReasons() []phrase.Phrase {
-	return slices.AppendSeq([]phrase.Phrase{lostRefused, lostFailing, lostFileGone, lostCrashing, lostChatGone, lostUnconfirmed}, maps.Values(refusalReasons))
-}
-
 // lossReason says in plain words why a part was given up. An error's own text is for the log only.
-func lossReason(err error, language string) string {
+func lossReason(err error) agent.Wording {
 	if refusal, ok := errors.AsType[*RefusalError](err); ok {
-		reason := cmp.Or(refusalReasons[refusal.Reason], lostRefused).In(language)
+		reason := cmp.Or(refusalReasons[refusal.Reason], lostRefused).With()
 		if refusal.Detail != "" {
-			reason += " (" + plaintext.Excerpt(refusal.Detail, maxToastRunes) + ")"
+			reason = lostWithDetail.With(reason, plaintext.Excerpt(refusal.Detail, maxToastRunes))
 		}
 		return reason
 	}
@@ -71,23 +66,23 @@ func lossReason(err error, language string) string {
 	case errors.Is(err, ErrUndeliverable):
 		reason = lostRefused
 	}
-	return reason.In(language)
+	return reason.With()
 }
 
 // reportLoss notes in d what the model is to learn of a lost part, and returns the notice
 // for the chat, if that can be reached. A notice that is lost too is followed by a barer one, once.
 func (s *sender) reportLoss(d *store.Delivery, err error) []store.Outgoing {
 	language := s.language(*d)
-	d.Loss = lossReason(err, "en")
-	slog.Warn("a message was not delivered", "session", d.Session, "outbox", d.ID, "reason", d.Loss)
+	d.Loss = lossReason(err)
+	slog.Warn("a message was not delivered", "session", d.Session, "outbox", d.ID, "reason", d.Loss.En)
 	notice := store.Outgoing{Session: d.Session, To: d.To, NoticeDepth: d.NoticeDepth + 1, Origin: store.Origin{Language: language}}
-	switch reason := phrase.Literal(lossReason(err, language)); {
+	switch reason := phrase.Literal(d.Loss.In(language)); {
 	case errors.Is(err, ErrChatGone), d.NoticeDepth > 1, d.NoticeDepth > 0 && errors.Is(err, ErrUnconfirmed):
 		return nil
 	case d.NoticeDepth == 1:
 		notice.Markdown, notice.To.Message = bareLoss.In(language), ""
 	case errors.Is(err, ErrUnconfirmed):
-		notice.Markdown, d.Loss = unconfirmed.In(language), lostUnconfirmed.En
+		notice.Markdown, d.Loss = unconfirmed.In(language), lostUnconfirmed.With()
 	case d.File != "":
 		notice.Markdown = fileLost.In(language, phrase.Literal(path.Base(d.File)), reason)
 	default:

@@ -39,21 +39,21 @@ func (a Access) check() error {
 }
 
 // denial completes "the group is …" for a caller whom the rule shuts out, and
-// is empty for any other.
-func (a Access) denial(caller agent.Caller) string {
+// is zero for any other.
+func (a Access) denial(caller agent.Caller) agent.Wording {
 	switch {
 	case !a.coversSession(caller.ChatSession()):
-		return whyNotInSession.En
+		return agent.Wording(whyNotInSession)
 	case caller.Operator || a.names(everyone) || a.names("*"):
-		return ""
+		return agent.Wording{}
 	case caller.Speaker.Admin && a.names(admins):
-		return ""
+		return agent.Wording{}
 	case caller.Speaker.ID != "" && caller.Speaker.ID != admins && slices.Contains(a.Who, caller.Speaker.ID):
-		return ""
+		return agent.Wording{}
 	case a.names(admins):
-		return whyOnlyAdmins.En
+		return agent.Wording(whyOnlyAdmins)
 	}
-	return whyNotForPerson.En
+	return agent.Wording(whyNotForPerson)
 }
 
 func (a Access) names(word string) bool {
@@ -95,15 +95,15 @@ func (t Tool) goesBy(name string) bool {
 	return name == t.Name || name == "cap_"+t.Name || name == "_"+t.Name || slices.Contains(t.Aliases, name)
 }
 
-// denial completes "the group is …" for a caller who may not use it, and is empty for any other.
-func (g *group) denial(caller agent.Caller) string {
+// denial completes "the group is …" for a caller who may not use it, and is zero for any other.
+func (g *group) denial(caller agent.Caller) agent.Wording {
 	switch {
 	case caller.Origin.Outsider && !g.OpenToOutsiders:
-		return "closed to " + caller.Origin.Name
+		return whyClosedTo.With(caller.Origin.Name)
 	case caller.Origin.Outsider && g.UsesPersonsAccount:
-		return "closed to " + caller.Origin.Name + ", as it acts with a person's account"
+		return whyNeedsPerson.With(caller.Origin.Name)
 	case g.Platform != "" && g.Platform != caller.ChatSession().Platform() && !caller.Operator:
-		return whyOnlyOnPlatform.In("en", string(g.Platform))
+		return whyOnlyOnPlatform.With(g.Platform)
 	}
 	return g.access.denial(caller)
 }

@@ -15,10 +15,7 @@ import (
 	"skillgate/internal/text/plaintext"
 )
 
-const (
-	maxAuditSubject = 128
-	unknownTool     = "there is no such tool"
-)
+const maxAuditSubject = 128
 
 // Admit judges one call. A refusal is audited here, and a call when it runs.
 // The operator reaches every tool, as an admin, and needs no approval.
@@ -45,14 +42,14 @@ func (g *Gate) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCa
 
 // refusal keeps apart the detail, which may quote arguments and so stays out of the audit trail.
 type refusal struct {
-	reason string
+	reason agent.Wording
 	detail error
 }
 
 func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Admission, *refusal, error) {
 	owner := v.owner(call.Name)
 	if owner == nil {
-		return agent.Admission{}, &refusal{reason: unknownTool}, nil
+		return agent.Admission{}, &refusal{reason: whyUnknownTool.With()}, nil
 	}
 	tool, refused := v.reach(ctx, owner, call.Name)
 	if refused != nil {
@@ -60,18 +57,18 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	}
 	arguments, err := tool.schema.check(call.Arguments)
 	if err != nil {
-		return agent.Admission{}, &refusal{reason: "invalid arguments", detail: err}, nil
+		return agent.Admission{}, &refusal{reason: whyBadArguments.With(), detail: err}, nil
 	}
 	if v.onlyForSkillFiles(owner) && !tool.ReadsSkillFiles(arguments) {
-		return agent.Admission{}, &refusal{reason: "for paths outside @skills/, " + v.whyClosed(owner)}, nil
+		return agent.Admission{}, &refusal{reason: whyOutsideSkills.With(v.whyClosed(owner))}, nil
 	}
 	asks, err := tool.asksApproval(v.caller, arguments, v.holdsBackFileChanges)
 	if err != nil {
-		return agent.Admission{}, &refusal{reason: err.Error()}, nil
+		return agent.Admission{}, &refusal{reason: agent.Wording{En: err.Error()}}, nil
 	}
 	effect, err := tool.effect(ctx, v.caller, arguments)
 	if err != nil {
-		return agent.Admission{}, &refusal{reason: err.Error()}, nil
+		return agent.Admission{}, &refusal{reason: agent.Wording{En: err.Error()}}, nil
 	}
 	judged, err := g.judgeEffect(ctx, v, owner, tool.Tool, effect, arguments)
 	if err != nil {
@@ -79,12 +76,12 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	}
 	if effect.Confirm != nil {
 		if judged.confirmation, err = effect.confirmation(v.withReach(owner), tool.Name); err != nil {
-			return agent.Admission{}, &refusal{reason: "it cannot be done", detail: err}, nil
+			return agent.Admission{}, &refusal{reason: whyCannotBeDone.With(), detail: err}, nil
 		}
 	}
 	run := func(ctx context.Context) agent.Result {
 		// No call is made that the audit trail does not show.
-		err := g.store.Audit(ctx, v.caller, agent.ActionCall, tool.Name, "")
+		err := g.store.Audit(ctx, v.caller, agent.ActionCall, tool.Name, agent.Wording{})
 		if err == nil {
 			ctx, err = judged.begin(ctx, g.store)
 		}
@@ -124,16 +121,16 @@ func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, 
 	case v.caller.Operator:
 		o = v.list(ctx, owner)
 	case slices.ContainsFunc(owner.Tools, func(tool Tool) bool { return tool.Name == name && tool.OperatorOnly }):
-		return readyTool{}, &refusal{reason: whyOperatorOnly.En}
+		return readyTool{}, &refusal{reason: whyOperatorOnly.With()}
 	case place < 0:
 		return readyTool{}, &refusal{reason: v.whyClosed(owner)}
 	default:
 		o = v.openings(ctx, open[:place+1])[place]
 	}
 	if needed := o.signIn(); needed != nil {
-		return readyTool{}, &refusal{reason: "an account is needed", detail: errors.New(needed.Invite(ctx))}
+		return readyTool{}, &refusal{reason: whyNeedsAccount.With(), detail: errors.New(needed.Invite(ctx))}
 	}
-	if why := o.withheld(); why != "" {
+	if why := o.withheld(); !why.IsZero() {
 		return readyTool{}, &refusal{reason: why, detail: o.failure}
 	}
 	for _, tool := range o.tools {
@@ -141,7 +138,7 @@ func (v view) reach(ctx context.Context, owner *group, name string) (readyTool, 
 			return tool, nil
 		}
 	}
-	return readyTool{}, &refusal{reason: unknownTool}
+	return readyTool{}, &refusal{reason: whyUnknownTool.With()}
 }
 
 func (t Tool) call(ctx context.Context, caller agent.Caller, arguments json.RawMessage) (result agent.Result, err error) {

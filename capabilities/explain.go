@@ -13,11 +13,11 @@ import (
 // ToolStatus says whether a tool is visible, and why.
 type ToolStatus struct {
 	// Name is "*" for the unknown tools of a server that is closed or away.
-	Name        string `json:"name"`
-	Group       string `json:"group"`
-	Description string `json:"description"`
-	Visible     bool   `json:"visible"`
-	Why         string `json:"why"`
+	Name        string        `json:"name"`
+	Group       string        `json:"group"`
+	Description string        `json:"description"`
+	Visible     bool          `json:"visible"`
+	Why         agent.Wording `json:"why"`
 	// OutOfScope is set, to a skill's id, if the tool is closed because that skill does not exist for the session.
 	OutOfScope string `json:"-"`
 }
@@ -27,7 +27,7 @@ type SkillStatus struct {
 	ID    string
 	State skills.State
 	// Why is set if the caller can neither use the skill nor switch it on.
-	Why string
+	Why agent.Wording
 	// OutOfScope is set if the reason is that the skill does not exist for the session.
 	OutOfScope bool
 }
@@ -54,8 +54,8 @@ func (g *Gate) ExplainSkills(ctx context.Context, caller agent.Caller) (statuses
 func (v view) explainSkill(skill skills.Skill) SkillStatus {
 	status := SkillStatus{ID: skill.ID, State: v.session.State(skill.ID), Why: v.denial(skill.Groups...)}
 	if _, inScope := v.session.Find(skill.ID); !inScope {
-		status.Why, status.OutOfScope = "a profile or skills.profile_only keeps the skill "+skill.ID+" out of this chat", true
-	} else if status.Why == "" && status.State == skills.Off {
+		status.Why, status.OutOfScope = whyOutOfScope.With(skill.ID), true
+	} else if status.Why.IsZero() && status.State == skills.Off {
 		status.Why = v.denial(v.activators...)
 	}
 	return status
@@ -64,7 +64,7 @@ func (v view) explainSkill(skill skills.Skill) SkillStatus {
 // explainClosed is whyClosed for an operator, who may be told of skills that the model must not hear of.
 func (v view) explainClosed(g *group) ToolStatus {
 	status := ToolStatus{Group: g.Name, Why: v.whyClosed(g)}
-	if v.denial(g.Name) != "" || v.caller.Origin.OwnSkills {
+	if !v.allows(g.Name) || v.caller.Origin.OwnSkills {
 		return status
 	}
 	var blocked SkillStatus
@@ -73,7 +73,7 @@ func (v view) explainClosed(g *group) ToolStatus {
 			continue
 		}
 		opener := v.explainSkill(skill)
-		if opener.Why == "" {
+		if opener.Why.IsZero() {
 			return status
 		}
 		if blocked.ID == "" || skill.ID == g.Skill.ID {
@@ -84,7 +84,7 @@ func (v view) explainClosed(g *group) ToolStatus {
 	case blocked.OutOfScope:
 		status.Why, status.OutOfScope = blocked.Why, blocked.ID
 	case blocked.ID != "":
-		status.Why = whySkillWouldOpen.In("en", blocked.ID) + "; " + blocked.Why
+		status.Why = bothReasons.With(whySkillWouldOpen.With(blocked.ID), blocked.Why)
 	}
 	return status
 }
@@ -104,9 +104,9 @@ func (g *Gate) Explain(ctx context.Context, caller agent.Caller) ([]ToolStatus, 
 		status := v.explainClosed(group)
 		if i := slices.IndexFunc(openings, func(o opening) bool { return o.group == group }); i >= 0 {
 			status = ToolStatus{Group: group.Name, Why: openings[i].withheld()}
-			status.Visible = status.Why == ""
+			status.Visible = status.Why.IsZero()
 			if failure := openings[i].failure; failure != nil && openings[i].signIn() == nil {
-				status.Why += ": " + failure.Error()
+				status.Why = withCause.With(status.Why, failure)
 			}
 			if group.Source != nil {
 				for _, tool := range openings[i].tools {
@@ -129,31 +129,33 @@ func (g *Gate) Explain(ctx context.Context, caller agent.Caller) ([]ToolStatus, 
 func (v view) explain(g *group, tool Tool, status ToolStatus) ToolStatus {
 	status.Name, status.Description = tool.Name, tool.Description
 	if tool.OperatorOnly {
-		status.Visible, status.Why, status.OutOfScope = false, whyOperatorOnly.En, ""
+		status.Visible, status.Why, status.OutOfScope = false, whyOperatorOnly.With(), ""
 		return status
 	}
 	if status.Visible {
 		status.Why = v.whyOpen(g)
 	} else if tool.ReadsSkillFiles != nil && slices.Contains(v.open(), g.skillReader) {
-		status.Visible, status.Why, status.OutOfScope = true, whyOnlySkillFiles.En, ""
+		status.Visible, status.Why, status.OutOfScope = true, whyOnlySkillFiles.With(), ""
 	}
-	if !g.access.names(everyone) {
-		status.Why += "; " + whyForWhom.In("en", strings.Join(g.access.Who, ", "))
+	if who := strings.Join(g.access.Who, ", "); who == admins {
+		status.Why = bothReasons.With(status.Why, whyForAdmins.With())
+	} else if !g.access.names(everyone) {
+		status.Why = bothReasons.With(status.Why, whyForWhom.With(who))
 	}
 	if g.access.holdsBack(tool) {
-		status.Why += "; " + whyNeedsApproval.En
+		status.Why = bothReasons.With(status.Why, whyNeedsApproval.With())
 	}
 	return status
 }
 
-func (v view) whyOpen(g *group) string {
+func (v view) whyOpen(g *group) agent.Wording {
 	for _, skill := range v.active {
 		if !g.alwaysOpen() && slices.Contains(skill.Groups, g.Name) {
-			return whyOpenedBySkill.In("en", skill.ID)
+			return whyOpenedBySkill.With(skill.ID)
 		}
 	}
 	if g.OpensFor != 0 {
-		return whyNotNeeded.En
+		return whyNotNeeded.With()
 	}
-	return whyAlwaysOpen.En
+	return whyAlwaysOpen.With()
 }

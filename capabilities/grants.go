@@ -10,13 +10,14 @@ import (
 // grants says what each skill in force gives the caller, and why. A skill that the caller may not use is listed too.
 func (v view) grants(openings []opening) (grants []agent.Grant) {
 	for _, skill := range v.session.Active() {
-		grant := agent.Grant{Skill: skill.ID, Reason: grantReason(v.session.State(skill.ID)), Withheld: v.denial(skill.Groups...)}
+		grant := agent.Grant{Skill: skill.ID, Reason: grantReason(v.session.State(skill.ID))}
+		grant.Withhold(v.denial(skill.Groups...))
 		denied := grant.Withheld != ""
 		for _, o := range openings {
 			switch {
 			case denied || o.group.alwaysOpen() || !slices.Contains(skill.Groups, o.group.Name):
-			case o.withheld() != "":
-				grant.Withheld = o.withheld()
+			case !o.withheld().IsZero():
+				grant.Withhold(o.withheld())
 			default:
 				for _, tool := range o.tools {
 					grant.Tools = append(grant.Tools, tool.Name)

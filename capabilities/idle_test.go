@@ -92,7 +92,7 @@ func TestWhichIdleSkillsClose(t *testing.T) {
 
 		trail, err := db.AuditTrail(ctx, person.Session, 1)
 		require.NoError(t, err)
-		assert.Equal(t, []string{"deactivate", "installed", "idle"}, []string{string(trail[0].Action), trail[0].Subject, trail[0].Detail})
+		assert.Equal(t, []string{"deactivate", "installed", "idle"}, []string{string(trail[0].Action), trail[0].Subject, trail[0].Detail.En})
 		require.NoError(t, gate.Deactivate(ctx, person, "installed"))
 		later, err := gate.SkillsForLater(ctx, person)
 		require.NoError(t, err)

@@ -22,7 +22,7 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 	active := v.documented(openings)
 	sections := []string{v.skillsPrompt(active)}
 	for _, o := range openings {
-		if why := o.withheld(); why != "" {
+		if why := o.withheld().En; why != "" {
 			sections = append(sections, "Some tools are missing: "+why+".")
 			continue
 		}

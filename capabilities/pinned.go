@@ -37,7 +37,7 @@ func (v view) whyNotPinned(id string) string {
 	if !found {
 		return "there is no such skill in its chat"
 	}
-	return v.denial(skill.Groups...)
+	return v.denial(skill.Groups...).En
 }
 
 // pinnedPrompt holds the documents of a turn's own skills, and no list of others. A listed skill is

@@ -65,6 +65,6 @@ func MaySubmit(ctx context.Context) bool {
 }
 
 func (r *requests) audit(ctx context.Context, to links.Address) error {
-	err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), "")
+	err := r.auditor.Audit(ctx, r.call.caller, agent.ActionConnect, clip(to.Host()), agent.Wording{})
 	return Unavailable("record the request", err, "session", r.call.caller.Session)
 }

@@ -2,7 +2,6 @@ package capabilities
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"skillgate/agent/skills"
@@ -28,7 +27,7 @@ func (v view) checkRoom(ctx context.Context, skill skills.Skill) error {
 		return nil
 	}
 	openings := v.openings(ctx, open)
-	count, own, remedy := 0, len(skill.Document), "raise the limit"
+	count, own, remedy := 0, len(skill.Document), remedyRaise.With()
 	all := v.instructionBytes + len(skills.Prompt(v.listed(), v.documented(openings), v.listBudget()))
 	for _, o := range openings {
 		if o.group.OpensFor == 0 {
@@ -40,18 +39,15 @@ func (v view) checkRoom(ctx context.Context, skill skills.Skill) error {
 		if slices.Contains(skill.Groups, o.group.Name) {
 			own += o.toolBytes() + len(o.instructions)
 			if o.group.NarrowedBy != "" {
-				remedy = "list only the tools that are needed in " + o.group.NarrowedBy + ", or to raise the limit"
+				remedy = remedyNarrow.With(o.group.NarrowedBy)
 			}
 		}
 	}
 	if opensMore && v.maxTools > 0 && count > v.maxTools {
-		return skills.Refusal(fmt.Sprintf("this skill would make %d tools, and llm.max_tools is %d: deactivate another skill first, "+
-			"or ask the operator to %s", count, v.maxTools, remedy))
+		return skills.Refuse(whyPastMaxTools, count, v.maxTools, remedy)
 	}
 	if limit := v.contextTokens * promptPercent / 100; limit > 0 && all/bytesPerToken > limit {
-		return skills.Refusal(fmt.Sprintf("this skill is too large: its %d bytes (about %d tokens) would bring the instructions and tools to about %d tokens, "+
-			"and they may take %d of the %d in llm.context_tokens; deactivate another skill first, or ask the operator to shorten it or to %s",
-			own, own/bytesPerToken, all/bytesPerToken, limit, v.contextTokens, remedy))
+		return skills.Refuse(whySkillTooLarge, own, own/bytesPerToken, all/bytesPerToken, limit, v.contextTokens, remedy)
 	}
 	return nil
 }

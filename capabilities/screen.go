@@ -36,7 +36,7 @@ func (p *policy) maySee(caller agent.Caller, source agent.Source) bool {
 	case from == nil, source.OwnAccount && !own:
 		return false
 	}
-	return from.denial(caller) == ""
+	return from.denial(caller).IsZero()
 }
 
 // withReach returns the caller of one call to a group's tool. What the operator saves with `cap call` is for the chat.

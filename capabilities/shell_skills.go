@@ -14,7 +14,7 @@ func (v view) adapt(skill skills.Skill) skills.Skill {
 	if !skill.NeedsShell() {
 		return skill
 	}
-	if groups := skill.ShellGroups(); groups != nil && v.denial(groups...) == "" {
+	if groups := skill.ShellGroups(); groups != nil && v.allows(groups...) {
 		if lacks := v.byName[groups[0]].Lacks; lacks != nil {
 			return skill.WithShell().Lacking(slices.DeleteFunc(skill.Programs(), func(name string) bool { return !lacks(name) }))
 		}

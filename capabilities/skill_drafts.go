@@ -2,7 +2,6 @@ package capabilities
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"skillgate/agent"
@@ -25,7 +24,7 @@ func (g *Gate) CheckDraft(ctx context.Context, caller agent.Caller, draft skills
 	for _, name := range draft.Groups {
 		if !slices.Contains(opened, name) || !slices.Contains(v.session.Groups(), name) {
 			slices.Sort(opened)
-			return skills.Refusal(fmt.Sprintf("a skill cannot widen access, and the speaker cannot open the group %s here. They can open %v", name, opened))
+			return skills.Refuse(whyNoWidening, name, opened)
 		}
 	}
 	v.active = nil

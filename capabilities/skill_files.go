@@ -28,7 +28,7 @@ func (v view) withSkillReaders(open []*group) []*group {
 		return open
 	}
 	for _, g := range v.groups {
-		if g.skillReader != nil && !slices.Contains(open, g) && v.denial(g.Name) == "" {
+		if g.skillReader != nil && !slices.Contains(open, g) && v.allows(g.Name) {
 			open = append(open, g.skillReader)
 		}
 	}

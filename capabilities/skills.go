@@ -3,7 +3,6 @@ package capabilities
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
@@ -11,7 +10,7 @@ import (
 	"skillgate/agent/skills"
 )
 
-const errNeedsAdmin skills.Refusal = "only an admin may change the catalog of skills"
+var errNeedsAdmin = skills.Refusal{En: "only an admin may change the catalog of skills", Zh: "只有管理员能修改技能目录"}
 
 // Catalog returns every skill with its groups and notes, and the files that failed to load.
 func (g *Gate) Catalog() skills.Catalog {
@@ -63,8 +62,8 @@ func (g *Gate) Activate(ctx context.Context, caller agent.Caller, id string) (er
 	if !found {
 		return skills.ErrNotFound
 	}
-	if denial := v.denial(slices.Concat(v.activators, skill.Groups)...); denial != "" {
-		return skills.Refusal("this skill cannot be activated: " + denial)
+	if denial := v.denial(slices.Concat(v.activators, skill.Groups)...); !denial.IsZero() {
+		return skills.Refuse(whyNotActivated, denial)
 	}
 	if v.session.State(id) == skills.Off {
 		if err := v.checkRoom(ctx, skill); err != nil {
@@ -116,12 +115,13 @@ func (g *Gate) Unregister(ctx context.Context, caller agent.Caller, id string) (
 
 // auditRefusal, when deferred, records an error that is a refusal rather than a failure.
 func (g *Gate) auditRefusal(ctx context.Context, caller agent.Caller, action agent.Action, id string, err *error) {
-	_, refused := errors.AsType[skills.Refusal](*err)
-	_, guarded := errors.AsType[*skills.GuardError](*err)
-	if !refused && !guarded {
+	refusal, refused := errors.AsType[skills.Refusal](*err)
+	if guard, guarded := errors.AsType[*skills.GuardError](*err); guarded {
+		refusal = skills.Refusal{En: guard.Error(), Zh: "技能仍在使用中"}
+	} else if !refused {
 		return
 	}
-	if lost := g.store.Audit(ctx, caller, agent.ActionRefuse, clip(id), fmt.Sprintf("%s: %v", action, *err)); lost != nil {
+	if lost := g.store.Audit(ctx, caller, agent.ActionRefuse, clip(id), refusedAction[action].With(refusal.Wording())); lost != nil {
 		*err = lost
 	}
 }
@@ -151,5 +151,5 @@ func (v view) mayUse(group string) bool {
 // Allows reports whether a group's access rule names a person, in whatever session.
 func (g *Gate) Allows(speaker agent.Speaker, group string) bool {
 	wanted := g.policy.Load().byName[group]
-	return wanted != nil && Access{Who: wanted.access.Who}.denial(agent.Caller{Speaker: speaker}) == ""
+	return wanted != nil && Access{Who: wanted.access.Who}.denial(agent.Caller{Speaker: speaker}).IsZero()
 }

@@ -3,7 +3,6 @@ package capabilities
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -39,23 +38,28 @@ func (g *Gate) view(ctx context.Context, caller agent.Caller) (view, error) {
 func (v view) usable(all []skills.Skill) []skills.Skill {
 	usable := make([]skills.Skill, 0, len(all))
 	for _, skill := range all {
-		if v.denial(skill.Groups...) == "" {
+		if v.allows(skill.Groups...) {
 			usable = append(usable, v.adapt(skill))
 		}
 	}
 	return usable
 }
 
-// denial says why the caller may not use one of these groups, or is empty.
-func (v view) denial(groups ...string) string {
+// allows reports whether the caller may use all of these groups.
+func (v view) allows(groups ...string) bool {
+	return !slices.ContainsFunc(groups, func(name string) bool { return v.byName[name] != nil && !v.byName[name].denial(v.caller).IsZero() })
+}
+
+// denial says why the caller may not use one of these groups, or is zero.
+func (v view) denial(groups ...string) agent.Wording {
 	for _, name := range groups {
 		if g := v.byName[name]; g != nil {
-			if denial := g.denial(v.caller); denial != "" {
-				return fmt.Sprintf("the group %s is %s", name, denial)
+			if denial := g.denial(v.caller); !denial.IsZero() {
+				return whyGroupIs.With(name, denial)
 			}
 		}
 	}
-	return ""
+	return agent.Wording{}
 }
 
 // open returns the groups that the caller may call, in the order in which they
@@ -75,7 +79,7 @@ func (v view) open() []*group {
 	}
 	for _, g := range v.groups {
 		switch {
-		case !g.alwaysOpen() || v.denial(g.Name) != "":
+		case !g.alwaysOpen() || !v.allows(g.Name):
 		case g.OpensFor == 0 && !v.caller.Origin.OwnSkills:
 			add(g)
 		case v.has(g.OpensFor):
@@ -100,15 +104,15 @@ func (v view) has(need Need) bool {
 func (p *policy) listBudget() int { return skills.ListBudget(p.contextTokens * bytesPerToken) }
 
 // whyClosed explains a group that is not open, and names the skill that would open it.
-func (v view) whyClosed(g *group) string {
-	if denial := v.denial(g.Name); denial != "" {
+func (v view) whyClosed(g *group) agent.Wording {
+	if denial := v.denial(g.Name); !denial.IsZero() {
 		return denial
 	}
 	if g.OpensFor != 0 {
-		return whyNotNeeded.En
+		return whyNotNeeded.With()
 	}
 	if v.caller.Origin.OwnSkills {
-		return "this turn has only the skills that were listed for it"
+		return whyOnlyOwnSkills.With()
 	}
 	opener := ""
 	for _, skill := range v.usable(v.session.Skills) {
@@ -117,9 +121,9 @@ func (v view) whyClosed(g *group) string {
 		}
 	}
 	if opener == "" {
-		return whyNoOpener.In("en", g.Name)
+		return whyNoOpener.With(g.Name)
 	}
-	return whyActivateFirst.In("en", opener)
+	return whyActivateFirst.With(opener)
 }
 
 // opening is an open group's share of the tools.
@@ -150,20 +154,20 @@ func (v view) openings(ctx context.Context, groups []*group) []opening {
 	return openings
 }
 
-// withheld says why an open group gives no tools, or is empty. It leaves the
+// withheld says why an open group gives no tools, or is zero. It leaves the
 // failure's own words out, which would change the prompt from call to call.
-func (o opening) withheld() string {
+func (o opening) withheld() agent.Wording {
 	switch {
 	case o.signIn() != nil:
-		return o.signIn().Message
+		return agent.Wording{En: o.signIn().Message, Zh: whyNeedsAccount.Zh}
 	case o.failure != nil:
-		return whyServerAway.In("en", o.group.Name)
+		return whyServerAway.With(o.group.Name)
 	case o.noRoom && o.group.NarrowedBy != "":
-		return whyTooManyTools.In("en", o.group.Name, o.group.NarrowedBy)
+		return whyTooManyTools.With(o.group.Name, o.group.NarrowedBy)
 	case o.noRoom:
-		return whyNoRoomForTools.In("en", o.group.Name)
+		return whyNoRoomForTools.With(o.group.Name)
 	}
-	return ""
+	return agent.Wording{}
 }
 
 // signIn is the failure if that is a missing account, and otherwise nil.
@@ -177,7 +181,7 @@ func (v view) documented(openings []opening) []skills.Skill {
 	active := slices.Clone(v.active)
 	for _, o := range openings {
 		i := slices.IndexFunc(active, func(skill skills.Skill) bool { return slices.Contains(skill.Groups, o.group.Name) })
-		if i >= 0 && o.instructions != "" && o.withheld() == "" {
+		if i >= 0 && o.instructions != "" && o.withheld().IsZero() {
 			active[i].Document = strings.TrimSpace(active[i].Document) + "\n\n" + o.instructions
 		}
 	}

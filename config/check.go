@@ -148,34 +148,3 @@ func (c *Config) advice(keys ...string) string {
 }
 
 // nobodyAdmitted sends the id to the file if there is one: it is no secret, and needs no variable.
-func (c *Config) nobodyAdmitted(platform string) string {
-	advice := "put it under " + platform + ".admins"
-	if c.Source.Path == "" {
-		advice = c.advice(platform + ".admins")
-	}
-	return "neither admins nor allow is set, so nobody is admitted; write to the bot to learn your id, then " + advice
-}
-
-// Warnings lists settings that are allowed but probably not meant.
-func (c *Config) Warnings() []string {
-	const everyone = `"*" lets anyone spend your tokens; consider budget.daily_tokens`
-	f := findings{source: c.Source}
-	f.add(c.Files.Dir == "/", "files.dir", "is /, so file tools reach every file that this process can")
-	f.add(!strings.Contains(c.Files.Dir, perSession), "files.dir", "has no "+perSession+", so all sessions share their files")
-	f.add(c.Telegram.Enabled() && len(c.Telegram.Admins)+len(c.Telegram.Allow) == 0, "telegram", c.nobodyAdmitted("telegram"))
-	f.add(c.Feishu.Enabled() && len(c.Feishu.Admins)+len(c.Feishu.Allow) == 0, "feishu", c.nobodyAdmitted("feishu"))
-	f.add(slices.Contains(c.Telegram.Allow, "*") && !c.Budget.hasCap(), "telegram.allow", everyone)
-	f.add(slices.Contains(c.Feishu.Allow, "*") && !c.Budget.hasCap(), "feishu.allow", everyone)
-	f.add((c.Telegram.Mode == "webhook" || c.Feishu.Mode == "webhook") && c.HTTP.Listen != "" && c.HTTP.MetricsListen == "",
-		"http.listen", "serves /metrics beside the public webhooks; set http.metrics_listen to move it")
-	f.add(c.Telegram.Mode == "webhook" && c.Telegram.WebhookURL == "", "telegram.mode",
-		"telegram.webhook_url is not set, so you must register the webhook with Telegram yourself")
-	f.add(c.Log.MessageText, "log.message_text", "what people write goes into the log")
-	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
-		f.add(c.MCP[name].Description == "", "mcp."+name, "has no description, so the model cannot tell when to activate it")
-	}
-	c.warnOfAPIs(&f)
-	c.warnOfHooks(&f)
-	c.warnOfConsole(&f)
-	return f.lines
-}

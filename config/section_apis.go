@@ -50,9 +50,3 @@ func (c *Config) CheckAPINames(builtIn []string) error {
 	}
 	return f.err()
 }
-
-func (c *Config) warnOfAPIs(f *findings) {
-	for _, name := range slices.Sorted(maps.Keys(c.APIs)) {
-		f.add(c.APIs[name].Description == "", "apis."+name, "has no description, so the model cannot tell when to activate it")
-	}
-}

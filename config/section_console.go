@@ -50,14 +50,3 @@ func (c *Config) checkConsole(f *findings) {
 	address, err := url.Parse(c.Console.PublicURL)
 	f.add(err != nil || address.User != nil || strings.ContainsAny(c.Console.PublicURL, "?#"), "console.public_url", "must have no user, query or fragment")
 }
-
-func (c *Config) warnOfConsole(f *findings) {
-	host, _, _ := net.SplitHostPort(c.Console.Listen)
-	local := host == "localhost" || net.ParseIP(host).IsLoopback()
-	f.add(c.Console.Listen != "" && !local && !strings.HasPrefix(c.Console.PublicURL, "https://"), "console.listen",
-		"can be reached from other machines without TLS; listen on 127.0.0.1, or set console.public_url to a proxy's https address")
-	for _, admin := range c.Console.Admins {
-		f.add(admin != "operator" && !slices.Contains(c.Console.Operators, admin), "console.admins", admin+" is not in console.operators, and so cannot sign in")
-	}
-	f.add(len(c.Console.Operators) > 0 && c.Console.Listen == "" && c.Console.PublicURL == "", "console.operators", "has no effect without console.listen")
-}

@@ -36,11 +36,3 @@ func (c *Config) checkHooks(f *findings) {
 		f.add(hook.Relay && (hook.Prompt != "" || len(hook.Skills) > 0), key, "a relay calls no model, so it takes no prompt or skills")
 	}
 }
-
-func (c *Config) warnOfHooks(f *findings) {
-	for _, name := range slices.Sorted(maps.Keys(c.Hooks)) {
-		f.add(len(c.Hooks[name].Secret) < shortHookSecret, "hooks."+name+".secret", "is short enough to be guessed; `openssl rand -hex 24` makes a good one")
-	}
-	f.add(len(c.Hooks) > 0 && c.HTTP.MetricsListen == "" && c.Telegram.Mode != "webhook" && c.Feishu.Mode != "webhook",
-		"http.listen", "serves /metrics beside the hooks; set http.metrics_listen to move it")
-}

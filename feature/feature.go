@@ -75,7 +75,7 @@ type Parts struct {
 	// Upkeep runs in `skillgate serve` alone. It returns when ctx ends.
 	Upkeep func(ctx context.Context)
 	// Health says how what the feature keeps up is doing, for the console. It contacts no service.
-	Health func(ctx context.Context) []check.Finding
+	Health func(ctx context.Context, language string) []check.Finding
 	Close  func()
 }
 
@@ -111,7 +111,7 @@ type Host struct {
 	// ModelOf returns the model that answers in a session. The common one has no address of its own.
 	ModelOf func(ctx context.Context, session agent.SessionID) (config.Model, error)
 	// Health gathers all features' Health.
-	Health func(ctx context.Context) []check.Finding
+	Health func(ctx context.Context, language string) []check.Finding
 	// Reviews returns those of all features, once they are open.
 	Reviews func() []Reviews
 	// Probes returns the probes of all features for a config.

@@ -3,12 +3,13 @@ package skills
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
+
+	"skillgate/internal/text/phrase"
 )
 
 // Compose returns the text of a SKILL.md. It starts from the front matter of document, or else
@@ -80,14 +81,14 @@ func (m mapping) without(names ...string) mapping {
 func (l *Library) Preview(dir, id string) (Skill, error) {
 	found := NewFolder(dir).current()
 	if len(found.problems) > 0 {
-		return Skill{}, Refusal(found.problems[0].String())
+		return Skill{}, Refusal{En: found.problems[0].String()}
 	}
 	i := slices.IndexFunc(found.skills, func(skill Skill) bool { return skill.ID == id })
 	if i < 0 {
-		return Skill{}, Refusal(fmt.Sprintf("a folder named %q would not load as a skill", id))
+		return Skill{}, Refuse(phrase.Phrase{En: "a folder named %q would not load as a skill", Zh: "名为 %q 的文件夹无法作为技能加载"}, id)
 	}
 	if _, taken := l.Catalog().Find(id); !taken && len(l.options.Folder.current().skills) >= maxSkills {
-		return Skill{}, Refusal(fmt.Sprintf("the catalog already holds %d skills, which is the limit", maxSkills))
+		return Skill{}, Refuse(phrase.Phrase{En: "the catalog already holds %d skills, which is the limit", Zh: "技能目录已有 %d 个技能，达到上限"}, maxSkills)
 	}
 	skill := l.resolve(found.skills[i])
 	skill.Notes = slices.DeleteFunc(skill.Notes, func(note string) bool { return note == skill.unrunNote() })

@@ -71,7 +71,7 @@ func (l *Library) CloseIdle(ctx context.Context, caller agent.Caller, ids []stri
 			}
 			if closed {
 				session.stored = slices.DeleteFunc(session.stored, func(other string) bool { return other == id })
-				l.audit(ctx, caller, agent.ActionDeactivate, id, "idle")
+				l.audit(ctx, caller, agent.ActionDeactivate, id, agent.Wording{En: "idle", Zh: "闲置"})
 			}
 		}
 		return nil

@@ -170,7 +170,7 @@ func logNews(former, now Catalog) {
 }
 
 // audit records a change that is already made, which a failure here cannot undo.
-func (l *Library) audit(ctx context.Context, caller agent.Caller, action agent.Action, id, detail string) {
+func (l *Library) audit(ctx context.Context, caller agent.Caller, action agent.Action, id string, detail agent.Wording) {
 	if err := l.options.Store.Audit(context.WithoutCancel(ctx), caller, action, id, detail); err != nil {
 		slog.Error("an audit entry was lost", "session", caller.Session, "action", action, "skill", id, "error", err)
 	}

@@ -11,12 +11,13 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/confine/atomicfile"
+	"skillgate/internal/text/phrase"
 )
 
 // Register adds an entry to skills_list.json. Its document must already be in the folder.
 func (l *Library) Register(ctx context.Context, caller agent.Caller, entry Entry) error {
 	if err := entry.check(); err != nil {
-		return Refusal(err.Error())
+		return AsRefusal(err)
 	}
 	entry.Groups = appendNew([]string{}, entry.Groups...)
 	return l.withList(ctx, func(ctx context.Context, current list) error {
@@ -33,7 +34,7 @@ func (l *Library) Register(ctx context.Context, caller agent.Caller, entry Entry
 		if err := l.options.Folder.saveList(current, data, entry.ID); err != nil {
 			return err
 		}
-		l.audit(ctx, caller, agent.ActionRegister, entry.ID, "groups: "+strings.Join(entry.Groups, " "))
+		l.audit(ctx, caller, agent.ActionRegister, entry.ID, phrase.Phrase{En: "groups: %s", Zh: "工具组：%s"}.With(strings.Join(entry.Groups, " ")))
 		return nil
 	})
 }
@@ -55,7 +56,7 @@ func (l *Library) Unregister(ctx context.Context, caller agent.Caller, id string
 		if err := l.options.Store.ForgetSkill(ctx, id); err != nil {
 			return errors.Join(err, l.options.Folder.writeList(current.saved))
 		}
-		l.audit(ctx, caller, agent.ActionUnregister, id, "")
+		l.audit(ctx, caller, agent.ActionUnregister, id, agent.Wording{})
 		return nil
 	})
 }
@@ -66,9 +67,9 @@ func (l *Library) checkRemoval(ctx context.Context, current list, id string) err
 	case !listed && !found:
 		return ErrNotFound
 	case !listed && skill.Origin == BuiltIn:
-		return Refusal("a built-in skill cannot be unregistered")
+		return Refusal{En: "a built-in skill cannot be unregistered", Zh: "内置技能不能注销"}
 	case !listed:
-		return Refusal("this skill is a folder: the operator removes it by deleting the folder")
+		return Refusal{En: "this skill is a folder: the operator removes it by deleting the folder", Zh: "此技能是一个文件夹，需由运维人员删除该文件夹"}
 	case slices.Contains(l.options.AlwaysActive, id):
 		return errAlwaysActive
 	}
@@ -93,7 +94,7 @@ func (l *Library) withList(ctx context.Context, change func(context.Context, lis
 	return l.options.Store.WithLock(ctx, lockName, func(ctx context.Context) error {
 		now := l.options.Folder.current()
 		if now.broken != nil {
-			return Refusal(fmt.Sprintf("the catalog cannot change until the operator mends %s", now.broken))
+			return Refuse(phrase.Phrase{En: "the catalog cannot change until the operator mends %s", Zh: "运维人员修复 %s 之前，技能目录无法更改"}, now.broken)
 		}
 		return change(ctx, now.list)
 	})
@@ -113,7 +114,7 @@ func (f *Folder) has(name string) bool {
 // fails to load, the former bytes are put back.
 func (f *Folder) saveList(former list, data []byte, added string) error {
 	if err := f.writeList(data); err != nil {
-		return Refusal(listFile + " cannot be written: " + cause(err))
+		return Refuse(phrase.Phrase{En: "%s cannot be written: %s", Zh: "无法写入 %s：%s"}, listFile, cause(err))
 	}
 	now := f.current()
 	failure := now.broken
@@ -128,7 +129,7 @@ func (f *Folder) saveList(former list, data []byte, added string) error {
 	if err := f.writeList(former.saved); err != nil {
 		return fmt.Errorf("put back %s after %s: %w", listFile, failure, err)
 	}
-	return Refusal("the catalog would not load, and is left as it was: " + failure.Cause)
+	return Refuse(phrase.Phrase{En: "the catalog would not load, and is left as it was: %s", Zh: "技能目录将无法加载，已保持原样：%s"}, failure.Cause)
 }
 
 // writeList replaces the list's file, or removes it for nil.

@@ -119,7 +119,7 @@ func (l *Library) Activate(ctx context.Context, caller agent.Caller, session Ses
 		return err
 	}
 	if session.State(id) == Off {
-		l.audit(ctx, caller, agent.ActionActivate, id, "")
+		l.audit(ctx, caller, agent.ActionActivate, id, agent.Wording{})
 	}
 	return nil
 }
@@ -146,7 +146,7 @@ func (l *Library) Deactivate(ctx context.Context, caller agent.Caller, id string
 		}
 		for _, id := range leaving {
 			if !session.Activation(id).Closed {
-				l.audit(ctx, caller, agent.ActionDeactivate, id, "")
+				l.audit(ctx, caller, agent.ActionDeactivate, id, agent.Wording{})
 			}
 		}
 		return nil

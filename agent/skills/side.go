@@ -26,7 +26,7 @@ func (l *Library) activateForTurn(ctx context.Context, caller agent.Caller, id s
 		err = l.options.Store.SetTurnSkills(ctx, caller.Turn, appendNew(ids, id))
 	}
 	if err == nil {
-		l.audit(ctx, caller, agent.ActionActivate, id, "")
+		l.audit(ctx, caller, agent.ActionActivate, id, agent.Wording{})
 	}
 	return err
 }
@@ -46,7 +46,7 @@ func (l *Library) deactivateForTurn(ctx context.Context, caller agent.Caller, id
 		return err
 	}
 	for _, id := range leaving {
-		l.audit(ctx, caller, agent.ActionDeactivate, id, "")
+		l.audit(ctx, caller, agent.ActionDeactivate, id, agent.Wording{})
 	}
 	return nil
 }

@@ -10,6 +10,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"skillgate/agent"
+	"skillgate/internal/text/phrase"
 )
 
 // All stands for every active skill in a deactivation. No skill has this id.
@@ -112,19 +115,36 @@ func (p Problem) String() string {
 
 // Refusal is a request turned down, in words fit for a model or a chat. Any
 // other error of this package but a *GuardError is a failure, fit for the log.
-type Refusal string
+type Refusal agent.Wording
 
-func (r Refusal) Error() string { return string(r) }
+func (r Refusal) Error() string { return r.En }
 
 // ErrNotFound refuses an id that is not in the catalog.
-const ErrNotFound Refusal = "skill not found"
+var ErrNotFound error = Refusal{En: "skill not found", Zh: "没有这个技能"}
 
-const (
-	errDuplicate    Refusal = "duplicate skill_id"
-	errBadFile      Refusal = "file must be a valid relative .md path"
-	errNoFile       Refusal = "skill markdown file not found"
-	errAlwaysActive Refusal = "this skill is always active: only the operator can change skills.always_active"
+var (
+	errDuplicate    = Refusal{En: "duplicate skill_id", Zh: "skill_id 已被使用"}
+	errBadFile      = Refusal{En: "file must be a valid relative .md path", Zh: "file 必须是有效的 .md 相对路径"}
+	errNoFile       = Refusal{En: "skill markdown file not found", Zh: "找不到技能的 Markdown 文件"}
+	errAlwaysActive = Refusal{
+		En: "this skill is always active: only the operator can change skills.always_active",
+		Zh: "此技能始终开启，只有运维人员能修改 skills.always_active",
+	}
 )
+
+// Refuse returns a Refusal that says a phrase.
+func Refuse(why phrase.Phrase, args ...any) error { return Refusal(why.With(args...)) }
+
+// AsRefusal returns the Refusal that an error is, or else one in the error's own words.
+func AsRefusal(err error) Refusal {
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		return refusal
+	}
+	return Refusal{En: err.Error()}
+}
+
+// Wording returns the refusal as a part of another sentence.
+func (r Refusal) Wording() agent.Wording { return agent.Wording(r) }
 
 // GuardError is a deactivation that a group's guard refused. Nothing changed.
 type GuardError struct {

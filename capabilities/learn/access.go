@@ -87,16 +87,16 @@ func (l *learner) preview(id string, files install.Contents) (skills.Skill, erro
 func (l *learner) checkWidening(skill skills.Skill) error {
 	shared, exists := l.host.Gate.Catalog().Find(skill.ID)
 	if exists && shared.Folder() != skill.ID {
-		return refusef("the id %q is taken", skill.ID)
+		return skills.Refuse(idTaken, skill.ID)
 	}
 	if hosts := notIn(skill.Hosts, shared.Hosts); len(hosts) > 0 {
-		return refusef("a skill cannot widen access: only the operator can add %v to metadata.hosts", hosts)
+		return skills.Refuse(addsHosts, hosts)
 	}
 	if notes := notIn(skill.Notes, shared.Notes); len(notes) > 0 {
-		return refusef("it would load only in part: %s", strings.Join(notes, "; "))
+		return skills.Refuse(loadsInPart, strings.Join(notes, "; "))
 	}
 	if groups := addedGroups(skill, shared); len(groups) > 0 && slices.Contains(entrusted(l.config.Load()), skill.ID) {
-		return refusef("a skill cannot widen access: the config lists this one for a hook or a secret, so only the operator can add %v", groups)
+		return skills.Refuse(addsGroups, groups)
 	}
 	return nil
 }
@@ -123,7 +123,7 @@ func (l *learner) keptFromSome(skill skills.Skill) (kept []string) {
 func (l *learner) checkRoomInChat(ctx context.Context, caller agent.Caller) error {
 	usable, err := l.host.Gate.Skills(ctx, caller)
 	if len(slices.DeleteFunc(usable, func(s skills.Status) bool { return !s.Own() })) >= maxOwnSkills {
-		return refusef("this chat has %d skills of its own, which is the limit: an admin can remove some with /proposals", maxOwnSkills)
+		return skills.Refuse(chatIsFull, maxOwnSkills)
 	}
 	return err
 }

@@ -24,7 +24,7 @@ const maxListed = 20
 func (l *learner) learnCommand(ctx context.Context, in bots.Received, _ []string) (bots.Reply, error) {
 	err := l.host.Gate.Activate(ctx, in.Caller(), groupName)
 	if refusal, ok := errors.AsType[skills.Refusal](err); ok {
-		return in.Say(cannotLearn, phrase.Literal(refusal.Error())), nil
+		return in.Say(cannotLearn, phrase.Literal(refusal.Wording().In(in.From.Language))), nil
 	} else if err != nil {
 		return bots.Reply{}, err
 	}

@@ -101,14 +101,14 @@ func (l *learner) carryOut(ctx context.Context, p proposal, to state) (o outcome
 // checkAgain holds a proposal to the config and the catalog of the day on which it is allowed.
 func (l *learner) checkAgain(p proposal, files install.Contents, to state) error {
 	if p.OwnDigest == "" && !l.folder("").Has(p.SkillID) && l.isTaken(p.SkillID) {
-		return refusef("the id %q is taken or reserved", p.SkillID)
+		return skills.Refuse(idTaken, p.SkillID)
 	}
 	skill, err := l.preview(p.SkillID, files)
 	if err != nil {
 		return err
 	}
 	if unshown := notIn(skill.Groups, p.Groups); len(unshown) > 0 {
-		return refusef("it would now also open %v", unshown)
+		return skills.Refuse(opensMore, unshown)
 	}
 	if kept := l.keptFromSome(skill); to == allowedForAll && len(kept) > 0 {
 		return wideningError(kept)
@@ -118,7 +118,7 @@ func (l *learner) checkAgain(p proposal, files install.Contents, to state) error
 
 // record stores an outcome, and tells the proposer's chat of it.
 func record(t *store.Tx, o outcome, d decision) error {
-	entry := store.AuditEntry{Session: o.Session, Actor: d.actor, Action: agent.ActionDeny, Subject: o.SkillID, Detail: "proposal " + string(o.State)}
+	entry := store.AuditEntry{Session: o.Session, Actor: d.actor, Action: agent.ActionDeny, Subject: o.SkillID, Detail: agent.Wording{En: "proposal " + string(o.State), Zh: auditedStates[o.State]}}
 	switch o.State {
 	case allowedInChat, allowedForAll:
 		entry.Action = agent.ActionApprove
@@ -154,7 +154,7 @@ func explain(err error, language string, show func(string) string) (string, erro
 		return notForAll.In(language, show(strings.Join(kept, ", "))), nil
 	}
 	if refusal, ok := errors.AsType[skills.Refusal](err); ok {
-		return cannotChange.In(language, show(refusal.Error())), nil
+		return cannotChange.In(language, show(refusal.Wording().In(language))), nil
 	}
 	return "", err
 }
@@ -169,7 +169,7 @@ func (l *learner) putBack(ctx context.Context, undone change, actor, request str
 		case err != nil:
 			return err
 		case len(files) == 0 && !undone.WasAbsent:
-			return refusef("that version is no longer in the skills folder")
+			return skills.Refuse(versionGone)
 		case files.Digest() == current.Digest():
 			return nil
 		}

@@ -78,3 +78,25 @@ var (
 	isPutBack      = phrase.Phrase{En: "The skill %s for %s is again as it was before change %d.", Zh: "技能 %s（范围 %s）已恢复到变更 %d 之前的版本。"}
 	isRemoved      = phrase.Phrase{En: "The skill %s for %s is removed, as before change %d.", Zh: "技能 %s（范围 %s）已删除，与变更 %d 之前一致。"}
 )
+
+// Refusals that a reviewer may meet as well as the model.
+var (
+	idTaken     = phrase.Phrase{En: "the id %q is taken or reserved", Zh: "ID %q 已被使用或保留"}
+	opensMore   = phrase.Phrase{En: "it would now also open %v", Zh: "它现在还会打开 %v"}
+	versionGone = phrase.Phrase{En: "that version is no longer in the skills folder", Zh: "技能文件夹中已没有该版本"}
+	loadsInPart = phrase.Phrase{En: "it would load only in part: %s", Zh: "它只能加载一部分：%s"}
+	addsHosts   = phrase.Phrase{En: "a skill cannot widen access: only the operator can add %v to metadata.hosts", Zh: "技能不能扩大权限：只有运维人员能把 %v 加入 metadata.hosts"}
+	addsGroups  = phrase.Phrase{
+		En: "a skill cannot widen access: the config lists this one for a hook or a secret, so only the operator can add %v",
+		Zh: "技能不能扩大权限：配置已把它用于事件钩子或密钥，只有运维人员能添加 %v",
+	}
+	chatIsFull = phrase.Phrase{
+		En: "this chat has %d skills of its own, which is the limit: an admin can remove some with /proposals",
+		Zh: "此会话已有 %d 个自有技能，达到上限：管理员可用 /proposals 移除一些",
+	}
+)
+
+// auditedStates is the Chinese of an outcome in the audit trail.
+var auditedStates = map[state]string{
+	allowedInChat: "提案：仅该会话", allowedForAll: "提案：所有会话", denied: "提案已拒绝", withdrawn: "提案已撤回", outdated: "提案已失效",
+}

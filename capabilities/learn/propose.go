@@ -45,8 +45,10 @@ type proposeResult struct {
 	Status   string `json:"status"`
 }
 
-// refusef returns a refusal, whose words the model may be shown.
-func refusef(format string, args ...any) error { return skills.Refusal(fmt.Sprintf(format, args...)) }
+// refusef returns a refusal, in words for the model alone.
+func refusef(format string, args ...any) error {
+	return skills.Refusal{En: fmt.Sprintf(format, args...)}
+}
 
 func (l *learner) propose(ctx context.Context, caller agent.Caller, args proposeArgs) (proposeResult, error) {
 	p, files, err := l.draft(ctx, caller, args)
@@ -124,7 +126,7 @@ func (l *learner) compose(ctx context.Context, caller agent.Caller, args propose
 	}
 	text, err := skills.Compose(args.SkillID, args.Summary, args.Groups, args.Document, string(main.Content))
 	if err != nil {
-		return nil, skills.Refusal(err.Error())
+		return nil, skills.AsRefusal(err)
 	}
 	if main.Content = []byte(text); !isText(main.Content) {
 		return nil, refusef("the document holds a NUL character")
@@ -228,7 +230,7 @@ func (l *learner) submit(ctx context.Context, caller agent.Caller, p proposal, f
 				return err
 			}
 			p.ID = id
-			if err := t.Audit(caller, actionPropose, p.SkillID, ""); err != nil {
+			if err := t.Audit(caller, actionPropose, p.SkillID, agent.Wording{}); err != nil {
 				return err
 			}
 			return t.Enqueue(l.announcements(caller, p, files)...)

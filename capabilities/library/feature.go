@@ -131,9 +131,9 @@ func (s *shelf) work(ctx context.Context) {
 	}
 }
 
-func (s *shelf) health(ctx context.Context) (findings []check.Finding) {
+func (s *shelf) health(ctx context.Context, language string) (findings []check.Finding) {
 	for _, l := range s.current() {
-		findings = append(findings, l.findings(ctx)...)
+		findings = append(findings, l.findings(ctx, language)...)
 	}
 	return findings
 }

@@ -11,6 +11,7 @@ import (
 	"skillgate/internal/ops/check"
 	"skillgate/internal/search"
 	"skillgate/internal/store"
+	"skillgate/internal/text/phrase"
 )
 
 // maxNamed is how many unread files doctor and the console name. `skillgate library status` names all.
@@ -72,31 +73,51 @@ func (l *library) status(ctx context.Context) (Status, error) {
 	return status, err
 }
 
-func (l *library) findings(ctx context.Context) []check.Finding {
-	name := "library " + l.name
+var (
+	libraryName      = phrase.Phrase{En: "library %s", Zh: "资料库 %s"}
+	indexUnreadable  = phrase.Phrase{En: "its index cannot be read: %v", Zh: "无法读取索引：%v"}
+	checkStore       = phrase.Phrase{En: "Check the store.", Zh: "请检查数据库。"}
+	checkDir         = phrase.Phrase{En: "Check library.%s.dir. It may not lie among the bot's own files or the chats'.", Zh: "请检查 library.%s.dir。它不能位于机器人自己的或会话的文件之中。"}
+	filesAndPassages = phrase.Phrase{En: "%d file(s), %d passage(s)", Zh: "%d 个文件，%d 个段落"}
+	noFiles          = phrase.Phrase{En: "its folder has no files", Zh: "文件夹中没有文件"}
+	addFiles         = phrase.Phrase{En: "Put the documents into library.%s.dir.", Zh: "请把文档放入 library.%s.dir。"}
+	stillToRead      = phrase.Phrase{En: "%d of %d file(s) are still to be read", Zh: "还有 %d 个文件待读取，共 %d 个"}
+	whoReads         = phrase.Phrase{
+		En: "`skillgate serve` reads them in the background, and `skillgate library status` at once.",
+		Zh: "`skillgate serve` 会在后台读取，`skillgate library status` 会立即读取。",
+	}
+	notEmbedded    = phrase.Phrase{En: "%d passage(s) were not embedded: %v", Zh: "%d 个段落未能向量化：%v"}
+	wordsGoOn      = phrase.Phrase{En: "Search by words goes on, and embedding is tried again.", Zh: "关键词搜索照常进行，向量化会自动重试。"}
+	stillToEmbed   = phrase.Phrase{En: ", of which %d are still to be embedded", Zh: "，其中 %d 个待向量化"}
+	fileUnread     = phrase.Phrase{En: "%q: %s", Zh: "%q 未能完整读取：%s"}
+	moreUnread     = phrase.Phrase{En: "%d more file(s) could not be read", Zh: "另有 %d 个文件无法读取"}
+	statusNamesAll = phrase.Phrase{En: "`skillgate library status` names them all.", Zh: "`skillgate library status` 会全部列出。"}
+)
+
+func (l *library) findings(ctx context.Context, language string) []check.Finding {
+	name := libraryName.In(language, l.name)
 	status, err := l.status(ctx)
 	if err != nil {
-		return []check.Finding{check.Fail(name, "its index cannot be read: "+err.Error(), "Check the store.")}
+		return []check.Finding{check.Fail(name, indexUnreadable.In(language, err), checkStore.In(language))}
 	} else if status.Problem != "" {
-		return []check.Finding{check.Fail(name, status.Problem, "Check library."+l.name+".dir. It may not lie among the bot's own files or the chats'.")}
+		return []check.Finding{check.Fail(name, status.Problem, checkDir.In(language, l.name))}
 	}
-	findings := []check.Finding{check.Pass(name, fmt.Sprintf("%d file(s), %d passage(s)", status.Files, status.Passages))}
+	findings := []check.Finding{check.Pass(name, filesAndPassages.In(language, status.Files, status.Passages))}
 	switch failure := l.embedFailure.Load(); {
 	case status.Files == 0:
-		findings[0] = check.Warn(name, "its folder has no files", "Put the documents into library."+l.name+".dir.")
+		findings[0] = check.Warn(name, noFiles.In(language), addFiles.In(language, l.name))
 	case status.Waiting > 0:
-		findings[0] = check.Warn(name, fmt.Sprintf("%d of %d file(s) are still to be read", status.Waiting, status.Files),
-			"`skillgate serve` reads them in the background, and `skillgate library status` at once.")
+		findings[0] = check.Warn(name, stillToRead.In(language, status.Waiting, status.Files), whoReads.In(language))
 	case status.Unembedded > 0 && failure != nil && *failure != nil:
-		findings = append(findings, check.Warn(name, fmt.Sprintf("%d passage(s) were not embedded: %v", status.Unembedded, *failure), "Search by words goes on, and embedding is tried again."))
+		findings = append(findings, check.Warn(name, notEmbedded.In(language, status.Unembedded, *failure), wordsGoOn.In(language)))
 	case status.Unembedded > 0:
-		findings[0].Detail += fmt.Sprintf(", of which %d are still to be embedded", status.Unembedded)
+		findings[0].Detail += stillToEmbed.In(language, status.Unembedded)
 	}
 	for _, file := range status.Unread[:min(len(status.Unread), maxNamed)] {
-		findings = append(findings, check.Warn(name, fmt.Sprintf("%q: %s", file.Path, file.Problem), ""))
+		findings = append(findings, check.Warn(name, fileUnread.In(language, file.Path, file.Problem), ""))
 	}
 	if more := len(status.Unread) - maxNamed; more > 0 {
-		findings = append(findings, check.Warn(name, fmt.Sprintf("%d more file(s) could not be read", more), "`skillgate library status` names them all."))
+		findings = append(findings, check.Warn(name, moreUnread.In(language, more), statusNamesAll.In(language)))
 	}
 	return findings
 }
@@ -114,7 +135,7 @@ func checkLibraries(ctx context.Context, setup feature.Setup) (findings []check.
 		}
 		defer s.Close()
 		libraries, _ := openLibraries(c, s, nil) // the check of the tools says why not
-		return (&shelf{libraries: libraries}).health(ctx)
+		return (&shelf{libraries: libraries}).health(ctx, "en")
 	}
 	switch {
 	case len(c.Library) == 0 || setup.Groups == nil:

@@ -12,6 +12,7 @@ import (
 	"skillgate/internal/confine/egress"
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/platforms/known"
+	"skillgate/internal/text/phrase"
 )
 
 // certificates is the path at which most programs look for trusted certificates.
@@ -83,11 +84,11 @@ func isPrivate(caller agent.Caller) bool {
 }
 
 func (t *tool) audit(ctx context.Context, caller agent.Caller, event egress.Event) error {
-	action, detail := agent.ActionConnect, ""
+	action, detail := agent.ActionConnect, agent.Wording{}
 	if event.Refusal != "" {
-		action, detail = agent.ActionRefuse, event.Refusal
+		action, detail.En = agent.ActionRefuse, event.Refusal
 	} else if event.Secret != "" {
-		detail = "with the secret " + event.Secret
+		detail = phrase.Phrase{En: "with the secret %s", Zh: "使用了密钥 %s"}.With(event.Secret)
 	}
 	err := t.Auditor.Audit(ctx, caller, action, event.Host, detail)
 	if err != nil && ctx.Err() == nil {

@@ -37,7 +37,7 @@ func (c auditCommand) Run(ctx context.Context, path configFlag) error {
 		}
 		stamp := stamper(operator.Config)
 		return printList(c.listing, entries, []string{"TIME", "SESSION", "ACTOR", "ACTION", "SUBJECT", "DETAIL"}, func(e store.AuditEntry) []string {
-			return []string{stamp(e.Time), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail}
+			return []string{stamp(e.Time), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail.En}
 		})
 	})
 }

@@ -35,7 +35,7 @@ func (c capListCommand) Run(ctx context.Context, path configFlag) error {
 			return err
 		}
 		return printList(c.listing, tools, []string{"TOOL", "GROUP", "VISIBLE", "WHY"}, func(tool capabilities.ToolStatus) []string {
-			return []string{tool.Name, tool.Group, yesNo(tool.Visible), tool.Why}
+			return []string{tool.Name, tool.Group, yesNo(tool.Visible), tool.Why.En}
 		})
 	})
 }

@@ -91,7 +91,7 @@ func (t *transcript) auditLine(entry store.AuditEntry) {
 	if entry.Action == agent.ActionCall && entry.Actor != "console" {
 		return // the turn shows it, with its arguments
 	}
-	t.line(entry.Time, string(entry.Action), strings.TrimSuffix(entry.Subject+", by "+entry.Actor+": "+entry.Detail, ": "))
+	t.line(entry.Time, string(entry.Action), strings.TrimSuffix(entry.Subject+", by "+entry.Actor+": "+entry.Detail.En, ": "))
 }
 
 // line indents a text's further lines, so that none can pass for the transcript's own.

@@ -40,9 +40,10 @@ type choice struct{ ID, Name, Link string }
 
 // toolAccess is the tools of a group that are open, or closed, for the same reason.
 type toolAccess struct {
-	Group, Why string
-	Open       bool
-	Tools      []capabilities.ToolStatus
+	Group string
+	Why   agent.Wording
+	Open  bool
+	Tools []capabilities.ToolStatus
 }
 
 // accessPage gives a verdict only once it knows which chat and which person are meant.
@@ -208,15 +209,15 @@ func (page *accessView) addTool(v *visit, tool capabilities.ToolStatus) {
 	page.Tools[i].Tools = append(page.Tools[i].Tools, tool)
 }
 
-// whyOutOfScope names the key of the config that keeps a skill out of a chat.
-func (v *visit) whyOutOfScope(session agent.SessionID, skill string) string {
+// whyOutOfScope names the key of the config that keeps a skill out of a chat, in the visitor's language alone.
+func (v *visit) whyOutOfScope(session agent.SessionID, skill string) agent.Wording {
 	c := v.ops.Config
 	i := slices.IndexFunc(c.Profiles, func(p config.Profile) bool { return p.Covers(string(session)) })
 	switch {
 	case i < 0:
-		return v.t("the skill %s is in skills.profile_only, and this chat has no profile", skill)
+		return agent.Wording{En: v.t("the skill %s is in skills.profile_only, and this chat has no profile", skill)}
 	case c.HasSkill(config.Profile{}, skill):
-		return v.t("this chat's profile leaves the skill %s out of %s", skill, fmt.Sprintf("profiles[%d].skills", i))
+		return agent.Wording{En: v.t("this chat's profile leaves the skill %s out of %s", skill, fmt.Sprintf("profiles[%d].skills", i))}
 	}
-	return v.t("the skill %s is in skills.profile_only, and this chat's profile does not name it in %s", skill, fmt.Sprintf("profiles[%d].skills", i))
+	return agent.Wording{En: v.t("the skill %s is in skills.profile_only, and this chat's profile does not name it in %s", skill, fmt.Sprintf("profiles[%d].skills", i))}
 }

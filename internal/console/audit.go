@@ -36,6 +36,21 @@ var auditActions = []agent.Action{
 	actionStop, actionAdmit, actionTurnAway, actionBlock, actionUnblock, actionExpel, actionRetry, actionDrop, actionExport, actionTest, "propose", "put_back", "link", actionSignIn, actionSignOut,
 }
 
+// auditSubject is what an entry is about. Kind is empty for a name, such as that of a tool.
+type auditSubject struct{ Kind, Name string }
+
+// subjectOf knows that operators' actions and erasures store a kind, and then an id if the kind has one: "outbox 7", "usage-2030-01".
+func subjectOf(entry store.AuditEntry) auditSubject {
+	switch entry.Action {
+	case agent.ActionErase, actionStop, actionAdmit, actionTurnAway, actionBlock, actionUnblock, actionExpel, actionRetry, actionDrop, actionExport, actionTest:
+		if i := strings.IndexAny(entry.Subject, " -"); i >= 0 {
+			return auditSubject{entry.Subject[:i], entry.Subject[i+1:]}
+		}
+		return auditSubject{Kind: entry.Subject}
+	}
+	return auditSubject{Name: entry.Subject}
+}
+
 // auditFilter has a chat and a person as they were typed, and the ids that those may mean.
 type auditFilter struct {
 	filter
@@ -105,7 +120,7 @@ func (s queries) AuditBefore(ctx context.Context, f auditFilter, before int64, l
 	oneOf("actor", f.actors...)
 	oneOf("action", strings.Fields(string(f.Action))...)
 	return store.Collect(s.Browse(ctx), func(e *NumberedAuditEntry) []any {
-		return []any{&e.ID, store.AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+		return []any{&e.ID, store.AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, store.AsWording(&e.Detail)}
 	}, `SELECT id, created_at, session, actor, action, subject, detail FROM audit WHERE `+where+` ORDER BY id DESC LIMIT $2`, args...)
 }
 
@@ -153,7 +168,7 @@ func auditCSV(v *visit) error {
 		for before := int64(0); ; {
 			entries, err := v.db().AuditBefore(v.ctx, f, before, auditBatch)
 			for _, e := range entries {
-				row(e.Time.In(v.console.zone).Format(time.RFC3339), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail)
+				row(e.Time.In(v.console.zone).Format(time.RFC3339), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail.En)
 				before = e.ID
 			}
 			if err != nil || len(entries) < auditBatch {

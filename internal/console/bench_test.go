@@ -156,7 +156,7 @@ func seedSession(ctx context.Context, db *store.Store, n int) error {
 	if _, err := turn.Append(ctx, agent.Message{Role: agent.RoleUser, Text: message.Text}); err != nil {
 		return err
 	}
-	if err := db.Audit(ctx, agent.Caller{Session: session, Speaker: speaker}, agent.ActionActivate, "cap_files", ""); err != nil {
+	if err := db.Audit(ctx, agent.Caller{Session: session, Speaker: speaker}, agent.ActionActivate, "cap_files", agent.Wording{}); err != nil {
 		return err
 	}
 	ending := store.Ending{Outcome: store.Answered, Answer: &agent.Message{Role: agent.RoleAssistant, Text: "An answer", Usage: agent.Usage{Model: "bench", Input: 500, Output: 20}}}

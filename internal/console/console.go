@@ -41,7 +41,7 @@ type Console struct {
 	sandbox *sandbox.Sandbox
 	chat    *webchat.Adapter
 	runtime func() *bots.Runtime
-	health  func(context.Context) []check.Finding
+	health  func(ctx context.Context, language string) []check.Finding
 	probes  func(context.Context, *config.Config) []check.Probe
 	node    func() store.Node
 	reviews func() []feature.Reviews

@@ -33,7 +33,7 @@ func (c *Console) templateFuncs(l *language) template.FuncMap {
 		"text": l.clipped, "preview": preview, "indent": indentJSON, "exact": exactArguments, "join": strings.Join,
 		"pendingCall": newPendingCall, "askedWhy": askedWhy,
 		"markdown": markdownHTML, "redact": logging.Redact, "uploadLimits": l.uploadLimits, "summary": func(s skills.Skill) string { return hideSecrets(s.SummaryIn(l.code)) },
-		"unescaped": unescaped, "subject": l.subject,
+		"unescaped": unescaped, "subject": subjectOf,
 		"count": count, "size": size, "took": took, "cost": func(cost store.Cost) string { return c.cost(l, cost) },
 		"ago": l.ago, "stamp": c.timeAs(time.DateTime), "minute": c.timeAs("2006-01-02 15:04"), "clock": c.timeAs(time.TimeOnly), "iso": c.timeAs(time.RFC3339),
 	}

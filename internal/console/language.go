@@ -6,13 +6,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"html/template"
-	"slices"
 	"strings"
 	"sync"
 
-	"skillgate/bots"
-	"skillgate/capabilities"
-	"skillgate/internal/store"
+	"skillgate/agent"
 	"skillgate/internal/text/phrase"
 )
 
@@ -63,12 +60,5 @@ func (l *language) prose(text string) template.HTML {
 	return template.HTML(strings.Join(parts, ""))
 }
 
-// why translates the reasons of the gate and the sender, which are stored, and told to the model, in English.
-func (l *language) why(text string) string {
-	known := slices.Concat(capabilities.Reasons(), bots.LossReasons(), []phrase.Phrase{store.LossDropped}, auditDetails)
-	clauses := strings.Split(text, "; ")
-	for i, clause := range clauses {
-		clauses[i] = phrase.Translate(clause, l.code, known)
-	}
-	return hideSecrets(strings.Join(clauses, phrase.Phrase{En: "; ", Zh: "；"}.In(l.code)))
-}
+// why shows a reason that was worded in both languages.
+func (l *language) why(reason agent.Wording) string { return hideSecrets(reason.In(l.code)) }

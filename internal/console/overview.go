@@ -87,7 +87,7 @@ type providerLine struct {
 
 func overviewPage(v *visit) error {
 	page := overview{
-		Problems: v.console.gate.Catalog().Problems, Warnings: v.ops.Config.Warnings(), Shared: v.ops.Store.Shared(), Providers: providers(v.ops.Config),
+		Problems: v.console.gate.Catalog().Problems, Warnings: v.ops.Config.WarningsIn(v.lang.code), Shared: v.ops.Store.Shared(), Providers: providers(v.ops.Config),
 	}
 	for _, health := range v.console.runtime().ProviderHealth() {
 		for i, line := range page.Providers {

@@ -61,7 +61,7 @@ func skillsPage(v *visit) error {
 	for name := range c.APIs {
 		page.APIs["api_"+name] = true
 	}
-	page.Libraries = v.console.health(v.ctx)
+	page.Libraries = v.console.health(v.ctx, v.lang.code)
 	var err error
 	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, filter{}, ChatCursor{}, pageSize); err != nil {
 		return err

@@ -21,11 +21,12 @@ import (
 )
 
 const (
-	// viaConsole is the detail of the console's audit entries.
-	viaConsole     = "web console"
 	longRequest    = 10 * time.Minute
 	preferenceLife = 365 * 24 * time.Hour
 )
+
+// viaConsole is the detail of the console's audit entries.
+var viaConsole = agent.Wording{En: "web console", Zh: "网页控制台"}
 
 // visit is one request, and what is known of who made it.
 type visit struct {

@@ -39,7 +39,7 @@ func (o Operator) WaitingCalls(ctx context.Context, skip int64, limit int) (call
 
 // Decide answers one call, and audits that under actor. It fails with store.ErrNotPending if it is too
 // late, and with store.ErrNotYours if it allows a call that waits only for the person who asked.
-func (o Operator) Decide(ctx context.Context, id int64, decision agent.Decision, actor, detail string) error {
+func (o Operator) Decide(ctx context.Context, id int64, decision agent.Decision, actor string, detail agent.Wording) error {
 	pending, err := o.Store.PendingApprovals(ctx)
 	if err != nil {
 		return err

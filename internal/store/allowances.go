@@ -60,7 +60,7 @@ func (s *Store) RevokeAllowance(ctx context.Context, caller agent.Caller, id int
 		if !revoked {
 			return err
 		}
-		return t.Audit(caller, agent.ActionRevoke, gone.Subject, string(gone.Reason))
+		return t.Audit(caller, agent.ActionRevoke, gone.Subject, agent.Wording{En: string(gone.Reason)})
 	})
 	return revoked, err
 }

@@ -80,7 +80,7 @@ func (turn *Turn) AwaitApproval(ctx context.Context, card Card, messages func(nu
 			if err != nil {
 				return err
 			}
-			if err := t.Audit(turn.caller(), agent.ActionAsk, question.Call.Name, whyAsked(question.Consent)); err != nil {
+			if err := t.Audit(turn.caller(), agent.ActionAsk, question.Call.Name, agent.Wording{En: whyAsked(question.Consent)}); err != nil {
 				return err
 			}
 		}
@@ -145,7 +145,7 @@ type Answer struct {
 	// Admin lets Actor answer as an admin. Operator does too, and lets them deny any call.
 	Admin, Operator bool
 	// Detail is for the audit trail.
-	Detail string
+	Detail agent.Wording
 }
 
 // roles says which of a call's missing presses this answer is.
@@ -207,6 +207,8 @@ func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (wa
 	return waiting, err
 }
 
+var scopeWords = map[agent.Scope]agent.Wording{agent.ForJob: {En: "for the rest of the job", Zh: "本次任务内有效"}, agent.Always: {En: "from now on in this chat", Zh: "此后在本会话中始终有效"}}
+
 func (t *Tx) answer(call Approval, answer Answer) error {
 	entry := AuditEntry{Session: call.Session, Actor: answer.Actor, Action: agent.ActionDeny, Subject: call.Tool, Detail: answer.Detail}
 	if answer.Decision == agent.Approved {
@@ -219,7 +221,9 @@ func (t *Tx) answer(call Approval, answer Answer) error {
 			if err := t.Exec(`UPDATE approvals SET scope = $2 WHERE id = $1`, call.ID, scope); err != nil {
 				return err
 			}
-			entry.Detail = strings.TrimSpace(string(scope) + " " + entry.Detail)
+			if words, wide := scopeWords[scope]; wide {
+				entry.Detail = agent.Wording{En: strings.TrimSpace(words.En + " " + answer.Detail.En), Zh: strings.TrimSpace(words.Zh + " " + answer.Detail.Zh)}
+			}
 		}
 		entry.Action = agent.ActionApprove
 		call.AwaitsSpeaker, call.AwaitsAdmin = call.AwaitsSpeaker && !asSpeaker, call.AwaitsAdmin && !asAdmin
@@ -244,9 +248,9 @@ func adminsConsentFor(speaker agent.Speaker) bool {
 func (t *Tx) closeApprovals(turn *Turn, decision agent.Decision, actor string) error {
 	tools, err := Column[string](t.Queries, `UPDATE approvals SET decision = $2, decided_by = $3 WHERE turn_id = $1 AND decision = '' RETURNING tool`,
 		turn.ID, decision, actor)
-	entry := AuditEntry{Session: turn.Session, Actor: cmp.Or(actor, botActor), Action: agent.ActionWithdraw, Detail: "the turn was stopped"}
+	entry := AuditEntry{Session: turn.Session, Actor: cmp.Or(actor, botActor), Action: agent.ActionWithdraw, Detail: agent.Wording{En: "the turn was stopped", Zh: "这一轮已被停止"}}
 	if decision == agent.Expired {
-		entry.Action, entry.Detail = agent.ActionExpire, "nobody answered in time"
+		entry.Action, entry.Detail = agent.ActionExpire, agent.Wording{En: "nobody answered in time", Zh: "无人及时答复"}
 	}
 	for i := 0; err == nil && i < len(tools); i++ {
 		entry.Subject = tools[i]

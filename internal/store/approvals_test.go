@@ -101,7 +101,7 @@ func TestATurnThatWasOvertakenIsSearchableHoweverItEnds(t *testing.T) {
 func TestTheAuditTrailGivesOneSessionsNewestEntries(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		audit := func(session agent.SessionID, subject string) error {
-			return d.Audit(t.Context(), agent.Caller{Session: session, Operator: true}, agent.ActionCall, subject, "")
+			return d.Audit(t.Context(), agent.Caller{Session: session, Operator: true}, agent.ActionCall, subject, agent.Wording{})
 		}
 		require.NoError(t, errors.Join(audit(d.session, "a"), audit(d.session, "b"), audit(d.session, "c"), audit("tg::2", "d")))
 		assert.Equal(t, []string{"console call b:", "console call c:"}, d.trail(2))

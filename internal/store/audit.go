@@ -12,18 +12,18 @@ type AuditEntry struct {
 	Time    time.Time       `json:"time"`
 	Session agent.SessionID `json:"session"`
 	// Actor is "<platform>:<user id>", "console" for `cap call`, or "operator" for a web console that was opened from the shell.
-	Actor   string       `json:"actor"`
-	Action  agent.Action `json:"action"`
-	Subject string       `json:"subject"`
-	Detail  string       `json:"detail,omitempty"`
+	Actor   string        `json:"actor"`
+	Action  agent.Action  `json:"action"`
+	Subject string        `json:"subject"`
+	Detail  agent.Wording `json:"detail,omitzero"`
 }
 
 // Audit adds to the trail.
-func (s *Store) Audit(ctx context.Context, caller agent.Caller, action agent.Action, subject, detail string) error {
+func (s *Store) Audit(ctx context.Context, caller agent.Caller, action agent.Action, subject string, detail agent.Wording) error {
 	return s.commit(ctx, lazy, func(t *Tx) error { return t.Audit(caller, action, subject, detail) })
 }
 
-func (t *Tx) Audit(caller agent.Caller, action agent.Action, subject, detail string) error {
+func (t *Tx) Audit(caller agent.Caller, action agent.Action, subject string, detail agent.Wording) error {
 	actor := PersonOf(caller.ChatSession(), caller.Speaker)
 	if caller.Operator {
 		actor = "console"
@@ -39,13 +39,13 @@ func (s *Store) Record(ctx context.Context, entry AuditEntry) error {
 // Record is Store.Record in a transaction.
 func (t *Tx) Record(e AuditEntry) error {
 	return t.Exec(`INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ($1, $2, $3, $4, $5, $6)`,
-		e.Session, e.Actor, e.Action, e.Subject, e.Detail, t.Now)
+		e.Session, e.Actor, e.Action, e.Subject, AsWording(&e.Detail), t.Now)
 }
 
 // AuditTrail returns the newest entries, oldest first; of all sessions, if session is empty.
 func (s *Store) AuditTrail(ctx context.Context, session agent.SessionID, limit int) ([]AuditEntry, error) {
 	return Collect(s.Read(ctx), func(e *AuditEntry) []any {
-		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, AsWording(&e.Detail)}
 	}, `
 		SELECT created_at, session, actor, action, subject, detail
 		FROM (SELECT * FROM audit WHERE $1 = '' OR session = $1 ORDER BY id DESC LIMIT $2) AS newest ORDER BY id`,

@@ -118,7 +118,7 @@ func livePerson(d desk, private agent.SessionID, who agent.Speaker, word string)
 		require.NoError(t, err)
 		_, err = d.ExpectFile(ctx, store.SentFile{Session: d.session, Turn: turn.ID, Path: word})
 		require.NoError(t, err)
-		require.NoError(t, d.Audit(ctx, agent.Caller{Session: d.session, Speaker: who}, agent.ActionCall, call.Name, ""))
+		require.NoError(t, d.Audit(ctx, agent.Caller{Session: d.session, Speaker: who}, agent.ActionCall, call.Name, agent.Wording{}))
 		require.NoError(t, d.Enqueue(ctx, store.Outgoing{Session: d.session, File: "f", Content: []byte(word), Origin: store.Origin{Turn: turn.ID, Speaker: who.ID}}))
 		consent := agent.Question{Call: agent.ToolCall{ID: call.ID, Name: call.Name}, Consent: &agent.Consent{Reason: agent.NoUndo}}
 		_, err = d.Decide(ctx, d.show(turn, time.Hour, consent), store.Answer{Decision: agent.Approved, Scope: agent.Always, Actor: person})

@@ -84,7 +84,7 @@ type Delivery struct {
 	// Warned is set once the chat has been told that the message is late.
 	Warned bool
 	// Loss tells the model why the message, or a part of it, did not arrive.
-	Loss string
+	Loss agent.Wording
 	// Ref is the platform's reference to the part that has just been shown of a message with buttons. It is not read back.
 	Ref string
 	// Done is set once it is delivered or, with Failed, given up.
@@ -99,7 +99,7 @@ const deliveryColumns = `id, key, session, body, queued_at, next_part, attempts,
 func deliveryFields(d *Delivery) []any {
 	return []any{&d.ID, &d.Key, &d.Session, AsJSON(&d.Outgoing), AsTime(&d.QueuedAt),
 		&d.NextPart, &d.Attempts, &d.Unconfirmed, AsTime(&d.RetryAt), &d.Error, &d.Done, &d.Failed,
-		&d.Language, &d.FileBytes, &d.Interrupted, &d.Warned, &d.Loss}
+		&d.Language, &d.FileBytes, &d.Interrupted, &d.Warned, AsWording(&d.Loss)}
 }
 
 // Enqueue adds a message to the outbox.
@@ -167,7 +167,7 @@ func (s *Store) SaveDelivery(ctx context.Context, d Delivery, notices ...Outgoin
 			UPDATE outbox SET next_part = $2, attempts = $3, unconfirmed = $4, retry_at = $5, error = $6, failed = $7, done_at = $8,
 				interrupted = $9, warned = $10, loss = $11, ref = $12
 			WHERE id = $1 AND done_at = 0`,
-			d.ID, d.NextPart, d.Attempts, d.Unconfirmed, d.RetryAt, d.Error, d.Failed, doneAt, d.Interrupted, d.Warned, d.Loss, d.Ref)
+			d.ID, d.NextPart, d.Attempts, d.Unconfirmed, d.RetryAt, d.Error, d.Failed, doneAt, d.Interrupted, d.Warned, AsWording(&d.Loss), d.Ref)
 		if err != nil {
 			return err
 		}

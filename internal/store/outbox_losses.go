@@ -4,28 +4,27 @@ import (
 	"context"
 
 	"skillgate/agent"
-	"skillgate/internal/text/phrase"
 )
 
 // DropWaiting gives up the unsent messages of a session's turns, and returns them:
 // those of one speaker's turns, or for an empty speaker anyone's. why is what the model is told.
-func (s *Store) DropWaiting(ctx context.Context, session agent.SessionID, speaker, why string) ([]Delivery, error) {
+func (s *Store) DropWaiting(ctx context.Context, session agent.SessionID, speaker string, why agent.Wording) ([]Delivery, error) {
 	return s.drop(ctx, why, `session = $3 AND done_at = 0 AND speaker <> '' AND $4 IN (speaker, '')`, session, speaker)
 }
 
 // DropDelivery gives up a message that waits, or takes one that failed off the
 // operator's list. It reports whether there was such a message.
 func (s *Store) DropDelivery(ctx context.Context, id int64) (bool, error) {
-	dropped, err := s.drop(ctx, LossDropped.En, `id = $3 AND (done_at = 0 OR failed)`, id)
+	dropped, err := s.drop(ctx, agent.Wording{En: "the operator dropped it", Zh: "已被运维人员丢弃"}, `id = $3 AND (done_at = 0 OR failed)`, id)
 	return len(dropped) > 0, err
 }
 
 // drop finishes the rows that match a condition, whose arguments start at $3.
-func (s *Store) drop(ctx context.Context, why, condition string, args ...any) (dropped []Delivery, err error) {
+func (s *Store) drop(ctx context.Context, why agent.Wording, condition string, args ...any) (dropped []Delivery, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		dropped, err = Collect(t.Queries, deliveryFields, `
 			UPDATE outbox SET done_at = $1, failed = FALSE, loss = CASE WHEN loss = '' THEN $2 ELSE loss END
-			WHERE `+condition+` RETURNING `+deliveryColumns, append([]any{t.Now, why}, args...)...)
+			WHERE `+condition+` RETURNING `+deliveryColumns, append([]any{t.Now, AsWording(&why)}, args...)...)
 		for i := 0; err == nil && i < len(dropped); i++ {
 			err = t.deleteFile(dropped[i].Key)
 		}
@@ -51,6 +50,3 @@ func (turn *Turn) TakeLosses(ctx context.Context) ([]Delivery, error) {
 		return t.Exec(`UPDATE outbox SET loss_turn_id = $2 WHERE `+untold+` AND id <= $3`, turn.Session, turn.ID, lost[len(lost)-1].ID)
 	})
 }
-
-// LossDropped is the reason of a message that `outbox drop` gave up.
-var LossDropped = phrase.Phrase{En: "the operator dropped it", Zh: "已被运维人员丢弃"}

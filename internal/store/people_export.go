@@ -61,7 +61,7 @@ func (s *Store) ExportPerson(ctx context.Context, f PersonData) (PersonRecord, e
 	r.Outbox, errs[5] = Collect(q, func(body *json.RawMessage) []any { return []any{AsJSON(body)} },
 		`SELECT body FROM outbox WHERE `+onPlatform+` AND speaker = $2 ORDER BY id`, f.Person.Platform, f.Person.ID)
 	r.Audit, errs[2] = Collect(q, func(e *AuditEntry) []any {
-		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, &e.Detail}
+		return []any{AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, AsWording(&e.Detail)}
 	}, `SELECT created_at, session, actor, action, subject, detail FROM audit WHERE actor = $1 OR subject = $1 ORDER BY id`, who)
 	r.Usage, errs[1] = s.Usage(ctx, MaxUsageDays, "")
 	r.Usage = slices.DeleteFunc(r.Usage, func(row UsageRow) bool { return row.Person != who })

@@ -61,7 +61,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	require.NoError(t, consentErr)
 	require.NoError(t, s.ActivateSkill(ctx, session, "in activations"))
 	require.NoError(t, s.AddAddresses(ctx, session, time.Time{}, []string{"a digest"}))
-	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", ""))
+	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", agent.Wording{}))
 	require.NoError(t, s.RecordMove(ctx, session, session+"::in moves"))
 	require.NoError(t, lua.Store{Store: s}.StartJob(ctx, lua.Job{ID: string(session), Session: session, Name: "in jobs"}, lua.JobCaps{PerSession: 1, Overall: 10}))
 	require.NoError(t, s.RequestPairing(ctx, session, agent.Speaker{ID: string(session), Name: "in pairings"}, func(code string) store.Outgoing {

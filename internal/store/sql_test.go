@@ -81,7 +81,7 @@ func WalkHotPaths(t *testing.T, s *Store) {
 		read(s.Decide(ctx, []Approval{{ID: 1, TurnID: 1, Session: session}}, Answer{Decision: agent.Approved, Admin: true})),
 		read(turn.Verdicts(ctx)), read(turn.Allowances(ctx)),
 		turn.End(ctx, Ending{Outcome: Quiet, Withhold: true}),
-		read(s.DropWaiting(ctx, session, "1", "stopped")), read(s.MovedTo(ctx, session)), s.SaveDelivery(ctx, delivery),
+		read(s.DropWaiting(ctx, session, "1", agent.Wording{En: "stopped", Zh: "已停止"})), read(s.MovedTo(ctx, session)), s.SaveDelivery(ctx, delivery),
 		read(s.DueWork(ctx)), read(s.OpenTurnIDs(ctx)), read(s.Backlog(ctx)),
 		read(s.IsDue(ctx, Work{Kind: RunTurns, Session: session})), read(s.IsDue(ctx, Work{Kind: Deliver, Session: session}))))
 	lost, err := next("c").TakeLosses(ctx)

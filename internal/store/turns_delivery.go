@@ -44,14 +44,15 @@ type UndeliveredMessage struct {
 	Turn int64
 	Outgoing
 	QueuedAt time.Time
-	// Loss is empty while it is still tried. Error is the platform's last word.
-	Loss, Error string
+	// Loss is zero while it is still tried. Error is the platform's last word.
+	Loss  agent.Wording
+	Error string
 }
 
 // readUndelivered reads those of the page's turns, and those of no turn from since up to the turn after the page.
 func (p *TurnPage) readUndelivered(q Queries, session agent.SessionID, since time.Time, before int64) (err error) {
 	p.Undelivered, err = Collect(q, func(m *UndeliveredMessage) []any {
-		return []any{&m.Turn, AsJSON(&m.Outgoing), AsTime(&m.QueuedAt), &m.Loss, &m.Error}
+		return []any{&m.Turn, AsJSON(&m.Outgoing), AsTime(&m.QueuedAt), AsWording(&m.Loss), &m.Error}
 	}, `
 		SELECT turn_id, body, queued_at, loss, error FROM outbox
 		WHERE session = $1 AND (loss <> '' OR done_at = 0 AND `+isRetried+`) AND (turn_id >= $2 AND turn_id < $3 OR turn_id = 0 AND queued_at >= $4

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
@@ -25,7 +26,8 @@ func TestATurnRemembersItsLostAnswerAfterTheOutboxIsPruned(t *testing.T) {
 			return []store.DeliveryState{page.Turns[0].Delivery, page.Turns[1].Delivery}
 		}
 		assert.Equal(t, []store.DeliveryState{store.Sending, store.Delivered}, states())
-		_, err := s.DropWaiting(ctx, "tg::1", "", "it was dropped")
+		why := agent.Wording{En: "it was dropped", Zh: "已丢弃"}
+		_, err := s.DropWaiting(ctx, "tg::1", "", why)
 		require.NoError(t, err)
 		assert.Equal(t, []store.DeliveryState{store.Lost, store.Delivered}, states())
 
@@ -34,6 +36,6 @@ func TestATurnRemembersItsLostAnswerAfterTheOutboxIsPruned(t *testing.T) {
 		page, err := s.TurnsBefore(ctx, "tg::1", 0, 10)
 		require.NoError(t, err)
 		assert.Empty(t, page.Undelivered)
-		assert.Equal(t, "it was dropped", page.Turns[0].Loss)
+		assert.Equal(t, why, page.Turns[0].Loss)
 	})
 }

@@ -39,7 +39,7 @@ type TurnDetails struct {
 	TurnRecord
 	Delivery DeliveryState
 	// Loss says why its answer or file did not arrive, once the outbox no longer has that message.
-	Loss string
+	Loss agent.Wording
 	// UnstoredCost and UnstoredTokens are those of the model calls that left no message.
 	UnstoredCost   Cost
 	UnstoredTokens int64
@@ -63,7 +63,7 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 	page.Turns, err = Collect(q, func(t *TurnDetails) []any {
 		return append([]any{
 			&t.ID, AsJSON(&t.Speaker), &t.Outcome, &t.Cause, &t.Input, &t.Output, AsTime(&t.StartedAt), AsTime(&t.EndedAt),
-			&t.Delivery, &t.Loss, &t.UnstoredTokens, &t.Side, &t.Parent,
+			&t.Delivery, AsWording(&t.Loss), &t.UnstoredTokens, &t.Side, &t.Parent,
 		}, t.UnstoredCost.Fields()...)
 	}, `
 		SELECT id, speaker, outcome, cause, input_tokens, output_tokens, started_at, ended_at,
@@ -91,7 +91,9 @@ func (s *Store) TurnsBefore(ctx context.Context, session agent.SessionID, before
 	if err != nil {
 		return page, err
 	}
-	page.Events, err = Collect(q, func(e *AuditEntry) []any { return []any{AsTime(&e.Time), &e.Actor, &e.Action, &e.Subject, &e.Detail} }, `
+	page.Events, err = Collect(q, func(e *AuditEntry) []any {
+		return []any{AsTime(&e.Time), &e.Actor, &e.Action, &e.Subject, AsWording(&e.Detail)}
+	}, `
 		SELECT created_at, actor, action, subject, detail FROM audit
 		WHERE session = $1 AND (action <> 'call' OR actor = 'console')
 			AND id > COALESCE((SELECT id FROM audit WHERE session = $1 AND created_at < $2 ORDER BY id DESC LIMIT 1), 0)

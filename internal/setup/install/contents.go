@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"skillgate/agent/skills"
+	"skillgate/internal/text/phrase"
 )
 
 // The limits of a skill that is held in memory.
@@ -21,7 +22,7 @@ const (
 	MaxHeldBytes = 8 << 20
 )
 
-var errTooLargeToHold = skills.Refusal(fmt.Sprintf("the skill has more than the limit of %d files or %d MiB", MaxHeldFiles, MaxHeldBytes>>20))
+var errTooLargeToHold = skills.Refuse(phrase.Phrase{En: "the skill has more than the limit of %d files or %d MiB", Zh: "技能超过了 %d 个文件或 %d MiB 的上限"}, MaxHeldFiles, MaxHeldBytes>>20)
 
 // File is one of a skill's files. Its JSON is a stored format.
 type File struct {
@@ -84,7 +85,7 @@ func (c Contents) CheckSize() error {
 // Read returns a skill's files. It gives a skills.Refusal for a folder that Put could not write again as it is.
 func (f Folder) Read(id string) (contents Contents, err error) {
 	if err := checkID(id); err != nil {
-		return nil, skills.Refusal(err.Error())
+		return nil, skills.AsRefusal(err)
 	}
 	info, err := os.Lstat(f.path(id))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -92,7 +93,10 @@ func (f Folder) Read(id string) (contents Contents, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	const errByHand skills.Refusal = "only the operator can change this: it is no plain folder with a SKILL.md, or holds a link or a git repository"
+	errByHand := skills.Refusal{
+		En: "only the operator can change this: it is no plain folder with a SKILL.md, or holds a link or a git repository",
+		Zh: "只有运维人员能修改它：它不是含 SKILL.md 的普通文件夹，或其中有链接或 git 仓库",
+	}
 	if _, err := os.Lstat(filepath.Join(f.path(id), ".git")); err == nil || !info.IsDir() || !f.HasSkill(id) {
 		return nil, errByHand
 	}

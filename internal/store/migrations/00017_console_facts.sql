@@ -26,7 +26,7 @@ SELECT day, '', '', '', SUM(calls), SUM(calls), SUM(tokens), 0, SUM(priced), SUM
 ) AS both_sides GROUP BY day HAVING SUM(calls) > 0 AND SUM(tokens) >= 0;
 
 -- An approval that expired, or whose turn was stopped, used to be recorded as denied by the person who had asked.
-UPDATE audit SET actor = 'bot', action = 'expire', detail = 'nobody answered in time' WHERE action = 'deny' AND detail = 'expired';
-UPDATE audit SET actor = 'bot', action = 'withdraw' WHERE action = 'deny' AND detail = 'the turn was stopped';
+UPDATE audit SET actor = 'bot', action = 'expire', detail = '["nobody answered in time","无人及时答复"]' WHERE action = 'deny' AND detail = 'expired';
+UPDATE audit SET actor = 'bot', action = 'withdraw', detail = '["the turn was stopped","这一轮已被停止"]' WHERE action = 'deny' AND detail = 'the turn was stopped';
 UPDATE approvals SET decision = 'withdrawn' WHERE decision = 'expired'
     AND EXISTS (SELECT 1 FROM turns WHERE turns.id = approvals.turn_id AND outcome = 'stopped' AND ended_at < approvals.expires_at);

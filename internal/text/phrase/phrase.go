@@ -4,11 +4,13 @@ package phrase
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf16"
 
+	"skillgate/agent"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -17,28 +19,23 @@ type Phrase struct {
 	En, Zh string
 }
 
-// In fills the sentence in: in Chinese for "zh", otherwise in English.
+// In fills the sentence in: in Chinese for "zh", otherwise in English. An agent.Wording among the arguments follows the language.
 func (p Phrase) In(language string, args ...any) string {
-	if language == "zh" {
-		return fmt.Sprintf(p.Zh, args...)
+	if language != "zh" {
+		return fmt.Sprintf(p.En, args...)
 	}
-	return fmt.Sprintf(p.En, args...)
-}
-
-// Translate returns a text that one of the phrases made in English, in another language.
-// It knows phrases with one %s at most, and returns any other text as it is.
-func Translate(english, language string, phrases []Phrase) string {
-	for _, p := range phrases {
-		before, after, hasBlank := strings.Cut(p.En, "%s")
-		rest, starts := strings.CutPrefix(english, before)
-		switch filled, ends := strings.CutSuffix(rest, after); {
-		case !hasBlank && english == p.En:
-			return p.In(language)
-		case hasBlank && starts && ends && filled != "":
-			return p.In(language, filled)
+	filled := slices.Clone(args)
+	for i, arg := range args {
+		if wording, ok := arg.(agent.Wording); ok {
+			filled[i] = wording.In(language)
 		}
 	}
-	return english
+	return fmt.Sprintf(p.Zh, filled...)
+}
+
+// With fills the sentence in for a reader whose language is not yet known.
+func (p Phrase) With(args ...any) agent.Wording {
+	return agent.Wording{En: p.In("en", args...), Zh: p.In("zh", args...)}
 }
 
 // Code shows someone else's short text literally, on one line.
