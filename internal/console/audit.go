@@ -107,13 +107,10 @@ func (s queries) AuditBefore(ctx context.Context, f auditFilter, before int64, l
 	since, until := f.span()
 	where, args := `id < $1 AND created_at >= $3 AND created_at < $4`, []any{store.OrLast(before), limit, since, until}
 	oneOf := func(column string, values ...string) {
-		var places []string
-		for _, value := range values {
-			args = append(args, value)
-			places = append(places, fmt.Sprint("$", len(args)))
-		}
 		if len(values) > 0 {
-			where += ` AND ` + column + ` IN (` + strings.Join(places, ", ") + `)`
+			var list string
+			list, args = parameters(args, values)
+			where += ` AND ` + column + ` IN ` + list
 		}
 	}
 	oneOf("session", f.sessions...)

@@ -12,6 +12,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/net/html"
+
+	"skillgate/internal/testkit/bottest"
+	"skillgate/internal/testkit/fake/fakemodel"
 )
 
 func TestEverySentenceHasItsChineseWithTheSameBlanks(t *testing.T) {
@@ -60,4 +64,66 @@ func TestTheLanguageFollowsTheChoiceThenTheConfigThenTheBrowser(t *testing.T) {
 	v.get("/chats?lang=zh&theme=dark")
 	chosen := v.get("/")
 	assert.Contains(t, chosen.body, `<html lang="zh" data-theme="dark">`)
+}
+
+// Nobody in this test writes two English words in a row, so any on a page are the bot's own.
+func TestNoPageInChineseHasAnEnglishSentence(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, bottest.TelegramPolling)
+	calls := func(tools ...string) (script []fakemodel.Reply) {
+		for i := 0; i < len(tools); i += 2 {
+			script = append(script, fakemodel.CallTool(tools[i], tools[i+1]))
+		}
+		return append(script, fakemodel.Text("好了"))
+	}
+	r.scripts = map[string][]fakemodel.Reply{
+		"开": calls("activate_skill", `{"skill_id":"cap_web"}`, "activate_skill", `{"skill_id":"cap_lua_run"}`, "deactivate_skill", `{"skill_id":"cap_lua_run"}`),
+		"拒": calls("activate_skill", `{"skill_id":"cap_web"}`, "activate_skill", `{"skill_id":"none"}`, "deactivate_skill", `{"skill_id":"cap_files"}`,
+			"unregister_skill", `{"skill_id":"cap_web"}`, "web_fetch", `{}`, "memory_store", `{}`, "files_read", `{}`, "none", `{}`),
+		"记": calls("activate_skill", `{"skill_id":"cap_scheduler"}`, "scheduler_add", `{"prompt":"报告","cron":"0 9 * * 1"}`, "scheduler_add", `{"prompt":"巡检","every":"2h"}`,
+			"activate_skill", `{"skill_id":"cap_memory"}`, "memory_store", `{"content":"周五发布"}`),
+		"学": calls("activate_skill", `{"skill_id":"cap_learn"}`, "skill_propose", `{"skill_id":"weekly","summary":"周报","document":"写周报","cap_groups":["cap_files"]}`),
+		"写": calls("files_write", `{"path":"a.txt","content":"x"}`),
+		"丢": calls(),
+	}
+	r.Write("handbook/a.md", "文")
+	r.Write("empty/.keep", "")
+	r.configure(consoleOn + `language: zh
+skills: {always_active: [cap_files]}
+access: {cap_files: {approve: [files_write]}, cap_web: {who: admins}}
+library: {handbook: {dir: handbook, description: 手册}, empty: {dir: empty, description: 空}}
+mcp: {tickets: {command: "false"}}
+log: {message_text: true}`)
+	r.Up()
+	r.Telegram.SetName(r.Group(1), "销售")
+	r.Ask(r.InGroup(r.Admin, "开"), "好了")
+	for _, text := range []string{"拒", "记", "学"} {
+		r.Ask(r.InGroup(r.Member, text), "好了")
+	}
+	v := r.signIn()
+	r.Ask(r.InGroup(r.Member, "写"), "files_write")
+	v.await("/waiting", "files_write").press("拒绝")
+	r.Expect(r.Group(1), "好了")
+	r.Ask(r.InGroup(r.Member, "写"), "files_write")
+	r.Post(r.InGroup(r.Member, "/stop"))
+	v.await("/audit", "这一轮已被停止")
+	r.Ask(r.Private(r.Admin, "写"), "files_write")
+	r.Post(r.Private(r.Stranger, "你好"))
+	r.refuseSends(r.Member, "Forbidden")
+	r.Post(r.Private(r.Member, "丢"))
+	v.await("/waiting", "已放弃").press("丢弃")
+	v.await("/waiting", "屏蔽").press("屏蔽")
+	v.await("/skills", "1 个文件")
+
+	sentence := regexp.MustCompile(`\b[A-Za-z]+ [a-z]{2,}\b( [a-z]+)*`)
+	for address, p := range v.crawl("/skills/access?chat="+r.Session(r.Group(1))+"&person="+r.person(r.Member), "/chat") {
+		for _, element := range p.all("*") {
+			for node := range element.ChildNodes() {
+				// A call's result and a command are shown as they are, and so is the platform's own error.
+				if p.isHTML() && node.Type == html.TextNode && element.Data != "pre" && !strings.HasPrefix(node.Data, "skillgate ") && !strings.Contains(node.Data, "Forbidden") {
+					assert.Empty(t, sentence.FindString(node.Data), "%s: %s", address, node.Data)
+				}
+			}
+		}
+	}
 }

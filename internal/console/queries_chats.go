@@ -2,7 +2,10 @@ package console
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"skillgate/agent"
@@ -78,6 +81,34 @@ func (s queries) ChatLineOf(ctx context.Context, session agent.SessionID) (line 
 	line.Session = session
 	known, err = store.Found(s.Browse(ctx).Row(chatLines+`WHERE session = $1`, session).Scan(chatLineFields(&line)...))
 	return line, known, err
+}
+
+// Titles returns the title and the number of turns of those sessions that have had a turn. A page's take one query.
+func (s queries) Titles(ctx context.Context, sessions []agent.SessionID) (map[agent.SessionID]ChatLine, error) {
+	chats := map[agent.SessionID]ChatLine{}
+	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(sessions))), pageSize+1) {
+		list, args := parameters(nil, batch)
+		err := s.Browse(ctx).Each(func(row store.Scanner) error {
+			var chat ChatLine
+			err := row.Scan(&chat.Session, &chat.Title, &chat.Turns)
+			chats[chat.Session] = chat
+			return err
+		}, `SELECT session, `+titleWithTopic+`, turns FROM chats WHERE session IN `+list, args...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return chats, nil
+}
+
+// parameters adds values to a query's arguments, and returns the list for an IN.
+func parameters[T any](args []any, values []T) (list string, all []any) {
+	var places []string
+	for _, value := range values {
+		args = append(args, value)
+		places = append(places, fmt.Sprint("$", len(args)))
+	}
+	return "(" + strings.Join(places, ", ") + ")", args
 }
 
 // ChatsOf lists the chats in which a person has written, the latest first.

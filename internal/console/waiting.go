@@ -40,24 +40,24 @@ func countWaiting(v *visit) (waitingCounts, error) {
 	return waitingCounts{len(approvals), len(pairings), backlog, troubles, reviews}, errors.Join(reviewsErr, approvalsErr, pairingsErr, troublesErr, err)
 }
 
-// titled is a row with the chat that it is about.
+// titled is a row with the chat that it is about. Of the chat it has only the id, the title and the number of turns.
 type titled[T any] struct {
 	Chat ChatLine
 	Row  T
 }
 
-func withTitles[T any](v *visit, rows []T, session func(T) agent.SessionID) (all []titled[T], err error) {
-	chats := map[agent.SessionID]ChatLine{"": {}}
-	for _, row := range rows {
-		id := session(row)
-		if _, known := chats[id]; !known {
-			if chats[id], _, err = v.db().ChatLineOf(v.ctx, id); err != nil {
-				return nil, err
-			}
-		}
-		all = append(all, titled[T]{chats[id], row})
+func withTitles[T any](v *visit, rows []T, session func(T) agent.SessionID) ([]titled[T], error) {
+	sessions := make([]agent.SessionID, len(rows))
+	for i, row := range rows {
+		sessions[i] = session(row)
 	}
-	return all, nil
+	chats, err := v.db().Titles(v.ctx, sessions)
+	all := make([]titled[T], len(rows))
+	for i, row := range rows {
+		all[i] = titled[T]{chats[sessions[i]], row}
+		all[i].Chat.Session = sessions[i]
+	}
+	return all, err
 }
 
 func waitingPage(v *visit) error {
@@ -71,17 +71,18 @@ func waitingPage(v *visit) error {
 	}
 	skip := number(v.query("skip"))
 	calls, callsErr := v.ops.WaitingCalls(v.ctx, skip, pageSize+1)
-	messages, messagesErr := v.ops.Undelivered(v.ctx)
+	messages, messagesErr := v.ops.OldestUndelivered(v.ctx, pageSize)
+	backlog, backlogErr := v.ops.Store.Backlog(v.ctx)
 	pairings, err := v.db().WaitingPairings(v.ctx)
-	if err := errors.Join(callsErr, messagesErr, err); err != nil {
+	if err := errors.Join(callsErr, messagesErr, backlogErr, err); err != nil {
 		return err
 	}
-	page.Pairings, page.Undelivered = pairings, len(messages)
+	page.Pairings, page.Undelivered = pairings, backlog.Outbox+backlog.Undelivered
 	rows, callsErr := withTitles(v, calls, func(call ops.WaitingCall) agent.SessionID { return call.Session })
 	page.Calls = pageOf(rows, func(titled[ops.WaitingCall]) string {
 		return v.console.link("/waiting", "skip", fmt.Sprint(skip+pageSize))
 	})
-	page.Messages, messagesErr = withTitles(v, messages[:min(len(messages), pageSize)], func(m ops.OutboxLine) agent.SessionID { return m.Session })
+	page.Messages, messagesErr = withTitles(v, messages, func(m ops.OutboxLine) agent.SessionID { return m.Session })
 	if err := errors.Join(callsErr, messagesErr); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@ type play struct {
 	chat   *chat
 	player *player
 	host   *feature.Host
-	health []func(context.Context) []check.Finding
+	health []func(ctx context.Context, language string) []check.Finding
 	// seen holds the calls and failures that earlier steps have accounted for.
 	seen map[string]bool
 }
@@ -181,8 +181,8 @@ func (p *play) prepare(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, indexWait, errors.New("the case's libraries could not all be indexed"))
 	defer cancel()
 	return await(ctx, func() (bool, error) {
-		return !slices.ContainsFunc(p.health, func(health func(context.Context) []check.Finding) bool {
-			return slices.ContainsFunc(health(ctx), func(f check.Finding) bool {
+		return !slices.ContainsFunc(p.health, func(health func(context.Context, string) []check.Finding) bool {
+			return slices.ContainsFunc(health(ctx, "en"), func(f check.Finding) bool {
 				_, isCases := p.c.Libraries[strings.TrimPrefix(f.Check, "library ")]
 				return isCases && f.Verdict != check.Passed
 			})

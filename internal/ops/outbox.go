@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 
@@ -36,8 +37,13 @@ func newOutboxLine(d store.Delivery) OutboxLine {
 }
 
 // Undelivered lists the messages that still wait, or were given up.
-func (o Operator) Undelivered(ctx context.Context) (lines []OutboxLine, err error) {
-	deliveries, err := o.Store.Undelivered(ctx)
+func (o Operator) Undelivered(ctx context.Context) ([]OutboxLine, error) {
+	return o.OldestUndelivered(ctx, math.MaxInt32)
+}
+
+// OldestUndelivered is the start of Undelivered.
+func (o Operator) OldestUndelivered(ctx context.Context, limit int) (lines []OutboxLine, err error) {
+	deliveries, err := o.Store.OldestUndelivered(ctx, limit)
 	for _, delivery := range deliveries {
 		lines = append(lines, newOutboxLine(delivery))
 	}

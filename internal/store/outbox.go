@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"math"
 	"time"
 
 	"skillgate/agent"
@@ -182,9 +183,14 @@ func (s *Store) SaveDelivery(ctx context.Context, d Delivery, notices ...Outgoin
 
 // Undelivered lists the messages that still wait, or were given up.
 func (s *Store) Undelivered(ctx context.Context) ([]Delivery, error) {
+	return s.OldestUndelivered(ctx, math.MaxInt32)
+}
+
+// OldestUndelivered is the start of Undelivered.
+func (s *Store) OldestUndelivered(ctx context.Context, limit int) ([]Delivery, error) {
 	return Collect(s.Browse(ctx), deliveryFields, `
 		SELECT `+deliveryColumns+` FROM outbox
-		WHERE id IN (SELECT id FROM outbox WHERE done_at = 0 UNION ALL SELECT id FROM outbox WHERE failed) ORDER BY id`)
+		WHERE id IN (SELECT id FROM outbox WHERE done_at = 0 UNION ALL SELECT id FROM outbox WHERE failed) ORDER BY id LIMIT $1`, limit)
 }
 
 // RetryDelivery makes an undelivered message due: from the part at which it was given up,
