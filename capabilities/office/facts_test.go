@@ -72,10 +72,12 @@ func TestADoubtfulRowIsAskedAbout(t *testing.T) {
 
 func TestAFormulaSaysThatItsRowIsATotal(t *testing.T) {
 	d := newDesk(t)
-	for text, want := range map[string]string{"SUM(B2:B4)": "26", "B2+B3+B4": "26", "ROUND(AVERAGE(B2:B4),0)": "26", "SUM(B2:B4)*0.5": "39", "B4+1": "39"} {
+	for text, want := range map[string]string{"SUM(B2:B4)": "26", "B2+B3+B4": "26", "ROUND(AVERAGE(B2:B4),0)": "26", "B4+1": "39"} {
 		d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "Item,Cost\na,6\nb,8\nc,12\nZ", Formulas: []sheet.Formula{{Cell: "B5", Formula: text}}})
 		assert.Contains(t, d.ask("SELECT sum(Cost) FROM Sheet1", "a.xlsx"), `"rows":[[`+want+`]]`, text)
 	}
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", Formulas: []sheet.Formula{{Cell: "B5", Formula: "SUM(B2:B4)*1.2"}}})
+	assert.Contains(t, d.ask("SELECT sum(Cost) FROM Sheet1", "a.xlsx"), "doubtful_rows", "it is the sum with tax")
 }
 
 func TestATableSaysWhichRowHoldsItsTotals(t *testing.T) {
@@ -225,4 +227,63 @@ func TestATextBoxIsRead(t *testing.T) {
 	d := newDesk(t)
 	d.plantOutside("text-box.xlsx")
 	assert.Contains(t, d.markdown("text-box.xlsx"), "[Text box]\nLine 1\nLine 2\nLine 3")
+}
+
+func TestAColumnOfUnitsIsKnownByItsHeadingOrMostOfItsValues(t *testing.T) {
+	d := newDesk(t)
+	for rows, refused := range map[string]bool{
+		"Currency|1,usd|2,eur": true, "币种|1,人民币|2,港纸": true, "Kind|1,kg|2,g|3,box": true, "单位|1,万元|2,元": true,
+		"Currency|1,USD|2,usd|3,$|4,-": false, "Unit|1,Sales|2,Legal": false, "Size|1,L|2,m": false,
+	} {
+		d.plant("t.csv", "n,"+strings.ReplaceAll(rows, "|", "\n"))
+		assert.Equal(t, refused, strings.Contains(d.ask("SELECT sum(n) FROM t", "t.csv"), "different units"), rows)
+	}
+	d.plant("t.csv", "Item,Unit,Count,Amount\na,kg,2,1.5\nb,pcs,7,4\n")
+	assert.Contains(t, d.ask("SELECT sum(Amount) FROM t", "t.csv"), "[[5.5]]", "a measure is that of the count beside it")
+}
+
+func TestValuesAreNeverComparedInAFormThatTheyDoNotHave(t *testing.T) {
+	d := newDesk(t)
+	d.plant("t.csv", "Area,Day,Stamp,Month,Pack,n\nNorth,2024/1/2,20240102,Feb 2024,20 boxes,1\n,2024/1/3,20240103,Dec 2024,100 boxes,2\n")
+	for sql, want := range map[string]string{
+		"n FROM t WHERE Day = '2024/1/2'": "YYYY-MM-DD", "n FROM t WHERE Stamp >= '2024-01-03'": "write 20240103", "max(Month) FROM t": "letter by letter",
+		"n FROM t WHERE Pack > 50": "letter by letter", "n FROM t ORDER BY cast(Pack AS int) DESC": "[[2],[1]]", "n FROM t WHERE Area = 'North'": "no value of their own",
+	} {
+		assert.Contains(t, d.ask("SELECT "+sql, "t.csv"), want, sql)
+	}
+}
+
+func TestANumberKeepsWhatItsFormatSays(t *testing.T) {
+	d := newDesk(t)
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "12,1234567,12,3,100,5"})
+	d.edit("a.xlsx", firstSheet, `r="A1"`, `r="A1" s="0"`, `r="B1"`, `r="B1" s="1"`, `r="C1"`, `r="C1" s="2"`, `r="D1"`, `r="D1" s="3"`, `r="E1"`, `r="E1" s="4"`, `r="F1"`, `r="F1" s="5"`)
+	d.repack("a.xlsx", map[string]string{"xl/styles.xml": `<s><numFmts><numFmt numFmtId="200" formatCode='"INV-"0000'/><numFmt numFmtId="201" formatCode="000\-0000"/>` +
+		`<numFmt numFmtId="202" formatCode='0"%"'/><numFmt numFmtId="203" formatCode='0 "m²"'/></numFmts><fonts><font/><font><strike/></font></fonts>` +
+		`<cellXfs><xf numFmtId="200"/><xf numFmtId="201"/><xf numFmtId="202"/><xf numFmtId="203"/><xf numFmtId="7"/><xf fontId="1"/></cellXfs></s>`})
+	assert.Contains(t, d.markdown("a.xlsx"), "| INV-0012 | 123-4567 | 12 percent | 3 m² | $100 | ~~5~~ |")
+}
+
+func TestAStruckRowIsMarkedAndCounted(t *testing.T) {
+	d := newDesk(t)
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "Item,Cost\na,1\nb,2\nc,4"})
+	d.edit("a.xlsx", firstSheet, `r="A3"`, `r="A3" s="9"`)
+	d.repack("a.xlsx", map[string]string{"xl/styles.xml": `<s><fonts><font/><font><strike/></font></fonts><cellXfs>` + strings.Repeat("<xf/>", 9) + `<xf fontId="1"/></cellXfs></s>`})
+	assert.Regexp(t, `\[\[7,2\]\].*struck out are counted too: row 3`, d.ask("SELECT sum(Cost), sum(Cost * struck_row) FROM Sheet1", "a.xlsx"))
+}
+
+func TestASheetsFormLinksAndPageHeaderAreRead(t *testing.T) {
+	d := newDesk(t)
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "Survey"})
+	d.edit("a.xlsx", firstSheet, "</worksheet>", `<hyperlinks><hyperlink ref="A1" r:id="link"/></hyperlinks><legacyDrawing r:id="form"/>`+
+		`<headerFooter><oddHeader>&amp;L&amp;"Arial,Bold"&amp;12R&amp;&amp;D&amp;CIn thousands</oddHeader><oddFooter>&amp;CPage &amp;P</oddFooter></headerFooter></worksheet>`)
+	control := func(kind, label, data string) string {
+		return `<v:shape><v:textbox><div><font>` + label + `<br></font></div></v:textbox><x:ClientData ObjectType="` + kind + `"><x:Anchor>1, 5, 2, 0, 3, 0, 4, 0</x:Anchor>` + data + `</x:ClientData></v:shape>`
+	}
+	d.repack("a.xlsx", map[string]string{
+		"xl/worksheets/_rels/sheet1.xml.rels": `<r><Relationship Id="link" Target="https://example.org/a" TargetMode="External"/><Relationship Id="form" Target="../form.vml"/></r>`,
+		"xl/form.vml": "<xml>" + control("Checkbox", "Yes", "<x:Checked>1</x:Checked>") + control("Radio", "No", "") + control("Note", "", "") +
+			control("Drop", "", "<x:FmlaRange>$D$1:$D$3</x:FmlaRange><x:Sel>2</x:Sel>") + "</xml>",
+	})
+	assert.Contains(t, d.markdown("a.xlsx"), "[Links: A1 https://example.org/a]\n\n[Page header: R&D In thousands]\n\n"+
+		"[Field at B3: ☒ Yes]\n\n[Field at B3: ☐ No]\n\n[Field at B3: chosen is item 2 of $D$1:$D$3]\n")
 }

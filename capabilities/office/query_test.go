@@ -43,7 +43,7 @@ func TestAMistakeIsAnsweredWithTheRightNames(t *testing.T) {
 func TestASumIsRightOrSaysWhyItMayNotBe(t *testing.T) {
 	d := newDesk(t)
 	d.plant("t.csv", "Day,Price,Paid\n1/15/24,USD 7,$5.00\n12/3/99,USD 2, $ -   \n1/16/24,USD 2,$2.00\n,,$4.00\n")
-	assert.Contains(t, d.ask(`SELECT sum(Price = 'USD 2') FROM t`, "t.csv"), "holds plain numbers")
+	assert.Contains(t, d.ask(`SELECT sum(Price = 'USD 2') FROM t`, "t.csv"), "never equals")
 	assert.Regexp(t, `"ok":false.*pass date_order`, d.ask("SELECT min(Day) FROM t", "t.csv"))
 	paid := d.ask("SELECT sum(Paid), count(Price), sum(Price = 2) FROM t", "t.csv")
 	assert.Contains(t, paid, `"rows":[[11,3,2]]`, "a last row without a name stays, unless it is the total")

@@ -37,13 +37,15 @@ type Book struct {
 	// LeftOut names what the file holds and the book does not.
 	LeftOut []string
 
-	byCode map[string]int
+	indexes map[Format]int
 }
 
 // Format is one of Excel's built-in number formats, or else a code such as "0.00%".
 type Format struct {
 	BuiltIn int
 	Code    string
+	// Struck says that the font strikes the cell out.
+	Struck bool
 }
 
 // Sheet is one tab.
@@ -56,6 +58,8 @@ type Sheet struct {
 	HiddenColumns, Merged []formula.Area
 	Comments              []Comment
 	TextBoxes             []string
+	// Header and Footer are those of the printed page, with Excel's codes such as &P.
+	Header, Footer string
 }
 
 // Cell is a value, with the formula that gave it if that is known.
@@ -79,15 +83,15 @@ func (b *Book) AddSheet(name string) *Sheet {
 	return sheet
 }
 
-// FormatOf returns the index of the format with a code, which it adds if need be. The empty code has index 0.
-func (b *Book) FormatOf(code string) int {
-	if b.byCode == nil {
-		b.byCode, b.Formats = map[string]int{"": 0}, []Format{{}}
+// IndexOf returns the index of a format, which it adds if need be. The zero Format has index 0.
+func (b *Book) IndexOf(format Format) int {
+	if b.indexes == nil {
+		b.indexes, b.Formats = map[Format]int{{}: 0}, []Format{{}}
 	}
-	if _, known := b.byCode[code]; !known {
-		b.byCode[code], b.Formats = len(b.Formats), append(b.Formats, Format{Code: code})
+	if _, known := b.indexes[format]; !known {
+		b.indexes[format], b.Formats = len(b.Formats), append(b.Formats, format)
 	}
-	return b.byCode[code]
+	return b.indexes[format]
 }
 
 // LeaveOut names something that the book lacks, once.
@@ -160,14 +164,14 @@ func (p *packer) styles(formats []Format) {
 			p.printf(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustomFormat+i, ooxml.Escape(format.Code))
 		}
 	}
-	p.printf(`</numFmts><cellXfs>`)
+	p.printf(`</numFmts><fonts><font/><font><strike/></font></fonts><cellXfs>`)
 	for i, format := range formats {
 		if format.Code != "" {
 			format.BuiltIn = firstCustomFormat + i
 		} else if format.BuiltIn >= firstCustomFormat {
 			format.BuiltIn = 0
 		}
-		p.printf(`<xf numFmtId="%d"/>`, format.BuiltIn)
+		p.printf(`<xf numFmtId="%d" fontId="%d"/>`, format.BuiltIn, map[bool]int{true: 1}[format.Struck])
 	}
 	p.printf(`</cellXfs></styleSheet>`)
 }
@@ -195,7 +199,7 @@ func (p *packer) sheet(name string, sheet *Sheet) {
 	for _, area := range sheet.Merged {
 		p.printf(`<mergeCell ref="%s"/>`, area)
 	}
-	p.printf(`</worksheet>`)
+	p.printf(`<headerFooter><oddHeader>%s</oddHeader><oddFooter>%s</oddFooter></headerFooter></worksheet>`, ooxml.Escape(sheet.Header), ooxml.Escape(sheet.Footer))
 }
 
 func (p *packer) cell(c Cell) {

@@ -19,16 +19,18 @@ func CodePage(number int) encoding.Encoding {
 		return charmap.CodePage852
 	case 866:
 		name = "ibm866"
-	case 932:
+	case 932, 10001: // a Mac's code pages for East Asia differ from these in a few signs
 		name = "shift_jis"
-	case 936, 54936:
+	case 936, 54936, 10008:
 		name = "gb18030"
-	case 949, 51949:
+	case 949, 51949, 10003:
 		name = "euc-kr"
-	case 950:
+	case 950, 10002:
 		name = "big5"
 	case 10000, 32768:
 		name = "macintosh"
+	case 10007:
+		name = "x-mac-cyrillic"
 	case 20866:
 		name = "koi8-r"
 	case 28592, 28594, 28595, 28596, 28597, 28598, 28599, 28605:

@@ -17,11 +17,14 @@ const (
 	setHidden       = 0x083C
 	setInTable      = 0x2416
 	setRowEnd       = 0x2417
+	setInnerCellEnd = 0x244B
+	setInnerRowEnd  = 0x244C
 	setListLevel    = 0x260A
 	setOutlineLevel = 0x2640
 	setScript       = 0x2A48
 	setDoubleStruck = 0x2A53
 	setList         = 0x460B
+	setPosition     = 0x4845
 	setStyle        = 0x4A30
 	setFont         = 0x4A4F
 	setHugeSettings = 0x6646
@@ -143,6 +146,8 @@ func (d *document) lineage(index int) (styles []style) {
 type paragraph struct {
 	style, heading, list, level int
 	inTable, endsRow            bool
+	// An inner table lies within a cell of another.
+	endsInnerCell, endsInnerRow bool
 	edges                       []int
 }
 
@@ -170,6 +175,10 @@ func (p *paragraph) apply(list compound.Bytes) {
 			p.inTable = value.U8(0) != 0
 		case setRowEnd:
 			p.endsRow = value.U8(0) != 0
+		case setInnerCellEnd:
+			p.endsInnerCell = value.U8(0) != 0
+		case setInnerRowEnd:
+			p.endsInnerRow = value.U8(0) != 0
 		case setList:
 			p.list = value.U16(0)
 		case setListLevel:
@@ -192,6 +201,8 @@ type character struct {
 	symbolFont string
 	// dataOffset is where a form's field has its answer.
 	dataOffset int
+	// shift is how many half points it stands above the line.
+	shift int
 }
 
 func (d *document) character(paragraphStyle int, own, changes compound.Bytes) (c character) {
@@ -206,6 +217,7 @@ func (d *document) character(paragraphStyle int, own, changes compound.Bytes) (c
 	}
 	d.apply(&c, own)
 	d.apply(&c, changes)
+	c.Raised, c.Lowered = c.Raised || c.shift >= flow.MinShift, c.Lowered || c.shift <= -flow.MinShift
 	return c
 }
 
@@ -222,6 +234,8 @@ func (d *document) apply(c *character, list compound.Bytes) {
 			toggle(&c.Hidden, value)
 		case setScript:
 			c.Raised, c.Lowered = value.U8(0) == 1, value.U8(0) == 2
+		case setPosition:
+			c.shift = int(int16(value.U16(0)))
 		case setFont:
 			c.Font = d.font(value.U16(0))
 		case setSymbol:

@@ -75,6 +75,8 @@ func (s *storyReader) paragraph(from, last int) {
 		s.out.EndRow(p.edges)
 	case s.text[last] == markCellEnd:
 		s.out.EndCell(flow.Layout{Marker: s.marker(p)})
+	case p.endsInnerCell && !p.endsInnerRow:
+		s.out.Write(flow.Style{}, "\t")
 	case !c.Deleted: // else it joins the next paragraph
 		s.out.EndParagraph(flow.Layout{Heading: p.heading, Marker: s.marker(p), Depth: p.level}, p.inTable)
 	}
@@ -162,5 +164,5 @@ func formAnswer(data compound.Bytes) string {
 	for data = data.From(6); answer > 0; answer-- {
 		data = data.From(2 + 2*data.U16(0))
 	}
-	return "[Chosen: " + data.Slice(2, 2*data.U16(0)).UTF16() + "]"
+	return notation.Chosen(data.Slice(2, 2*data.U16(0)).UTF16())
 }

@@ -112,7 +112,7 @@ func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([
 }
 
 // cacheFormat starts a cached text's key. It changes when a file's text does, so that an upgrade reads files anew.
-const cacheFormat = "document 4:"
+const cacheFormat = "document 5:"
 
 // Text is a document as Markdown.
 type Text struct {

@@ -62,7 +62,6 @@ func convertWord(office *ooxml.Package, out *writer) error {
 
 // margins writes the footnotes, endnotes, headers and footers.
 func (d *wordDocument) margins(relations ooxml.Relations) error {
-	seen := map[string]bool{}
 	for _, kind := range []string{"footnotes", "endnotes", "header", "footer"} {
 		for _, relation := range relations {
 			if relation.Type != kind {
@@ -74,6 +73,8 @@ func (d *wordDocument) margins(relations ooxml.Relations) error {
 			}
 			if err != nil {
 				return err
+			} else if root == nil {
+				continue
 			}
 			showAnswers(root)
 			for _, note := range slices.Concat(root.All("footnote"), root.All("endnote")) {
@@ -81,9 +82,8 @@ func (d *wordDocument) margins(relations ooxml.Relations) error {
 					d.out.block(noteMark(note) + ": " + text)
 				}
 			}
-			if text := plaintext.OneLine(d.plain(root)); !strings.HasSuffix(kind, "notes") && strings.Trim(text, "0123456789 -/") != "" && !seen[text] {
-				seen[text] = true
-				d.out.block("[Page " + kind + ": " + text + "]")
+			if !strings.HasSuffix(kind, "notes") {
+				d.out.margin(kind, plaintext.OneLine(d.plain(root)))
 			}
 			d.writeDrawings()
 		}
@@ -103,7 +103,7 @@ func (d *wordDocument) block(node *ooxml.Node) {
 	case "p":
 		d.paragraph(node)
 	case "tbl":
-		d.table(node)
+		d.out.table(d.rows(node))
 	case "oMath", "oMathPara":
 		d.out.block(equation(node))
 	case "altChunk":
@@ -177,8 +177,7 @@ func (d *wordDocument) marker(p *ooxml.Node) (depth int, marker string) {
 	return depth, d.lists.next(d.property(p, "numPr", "numId").Attr("val"), depth)
 }
 
-func (d *wordDocument) table(table *ooxml.Node) {
-	var rows [][]string
+func (d *wordDocument) rows(table *ooxml.Node) (rows [][]string) {
 	for _, tr := range table.All("tr") {
 		if tr.Child("trPr", "del") != nil {
 			d.out.leaveOut(trackedDeletions)
@@ -190,18 +189,29 @@ func (d *wordDocument) table(table *ooxml.Node) {
 		}
 		rows = append(rows, row)
 	}
-	d.out.table(rows)
+	return rows
 }
 
 func blanks(count int) []string { return make([]string, min(max(count, 0), maxTableColumns)) }
 
-// plain returns the paragraphs within a node as lines.
+// plain returns the paragraphs within a node as lines, and a table's rows as lines with tabs.
 func (d *wordDocument) plain(node *ooxml.Node) string {
 	var lines []string
-	for _, p := range node.All("p") {
-		_, marker := d.marker(p)
-		if text := strings.TrimSpace(d.inline(p)); text != "" {
-			lines = append(lines, strings.TrimSpace(marker+" "+text))
+	for _, child := range node.Children {
+		switch child.Name {
+		case "tbl":
+			for _, row := range d.rows(child) {
+				lines = append(lines, strings.Join(row, "\t"))
+			}
+		case "p":
+			_, marker := d.marker(child)
+			if text := strings.TrimSpace(d.inline(child)); text != "" {
+				lines = append(lines, strings.TrimSpace(marker+" "+text))
+			}
+		default:
+			if text := d.plain(child); text != "" {
+				lines = append(lines, text)
+			}
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -21,7 +21,7 @@ func formField(field *ooxml.Node) string {
 	if chosen < 0 || chosen >= len(entries) {
 		return ""
 	}
-	return "[Chosen: " + entries[chosen].Attr("val") + "]"
+	return notation.Chosen(entries[chosen].Attr("val"))
 }
 
 // showAnswers rewrites the content controls within a node, so that their text says what was answered.

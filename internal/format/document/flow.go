@@ -12,14 +12,13 @@ import (
 // flowWriter writes a DOC, RTF or OpenDocument file with the marks of a DOCX file.
 type flowWriter struct {
 	out *writer
-	// margins are the footnotes, headers and footers, which follow the text.
-	margins   []string
-	seen      map[string]bool
-	footnotes int
+	// The footnotes, and then the pages' headers and footers, follow the text.
+	footnotes []string
+	margins   []flow.Run
 }
 
 func writeFlow(blocks []flow.Block, out *writer) {
-	w := flowWriter{out: out, seen: map[string]bool{}}
+	w := flowWriter{out: out}
 	for _, block := range blocks {
 		switch text := w.inline(block.Runs); {
 		case block.Rows != nil:
@@ -32,8 +31,11 @@ func writeFlow(blocks []flow.Block, out *writer) {
 			out.block(strings.TrimSpace(text))
 		}
 	}
+	for _, footnote := range w.footnotes {
+		out.block(footnote)
+	}
 	for _, margin := range w.margins {
-		out.block(margin)
+		out.margin(map[flow.Kind]string{flow.Header: "header", flow.Footer: "footer"}[margin.Kind], string(margin.Text))
 	}
 }
 
@@ -102,23 +104,19 @@ func (w *flowWriter) run(run flow.Run) string {
 	case run.Kind == flow.Comment:
 		return " " + commentMark("", text, body)
 	case run.Kind == flow.Footnote:
-		w.footnotes++
-		mark := fmt.Sprintf("[^%d]", w.footnotes)
-		w.margins = append(w.margins, mark+": "+body)
+		mark := fmt.Sprintf("[^%d]", len(w.footnotes)+1)
+		w.footnotes = append(w.footnotes, mark+": "+body)
 		return mark
 	case run.Kind == flow.Header || run.Kind == flow.Footer:
-		if strings.Trim(body, "0123456789 -/") != "" && !w.seen[body] {
-			w.seen[body] = true
-			w.margins = append(w.margins, map[flow.Kind]string{flow.Header: "[Page header: ", flow.Footer: "[Page footer: "}[run.Kind]+body+"]")
-		}
+		w.margins = append(w.margins, flow.Run{Kind: run.Kind, Text: []byte(body)})
 		return ""
 	case run.Raised:
 		text = notation.Raised(text)
 	case run.Lowered:
 		text = notation.Lowered(text)
 	}
-	if run.Struck && strings.TrimSpace(text) != "" {
-		return "~~" + text + "~~"
+	if run.Struck {
+		return notation.Struck(text)
 	}
 	return text
 }

@@ -131,3 +131,30 @@ func TestAnArchiveIsListed(t *testing.T) {
 		assert.Equal(t, 1, info.FilesNotRead)
 	}
 }
+
+func TestAnOpenDocumentSheetReadsAsItIsShown(t *testing.T) {
+	t.Parallel()
+	assertReads(t, openDocument(t,
+		`<currency-style name="c"><currency-symbol/><number/></currency-style><style name="money" family="table-cell" data-style-name="c"/>`+
+			`<time-style name="t"><hours/></time-style><style name="clock" family="table-cell" data-style-name="t"><text-properties text-line-through-style="solid"/></style>`,
+		`<spreadsheet><table name="S"><table-row><table-cell style-name="money" value-type="currency" value="100"><p>$100.00</p></table-cell>`+
+			`<table-cell style-name="clock" value-type="time" time-value="PT1080007H30M00S"/></table-row></table></spreadsheet>`),
+		"| 1 | $100 | ~~07:30:00~~ |")
+}
+
+func TestAnOpenDocumentFormIsRead(t *testing.T) {
+	t.Parallel()
+	assertReads(t, openDocument(t, "",
+		`<text><forms><form><checkbox id="a" label="Yes" current-state="checked"/><radio id="b" label="No"/><text id="c" name="City" current-value="Rome"/></form></forms>`+
+			`<p><control control="a"/> <control control="b"/> <control control="c"/> <placeholder>Name</placeholder> <fieldmark type="FORMDROPDOWN">`+
+			`<param name="Dropdown_ListEntry" value="Tea"/><param name="Dropdown_ListEntry" value="Milk"/><param name="Dropdown_Selected" value="1"/></fieldmark></p></text>`),
+		"☒ Yes ☐ No [Field City: Rome] [Field not filled in: Name] [Chosen: Milk]")
+}
+
+func TestAWordFileKeepsInnerTablesAndADateInItsHeader(t *testing.T) {
+	t.Parallel()
+	cell := func(text string) string { return "<tc><p>" + run("", text) + "</p></tc>" }
+	assertReads(t, wordFile(t, "<tbl><tr><tc><tbl><tr>"+cell("1")+cell("2")+"</tr><tr>"+cell("3")+cell("un\u00adpaid")+"</tr></tbl></tc></tr></tbl>",
+		"word/_rels/document.xml.rels", relationsTo("header"), "word/header.xml", "<hdr><p>"+run("", "2024-05-01")+"</p></hdr>"),
+		"| 1\t2<br>3\tunpaid |", "[Page header: 2024-05-01]")
+}

@@ -25,6 +25,7 @@ func TestOldRTFKeepsEncodingsScriptsAndTables(t *testing.T) {
 	assertReads(t, []byte(`{\rtf1\ansi{\fonttbl{\f0 Arial;}{\f1\fcharset134 SimSun;}}{\f1\'d6\'d0}\u25991? 10{\super 6}{\v no}{\footnote Net.}\par`+
 		`\trowd\cellx1\cellx2\intbl a\cell b\cell\row}`), "中文 10^6[Hidden text: no][^1]\n\n| a | b |\n", "[^1]: Net.")
 	assertReads(t, []byte(`{\rtf1{\field{\*\fldinst EQ hps10 \\o\\ad(\\s\\up 9(to),East)}}}`), "East(to)")
+	assertReads(t, []byte(`{\rtf1\mac{\fonttbl\f0\fcharset78 Hira;}\f0\'82\'a8 {\field{\*\fldinst { FORMCHECKBOX }}{\fldrslt {}}}}`), "お [Not read: Tick box")
 }
 
 func TestFormatsWithoutAReaderAreNamed(t *testing.T) {

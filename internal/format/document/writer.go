@@ -17,6 +17,9 @@ import (
 // maxMarkdownBytes stops a small file that repeats one long text in many cells.
 const maxMarkdownBytes = 64 << 20
 
+// softHyphen is not seen within a line, and would keep a search from finding its word.
+const softHyphen = '\u00ad'
+
 var errTooLong = fmt.Errorf("the document has more than %d MB of text: ask the sender for the part that matters, or use office_query on a workbook", maxMarkdownBytes>>20)
 
 // writer writes Markdown block by block. After a failure it writes nothing, and err says why.
@@ -26,14 +29,18 @@ type writer struct {
 	inList  bool
 	// leftOut names each kind of thing that the text lacks, once.
 	leftOut []string
+	// margins are the pages' headers and footers that have been written.
+	margins map[string]bool
 	err     error
 }
 
-func newWriter(out io.Writer) *writer { return &writer{out: bufio.NewWriterSize(out, 64<<10)} }
+func newWriter(out io.Writer) *writer {
+	return &writer{out: bufio.NewWriterSize(out, 64<<10), margins: map[string]bool{}}
+}
 
 func (w *writer) line(text string) {
 	text = strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' || r == softHyphen {
 			return -1
 		}
 		return r
@@ -77,6 +84,17 @@ func (w *writer) item(depth int, marker, text string) {
 		w.block(text)
 	}
 	w.inList = true
+}
+
+// margin writes a page's "header" or "footer" once, unless it only numbers the page.
+func (w *writer) margin(kind, text string) {
+	const pageDigits = 3
+	isLong := func(number string) bool { return len(number) > pageDigits }
+	numbers := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsDigit(r) })
+	if mark := "[Page " + kind + ": " + text + "]"; !w.margins[mark] && (strings.Trim(text, "0123456789 -/") != "" || slices.ContainsFunc(numbers, isLong)) {
+		w.margins[mark] = true
+		w.block(mark)
+	}
 }
 
 func (w *writer) leaveOut(what string) {

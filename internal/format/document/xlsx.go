@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"skillgate/internal/format/formula"
+	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/workbook"
 	"skillgate/internal/text/plaintext"
@@ -12,8 +13,8 @@ import (
 
 const (
 	// widthRows is how many rows are looked at to learn a table's width.
-	widthRows      = 200
-	maxListedAreas = 50
+	widthRows = 200
+	maxListed = 50
 )
 
 // convertWorkbook writes each sheet as a table with its row numbers and column
@@ -73,10 +74,24 @@ func writeSheet(book *workbook.Book, sheet *workbook.Sheet, out *writer) (rows i
 	}
 	grid.flush()
 	// Merged cells explain the empty ones beside and below them.
-	writeAreas(out, "Merged cells", sheet.Merged, formula.Area.String)
-	writeAreas(out, "Hidden columns", sheet.HiddenColumns, func(area formula.Area) string {
+	writeList(out, "Merged cells", sheet.Merged, formula.Area.String)
+	writeList(out, "Hidden columns", sheet.HiddenColumns, func(area formula.Area) string {
 		return formula.ColumnName(area.From.Column) + ":" + formula.ColumnName(area.To.Column)
 	})
+	links, err := book.Links(sheet)
+	if err != nil {
+		return 0, err
+	}
+	writeList(out, "Links", links, strings.TrimSpace)
+	out.margin("header", sheet.Margin("Header"))
+	out.margin("footer", sheet.Margin("Footer"))
+	controls, err := book.Controls(sheet)
+	if err != nil {
+		return 0, err
+	}
+	for _, control := range controls {
+		out.block("[Field at " + control.At.String() + ": " + strings.TrimSpace(control.Answer) + "]")
+	}
 	comments, err := book.Comments(sheet)
 	for _, comment := range comments {
 		out.comment(comment.Cell, comment.Author, comment.Text)
@@ -84,12 +99,12 @@ func writeSheet(book *workbook.Book, sheet *workbook.Sheet, out *writer) (rows i
 	return grid.rows, err
 }
 
-func writeAreas(out *writer, title string, areas []formula.Area, name func(formula.Area) string) {
+func writeList[T any](out *writer, title string, items []T, name func(T) string) {
 	var names []string
-	for _, area := range areas[:min(len(areas), maxListedAreas)] {
-		names = append(names, name(area))
+	for _, item := range items[:min(len(items), maxListed)] {
+		names = append(names, name(item))
 	}
-	if more := len(areas) - len(names); more > 0 {
+	if more := len(items) - len(names); more > 0 {
 		names = append(names, fmt.Sprint("and ", more, " more"))
 	}
 	if len(names) > 0 {
@@ -101,7 +116,7 @@ func writeAreas(out *writer, title string, areas []formula.Area, name func(formu
 func writeSheetDrawing(office *ooxml.Package, book *workbook.Book, sheet *workbook.Sheet, out *writer) error {
 	root, relations, err := book.Drawing(sheet)
 	for _, shape := range root.All("sp") {
-		if text := drawnText(shape, relations); text != "" {
+		if text := drawnText(shape, relations); text != "" && shape.First("compatExt") == nil { // that is a copy of a control
 			out.block("[Text box]\n" + text)
 		}
 	}
@@ -132,7 +147,10 @@ func (g *sheetGrid) add(cells []workbook.Cell) error {
 		row[0] += " (hidden)"
 	}
 	for _, cell := range cells {
-		if row[cell.Column] = cell.String(); cell.Formula != "" && cell.Kind != formula.Unknown {
+		if row[cell.Column] = cell.String(); cell.Struck && !strings.Contains(row[cell.Column], "~~") {
+			row[cell.Column] = notation.Struck(row[cell.Column])
+		}
+		if cell.Formula != "" && cell.Kind != formula.Unknown {
 			row[cell.Column] += " (=" + cell.Formula + ")"
 		}
 	}

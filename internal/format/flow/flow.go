@@ -17,6 +17,9 @@ type Style struct {
 	Raised, Lowered, Struck, Hidden, Deleted bool
 }
 
+// MinShift is by how many half points text is moved off the line to be raised or lowered.
+const MinShift = 4
+
 // Kind says what a run stands for.
 type Kind uint8
 

@@ -8,6 +8,8 @@ type Summary uint8
 // The kinds of summary, from the weakest evidence of a total to the strongest.
 const (
 	NoSummary Summary = iota
+	// FromSum computes something else from a Sum, such as the sum with tax.
+	FromSum
 	// Derived is a statistic, such as an average, or cells that are added or subtracted one by one.
 	Derived
 	// Sum is the sum of a range.
@@ -22,7 +24,7 @@ func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
 		area, ok := arg.Reference(cells)
 		return ok && within(area)
 	}
-	isTerm := func(arg *Expr) bool { return isWithin(arg) || arg.Summarises(cells, within) != NoSummary }
+	isTerm := func(arg *Expr) bool { return isWithin(arg) || arg.Summarises(cells, within) >= Derived }
 	allTerms := func(args []*Expr) bool {
 		return len(args) > 0 && !slices.ContainsFunc(args, func(arg *Expr) bool { return !isTerm(arg) })
 	}
@@ -37,8 +39,16 @@ func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
 		return area.From != area.To && isWithin(arg)
 	}):
 		return Derived
+	case e.holdsSum(isWithin):
+		return FromSum
 	}
 	return NoSummary
+}
+
+func (e *Expr) holdsSum(isWithin func(*Expr) bool) bool {
+	return slices.ContainsFunc(e.args, func(arg *Expr) bool {
+		return (e.call == "SUM" || e.call == "SUBTOTAL") && isWithin(arg) || arg.holdsSum(isWithin)
+	})
 }
 
 // Summed returns the ranges that a formula adds up, or of which it takes a statistic.

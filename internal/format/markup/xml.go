@@ -99,7 +99,7 @@ func readXML(text string) (*cells.Book, error) {
 					sheet.Merged = append(sheet.Merged, formula.Area{From: at, To: to})
 				}
 				value, code := cell.Data.value()
-				if sheet.Cells = append(sheet.Cells, cells.Cell{Ref: at, Value: value, Format: book.FormatOf(cmp.Or(code, codes[cell.StyleID]))}); cell.Formula != "" {
+				if sheet.Cells = append(sheet.Cells, cells.Cell{Ref: at, Value: value, Format: book.IndexOf(cells.Format{Code: cmp.Or(code, codes[cell.StyleID])})}); cell.Formula != "" {
 					book.LeaveOut("the formulas, whose values are shown")
 				}
 				if cell.Comment.text != "" {

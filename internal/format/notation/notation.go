@@ -71,6 +71,17 @@ func Box(ticked bool) string {
 	return "☐"
 }
 
+// Struck marks text that is struck out, unless it is blank.
+func Struck(text string) string {
+	if strings.TrimSpace(text) == "" {
+		return text
+	}
+	return "~~" + text + "~~"
+}
+
+// Chosen writes the answer in a form's list.
+func Chosen(item string) string { return "[Chosen: " + item + "]" }
+
 // Group puts an expression in brackets, unless it is one number, one word or in brackets already.
 func Group(expression string) string {
 	expression = strings.TrimSpace(Resolve(expression))

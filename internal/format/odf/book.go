@@ -16,7 +16,10 @@ import (
 	"skillgate/internal/text/lazyregexp"
 )
 
-const secondsInDay = 24 * 60 * 60
+const (
+	secondsInDay            = 24 * 60 * 60
+	clockCode, durationCode = "hh:mm:ss", "[h]:mm:ss"
+)
 
 // bookReader builds a workbook as its rows are parsed.
 type bookReader struct {
@@ -43,6 +46,8 @@ func (b *bookReader) take(open []*ooxml.Node, closed *ooxml.Node) (bool, error) 
 	if table != b.table {
 		b.table, b.sheet, b.rows, b.columnStyles = table, b.AddSheet(table.Attr("name")), 0, nil
 		b.sheet.Hidden = b.text.styles.property("table", table.Attr("style-name"), "table-properties", "display") == "false"
+		page := b.text.styles[styleKey{pageFamily, b.text.styles.property("table", table.Attr("style-name"), "", "master-page-name")}]
+		b.sheet.Header, b.sheet.Footer = marginText(page.Child("header")), marginText(page.Child("footer"))
 	}
 	switch closed.Name {
 	case "table-column":
@@ -59,6 +64,21 @@ func (b *bookReader) take(open []*ooxml.Node, closed *ooxml.Node) (bool, error) 
 		return closed == table, nil
 	}
 	return true, nil
+}
+
+// marginText returns a printed page's header or footer without its fields, such as the page's number, and with each & doubled.
+func marginText(node *ooxml.Node) (text string) {
+	if node == nil || node.Attr("display") == "false" {
+		return ""
+	}
+	for _, child := range node.Children {
+		if text += strings.ReplaceAll(child.Text, "&", "&&"); child.Name == "span" || child.Name == "a" {
+			text += marginText(child)
+		} else if child.Name == "p" || child.Name == "s" || strings.HasPrefix(child.Name, "region") {
+			text += " " + marginText(child)
+		}
+	}
+	return text
 }
 
 func isHidden(node *ooxml.Node) bool {
@@ -85,10 +105,11 @@ func (b *bookReader) readRow(row *ooxml.Node) error {
 			return cells.ErrTooLarge
 		}
 		for cell.Column = at.Column; cell.Column < column; cell.Column++ {
-			cell.Format = b.FormatOf(code)
-			if code == "" && value.Kind == formula.Number {
-				cell.Format = b.FormatOf(b.text.styles.formatCode(cmp.Or(node.Attr("style-name"), row.Attr("default-cell-style-name"), b.columnStyle(cell.Column))))
+			format := b.text.styles.cellFormat(cmp.Or(node.Attr("style-name"), row.Attr("default-cell-style-name"), b.columnStyle(cell.Column)), ownText(node.Child("p")))
+			if code != "" && (code != durationCode || format.Code != clockCode) { // a clock shows no days
+				format.Code = code
 			}
+			cell.Format = b.IndexOf(format)
 			for cell.Row = first; cell.Row <= b.rows; cell.Row++ {
 				if b.sheet.Cells = append(b.sheet.Cells, cell); isHidden(row) {
 					b.sheet.HiddenRows[cell.Row] = true
@@ -125,7 +146,7 @@ func (b *bookReader) readShapes(parent *ooxml.Node) {
 		if shape.Prefix != "draw" {
 			continue
 		}
-		if text := b.plain(shape.All("p")); strings.TrimSpace(text) != "" {
+		if text := b.plain(shape.All("p")) + b.text.answers[shape.Attr("control")]; strings.TrimSpace(text) != "" {
 			b.sheet.TextBoxes = append(b.sheet.TextBoxes, text)
 		} else {
 			b.LeaveOut("the workbook's charts, pictures and embedded objects")
@@ -150,6 +171,9 @@ func (b *bookReader) plain(nodes []*ooxml.Node) string {
 				text = notation.Raised(text)
 			} else if run.Lowered {
 				text = notation.Lowered(text)
+			}
+			if run.Struck {
+				text = notation.Struck(text)
 			}
 			if line.WriteString(text); run.Link != "" {
 				b.LeaveOut("the addresses of the cells' links")
@@ -178,8 +202,8 @@ func (b *bookReader) valueOf(cell *ooxml.Node) (value formula.Value, code string
 		}
 	case "time":
 		number, known = daysOfDuration(cell.Attr("time-value"))
-		if code = "hh:mm:ss"; number >= 1 {
-			code = "[h]:mm:ss"
+		if code = clockCode; number >= 1 {
+			code = durationCode
 		}
 	case "boolean":
 		if value.Kind = formula.Bool; cell.Flag("boolean-value") {

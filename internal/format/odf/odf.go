@@ -50,13 +50,15 @@ func Read(file *ooxml.Package) (Document, error) {
 	}
 	known := styles{}
 	known.add(common)
-	text := &textReader{styles: known, counts: map[string]*counters{}}
+	text := &textReader{styles: known, counts: map[string]*counters{}, answers: map[string]string{}}
 	// Headers come first, since the two parts use the same names for different automatic styles.
 	margins := text.margins(common.Child("master-styles"))
 	book := &bookReader{text: text}
 	root, err := parse(file, contentPart, func(open []*ooxml.Node, closed *ooxml.Node) (bool, error) {
 		if closed.Name == "automatic-styles" {
 			known.add(closed)
+		} else if len(open) > 0 && open[len(open)-1].Name == "form" && closed.Attr("id") != "" {
+			text.answers[closed.Attr("id")] = controlAnswer(closed)
 		}
 		// Above a sheet are the document, its body and the spreadsheet.
 		if len(open) < 3 || open[2].Name != "spreadsheet" {

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"unicode"
 
+	"skillgate/internal/format/cells"
 	"skillgate/internal/format/flow"
 	"skillgate/internal/format/ooxml"
 )
 
 // The families of the styles that state none.
 const (
-	listFamily, numberFamily = "list", "number"
-	outlineStyle             = "outline style"
+	listFamily, numberFamily, pageFamily = "list", "number", "page"
+	outlineStyle                         = "outline style"
 )
 
 type styleKey struct{ family, name string }
@@ -25,6 +27,10 @@ func (s styles) add(parent *ooxml.Node) {
 		switch name := node.Attr("name"); {
 		case node.Name == "styles" || node.Name == "automatic-styles":
 			s.add(node)
+		case node.Name == "master-styles":
+			for _, page := range node.All("master-page") {
+				s[styleKey{pageFamily, page.Attr("name")}] = page
+			}
 		case node.Name == "style":
 			s[styleKey{node.Attr("family"), name}] = node
 		case node.Name == "list-style":
@@ -61,19 +67,32 @@ func (s styles) applied(style flow.Style, family, name string) flow.Style {
 		percent, _ := strconv.ParseFloat(strings.TrimSuffix(position, "%"), 64) // a word is 0
 		style.Raised, style.Lowered = position == "super" || percent > 0, position == "sub" || percent < 0
 	}
-	if line := of("text-line-through-style"); line != "" {
+	if line := cmp.Or(of("text-line-through-style"), of("text-line-through-type")); line != "" {
 		style.Struck = line != "none"
 	}
 	style.Font, style.Hidden = cmp.Or(of("font-name"), style.Font), style.Hidden || of("display") == "none"
 	return style
 }
 
-// formatCode words a cell style's number format as Excel does, as far as it changes what a number means.
-func (s styles) formatCode(cellStyle string) string {
-	const mostDigits = 30
+// cellFormat words a cell style's number format as Excel does, as far as it changes what a number means. shown is the cell's text.
+func (s styles) cellFormat(cellStyle, shown string) cells.Format {
 	format := s[styleKey{numberFamily, s.property("table-cell", cellStyle, "", "data-style-name")}]
+	code := formatCode(format, shown)
 	// A format with sections maps first to that of positive numbers.
-	format = cmp.Or(s[styleKey{numberFamily, format.Child("map").Attr("apply-style-name")}], format)
+	if positive := s[styleKey{numberFamily, format.Child("map").Attr("apply-style-name")}]; positive != nil {
+		code = formatCode(positive, shown) + ";" + code
+		if !strings.Contains(code, `"`) { // an id's zeros count only by themselves
+			code, _, _ = strings.Cut(code, ";")
+		}
+	}
+	return cells.Format{Code: code, Struck: s.applied(flow.Style{}, "table-cell", cellStyle).Struck}
+}
+
+func formatCode(format *ooxml.Node, shown string) string {
+	const mostDigits = 30
+	if format.Child("hours") != nil || format.Child("minutes") != nil {
+		return map[bool]string{false: clockCode, true: durationCode}[format.Attr("truncate-on-overflow") == "false"]
+	}
 	var code strings.Builder
 	for _, part := range children(format) {
 		switch text := ownText(part); part.Name {
@@ -89,6 +108,9 @@ func (s styles) formatCode(cellStyle string) string {
 				code.WriteString(",")
 			}
 		case "text", "currency-symbol":
+			if text == "" && part.Name != "text" { // it is that of the writer's locale
+				text = strings.TrimFunc(shown, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.Is(unicode.Sc, r) })
+			}
 			code.WriteString(`"` + strings.ReplaceAll(text, `"`, "") + `"`)
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"skillgate/internal/format/flow"
-	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
 )
 
@@ -18,6 +17,8 @@ type textReader struct {
 	styles styles
 	// counts are those of the lists, by their ids and by their styles.
 	counts map[string]*counters
+	// answers are those of a form's controls, by their ids.
+	answers map[string]string
 }
 
 // list is where a paragraph stands. The zero list is none.
@@ -158,11 +159,13 @@ func (t *textReader) addInline(out *flow.Builder, node *ooxml.Node, style flow.S
 	case "ruby-text":
 		out.Write(style, "("+ownText(node)+")")
 	case "fieldmark":
-		if strings.HasSuffix(node.Attr("type"), "CHECKBOX") {
-			out.Write(style, notation.Box(slices.ContainsFunc(node.Children, func(p *ooxml.Node) bool { return p.Attr("name") == "Checkbox_Checked" && p.Flag("value") })))
-		}
+		out.Write(style, fieldAnswer(node))
 	case "control":
-		out.Mark(flow.Unread, "Form field")
+		if answer := t.answers[node.Attr("control")]; answer != "" {
+			out.Write(style, answer)
+		} else {
+			out.Mark(flow.Unread, "Form field")
+		}
 	case "frame":
 		markFrame(out, node)
 		*shapes = append(*shapes, node)
@@ -178,6 +181,10 @@ func (t *textReader) addInline(out *flow.Builder, node *ooxml.Node, style flow.S
 			return
 		}
 		style = t.styles.applied(style, "text", node.Attr("style-name"))
+		if node.Name == "placeholder" || node.Flag("showing-place-holder") { // the prompt would pass for an answer
+			out.Write(style, "[Field not filled in: ")
+			defer out.Write(style, "]")
+		}
 		for _, child := range node.Children {
 			t.addInline(out, child, style, shapes)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/table"
@@ -49,7 +50,7 @@ func checkColumn(s statement, t *table.Table, i int) error {
 	column := t.Columns[i]
 	summed, ranked := s.summed[strings.ToLower(column.Name)], s.ranked[strings.ToLower(column.Name)]
 	// A statement with one of these words has seen to the odd values.
-	guarded := s.mentionsAny("typeof", "glob")
+	guarded := s.mentionsAny("typeof", "glob") || column.Type == table.Texts && s.mentionsAny("cast", "substr", "replace")
 	switch {
 	case column.Ambiguity != "":
 		return fmt.Errorf("is ambiguous: %s", column.Ambiguity)
@@ -61,14 +62,38 @@ func checkColumn(s statement, t *table.Table, i int) error {
 		if r := slices.IndexFunc(t.Rows, func(row table.Row) bool { return row.Values[i].Kind != formula.Empty }); r >= 0 {
 			return fmt.Errorf("does not hold numbers, but text such as %.40q: make numbers of it first, as with replace(), cast() or unixepoch()", t.Rows[r].Values[i].String())
 		}
-	case column.Unit != "" && !s.mentions("replace"):
+	case !s.mentionsAny("replace", "strftime"):
 		for _, text := range s.texts {
-			if n, ok := table.ParseQuantity(text, table.Point); ok && n.Unit == column.Unit {
-				return fmt.Errorf("holds plain numbers, which never equal %.40q: write %v", text, n.Value)
+			if written := asStored(text, t, i); written != "" {
+				return fmt.Errorf("holds its values in a form that never equals %.40q: write %s", text, written)
 			}
 		}
 	}
 	return nil
+}
+
+// asStored rewrites a statement's text that is an amount or a day in another form than the column's. Otherwise it returns "".
+func asStored(text string, t *table.Table, i int) string {
+	const compactDay = "20060102"
+	column := t.Columns[i]
+	if n, ok := table.ParseQuantity(text, table.Point); ok && column.Unit != "" && n.Unit == column.Unit {
+		return fmt.Sprint(n.Value)
+	}
+	day, isDay := table.ParseDate(text, table.DayFirst)
+	if !isDay {
+		day, isDay = table.ParseDate(text, table.MonthFirst)
+	}
+	isOther := func(row table.Row) bool {
+		_, err := time.Parse(compactDay, row.Values[i].String())
+		return err != nil && row.Values[i].Kind != formula.Empty
+	}
+	switch {
+	case isDay && column.Type == table.Dates && !strings.HasPrefix(text, day.Format(time.DateOnly)):
+		return "it as 'YYYY-MM-DD'"
+	case isDay && column.Type == table.Numbers && !slices.ContainsFunc(t.Rows, isOther):
+		return day.Format(compactDay)
+	}
+	return ""
 }
 
 // separatesUnits reports whether each number in the result has one unit, and that can be told.

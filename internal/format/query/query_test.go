@@ -55,8 +55,8 @@ func TestARefusalIsSettledByTheArgumentThatItNames(t *testing.T) {
 		options            table.Options
 		want               string
 	}{
-		{sales + "Ukupno,400", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[400]]"},
-		{sales + "Ukupno,400", sum, "doubtful_rows", table.Options{Doubtful: table.Keep}, "[[800]]"},
+		{sales + "Kopā,400", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[400]]"},
+		{sales + "Kopā,400", sum, "doubtful_rows", table.Options{Doubtful: table.Keep}, "[[800]]"},
 		{"Name,Amount|All regions,400|a,100|b,250|c,50", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[400]]"},
 		{"Name,Amount|East,350|a,100|b,250|West,650|c,50|d,600", sum, "doubtful_rows", table.Options{Doubtful: table.Drop}, "[[1000]]"},
 		{"Name;Amount|a;1.200|b;2.500", sum, "decimal", table.Options{Decimal: table.Comma}, "[[3700]]"},

@@ -15,7 +15,7 @@ var signs = map[string]string{
 
 // codePages are those of the fonts' character sets.
 var codePages = map[int]int{
-	0: 1252, 2: 1252, 77: 10000, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258,
+	0: 1252, 2: 1252, 77: 10000, 78: 10001, 79: 10003, 80: 10008, 81: 10002, 89: 10007, 128: 932, 129: 949, 134: 936, 136: 950, 161: 1253, 162: 1254, 163: 1258,
 	177: 1255, 178: 1256, 186: 1257, 204: 1251, 222: 874, 238: 1250,
 }
 
@@ -63,8 +63,7 @@ func (r *reader) setting(word string, value int) bool {
 	case "super", "sub", "nosupersub":
 		r.style.Raised, r.style.Lowered = word == "super" && value != 0, word == "sub" && value != 0
 	case "up", "dn":
-		const minShift = 4 // half points
-		r.style.Raised, r.style.Lowered = word == "up" && value >= minShift, word == "dn" && value >= minShift
+		r.style.Raised, r.style.Lowered = word == "up" && value >= flow.MinShift, word == "dn" && value >= flow.MinShift
 	case "strike", "striked":
 		r.style.Struck = value != 0
 	case "v":
@@ -199,7 +198,11 @@ func (r *reader) fieldPart(word string, value int) bool {
 	case f == nil:
 		return false
 	case word == "fldinst":
-		r.capture(func(text string) { f.Field = flow.ParseField(text) })
+		r.capture(func(text string) {
+			if f.Field = flow.ParseField(text); text == "FORMCHECKBOX" { // unless its answer comes too
+				f.Unread = "Tick box whose answer is not in the file"
+			}
+		})
 	case word == "fldrslt":
 		r.style.Link, f.hasResult = f.Link, f.Text == ""
 		r.skipped = !f.hasResult
@@ -224,7 +227,7 @@ func (r *reader) endField(f *field) {
 	case f.kind == checkBox:
 		r.write(notation.Box(f.answer != 0))
 	case f.kind == dropDown && f.answer >= 0 && f.answer < len(f.choices):
-		r.write("[Chosen: " + f.choices[f.answer] + "]")
+		r.write(notation.Chosen(f.choices[f.answer]))
 	case f.Unread != "":
 		r.out.Mark(flow.Unread, f.Unread)
 	case !f.hasResult:

@@ -31,6 +31,8 @@ type Fact struct {
 	// Computed says that a formula gives the value, and Summary whether that sums up others in its column.
 	Computed bool
 	Summary  formula.Summary
+	// Struck says that the cell is struck out.
+	Struck bool
 }
 
 // SetFact records a fact about the value at an index.

@@ -17,7 +17,7 @@ const (
 	MonthFirst DateOrder = "mdy"
 )
 
-var datePattern = lazyregexp.New(`^(\d{4}|\d\d?)[-/.年](\d\d?)[-/.月](\d{4}|\d\d?)日?(?:[ T](\d\d?):(\d\d)(?::(\d\d))?(?: ?([AaPp])[Mm])?)?$`)
+var datePattern = lazyregexp.New(`^(\d{4}|\d\d?)[-/.年년] ?(\d\d?)[-/.月월] ?(\d{4}|\d\d?)[.日일]?(?:(?:,? |T)(\d\d?):(\d\d)(?::(\d\d))?(?:[ \x{202F}]?([AaPp])[Mm])?)?$`)
 
 // lastShortYear is the last year that two digits stand for.
 const lastShortYear = 2049

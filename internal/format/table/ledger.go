@@ -2,6 +2,7 @@ package table
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,8 @@ const (
 	centTolerance = 0.0051
 	// nearShare is how far off a total of rounded figures may be, as a share of itself.
 	nearShare = 0.005
+	// roughShare is how far off a last row may be, and still be taken for a total that someone mistyped or left stale.
+	roughShare = 0.025
 	// distinctiveDigits is how many digits make it unlikely that a number equals a sum by chance.
 	distinctiveDigits = 3
 	// leastSizeable is above the counts, such as 1 + 1 = 2, that add up by chance all the time.
@@ -91,12 +94,7 @@ func (f fit) better(other fit) bool {
 // the run's range. The first cannot be sums of positive figures, and the second can be no average or rate.
 func (l *ledger) compare(row *Row, from, to int) (smaller, outside int) {
 	for _, column := range l.columns {
-		least, greatest := math.Inf(1), math.Inf(-1)
-		for _, other := range l.rows[from:to] {
-			if v := other.Values[column]; v.Kind == formula.Number {
-				least, greatest = min(least, v.Number), max(greatest, v.Number)
-			}
-		}
+		least, greatest := l.bounds(column, from, to)
 		v := row.Values[column]
 		if v.Kind == formula.Number && v.Number < greatest {
 			smaller++
@@ -106,6 +104,44 @@ func (l *ledger) compare(row *Row, from, to int) (smaller, outside int) {
 		}
 	}
 	return smaller, outside
+}
+
+// resemblesTotal reports whether the last row is roughly the sum of the others, or is just that of all but the latest few.
+func (l *ledger) resemblesTotal() bool {
+	const leastRows, mostAdded = 3, 3
+	last := len(l.rows) - 1
+	for to := last - 1; to >= max(leastRows, last-mostAdded); to-- {
+		if l.fit(l.rows[last], 0, to).convincing() {
+			return true
+		}
+	}
+	sizeable := false
+	for i := 0; i < len(l.columns) && last >= leastRows; i++ {
+		v := l.rows[last].Values[l.columns[i]]
+		if v.Kind == formula.Number && math.Abs(v.Number-l.sums[i][last]) > math.Abs(v.Number)*roughShare {
+			return false
+		}
+		sizeable = sizeable || math.Abs(v.Number) >= leastSizeable
+	}
+	return sizeable
+}
+
+// isExtreme reports whether a number of the row is the least or the greatest of its column so far.
+func (l *ledger) isExtreme(row *Row) bool {
+	return slices.ContainsFunc(l.columns, func(column int) bool {
+		least, greatest := l.bounds(column, 0, len(l.rows))
+		return row.Values[column].Number == least || row.Values[column].Number == greatest
+	})
+}
+
+func (l *ledger) bounds(column, from, to int) (least, greatest float64) {
+	least, greatest = math.Inf(1), math.Inf(-1)
+	for _, row := range l.rows[from:to] {
+		if v := row.Values[column]; v.Kind == formula.Number {
+			least, greatest = min(least, v.Number), max(greatest, v.Number)
+		}
+	}
+	return least, greatest
 }
 
 // isMean reports whether a number of the row is the mean of its column's first rows, as it may have been rounded.

@@ -39,6 +39,10 @@ func ParseNumber(text string, mark Mark) (n Number, ok bool) {
 	if text = strings.Map(plainRune, text); IsID(text) || text != "" && text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
 		return n, false
 	}
+	// In 120.- the dash stands for no cents, and is no minus.
+	if whole, rest, dashed := strings.Cut(text, string(mark)+"-"); dashed && whole != "" && isDigits(whole[len(whole)-1:]) && !strings.ContainsFunc(rest, unicode.IsDigit) {
+		text = whole + string(mark) + "0" + strings.TrimLeft(rest, "-")
+	}
 	sign := ""
 	if strings.HasPrefix(text, "(") && strings.HasSuffix(text, ")") {
 		text, sign = text[1:len(text)-1], "-"
@@ -84,7 +88,7 @@ func ParseNumber(text string, mark Mark) (n Number, ok bool) {
 func plainRune(r rune) rune {
 	switch {
 	case r < unicode.MaxASCII:
-	case r == '−':
+	case r == '−' || r == '–':
 		return '-'
 	case r == '’':
 		return '\''

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/width"
 
 	"skillgate/internal/format/formula"
+	"skillgate/internal/text/lazyregexp"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -30,7 +31,7 @@ func (t *Table) review() {
 			t.reviewDates(i)
 		case Texts:
 			t.reviewSpellings(i)
-			t.reviewTimes(i)
+			t.reviewOrder(i)
 		}
 		if r := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Values[i].Kind == formula.Unknown }); r >= 0 {
 			t.Columns[i].Ambiguity = fmt.Sprintf("row %d has a formula whose value is not in the file: compute it in SQL from the other columns, "+
@@ -42,7 +43,11 @@ func (t *Table) review() {
 			t.reviewUnitColumn(i)
 		}
 	}
-	t.markHiddenRows()
+	t.reviewGaps()
+	t.markRows("hidden_row", "that the sheet hides, as a filter does,", func(row Row) bool { return row.Hidden })
+	t.markRows("struck_row", "with a cell that is struck out", func(row Row) bool {
+		return slices.ContainsFunc(row.Facts, func(fact Fact) bool { return fact.Struck })
+	})
 }
 
 // addColumn adds one that the file does not have, and returns its name.
@@ -55,23 +60,24 @@ func (t *Table) addColumn(name string, kind Type, value func(Row) formula.Value)
 	return name
 }
 
-func (t *Table) markHiddenRows() {
-	var hidden []Row
+// markRows adds a column that is 1 for the rows that a person may not count, if there are any.
+func (t *Table) markRows(column, which string, isMarked func(Row) bool) {
+	var marked []Row
 	for _, row := range t.Rows {
-		if row.Hidden {
-			hidden = append(hidden, row)
+		if isMarked(row) {
+			marked = append(marked, row)
 		}
 	}
-	if len(hidden) == 0 {
+	if len(marked) == 0 {
 		return
 	}
-	name := t.addColumn("hidden_row", Numbers, func(row Row) formula.Value {
-		if row.Hidden {
+	name := t.addColumn(column, Numbers, func(row Row) formula.Value {
+		if isMarked(row) {
 			return formula.Value{Kind: formula.Number, Number: 1}
 		}
 		return formula.Value{Kind: formula.Number}
 	})
-	t.note("%d row(s) that the sheet hides, as a filter does, are counted too: %s; WHERE %s = 0 keeps to those that it shows", len(hidden), listRows(hidden), name)
+	t.note("%d row(s) %s are counted too: %s; WHERE %s = 0 leaves them out", len(marked), which, listRows(marked), name)
 }
 
 // reviewNumbers looks for text among numbers. SQLite would add "5 or 6" as 5, average "pending" as 0, and rank it above any number.
@@ -115,24 +121,43 @@ func (t *Table) reviewDates(i int) {
 	}
 }
 
-// reviewTimes finds times of day that would sort 9:15 after 10:00.
-func (t *Table) reviewTimes(i int) {
-	var short *Row
-	long := false
+var (
+	// leadingNumber matches the start of 9:15, 5 boxes or 1.2k, and of 2024-9 or 2024年9月 with the year.
+	leadingNumber = lazyregexp.New(`^(?:(?:19|20)\d\d[-/.年])?\d+`)
+	// yearLast matches a date in a form that ParseDate lacks, such as 1. März 2024, Q1 2024 or Monday, May 6, 2024.
+	yearLast = lazyregexp.New(`(?i)^(?:\d\d?\b|[qh]\d\b|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)\pL{0,6}\b).{0,20}\b(?:19|20)\d\d\b`)
+)
+
+// reviewOrder finds a column of texts that stand for dates, times or amounts, and would be sorted by their letters.
+func (t *Table) reviewOrder(i int) {
+	var odd *Row
+	length := 0
 	for r, row := range t.Rows {
-		switch hours, rest, _ := strings.Cut(row.Values[i].Text, ":"); {
-		case row.Values[i].Kind == formula.Empty:
-		case !isDigits(hours) || len(rest) < 2 || !isDigits(rest[:2]):
+		text := row.Values[i].Text
+		if text == "" || isPlaceholder(text) {
+			continue
+		}
+		number, isDate := leadingNumber().FindString(text), yearLast().MatchString(text)
+		if number == "" && !isDate {
 			return
-		case len(hours) == 1:
-			short = cmp.Or(short, &t.Rows[r])
-		default:
-			long = true
+		} else if length = cmp.Or(length, len(number)); isDate || len(number) != length {
+			odd = cmp.Or(odd, &t.Rows[r])
 		}
 	}
-	if short != nil && long {
-		t.Columns[i].Unordered = true
-		t.Columns[i].Note = fmt.Sprintf("times such as %s are text, and sort after 10:00: pad their hours, as with substr()", quote(short, i))
+	if column := &t.Columns[i]; odd != nil && !column.Unordered {
+		column.Unordered = true
+		column.Note = fmt.Sprintf("values such as %s are text, and compare letter by letter, so 10 comes before 9: convert them with cast() or substr()", quote(odd, i))
+	}
+}
+
+// reviewGaps finds a first column that may name each group only in its first row.
+func (t *Table) reviewGaps() {
+	isGap := func(row Row) bool {
+		return row.Values[0].Kind == formula.Empty || slices.Contains([]string{"〃", `"`, "同上", "ditto"}, row.Values[0].Text)
+	}
+	if r := slices.IndexFunc(t.Rows, isGap); r > 0 && t.Columns[0].Type != Numbers && t.Columns[0].Note == "" {
+		t.Columns[0].Note = fmt.Sprintf("%d row(s), from row %d on, have no value of their own here: if they go on from the row above, a filter or a group by this column misses them",
+			countRows(t.Rows, isGap), t.Rows[r].Number)
 	}
 }
 

@@ -43,6 +43,8 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"accounts":        with("1234.5", `"$1,234.50"`, "-20", "($20.00)"),
 		"day first":       with("2024-01-31", "31/01/2024", "2024-02-01", "1/2/2024"),
 		"month first":     with("2024-01-31", "1/31/2024", "2024-02-01", "2/1/2024"),
+		"no cents":        with(",", ";", "1234.5", "1.234,50", "-20", "-20,-"),
+		"Korean":          with("2024-01-31", "2024. 1. 31.", "2024-02-01", "2024년 2월 1일"),
 		"Chinese":         with("2024-01-31", "2024年1月31日", "1234.5", "1234.5元"),
 		"day numbers":     with("Day", "Date", "2024-01-31", "45322", "2024-02-01", "45323"),
 		"total":           clean + "Total,,1214.5\n",
@@ -85,17 +87,18 @@ func TestAHeaderOfTwoRowsIsJoined(t *testing.T) {
 
 func TestWhatCouldMakeASumWrongIsTold(t *testing.T) {
 	for text, want := range map[string]string{
-		"a;n\nx;1.234\ny;2.500":          "may be decimal or may group",
-		"a;n\nx;1.5\ny;2,5":              "has a decimal point, but",
-		"a,n\nx,01/02/2024":              "its day or its month",
-		"a,n\nx,1\ny,2\nz,pending":       `such as "pending" (row 4)`,
-		"a,n\nx,1\ny,2\nTotal,9":         "may sum up other rows",
-		"a,n\nx,1,234.50\ny,2\nz,3\nw,4": "row 2 has 3 fields",
-		"a,n\nx,\"open\ny,2\nz,3":        "row 2 is not closed",
-		"a,Date\nx,46053":                "a spreadsheet's dates",
-		"a,n\nx,1/15/24":                 "its year has two digits",
-		"x,1\ny,2":                       "looks like data",
-		"\n,,\n":                         "it is empty",
+		"a;n\nx;1.234\ny;2.500":           "may be decimal or may group",
+		"a;n\nx;1.5\ny;2,5":               "has a decimal point, but",
+		"a,n\nx,01/02/2024":               "its day or its month",
+		"a,n\nx,1\ny,2\nz,pending":        `such as "pending" (row 4)`,
+		"a,n\nx,1\ny,2\nTotal,9":          "may sum up other rows",
+		"a,n\nx,1,234.50\ny,2\nz,3\nw,4":  "row 2 has 3 fields",
+		"a,n\nx,\"open\ny,2\nz,3":         "row 2 is not closed",
+		"a,Date\nx,46053":                 "a spreadsheet's dates",
+		"a,n\nx,1/15/24":                  "its year has two digits",
+		"a,n\nx,10\ny,20\nz,30\nw,4\nv,9": "row 4 (z) equals the sum of the rows above",
+		"x,1\ny,2":                        "looks like data",
+		"\n,,\n":                          "it is empty",
 	} {
 		got, err := read(text)
 		if err != nil {

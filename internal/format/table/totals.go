@@ -33,6 +33,8 @@ const (
 	dataRow role = iota
 	// suspectRow is data whose words mention a total.
 	suspectRow
+	// chanceRow is data in mid-table that equals the sum of the rows above it.
+	chanceRow
 	doubtfulRow
 	totalRow
 )
@@ -61,7 +63,7 @@ func (t *Table) dropTotals(ruling Ruling) {
 	}
 	a := audit{rows: t.Rows, roles: map[int]role{}, data: newLedger(columns)}
 	a.run()
-	var suspects, doubtful, dropped []Row
+	var suspects, chances, doubtful, dropped []Row
 	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool {
 		switch role := a.roles[row.Number]; {
 		case role == totalRow, role == doubtfulRow && ruling == Drop:
@@ -71,6 +73,8 @@ func (t *Table) dropTotals(ruling Ruling) {
 			doubtful = append(doubtful, row)
 		case role == suspectRow:
 			suspects = append(suspects, row)
+		case role == chanceRow:
+			chances = append(chances, row)
 		}
 		return false
 	})
@@ -81,8 +85,11 @@ func (t *Table) dropTotals(ruling Ruling) {
 	if len(suspects) > 0 {
 		t.note("counted as data, since they total no other rows: %s", listRows(suspects))
 	}
+	if len(chances) > 0 {
+		t.note("%s equals the sum of the rows above it, and is counted as data: if it is a subtotal, leave it out with WHERE", listRows(chances))
+	}
 	if len(doubtful) > 0 {
-		t.Ambiguity = listRows(doubtful) + " may be data, or may sum up other rows"
+		t.Ambiguity = listRows(doubtful) + " may be data, or may sum up other rows or be part of one"
 	}
 }
 
@@ -124,11 +131,11 @@ func (a *audit) run() {
 			a.startGroup()
 		}
 		switch {
-		case declared[row.Number]:
+		case declared[row.Number] == totalRow:
 			role = totalRow
 			a.close(i, a.fitAbove(row))
 		case a.hasFigures(*row):
-			role = a.judge(i, i == last)
+			role = max(a.judge(i, i == last), declared[row.Number])
 		default:
 			continue
 		}
@@ -141,17 +148,28 @@ func (a *audit) run() {
 			a.startGroup()
 		}
 	}
-	for number, role := range a.roles {
-		if role == suspectRow && a.hasSubtotals {
-			a.roles[number] = doubtfulRow
-		}
-	}
+	a.doubtNamesakes()
 	a.doubtUnlabelled()
 	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
 	if a.closedAt > 0 && last-a.closedAt <= maxNoteRows && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
 		for _, row := range a.rows[a.closedAt+1:] {
 			if a.hasFigures(row) && a.roles[row.Number] != totalRow {
 				a.roles[row.Number] = doubtfulRow
+			}
+		}
+	}
+}
+
+// doubtNamesakes has a row that mentions a total share the doubt about another of its label, or about a table with subtotals.
+func (a *audit) doubtNamesakes() {
+	doubted := map[string]bool{}
+	for _, wanted := range []role{doubtfulRow, suspectRow} {
+		for _, row := range a.rows {
+			if a.roles[row.Number] != wanted {
+				continue
+			}
+			if _, group := row.label(); wanted == doubtfulRow || a.hasSubtotals || doubted[group] {
+				a.roles[row.Number], doubted[group] = doubtfulRow, true
 			}
 		}
 	}
@@ -174,11 +192,12 @@ func (a *audit) startGroup() {
 
 // declaredTotals finds the rows that the file itself calls totals. A formula other than a sum counts only in
 // a row without typed numbers, and in a column where it is the exception: it may also number the rows, or forecast.
-func (a *audit) declaredTotals() map[int]bool {
-	derived, declared := map[int]int{}, map[int]bool{}
+// One that goes on from a sum may be the sum with tax, or the tax alone.
+func (a *audit) declaredTotals() map[int]role {
+	derived, declared := map[int]int{}, map[int]role{}
 	for _, row := range a.rows {
 		for column, fact := range row.Facts {
-			if fact.Summary == formula.Derived {
+			if fact.Summary == formula.Derived || fact.Summary == formula.FromSum {
 				derived[column]++
 			}
 		}
@@ -186,14 +205,17 @@ func (a *audit) declaredTotals() map[int]bool {
 	for _, row := range a.rows {
 		isDerived, typed := false, false
 		for column, fact := range row.Facts {
+			isException := 2*derived[column] <= len(a.rows)
 			if fact.Summary == formula.Sum {
-				declared[row.Number] = true
+				declared[row.Number] = totalRow
+			} else if fact.Summary == formula.FromSum && isException {
+				declared[row.Number] = max(declared[row.Number], doubtfulRow)
 			}
-			isDerived = isDerived || fact.Summary == formula.Derived && 2*derived[column] <= len(a.rows)
+			isDerived = isDerived || fact.Summary == formula.Derived && isException
 			typed = typed || !fact.Computed && row.Values[column].Kind == formula.Number
 		}
 		if isDerived && !typed {
-			declared[row.Number] = true
+			declared[row.Number] = totalRow
 		}
 	}
 	return declared
@@ -208,6 +230,9 @@ func (a *audit) judge(i int, isLast bool) role {
 		if isLast || a.roles[a.rows[i-1].Number] == totalRow {
 			return totalRow
 		}
+		return doubtfulRow
+	}
+	if count > 0 && row.isPart() || len(a.rows)-i <= maxNoteRows && count > 1 && row.says(extremeWords...) && a.data.isExtreme(row) {
 		return doubtfulRow
 	}
 	if count > 0 && row.says(carryWords...) && a.data.fit(row, 0, count).exact() {
@@ -291,7 +316,12 @@ func (a *audit) doubtUnlabelled() {
 		reversed.add(row)
 	}
 	for _, l := range []*ledger{a.data, reversed} {
-		fits := l.chain()
+		fits, chance := l.chain()
+		if l == a.data && fits == nil && l.resemblesTotal() {
+			fits = []fit{{to: len(l.rows) - 1}}
+		} else if l == a.data && fits == nil && chance != nil {
+			a.roles[chance.Number] = chanceRow
+		}
 		if l == reversed && !slices.ContainsFunc(fits, fit.convincing) && !l.isCovered(fits) {
 			continue
 		}
@@ -313,18 +343,18 @@ func (l *ledger) isCovered(fits []fit) bool {
 }
 
 // chain returns the fits of rows that divide the ledger into groups, each closed by its sum: the last row alone,
-// or subtotals with or without a total after them. A single match in mid-table is chance, and is not returned.
-func (l *ledger) chain() []fit {
+// or subtotals with or without a total after them. A single match in mid-table is chance, and is returned apart.
+func (l *ledger) chain() (best []fit, chance *Row) {
 	last := len(l.rows) - 1
 	if last < 2 {
-		return nil
+		return nil, nil
 	}
 	// A step is a row that closes a group, and so a place where the next may start.
 	type step struct {
 		fit
 		before *step
 	}
-	starts, best := []*step{{fit: fit{to: -1}}}, []fit(nil)
+	starts := []*step{{fit: fit{to: -1}}}
 	for i, row := range l.rows {
 		for _, start := range slices.Concat(starts[:1], starts[max(len(starts)-maxChainStarts, 1):]) {
 			f := l.fit(row, start.to+1, i)
@@ -341,27 +371,27 @@ func (l *ledger) chain() []fit {
 			if path = append(path, s.fit); s.rows() > 1 {
 				groups++
 			}
-			if s.convincing() {
-				convincing++
+			if s.convincing() || s.exact() && s.sizeable && s.rows() > 1 {
+				convincing, chance = convincing+1, l.rows[s.to]
 			}
 		}
 		total := l.fitGroups(path)
 		if end.to == last-1 && total.equal > 0 && (total.exact() || total.sizeable || total.distinctive) && len(path) > 1 {
-			return append(path, total)
+			return append(path, total), nil
 		}
 		if next := end.to + 1; end.rows() > 1 && end.exact() && next <= last && last-next < maxNoteRows {
 			// A row that goes on from this one shows it to be a total: a sum after tax, or an average.
 			if carried := l.fit(l.rows[last], end.to, last); next < last && carried.exact() {
-				return append(path, carried)
+				return append(path, carried), nil
 			} else if next == last && end.sizeable && end.rows() > 2 && l.isMean(l.rows[last], end.to) {
-				return append(path, fit{to: last})
+				return append(path, fit{to: last}), nil
 			}
 		}
 		if best == nil && (end.to == last && groups > 0 || convincing > 1) {
 			best = path
 		}
 	}
-	return best
+	return best, chance
 }
 
 // fitGroups compares the last row with the sum of the subtotals on a path.

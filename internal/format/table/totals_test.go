@@ -53,8 +53,21 @@ func TestALabelAndArithmeticDecideTogether(t *testing.T) {
 		three + "Total cost,420":                   "doubt",
 
 		"Item,Cost|Total,400|a,100|b,250|c,50":     "400",
-		"Land,People|World,1234|a,1000|b,200|c,34": "doubt",
+		"Land,People|World,1234|a,1000|b,200|c,34": "1234",
+		"Land,People|Asia,1234|a,1000|b,200|c,34":  "doubt",
 		"No,Name,Cost|1,a,10|2,b,20|合计,,30":        "30",
+
+		three + "Kopā,405":                                                 "doubt",
+		three + "Kopā,900":                                                 "1300",
+		three + "Ukupno,900":                                               "doubt",
+		three + "Net,400|Paid,150":                                         "doubt",
+		three + "Max,250|Min,50":                                           "doubt",
+		three + "Max,70|Suma,30":                                           "500",
+		three + "of which tax,20":                                          "doubt",
+		three + "其中：奖金,20":                                                 "doubt",
+		"Item,Cost|a,101|b,250|c,50|added,90|Kopā,401":                     "doubt",
+		"Month,Cost|a,10|b,20|Q1,30|c,15|d,25|Q2,40|e,7":                   "doubt",
+		"Year,Area,Cost|1,N,110|2,N,120|1,S,75|2,S,95|1,All,185|2,All,215": "doubt",
 
 		shop + "Colgate Total,2,9.80|Towel,1,12.00": "31.3",
 		shop + "Towel,1,12.00|Colgate Total,2,9.80": "31.3",
@@ -117,7 +130,7 @@ func (m *madeTable) want() string { return fmt.Sprint(float64(m.cents) / 100) }
 
 func TestASumIsRightOrRefusedInAnyLanguage(t *testing.T) {
 	known := []string{"Total", "TOTAL (EUR)", "Grand total:", "合计（元）", "小 计", "Gesamt", "Итого", "합계", "Sous-total", "Total North", "North Total", "华北合计", ""}
-	labels := slices.Concat(known, []string{"Kopā", "Kokku", "Samtals", "სულ", "कुल", "סך הכל", "Jumla", "All regions", "North"})
+	labels := slices.Concat(known, []string{"Kopā", "Kokku", "Suma", "სულ", "მთლიანი", "סך הכל", "Iomlán", "All regions", "North"})
 	random, answered := rand.New(rand.NewPCG(1, 1)), 0
 	const tables = 2000
 	for range tables {
@@ -192,6 +205,7 @@ func TestTablesOnOneSheetAreToldApart(t *testing.T) {
 func TestANumberIsReadWithItsUnit(t *testing.T) {
 	for text, want := range map[string]string{
 		"USD 1,200": "1200 USD", "7EUR": "7 EUR", "-CHF 5": "-5 CHF", "USD -5": "-5 USD", "(R$ 3.5)": "-3.5 R$", "12 kg": "12 kg", "3件": "3 件",
+		"120.-": "120 ", "Fr. 20.–": "20 Fr.", "-1'200.-- CHF": "-1200 CHF", "120.00-": "-120 ", "–50": "-50 ", "1.-5": "", "10–20": "",
 		"INV 100": "", "CAD-100": "", "Room 12": "", "1.2万": "", "5k": "", "USD 1 or 2": "", "$500^1": "",
 	} {
 		got := ""

@@ -16,11 +16,15 @@ import (
 
 var (
 	// currencyWords are the short forms that are neither a sign nor an ISO code.
-	currencyWords = strings.Fields("US$ HK$ NT$ A$ C$ S$ R$ RMB Rs Rs. Rp kr kr. zł Kč Ft руб руб. 元 円 원 美元 欧元 港元 日元")
+	currencyWords = strings.Fields("US$ HK$ NT$ A$ C$ S$ R$ RMB Rs Rs. Rp Fr. kr kr. zł Kč Ft руб руб. 元 円 원 人民币 美元 欧元 港元 港币 日元 英镑")
 	// measures holds no multiplier, such as k or 万: a number with one stays text.
 	measures = strings.Fields("mg g kg t oz lb lbs mm cm m km mi ft m² m³ ml mL l L min h hrs hours days kWh MB GB pcs 克 千克 公斤 斤 吨 米 公里 小时 天 件 个 台 箱 人 次")
+	// multiples are units of money only in a column of their own.
+	multiples = strings.Fields("千元 万元 百万元 亿元 萬元 千円 万円 百万円 万美元")
+	// currencyHeadings name a column whose values are currencies, however they are spelled.
+	currencyHeadings = strings.Fields("currency currencycode ccy währung devise moneda moeda valuta валюта 币种 币别 货币 幣別 通貨 통화")
 	// sameUnits gives one name to the spellings of a unit.
-	sameUnits = map[string]string{"$": "USD", "US$": "USD", "美元": "USD", "€": "EUR", "欧元": "EUR", "£": "GBP", "¥": "CNY", "￥": "CNY", "元": "CNY", "RMB": "CNY", "lbs": "lb", "L": "l", "mL": "ml"}
+	sameUnits = map[string]string{"$": "USD", "US$": "USD", "美元": "USD", "€": "EUR", "欧元": "EUR", "£": "GBP", "¥": "CNY", "￥": "CNY", "元": "CNY", "RMB": "CNY", "人民币": "CNY", "lbs": "lb", "L": "l", "mL": "ml"}
 )
 
 func isCurrency(text string) bool {
@@ -48,8 +52,8 @@ func ParseQuantity(text string, mark Mark) (Number, bool) {
 		return Number{}, false
 	}
 	_, size := utf8.DecodeRuneInString(text[last:])
-	const signs = " \u00a0\u202f+-−()"
-	before, after := strings.Trim(text[:first], signs), strings.Trim(text[last+size:], signs)
+	const signs = " \u00a0\u202f+-−–()"
+	before, after := strings.Trim(text[:first], signs), strings.Trim(strings.TrimLeft(text[last+size:], ".,"), signs)
 	// CAD-100 is a part's number sooner than a debt.
 	leads, follows := after == "" && isCurrency(before) && !strings.HasPrefix(text, before+"-"), before == "" && isUnit(after)
 	if !leads && !follows {
@@ -86,24 +90,40 @@ func (t *Table) reviewUnits(i int) {
 	}
 }
 
-// reviewUnitColumn marks the numbers that a column of differing units may belong to.
-func (t *Table) reviewUnitColumn(i int) {
-	var units []string
+// unitsIn returns a column's different values if they are mostly units, and says whether those are of money.
+func (t *Table) unitsIn(i int) (units []string, isMoney bool) {
+	isMoney = Row{Values: []formula.Value{TextValue(t.Columns[i].Name)}}.says(currencyHeadings...)
+	known, seen := 0, map[string]bool{}
+	headed := isMoney
 	for _, row := range t.Rows {
-		if unit := row.Values[i].Text; unit != "" && !slices.Contains(units, unit) {
-			if units = append(units, unit); !isUnit(unit) {
-				return
+		unit := row.Values[i].Text
+		if key := strings.ToLower(unitName(unit)); unit != "" && !seen[key] && !isPlaceholder(unit) {
+			seen[key], units = true, append(units, unit)
+			money := isCurrency(unit) || slices.Contains(multiples, unit)
+			if headed || money || isUnit(unit) {
+				known, isMoney = known+1, isMoney || money
+			} else if len(units)-known > maxListedRows {
+				return nil, false
 			}
 		}
 	}
 	// One letter is as likely to be a size or a grade.
-	if len(units) < 2 || !slices.ContainsFunc(units, func(unit string) bool { return len(unit) > 1 }) {
+	if known < 2 || 2*known <= len(units) || !slices.ContainsFunc(units, func(unit string) bool { return len(unit) > 1 }) {
+		return nil, false
+	}
+	return units, isMoney
+}
+
+// reviewUnitColumn marks the numbers that a column of differing units may belong to.
+func (t *Table) reviewUnitColumn(i int) {
+	units, isMoney := t.unitsIn(i)
+	if units == nil {
 		return
 	}
 	hasNeighbour := slices.ContainsFunc(t.Columns[max(i-1, 0):min(i+2, len(t.Columns))], func(c Column) bool { return c.Type == Numbers })
 	for other := range t.Columns {
-		// Whole numbers further off are ids or counts, if nearer ones can have the unit.
-		if hasNeighbour && (other < i-1 || other > i+1) && !slices.ContainsFunc(t.Rows, func(row Row) bool { return math.Mod(row.Values[other].Number, 1) != 0 }) {
+		// If nearer numbers can have the unit, those further off are ids and counts, or the prices of what is measured.
+		if hasNeighbour && (other < i-1 || other > i+1) && (!isMoney || !slices.ContainsFunc(t.Rows, func(row Row) bool { return math.Mod(row.Values[other].Number, 1) != 0 })) {
 			continue
 		}
 		column := &t.Columns[other]

@@ -43,8 +43,9 @@ type Book struct {
 type Sheet struct {
 	Name   string
 	Hidden bool
-	// Merged and HiddenColumns are known once the sheet's rows have been read.
+	// Merged, HiddenColumns and layout, which is its part without the cells, are known once the sheet's rows have been read.
 	Merged, HiddenColumns []formula.Area
+	layout                *ooxml.Node
 	// filters are the areas in which the sheet's own filter hides rows.
 	filters []formula.Area
 	part    string

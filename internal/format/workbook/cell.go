@@ -12,7 +12,7 @@ import (
 )
 
 // Format is the number format of a cell, reduced to what changes its meaning.
-// It is one of the constants, a run of zeros that pads an id, or the code of a currency.
+// It is one of the constants, a code such as 00000 that makes an id, or the code of a currency.
 type Format string
 
 // The formats. Each is also the code that is written for it.
@@ -50,6 +50,8 @@ type Cell struct {
 	Unit string
 	// Hidden says that the cell's row is hidden, by a filter or by hand.
 	Hidden bool
+	// Struck says that its font strikes it out.
+	Struck bool
 
 	style int
 	// array is set in the first cell of an array formula.
@@ -83,7 +85,9 @@ func DateCell(t time.Time) Cell {
 
 func (f Format) hasDay() bool { return f == Date || f == DateTime }
 
-func (f Format) padded() bool { return len(f) > 1 && strings.Trim(string(f), "0") == "" }
+func (f Format) padded() bool {
+	return strings.HasSuffix(string(f), "00") && !strings.ContainsAny(string(f), ".#")
+}
 
 // IsQuantity reports whether the cell is a number, and no date, time or padded id.
 func (c Cell) IsQuantity() bool {
@@ -116,9 +120,19 @@ func (c Cell) String() string {
 		}
 		return day.Format(time.DateTime)
 	case c.Format.padded():
-		return fmt.Sprintf("%0*.0f", len(c.Format), c.Number)
+		return c.asID()
 	}
 	return c.Value.String()
+}
+
+// asID puts the digits in the place of the format's zeros. The first takes those that are too many.
+func (c Cell) asID() string {
+	parts := strings.Split(strings.NewReplacer(`"`, "", `\`, "").Replace(string(c.Format)), "0")
+	digits := fmt.Sprintf("%0*.0f", len(parts)-1, c.Number)
+	for i := len(parts) - 1; i > 1; i-- {
+		digits, parts[i] = digits[:len(digits)-1], digits[len(digits)-1:]+parts[i]
+	}
+	return parts[0] + digits + strings.Join(parts[1:], "")
 }
 
 // withUnit puts a currency's sign before the number, and a word after it.

@@ -12,6 +12,7 @@ import (
 type numberStyle struct {
 	format Format
 	unit   string
+	struck bool
 }
 
 func readStyles(styles *ooxml.Node) (read []numberStyle) {
@@ -19,16 +20,25 @@ func readStyles(styles *ooxml.Node) (read []numberStyle) {
 	for _, node := range styles.Child("numFmts").All("numFmt") {
 		codes[node.Int("numFmtId")] = node.Attr("formatCode")
 	}
+	fonts := styles.Child("fonts").All("font")
 	for _, style := range styles.Child("cellXfs").All("xf") {
-		one := numberStyle{format: builtInFormat(style.Int("numFmtId"))}
-		if code, custom := codes[style.Int("numFmtId")]; custom {
+		id, font := style.Int("numFmtId"), style.Int("fontId")
+		one := numberStyle{format: builtInFormat(id), struck: font >= 0 && font < len(fonts) && isStruck(fonts[font])}
+		if code, custom := codes[id]; custom {
 			if one.format = formatOfCode(code); one.format == Decimal || one.format == General {
 				one.unit = unitOfCode(code)
 			}
+		} else if id >= 5 && id <= 8 || id == 42 || id == 44 { // a file in another currency spells these out
+			one.unit = "$"
 		}
 		read = append(read, one)
 	}
 	return read
+}
+
+func isStruck(font *ooxml.Node) bool {
+	strike := font.Child("strike")
+	return strike != nil && (strike.Attr("val") == "" || strike.Flag("val"))
 }
 
 // builtInFormat knows the ids of ECMA-376 part 1, 18.8.30. Those from 27 on are read as in Chinese.
@@ -55,6 +65,9 @@ func builtInFormat(id int) Format {
 // literalPattern matches what a format code shows as it is, and its colours and locales.
 var literalPattern = lazyregexp.New(`"[^"]*"|[\\_*].|\[[^\]hms][^\]]*\]|\[magenta\]|general|g/通用格式`)
 
+// idPattern matches a format that makes an id of a number: 00000, 000-0000 or "INV-"0000.
+var idPattern = lazyregexp.New(`^("[\pL-]*"|\\[\pL-]|[0-])*00$`)
+
 func formatOfCode(code string) Format {
 	bare, _, _ := strings.Cut(literalPattern().ReplaceAllString(strings.ToLower(code), ""), ";")
 	day, clock := strings.ContainsAny(bare, "yd"), strings.ContainsAny(bare, "hs")
@@ -71,14 +84,16 @@ func formatOfCode(code string) Format {
 		return Percent
 	case bare == "":
 		return General
-	case bare == "@" || Format(code).padded():
-		return Format(bare)
+	case bare == "@":
+		return Verbatim
+	case idPattern().MatchString(code) && code[0] != '-':
+		return Format(code)
 	}
 	return Decimal
 }
 
 // unitPattern matches what may name a unit in a format code: [$€-407], "kg", \€ or a bare $. It also matches padding and colours, to pass them over.
-var unitPattern = lazyregexp.New(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|(\p{Sc}|[元円])`)
+var unitPattern = lazyregexp.New(`\[\$([^\]-]*)[^\]]*\]|"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|(\p{Sc}|[元円‰])`)
 
 // unitOfCode returns the currency or the unit that a format shows beside a number.
 func unitOfCode(code string) string {
@@ -107,10 +122,13 @@ func unitOfSection(code string) string {
 		shown.WriteString(strings.Join(groups[1:], ""))
 	}
 	isCurrency := func(r rune) bool { return unicode.Is(unicode.Sc, r) }
-	isUnit := func(r rune) bool { return isCurrency(r) || unicode.IsLetter(r) }
+	isUnit := func(r rune) bool {
+		return isCurrency(r) || unicode.IsLetter(r) || strings.ContainsRune("²³%‰°", r)
+	}
 	// The "K" of a format that shows thousands, and the 万 of one that moves the point, are no unit of the stored number.
 	if digits := strings.TrimSpace(unitPattern().ReplaceAllString(code, "")); strings.HasSuffix(digits, ",") || strings.Contains(digits, "!") || strings.HasPrefix(shown.String(), ".") {
 		isUnit = isCurrency
 	}
-	return strings.TrimFunc(shown.String(), func(r rune) bool { return !isUnit(r) })
+	// A sign that is only shown has not been divided for, so its 12 is not the 0.12 of 12%.
+	return strings.ReplaceAll(strings.TrimFunc(shown.String(), func(r rune) bool { return !isUnit(r) }), "%", "percent")
 }

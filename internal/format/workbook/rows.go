@@ -68,7 +68,7 @@ func (b *Book) storedRows(sheet *Sheet, visit func(cells []Cell) error) error {
 	if err != nil {
 		return err
 	}
-	sheet.Merged, sheet.HiddenColumns, sheet.filters = nil, nil, nil
+	sheet.Merged, sheet.HiddenColumns, sheet.filters, sheet.layout = nil, nil, nil, layout
 	if area, ok := formula.ParseArea(layout.Child("autoFilter").Attr("ref")); ok && layout.Child("autoFilter", "filterColumn") != nil {
 		sheet.filters = append(sheet.filters, area)
 	}
@@ -128,7 +128,7 @@ func (r *rowReader) cell(node *ooxml.Node) (Cell, error) {
 		cell.array = &arrayFormula{area: area, spills: node.Attr("cm") != ""}
 	}
 	style := r.book.style(cell.style)
-	cell.Format, cell.Unit = style.format, style.unit
+	cell.Format, cell.Unit, cell.Struck = style.format, style.unit, style.struck
 	stored, kind := node.Child("v").Content(), node.Attr("t")
 	switch {
 	case kind == "inlineStr":

@@ -13,7 +13,7 @@ import (
 type richText struct {
 	// plain is what formulas see.
 	plain string
-	// marked has ^ before a raised run and _ before a lowered one, so that 10^6 is not 106. It is empty if there is none.
+	// marked has ^ before a raised run and _ before a lowered one, so that 10^6 is not 106, and ~~ around one that is struck out. It is empty if there is none.
 	marked string
 }
 
@@ -37,12 +37,15 @@ func readRichText(item *ooxml.Node) richText {
 		case "subscript":
 			text = notation.Lowered(text)
 		}
+		if isStruck(run.Child("rPr")) {
+			text = notation.Struck(text)
+		}
 		marked.WriteString(text)
 	}
 	if marked.Len() == plain.Len() {
 		marked.Reset()
 	}
-	return richText{unescapeText(plain.String()), unescapeText(notation.Resolve(marked.String()))}
+	return richText{unescapeText(plain.String()), unescapeText(notation.Resolve(strings.ReplaceAll(marked.String(), "~~~~", "")))}
 }
 
 // escapePattern is how a cell holds a character that XML cannot, such as _x000D_.

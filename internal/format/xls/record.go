@@ -13,6 +13,8 @@ import (
 const (
 	recFormula     = 0x0006
 	recEOF         = 0x000A
+	recHeader      = 0x0014
+	recFooter      = 0x0015
 	recExternSheet = 0x0017
 	recLbl         = 0x0018
 	recNote        = 0x001C

@@ -26,6 +26,8 @@ const (
 	objectPicture     = 0x08
 	objectCheckBox    = 0x0B
 	objectRadioButton = 0x0C
+	objectList        = 0x12
+	objectDropDown    = 0x14
 	objectNote        = 0x19
 )
 
@@ -171,10 +173,16 @@ func (s *sheetReader) readOther(r *record) {
 				From: formula.Ref{Row: data.U16(0) + 1, Column: data.U16(4) + 1}, To: formula.Ref{Row: data.U16(2) + 1, Column: data.U16(6) + 1},
 			})
 		}
+	case r.kind == recHeader:
+		s.sheet.Header = s.shortText(r)
+	case r.kind == recFooter:
+		s.sheet.Footer = s.shortText(r)
 	case r.kind == recHLink:
 		s.LeaveOut(leftOutLinks)
 	case r.kind == recObj:
-		if s.object = data; !s.unicode || data.U16(4) == objectChart || data.U16(4) == objectPicture {
+		if s.object = data; data.U16(4) == objectList || data.U16(4) == objectDropDown {
+			s.LeaveOut("what is chosen in the lists that float above a sheet")
+		} else if !s.unicode || data.U16(4) == objectChart || data.U16(4) == objectPicture {
 			s.LeaveOut(leftOutDrawings)
 		}
 	case r.kind == recTxO:

@@ -27,8 +27,9 @@ type book struct {
 	codePage int
 	strings  []string
 	fonts    int
-	// scripts mark the text of the fonts that are raised or lowered.
+	// scripts mark the text of the fonts that are raised, lowered or struck out.
 	scripts map[int]func(string) string
+	struck  map[int]bool
 	codes   map[int]string
 	tabs    []tab
 	// What formulas refer to: names, workbooks (true for this one) and ranges of their sheets.
@@ -61,7 +62,7 @@ func Read(stream compound.Bytes) (*cells.Book, error) {
 	} else if stream.U16(0) != recBOF {
 		return nil, ooxml.ErrDamaged
 	}
-	b := &book{unicode: stream.U16(4) == biff8, scripts: map[int]func(string) string{}, codes: map[int]string{}}
+	b := &book{unicode: stream.U16(4) == biff8, scripts: map[int]func(string) string{}, struck: map[int]bool{}, codes: map[int]string{}}
 	if err := b.readGlobals(stream); err != nil {
 		return nil, err
 	}
@@ -117,6 +118,14 @@ func (b *book) readGlobals(stream compound.Bytes) error {
 	}
 }
 
+// shortText reads a text whose length has one byte before Excel 97, and two since.
+func (b *book) shortText(r *record) string {
+	if b.unicode {
+		return b.text(r, 2)
+	}
+	return b.text(r, 1)
+}
+
 func (b *book) readGlobal(r *record) {
 	switch r.kind {
 	case recCodePage:
@@ -128,15 +137,15 @@ func (b *book) readGlobal(r *record) {
 			b.fonts++
 		}
 		b.scripts[b.fonts] = map[int]func(string) string{1: notation.Raised, 2: notation.Lowered}[r.data.U16(8)]
+		if b.struck[b.fonts] = r.data.U8(2)&0x08 != 0; b.struck[b.fonts] && b.scripts[b.fonts] == nil {
+			b.scripts[b.fonts] = notation.Struck
+		}
 		b.fonts++
 	case recFormat:
-		id, lengthBytes := r.take(2).U16(0), 1
-		if b.unicode {
-			lengthBytes = 2
-		}
-		b.codes[id] = b.text(r, lengthBytes)
+		id := r.take(2).U16(0)
+		b.codes[id] = b.shortText(r)
 	case recXF:
-		b.Formats = append(b.Formats, cells.Format{BuiltIn: r.data.U16(2)})
+		b.Formats = append(b.Formats, cells.Format{BuiltIn: r.data.U16(2), Struck: b.struck[r.data.U16(0)]})
 	case recBoundSheet:
 		head := r.take(6)
 		b.tabs = append(b.tabs, tab{name: b.text(r, 1), offset: head.I32(0), hidden: head.U8(4)&3 != 0, kind: head.U8(5)})
