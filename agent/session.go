@@ -121,3 +121,6 @@ type Caller struct {
 
 // ChatSession returns the session whose chat gets what the turn sends.
 func (c Caller) ChatSession() SessionID { return cmp.Or(c.AnswersIn, c.Session) }
+
+// ResultLimit is the size that a result should stay within, for a tool whose own limit is most bytes.
+func (c Caller) ResultLimit(most int) int { return min(most, cmp.Or(c.ResultBytes, most)) }

@@ -12,6 +12,7 @@ import (
 	"skillgate/internal/build"
 	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/pace"
 	"skillgate/internal/store"
 )
 
@@ -35,14 +36,10 @@ func thisNode(serving func() *bots.Runtime) func() store.Node {
 // reportNode keeps this process in the list that any node's console shows, until ctx ends.
 func (a *App) reportNode(ctx context.Context, node func() store.Node) {
 	// The first report keeps a copy of the folders from passing for a move. By the second, the platforms are up.
-	for reports := 0; ctx.Err() == nil; reports++ {
-		wait := []time.Duration{0, time.Second, ops.NodeReportEvery}[min(reports, 2)]
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-			if err := a.store.ReportNode(ctx, node()); err != nil {
-				slog.Debug("the node's report was not stored", "error", err)
-			}
+	waits := []time.Duration{0, time.Second, ops.NodeReportEvery}
+	for reports := 0; pace.Sleep(ctx, waits[min(reports, 2)]); reports++ {
+		if err := a.store.ReportNode(ctx, node()); err != nil {
+			slog.Debug("the node's report was not stored", "error", err)
 		}
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"skillgate/internal/ops"
+	"skillgate/internal/pace"
 )
 
 // applyRetention prunes old history and attachments at the start and then each hour,
@@ -25,10 +26,8 @@ func (a *App) applyRetention(ctx context.Context) {
 		if err := operator.ApplyRetention(ctx, a.sandbox, time.Now()); err != nil && ctx.Err() == nil {
 			slog.Warn("old history or attachments were not pruned", "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, every) {
 			return
-		case <-time.After(every):
 		}
 	}
 }

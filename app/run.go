@@ -16,6 +16,7 @@ import (
 	"skillgate/internal/logging"
 	"skillgate/internal/metrics"
 	"skillgate/internal/ops"
+	"skillgate/internal/pace"
 	"skillgate/internal/released"
 	"skillgate/internal/store"
 )
@@ -112,12 +113,7 @@ func (a *App) serve(ctx context.Context, loaded string) error {
 }
 
 func (a *App) prune(ctx context.Context) {
-	for wait := firstPruneAfter; ; wait = pruneEvery {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(wait):
-		}
+	for wait := firstPruneAfter; pace.Sleep(ctx, wait); wait = pruneEvery {
 		if err := a.store.Prune(ctx, time.Now().Add(-a.config.Store.Retention)); err != nil && ctx.Err() == nil {
 			slog.Warn("finished messages were not pruned", "error", err)
 		}

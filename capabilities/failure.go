@@ -21,10 +21,12 @@ type Failure struct {
 func (f *Failure) Error() string { return f.Message }
 
 // Unavailable logs a failure whose text may name a host or a file, and returns a plain error for the model in its place.
-// action completes "could not". A nil or cancelled err is returned as it is.
+// action completes "could not". It returns nil for nil, and does not log a cancellation.
 func Unavailable(action string, err error, logged ...any) error {
-	if err == nil || errors.Is(err, context.Canceled) {
-		return err
+	if err == nil {
+		return nil
+	} else if errors.Is(err, context.Canceled) {
+		return context.Canceled
 	}
 	slog.Error("a tool could not "+action, append(logged, "error", err)...)
 	return fmt.Errorf("could not %s just now: try again", action)

@@ -12,6 +12,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"skillgate/agent"
+	"skillgate/internal/pace"
 )
 
 // Model asks its providers in turn. It is safe for concurrent use and needs no closing.
@@ -147,9 +148,7 @@ func (m *Model) retry(ctx context.Context, j job, p *provider) *failure {
 		if retries >= m.retries || !failed.mayPass() {
 			return failed
 		}
-		select {
-		case <-time.After(max(waits.NextBackOff(), failed.retryAfter)):
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, max(waits.NextBackOff(), failed.retryAfter)) {
 			return failed
 		}
 	}

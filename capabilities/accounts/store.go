@@ -79,7 +79,7 @@ type SignInRow struct {
 	// PollAt is when a device flow asks the service next. It is zero in any other.
 	PollAt time.Time `json:"-"`
 	// NeededBy is the person's latest request that needed the account, or 0.
-	NeededBy store.RequestID `json:"-"`
+	NeededBy int64 `json:"-"`
 }
 
 const signInColumns = `id, session, service, person, state_hash, sealed, expires_at, poll_at, needed_by`
@@ -112,7 +112,8 @@ func (s Store) StartSignIn(ctx context.Context, i SignInRow, link *store.Outgoin
 
 // NoteRequest makes the caller's request the one that goes on when their link for a service has been used.
 func (s Store) NoteRequest(ctx context.Context, service string, caller agent.Caller) error {
-	id, err := s.Read(ctx).RequestOf(caller)
+	var id int64 // of the newest message of the caller's turn
+	err := s.Read(ctx).Row(`SELECT COALESCE(MAX(id), 0) FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 AND turn_id > 0`, caller.Session, caller.Turn).Scan(&id)
 	if err == nil {
 		_, err = s.WriteOne(ctx, `UPDATE sign_ins SET needed_by = $3 WHERE person = $1 AND service = $2`, PersonOf(caller), service, id)
 	}

@@ -147,7 +147,7 @@ func (m *Manager) save(ctx context.Context, p pending, token Token, here bool) (
 	sealed, err := m.sealer.seal(accountLabel(p.service.Name, owner), newRecord(p.service, token))
 	if err == nil {
 		err = m.store.ConnectAccount(ctx, AccountRow{Session: p.row.Session, Service: p.service.Name, Owner: owner, Sealed: sealed}, func(t *store.Tx) error {
-			goesOn, err := t.FollowUp(p.row.NeededBy, requestLifetime, fmt.Sprintf(goOn, p.service.Name))
+			goesOn, err := followUp(t, p.row.NeededBy, requestLifetime, fmt.Sprintf(goOn, p.service.Name))
 			if told = p.connected(goesOn); err != nil || here {
 				return err
 			}

@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -64,7 +63,7 @@ func (o *operation) result(ctx context.Context, caller agent.Caller, got answer,
 	}
 	r.Other = reading.Other
 	encoded, err := plainjson.Marshal(r)
-	if limit := min(maxResultBytes, cmp.Or(caller.ResultBytes, maxResultBytes)); len(encoded) > limit && r.Body != nil {
+	if limit := caller.ResultLimit(maxResultBytes); len(encoded) > limit && r.Body != nil {
 		r.saveBody(ctx, reading, file, limit)
 		encoded, err = plainjson.Marshal(r)
 	}

@@ -147,7 +147,7 @@ func (s *service) audience(ctx context.Context, caller agent.Caller, who any, q 
 	}
 	members, total, err := s.members(ctx, caller)
 	if err != nil {
-		return nil, capabilities.Unavailable("store the question", err, "session", caller.Session)
+		return nil, capabilities.Unavailable("look up the members", err, "session", caller.Session)
 	}
 	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "everyone") }) {
 		q.Everyone, q.GroupSize = true, total

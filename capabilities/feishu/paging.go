@@ -1,7 +1,6 @@
 package feishu
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -9,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/internal/feishuapi"
+	"skillgate/internal/text/plainjson"
 )
 
 const (
@@ -86,21 +86,11 @@ func collect[T any](items iter.Seq2[T, error]) (all []T, err error) {
 }
 
 // resultBytes is how long one result may be.
-func (c *client) resultBytes() int {
-	if c.caller.ResultBytes > 0 {
-		return min(maxResultBytes, c.caller.ResultBytes)
-	}
-	return maxResultBytes
-}
-
-func encodedSize(value any) int {
-	encoded, _ := json.Marshal(value) // results hold only what came from JSON
-	return len(encoded)
-}
+func (c *client) resultBytes() int { return c.caller.ResultLimit(maxResultBytes) }
 
 // fit returns the result with the most of count items that stays within limit bytes, and with at least one.
 func fit[R any](count, limit int, with func(n int) R) R {
-	n := sort.Search(count, func(i int) bool { return encodedSize(with(i+1))+len(`"ok":true,`) > limit })
+	n := sort.Search(count, func(i int) bool { return plainjson.Size(with(i+1))+len(`"ok":true,`) > limit })
 	return with(max(n, min(count, 1)))
 }
 
@@ -122,7 +112,7 @@ func listPart[T, R any](items iter.Seq2[T, error], offset, limit int, with func(
 		if part = append(part, item); size > limit {
 			break
 		}
-		size += encodedSize(item)
+		size += plainjson.Size(item)
 	}
 	return fit(len(part), limit, func(n int) R {
 		if n == len(part) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"skillgate/internal/confine/toolfile"
+	"skillgate/internal/text/plainjson"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -82,7 +83,7 @@ func (c *client) saveTable(ctx context.Context, t table, rows iter.Seq2[row, err
 		if err != nil {
 			return tablePart{}, err
 		}
-		if all, size = append(all, r.Values), size+encodedSize(r.Values); size > maxSavedBytes {
+		if all, size = append(all, r.Values), size+plainjson.Size(r.Values); size > maxSavedBytes {
 			return tablePart{}, errors.New("the table is larger than 50 MB, and was not saved: narrow it with range or find")
 		}
 	}

@@ -35,7 +35,7 @@ type view struct {
 }
 
 func (h history) viewFor(caller agent.Caller) view {
-	return view{zone: cmp.Or(caller.Zone, h.Zone), room: min(cmp.Or(caller.ResultBytes, maxResultBytes), maxResultBytes) - envelopeBytes}
+	return view{zone: cmp.Or(caller.Zone, h.Zone), room: caller.ResultLimit(maxResultBytes) - envelopeBytes}
 }
 
 // fit returns as many of the leading entries as there is room for, and at least one.

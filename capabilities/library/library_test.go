@@ -17,6 +17,7 @@ import (
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/webpage"
 	"skillgate/internal/store"
@@ -24,6 +25,7 @@ import (
 	"skillgate/internal/testkit/llama"
 	"skillgate/internal/testkit/samples"
 	"skillgate/internal/testkit/storetest"
+	"skillgate/internal/text/plainjson"
 )
 
 func TestMain(m *testing.M) {
@@ -172,7 +174,7 @@ func TestAFileIsReadInPagesWithOrWithoutTheIndex(t *testing.T) {
 		for offset := 1; offset > 0; {
 			page, err := d.read(t.Context(), asker, readArgs{"./long.md", offset})
 			require.NoError(t, err)
-			require.Less(t, encodedLen(page), maxResultBytes)
+			require.Less(t, plainjson.Size(page), maxResultBytes)
 			joined, offset = joined+page.Content, page.NextOffset
 		}
 		assert.True(t, text == joined)
@@ -282,4 +284,17 @@ func TestAWikisPageIsSearchedByItsWordsAndHeadings(t *testing.T) {
 	require.Len(t, results, 1)
 	assert.Equal(t, "Leave", results[0].Heading)
 	assert.NotContains(t, results[0].Text, "<p")
+}
+
+func TestASentFileCountsForTheTurnThatSentIt(t *testing.T) {
+	d := newDesk(t, storetest.Open(t), "")
+	box, err := sandbox.New(sandbox.Options{Dir: t.TempDir(), StateDir: t.TempDir()})
+	require.NoError(t, err)
+	d.host.Store, d.host.Sandbox = d.store, box
+	d.write("rates.md", "Ten a day.")
+	caller := asker
+	caller.Turn = 7
+	_, err = d.send(t.Context(), caller, sendArgs{"rates.md"})
+	require.NoError(t, err)
+	assert.Equal(t, 1, d.count("outbox WHERE turn_id = 7"))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,7 +16,7 @@ import (
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/document"
 	"skillgate/internal/search"
-	"skillgate/internal/store"
+	"skillgate/internal/text/plainjson"
 )
 
 const (
@@ -62,12 +61,7 @@ func (t tools) group() capabilities.Group {
 }
 
 func roomFor(caller agent.Caller) int {
-	return min(cmp.Or(caller.ResultBytes, maxResultBytes), maxResultBytes) - envelopeBytes
-}
-
-func encodedLen(value any) int {
-	encoded, _ := json.Marshal(value) // it has only numbers and text
-	return len(encoded)
+	return caller.ResultLimit(maxResultBytes) - envelopeBytes
 }
 
 type searchArgs struct {
@@ -185,7 +179,7 @@ func (t tools) fill(ctx context.Context, result *searchResult, hits []search.Hit
 			continue
 		}
 		item := found{Path: p.path, Place: p.Place, Offset: p.Line, Text: strings.TrimSpace(p.Text)}
-		if room -= encodedLen(item) + 1; room < 0 && len(result.Results) > 0 {
+		if room -= plainjson.Size(item) + 1; room < 0 && len(result.Results) > 0 {
 			break
 		}
 		if result.Results = append(result.Results, item); len(result.Results) == maxResults {
@@ -232,7 +226,7 @@ func (t tools) read(ctx context.Context, caller agent.Caller, args readArgs) (re
 		if number++; number < args.Offset {
 			continue
 		}
-		if room -= encodedLen(line) - len(`""`); room < 0 && page.Len() > 0 {
+		if room -= plainjson.Size(line) - len(`""`); room < 0 && page.Len() > 0 {
 			result.NextOffset = number
 			break
 		}
@@ -279,19 +273,5 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 		return sendResult{}, err
 	}
 	defer file.Close()
-	if file.Size() == 0 {
-		return sendResult{}, errors.New("the file is empty, and chat platforms refuse empty files")
-	}
-	if limit := caller.MaxSendBytes; limit > 0 && file.Size() > limit {
-		return sendResult{}, fmt.Errorf("the file has %d bytes, and this chat's platform takes %d MB at most: quote the part that matters", file.Size(), limit>>20)
-	}
-	if err := t.host.Sandbox.CheckRoomToQueue(file.Size()); err != nil {
-		return sendResult{}, err
-	}
-	message := store.Outgoing{Session: caller.ChatSession(), File: path, Origin: store.Origin{Speaker: caller.Speaker.ID, Language: caller.Speaker.Language}}
-	err = t.index.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)
-	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
-		return sendResult{}, err
-	}
-	return sendResult{Path: path, Bytes: file.Size()}, capabilities.Unavailable("reach the library", err, "library", t.name)
+	return sendResult{Path: path, Bytes: file.Size()}, feature.SendFile(ctx, t.host.Store, t.host.Sandbox, caller, file, path, "")
 }

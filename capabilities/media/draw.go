@@ -19,6 +19,7 @@ import (
 	"skillgate/internal/confine/address"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/confine/toolfile"
+	"skillgate/internal/store"
 )
 
 const (
@@ -126,7 +127,7 @@ func (t *tools) order(ctx context.Context, caller agent.Caller, prompt string, o
 		return nil, err
 	}
 	images := t.config.Images
-	if made, err := t.host.Store.CallsToday(ctx, caller, images.Model); err != nil {
+	if made, err := callsToday(ctx, t.host.Store, caller, images.Model); err != nil {
 		return nil, err
 	} else if images.UserDaily > 0 && made >= images.UserDaily {
 		return nil, fmt.Errorf("the user has had today's %d pictures; the operator can raise images.user_daily", images.UserDaily)
@@ -173,4 +174,11 @@ func (t *tools) download(ctx context.Context, link string) ([]byte, error) {
 		return nil, errors.New(response.Status)
 	}
 	return io.ReadAll(http.MaxBytesReader(nil, response.Body, maxPictureBytes))
+}
+
+// callsToday counts the speaker's calls of one model today, in all sessions.
+func callsToday(ctx context.Context, s *store.Store, caller agent.Caller, model string) (calls int64, err error) {
+	err = s.Read(ctx).Row(`SELECT COALESCE(SUM(calls), 0) FROM usage WHERE day = $1 AND person = $2 AND model = $3`,
+		s.Day(time.Now()), store.PersonOf(caller.ChatSession(), caller.Speaker), model).Scan(&calls)
+	return calls, err
 }

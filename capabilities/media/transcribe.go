@@ -94,7 +94,7 @@ func (t *tools) transcribe(ctx context.Context, caller agent.Caller, args transc
 		return transcript{}, fmt.Errorf("the text could not be saved: %w", err)
 	}
 	// Half of the room is left for JSON's escapes and the other keys.
-	if room := min(maxResultBytes, cmp.Or(caller.ResultBytes, maxResultBytes)) / 2; len(result.Text) > room {
+	if room := caller.ResultLimit(maxResultBytes) / 2; len(result.Text) > room {
 		result.Text = strings.ToValidUTF8(result.Text[:room], "")
 		result.Note = fmt.Sprintf("this is only the start: read the rest with files_read, from offset %d", 1+strings.Count(result.Text, "\n"))
 	}

@@ -112,7 +112,3 @@ func save(root *sandbox.Root, name string, produce func(io.Writer) error) (writt
 	reader.CloseWithError(err)
 	return file, cmp.Or(err, <-failure)
 }
-
-func resultBytes(caller agent.Caller) int {
-	return min(maxResultBytes, cmp.Or(caller.ResultBytes, maxResultBytes))
-}

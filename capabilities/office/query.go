@@ -78,7 +78,7 @@ func (t tools) query(ctx context.Context, caller agent.Caller, args queryArgs) (
 	}
 	root := t.Sandbox.ForCaller(caller)
 	request := query.Request{
-		SQL: args.SQL, Encoding: args.Encoding, Save: args.SaveAs != "", MaxBytes: resultBytes(caller) - queryEnvelopeBytes - len(args.SaveAs),
+		SQL: args.SQL, Encoding: args.Encoding, Save: args.SaveAs != "", MaxBytes: caller.ResultLimit(maxResultBytes) - queryEnvelopeBytes - len(args.SaveAs),
 		Options: table.Options{Decimal: args.Decimal, Dates: args.DateOrder, KeepTotals: args.KeepTotals, Doubtful: args.DoubtfulRows},
 	}
 	var streams child.Streams

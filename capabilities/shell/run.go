@@ -17,6 +17,7 @@ import (
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/jail"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/pace"
 )
 
 const (
@@ -149,12 +150,7 @@ func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Co
 
 // watchQuota rests between counts for at least as long as one takes.
 func watchQuota(ctx context.Context, lease *sandbox.Lease, stop context.CancelCauseFunc) {
-	for took := time.Duration(0); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(max(checkQuotaEvery, took)):
-		}
+	for took := time.Duration(0); pace.Sleep(ctx, max(checkQuotaEvery, took)); {
 		began := time.Now()
 		if err := lease.Check(); errors.Is(err, sandbox.ErrTooLarge) {
 			stop(err)

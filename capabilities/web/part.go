@@ -7,6 +7,7 @@ import (
 
 	"skillgate/internal/confine/toolfile"
 	"skillgate/internal/format/document"
+	"skillgate/internal/text/plainjson"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -38,7 +39,7 @@ func (p page) part(offset, limit int) (part, error) {
 	var content []rune
 	for _, r := range p.Text {
 		if next >= offset {
-			if room -= encodedSize(r); room < 0 && next > offset {
+			if room -= plainjson.RuneSize(r); room < 0 && next > offset {
 				break
 			}
 			content = append(content, r)
@@ -50,15 +51,4 @@ func (p page) part(offset, limit int) (part, error) {
 		result.NextOffset = 0
 	}
 	return result, nil
-}
-
-// encodedSize is the most that r takes in a JSON string.
-func encodedSize(r rune) int {
-	switch {
-	case r == '"' || r == '\\' || r == '\n' || r == '\r' || r == '\t':
-		return 2
-	case r < ' ' || r == '\u2028' || r == '\u2029':
-		return 6
-	}
-	return utf8.RuneLen(r)
 }

@@ -19,7 +19,6 @@ import (
 	"skillgate/config"
 	"skillgate/internal/confine/atomicfile"
 	"skillgate/internal/pace"
-	"skillgate/internal/store"
 )
 
 // folderMarksLock is held while folders are marked.
@@ -80,7 +79,7 @@ const (
 	folderForeign              // it lacks the token
 )
 
-func (f sharedFolder) compare(mark store.FolderMark) (folderState, error) {
+func (f sharedFolder) compare(mark folderMark) (folderState, error) {
 	if mark.Token == "" {
 		return folderUnmarked, nil
 	}
@@ -98,22 +97,22 @@ func (f sharedFolder) compare(mark store.FolderMark) (folderState, error) {
 	return folderShared, err
 }
 
-func (f sharedFolder) identify(token string) (store.FolderMark, error) {
+func (f sharedFolder) identify(token string) (folderMark, error) {
 	var stat unix.Stat_t
 	err := unix.Stat(f.markFile(), &stat)
-	return store.FolderMark{Token: token, Inode: stat.Ino, Changed: stat.Ctim.Nano()}, err
+	return folderMark{Token: token, Inode: stat.Ino, Changed: stat.Ctim.Nano()}, err
 }
 
 // writeMark gives the folder a new token, which no earlier copy of it has. The former
 // one stays in the file, in case the process dies before the store has the new one.
-func (f sharedFolder) writeMark(former store.FolderMark) (store.FolderMark, error) {
+func (f sharedFolder) writeMark(former folderMark) (folderMark, error) {
 	token := rand.Text()
 	err := os.MkdirAll(f.dir, 0o700)
 	if err == nil {
 		err = atomicfile.ReplaceAt(f.markFile(), strings.NewReader(token+"\n"+former.Token+"\n"), 0o644)
 	}
 	if err != nil {
-		return store.FolderMark{}, err
+		return folderMark{}, err
 	}
 	return f.identify(token)
 }
@@ -121,7 +120,7 @@ func (f sharedFolder) writeMark(former store.FolderMark) (store.FolderMark, erro
 // examinedFolder is a folder with the store's mark for it.
 type examinedFolder struct {
 	sharedFolder
-	mark  store.FolderMark
+	mark  folderMark
 	state folderState
 	// refusal is set if this process must not use the folder.
 	refusal *UnsharedFolderError
@@ -129,7 +128,7 @@ type examinedFolder struct {
 
 // examineFolders changes nothing. A copy of a folder counts as a move, unless a node still serves from the original.
 func (o Operator) examineFolders(ctx context.Context) (folders []examinedFolder, err error) {
-	marks, err := o.Store.FolderMarks(ctx)
+	marks, err := o.folderMarks(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -212,7 +211,7 @@ func (o Operator) markFolders(ctx context.Context, despiteRefusals bool) (marked
 			if mark == folder.mark {
 				continue
 			}
-			if err := o.Store.SetFolderMark(ctx, folder.key, mark); err != nil {
+			if err := o.setFolderMark(ctx, folder.key, mark); err != nil {
 				return err
 			}
 			marked = append(marked, folder.dir)
@@ -225,9 +224,9 @@ func (o Operator) markFolders(ctx context.Context, despiteRefusals bool) (marked
 // WatchFolders returns an *UnsharedFolderError once the store has adopted folders that this node
 // does not have. It returns nil when ctx ends.
 func (o Operator) WatchFolders(ctx context.Context, every time.Duration) error {
-	var checked map[string]store.FolderMark
+	var checked map[string]folderMark
 	for o.Store.Shared() && pace.Sleep(ctx, every) {
-		marks, err := o.Store.FolderMarks(ctx)
+		marks, err := o.folderMarks(ctx)
 		if err != nil || maps.Equal(marks, checked) { // an outage of the store is reported elsewhere
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"time"
+
+	"skillgate/internal/pace"
 )
 
 const lockRetry = 20 * time.Millisecond
@@ -39,10 +41,8 @@ func withLock(ctx context.Context, db database, name string, work func(context.C
 		if !errors.Is(err, ErrOwned) {
 			return err
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, lockRetry) {
 			return context.Cause(ctx)
-		case <-time.After(lockRetry):
 		}
 	}
 }

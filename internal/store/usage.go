@@ -81,13 +81,6 @@ func (s *Store) spender(caller agent.Caller) *Turn {
 // LedgerOf returns what the caller's budgets count.
 func (s *Store) LedgerOf(caller agent.Caller) agent.Ledger { return s.spender(caller) }
 
-// CallsToday counts the speaker's calls of one model today, in all sessions.
-func (s *Store) CallsToday(ctx context.Context, caller agent.Caller, model string) (calls int64, err error) {
-	err = s.Read(ctx).Row(`SELECT COALESCE(SUM(calls), 0) FROM usage WHERE day = $1 AND person = $2 AND model = $3`,
-		s.Day(time.Now()), PersonOf(caller.ChatSession(), caller.Speaker), model).Scan(&calls)
-	return calls, err
-}
-
 func (turn *Turn) spend(t *Tx, usage agent.Usage) error {
 	day, estimated, priced := turn.store.Day(t.Now), oneIf(usage.Estimated), oneIf(usage.Priced)
 	err := t.Exec(`

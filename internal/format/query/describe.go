@@ -2,11 +2,11 @@ package query
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 
 	"skillgate/internal/format/table"
+	"skillgate/internal/text/plainjson"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -47,15 +47,15 @@ func describe(sources []source, maxBytes int) (result Result, err error) {
 		}
 		result.Tables = append(result.Tables, descriptions...)
 	}
-	excess := encodedLen(result.Tables) - maxBytes
+	excess := plainjson.Size(result.Tables) - maxBytes
 	for _, shorten := range []func(*Description){
 		func(d *Description) { d.Sample = nil },
 		func(d *Description) { d.Columns, d.Notes, result.Truncated = nil, nil, true },
 	} {
 		for i := len(result.Tables) - 1; i >= 0 && excess > 0; i-- {
-			before := encodedLen(result.Tables[i])
+			before := plainjson.Size(result.Tables[i])
 			shorten(&result.Tables[i])
-			excess -= before - encodedLen(result.Tables[i])
+			excess -= before - plainjson.Size(result.Tables[i])
 		}
 	}
 	if result.Truncated {
@@ -103,9 +103,4 @@ func (d *Description) addContent(t *table.Table) {
 		}
 		d.Sample = append(d.Sample, newRow(sample))
 	}
-}
-
-func encodedLen[T any](value T) int {
-	encoded, _ := json.Marshal(value) // results hold only text and finite numbers
-	return len(encoded)
 }

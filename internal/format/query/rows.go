@@ -13,6 +13,7 @@ import (
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/workbook"
+	"skillgate/internal/text/plainjson"
 )
 
 const (
@@ -58,7 +59,7 @@ func (r *Result) collect(rows *sql.Rows, request Request, saved io.Writer) (err 
 		r.Columns[i] = strings.ReplaceAll(name, asReal+"/", "/")
 		places[i], entries = &values[i], append(entries, entry(1, i+1, r.Columns[i]))
 	}
-	room := request.MaxBytes - encodedLen(r.Columns) - encodedLen(r.Notes)
+	room := request.MaxBytes - plainjson.Size(r.Columns) - plainjson.Size(r.Notes)
 	for (request.Save || !r.Truncated) && rows.Next() {
 		if err := rows.Scan(places...); err != nil {
 			return err
