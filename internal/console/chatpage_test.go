@@ -200,9 +200,11 @@ func TestATasksMessageIsKeptInPlaceAndItsButtonStopsIt(t *testing.T) {
 	v := r.signIn()
 	v.chat("/chat", `call task_start {"goal":"Count the stars"}`, "done: ")
 	v.await("/chat/messages", "Stop").press("Stop")
-	stopped := v.await("/chat/messages", "topped")
-	assert.Empty(t, stopped.all("button"))
-	assert.Equal(t, 3, strings.Count(stopped.body, `class="message `), "the request, its answer, and the status in its place")
+	// The reply to the press and the removal of the status come in either order.
+	stopped := v.until("/chat/messages", "the task's end, with no button left", func(p page) bool {
+		return strings.Contains(p.text(), "is stopped") && len(p.all("button")) == 0
+	})
+	assert.Equal(t, 3, strings.Count(stopped.body, `class="message `), "the request, its answer, and the stop in place of the status")
 }
 
 func TestMarkdownBecomesOnlyOurOwnTags(t *testing.T) {

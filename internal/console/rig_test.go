@@ -7,6 +7,7 @@ import (
 	"net/http/cookiejar"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -181,12 +182,18 @@ func (v *visitor) get(address string) page { v.t.Helper(); return v.do(http.Meth
 // await reloads a page until it says something, since a page gives no signal.
 func (v *visitor) await(address, want string) page {
 	v.t.Helper()
+	return v.until(address, strconv.Quote(want), func(p page) bool { return strings.Contains(p.text(), want) })
+}
+
+// until opens a page again and again, and returns the first that is ready.
+func (v *visitor) until(address, awaited string, ready func(page) bool) page {
+	v.t.Helper()
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		if p := v.get(address); strings.Contains(p.text(), want) {
+		p := v.get(address)
+		if ready(p) {
 			return p
-		} else if time.Now().After(deadline) {
-			require.Contains(v.t, p.text(), want)
 		}
+		require.True(v.t, time.Now().Before(deadline), "%s does not show %s:\n%s", address, awaited, p.text())
 	}
 }
 
