@@ -74,7 +74,7 @@ type rig struct {
 }
 
 func newRig(t testing.TB, rules fakemodel.Options, answer func(request) reply) *rig {
-	r := &rig{t: t, dir: t.TempDir(), ran: map[string]int{}, server: serve(t, rules, answer)}
+	r := &rig{t: t, dir: storetest.Dir(t), ran: map[string]int{}, server: serve(t, rules, answer)}
 	r.MaxSteps, r.ContextTokens = 8, cmp.Or(rules.ContextTokens, 128_000)
 	r.restart()
 	return r

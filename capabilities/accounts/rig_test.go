@@ -106,7 +106,7 @@ func newNode(t *testing.T, place store.Options, flow accounts.Flow) node {
 
 func soleNode(t *testing.T, flow accounts.Flow) node {
 	t.Parallel()
-	return newNode(t, store.Options{Dir: t.TempDir()}, flow)
+	return newNode(t, store.Options{Dir: storetest.Dir(t)}, flow)
 }
 
 func (n node) connect(caller agent.Caller, args ...string) string {

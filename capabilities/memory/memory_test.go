@@ -42,7 +42,7 @@ func prompt(t *testing.T, group capabilities.Group, session agent.SessionID) str
 }
 
 func TestNotesAreInTheirOwnPromptUntilForgottenAlsoAfterARestart(t *testing.T) {
-	place := store.Options{Dir: t.TempDir()}
+	place := store.Options{Dir: storetest.Dir(t)}
 	first, err := store.Open(t.Context(), place)
 	require.NoError(t, err)
 	group := New(first, limits)

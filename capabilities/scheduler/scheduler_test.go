@@ -132,7 +132,7 @@ func TestADelayRunsOnceAndCannotBeChainedQuicklyWithNoSkillActivated(t *testing.
 }
 
 func TestRunsMissedWhileDownCollapseIntoOne(t *testing.T) {
-	place := store.Options{Dir: t.TempDir()}
+	place := store.Options{Dir: storetest.Dir(t)}
 	before, err := store.Open(t.Context(), place)
 	require.NoError(t, err)
 	r := newRig(t, before)

@@ -39,7 +39,7 @@ type process struct {
 }
 
 func start(t *testing.T, alwaysActive ...string) process {
-	return process{t: t, dir: t.TempDir(), place: store.Options{Dir: t.TempDir()}}.again(alwaysActive...)
+	return process{t: t, dir: t.TempDir(), place: store.Options{Dir: storetest.Dir(t)}}.again(alwaysActive...)
 }
 
 // again starts another process on the same store and skills folder.

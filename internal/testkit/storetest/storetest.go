@@ -6,7 +6,9 @@ import (
 	"crypto/rand"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -24,8 +26,36 @@ var Data []store.Data
 
 // Open returns a SQLite store that is closed with the test.
 func Open(t testing.TB) *store.Store {
-	return OpenAt(t, store.Options{Dir: t.TempDir()})
+	return OpenAt(t, store.Options{Dir: Dir(t)})
 }
+
+// Dir returns a folder with an empty SQLite store. It is a copy, since migrating takes longer than most tests.
+func Dir(t testing.TB) string {
+	t.Helper()
+	content, err := migratedFile()
+	require.NoError(t, err)
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, sqliteFile), content, 0o600))
+	return dir
+}
+
+const sqliteFile = "skillgate.db"
+
+var migratedFile = sync.OnceValues(func() ([]byte, error) {
+	dir, err := os.MkdirTemp("", "skillgate-store")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	s, err := store.Open(context.Background(), store.Options{Dir: dir})
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Close(); err != nil {
+		return nil, err
+	}
+	return os.ReadFile(filepath.Join(dir, sqliteFile))
+})
 
 // OpenAt opens a store that is closed with the test. Opening one twice stands for two processes.
 func OpenAt(t testing.TB, options store.Options) *store.Store {
@@ -39,7 +69,8 @@ func OpenAt(t testing.TB, options store.Options) *store.Store {
 
 // Each runs a test on both databases.
 func Each(t *testing.T, test func(t *testing.T, s *store.Store)) {
-	EachPlace(t, func(t *testing.T, options store.Options) { test(t, OpenAt(t, options)) })
+	t.Run("sqlite", func(t *testing.T) { test(t, Open(t)) })
+	t.Run("postgres", func(t *testing.T) { test(t, OpenAt(t, store.Options{PostgresURL: PostgresURL(t)})) })
 }
 
 // EachPlace runs a test with an empty place for a store, of each kind.
