@@ -12,7 +12,7 @@ import (
 const (
 	// An early summary leaves keptTurns before the one that has just ended. It is written once the
 	// older ones take earlySummaryBytes, and as much as all that stays, or once there are earlySummaryCount messages.
-	keptTurns         = 4
+	keptTurns         = 3
 	earlySummaryBytes = 6 << 10
 	earlySummaryCount = 120
 	// longTextBytes is the size from which a message is kept from a summary for as long as a new piece stays.

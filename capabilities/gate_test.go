@@ -25,7 +25,7 @@ func TestASkillOpensItsToolsForOneSession(t *testing.T) {
 	f.activate(member, "diary")
 	assert.Equal(t, []string{"read", "write"}, f.visible(member))
 	assert.Contains(t, f.offer(member).Prompt, "Document of diary")
-	assert.Contains(t, f.offer(member).Prompt, "@skills/diary/")
+	assert.NotContains(t, f.offer(member).Prompt, "@skills/diary/", "it has no files")
 	assert.Equal(t, f.offer(member), f.offer(member))
 	assert.JSONEq(t, `{"ok":true,"text":"hi"}`, f.call(member, "read", `{"text":"hi"}`))
 

@@ -14,6 +14,7 @@ type Endpoint struct {
 type Provider struct {
 	Endpoint
 	API              string         `key:"api" enum:"chat|responses" doc:"Chat completions or the Responses API. Left out, responses at OpenAI's own address unless extra_body has a field of chat completions, and chat elsewhere."`
+	AddTools         *bool          `key:"add_tools" doc:"On the Responses API, add an activated skill's tools after its document, which keeps the cache. Set it for a relay to OpenAI. Left out, only at OpenAI's own address."`
 	Price            *Price         `key:"price" doc:"What a million tokens cost, in budget.currency. Left out, the cost is unknown unless the provider reports it."`
 	ExtraBody        map[string]any `key:"extra_body" names:"line" doc:"Extra fields of each request, sent as they are."`
 	Temperature      *float64       `key:"temperature" min:"0" max:"2" doc:"Sampling temperature. Left out, the provider chooses."`

@@ -17,7 +17,8 @@ func addingTools(t *testing.T, server *fakemodel.Server) (*provider, agent.Reque
 	p, err := newProvider(Provider{BaseURL: server.URL, Model: "main", API: Responses}, Options{})
 	require.NoError(t, err)
 	require.False(t, p.addsTools)
-	p.addsTools = true
+	p, err = newProvider(Provider{BaseURL: server.URL, Model: "main", API: Responses, AddTools: new(true)}, Options{})
+	require.NoError(t, err)
 	return p, agent.Request{Tools: []agent.ToolSpec{{Name: "early"}, {Name: "late"}}, Messages: []agent.Message{
 		{Role: agent.RoleUser, Text: "hi"}, {Role: agent.RoleAssistant, Text: "hm"}, {Role: agent.RoleUser, Text: "document", Opens: []string{"late"}},
 	}}

@@ -36,6 +36,9 @@ type Provider struct {
 	Model  string
 	// API, if empty, is Responses at OpenAI's own address and Chat elsewhere.
 	API API
+	// AddTools says whether the Responses API takes tools in the middle of a conversation. Nil is true only at
+	// OpenAI's own address: a server that ignores them would leave the model without its tools.
+	AddTools *bool
 	// Price is nil if it is unknown.
 	Price *agent.Price
 	// Headers go with each request; api-version among them goes in the query.

@@ -27,7 +27,7 @@ type provider struct {
 	opening     []byte
 	callTimeout time.Duration
 	cacheSecret string
-	// addsTools is set where tools may be added in the middle of a conversation. Only OpenAI is known to take that.
+	// addsTools is set where tools may be added in the middle of a conversation.
 	addsTools bool
 
 	// quirks are those that the provider has, and settled those that it is known not to have.
@@ -51,7 +51,7 @@ func newProvider(settings Provider, options Options) (p *provider, err error) {
 	if p.id = p.base.Host + "/" + p.Model; p.API == Responses {
 		p.id += " (responses)" // neither API takes the other's reasoning
 	}
-	p.addsTools = p.API == Responses && isOpenAI(p.base)
+	p.addsTools = p.API == Responses && *cmp.Or(p.AddTools, new(isOpenAI(p.base)))
 	p.opening, err = encodeSettings(p.Provider)
 	return p, err
 }

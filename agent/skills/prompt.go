@@ -35,11 +35,11 @@ func Prompt(listed, active []Skill, listBudget int) string {
 func (s Skill) Section() string {
 	var section strings.Builder
 	fmt.Fprintf(&section, "<active_skill id=%q>\n", s.ID)
-	if s.Origin == FromFolder {
+	if s.hasFiles {
 		fmt.Fprintf(&section, "This skill's own files are under @skills/%s/, for the file tools to read.\n", s.Folder())
-		if s.opensShell() {
-			fmt.Fprintln(&section, strings.ReplaceAll(s.shell.Guide, "{skill}", s.ID))
-		}
+	}
+	if s.Origin == FromFolder && s.opensShell() {
+		fmt.Fprintln(&section, strings.ReplaceAll(s.shell.Guide, "{skill}", s.ID))
 	}
 	for _, note := range s.Notes {
 		fmt.Fprintf(&section, "Note: %s.\n", note)

@@ -25,10 +25,10 @@ var (
 type readArgs struct {
 	Path     string `json:"path"`
 	Offset   int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
-	Limit    int    `json:"limit,omitempty" jsonschema:"most lines to return"`
-	Column   int    `json:"column,omitempty" jsonschema:"the last page's next_column"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"most lines"`
+	Column   int    `json:"column,omitempty" jsonschema:"a next_column"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"if not UTF-8, such as gbk"`
-	Page     int    `json:"page,omitempty" jsonschema:"only to see this page as a picture, from 1"`
+	Page     int    `json:"page,omitempty" jsonschema:"only to see this page as a picture"`
 }
 
 type readResult struct {

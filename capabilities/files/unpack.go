@@ -19,7 +19,7 @@ var errUnpackSkills = errors.New("nothing can be unpacked from or into @skills/"
 
 type unpackArgs struct {
 	Path     string `json:"path"`
-	To       string `json:"to,omitempty" jsonschema:"the folder; by default one named after the file"`
+	To       string `json:"to,omitempty" jsonschema:"a folder"`
 	Encoding string `json:"encoding,omitempty" jsonschema:"of the names, if neither UTF-8 nor GBK"`
 }
 

@@ -17,7 +17,7 @@ const (
 	// listedMessages is how far back one listing looks.
 	listedMessages = 200
 
-	description = `Get back the exact content that a line with "shrunk" stands for, whenever you need it: never guess it. With no id, list older results.`
+	description = `Get back what a line with "shrunk" stands for: never guess it. With no id, list older results.`
 )
 
 var errUnknownID = errors.New("no result that this speaker may see has this id; call without an id for a list, or make the original call again")
@@ -36,7 +36,7 @@ type reader struct {
 
 type readArgs struct {
 	ID     string `json:"id,omitempty"`
-	Before string `json:"before,omitempty" jsonschema:"a list's next_before, to go further back"`
+	Before string `json:"before,omitempty" jsonschema:"a list's next_before"`
 }
 
 type listing struct {

@@ -20,10 +20,10 @@ const maxPromptBytes = 8000
 
 type addArgs struct {
 	Prompt   string `json:"prompt" jsonschema:"the task, clear without this conversation"`
-	At       string `json:"at,omitempty" jsonschema:"once: a local time like 2030-01-31 09:00, RFC 3339, or a delay like 10m"`
-	Every    string `json:"every,omitempty" jsonschema:"repeats: an interval like 30m, 2h or 1d"`
-	Cron     string `json:"cron,omitempty" jsonschema:"five fields, like 0 9 * * 1-5"`
-	Timezone string `json:"timezone,omitempty" jsonschema:"like Asia/Shanghai; leave out for the default"`
+	At       string `json:"at,omitempty" jsonschema:"once: 2030-01-31 09:00, 09:00 for the next such time, or a delay like 10m"`
+	Every    string `json:"every,omitempty" jsonschema:"an interval from now, like 30m, 2h or 1d"`
+	Cron     string `json:"cron,omitempty" jsonschema:"times on the clock, like 0 9 * * 1-5"`
+	Timezone string `json:"timezone,omitempty" jsonschema:"like Asia/Shanghai; only if the user's differs"`
 	Watch    string `json:"watch,omitempty" jsonschema:"a web address: run only when that page has changed"`
 	To       string `json:"to,omitempty" jsonschema:"another chat's session id: post the answers there"`
 }

@@ -32,10 +32,10 @@ func Group(gate *capabilities.Gate) capabilities.Group {
 		RefusalDetails:  refusalDetails,
 		Tools: []capabilities.Tool{
 			list,
-			capabilities.Define(registerName, "Add a .md file in @skills/ to the catalog as a skill. Admins only.", t.register).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
-			capabilities.Define(unregisterName, "Remove a skill from the catalog. Admins only.", t.unregister).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
-			capabilities.Define(activateName, "Load a listed skill's instructions and tools into this chat.", t.activate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
-			capabilities.Define(deactivateName, `Unload a skill from this chat, or "all".`, t.deactivate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
+			capabilities.Define(registerName, "Admins only: make a skill of a .md file in @skills/.", t.register).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
+			capabilities.Define(unregisterName, "Admins only: remove a skill.", t.unregister).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
+			capabilities.Define(activateName, "Load a listed skill's instructions and tools.", t.activate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
+			capabilities.Define(deactivateName, `Unload a skill, or "all".`, t.deactivate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 		},
 	}
 }
@@ -52,7 +52,7 @@ type registerArgs struct {
 	SkillID string   `json:"skill_id"`
 	File    string   `json:"file" jsonschema:"path without @skills/"`
 	Summary string   `json:"summary"`
-	Groups  []string `json:"cap_groups,omitempty" jsonschema:"tool groups to open"`
+	Groups  []string `json:"cap_groups,omitempty"`
 }
 
 type listResult struct {

@@ -44,10 +44,10 @@ func newFetcher(options Options) (*fetcher, error) {
 }
 
 type fetchArgs struct {
-	URL        string `json:"url" jsonschema:"an http or https address"`
-	Offset     int    `json:"offset,omitempty" jsonschema:"the next_offset of the previous part"`
+	URL        string `json:"url"`
+	Offset     int    `json:"offset,omitempty" jsonschema:"a next_offset; keep the other arguments"`
 	Full       bool   `json:"full,omitempty" jsonschema:"the whole page, not only its article"`
-	Encoding   string `json:"encoding,omitempty" jsonschema:"only if a result asks for it, such as gbk"`
+	Encoding   string `json:"encoding,omitempty" jsonschema:"only if a result asks for it"`
 	Render     bool   `json:"render,omitempty" jsonschema:"run the page's scripts first; slower"`
 	Screenshot bool   `json:"screenshot,omitempty" jsonschema:"render it, and add a picture of it"`
 }

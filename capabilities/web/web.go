@@ -61,7 +61,7 @@ func New(options Options) (capabilities.Group, error) {
 	if err != nil {
 		return capabilities.Group{}, err
 	}
-	fetch := capabilities.Define("web_fetch", "Fetch a web page, PDF or Office file as Markdown, in parts if it is long.", f.run).OnlyReads().SafeToRepeat()
+	fetch := capabilities.Define("web_fetch", "Read a web page, document, picture or JSON by its address.", f.run).OnlyReads().SafeToRepeat()
 	fetch.Effect = f.effect
 	document := skillDocument + renderDocument
 	if options.Browser == nil {

@@ -14,7 +14,7 @@ import (
 func Provider(p config.Provider) openai.Provider {
 	return openai.Provider{
 		BaseURL: p.BaseURL, APIKey: p.APIKey, Model: p.Model, Headers: p.Headers, ExtraBody: p.ExtraBody,
-		API: openai.API(p.API), Price: Price(p.Price),
+		API: openai.API(p.API), AddTools: p.AddTools, Price: Price(p.Price),
 		Temperature: p.Temperature, MaxOutputTokens: p.MaxOutputTokens, TokenLimitField: p.TokenLimitField,
 		DisableStream: !p.Stream, FirstByteTimeout: p.FirstByteTimeout, IdleTimeout: p.IdleTimeout,
 	}

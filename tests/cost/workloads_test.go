@@ -18,9 +18,19 @@ var smallCalls = []plan{
 	{skill: "cap_office", tool: "office_query", arguments: `{"paths":["tea.csv"]}`},
 }
 
-// TestOneChatsWeek is twelve sittings of ten turns.
+// The limits are about 5% above what was measured. Runs differ by less than 1%.
 func TestOneChatsWeek(t *testing.T) {
-	c := startChat(t, bottest.Extra{})
+	playWeek(t, "").staysWithin(t, 4900, 1800)
+}
+
+// The tools are added as at OpenAI's own address, so an activation keeps the cache.
+func TestOneChatsWeekOnTheResponsesAPI(t *testing.T) {
+	playWeek(t, "api: responses\nadd_tools: true").staysWithin(t, 4950, 1600)
+}
+
+// playWeek plays twelve sittings of ten turns.
+func playWeek(t *testing.T, llm string) *bill {
+	c := startChat(t, bottest.Extra{LLM: llm})
 	reports := []plan{c.addSkill("report-a", 10*kb), c.addSkill("report-b", 10*kb), c.addSkill("report-c", 10*kb)}
 	c.Write("files/tea.csv", "kind,cups\ngreen,3\n")
 	c.Up()
@@ -44,7 +54,7 @@ func TestOneChatsWeek(t *testing.T) {
 		}
 		week.endSitting(c)
 	}
-	week.staysWithin(t, 5700, 1900)
+	return &week
 }
 
 // TestABusyGroup has three people who talk among themselves between 60 turns, in three sittings.
@@ -71,7 +81,7 @@ func TestABusyGroup(t *testing.T) {
 			day.endSitting(c)
 		}
 	}
-	day.staysWithin(t, 10_587, 1640) // what release 0130ff2 takes
+	day.staysWithin(t, 3900, 1070) // release 0130ff2 takes 10,587 and 1,640
 }
 
 func TestTenQuestionsAboutOneLongDocument(t *testing.T) {
