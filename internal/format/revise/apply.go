@@ -22,6 +22,8 @@ type Change struct {
 	Text     string
 	// leads says that inserted text belongs to what follows it, and removes that a paragraph left empty goes.
 	leads, removes bool
+	// row, if set, is all that it does.
+	row *rowChange
 }
 
 // Tracking has changes marked as a redline.
@@ -50,7 +52,8 @@ type revision struct {
 	inRuns   map[*run][]insertion
 	plans    map[*paragraph]*plan
 	// released holds the content controls and fields that have been dealt with.
-	released map[*ooxml.Node]bool
+	released    map[*ooxml.Node]bool
+	removedRows map[*tableRow]bool
 }
 
 // plan is what a paragraph gets beside the changes in its runs.
@@ -69,6 +72,7 @@ func (d *Document) Apply(changes []Change, track *Tracking) (parts []ooxml.Part,
 	v := &revision{
 		Document: d, track: track, nextID: d.lastID + 1, editors: map[*part]*ooxml.Editor{}, deleted: make([]bool, len(d.text)),
 		replaced: map[span]bool{}, inRuns: map[*run][]insertion{}, plans: map[*paragraph]*plan{}, released: map[*ooxml.Node]bool{},
+		removedRows: map[*tableRow]bool{},
 	}
 	for _, p := range d.parts {
 		v.editors[p] = &ooxml.Editor{Source: p.source}
@@ -77,9 +81,17 @@ func (d *Document) Apply(changes []Change, track *Tracking) (parts []ooxml.Part,
 		for at := change.From; at < change.To; at++ {
 			v.deleted[at] = true
 		}
-		if err := v.insert(change); err != nil {
+		if change.row != nil {
+			err = v.changeRow(change.row)
+		} else {
+			err = v.insert(change)
+		}
+		if err != nil {
 			return nil, err
 		}
+	}
+	if err := v.checkRemovedRows(); err != nil {
+		return nil, err
 	}
 	v.removeEmptied(changes)
 	for rest := d.paragraphs; len(rest) > 0; {

@@ -19,6 +19,8 @@ type Document struct {
 	text       []byte
 	parts      []*part
 	paragraphs []*paragraph
+	// rows are the tables' rows, by where they start.
+	rows map[int]*tableRow
 	// fixed are the stretches that stand for structure, in order. An edit may quote them, but not change them.
 	fixed []span
 	// copies are the stretches that repeat others for older programs, as a text box's fallback does.
@@ -94,7 +96,7 @@ var (
 
 // Open reads a file's text.
 func Open(file *ooxml.Package, reach Reach) (*Document, error) {
-	d := &Document{file: file}
+	d := &Document{file: file, rows: map[int]*tableRow{}}
 	queue := []ooxml.Relation{{Target: file.Main()}}
 	seen := map[string]bool{file.Main(): true}
 	for ; len(queue) > 0; queue = queue[1:] {

@@ -61,13 +61,18 @@ func editFile(r Request, parent child.Parent) (passages int, err error) {
 
 var (
 	// lineEnds matches what counts as one end of a line when text is compared, with the blanks before it.
-	lineEnds = regexp.MustCompile(`([ \t]*[\r\n\v])+`)
+	lineEnds   = regexp.MustCompile(`([ \t]*[\r\n\v])+`)
+	headerRule = regexp.MustCompile(`\n\|( ?-{3,} ?\|)+`)
 	// paragraphEnds matches what counts as one end of a paragraph in an edit, since files_read puts a blank line there.
 	paragraphEnds = regexp.MustCompile(`([ \t]*[\r\n])+`)
 )
 
 // spelled returns an edit's text as a Change has it.
 func spelled(text string) string {
+	// A table's rows need no line end around them, and the rule under its header is only Markdown's.
+	if trimmed := strings.TrimSpace(text); cellsOf(trimmed) != nil && strings.Contains(text, "\n") {
+		text = headerRule.ReplaceAllString(trimmed, "")
+	}
 	return strings.ReplaceAll(paragraphEnds.ReplaceAllString(text, "\n"), lineBreakMark, LineBreak)
 }
 
@@ -87,6 +92,9 @@ func fold(text string) folded {
 		switch {
 		case len(ends) > 0 && ends[0][0] == at:
 			r, size, ends = '\n', ends[0][1]-at, ends[1:]
+		case r == '\u00ad': // a soft hyphen
+			at += size
+			continue
 		case r == '\u00a0' || r == '\u202f':
 			r = ' '
 		case r == '‘' || r == '’':
@@ -129,21 +137,33 @@ func (d *Document) Changes(edits []Edit) (changes []Change, passages int, err er
 		if i > 0 && m.from < matches[i-1].to {
 			return nil, 0, fmt.Errorf("edits %d and %d overlap: merge them into one", matches[i-1].edit+1, m.edit+1)
 		}
-		old, wanted := olds[m.edit], spelled(edits[m.edit].New)
-		inOld := fold(old).origin
-		place := func(at int) int {
-			inFolded, _ := slices.BinarySearch(inOld, int32(at))
-			return int(text.origin[m.from+inFolded])
+		found, err := d.changesAt(text.origin[m.from:m.to+1], olds[m.edit], spelled(edits[m.edit].New))
+		if err != nil {
+			return nil, 0, fmt.Errorf("edit %d: %w", m.edit+1, err)
 		}
-		for _, h := range difference(old, wanted) {
-			change := Change{From: place(h.from), To: place(h.to), Text: h.text, leads: h.from == 0, removes: wanted == ""}
-			if change, err = d.settle(change); err != nil {
-				return nil, 0, fmt.Errorf("edit %d: %w", m.edit+1, err)
+		changes = append(changes, found...)
+	}
+	return changes, passages, nil
+}
+
+// changesAt makes one match of old the wanted text. origin gives the offset in the text for each byte of the folded match, and for its end.
+func (d *Document) changesAt(origin []int32, old, wanted string) ([]Change, error) {
+	inOld := fold(old).origin
+	place := func(at int) int {
+		inFolded, _ := slices.BinarySearch(inOld, int32(at))
+		return int(origin[inFolded])
+	}
+	changes, passages, err := d.changeRows(span{place(0), place(len(old))}, old, wanted)
+	for _, p := range passages {
+		for _, h := range difference(p.old, p.wanted) {
+			change, err := d.settle(Change{From: place(p.at + h.from), To: place(p.at + h.to), Text: h.text, leads: h.from == 0, removes: wanted == ""})
+			if err != nil {
+				return nil, err
 			}
 			changes = append(changes, change)
 		}
 	}
-	return changes, passages, nil
+	return changes, err
 }
 
 // find returns the places of a passage, and how many of them are not in a copy.
@@ -186,8 +206,9 @@ func (d *Document) settle(c Change) (Change, error) {
 			c.To, c.removes = end.to, true
 		}
 	}
-	if d.paragraphAt(c.From) == nil || overlaps(d.fixed, span{c.From, c.To}) {
-		return c, errors.New("it would add or remove a table's cell or row, a footnote's mark, or the border of a table, section or shape: change only the text between them")
+	if d.paragraphAt(c.From) == nil || overlaps(d.fixed, span{c.From, c.To}) || strings.Contains(c.Text, "|\n|") {
+		return c, errors.New("it would add or remove a table's cell, a footnote's mark, or the border of a table, section or shape: change only the text between them; " +
+			"to add or remove rows, give only whole rows in old and new, each from its first | to its last")
 	}
 	return c, nil
 }

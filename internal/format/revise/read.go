@@ -7,6 +7,9 @@ import (
 	"skillgate/internal/format/ooxml"
 )
 
+// maxColumns is Word's limit.
+const maxColumns = 63
+
 // reader adds one part to a Document.
 type reader struct {
 	*Document
@@ -18,6 +21,8 @@ type reader struct {
 	separator string
 	// fields are those that have begun and not ended.
 	fields []*field
+	// lastRow is that of the innermost open table, so far.
+	lastRow *tableRow
 }
 
 type box struct {
@@ -37,8 +42,15 @@ func (r *reader) blocks(parent *ooxml.Node, controls []*ooxml.Node) {
 			continue
 		case "bookmarkStart", "bookmarkEnd", "commentRangeStart", "commentRangeEnd", "proofErr":
 			continue // a paragraph may hold these too, so they do not keep two apart
+		case "tbl":
+			outer := r.lastRow
+			r.lastRow = nil
+			r.blocks(node, controls)
+			r.lastRow = outer
 		case "tr":
-			r.row(node, controls)
+			if node.Child("trPr", "del") == nil {
+				r.row(node, controls)
+			}
 		case "Fallback":
 			r.boxes = append(r.boxes, box{node, true})
 		case "sdt":
@@ -52,12 +64,28 @@ func (r *reader) blocks(parent *ooxml.Node, controls []*ooxml.Node) {
 
 func (r *reader) row(node *ooxml.Node, controls []*ooxml.Node) {
 	r.addFixed(r.separator + "|")
-	for _, cell := range node.All("tc") {
-		r.separator = " "
-		r.blocks(cell, controls)
-		r.addFixed(" |")
+	row := &tableRow{span: span{from: len(r.text) - len("|")}, part: r.part, node: node, previous: r.lastRow}
+	// As in files_read, the columns that a cell spans show as blank cells.
+	addBlanks := func(count int) {
+		count = min(max(count, 0), maxColumns)
+		r.addFixed(strings.Repeat("  |", count))
+		row.columns += count
 	}
-	r.separator = "\n"
+	addBlanks(node.Child("trPr", "gridBefore").Int("val"))
+	for _, node := range node.All("tc") {
+		cell, before := tableCell{node: node, column: row.columns}, len(r.paragraphs)
+		r.separator = " "
+		if r.blocks(node, controls); len(r.paragraphs) > before {
+			cell.first = r.paragraphs[before]
+		}
+		r.addFixed(" |")
+		row.cells, row.columns = append(row.cells, cell), row.columns+1
+		addBlanks(node.Child("tcPr", "gridSpan").Int("val") - 1)
+	}
+	if row.previous != nil {
+		row.previous.next = row
+	}
+	row.to, r.rows[row.from], r.lastRow, r.separator = len(r.text), row, row, "\n"
 }
 
 func (r *reader) paragraph(node *ooxml.Node, previous *paragraph, controls []*ooxml.Node) *paragraph {

@@ -57,6 +57,9 @@ func shown(t require.TestingT, source []byte, undone fate, looks bool) string {
 	require.NoError(t, err)
 	var read func(node *ooxml.Node) string
 	read = func(node *ooxml.Node) (text string) {
+		if node.Child("trPr", string(undone)) != nil {
+			return ""
+		}
 		switch node.Name {
 		case string(undone), "pPr":
 			return ""
@@ -107,6 +110,7 @@ func TestAnEditKeepsTheLookOfWhatIsAroundIt(t *testing.T) {
 		"with its field":   {p(r("See "), reference) + p(r("z")), Edit{Old: "See 5.2"}, "z\n"},
 		"in its field":     {p(r("See "), reference), Edit{Old: "5.2", New: "5.3"}, "See {REF a}5.3\n"},
 		"an empty cell":    {row(p(r("Name")), "<w:p/>"), Edit{Old: "| Name |  |", New: "| Name | Ann<br>Lee |"}, "Name\n|Ann<br>Lee\n|"},
+		"a soft hyphen":    {p(r("un\u00adpaid fee")), Edit{Old: "unpaid fee", New: "unpaid sum"}, "un\u00adpaid sum\n"},
 		"every one":        {p(r("Acme, Acme")) + p(bold("Acme")), Edit{Old: "Acme", New: "<Z>", All: true}, "<Z>, <Z>\n*<Z>*\n"},
 		"a text box": {p("<w:r><w:t>x</w:t><AlternateContent><Choice>" + box + "</Choice><Fallback>" + box + "</Fallback></AlternateContent></w:r>"),
 			Edit{Old: "Draft", New: "Final"}, "xFinal\nFinal\n\n"},
@@ -130,7 +134,10 @@ func TestAnEditThatCannotBeMadeIsRefused(t *testing.T) {
 		"old is empty":    {{New: "a"}},
 		"1 and 2 overlap": {{Old: "aaa n"}, {Old: "note"}},
 		"footnote's mark": {{Old: "note[^2]", New: "note"}},
-		"cell or row":     {{Old: "| x | y |", New: "| x | y |\n| 1 | 2 |"}},
+		"a table's cell":  {{Old: "| x | y |", New: "| x | y | z |"}},
+		"only whole rows": {{Old: "y", New: "y |\n| 1 | 2"}},
+		"shows as 2":      {{Old: "| x | y |", New: "| x | y |\n| 1 |"}},
+		"keep one of its": {{Old: "| x | y |"}},
 	} {
 		_, err := edited(file, nil, edits...)
 		assert.ErrorContains(t, err, want)
