@@ -16,18 +16,15 @@ import (
 )
 
 func (t tools) converter(caller agent.Caller) document.Converter {
-	return document.Converter{Root: t.Sandbox.ForCaller(caller), For: child.PersonOf(caller)}
+	return document.Converter{Root: t.Sandbox.ForCaller(caller), For: child.PersonOf(caller), LibreOffice: t.LibreOffice}
 }
 
 // readDocument answers a read of a PDF or an Office file: a page of its Markdown, or a picture of a page.
 func (t tools) readDocument(ctx context.Context, caller agent.Caller, at location, file *sandbox.File, args readArgs) (readResult, error) {
 	converter := t.converter(caller)
 	converter.Encoding = args.Encoding
-	if ending := libreoffice.Modern(at.Name); ending != "" && args.Page > 0 || libreoffice.IsNeededFor(at.Name) {
-		if args.Page > 0 {
-			ending = ".pdf"
-		}
-		converted, err := t.LibreOffice.Cached(ctx, converter.Root, converter.For, at.Name, file, ending)
+	if libreoffice.Modern(at.Name) != "" && args.Page > 0 {
+		converted, err := t.LibreOffice.Cached(ctx, converter.Root, converter.For, at.Name, file, ".pdf")
 		if err != nil {
 			return readResult{}, err
 		}

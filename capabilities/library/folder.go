@@ -163,15 +163,10 @@ func (f folder) text(ctx context.Context, reader child.Person, name string, file
 	start := make([]byte, picture.SniffBytes)
 	n, _ := file.ReadAt(start, 0) // a failure comes again below
 	var content cappedBuffer
-	converter := document.Converter{Root: f.programs, For: reader}
+	converter := document.Converter{Root: f.programs, For: reader, LibreOffice: f.libreOffice}
 	switch {
 	case picture.Is(start[:n]):
 		return "", "", errPicture
-	case libreoffice.IsNeededFor(name):
-		var modern []byte
-		if modern, err = f.libreOffice.Convert(ctx, reader, name, file, libreoffice.Modern(name)); err == nil {
-			_, err = converter.Convert(ctx, name, bytes.NewReader(modern), &content)
-		}
 	case document.Is(name, start[:n]):
 		var info document.Info
 		info, err = converter.ConvertFile(ctx, file, &content)

@@ -16,6 +16,7 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/format/document"
 	"skillgate/internal/format/revise"
 	"skillgate/internal/format/sheet"
 	"skillgate/internal/testkit/jailtest"
@@ -177,6 +178,17 @@ func TestLibreOfficeReadsAnOldDeck(t *testing.T) {
 	command.Dir = d.dir
 	require.NoError(t, command.Run())
 	assert.Contains(t, d.must("files_read", map[string]any{"path": "a.ppt"}), "A point")
+	assert.Contains(t, d.must("files_search", map[string]any{"query": "a point", "glob": "*.ppt"}), `"path":"a.ppt"`)
+
+	// A download has no name that tells its format.
+	var text strings.Builder
+	converter := document.Converter{Root: d.root}
+	_, err := converter.Convert(t.Context(), "download", bytes.NewReader(d.content("a.ppt")), &text)
+	assert.ErrorContains(t, err, "a .ppt file: this needs LibreOffice")
+	converter.LibreOffice = libreoffice.New(nil)
+	_, err = converter.Convert(t.Context(), "download", bytes.NewReader(d.content("a.ppt")), &text)
+	require.NoError(t, err)
+	assert.Contains(t, text.String(), "A point")
 }
 
 func TestLibreOfficeComputesOnlyWhatItCanBeTrustedWith(t *testing.T) {

@@ -12,6 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/charset"
 	"skillgate/internal/format/document"
@@ -47,6 +48,7 @@ func (r run) read(ctx context.Context, a *agent.Agent, turn agent.Turn, name str
 	language := r.turn.Speaker.Language
 	content := fileContent{
 		root: r.filesOf(turn.Caller.Session, turn.Caller.Speaker, r.id), person: child.PersonOf(turn.Caller), language: language, vision: turn.LoadImage != nil,
+		libreOffice: r.libreOffice,
 	}
 	if err := r.loadInTurn(ctx, &content, name); err != nil {
 		return reading{Problem: err.Error()}, agent.Usage{}, context.Cause(ctx)
@@ -76,10 +78,11 @@ func (r run) loadInTurn(ctx context.Context, content *fileContent, name string) 
 
 // fileContent is all of a file as a model takes it.
 type fileContent struct {
-	root     *sandbox.Root
-	person   child.Person
-	language string
-	vision   bool
+	root        *sandbox.Root
+	person      child.Person
+	language    string
+	vision      bool
+	libreOffice *libreoffice.Program
 
 	text   string
 	images []agent.Image
@@ -129,7 +132,7 @@ func (c *fileContent) readText(text io.Reader) error {
 
 // loadDocument adds a picture of each page that has no text.
 func (c *fileContent) loadDocument(ctx context.Context, name string, file *sandbox.File) error {
-	converter := document.Converter{Root: c.root, For: c.person}
+	converter := document.Converter{Root: c.root, For: c.person, LibreOffice: c.libreOffice}
 	text, err := converter.Open(ctx, file)
 	if err != nil {
 		return err

@@ -10,9 +10,11 @@ import (
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/format/sheet"
+	"skillgate/internal/ops"
 )
 
 const (
@@ -24,14 +26,15 @@ const (
 var skillDocument string
 
 type tasks struct {
-	host   *feature.Host
-	limits config.Tasks
+	host        *feature.Host
+	limits      config.Tasks
+	libreOffice *libreoffice.Program
 }
 
 // Feature is the task tools and /tasks.
 func Feature() feature.Feature {
 	return feature.Feature{Name: "tasks", Data: data, Jobs: []child.Servable{document.Job, picture.Job, sheet.Job}, Open: func(host *feature.Host) (feature.Parts, error) {
-		t := tasks{host, host.Config.Tasks}
+		t := tasks{host, host.Config.Tasks, libreoffice.New(ops.PrivatePaths(host.Config))}
 		return feature.Parts{
 			Groups:   []capabilities.Group{t.group()},
 			Commands: []bots.Command{{Name: "tasks", Help: helpTasks, Run: t.command}},

@@ -35,7 +35,7 @@ func (d download) name() string {
 }
 
 func (f *fetcher) readDocument(ctx context.Context, caller agent.Caller, got download, encoding string) (p page, err error) {
-	converter := document.Converter{Root: f.options.Sandbox.ForCaller(caller), For: child.PersonOf(caller), Encoding: encoding}
+	converter := document.Converter{Root: f.options.Sandbox.ForCaller(caller), For: child.PersonOf(caller), Encoding: encoding, LibreOffice: f.options.LibreOffice}
 	var text boundedText
 	if p.Info, err = converter.Convert(ctx, got.name(), bytes.NewReader(got.body), &text); err != nil {
 		return page{}, err

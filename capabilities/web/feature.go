@@ -7,6 +7,7 @@ import (
 	"skillgate/feature"
 	"skillgate/internal/confine/browser"
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/format/webpage"
@@ -27,7 +28,7 @@ func Feature() feature.Feature {
 			chromium, _ := browser.Find(ops.PrivatePaths(host.Config)) // doctor says why there is none
 			group, err := New(Options{
 				AllowPrivate: c.AllowPrivate, Proxy: c.Proxy, Timeout: c.Timeout, MaxBytes: c.MaxBytes, Search: Search(c.Search), Sandbox: host.Sandbox,
-				Browser: chromium,
+				Browser: chromium, LibreOffice: libreoffice.New(ops.PrivatePaths(host.Config)),
 			})
 			return feature.Parts{Groups: []capabilities.Group{group}}, err
 		},

@@ -9,6 +9,7 @@ import (
 	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/confine/browser"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 )
 
@@ -44,6 +45,8 @@ type Options struct {
 	Sandbox *sandbox.Sandbox
 	// Browser, if set, adds render and screenshot. It needs Sandbox.
 	Browser *browser.Browser
+	// LibreOffice, if set, reads .ppt and .xlsb.
+	LibreOffice *libreoffice.Program
 }
 
 // Search names a search service.

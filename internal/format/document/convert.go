@@ -27,7 +27,7 @@ var (
 	errPassword     = flow.ErrPassword
 	errOld          = errors.New("the file is in Office's old binary format (.doc, .xls or .ppt), which this tool cannot use: " + askModern)
 	errOpenDocument = errors.New("the file is in the OpenDocument format, which this tool cannot use: " + askModern)
-	errBinaryBook   = errors.New("the file is a binary workbook (.xlsb), which cannot be read: ask the sender to save it as .xlsx")
+	errBinaryBook   = errors.New("the file is a binary workbook (.xlsb), which cannot be used as it is: " + askModern)
 	errArchive      = errors.New("the file is a ZIP archive, not a document: unpack it with files_unpack")
 )
 
@@ -35,18 +35,23 @@ var (
 var ErrNotPDF = errors.New("only the pages of a PDF or an Office file can be shown as pictures: leave out page")
 
 // convert runs in the child.
-func convert(r request, parent child.Parent) (Info, error) {
+func convert(r request, parent child.Parent) (outcome, error) {
 	file, err := source(parent)
 	if err != nil {
-		return Info{}, err
+		return outcome{}, err
 	}
 	out := newWriter(parent.Output)
 	info, err := convertFile(r, file, out, 0)
-	if err != nil {
-		return Info{}, err
+	switch {
+	case errors.Is(err, errOldSlides):
+		return outcome{Foreign: ".ppt"}, nil
+	case errors.Is(err, errBinaryBook):
+		return outcome{Foreign: ".xlsb"}, nil
+	case err != nil:
+		return outcome{}, err
 	}
 	info.LeftOut = strings.Join(out.leftOut, "; ")
-	return info, out.finish()
+	return outcome{Info: info}, out.finish()
 }
 
 // convertFile goes by a file's content. depth counts the mails to which it is attached.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/archive"
 	"skillgate/internal/format/compound"
@@ -71,34 +72,60 @@ type request struct {
 	FontDirs   []string
 }
 
+// outcome is a job's result.
+type outcome struct {
+	Info Info
+	// Foreign is the ending of a format that only LibreOffice reads. Nothing has been written then.
+	Foreign string
+}
+
 // Job converts its one file, or else its input. Most of the memory and time is
 // for compiling the PDF engine, which happens once for an installation.
-var Job = child.Job[request, Info]{Name: "document", MemoryMB: 1024, Timeout: 2 * time.Minute, Do: convert}
+var Job = child.Job[request, outcome]{Name: "document", MemoryMB: 1024, Timeout: 2 * time.Minute, Do: convert}
 
 // Converter reads documents for one person in one session.
 type Converter struct {
 	Root *sandbox.Root
 	For  child.Person
+	// LibreOffice reads .ppt and .xlsb. It may be nil.
+	LibreOffice *libreoffice.Program
 	// Encoding, if set, is that of a mail's or a table's text, or of an archive's names, where the file names none.
 	Encoding string
 }
 
-func (c Converter) run(ctx context.Context, name string, page int, streams child.Streams) (Info, error) {
-	info, err := Job.Run(ctx, request{Page: page, Name: path.Base(name), Encoding: c.Encoding, ProgramDir: c.Root.ProgramDir(), FontDirs: fonts.Dirs()}, child.Call{For: c.For, Streams: streams})
+func (c Converter) run(ctx context.Context, name string, page int, streams child.Streams) (outcome, error) {
+	done, err := Job.Run(ctx, request{Page: page, Name: path.Base(name), Encoding: c.Encoding, ProgramDir: c.Root.ProgramDir(), FontDirs: fonts.Dirs()}, child.Call{For: c.For, Streams: streams})
 	if errors.Is(err, child.ErrMemory) || errors.Is(err, child.ErrTimeout) || errors.Is(err, child.ErrDied) {
 		err = fmt.Errorf("the document could not be read, since %w; ask the sender for a smaller file, or for the part that matters", err)
 	}
-	return info, err
+	return done, err
+}
+
+// read runs the job on streams that hold the document, and once more on its modern form if only LibreOffice reads it.
+func (c Converter) read(ctx context.Context, name string, streams child.Streams, document io.Reader) (Info, error) {
+	done, err := c.run(ctx, name, 0, streams)
+	if err != nil || done.Foreign == "" {
+		return done.Info, err
+	}
+	ending := libreoffice.Modern(done.Foreign)
+	modern, err := c.LibreOffice.Convert(ctx, c.For, done.Foreign, document, ending)
+	if errors.Is(err, libreoffice.ErrUnavailable) {
+		return Info{}, fmt.Errorf("the file is a %s file: %w; or ask the sender to save it as %s", done.Foreign, err, ending)
+	} else if err != nil {
+		return Info{}, err
+	}
+	done, err = c.run(ctx, "", 0, child.Streams{Input: bytes.NewReader(modern), Output: streams.Output})
+	return done.Info, err
 }
 
 // Convert writes a document's Markdown. Its name matters only where IsDisguised holds.
-func (c Converter) Convert(ctx context.Context, name string, document io.Reader, markdown io.Writer) (Info, error) {
-	return c.run(ctx, name, 0, child.Streams{Input: document, Output: markdown})
+func (c Converter) Convert(ctx context.Context, name string, document *bytes.Reader, markdown io.Writer) (Info, error) {
+	return c.read(ctx, name, child.Streams{Input: document, Output: markdown}, io.NewSectionReader(document, 0, document.Size()))
 }
 
 // ConvertFile is Convert for an open file, which then need not fit in memory.
 func (c Converter) ConvertFile(ctx context.Context, file *sandbox.File, markdown io.Writer) (Info, error) {
-	return c.run(ctx, file.OS().Name(), 0, child.Streams{Files: []*os.File{file.OS()}, Output: markdown})
+	return c.read(ctx, file.OS().Name(), child.Streams{Files: []*os.File{file.OS()}, Output: markdown}, io.NewSectionReader(file, 0, file.Size()))
 }
 
 // Format changes when a file's text does, so that whoever keeps a text reads it anew after an upgrade.
@@ -107,8 +134,8 @@ const Format = cacheFormat
 // Picture returns a PDF's page, counted from 1, as a JPEG.
 func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([]byte, Info, error) {
 	var picture bytes.Buffer
-	info, err := c.run(ctx, "", page, child.Streams{Files: []*os.File{file.OS()}, Output: &picture})
-	return picture.Bytes(), info, err
+	done, err := c.run(ctx, "", page, child.Streams{Files: []*os.File{file.OS()}, Output: &picture})
+	return picture.Bytes(), done.Info, err
 }
 
 // cacheFormat starts a cached text's key. It changes when a file's text does, so that an upgrade reads files anew.

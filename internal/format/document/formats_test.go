@@ -16,7 +16,7 @@ import (
 
 func readNamed(t *testing.T, name, content string) (string, Info) {
 	var markdown strings.Builder
-	info, err := converter().Convert(t.Context(), name, strings.NewReader(content), &markdown)
+	info, err := converter().Convert(t.Context(), name, bytes.NewReader([]byte(content)), &markdown)
 	require.NoError(t, err)
 	return markdown.String(), info
 }

@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	errOldSlides = errors.New("the file is a presentation in PowerPoint's old format (.ppt), which cannot be read: ask the sender to save it as .pptx or PDF")
+	errOldSlides = errors.New("the file is a presentation in PowerPoint's old format (.ppt), which cannot be used as it is: " + askModern)
 	errCompound  = errors.New("the file is in an old binary format other than .doc and .xls, such as Visio's or Publisher's, which cannot be read: ask the sender for a PDF")
 )
 
