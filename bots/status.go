@@ -8,7 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"skillgate/internal/confine/links"
 	"skillgate/internal/pace"
 	"skillgate/internal/store"
 )
@@ -27,6 +26,7 @@ type StatusShower interface {
 }
 
 // statusMessage keeps the message of a turn whose origin has a Status. Its reference is stored as the turn's preview.
+// Its links are not judged, so the origin gives a model's words as plain text.
 type statusMessage struct {
 	run     *turnRun
 	shower  StatusShower // nil if nothing is shown
@@ -70,7 +70,7 @@ func (s *statusMessage) update(ctx context.Context, waiting bool) {
 	}
 	ref, err := s.shower.ShowStatus(ctx, Outbound{
 		Key: fmt.Sprintf("s%x-%x", t.turn.StartedAt.UnixMilli(), t.turn.ID), Kind: KindNotice, To: s.address,
-		Markdown: links.Unlink(markdown), NoLinkPreview: true, Buttons: buttons, Replaces: s.ref,
+		Markdown: markdown, NoLinkPreview: true, Buttons: buttons, Replaces: s.ref,
 	})
 	if err == nil && ref != s.ref {
 		s.ref = ref
@@ -88,7 +88,7 @@ func (s *statusMessage) update(ctx context.Context, waiting bool) {
 // lastStatus takes the place of the status message in the turn's last commit, so that no crash leaves its buttons.
 func (t *turnRun) lastStatus(ref MessageRef) store.Outgoing {
 	markdown, _ := t.origin.Status(false)
-	message := t.outgoing(KindNotice, links.Unlink(markdown))
+	message := t.outgoing(KindNotice, markdown)
 	message.Replaces = string(ref)
 	return message
 }

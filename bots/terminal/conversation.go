@@ -12,6 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
+	"skillgate/internal/store"
 )
 
 // lookEvery is how often the store is asked about a session at work.
@@ -53,8 +54,8 @@ type conversation struct {
 	// laterQuestions came while another was open, and have not been shown yet.
 	laterQuestions []bots.Outbound
 
-	stopping, leaving, unanswered bool
-	broken                        error
+	stopping, leaving, mayLeave, unanswered bool
+	broken                                  error
 }
 
 // scripted is false for a person at a prompt, who sees failures and goes on.
@@ -70,9 +71,14 @@ func (c *conversation) run(ctx context.Context) error {
 	if err == nil && c.busy {
 		err = c.display.remark("First, what was left from earlier:")
 	}
-	for ticks := time.Tick(lookEvery); err == nil && c.broken == nil; {
-		if err = c.readInput(ctx); err != nil || c.leaving && !c.busy {
+	pause := lookEvery
+	for ticker := time.NewTicker(pause); err == nil && c.broken == nil; {
+		if err = c.readInput(ctx); err != nil || c.leaving && !c.busy && (c.mayLeave || !c.scripted()) {
 			break
+		}
+		if c.leaving && !c.busy { // a script stays for the work that it has handed over, which no other process would run
+			c.busy, c.mayLeave, pause = true, true, time.Millisecond
+			ticker.Reset(pause)
 		}
 		if step := c.nextStep(); step != nil {
 			step(ctx, c)
@@ -84,7 +90,9 @@ func (c *conversation) run(ctx context.Context) error {
 		case <-c.news:
 		case <-c.options.Interrupts:
 			c.interrupt(ctx)
-		case <-ticks:
+		case <-ticker.C:
+			pause = min(2*pause, lookEvery)
+			ticker.Reset(pause)
 			err = c.look(ctx)
 		}
 	}
@@ -176,6 +184,7 @@ func (c *conversation) show(message bots.Outbound) error {
 
 // interrupt is Ctrl-C.
 func (c *conversation) interrupt(ctx context.Context) {
+	c.mayLeave = true
 	switch dropped := c.display.dropInput(); {
 	case c.stopping:
 		c.busy, c.leaving = false, true
@@ -194,11 +203,11 @@ func (c *conversation) look(ctx context.Context) (err error) {
 		return nil
 	}
 	// In the order in which a message moves, so that none slips between the reads.
-	store, session := c.options.Store, c.options.Session
-	waiting, waitingErr := store.Waiting(ctx, session)
-	turn, turnErr := store.OpenTurn(ctx, session)
-	pending, pendingErr := store.PendingApprovals(ctx)
-	unsent, _, unsentErr := store.NextDelivery(ctx, session)
+	db, session := c.options.Store, c.options.Session
+	waiting, waitingErr := db.Waiting(ctx, session)
+	open, turnErr := db.OpenTurns(ctx, session)
+	pending, pendingErr := db.PendingApprovals(ctx)
+	unsent, _, unsentErr := db.NextDelivery(ctx, session)
 	if errors.Join(waitingErr, turnErr, pendingErr, unsentErr) != nil {
 		return nil // the runtime logs a store that is away, and waits for it
 	}
@@ -212,12 +221,16 @@ func (c *conversation) look(ctx context.Context) (err error) {
 		c.question = nil
 		c.display.withdrawQuestion()
 	}
+	// A side turn that waits for a message needs the prompt back.
+	atWork := func(turn *store.Turn) bool {
+		return !turn.Side || len(denials) > 0 || !turn.WaitUntil.After(time.Now())
+	}
 	switch {
-	case turn != nil && c.stopping:
+	case len(open) > 0 && c.stopping:
 		_, err = c.send(ctx, "/stop")
 	case len(denials) > 0 && c.question == nil && len(c.laterQuestions) == 0 && unsent.ID == 0:
 		_, err = c.send(ctx, denials[0])
-	case turn == nil && len(waiting) == 0 && unsent.ID == 0:
+	case !slices.ContainsFunc(open, atWork) && len(waiting) == 0 && unsent.ID == 0:
 		err = c.rest()
 	}
 	return err

@@ -57,7 +57,7 @@ var (
 type askArgs struct {
 	Question string   `json:"question"`
 	Options  []string `json:"options,omitempty" jsonschema:"the buttons; leave out to collect replies in words"`
-	Who      any      `json:"who,omitempty" jsonschema:"everyone, or names or ids; leave out for the user alone"`
+	Who      any      `json:"who,omitempty" jsonschema:"everyone, or names, @usernames or ids; leave out for the user alone"`
 	Until    string   `json:"until,omitempty" jsonschema:"a local time like 2030-01-31 09:00, or a delay like 2h; default 1d"`
 }
 
@@ -149,7 +149,7 @@ func (s *service) audience(ctx context.Context, caller agent.Caller, who any, q 
 	if err != nil {
 		return nil, capabilities.Unavailable("look up the members", err, "session", caller.Session)
 	}
-	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, "everyone") }) {
+	if len(names) == 0 || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(strings.TrimPrefix(name, "@"), "everyone") }) {
 		q.Everyone, q.GroupSize = true, total
 		return members, nil
 	}
@@ -185,19 +185,23 @@ func namesIn(who any) (names []string, err error) {
 		if !isText || len(list) > maxNamed {
 			return nil, fmt.Errorf(`who must be "everyone", or at most %d names or ids`, maxNamed)
 		}
-		if name = strings.TrimPrefix(strings.TrimSpace(name), "@"); name != "" {
+		if name = strings.TrimSpace(name); name != "" {
 			names = append(names, name)
 		}
 	}
 	return names, nil
 }
 
-// memberNamed takes an id before a name, since anyone can choose their name.
-func memberNamed(members []agent.Speaker, name string) (agent.Speaker, error) {
+// memberNamed takes an id first, since anyone can choose their name, and then an @username.
+func memberNamed(members []agent.Speaker, written string) (agent.Speaker, error) {
+	name := strings.TrimPrefix(written, "@")
 	if i := slices.IndexFunc(members, func(m agent.Speaker) bool { return m.ID == name || bots.Label(m) == name }); i >= 0 {
 		return members[i], nil
 	}
-	namesakes := slices.DeleteFunc(slices.Clone(members), func(m agent.Speaker) bool { return !strings.EqualFold(bots.PlainName(m.Name), name) })
+	namesakes := slices.DeleteFunc(slices.Clone(members), func(m agent.Speaker) bool { return m.Username == "" || !strings.EqualFold("@"+m.Username, written) })
+	if len(namesakes) == 0 {
+		namesakes = slices.DeleteFunc(slices.Clone(members), func(m agent.Speaker) bool { return !strings.EqualFold(bots.PlainName(m.Name), name) })
+	}
 	switch len(namesakes) {
 	case 0:
 		return agent.Speaker{}, fmt.Errorf("%.64q is not a known member of this chat: chat_list gives their names and ids", name)

@@ -151,6 +151,21 @@ func TestAQuestionThatCannotBeAskedSaysWhy(t *testing.T) {
 	assert.ErrorContains(t, err, "several members")
 }
 
+func TestAMemberIsFoundByIDUsernameOrName(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, db *store.Store) {
+		for _, member := range []agent.Speaker{ann, {ID: "2", Name: "Bo", Username: "ann"}, {ID: "3", Name: "1"}} {
+			require.NoError(t, db.RecordMember(t.Context(), group, member))
+		}
+		members, err := db.Members(t.Context(), group)
+		require.NoError(t, err)
+		for written, id := range map[string]string{"Ann": "1", "@Ann": "2", "@bo": "2", "@1": "1", "Bo (2)": "2"} {
+			found, err := memberNamed(members, written)
+			require.NoError(t, err)
+			assert.Equal(t, id, found.ID, written)
+		}
+	})
+}
+
 func TestOnlyAReplyToAQuestionInWordsBecomesAnAnswer(t *testing.T) {
 	for _, language := range []string{"en", "zh"} {
 		q := Question{ID: 12, Asker: agent.Speaker{Language: language}}

@@ -83,7 +83,7 @@ func matching(ctx context.Context, root *sandbox.Root, glob, except string) (fil
 		return ctx.Err()
 	})
 	if len(files) == 0 && (err == nil || errors.Is(err, sandbox.ErrNotFound)) {
-		return nil, errors.New("no file matches the glob; files that people send are in attachments/")
+		return nil, errors.New("no file matches the glob; all that people have sent is attachments/*")
 	}
 	return files, err
 }

@@ -57,10 +57,10 @@ func (s *Store) Chat(ctx context.Context, session agent.SessionID) (chat Chat, e
 	return chat, err
 }
 
-// Members lists the people who have written in a session, by id and name.
+// Members lists the people who have written in a session.
 func (s *Store) Members(ctx context.Context, session agent.SessionID) ([]agent.Speaker, error) {
-	members, err := Collect(s.Read(ctx), func(m *agent.Speaker) []any { return []any{&m.ID, &m.Name} },
-		`SELECT person, name FROM chat_members WHERE session = $1 ORDER BY person`, session)
+	members, err := Collect(s.Read(ctx), func(m *agent.Speaker) []any { return []any{&m.ID, &m.Name, &m.Username} },
+		`SELECT person, name, username FROM chat_members WHERE session = $1 ORDER BY person`, session)
 	for i := range members {
 		_, members[i].ID, _ = strings.Cut(members[i].ID, ":")
 	}

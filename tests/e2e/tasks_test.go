@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -93,7 +94,7 @@ func TestATaskReportsOn24PagesWhileTheGroupGoesOn(t *testing.T) {
 			page := int(steps.Add(1)) - 1
 			switch page {
 			case 0:
-				return fakemodel.CallTool("task_plan", `{"steps":["[x] find sources","read them"]}`)
+				return fakemodel.CallTool("task_plan", `{"steps":["[x] find sources","read them, [a](http://a.example) too"]}`)
 			case 12:
 				until(request, halfway)
 			case 25:
@@ -114,6 +115,7 @@ func TestATaskReportsOn24PagesWhileTheGroupGoesOn(t *testing.T) {
 
 		status := b.Expect(group, "read them")
 		assert.Contains(t, status.Text, "✅ find sources")
+		assert.Contains(t, status.Text, "[a](http://a.example) too")
 		assert.Contains(t, status.Text, "tokens")
 		assert.Equal(t, []string{"Stop"}, status.Buttons)
 		assert.False(t, b.next(b.InGroup(b.Admin, "lunch?")).HasTool("web_fetch"), "the task's skills are its own")
@@ -387,6 +389,21 @@ func TestForgettingAChatEndsItsTasksAndErasesThem(t *testing.T) {
 	assert.NotContains(t, b.MustRun("sessions", "export", b.Session(private.Chat)), "zebra")
 }
 
+func TestAScriptStaysForItsTaskUnlessThatWaitsForAnAnswer(t *testing.T) {
+	t.Parallel()
+	b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
+		switch {
+		case !isTask(request):
+			return bottest.Obedient(request)
+		case strings.Contains(request.LastUser(), "answered: Monday"):
+			return fakemodel.Text("The launch is on Monday.")
+		}
+		return fakemodel.CallTool("chat_ask", `{"question":"Which day?"}`)
+	}, bottest.Extra{Sections: "skills: {always_active: [cap_chat, cap_tasks]}"})
+	assert.Contains(t, b.Run("chat", `call task_start {"goal":"plan the launch","skills":["cap_chat"]}`).Stderr, "Which day?")
+	assert.Contains(t, b.Run("chat", "/answer 1 Monday").Stderr, "The launch is on Monday.")
+}
+
 func TestAnyTurnAtItsStepLimitEndsWithWhatItHasFound(t *testing.T) {
 	t.Parallel()
 	b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
@@ -416,9 +433,10 @@ func TestAPersonIsAnsweredWhileSchedulesFillTheirShareOfTheSlots(t *testing.T) {
 	assert.Len(t, b.Model.Requests(), 3)
 }
 
-// BenchmarkTaskEach times a table of some files with a model that takes a second, and counts that model's input.
+// BenchmarkTaskEach times a table of some files with a model that takes a second. It fails if that model's input grows faster than the files.
 func BenchmarkTaskEach(b *testing.B) {
-	for _, files := range []int{50, 200} {
+	var least float64
+	for _, files := range []int{20, 200} {
 		b.Run(fmt.Sprint("files=", files), func(b *testing.B) {
 			var tokens atomic.Int64
 			bot := startTaskBot(b, bottest.TelegramPolling, "", func(request fakemodel.Request) fakemodel.Reply {
@@ -437,7 +455,11 @@ func BenchmarkTaskEach(b *testing.B) {
 					return slices.ContainsFunc(bot.Shown(chat), func(m fake.Shown) bool { return m.File != nil && m.File.Name == name })
 				}))
 			}
-			b.ReportMetric(float64(tokens.Load())/float64(b.N*files), "tokens/file")
+			perFile := float64(tokens.Load()) / float64(b.N*files)
+			least = cmp.Or(least, perFile)
+			assert.InEpsilon(b, least, perFile, 0.01)
+			b.ReportMetric(perFile, "tokens/file")
+			b.ReportMetric(perFile*float64(files), "tokens/op")
 		})
 	}
 }
