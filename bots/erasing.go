@@ -53,12 +53,12 @@ func (e *eraser) begin(ctx context.Context) {
 	e.life, e.running = ctx, map[agent.SessionID]*erasureRun{}
 }
 
-// sweep starts the unfinished erasures of this process's sessions until ctx ends, and then waits for those that run.
-func (e *eraser) sweep(ctx context.Context, ours func(agent.SessionID) bool) {
+// sweep starts the unfinished erasures, of only one session if that is set, until ctx ends, and then waits for those that run.
+func (e *eraser) sweep(ctx context.Context, only agent.SessionID) {
 	for ctx.Err() == nil {
 		sessions, _ := e.store.ErasingSessions(ctx) // the Runtime's own sweep logs a store that is away
 		for _, session := range sessions {
-			if ours(session) {
+			if only == "" || only == session {
 				e.start(session)
 			}
 		}

@@ -172,7 +172,7 @@ func (r *Runtime) Run(ctx context.Context) error {
 	r.store.OnWork(handle)
 	r.store.KeepWork(func(due store.Work) bool { return intake.Err() == nil && r.hasRoom(due) })
 	r.eraser.begin(intake)
-	group.Go(func() error { r.eraser.sweep(intake, r.runs); return nil })
+	group.Go(func() error { r.eraser.sweep(intake, r.options.Only); return nil })
 	for name, p := range r.platforms {
 		group.Go(func() error {
 			defer stopIntake()

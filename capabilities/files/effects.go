@@ -3,7 +3,6 @@ package files
 import (
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"io"
 	"slices"
@@ -47,12 +46,13 @@ func (t tools) isAsSent(ctx context.Context, caller agent.Caller, path string, s
 	}
 	defer file.Close()
 	sent, err := t.Store.SentFiles(ctx, caller.Session)
-	sent = slices.DeleteFunc(sent, func(f store.SentFile) bool { return f.Size != file.Size() })
-	if err != nil || len(sent) == 0 || file.ModTime().After(since) {
+	if err != nil || !slices.ContainsFunc(sent, func(f store.SentFile) bool { return f.Size == file.Size() }) || file.ModTime().After(since) {
 		return false
 	}
 	hash := sha256.New()
-	_, err = io.Copy(hash, file)
-	digest := hex.EncodeToString(hash.Sum(nil))
-	return err == nil && slices.ContainsFunc(sent, func(f store.SentFile) bool { return f.SHA256 == digest })
+	if _, err := io.Copy(hash, file); err != nil {
+		return false
+	}
+	theirs, _ := t.Store.SentByPerson(ctx, caller.Session, hash.Sum(nil)) // in doubt, following its links asks
+	return theirs
 }

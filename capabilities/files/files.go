@@ -123,10 +123,10 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 		return sendResult{}, errors.New("a file under @skills/ cannot be sent: write a copy among this chat's files and send that")
 	}
 	file, err := at.root.Open(at.path)
-	name, leftOut := at.Name, 0
+	name, leftOut, packed := at.Name, 0, [][]byte(nil)
 	if errors.Is(err, sandbox.ErrFolder) {
 		name = at.zipName()
-		file, leftOut, err = at.pack(ctx, caller.MaxSendBytes)
+		file, leftOut, err = at.pack(ctx, caller.MaxSendBytes, func(sum []byte) { packed = append(packed, sum) })
 	}
 	if err != nil {
 		return sendResult{}, err
@@ -150,7 +150,9 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 		Origin: store.Origin{Turn: caller.Turn, Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
 	}
 	message.Markdown, _ = t.VetLinks(ctx, caller, message.Markdown)
-	err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)
+	if err = store.InBatches(ctx, t.Store, packed, (*store.Tx).NoteDelivered); err == nil {
+		err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)
+	}
 	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
 		return sendResult{}, err
 	} else if err != nil {

@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -31,7 +32,8 @@ func (at location) zipName() string {
 
 // pack returns a folder as a ZIP file of at most limit bytes, which lies in the session's cache and so takes
 // none of its quota. It counts the links, and the private files of other results, which it leaves out.
-func (at location) pack(ctx context.Context, limit int64) (file *sandbox.File, leftOut int, err error) {
+// packs is given the SHA-256 of each file.
+func (at location) pack(ctx context.Context, limit int64, packs func(sum []byte)) (file *sandbox.File, leftOut int, err error) {
 	if limit <= 0 {
 		limit = store.MaxTurnFileBytes
 	}
@@ -39,7 +41,7 @@ func (at location) pack(ctx context.Context, limit int64) (file *sandbox.File, l
 	ended := make(chan error, 1)
 	go func() {
 		var err error
-		leftOut, err = at.writeZip(ctx, &limitedWriter{Writer: output, limit: limit})
+		leftOut, err = at.writeZip(ctx, &limitedWriter{Writer: output, limit: limit}, packs)
 		output.CloseWithError(err)
 		ended <- err
 	}()
@@ -56,7 +58,7 @@ func (at location) pack(ctx context.Context, limit int64) (file *sandbox.File, l
 	return file, leftOut, nil
 }
 
-func (at location) writeZip(ctx context.Context, output io.Writer) (leftOut int, err error) {
+func (at location) writeZip(ctx context.Context, output io.Writer, packs func(sum []byte)) (leftOut int, err error) {
 	archive := zip.NewWriter(output)
 	var entries, files int
 	var size int64
@@ -82,9 +84,11 @@ func (at location) writeZip(ctx context.Context, output io.Writer) (leftOut int,
 		}
 		defer file.Close()
 		files++
-		if _, err := io.Copy(part, file); err != nil {
+		sum := sha256.New()
+		if _, err := io.Copy(io.MultiWriter(part, sum), file); err != nil {
 			return err
 		}
+		packs(sum.Sum(nil))
 		return ctx.Err()
 	})
 	if err == nil && files == 0 {

@@ -79,7 +79,7 @@ func indexMark(t *store.Tx, session agent.SessionID, source store.Source) (int64
 	err := t.Row(`SELECT
 		COALESCE((SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = $2), 0),
 		COALESCE((SELECT unsearchable FROM summaries WHERE session = $1 AND $2 = 'm'), 0),
-		COALESCE((SELECT MAX(CASE WHEN $2 = 'm' THEN messages_through ELSE talk_through END) FROM erasures WHERE session = $1 AND talk_from = 0), 0)`,
+		COALESCE((SELECT MAX(CASE WHEN $2 = 'm' THEN messages_through ELSE talk_through END) FROM erasures WHERE session = $1 AND talk_from = 0 AND person = ''), 0)`,
 		session, source).Scan(&indexed, &unsearchable, &erased)
 	return max(indexed, unsearchable, erased), err
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/internal/confine/attachments"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
@@ -68,8 +70,9 @@ func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 			caller := callers[random.IntN(len(callers))]
 			switch action := random.IntN(20); {
 			case action == 0:
-				_, err := s.DeleteSession(t.Context(), caller.Session)
+				box, err := sandbox.New(sandbox.Options{Dir: t.TempDir()})
 				require.NoError(t, err)
+				require.NoError(t, s.EraseSession(t.Context(), caller.Session, attachments.Folders{Sandbox: box}))
 				notes = slices.DeleteFunc(notes, func(n expectedNote) bool { return n.home() == caller.Session })
 			case action < 12 || len(notes) == 0:
 				n := expectedNote{note{Content: fmt.Sprint("secret ", step), Scope: []string{chatScope, ownScope}[action%2]}, caller}

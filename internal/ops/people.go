@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"skillgate/agent"
@@ -167,39 +166,13 @@ func (o Operator) PlanPersonErasure(ctx context.Context, person store.Person) (E
 	return plan, err
 }
 
-// DeletePerson erases a person everywhere, also while the bot serves. The audit trail says that
-// actor did so, and not to whom. If it is cut short, running it again removes the rest.
+// DeletePerson erases a person everywhere, also while the bot serves. The audit trail says that actor did so, and not to whom.
 func (o Operator) DeletePerson(ctx context.Context, person store.Person, actor string) error {
 	folders, err := o.tracedFolders(ctx, person)
 	if err != nil {
 		return err
 	}
-	if stopped, err := o.Store.StopPerson(ctx, person); err != nil {
-		return err
-	} else if stopped {
-		time.Sleep(turnEndsWithin)
-	}
-	held, err := o.Store.PersonData(ctx, person)
-	if err != nil {
-		return err
-	}
-	// The folders go first, since only the store says whose they are, and again for what a job wrote meanwhile.
-	if err := removePrivateFolders(folders.Sandbox, held); err != nil {
-		return err
-	}
-	if err := o.Store.ErasePerson(ctx, held, folders, actor); err != nil {
-		return err
-	}
-	return removePrivateFolders(folders.Sandbox, held)
-}
-
-func removePrivateFolders(box *sandbox.Sandbox, held store.PersonData) error {
-	for _, session := range held.PrivateChats {
-		if err := box.Remove(session); err != nil {
-			return fmt.Errorf("the files in %s could not be removed: %w", session, err)
-		}
-	}
-	return nil
+	return o.Store.ErasePerson(ctx, person, folders, actor)
 }
 
 func (o Operator) openSandbox() (*sandbox.Sandbox, error) {

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"skillgate/agent"
 	"skillgate/bots/webchat"
@@ -19,9 +17,6 @@ import (
 	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )
-
-// turnEndsWithin is how long serve may take to cut short a turn whose row is gone.
-const turnEndsWithin = time.Second
 
 // FindSession checks an id that the operator typed, and follows a chat that has moved.
 // The platform must be a built-in one, unless the store knows the session.
@@ -148,31 +143,11 @@ func (e *SessionExport) addFile(path string, entry fs.DirEntry, err error) error
 	return err
 }
 
-// DeleteSession removes a session from the store, and then its own folder, when no
-// turn or job is left to write there. In a folder that all sessions share, only the files that were sent to it go.
+// DeleteSession erases a session with its files, also while the bot serves.
 func (o Operator) DeleteSession(ctx context.Context, session agent.SessionID) error {
 	box, err := o.openSandbox()
 	if err != nil {
 		return err
 	}
-	running, err := o.Store.OpenTurn(ctx, session)
-	if err != nil {
-		return err
-	}
-	if o.OwnFolder(session) == "" { // first, since only the store says which they are
-		if err := o.Store.EraseSentFiles(ctx, session, attachments.Folders{Sandbox: box}, func(store.SentFile) bool { return true }); err != nil {
-			return err
-		}
-	}
-	folder := cmp.Or(o.OwnFolder(session), "its cache")
-	if _, err := o.Store.DeleteSession(ctx, session); err != nil {
-		return err
-	}
-	if running != nil {
-		time.Sleep(turnEndsWithin)
-	}
-	if err := box.Remove(session); err != nil {
-		return fmt.Errorf("%s is gone from the store, but %s could not be removed: %w", session, folder, err)
-	}
-	return nil
+	return o.Store.EraseSession(ctx, session, attachments.Folders{Sandbox: box})
 }

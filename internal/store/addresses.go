@@ -2,11 +2,15 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/confine/links"
 )
 
 // AddAddresses keeps the digests of a session's known addresses until a time, or for the zero
@@ -35,4 +39,61 @@ func (s *Store) FindAddresses(ctx context.Context, session agent.SessionID, dige
 		args, places[i] = append(args, digest), fmt.Sprint("$", i+2)
 	}
 	return Column[string](s.Read(ctx), `SELECT digest FROM addresses WHERE session = $1 AND digest IN (`+strings.Join(places, ", ")+`)`, args...)
+}
+
+// forgetAddresses follows an erasure. It drops the digests of all addresses that stand in nothing that the session still keeps.
+func (s *Store) forgetAddresses(ctx context.Context, session agent.SessionID) error {
+	q, unused := s.Browse(ctx), map[string]bool{}
+	digests, err := Column[string](q, `SELECT digest FROM addresses WHERE session = $1`, session)
+	if len(digests) == 0 {
+		return err
+	}
+	for _, digest := range digests {
+		unused[digest] = true
+	}
+	keep := func(person string, texts ...string) {
+		for _, digest := range links.Digests(person, texts...) {
+			delete(unused, digest)
+		}
+	}
+	for _, data := range s.data {
+		if data.Texts != nil {
+			texts, textsErr := data.Texts(q, session, "")
+			for _, text := range texts {
+				keep("", text.Text)
+			}
+			err = errors.Join(err, textsErr)
+		}
+	}
+	speakers := map[int64]string{}
+	err = errors.Join(err, q.Each(func(row Scanner) error {
+		var turn Turn
+		err := row.Scan(&turn.ID, AsJSON(&turn.Speaker))
+		speakers[turn.ID] = turn.Speaker.ID
+		return err
+	}, `SELECT id, speaker FROM turns WHERE session = $1`, session), s.EachMessage(q, session, func(m StoredMessage) {
+		if m.Role == agent.RoleTool {
+			keep("", stringsIn(m.Text)...)
+		} else {
+			keep(speakers[m.Turn], m.Text)
+		}
+		for _, call := range m.Calls {
+			keep("", stringsIn(call.Arguments)...)
+		}
+	}), q.Each(func(row Scanner) error {
+		var talk Talk
+		err := row.Scan(AsJSON(&talk))
+		keep("", talk.Text)
+		return err
+	}, `SELECT body FROM talk WHERE session = $1 AND said_at > $2 AND body LIKE '%.%'`, session, time.Now().Add(-links.Retention)))
+	if err != nil {
+		return err
+	}
+	return InBatches(ctx, s, slices.Collect(maps.Keys(unused)), func(t *Tx, digests []string) error {
+		err := t.Serialize("addresses:" + string(session))
+		for i := 0; err == nil && i < len(digests); i++ {
+			err = t.Exec(`DELETE FROM addresses WHERE session = $1 AND digest = $2`, session, digests[i])
+		}
+		return err
+	})
 }

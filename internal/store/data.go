@@ -201,6 +201,7 @@ var coreData = Data{Tables: []Table{
 	{Name: "talk", Large: true},
 	// These belong to no session, so deleting one gives no budget back.
 	{Name: "spending", NoSession: true}, {Name: "budget_warnings", NoSession: true},
+	{Name: "delivered_files", NoSession: true},
 }}
 
 func (t Table) hasSession() bool { return !t.NoSession }

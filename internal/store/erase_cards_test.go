@@ -68,9 +68,7 @@ func TestErasingAPersonRemovesWhatAGroupSavedFromTheirOwnAccount(t *testing.T) {
 				require.NoError(t, err)
 			}
 		}
-		held, err := d.PersonData(ctx, store.Person{Platform: "tg", ID: ann.ID})
-		require.NoError(t, err)
-		require.NoError(t, d.ErasePerson(ctx, held, attachments.Folders{Sandbox: box}, "console"))
+		require.NoError(t, d.ErasePerson(ctx, store.Person{Platform: "tg", ID: ann.ID}, attachments.Folders{Sandbox: box}, "console"))
 
 		_, err = root.Stat(folders[ann.ID])
 		require.ErrorIs(t, err, sandbox.ErrNotFound)

@@ -1,7 +1,9 @@
 package store
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +19,8 @@ type erasedElsewhere struct {
 	goes    func(EntryID) bool
 	// speaker, if set, is the id of someone all of whose words go, also those that retention has pruned.
 	speaker string
+	// folders, if set, lose the files that were fetched from those entries.
+	folders Folders
 }
 
 func (e erasure) covers(id EntryID) bool {
@@ -27,20 +31,41 @@ func (e erasure) covers(id EntryID) bool {
 }
 
 // eraseInReaders empties the results that hold an entry that goes, with the answers that were made from them.
-func (s *Store) eraseInReaders(ctx context.Context, erased erasedElsewhere) error {
+// After ErrFilesRemain all else is done.
+func (s *Store) eraseInReaders(ctx context.Context, erased erasedElsewhere) (remain error) {
 	for _, data := range s.data {
 		if data.Readers == nil {
 			continue
 		}
 		readers, err := data.Readers(s.Read(ctx), erased.session)
 		for i := 0; err == nil && i < len(readers); i++ {
-			err = (&quotations{store: s, selection: Selection{Session: readers[i]}, elsewhere: erased}).erase(ctx)
+			if err = s.eraseInReader(ctx, readers[i], erased); errors.Is(err, ErrFilesRemain) {
+				remain, err = err, nil
+			}
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return remain
+}
+
+func (s *Store) eraseInReader(ctx context.Context, reader agent.SessionID, erased erasedElsewhere) (err error) {
+	quoted := quotations{store: s, selection: Selection{Session: reader}, elsewhere: erased, folders: erased.folders}
+	if quoted.files, err = s.SentFiles(ctx, reader); err != nil {
+		return err
+	}
+	quoted.files = slices.DeleteFunc(quoted.files, func(file SentFile) bool {
+		return erased.folders == nil || file.TalkIn != erased.session || !erased.goes(EntryID{SourceTalk, file.Talk})
+	})
+	var remain error
+	if len(quoted.files) > 0 {
+		quoted.paths, remain = s.removeFiles(ctx, reader, erased.folders, FileErasure{Erased: quoted.files})
+	}
+	if err := cmp.Or(quoted.erase(ctx), remain); err != nil {
+		return err
+	}
+	return s.deleteSentFiles(ctx, quoted.files)
 }
 
 func (s *Store) eraseSelectionInReaders(ctx context.Context, selection Selection, who Person) error {

@@ -39,6 +39,7 @@ var namesNobody = map[string]string{
 	"erasures":         "ids of rows, until those are deleted",
 	"untraced_chats":   "sessions of an earlier release, which go with the session",
 	"addresses":        "digests of a chat's web addresses",
+	"delivered_files":  "digests of contents, with no chat or person",
 	"history_vectors":  "go with their entries, and with the session",
 	"history_recalls":  "ids of sessions, which go with the one that read",
 	"libraries":        "the operator's documents", "library_files": "the same", "library_passages": "the same", "library_terms": "the same", "library_vectors": "the same",
@@ -154,12 +155,7 @@ func (d desk) finish(begun error) {
 }
 
 func (d desk) erase(person store.Person) {
-	ctx := d.t.Context()
-	_, err := d.StopPerson(ctx, person)
-	require.NoError(d.t, err)
-	held, err := d.PersonData(ctx, person)
-	require.NoError(d.t, err)
-	require.NoError(d.t, d.ErasePerson(ctx, held, d.folders(), "console"))
+	require.NoError(d.t, d.ErasePerson(d.t.Context(), person, d.folders(), "console"))
 }
 
 func (d desk) exportPerson(person store.Person) string {

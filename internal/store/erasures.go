@@ -33,7 +33,8 @@ const (
 	// turnsHeld is the SQL condition that no turn may begin in the session $1.
 	turnsHeld = `EXISTS (SELECT 1 FROM erasures WHERE session = $1 AND stage < 2)`
 	// talkVisible is the SQL condition that no erasure covers a row of talk in the session $1.
-	TalkVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND talk.id BETWEEN talk_from AND talk_through)`
+	TalkVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND talk.id BETWEEN talk_from AND talk_through
+		AND erasures.person IN ('', talk.person))`
 	// messageVisible is the same for a row of messages.
 	MessageVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND messages.id <= messages_through)`
 )
@@ -43,11 +44,15 @@ type erasure struct {
 	id      int64
 	session agent.SessionID
 	stage   erasureStage
+	// person, such as "tg:42", is set if they are being erased in all sessions.
+	person string
 	// talkFrom is zero when all talk up to talkThrough goes.
 	talkFrom, talkThrough, messagesThrough int64
 
 	// Forget is set when all of the history goes, up to these rows and this time.
 	Forget *forgetting `json:"forget,omitempty"`
+	// Whole is set, with Forget, when the session itself goes.
+	Whole bool `json:"whole,omitempty"`
 	// Recalled is the inbox row of a message that was taken back after a turn had begun with it.
 	Recalled int64 `json:"recalled,omitempty"`
 }
@@ -60,8 +65,8 @@ type forgetting struct {
 }
 
 func (t *Tx) addErasure(e erasure) error {
-	return t.Exec(`INSERT INTO erasures (session, talk_from, talk_through, messages_through, body) VALUES ($1, $2, $3, $4, $5)`,
-		e.session, e.talkFrom, e.talkThrough, e.messagesThrough, AsJSON(e))
+	return t.Exec(`INSERT INTO erasures (session, person, talk_from, talk_through, messages_through, body) VALUES ($1, $2, $3, $4, $5, $6)`,
+		e.session, e.person, e.talkFrom, e.talkThrough, e.messagesThrough, AsJSON(e))
 }
 
 // addErasureOfTalk adds an erasure that also covers all of the session's kept talk, even what retention has pruned.
@@ -90,8 +95,12 @@ func (s *Store) EraseTalk(t *Tx, session agent.SessionID) error {
 // Forget begins to erase a session's ended turns, kept talk and sent files, and the bodies in its inbox and
 // outbox. Call Reset first, which ends the open turn and drops the summary. Messages that wait for a turn stay.
 func (s *Store) Forget(ctx context.Context, session agent.SessionID) error {
+	return s.forget(ctx, session, false)
+}
+
+func (s *Store) forget(ctx context.Context, session agent.SessionID, whole bool) error {
 	return s.Write(ctx, func(t *Tx) error {
-		e := erasure{session: session, Forget: &forgetting{At: t.Now}}
+		e := erasure{session: session, Whole: whole, Forget: &forgetting{At: t.Now}}
 		err := t.Row(`SELECT
 			COALESCE((SELECT id FROM turns WHERE session = $1 AND ended_at > 0 ORDER BY id DESC LIMIT 1), 0),
 			COALESCE((SELECT id FROM messages WHERE session = $1 AND turn_id NOT IN (SELECT id FROM turns WHERE session = $1 AND ended_at = 0) ORDER BY id DESC LIMIT 1), 0),
@@ -171,15 +180,19 @@ func (s *Store) FinishErasures(ctx context.Context, session agent.SessionID, fol
 		var e erasure
 		// Those that hold up turns go first.
 		pending, err := Found(s.Read(ctx).Row(`
-			SELECT id, session, stage, talk_from, talk_through, messages_through, body FROM erasures WHERE session = $1 ORDER BY stage, id LIMIT 1`,
-			session).Scan(&e.id, &e.session, &e.stage, &e.talkFrom, &e.talkThrough, &e.messagesThrough, AsJSON(&e)))
+			SELECT id, session, stage, person, talk_from, talk_through, messages_through, body FROM erasures WHERE session = $1 ORDER BY stage, id LIMIT 1`,
+			session).Scan(&e.id, &e.session, &e.stage, &e.person, &e.talkFrom, &e.talkThrough, &e.messagesThrough, AsJSON(&e)))
 		if !pending && err == nil {
 			s.db.flushErased(ctx)
 			return remain
 		}
-		if err == nil && e.stage == stageDeleting {
+		switch {
+		case err != nil:
+		case e.Whole || e.person != "":
+			err = s.resumeDeletion(ctx, e, folders)
+		case e.stage == stageDeleting:
 			err = s.deleteCovered(ctx, e)
-		} else if err == nil {
+		default:
 			err = s.eraseTraces(ctx, e, folders)
 		}
 		if errors.Is(err, ErrFilesRemain) {
@@ -235,7 +248,9 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 		err = quoted.erase(ctx)
 	}
 	if err == nil {
-		err = s.eraseInReaders(ctx, erasedElsewhere{session: e.session, goes: e.covers})
+		if err = s.eraseInReaders(ctx, erasedElsewhere{session: e.session, goes: e.covers, folders: folders}); errors.Is(err, ErrFilesRemain) {
+			remain, err = err, nil
+		}
 	}
 	if err == nil && remain == nil && next == stageDeleting {
 		err = s.deleteSentFiles(ctx, quoted.files)
@@ -318,6 +333,9 @@ func (s *Store) deleteCovered(ctx context.Context, e erasure) error {
 		return err
 	}
 	if err := s.erase(ctx, selection); err != nil {
+		return err
+	}
+	if err := s.forgetAddresses(ctx, e.session); err != nil {
 		return err
 	}
 	_, err = s.WriteOne(ctx, `DELETE FROM erasures WHERE id = $1`, e.id)

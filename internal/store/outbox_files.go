@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
@@ -41,17 +42,19 @@ func (s *Store) EnqueueFile(ctx context.Context, message Outgoing, content io.Re
 	if err := s.Read(ctx).checkFileCaps(message, size); err != nil {
 		return err
 	}
-	key, buffer := rand.Text(), make([]byte, min(size, chunkBytes))
+	key, buffer, sum := rand.Text(), make([]byte, min(size, chunkBytes)), sha256.New()
 	for n := range int((size + chunkBytes - 1) / chunkBytes) {
 		chunk := buffer[:min(chunkBytes, size-int64(n)*chunkBytes)]
-		if _, err := io.ReadFull(content, chunk); err != nil {
+		if _, err := io.ReadFull(io.TeeReader(content, sum), chunk); err != nil {
 			return fmt.Errorf("read the file: %w", err)
 		}
 		if err := s.commit(ctx, lazy, func(t *Tx) error { return t.addChunk(key, message, n, chunk) }); err != nil {
 			return err
 		}
 	}
-	return s.Write(ctx, func(t *Tx) error { return t.insertOutgoing(key, message, size) })
+	return s.Write(ctx, func(t *Tx) error {
+		return errors.Join(t.NoteDelivered([][]byte{sum.Sum(nil)}), t.insertOutgoing(key, message, size))
+	})
 }
 
 func (q Queries) checkFileCaps(message Outgoing, size int64) error {
@@ -73,12 +76,16 @@ func (q Queries) checkFileCaps(message Outgoing, size int64) error {
 
 // addContent stores a file that comes with its message.
 func (t *Tx) addContent(key string, message Outgoing) error {
+	if len(message.Content) == 0 {
+		return nil
+	}
 	for n, chunk := range slices.Collect(slices.Chunk(message.Content, chunkBytes)) {
 		if err := t.addChunk(key, message, n, chunk); err != nil {
 			return err
 		}
 	}
-	return nil
+	sum := sha256.Sum256(message.Content)
+	return t.NoteDelivered([][]byte{sum[:]})
 }
 
 func (t *Tx) addChunk(key string, message Outgoing, n int, chunk []byte) error {

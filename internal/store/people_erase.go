@@ -17,9 +17,9 @@ const erased = "erased"
 // minTellingID is the length from which an id in a text is taken for the person's.
 const minTellingID = 6
 
-// StopPerson ends a person's open turns and gives up their waiting messages,
+// stopPerson ends a person's open turns and gives up their waiting messages,
 // so that a PersonData holds all of them. It reports whether a turn was open.
-func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, err error) {
+func (s *Store) stopPerson(ctx context.Context, person Person) (stopped bool, err error) {
 	open, err := Collect(s.Read(ctx), func(m *Incoming) []any { return []any{&m.Key, &m.Session, AsJSON(m)} },
 		`SELECT key, session, body FROM inbox WHERE done_at = 0 ORDER BY id DESC`)
 	if err != nil {
@@ -50,12 +50,15 @@ func (s *Store) StopPerson(ctx context.Context, person Person) (stopped bool, er
 	return stopped, nil
 }
 
-// ErasePerson removes a held, with the person's files, in short commits. Usage and audit rows stay, without the
-// person, and so do the keys in the inbox and outbox. If it is cut short, a new held holds the rest.
-// The audit trail says that actor erased someone.
-func (s *Store) ErasePerson(ctx context.Context, f PersonData, folders Folders, actor string) error {
-	_, err := s.WriteOne(ctx, `INSERT INTO audit (session, actor, action, subject, detail, created_at) VALUES ('', $1, $2, $3, '', $4)`,
-		actor, agent.ActionErase, string(f.Person.Platform)+":"+erased, time.Now())
+// erasePerson removes all of a person's, with their files, in short commits. Usage and audit rows stay, without the
+// person, and so do the keys in the inbox and outbox. If it is cut short, the next call finds the rest.
+func (s *Store) erasePerson(ctx context.Context, person Person, folders Folders) error {
+	if stopped, err := s.stopPerson(ctx, person); err != nil {
+		return err
+	} else if stopped {
+		time.Sleep(turnEndsWithin)
+	}
+	f, err := s.PersonData(ctx, person)
 	if err != nil {
 		return err
 	}
@@ -72,13 +75,16 @@ func (s *Store) ErasePerson(ctx context.Context, f PersonData, folders Folders, 
 			return err
 		}
 	}
-	for _, step := range []func(context.Context, PersonData) error{s.eraseOwnedAndQueued, s.eraseSelections, s.erasePrivateChats, s.eraseMentions} {
-		if err := step(ctx, f); err != nil {
-			return err
-		}
+	if err := s.eraseOwnedAndQueued(ctx, f); err != nil {
+		return err
 	}
-	s.db.flushErased(ctx)
-	return nil
+	if err := s.eraseInGroups(ctx, f); err != nil {
+		return err
+	}
+	if err := s.erasePrivateChats(ctx, f, folders); err != nil {
+		return err
+	}
+	return s.eraseMentions(ctx, f)
 }
 
 // eraseTracesOf removes the files that a person sent into one session, and what quotes them or their words there.
@@ -137,22 +143,27 @@ func (s *Store) eraseOwnedAndQueued(ctx context.Context, f PersonData) error {
 	return s.emptyBodies(ctx, f.inbox, nil)
 }
 
-func (s *Store) eraseSelections(ctx context.Context, f PersonData) error {
-	for _, selection := range f.Selections {
-		if !slices.Contains(f.PrivateChats, selection.Session) {
-			if err := s.erase(ctx, selection); err != nil {
-				return err
-			}
+// eraseInGroups lets each group go on once the person's turns there are gone. Their talk, which may be much, is hidden, and goes last.
+func (s *Store) eraseInGroups(ctx context.Context, f PersonData) (err error) {
+	groups := slices.DeleteFunc(slices.Clone(f.Selections), func(selection Selection) bool { return f.IsPrivate(selection.Session) })
+	for i := 0; err == nil && i < len(groups); i++ {
+		if err = s.erase(ctx, Selection{Session: groups[i].Session, Turns: groups[i].Turns}); err == nil {
+			_, err = s.WriteOne(ctx, `UPDATE erasures SET stage = $3 WHERE session = $1 AND person = $2`, groups[i].Session, f.Person.String(), int64(stageDeleting))
 		}
 	}
-	return nil
+	for i := 0; err == nil && i < len(groups); i++ {
+		if err = s.erase(ctx, Selection{Session: groups[i].Session, Talk: groups[i].Talk}); err == nil {
+			err = s.forgetAddresses(ctx, groups[i].Session)
+		}
+	}
+	return err
 }
 
 // anonymousID is new each time, so that rows which are keyed by it need not be merged.
 func anonymousID() string { return erased + "-" + strings.ToLower(rand.Text()[:8]) }
 
 // erasePrivateChats deletes the sessions. What is to stay moves to one whose id names nobody.
-func (s *Store) erasePrivateChats(ctx context.Context, f PersonData) error {
+func (s *Store) erasePrivateChats(ctx context.Context, f PersonData, folders Folders) error {
 	for _, session := range f.PrivateChats {
 		anonymous := agent.NewSessionID(f.Person.Platform, anonymousID(), "")
 		err := s.Write(ctx, func(t *Tx) error {
@@ -166,7 +177,7 @@ func (s *Store) erasePrivateChats(ctx context.Context, f PersonData) error {
 		if err != nil {
 			return err
 		}
-		if _, err := s.DeleteSession(ctx, session); err != nil {
+		if err := s.EraseSession(ctx, session, folders); err != nil {
 			return err
 		}
 	}

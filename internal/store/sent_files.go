@@ -3,6 +3,8 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"regexp"
@@ -29,6 +31,8 @@ type SentFile struct {
 	// Turn or Talk is what the file came with.
 	Turn int64 `json:"turn,omitempty"`
 	Talk int64 `json:"talk,omitempty"`
+	// TalkIn is the session of that Talk.
+	TalkIn agent.SessionID `json:"-"`
 	// Ref is the platform's id of the file. A reply that brings the file along has the same.
 	Ref string `json:"-"`
 	// Path is where it was saved. It may have been moved since.
@@ -44,10 +48,10 @@ type FileContent struct {
 	SavedAt time.Time `json:"saved_at,omitzero"`
 }
 
-const sentFileColumns = `id, session, person, turn_id, talk_id, ref, path, sha256, size, saved_at`
+const sentFileColumns = `id, session, person, turn_id, talk_id, talk_in, ref, path, sha256, size, saved_at`
 
 func sentFileFields(f *SentFile) []any {
-	return []any{&f.ID, &f.Session, &f.Person, &f.Turn, &f.Talk, &f.Ref, &f.Path, &f.SHA256, &f.Size, AsTime(&f.SavedAt)}
+	return []any{&f.ID, &f.Session, &f.Person, &f.Turn, &f.Talk, &f.TalkIn, &f.Ref, &f.Path, &f.SHA256, &f.Size, AsTime(&f.SavedAt)}
 }
 
 // Folders are the sessions' files, as erasing needs them.
@@ -56,6 +60,8 @@ type Folders interface {
 	Shared(session agent.SessionID) bool
 	// Erase removes files for good, with all that was kept of them. It returns the paths that they had.
 	Erase(ctx context.Context, session agent.SessionID, erasure FileErasure) (paths []string, err error)
+	// Remove deletes the session's own folder, if it has one, and all that is kept beside it.
+	Remove(session agent.SessionID) error
 	// Has reports whether there is a file at a path.
 	Has(session agent.SessionID, path string) bool
 	// Content is zero if there is no file at the path.
@@ -79,12 +85,12 @@ type FileErasure struct {
 func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Speaker, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		var talk Talk
-		row := t.Row(`SELECT speaker FROM turns WHERE id = $1 AND ended_at = 0`, file.Turn)
-		into := AsJSON(&talk.From)
-		if file.Talk != 0 {
-			row, into = t.Row(`SELECT body FROM talk WHERE session = $1 AND id = $2 AND `+TalkVisible, file.Session, file.Talk), AsJSON(&talk)
+		if file.Talk == 0 {
+			err = t.Row(`SELECT speaker FROM turns WHERE id = $1 AND ended_at = 0`, file.Turn).Scan(AsJSON(&talk.From))
+		} else if err = t.Row(`SELECT session FROM talk WHERE id = $1`, file.Talk).Scan(&file.TalkIn); err == nil {
+			err = t.Row(`SELECT body FROM talk WHERE id = $2 AND `+TalkVisible, file.TalkIn, file.Talk).Scan(AsJSON(&talk))
 		}
-		if exists, err := Found(row.Scan(into)); !exists {
+		if exists, err := Found(err); !exists {
 			return cmp.Or(err, ErrFileErased)
 		}
 		sender, file.Person = talk.From, PersonOf(file.Session, talk.From)
@@ -95,8 +101,8 @@ func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Spe
 
 func (t *Tx) AddSentFile(f SentFile) error {
 	return t.Exec(`
-		INSERT INTO sent_files (session, person, turn_id, talk_id, ref, path, sha256, size, saved_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
-		ON CONFLICT (session, path) DO NOTHING`, f.Session, f.Person, f.Turn, f.Talk, f.Ref, f.Path, f.SHA256, f.Size, f.SavedAt)
+		INSERT INTO sent_files (session, person, turn_id, talk_id, ref, path, sha256, size, saved_at, talk_in) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+		ON CONFLICT (session, path) DO NOTHING`, f.Session, f.Person, f.Turn, f.Talk, f.Ref, f.Path, f.SHA256, f.Size, f.SavedAt, f.TalkIn)
 }
 
 // FileSaved adds its content to an expected file's record. It fails with ErrFileErased if that was erased meanwhile.
@@ -113,6 +119,25 @@ func (s *Store) FileSaved(ctx context.Context, file SentFile) error {
 func (s *Store) SentFiles(ctx context.Context, session agent.SessionID) ([]SentFile, error) {
 	return Collect(s.Read(ctx), sentFileFields, `SELECT `+sentFileColumns+` FROM sent_files WHERE session = $1 ORDER BY id`, session)
 }
+
+// SentByPerson reports whether a person has sent this content into a session before the bot had sent it to any chat.
+// What the bot made is still the model's writing when someone sends it back.
+func (s *Store) SentByPerson(ctx context.Context, session agent.SessionID, sum []byte) (bool, error) {
+	return Found(s.Read(ctx).Row(`SELECT 1 FROM sent_files WHERE session = $1 AND sha256 = $2
+		AND NOT EXISTS (SELECT 1 FROM delivered_files WHERE digest = $3 AND sent_at <= saved_at) LIMIT 1`,
+		session, hex.EncodeToString(sum), deliveredDigest(sum)).Scan(new(int)))
+}
+
+// NoteDelivered records the SHA-256 of files that the bot sends.
+func (t *Tx) NoteDelivered(sums [][]byte) (err error) {
+	for i := 0; err == nil && i < len(sums); i++ {
+		err = t.Exec(`INSERT INTO delivered_files (digest, sent_at) VALUES ($1, $2) ON CONFLICT DO NOTHING`, deliveredDigest(sums[i]), t.Now)
+	}
+	return err
+}
+
+// deliveredDigest names no chat and no person, and is not the digest by which files are commonly looked up.
+func deliveredDigest(sum []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(sum)) }
 
 // SessionsWithFiles lists the sessions that SentFiles has anything for.
 func (s *Store) SessionsWithFiles(ctx context.Context) ([]agent.SessionID, error) {

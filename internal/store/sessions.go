@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -97,14 +98,16 @@ func (s *Store) Transcript(ctx context.Context, session agent.SessionID) ([]Turn
 	return turns, err
 }
 
-// DeleteSession removes every row of a session, and reports whether it had any. What it spent stays in the totals.
-// A turn that is running can write no more. DeleteSession waits for the features' work in it to end.
-func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (existed bool, err error) {
+// deleteSession removes a session's rows, and reports whether it had any. What it spent stays in the totals. A turn
+// that is running can write no more. It waits for the features' work in the session to end.
+func (s *Store) deleteSession(ctx context.Context, session agent.SessionID, folders Folders, lastInbox int64) (existed bool, err error) {
+	// The erasure goes last, and messages that came after it began get their turns.
+	only := map[string]string{"erasures": ` AND FALSE`, "inbox": fmt.Sprint(` AND (turn_id <> 0 OR id <= `, lastInbox, `)`)}
 	if existed, err = s.HasSession(ctx, session); err != nil {
 		return false, err
 	}
 	defer s.db.flushErased(ctx)
-	if err := s.eraseInReaders(ctx, erasedElsewhere{session: session, goes: func(EntryID) bool { return true }}); err != nil {
+	if err := s.eraseInReaders(ctx, erasedElsewhere{session: session, folders: folders, goes: func(EntryID) bool { return true }}); err != nil {
 		return existed, err
 	}
 	if err := errors.Join(s.eraseForwardedQuestions(ctx, session, time.Now()), s.deletePast(ctx, session)); err != nil {
@@ -129,7 +132,7 @@ func (s *Store) DeleteSession(ctx context.Context, session agent.SessionID) (exi
 			return err
 		}
 		for _, table := range s.tables(Table.hasSession) {
-			deleted, err := t.Changes(`DELETE FROM `+table.Name+` WHERE session = $1`, session)
+			deleted, err := t.Changes(`DELETE FROM `+table.Name+` WHERE session = $1`+only[table.Name], session)
 			if err != nil {
 				return err
 			}

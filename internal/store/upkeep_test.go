@@ -84,7 +84,7 @@ func TestACopyKeepsEveryRowAndNeverReusesAnID(t *testing.T) {
 
 	rows, err := source.CopyTo(ctx, target)
 	require.NoError(t, err)
-	assert.EqualValues(t, 44, rows)
+	assert.EqualValues(t, 45, rows)
 	assert.JSONEq(t, sessionJSON(t, source, "tg::1"), sessionJSON(t, target, "tg::1"))
 	assert.Greater(t, sessionTurn(t, target, "tg::3", "hello").ID, deleted.ID)
 	resumed, err := target.OpenTurn(ctx, "tg::1")

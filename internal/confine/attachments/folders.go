@@ -26,6 +26,9 @@ type Folders struct {
 // Shared reports whether other sessions have the same folder.
 func (f Folders) Shared(session agent.SessionID) bool { return f.Sandbox.For(session).Shared() }
 
+// Remove deletes a session's own folder, trash and cache.
+func (f Folders) Remove(session agent.SessionID) error { return f.Sandbox.Remove(session) }
+
 // Has reports whether there is a file at a path.
 func (f Folders) Has(session agent.SessionID, path string) bool {
 	info, err := f.Sandbox.For(session).Stat(path)
@@ -79,7 +82,10 @@ func (f Folders) Erase(ctx context.Context, session agent.SessionID, erasure sto
 			unshared, purge.Digests = append(unshared, file), append(purge.Digests, sandbox.Digest(file.SHA256))
 		}
 	}
-	var findErr error
+	var sharedErr, findErr error
+	if len(erasure.Erased) > 0 && f.Shared(session) { // any chat may have read, replaced or deleted them
+		sharedErr = f.Sandbox.PurgeEverywhere(sandbox.Purge{Paths: purge.Paths, Digests: purge.Digests}, session)
+	}
 	if len(erasure.Erased) > 0 {
 		var copies, drafts []string
 		copies, drafts, findErr = f.find(ctx, session, unshared)
@@ -88,7 +94,7 @@ func (f Folders) Erase(ctx context.Context, session agent.SessionID, erasure sto
 	fetched, fetchedErr := f.ownAccountFiles(session, erasure.Person)
 	purge.Paths = append(purge.Paths, fetched...)
 	paths, err := erase(f.Sandbox.For(session), purge)
-	return paths, errors.Join(findErr, fetchedErr, err)
+	return paths, errors.Join(sharedErr, findErr, fetchedErr, err)
 }
 
 // ownAccountFiles lists what results from a person's own accounts have saved in a group, each folder after its content.

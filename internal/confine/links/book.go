@@ -10,10 +10,10 @@ import (
 	"skillgate/agent"
 )
 
-// linkRetention is how long a link from outside text stays known if it is never fetched.
-const linkRetention = 30 * 24 * time.Hour
+// Retention is how long a link from outside text stays known if it is never fetched.
+const Retention = 30 * 24 * time.Hour
 
-// Store keeps a set of digests for each session. It never learns an address, so there is none to erase.
+// Store keeps a set of digests for each session. It never learns an address.
 type Store interface {
 	// AddAddresses keeps digests until a time, or for the zero time as long as the session.
 	AddAddresses(ctx context.Context, session agent.SessionID, until time.Time, digests []string) error
@@ -55,16 +55,26 @@ type Book struct {
 	Session agent.SessionID
 }
 
-func (b Book) add(ctx context.Context, until time.Time, addresses []Address, facts ...fact) error {
-	var digests []string
+// Digests returns all that a Book may hold of the addresses in some texts, which person may have written.
+func Digests(person string, texts ...string) []string {
+	return digestsOf(In(texts...), linked, confirmed, invented, namedBy(person))
+}
+
+func digestsOf(addresses []Address, facts ...fact) (digests []string) {
 	for _, a := range addresses {
 		for _, f := range facts {
 			if f == invented { // under any scheme
-				a.scheme = ""
+				digests = append(digests, f.about(a.bare()))
+			} else {
+				digests = append(digests, f.about(a.String()))
 			}
-			digests = append(digests, f.about(a.String()))
 		}
 	}
+	return digests
+}
+
+func (b Book) add(ctx context.Context, until time.Time, addresses []Address, facts ...fact) error {
+	digests := digestsOf(addresses, facts...)
 	if len(digests) == 0 {
 		return nil
 	}
@@ -79,7 +89,7 @@ func (b Book) AddNamed(ctx context.Context, person string, addresses []Address) 
 
 // AddLinked records the links of outside text. One that the model wrote first stays unknown.
 func (b Book) AddLinked(ctx context.Context, addresses []Address) error {
-	return b.add(ctx, time.Now().Add(linkRetention), addresses, linked)
+	return b.add(ctx, time.Now().Add(Retention), addresses, linked)
 }
 
 // AddFetched keeps an address known for good. Fetching it again tells its host nothing new.

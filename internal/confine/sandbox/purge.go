@@ -4,7 +4,10 @@ import (
 	"errors"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+
+	"skillgate/agent"
 )
 
 // Purge chooses what to erase from a session's trash.
@@ -29,6 +32,28 @@ func (r *Root) Purge(p Purge) (paths []string, err error) {
 		return err
 	})
 	return paths, scrub(err)
+}
+
+// PurgeEverywhere erases from the trash of every session but one, and clears their caches. It goes on past one that fails.
+func (s *Sandbox) PurgeEverywhere(p Purge, except agent.SessionID) (err error) {
+	sessions, _ := os.ReadDir(s.options.StateDir) // there is none until something is kept
+	for _, session := range sessions {
+		dir := filepath.Join(s.options.StateDir, session.Name())
+		if !session.IsDir() || dir == s.stateDir(except) {
+			continue
+		}
+		err = errors.Join(err, os.RemoveAll(filepath.Join(dir, cacheName)))
+		if _, absent := os.Lstat(filepath.Join(dir, trashName)); absent != nil {
+			continue
+		}
+		t, failure := s.openTrash(filepath.Join(dir, trashName))
+		if failure == nil {
+			_, failure = t.purge(p)
+			failure = errors.Join(failure, t.close())
+		}
+		err = errors.Join(err, failure)
+	}
+	return scrub(err)
 }
 
 // TrashedOf lists, newest first, the copies in the session's trash of what a speaker sent, and of what their turns made or replaced.

@@ -5,6 +5,7 @@ CREATE TABLE sent_files (
     person   TEXT NOT NULL,   -- empty if that was forgotten before the upgrade
     turn_id  BIGINT NOT NULL, -- one of these two is 0
     talk_id  BIGINT NOT NULL,
+    talk_in  TEXT NOT NULL DEFAULT '', -- the session of that talk: a private chat may fetch a group's file
     ref      TEXT NOT NULL,   -- the platform's id of the file
     path     TEXT NOT NULL,   -- where it was saved
     sha256   TEXT NOT NULL,   -- empty until the download has ended, and after files.attachment_retention
@@ -30,6 +31,7 @@ CREATE TABLE erasures (
     id               {{id}},
     session          TEXT NOT NULL,
     stage            BIGINT NOT NULL DEFAULT 0,
+    person           TEXT NOT NULL DEFAULT '', -- set if only this person is erased
     talk_from        BIGINT NOT NULL,
     talk_through     BIGINT NOT NULL,
     messages_through BIGINT NOT NULL,

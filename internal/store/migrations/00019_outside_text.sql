@@ -7,6 +7,12 @@ CREATE TABLE addresses (
 );
 CREATE INDEX addresses_expiring ON addresses (session, expires_at) WHERE expires_at > 0;
 
+-- The contents that the bot has sent to any chat, as digests of their SHA-256, and when it first did.
+CREATE TABLE delivered_files (
+    digest  TEXT PRIMARY KEY,
+    sent_at BIGINT NOT NULL
+);
+
 -- A note with own_words was stored before the model had read any outside text.
 ALTER TABLE notes ADD COLUMN own_words BOOLEAN NOT NULL DEFAULT FALSE;
 
