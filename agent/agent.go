@@ -53,6 +53,8 @@ type Turn struct {
 	// SummarizeEarly, if set, lets the turn give an Outcome.Summarize. It is Journal.Compact for a turn
 	// that has ended, and must do nothing if the summary or a message has changed since History.
 	SummarizeEarly func(ctx context.Context, summary string, through int64) error
+	// SummariesFail is set while the session's early summaries keep failing. A history that has grown too long is then given up.
+	SummariesFail bool
 }
 
 // Outcome has an Answer, or calls that are Awaiting.

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// maxEarlier bounds a turn's time and memory however small the messages are.
+	// maxEarlier bounds the time and memory of a turn without early summaries, however small the messages are.
 	// A compaction keeps the newest keptEarlier at most, so that the next is far off.
 	maxEarlier  = 200
 	keptEarlier = 40
@@ -34,11 +34,11 @@ const (
 func (r *run) makeRoom(ctx context.Context, offer Offer) error {
 	needed := requestTokens(r.opening(offer, r.leftOut)) + r.insertTokens(offer) + tokens(r.shown(r.Current, r.leftOut))
 	fits := needed+pastTokens(r.shown(r.Earlier[r.unsent:], r.leftOut)) <= r.room
-	limit := maxEarlier
-	if r.SummarizeEarly != nil { // one may be on its way
-		limit = maxUnsummarized
+	if fits && r.SummarizeEarly != nil { // the summary is written after the answer
+		r.summaryFailed = r.summaryFailed || r.SummariesFail && len(r.Earlier) > maxUnsummarized
+		return nil
 	}
-	if len(r.Earlier) == 0 || fits && len(r.Earlier) <= limit {
+	if len(r.Earlier) == 0 || fits && len(r.Earlier) <= maxEarlier {
 		return nil
 	}
 	earlier := r.shrinking.apply(r.Earlier)

@@ -69,8 +69,8 @@ type rig struct {
 	// answerSeen keeps an answer from being withdrawn.
 	answerSeen bool
 	// readsBack, from the next configure, adds result_read and early summaries. With holdsSummaries the test writes those.
-	readsBack, holdsSummaries bool
-	cancel                    context.CancelFunc
+	readsBack, holdsSummaries, summariesFail bool
+	cancel                                   context.CancelFunc
 }
 
 func newRig(t testing.TB, rules fakemodel.Options, answer func(request) reply) *rig {
@@ -236,6 +236,7 @@ func (r *rig) resume() (agent.Outcome, error) {
 	outcome, err := r.Run(ctx, agent.Turn{
 		Caller:         agent.Caller{Session: session, Speaker: ann, Turn: turn.ID},
 		SummarizeEarly: summarizeEarly,
+		SummariesFail:  r.summariesFail,
 		Journal:        mortal{turn, r},
 		Input: func(context.Context) agent.Message {
 			return agent.Message{Role: agent.RoleUser, Text: turn.Messages[0].Text, Images: r.images}

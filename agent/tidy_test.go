@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -176,6 +177,26 @@ func TestAnEarlySummaryIsDroppedIfTheHistoryWasClearedMeanwhile(t *testing.T) {
 		r.say("next")
 		assert.Equal(t, !cleared, strings.Contains(r.lastRequest().System, "THE GIST"))
 		assert.Equal(t, !cleared, strings.Contains(string(r.lastRequest().Body), "this turn does not wait"))
+	}
+}
+
+func TestNoTurnThatFitsWaitsForASummary(t *testing.T) {
+	for _, failing := range []bool{false, true} {
+		r := tidyRig(t)
+		r.summariesFail = failing
+		r.seed(chatter(500, 1)...)
+		outcome, err := r.try("one")
+		require.NoError(t, err)
+		r.say("two")
+		require.Len(t, r.server.Requests(), 2)
+		assert.Len(t, r.lastRequest().Messages, 503)
+		if !failing {
+			require.NoError(t, outcome.Summarize(t.Context(), nil))
+		}
+		r.say("three")
+		assert.Less(t, len(r.lastRequest().Messages), 120)
+		assert.Equal(t, !failing, strings.Contains(r.lastRequest().System, "THE GIST"))
+		assert.Equal(t, failing, slices.Contains(r.toldKinds(), agent.PartDroppedTurns))
 	}
 }
 

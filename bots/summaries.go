@@ -24,18 +24,34 @@ type summaries struct {
 	done    sync.WaitGroup
 	mu      sync.Mutex
 	writing map[agent.SessionID]context.CancelFunc
-	resting sync.Map
+	// failed has the sessions whose last summary failed.
+	failed map[agent.SessionID]summaryFailures
+}
+
+// summaryFailures counts those in a row.
+type summaryFailures struct {
+	count int
+	last  time.Time
+}
+
+func (f summaryFailures) resting() bool { return time.Since(f.last) < summaryRest }
+
+// keepFailing reports whether a session's summary has just failed, and not for the first time.
+func (s *summaries) keepFailing(session agent.SessionID) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failed[session].count > 1 && s.failed[session].resting()
 }
 
 // start reports whether it has begun to write a session's summary.
 func (s *summaries) start(session agent.SessionID, write func(context.Context) error) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if _, rests := s.resting.Load(session); rests || s.writing[session] != nil || len(s.writing) == maxSummaries {
+	if s.failed[session].resting() || s.writing[session] != nil || len(s.writing) == maxSummaries {
 		return false
 	}
 	if s.writing == nil {
-		s.writing = map[agent.SessionID]context.CancelFunc{}
+		s.writing, s.failed = map[agent.SessionID]context.CancelFunc{}, map[agent.SessionID]summaryFailures{}
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), summaryTimeout)
 	s.writing[session] = cancel
@@ -54,12 +70,12 @@ func (s *summaries) finish(session agent.SessionID, err error) {
 	s.writing[session]()
 	delete(s.writing, session)
 	if err == nil {
+		delete(s.failed, session)
 		slog.Info("old turns were summarised", "session", session)
 		return
 	}
 	slog.Warn("an early summary was not written, and is tried again later", "session", session, "error", err)
-	s.resting.Store(session, true)
-	time.AfterFunc(summaryRest, func() { s.resting.Delete(session) })
+	s.failed[session] = summaryFailures{count: s.failed[session].count + 1, last: time.Now()}
 }
 
 // close waits for the summaries that are being written, and cuts them short after grace. Call it once no turn runs.

@@ -88,6 +88,7 @@ func (t *turnRun) run(ctx context.Context) error {
 		Journal:        t.turn,
 		SaveOmissions:  t.saveOmissions,
 		SummarizeEarly: t.turn.SummarizeEarly,
+		SummariesFail:  t.platform.summaries.keepFailing(t.turn.Session),
 		LoadBackground: t.loadBackground,
 		Input:          t.input,
 		Steering:       t.steering(progress),
