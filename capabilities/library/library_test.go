@@ -157,7 +157,7 @@ func TestDocumentsHaveTheirPlacesAndTheUnreadAreNamed(t *testing.T) {
 	assert.Contains(t, result.Note, "4 file(s) could not be read")
 	assert.Equal(t, 2, d.ask(`"slide 2"`).Results[0].Slide)
 	assert.Equal(t, "Parking is free", d.ask("parking").Results[0].Text)
-	findings := fmt.Sprint(d.findings(t.Context()))
+	findings := fmt.Sprint(d.findings(t.Context(), "en"))
 	for _, want := range []string{"6 file(s)", `"old.ppt"`, `"Rules.PDF": 1 page(s) have no text`, `"broken.docx"`, `"gbk.txt": it is neither`} {
 		assert.Contains(t, findings, want)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
+	"skillgate/agent"
 	"skillgate/internal/text/phrase"
 )
 
@@ -45,10 +46,8 @@ func TestSomeoneElsesTextStaysText(t *testing.T) {
 	}
 }
 
-func TestStoredEnglishIsTranslatedOnlyByAWholePhrase(t *testing.T) {
-	phrases := []phrase.Phrase{{En: "open", Zh: "开放"}, {En: "ask %s first", Zh: "先问 %s"}}
-	for english, want := range map[string]string{"open": "开放", "ask 100% first": "先问 100%", "opened": "opened", "ask  first": "ask  first"} {
-		assert.Equal(t, want, phrase.Translate(english, "zh", phrases))
-		assert.Equal(t, english, phrase.Translate(english, "en", phrases))
-	}
+func TestAWordingInsideAnotherFollowsItsLanguage(t *testing.T) {
+	inner := phrase.Phrase{En: "ask %s first", Zh: "先问 %s"}.With("100%")
+	outer := phrase.Phrase{En: "refused: %s (%s)", Zh: "已拒绝：%s（%s）"}.With(inner, agent.Wording{En: "own words"})
+	assert.Equal(t, agent.Wording{En: "refused: ask 100% first (own words)", Zh: "已拒绝：先问 100%（own words）"}, outer)
 }
