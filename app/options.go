@@ -67,7 +67,7 @@ func (a additions) makeServable(c *config.Config) error {
 	if len(a.platforms) > 0 && errors.Is(platformErr, config.ErrNoPlatform) {
 		platformErr = nil
 	}
-	return errors.Join(platformErr, a.checkModel(c))
+	return errors.Join(a.checkModel(c), platformErr)
 }
 
 func (a additions) checkModel(c *config.Config) error {

@@ -20,6 +20,8 @@ type Reviews struct {
 	Count func(ctx context.Context) (int, error)
 	// List returns the oldest, worded in "en" or "zh".
 	List func(ctx context.Context, language string, limit int) ([]Review, error)
+	// Undoable returns the latest changes that decisions have made, each with a choice that takes it back. It may be nil.
+	Undoable func(ctx context.Context, language string, limit int) ([]Review, error)
 	// File returns one of a review's Files, or ErrNotWaiting.
 	File func(ctx context.Context, id int64, name string) (agent.SessionID, []byte, error)
 	// Decide carries out and audits an operator's choice, and says in plain text what came of it. It may give ErrNotWaiting.

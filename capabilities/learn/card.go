@@ -72,9 +72,12 @@ func (l *learner) card(p proposal, files install.Contents, blank store.Outgoing,
 	text := strings.Join(passages, "\n\n")
 	ending := p.remarks(language, phrase.Code)
 	until := p.ExpiresAt.In(l.config.Load().Location()).Format("2006-01-02 15:04 MST")
-	if forAdmins {
+	switch {
+	case forAdmins:
 		ending = append(ending, adminDecides.In(language, until, p.ID, p.ID, p.ID))
-	} else {
+	case len(l.admins(p.Session)) == 0:
+		ending = append(ending, waitsInConsole.In(language, until))
+	default:
 		ending = append(ending, waitsForAdmin.In(language, until))
 	}
 	switch last := strings.Join(ending, "\n\n"); {

@@ -158,23 +158,36 @@ func (l *learner) listChanges(ctx context.Context, in bots.Received, skillID str
 	}
 	language, reply := in.From.Language, in.Say(changesHeading)
 	for _, c := range all {
-		sentence := wasChanged
-		if c.WasAbsent {
-			sentence = wasAdded
-		}
-		when := c.CreatedAt.In(l.config.Load().Location()).Format("2006-01-02 15:04")
-		reply.Markdown += "\n- " + sentence.In(language, c.ID, phrase.Code(c.SkillID), c.place(language), when)
+		reply.Markdown += "\n- " + l.describe(c, language, phrase.Code)
 		reply.Buttons = append(reply.Buttons, button(fmt.Sprint(takeBackLabel.In(language), " ", c.ID), verbPutBack, c.ID))
 	}
 	return reply, err
 }
 
-// place names the chats that a change is for, in Markdown.
-func (c change) place(language string) string {
+// describe is a change's line in a list.
+func (l *learner) describe(c change, language string, show func(string) string) string {
+	sentence := wasChanged
+	if c.WasAbsent {
+		sentence = wasAdded
+	}
+	return sentence.In(language, c.ID, show(c.SkillID), c.place(language, show), c.CreatedAt.In(l.config.Load().Location()).Format("2006-01-02 15:04"))
+}
+
+// afterPutBack says what became of the skill once the change was taken back.
+func (c change) afterPutBack(language string, show func(string) string) string {
+	sentence := isPutBack
+	if c.WasAbsent {
+		sentence = isRemoved
+	}
+	return sentence.In(language, show(c.SkillID), c.place(language, show), c.ID)
+}
+
+// place names the chats that a change is for.
+func (c change) place(language string, show func(string) string) string {
 	if c.Session == "" {
 		return allChats.In(language)
 	}
-	return phrase.Code(string(c.Session))
+	return show(string(c.Session))
 }
 
 func (l *learner) putBackCommand(ctx context.Context, in bots.Received, id int64) (bots.Reply, error) {
@@ -185,15 +198,11 @@ func (l *learner) putBackCommand(ctx context.Context, in bots.Received, id int64
 	if len(found) == 0 || found[0].Session != "" && !reaches(in, found[0].Session) {
 		return in.Say(noSuchChange), err
 	}
-	undone, sentence := found[0], isPutBack
-	made, err := l.putBack(ctx, undone, in.Person(), in.Key())
+	made, err := l.putBack(ctx, found[0], in.Person(), in.Key())
 	if err != nil {
 		return failure(in, err), nil
 	}
-	if undone.WasAbsent {
-		sentence = isRemoved
-	}
-	reply := in.Say(sentence, phrase.Code(undone.SkillID), undone.place(in.From.Language), undone.ID)
+	reply := in.Reply(found[0].afterPutBack(in.From.Language, phrase.Code))
 	if made.ID != 0 {
 		reply.Buttons = []store.Button{button(takeBackLabel.In(in.From.Language), verbPutBack, made.ID)}
 	}

@@ -118,7 +118,7 @@ func (l *learner) checkAgain(p proposal, files install.Contents, to state) error
 
 // record stores an outcome, and tells the proposer's chat of it.
 func record(t *store.Tx, o outcome, d decision) error {
-	entry := store.AuditEntry{Session: o.Session, Actor: d.actor, Action: agent.ActionDeny, Subject: o.SkillID, Detail: agent.Wording{En: "proposal " + string(o.State), Zh: auditedStates[o.State]}}
+	entry := store.AuditEntry{Session: o.Session, Actor: d.actor, Action: agent.ActionDeny, Subject: o.SkillID, Detail: agent.Wording{En: "proposal " + strings.ReplaceAll(string(o.State), "_", " "), Zh: auditedStates[o.State]}}
 	switch o.State {
 	case allowedInChat, allowedForAll:
 		entry.Action = agent.ActionApprove
@@ -163,21 +163,37 @@ func explain(err error, language string, show func(string) string) (string, erro
 // id if the skill was so already. request is the same for each delivery of one message.
 func (l *learner) putBack(ctx context.Context, undone change, actor, request string) (made change, err error) {
 	err = l.host.Store.WithLock(context.WithoutCancel(ctx), lockName, func(ctx context.Context) error {
-		files, formerErr := l.former(undone).Read(undone.SkillID)
-		current, currentErr := l.folder(undone.Session).Read(undone.SkillID)
-		switch err := errors.Join(formerErr, currentErr); {
-		case err != nil:
-			return err
-		case len(files) == 0 && !undone.WasAbsent:
-			return skills.Refuse(versionGone)
-		case files.Digest() == current.Digest():
-			return nil
-		}
 		key := fmt.Sprintf("%.8x", sha256.Sum256([]byte(request)))
-		if made, err = l.apply(ctx, change{Session: undone.Session, SkillID: undone.SkillID, Key: key}, files); err != nil {
-			return err
+		if undone.Session == "" { // The version of the proposer's chat that gave way to it comes back too, unless that chat has had a later one.
+			displaced, err := readChanges(l.host.Store.Read(ctx), `key = $1 AND session <> '' AND NOT EXISTS (
+				SELECT 1 FROM skill_changes AS later WHERE later.session = skill_changes.session AND later.skill_id = $2 AND later.id > skill_changes.id)`, undone.Key, undone.SkillID)
+			if len(displaced) > 0 {
+				_, err = l.restore(ctx, displaced[0], actor, key)
+			}
+			if err != nil {
+				return err
+			}
 		}
-		return l.host.Store.Record(ctx, store.AuditEntry{Session: undone.Session, Actor: actor, Action: actionPutBack, Subject: undone.SkillID})
+		made, err = l.restore(ctx, undone, actor, key)
+		return err
 	})
 	return made, err
+}
+
+// restore is putBack for one folder. Hold lockName.
+func (l *learner) restore(ctx context.Context, undone change, actor, key string) (made change, err error) {
+	files, formerErr := l.former(undone).Read(undone.SkillID)
+	current, currentErr := l.folder(undone.Session).Read(undone.SkillID)
+	switch err := errors.Join(formerErr, currentErr); {
+	case err != nil:
+		return made, err
+	case len(files) == 0 && !undone.WasAbsent:
+		return made, skills.Refuse(versionGone)
+	case files.Digest() == current.Digest():
+		return made, nil
+	}
+	if made, err = l.apply(ctx, change{Session: undone.Session, SkillID: undone.SkillID, Key: key}, files); err != nil {
+		return made, err
+	}
+	return made, l.host.Store.Record(ctx, store.AuditEntry{Session: undone.Session, Actor: actor, Action: actionPutBack, Subject: undone.SkillID})
 }

@@ -38,6 +38,10 @@ var (
 		En: "An admin can answer until %s: `/proposals allow %d` for that chat alone, `/proposals all %d` or `/proposals deny %d`.",
 		Zh: "管理员可在 %s 前答复：`/proposals allow %d`（仅该会话）、`/proposals all %d` 或 `/proposals deny %d`。",
 	}
+	waitsInConsole = phrase.Phrase{
+		En: "It is under Waiting in the web console until %s. Nothing changes before an operator allows it there.",
+		Zh: "它在网页控制台的“待处理”中等待审阅，截止 %s。运维人员允许之前不会有任何改变。",
+	}
 	waitsForAdmin = phrase.Phrase{En: "It waits for an admin until %s. Nothing changes before one allows it.", Zh: "等待管理员审阅，截止 %s。获准之前不会有任何改变。"}
 
 	allowLabel    = phrase.Phrase{En: "Allow", Zh: "允许"}

@@ -7,6 +7,7 @@ import (
 
 	"skillgate/app"
 	"skillgate/internal/ops"
+	"skillgate/internal/text/phrase"
 )
 
 type consoleCommand struct {
@@ -22,7 +23,7 @@ func (consoleLinkCommand) Run(ctx context.Context, path configFlag) error {
 			return err
 		}
 		fmt.Println(link)
-		fmt.Fprintf(os.Stderr, "Open it within %s, while skillgate serve runs. It works once.\n", operator.Config.Console.LinkLifetime)
+		fmt.Fprintf(os.Stderr, "Open it within %s, while skillgate serve runs. It works once.\n", phrase.Duration(operator.Config.Console.LinkLifetime))
 		return nil
 	})
 }

@@ -9,7 +9,7 @@ import (
 
 // initCommand has the fields of setup.Answers.
 type initCommand struct {
-	Platform            string `placeholder:"NAME" help:"telegram, feishu, lark, or none for the terminal chat alone."`
+	Platform            string `placeholder:"NAME" help:"telegram, feishu, lark, or none for the chat page and the terminal alone."`
 	TelegramToken       string `placeholder:"TOKEN" help:"The bot's token (or TELEGRAM_BOT_TOKEN)."`
 	TelegramAPIURL      string `name:"telegram-api-url" env:"TELEGRAM_API_URL" placeholder:"URL" help:"Another Bot API server than Telegram's."`
 	FeishuAppID         string `placeholder:"ID" help:"The app's id (or FEISHU_APP_ID)."`

@@ -26,7 +26,7 @@ type commandLine struct {
 	Config  configFlag       `help:"The config file (default: ./skillgate.yaml if it exists, else the environment)." placeholder:"FILE"`
 	Version kong.VersionFlag `help:"Print the version."`
 
-	Serve    serveCommand    `cmd:"" help:"Answer in Telegram and Feishu."`
+	Serve    serveCommand    `cmd:"" help:"Answer in Telegram, Feishu and the web console's chat page."`
 	Init     initCommand     `cmd:"" help:"Ask a few questions, and write a config and a .env."`
 	Doctor   doctorCommand   `cmd:"" help:"Check the config, folders, store, bots, model, MCP servers and skills."`
 	Console  consoleCommand  `cmd:"" help:"Get a link that signs you in to the web console."`

@@ -79,7 +79,7 @@ func TestNoPageInChineseHasAnEnglishSentence(t *testing.T) {
 	r.scripts = map[string][]fakemodel.Reply{
 		"开": calls("activate_skill", `{"skill_id":"cap_web"}`, "activate_skill", `{"skill_id":"cap_lua_run"}`, "deactivate_skill", `{"skill_id":"cap_lua_run"}`),
 		"拒": calls("activate_skill", `{"skill_id":"cap_web"}`, "activate_skill", `{"skill_id":"none"}`, "deactivate_skill", `{"skill_id":"cap_files"}`,
-			"unregister_skill", `{"skill_id":"cap_web"}`, "web_fetch", `{}`, "memory_store", `{}`, "files_read", `{}`, "none", `{}`),
+			"web_fetch", `{}`, "memory_store", `{}`, "files_read", `{}`, "none", `{}`),
 		"记": calls("activate_skill", `{"skill_id":"cap_scheduler"}`, "scheduler_add", `{"prompt":"报告","cron":"0 9 * * 1"}`, "scheduler_add", `{"prompt":"巡检","every":"2h"}`,
 			"activate_skill", `{"skill_id":"cap_memory"}`, "memory_store", `{"content":"周五发布"}`),
 		"学": calls("activate_skill", `{"skill_id":"cap_learn"}`, "skill_propose", `{"skill_id":"weekly","summary":"周报","document":"写周报","cap_groups":["cap_files"]}`),
@@ -102,8 +102,9 @@ log: {message_text: true}`)
 	}
 	v := r.signIn()
 	r.Ask(r.InGroup(r.Member, "写"), "files_write")
+	before := r.Shown(r.Group(1))
 	v.await("/waiting", "files_write").press("拒绝")
-	r.Expect(r.Group(1), "好了")
+	r.Expect(r.Group(1), "好了", before...)
 	r.Ask(r.InGroup(r.Member, "写"), "files_write")
 	r.Post(r.InGroup(r.Member, "/stop"))
 	v.await("/audit", "这一轮已被停止")

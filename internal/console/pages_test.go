@@ -109,7 +109,7 @@ func TestTheSkillsPageNamesALibrarysUnreadFiles(t *testing.T) {
 	r.configure(consoleOn + "library: {handbook: {dir: handbook}}")
 	r.Up()
 	skills := r.signIn().await("/skills", "2 file(s), 1 passage(s)")
-	assert.Regexp(t, `Libraries library handbook Works .*Warning`, skills.text())
+	assert.Regexp(t, ` Library library_handbook Libraries library handbook Works .*Warning`, skills.text())
 	assert.Contains(t, skills.body, "&lt;b&gt;.docx")
 }
 

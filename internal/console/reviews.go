@@ -42,6 +42,21 @@ func listReviews(v *visit) (sections []reviewSection, err error) {
 	return sections, err
 }
 
+// listUndoable returns the kinds whose decisions have made changes that can be taken back.
+func listUndoable(v *visit) (sections []reviewSection, err error) {
+	for _, kind := range v.console.reviews() {
+		if kind.Undoable == nil {
+			continue
+		}
+		changes, listErr := kind.Undoable(v.ctx, v.lang.code, pageSize)
+		rows, titlesErr := withTitles(v, changes, func(r feature.Review) agent.SessionID { return r.Session })
+		if err = errors.Join(err, listErr, titlesErr); len(rows) > 0 {
+			sections = append(sections, reviewSection{Name: kind.Name, Rows: rows})
+		}
+	}
+	return sections, err
+}
+
 // review returns the kind and the id that the path names.
 func (v *visit) review() (feature.Reviews, int64, error) {
 	kinds := v.console.reviews()
@@ -63,6 +78,9 @@ func decideReview(v *visit) error {
 		return v.tooLate()
 	} else if err != nil {
 		return err
+	}
+	if v.query("undo") != "" {
+		return v.acted("/skills", sentence)
 	}
 	return v.acted("/waiting", sentence)
 }

@@ -26,4 +26,9 @@ call skill_propose {"skill_id":"tea","summary":"Tea","document":"<b>Brew</b> it"
 	r.Expect(r.PrivateChat(r.Admin), "was allowed")
 	assert.Equal(t, http.StatusConflict, waiting.press("Deny").StatusCode)
 	assert.NotContains(t, v.get("/waiting").text(), "Brew")
+
+	assert.Contains(t, v.get("/skills").press("Take back").text(), "The skill tea for all chats is removed")
+	assert.NoDirExists(t, r.Dir+"/data/skills/tea")
+	assert.Contains(t, v.get("/skills").press("Take back").text(), "is again as it was before change 2")
+	assert.Contains(t, r.Read("data/skills/tea/SKILL.md"), "<b>Brew</b> it")
 }

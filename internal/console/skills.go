@@ -32,14 +32,13 @@ func skillsPage(v *visit) error {
 	page := struct {
 		skills.Catalog
 		Always map[string]bool
-		// Installed says where `skillgate skill install` took a skill from, and Served marks an MCP server's.
-		Installed map[string]string
-		Served    map[string]bool
-		APIs      map[string]bool
-		Servers   []serverLine
-		Libraries []check.Finding
-		Form      accessForm
-	}{Catalog: v.console.gate.Catalog(), Always: map[string]bool{}, Installed: map[string]string{}, Served: map[string]bool{}}
+		// Installed says where `skillgate skill install` took a skill from, and Configured what kind of entry in the config made one.
+		Installed, Configured map[string]string
+		Undoable              []reviewSection
+		Servers               []serverLine
+		Libraries             []check.Finding
+		Form                  accessForm
+	}{Catalog: v.console.gate.Catalog(), Always: map[string]bool{}, Installed: map[string]string{}, Configured: map[string]string{}}
 	for _, skill := range page.Skills {
 		if record, err := install.Folder(c.Skills.Dir).Record(skill.ID); err == nil {
 			page.Installed[skill.ID] = record.String()
@@ -55,14 +54,19 @@ func skillsPage(v *visit) error {
 		if server.Command != "" {
 			line.Program = filepath.Base(server.Command)
 		}
-		page.Servers, page.Served["mcp_"+name] = append(page.Servers, line), true
+		page.Servers, page.Configured["mcp_"+name] = append(page.Servers, line), v.t("MCP server")
 	}
-	page.APIs = map[string]bool{}
 	for name := range c.APIs {
-		page.APIs["api_"+name] = true
+		page.Configured["api_"+name] = "API"
+	}
+	for name := range c.Library {
+		page.Configured["library_"+name] = v.t("Library")
 	}
 	page.Libraries = v.console.health(v.ctx, v.lang.code)
 	var err error
+	if page.Undoable, err = listUndoable(v); err != nil {
+		return err
+	}
 	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, filter{}, ChatCursor{}, pageSize); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/bots"
+	"skillgate/capabilities"
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/ops/check"
@@ -172,7 +173,11 @@ func (p *play) prepare(ctx context.Context) error {
 			return lackError(id)
 		}
 	}
-	files := p.host.Sandbox.For(p.chat.sessionAt(p.chat.addressOf(p.c.Steps[0])))
+	session := p.chat.sessionAt(p.chat.addressOf(p.c.Steps[0]))
+	if err := p.checkNames(ctx, session); err != nil {
+		return err
+	}
+	files := p.host.Sandbox.For(session)
 	for name, text := range p.c.Files {
 		if _, err := files.Write(name, strings.NewReader(text)); err != nil {
 			return fmt.Errorf("files: %s: %w", name, err)
@@ -188,6 +193,30 @@ func (p *play) prepare(ctx context.Context) error {
 			})
 		}), nil
 	})
+}
+
+// checkNames finds a mistyped tool before the model is paid. Under no_calls it would never fail, and under calls blame the model.
+func (p *play) checkNames(ctx context.Context, session agent.SessionID) error {
+	tools, err := p.host.Gate.Explain(ctx, agent.Caller{Session: session, Operator: true})
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, step := range p.c.Steps {
+		names = slices.Concat(names, step.Expect.Calls, step.Expect.NoCalls, sortedKeys(step.Expect.Arguments))
+	}
+	for _, result := range p.c.Results {
+		names = append(names, result.Tool)
+	}
+	for _, globs := range names {
+		if !slices.ContainsFunc(tools, func(tool capabilities.ToolStatus) bool {
+			isUnreadAPIs := tool.Name == "*" && strings.Contains(globs, strings.TrimPrefix(tool.Group, apiPrefix)+"_")
+			return isUnreadAPIs || matchesGlob(globs, tool.Name)
+		}) {
+			return fmt.Errorf("the case names the tool %s, and there is none such: `skillgate cap list` has the names, and those of an MCP server go under tools", globs)
+		}
+	}
+	return nil
 }
 
 func (p *play) playStep(ctx context.Context, step Step, pressFollows bool) error {

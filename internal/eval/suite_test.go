@@ -135,6 +135,18 @@ func TestEachCheckCanFail(t *testing.T) {
 	}
 }
 
+func TestAMistypedToolFailsItsCaseBeforeTheModelIsAsked(t *testing.T) {
+	for _, expect := range []string{`no_calls: [file_write]`, `calls: file_write`, `arguments: {file_write: milk}`} {
+		t.Run(expect, func(t *testing.T) {
+			t.Parallel()
+			report := play(t, "", `steps: [{say: Write, expect: {`+expect+`}}]`, writesMilk)
+			require.False(t, report.Passed)
+			assert.Contains(t, report.Cases[0].Causes[0], "the tool file_write, and there is none such")
+			assert.Zero(t, report.ModelCalls)
+		})
+	}
+}
+
 func TestTheOperatorsAccessRulesHoldAndAnAdminPresses(t *testing.T) {
 	t.Parallel()
 	const settings = "access: {cap_files: {approve: [files_write]}}"

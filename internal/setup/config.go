@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"skillgate/config"
 )
 
 const larkAPIURL = "https://open.larksuite.com"
@@ -63,6 +65,8 @@ func (s *wizard) configText() string {
 	}
 	if s.reached >= botStage && s.Platform != noAnswer {
 		text += yamlSection(s.section(), s.botLines())
+	} else if s.reached >= botStage {
+		text += yamlSection("console", []string{"listen: " + config.ConsoleAloneAddress + "   # the chat page; `skillgate console link` signs you in"})
 	}
 	if s.reached >= searchStage && s.Search != "" {
 		text += yamlSection("web", s.searchLines())

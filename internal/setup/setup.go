@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -228,7 +227,8 @@ func (s *wizard) sayWhatIsNext(namesConfig bool) {
 	}
 	next := []string{"doctor" + flag + "   # check everything", "chat" + flag + "     # talk to the agent here", "serve" + flag + "    # start the bot"}
 	if s.Platform == noAnswer {
-		next = slices.Delete(next, 2, 3)
+		next[2] += ", with its chat page"
+		next = append(next, "console link"+flag+"   # then sign in to that")
 	}
 	fmt.Println("\nNext:\n  skillgate " + strings.Join(next, "\n  skillgate "))
 }

@@ -91,6 +91,7 @@ func TestAJobBecomesASkillForOneChatThenForAllAndIsPutBack(t *testing.T) {
 		b.Ask(b.Private(b.Admin, "/proposals changes weekly"), "Change 5")
 		b.Ask(b.Private(b.Admin, "/proposals back 2"), "is removed")
 		b.Ask(b.Private(other, chatUsing("weekly")), "skill not found")
+		b.Ask(b.Private(b.Member, chatUsing("weekly", "files_read", `{"path":"@skills/weekly/SKILL.md"}`)), "Count tea")
 		assert.Regexp(t, `(?s)propose.*approve.*put_back`, b.MustRun("audit"))
 	}, bottest.TelegramPolling, bottest.FeishuSocket)
 }
