@@ -121,7 +121,7 @@ func TestFillingWritesAFileForEachRowOrNone(t *testing.T) {
 
 func TestAFilledWorkbookHasNumbersAndTheirTotals(t *testing.T) {
 	d := newDesk(t)
-	d.must("office_write_sheet", sheetArgs{Path: "invoice.xlsx", CSV: "For {{who}},{{price}},{{who}}", Formulas: []sheet.Formula{{Cell: "D1", Formula: "=B1*2"}}})
+	d.must("office_write_sheet", sheetArgs{Path: "invoice.xlsx", CSV: "For {{who}},{{price}},｛｛who｝｝", Formulas: []sheet.Formula{{Cell: "D1", Formula: "=B1*2"}}})
 	d.must("office_fill", map[string]any{"template": "invoice.xlsx", "save_as": "a.xlsx", "values": map[string]any{"who": "=1+1", "price": 12.5}})
 	assert.Regexp(t, `For =1\+1 \| 12.5 \| =1\+1 \| 25 `, d.markdown("a.xlsx"))
 }

@@ -287,3 +287,14 @@ func TestASheetsFormLinksAndPageHeaderAreRead(t *testing.T) {
 	assert.Contains(t, d.markdown("a.xlsx"), "[Links: A1 https://example.org/a]\n\n[Page header: R&D In thousands]\n\n"+
 		"[Field at B3: ☒ Yes]\n\n[Field at B3: ☐ No]\n\n[Field at B3: chosen is item 2 of $D$1:$D$3]\n")
 }
+
+func TestATableInAWebPageIsQueriedAndOneInATextIsNot(t *testing.T) {
+	d := newDesk(t)
+	d.plant("a.html", "<html><body><table><tr><th>Item<th>Cost<tr><td>a<td>1,200<tr><td>b<td>3.5</table>")
+	assert.Contains(t, d.ask("SELECT sum(Cost) FROM Sheet1", "a.html"), "[[1203.5]]")
+	d.plant("a.rtf", `{\rtf1 a,1\par}`)
+	d.plant("a.docx", string(samples.Read(t, "report.docx")))
+	for _, name := range []string{"a.rtf", "a.docx"} {
+		assert.Contains(t, d.ask("", name), "save its table as CSV")
+	}
+}

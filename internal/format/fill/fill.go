@@ -37,7 +37,7 @@ type Request struct {
 var Job = child.Job[Request, []string]{Name: "fill", MemoryMB: 1024, Timeout: 5 * time.Minute, Do: fill}
 
 var (
-	placeholder = regexp.MustCompile(`\{\{([^{}|\n\x00]*)\}\}`)
+	placeholder = regexp.MustCompile(`[{｛]{2}([^{}｛｝|\n\x00]*)[}｝]{2}`)
 	// notInNames matches what some system does not take in a file's name.
 	notInNames = regexp.MustCompile(`[/\\:*?"<>|\p{C}]+|^[.@]+`)
 )
@@ -53,7 +53,7 @@ func (r record) value(name string) string { return r.values[table.Fold(name)] }
 
 // expand fills text, and passes each value through adapt.
 func (r record) expand(text string, adapt func(string) string) string {
-	return placeholder.ReplaceAllStringFunc(text, func(found string) string { return adapt(r.value(found[2 : len(found)-2])) })
+	return placeholder.ReplaceAllStringFunc(text, func(found string) string { return adapt(r.value(strings.Trim(found, "{}｛｝"))) })
 }
 
 // names lists those of a template, each once.

@@ -13,6 +13,7 @@ import (
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/format/rtf"
 	"skillgate/internal/format/table"
 	"skillgate/internal/format/workbook"
 )
@@ -109,7 +110,11 @@ func sourcesIn(file *os.File, name, encoding string) (sources []source, err erro
 	if err != nil {
 		return nil, err
 	}
-	office, err := document.OpenDisguised(whole, name, encoding)
+	disguise := name
+	if ending := strings.ToLower(path.Ext(name)); ending == ".html" || ending == ".htm" { // its tables are read as those of an export are
+		disguise += ".xls"
+	}
+	office, err := document.OpenDisguised(whole, disguise, encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -126,7 +131,9 @@ func sourcesIn(file *os.File, name, encoding string) (sources []source, err erro
 		}
 	}
 	book, err := workbook.Open(office)
-	if err != nil {
+	if errors.Is(err, workbook.ErrNotWorkbook) {
+		return nil, errNotTable
+	} else if err != nil {
 		return nil, err
 	}
 	for _, sheet := range book.Sheets {
@@ -148,7 +155,7 @@ func csvGrid(file io.Reader, encoding string) (table.Grid, error) {
 		return table.Grid{}, errors.New("the file could not be read")
 	}
 	switch text := all.String(); {
-	case strings.HasPrefix(text, "%PDF-") || strings.Contains(text, "\x00"):
+	case strings.HasPrefix(text, "%PDF-") || strings.HasPrefix(text, rtf.Magic) || strings.Contains(text, "\x00"):
 		return table.Grid{}, errNotTable
 	case !utf8.ValidString(text):
 		return table.Grid{}, errNotUTF8

@@ -319,7 +319,7 @@ func (a *audit) doubtUnlabelled() {
 		fits, chance := l.chain()
 		if l == a.data && fits == nil && l.resemblesTotal() {
 			fits = []fit{{to: len(l.rows) - 1}}
-		} else if l == a.data && fits == nil && chance != nil {
+		} else if l == a.data && fits == nil && chance != nil && a.closedAt == 0 { // else the table's total counts it
 			a.roles[chance.Number] = chanceRow
 		}
 		if l == reversed && !slices.ContainsFunc(fits, fit.convincing) && !l.isCovered(fits) {

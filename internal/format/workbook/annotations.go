@@ -30,7 +30,7 @@ func (b *Book) Links(sheet *Sheet) (links []string, err error) {
 }
 
 // marginCode matches what sets a font or a colour, starts a section, or stands for the page's number or the like.
-var marginCode = lazyregexp.New(`&(?:"[^"]*"|K[\w+-]{6}|\d+|[A-Za-z&])`)
+var marginCode = lazyregexp.New(`&(?:"[^"]*"|K[\w+-]{6}|\[\w+\]|\d+|[A-Za-z&])`)
 
 // Margin returns the words of a printed page's "Header" or "Footer". The sheet's rows must have been read.
 func (s *Sheet) Margin(kind string) string {
