@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 )
 
 // Roster says who may talk to the bot on one platform.
@@ -15,10 +16,20 @@ type Roster struct {
 	Allow, Admins []string
 }
 
+// admission decides who may talk to the bot on one platform, and who is an admin there.
+type admission struct {
+	platform agent.Platform
+	store    *store.Store
+	traits   func() Traits
+	// checker is nil if the platform cannot say who is in a group.
+	checker   MemberChecker
+	strangers strangers
+}
+
 // speaker completes what a platform says of a person with what the settings say.
-func (p *platform) speaker(settings *Settings, person agent.Speaker) agent.Speaker {
-	person.Admin = p.traits().Trusted || person.ID == agent.OperatorID ||
-		slices.Contains(settings.Rosters[p.name].Admins, person.ID)
+func (a *admission) speaker(settings *Settings, person agent.Speaker) agent.Speaker {
+	person.Admin = a.traits().Trusted || person.ID == agent.OperatorID ||
+		slices.Contains(settings.Rosters[a.platform].Admins, person.ID)
 	switch {
 	case settings.Language == "en" || settings.Language == "zh":
 		person.Language = settings.Language
@@ -31,39 +42,39 @@ func (p *platform) speaker(settings *Settings, person agent.Speaker) agent.Speak
 }
 
 // admitted reports whether a person may talk in a session, by the config or by a pairing.
-func (p *platform) admitted(ctx context.Context, settings *Settings, session agent.SessionID, speaker agent.Speaker) (bool, error) {
-	if speaker.Admin || slices.Contains(settings.Rosters[p.name].Allow, speaker.ID) {
+func (a *admission) admitted(ctx context.Context, settings *Settings, session agent.SessionID, speaker agent.Speaker) (bool, error) {
+	if speaker.Admin || slices.Contains(settings.Rosters[a.platform].Allow, speaker.ID) {
 		return true, nil
 	}
-	if admitted, err := p.chatAdmitted(ctx, settings, session); admitted || err != nil {
+	if admitted, err := a.chatAdmitted(ctx, settings, session); admitted || err != nil {
 		return admitted, err
 	}
-	return p.store.Paired(ctx, p.name, speaker.ID)
+	return a.store.Paired(ctx, a.platform, speaker.ID)
 }
 
 // admittedIn is admitted, and in a private chat also takes the members of the groups that the config names for that.
-func (p *platform) admittedIn(ctx context.Context, settings *Settings, session agent.SessionID, private bool, speaker agent.Speaker) (bool, error) {
-	if admitted, err := p.admitted(ctx, settings, session, speaker); admitted || err != nil || !private {
+func (a *admission) admittedIn(ctx context.Context, settings *Settings, session agent.SessionID, private bool, speaker agent.Speaker) (bool, error) {
+	if admitted, err := a.admitted(ctx, settings, session, speaker); admitted || err != nil || !private {
 		return admitted, err
 	}
-	return p.memberOfAllowedGroup(ctx, settings, speaker)
+	return a.memberOfAllowedGroup(ctx, settings, speaker)
 }
 
 // chatAdmitted reports whether everyone in a session's chat may talk there. A chat
 // that has moved is admitted under its old id and its new one.
-func (p *platform) chatAdmitted(ctx context.Context, settings *Settings, session agent.SessionID) (bool, error) {
-	allow := settings.Rosters[p.name].Allow
+func (a *admission) chatAdmitted(ctx context.Context, settings *Settings, session agent.SessionID) (bool, error) {
+	allow := settings.Rosters[a.platform].Allow
 	named := func(id agent.SessionID) (bool, error) {
 		chat, _ := id.Chat()
 		if slices.Contains(allow, "*") || slices.Contains(allow, chat) || slices.Contains(allow, membersPrefix+chat) {
 			return true, nil
 		}
-		return p.store.GroupPaired(ctx, p.name, chat)
+		return a.store.GroupPaired(ctx, a.platform, chat)
 	}
 	chat, _ := session.Chat()
-	whole := agent.NewSessionID(p.name, chat, "")
+	whole := agent.NewSessionID(a.platform, chat, "")
 	admitted, err := named(whole)
-	for _, otherName := range []func(context.Context, agent.SessionID) (agent.SessionID, error){p.store.Original, p.store.MovedTo} {
+	for _, otherName := range []func(context.Context, agent.SessionID) (agent.SessionID, error){a.store.Original, a.store.MovedTo} {
 		if admitted || err != nil {
 			break
 		}
@@ -77,7 +88,7 @@ func (p *platform) chatAdmitted(ctx context.Context, settings *Settings, session
 
 // admits reports whether a message's sender is admitted, or may at least use its command.
 func (p *platform) admits(ctx context.Context, in Received) (bool, error) {
-	admitted, err := p.admittedIn(ctx, in.settings, in.Session, in.At.Private, in.From)
+	admitted, err := p.admission.admittedIn(ctx, in.settings, in.Session, in.At.Private, in.From)
 	switch command, _ := p.options.Commands.find(in.Inbound); {
 	case command == nil:
 	case admitted && !in.At.Private: // a command starts no turn, which would record them
@@ -98,13 +109,13 @@ func (in Received) AdmittedInSomeGroup(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	for _, session := range sessions {
-		if admitted, err := p.chatAdmitted(ctx, in.settings, session); admitted || err != nil {
+		if admitted, err := p.admission.chatAdmitted(ctx, in.settings, session); admitted || err != nil {
 			return admitted, err
 		}
 	}
 	groups := slices.DeleteFunc(slices.Clone(in.settings.Rosters[p.name].Allow), func(id string) bool {
 		return !p.traits().isGroup(id)
 	})
-	member, _ := p.memberOfAny(ctx, groups, in.From) // it logs a failure, and they count as a stranger
+	member, _ := p.admission.memberOfAny(ctx, groups, in.From) // it logs a failure, and they count as a stranger
 	return member, nil
 }

@@ -94,7 +94,7 @@ func (t *turnRun) routeCard(ctx context.Context, c card) (route cardRoute, err e
 	// No admin reads someone else's private chat, and none may be there when an unattended turn runs.
 	if asksOtherAdmins && (private || t.origin.Unattended) {
 		route.toAdmins = t.admins()
-	} else if asksOtherAdmins {
+	} else if asksOtherAdmins && !t.traits.NoMentions {
 		if route.mentioned, err = t.adminMentions(ctx); err != nil {
 			return route, err
 		}
@@ -104,7 +104,7 @@ func (t *turnRun) routeCard(ctx context.Context, c card) (route cardRoute, err e
 	}
 	if t.origin.AskInPrivate != nil && !private && !t.traits.NoGroups {
 		// Someone who is admitted only in the group could not answer in private.
-		route.toSpeaker, err = t.platform.admittedIn(ctx, t.settings, t.privateChat(t.speaker.ID).Session, true, t.speaker)
+		route.toSpeaker, err = t.platform.admission.admittedIn(ctx, t.settings, agent.NewSessionID(t.platform.name, t.speaker.ID, ""), true, t.speaker)
 		if errors.Is(err, ErrMembershipUnknown) {
 			err = nil
 		}
@@ -126,11 +126,11 @@ func (t *turnRun) adminMentions(ctx context.Context) (mentions []Mention, err er
 	return mentions, err
 }
 
-// privateChat starts a message to a person's private chat. It is not the turn's, as a /stop there is not about this turn.
-func (t *turnRun) privateChat(user string) store.Outgoing {
+// toPrivateChat starts a message to a person's private chat. It belongs to no turn, so a /stop there does not drop it.
+func toPrivateChat(platform agent.Platform, user, language string) store.Outgoing {
 	return store.Outgoing{
-		Session: agent.NewSessionID(t.platform.name, user, ""), To: store.Address{Chat: user, Private: true},
-		Origin: store.Origin{Language: t.speaker.Language},
+		Session: agent.NewSessionID(platform, user, ""), To: store.Address{Chat: user, Private: true},
+		Origin: store.Origin{Language: language},
 	}
 }
 
@@ -140,7 +140,7 @@ func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages 
 	if c.needsAdmin {
 		heading = cardHeadingAdmin.In(language, c.tools(), name, session)
 	}
-	if t.origin.NotifiesSpeaker && !t.turn.Chat.Private && !t.traits.NoGroups {
+	if t.origin.NotifiesSpeaker && !t.turn.Chat.Private && !t.traits.NoMentions {
 		route.mentioned = mentionsOf([]agent.Speaker{t.speaker})[:1]
 	}
 	inChat := mentioning(c.fill(t.outgoing(KindQuestion, ""), heading, number), route.mentioned)
@@ -151,14 +151,14 @@ func (t *turnRun) cardMessages(c card, route cardRoute, number int64) (messages 
 		messages = append(messages, inChat)
 	case route.toSpeaker:
 		where := phrase.Code(cmp.Or(PlainName(t.turn.Chat.Title), string(t.turn.Session)))
-		message := c.fill(t.privateChat(t.speaker.ID), t.origin.AskInPrivate(where), number)
+		message := c.fill(toPrivateChat(t.platform.name, t.speaker.ID, language), t.origin.AskInPrivate(where), number)
 		message.Fallback = &store.Fallback{Session: inChat.Session, Markdown: inChat.Markdown, Mentions: inChat.Mentions}
 		messages = append(messages, message)
 	default:
 		messages = append(messages, t.outgoing(KindNotice, approvalForwarded.In(language, forAdmins.tools())))
 	}
 	for _, admin := range route.toAdmins {
-		messages = append(messages, forAdmins.fill(t.privateChat(admin), cardHeadingAdmin.In(language, forAdmins.tools(), name, session), number))
+		messages = append(messages, forAdmins.fill(toPrivateChat(t.platform.name, admin, language), cardHeadingAdmin.In(language, forAdmins.tools(), name, session), number))
 	}
 	return messages
 }

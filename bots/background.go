@@ -55,7 +55,7 @@ func (t *turnRun) room() Room { return Room{t.turn.Session, t.platform, t.settin
 
 // Profile returns what the config says of the chat.
 func (r Room) Profile(ctx context.Context) (Profile, error) {
-	return r.platform.profile(ctx, r.settings, r.Session)
+	return r.platform.profiles.profile(ctx, r.settings, r.Session)
 }
 
 // Zone is that of the times that a turn is told.
@@ -66,7 +66,7 @@ func (r Room) ContextTokens() int { return r.settings.Agent.ContextTokens }
 
 // Admitted reports whether everyone in the chat may use the bot there.
 func (r Room) Admitted(ctx context.Context) (bool, error) {
-	return r.platform.chatAdmitted(ctx, r.settings, r.Session)
+	return r.platform.admission.chatAdmitted(ctx, r.settings, r.Session)
 }
 
 // SenderName asks the platform for a name that did not come with the message. It may be empty.
@@ -127,7 +127,7 @@ func (r *Runtime) SaveFiles(ctx context.Context, caller agent.Caller, owner atta
 	if p == nil {
 		return nil, nil, errors.New("this chat's platform is not connected, so nothing can be downloaded")
 	}
-	settings, err := p.sessionSettings(ctx, r.settings.Load(), caller.Session)
+	settings, err := p.profiles.sessionSettings(ctx, r.settings.Load(), caller.Session)
 	if err != nil {
 		slog.Error("a chat's model cannot be looked up", "session", caller.Session, "error", err)
 		return nil, nil, errors.New("the files cannot be downloaded for now; try again later")

@@ -78,8 +78,8 @@ func ofCostBudget(language string, cost store.Cost, limit agent.Money, currency 
 }
 
 // costStatus returns the lines of /status that are about money.
-func (p *platform) costStatus(ctx context.Context, in Received) (string, error) {
-	costs, err := p.store.Costs(ctx, in.Session, in.From)
+func costStatus(ctx context.Context, in Received) (string, error) {
+	costs, err := in.platform.store.Costs(ctx, in.Session, in.From)
 	language, limits := in.From.Language, in.settings.Agent.CostBudget
 	show := func(cost store.Cost, limit agent.Money) string {
 		return ofCostBudget(language, cost, limit, in.settings.Agent.Currency)
@@ -204,9 +204,9 @@ func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, word func(spender strin
 func (s *Settings) toAllAdmins(markdown string) (messages []store.Outgoing) {
 	for name, roster := range s.Rosters {
 		for _, admin := range roster.Admins {
-			messages = append(messages, store.Outgoing{
-				Session: agent.NewSessionID(name, admin, ""), To: store.Address{Chat: admin, Private: true}, Markdown: markdown,
-			})
+			message := toPrivateChat(name, admin, "")
+			message.Markdown = markdown
+			messages = append(messages, message)
 		}
 	}
 	return messages

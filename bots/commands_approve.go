@@ -54,14 +54,14 @@ var (
 
 // decideCommand is "/approve [N] [job|always]" or "/deny [N]". Without a number it means
 // the one card in this chat that waits for this person.
-func decideCommand(decision agent.Decision) func(*platform, context.Context, Received, []string) (store.Outgoing, error) {
-	return func(p *platform, ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+func decideCommand(decision agent.Decision) func(context.Context, Received, []string) (store.Outgoing, error) {
+	return func(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 		number, scope, ok := parseDecision(args)
 		if !ok {
 			return in.Say(approveUsage), nil
 		}
 		answer := store.Answer{Decision: decision, Scope: scope, Actor: in.Person(), Admin: in.From.Admin}
-		calls, err := p.store.PendingApprovals(ctx)
+		calls, err := in.platform.store.PendingApprovals(ctx)
 		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return !in.refersTo(a, number) })
 		answerable := slices.DeleteFunc(slices.Clone(calls), func(a store.Approval) bool { return !answer.Counts(a) })
 		switch {
@@ -73,7 +73,7 @@ func decideCommand(decision agent.Decision) func(*platform, context.Context, Rec
 			return in.Say(approvalWhich), nil
 		}
 		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return a.Card != answerable[0].Card })
-		waiting, err := p.store.Decide(ctx, calls, answer)
+		waiting, err := in.platform.store.Decide(ctx, calls, answer)
 		if errors.Is(err, store.ErrNotPending) || errors.Is(err, store.ErrNotYours) {
 			return in.Say(approvalGone), nil
 		}
@@ -150,19 +150,19 @@ func (in Received) verdict(answer store.Answer, answered, waiting []store.Approv
 }
 
 // allowedCommand is "/allowed", or "/allowed revoke ID", which is what its buttons say.
-func (p *platform) allowedCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+func allowedCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	revoked := ""
 	if len(args) > 0 {
 		id, err := strconv.ParseInt(args[len(args)-1], 10, 64)
 		if err != nil || len(args) != 2 || !slices.Contains([]string{"revoke", "remove"}, strings.ToLower(args[0])) {
 			return in.Say(allowedUsage), nil
 		}
-		if existed, err := p.store.RevokeAllowance(ctx, in.Caller(), id); !existed {
+		if existed, err := in.platform.store.RevokeAllowance(ctx, in.Caller(), id); !existed {
 			return in.Say(allowanceUnknown), err
 		}
 		revoked = allowanceRevoked.In(in.From.Language, id)
 	}
-	allowances, err := p.store.ListAllowances(ctx, in.Caller())
+	allowances, err := in.platform.store.ListAllowances(ctx, in.Caller())
 	reply := allowanceList(in, allowances)
 	reply.Markdown, reply.Replaces = revoked+reply.Markdown, string(in.Pressed)
 	return reply, err

@@ -31,13 +31,13 @@ var (
 )
 
 // forgetCommand is "/forget", which asks, and "/forget confirm|cancel", which is what its buttons say.
-func (p *platform) forgetCommand(ctx context.Context, in Received, args []string) (reply store.Outgoing, err error) {
+func forgetCommand(ctx context.Context, in Received, args []string) (reply store.Outgoing, err error) {
 	if !in.At.Private && !in.From.Admin {
 		return in.Say(AdminsOnly), nil
 	}
 	switch strings.ToLower(strings.Join(args, " ")) {
 	case "confirm", "yes":
-		if reply, err = p.forget(ctx, in); err != nil {
+		if reply, err = forget(ctx, in); err != nil {
 			return reply, err
 		}
 	case "cancel", "no":
@@ -53,15 +53,15 @@ func (p *platform) forgetCommand(ctx context.Context, in Received, args []string
 	return reply, nil
 }
 
-func (p *platform) forget(ctx context.Context, in Received) (store.Outgoing, error) {
+func forget(ctx context.Context, in Received) (store.Outgoing, error) {
 	// A turn that begins during the erasure must find no history.
-	if _, err := p.reset(ctx, in); err != nil {
+	if _, err := in.platform.reset(ctx, in); err != nil {
 		return store.Outgoing{}, err
 	}
-	if err := p.store.Audit(ctx, in.Caller(), agent.ActionErase, "history", agent.Wording{}); err != nil {
+	if err := in.platform.store.Audit(ctx, in.Caller(), agent.ActionErase, "history", agent.Wording{}); err != nil {
 		return store.Outgoing{}, err
 	}
-	if err := p.store.Forget(ctx, in.Session); err != nil {
+	if err := in.platform.store.Forget(ctx, in.Session); err != nil {
 		return store.Outgoing{}, err
 	}
 	return in.SayErased(forgotten), nil

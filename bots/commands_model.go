@@ -21,20 +21,21 @@ const (
 var (
 	helpModel     = phrase.Phrase{En: "Show or switch this chat's model", Zh: "查看或切换本会话的模型"}
 	modelsHeading = phrase.Phrase{En: "This chat uses %s.\n", Zh: "本会话正在使用 %s。\n"}
+	modelUsage    = phrase.Phrase{En: "Write `/model NAME` to switch.", Zh: "发送 `/model 名称` 即可切换。"}
 	modelUnknown  = phrase.Phrase{En: "There is no such model. `/model` lists the choices.", Zh: "没有这个模型。`/model` 可查看可选的模型。"}
 	modelNotYours = phrase.Phrase{En: "You may not choose %s. `/model` lists your choices.", Zh: "你无权选择 %s。`/model` 可查看你可选的模型。"}
 	noOtherModel  = phrase.Phrase{En: "There is no other model to choose.", Zh: "没有其他可选的模型。"}
 )
 
 // modelCommand is "/model", or "/model NAME", which is what its buttons say.
-func (p *platform) modelCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
-	profile, err := p.profile(ctx, in.settings, in.Session)
+func modelCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+	profile, err := in.platform.profiles.profile(ctx, in.settings, in.Session)
 	if err != nil {
 		return store.Outgoing{}, err
 	}
 	usual := cmp.Or(profile.Model, defaultModel)
 	if len(args) == 0 {
-		chosen, err := p.chosenModel(ctx, in.settings, in.Session)
+		chosen, err := in.platform.profiles.chosenModel(ctx, in.settings, in.Session)
 		return modelList(in, usual, chosen), err
 	}
 	if !in.At.Private && !in.From.Admin {
@@ -54,7 +55,7 @@ func (p *platform) modelCommand(ctx context.Context, in Received, args []string)
 	case !named.openTo(in.From):
 		return in.Say(modelNotYours, phrase.Code(name)), nil
 	}
-	return modelList(in, usual, name), p.store.ChooseModel(ctx, in.Session, store.ModelChoice{Model: name, By: in.From.ID})
+	return modelList(in, usual, name), in.platform.store.ChooseModel(ctx, in.Session, store.ModelChoice{Model: name, By: in.From.ID})
 }
 
 // modelList shows the chat's usual model, its chosen one, and those that the speaker may choose.

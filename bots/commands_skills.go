@@ -25,8 +25,8 @@ const (
 )
 
 // skillsCommand is "/skills", or "/skills on|off ID", which is what its buttons say.
-func (p *platform) skillsCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
-	all, err := p.options.Skills.Skills(ctx, in.Caller())
+func skillsCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+	all, err := in.platform.options.Skills.Skills(ctx, in.Caller())
 	if err != nil || len(args) == 0 {
 		return skillList(in, all), err
 	}
@@ -38,18 +38,18 @@ func (p *platform) skillsCommand(ctx context.Context, in Received, args []string
 	case verb == "on" && id != "":
 		soon, cancel := context.WithTimeout(ctx, activationTimeout)
 		defer cancel()
-		if err = p.options.Skills.Activate(soon, in.Caller(), id); err != nil && soon.Err() != nil {
+		if err = in.platform.options.Skills.Activate(soon, in.Caller(), id); err != nil && soon.Err() != nil {
 			return in.Say(skillSlow), ctx.Err()
 		}
 	case verb == "off" && id != "":
-		err = p.options.Skills.Deactivate(ctx, in.Caller(), id)
+		err = in.platform.options.Skills.Deactivate(ctx, in.Caller(), id)
 	default:
 		return in.Say(skillsUsage), nil
 	}
 	if err != nil {
 		return in.refusal(err)
 	}
-	return p.skillsCommand(ctx, in, nil)
+	return skillsCommand(ctx, in, nil)
 }
 
 func skillList(in Received, all []skills.Status) store.Outgoing {

@@ -15,23 +15,23 @@ var droppedUnsent = phrase.Phrase{En: "Dropped %d unsent message(s).", Zh: "已�
 
 // stopCommand ends the open turns, and drops what turns have queued for the chat.
 // In a group, someone who is no admin reaches only their own turns.
-func (p *platform) stopCommand(ctx context.Context, in Received, _ []string) (store.Outgoing, error) {
+func stopCommand(ctx context.Context, in Received, _ []string) (store.Outgoing, error) {
 	onlySpeaker := in.From.ID
 	if in.At.Private || in.From.Admin {
 		onlySpeaker = ""
 	}
-	result, err := p.stopTurn(ctx, in, onlySpeaker)
+	result, err := in.platform.stopTurn(ctx, in, onlySpeaker)
 	if err != nil {
 		return store.Outgoing{}, err
 	}
-	dropped, err := p.store.DropWaiting(ctx, in.Session, onlySpeaker, agent.Wording{En: "it was dropped by /stop", Zh: "已被 /stop 丢弃"})
+	dropped, err := in.platform.store.DropWaiting(ctx, in.Session, onlySpeaker, agent.Wording{En: "it was dropped by /stop", Zh: "已被 /stop 丢弃"})
 	if err != nil || len(dropped) == 0 {
 		return in.Say(result), err
 	}
 	slog.Warn("unsent messages were dropped by /stop", "session", in.Session, "count", len(dropped))
 	for _, d := range dropped {
 		if d.NextPart == "" {
-			p.discardPreview(d.Session, d.To, MessageRef(d.Replaces))
+			in.platform.discardPreview(d.Session, d.To, MessageRef(d.Replaces))
 		}
 	}
 	if result == nothingRuns {

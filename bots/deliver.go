@@ -193,10 +193,7 @@ func (s *sender) sendPart(ctx context.Context, d *store.Delivery) (next string, 
 	err = fmt.Errorf("%w: the adapter panicked", ErrUndeliverable) //nolint:wastedassign // it is the result after a panic
 	defer survivePanic(d.Session)
 	message := Outbound{Key: d.Key, Kind: cmp.Or(OutboundKind(d.Kind), KindNotice), Markdown: d.Markdown, Mentions: d.Mentions, Replaces: MessageRef(d.Replaces)}
-	message.NoLinkPreview = !d.Previewable && len(links.Shown(d.Markdown)) > 0
-	for _, button := range d.Buttons {
-		message.Buttons = append(message.Buttons, Button(button))
-	}
+	message.NoLinkPreview, message.Buttons = !d.Previewable && len(links.Shown(d.Markdown)) > 0, d.Buttons
 	if len(d.Buttons) > 0 {
 		message.Shown = func(ref MessageRef) { d.Ref = string(ref) }
 	}

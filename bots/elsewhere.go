@@ -34,14 +34,13 @@ func (r *Runtime) InAdmittedGroup(ctx context.Context, session agent.SessionID, 
 		return false, nil
 	}
 	group, _ := session.Chat()
-	checker, canAsk := p.adapter.(MemberChecker)
-	if !canAsk || !p.traits().isGroup(group) || p.traits().isGroup(user) {
+	if p.admission.checker == nil || !p.traits().isGroup(group) || p.traits().isGroup(user) {
 		return false, nil
 	}
-	if admitted, err := p.chatAdmitted(ctx, r.settings.Load(), session); !admitted {
+	if admitted, err := p.admission.chatAdmitted(ctx, r.settings.Load(), session); !admitted {
 		return false, err
 	}
-	member, err := p.isMember(ctx, checker, group, user)
+	member, err := p.admission.isMember(ctx, group, user)
 	if err != nil && !errors.Is(err, ErrChatGone) {
 		return false, fmt.Errorf("%w: %w", ErrMembershipUnknown, err)
 	}
@@ -52,14 +51,9 @@ func (r *Runtime) InAdmittedGroup(ctx context.Context, session agent.SessionID, 
 // there and are not known to have left. total counts the others too, and is zero if the platform does not say.
 func (r *Runtime) Members(ctx context.Context, session agent.SessionID) (known []agent.Speaker, total int, err error) {
 	p := r.platforms[session.Platform()]
-	group, thread := session.Chat()
+	group, _ := session.Chat()
 	whole := agent.NewSessionID(session.Platform(), group, "")
-	if known, err = r.store.Members(ctx, session); thread != "" && err == nil {
-		var inGroup []agent.Speaker
-		inGroup, err = r.store.Members(ctx, whole)
-		known = append(known, inGroup...)
-	}
-	if err != nil || p == nil {
+	if known, err = writersIn(ctx, r.store, session); err != nil || p == nil {
 		return known, 0, err
 	}
 	slices.SortStableFunc(known, func(a, b agent.Speaker) int { return strings.Compare(a.ID, b.ID) })
@@ -81,19 +75,18 @@ func (r *Runtime) Members(ctx context.Context, session agent.SessionID) (known [
 			return named, total, nil
 		}
 	}
-	return p.withoutLeavers(ctx, group, known), total, nil
+	return p.admission.withoutLeavers(ctx, group, known), total, nil
 }
 
-func (p *platform) withoutLeavers(ctx context.Context, group string, people []agent.Speaker) []agent.Speaker {
-	checker, canAsk := p.adapter.(MemberChecker)
-	if !canAsk || len(people) > maxCheckedMembers {
+func (a *admission) withoutLeavers(ctx context.Context, group string, people []agent.Speaker) []agent.Speaker {
+	if a.checker == nil || len(people) > maxCheckedMembers {
 		return people
 	}
 	var checks errgroup.Group
 	checks.SetLimit(checksAtOnce)
 	for i := range people {
 		checks.Go(func() error {
-			if member, err := p.isMember(ctx, checker, group, people[i].ID); !member && err == nil {
+			if member, err := a.isMember(ctx, group, people[i].ID); !member && err == nil {
 				people[i] = agent.Speaker{}
 			}
 			return nil

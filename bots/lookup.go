@@ -15,8 +15,8 @@ func (r *Runtime) ModelOf(ctx context.Context, session agent.SessionID) (name st
 	if p == nil {
 		return "", false, nil
 	}
-	profile, profileErr := p.profile(ctx, settings, session)
-	chosen, chosenErr := p.chosenModel(ctx, settings, session)
+	profile, profileErr := p.profiles.profile(ctx, settings, session)
+	chosen, chosenErr := p.profiles.chosenModel(ctx, settings, session)
 	return cmp.Or(chosen, profile.Model), true, errors.Join(profileErr, chosenErr)
 }
 
@@ -26,10 +26,6 @@ func (r *Runtime) IsMember(ctx context.Context, session agent.SessionID, user st
 	if p == nil {
 		return false, ErrMembershipUnknown
 	}
-	checker, ok := p.adapter.(MemberChecker)
-	if !ok {
-		return false, ErrMembershipUnknown
-	}
 	group, _ := session.Chat()
-	return p.isMember(ctx, checker, group, user)
+	return p.admission.isMember(ctx, group, user)
 }

@@ -39,50 +39,53 @@ var (
 )
 
 // memberOfAllowedGroup reports whether a person is in a group whose members the config admits in private.
-func (p *platform) memberOfAllowedGroup(ctx context.Context, settings *Settings, person agent.Speaker) (bool, error) {
+func (a *admission) memberOfAllowedGroup(ctx context.Context, settings *Settings, person agent.Speaker) (bool, error) {
 	var groups []string
-	for _, entry := range settings.Rosters[p.name].Allow {
+	for _, entry := range settings.Rosters[a.platform].Allow {
 		if group, ok := strings.CutPrefix(entry, membersPrefix); ok {
 			groups = append(groups, group)
 		}
 	}
-	return p.memberOfAny(ctx, groups, person)
+	return a.memberOfAny(ctx, groups, person)
 }
 
 // memberOfAny asks the platform each time, so that whoever leaves a group is out at once.
-func (p *platform) memberOfAny(ctx context.Context, groups []string, person agent.Speaker) (bool, error) {
-	checker, ok := p.adapter.(MemberChecker)
-	if !ok || len(groups) == 0 || p.strangers.flooding(person.ID) {
+func (a *admission) memberOfAny(ctx context.Context, groups []string, person agent.Speaker) (bool, error) {
+	if a.checker == nil || len(groups) == 0 || a.strangers.flooding(person.ID) {
 		return false, nil
 	}
 	var failure error
 	for _, group := range groups {
-		member, err := p.isMember(ctx, checker, group, person.ID)
+		member, err := a.isMember(ctx, group, person.ID)
 		if member {
 			return true, nil
 		}
 		if err != nil {
-			slog.Warn("a group's members cannot be looked up", "platform", p.name, "group", group, "error", err)
+			slog.Warn("a group's members cannot be looked up", "platform", a.platform, "group", group, "error", err)
 		}
 		if err != nil && !errors.Is(err, ErrChatGone) {
 			failure = ErrMembershipUnknown
 		}
 	}
 	if failure == nil {
-		p.strangers.refused(person.ID)
+		a.strangers.refused(person.ID)
 	}
 	return false, failure
 }
 
-func (p *platform) isMember(ctx context.Context, checker MemberChecker, group, user string) (bool, error) {
-	current, err := p.store.MovedTo(ctx, agent.NewSessionID(p.name, group, ""))
+// isMember fails with ErrMembershipUnknown on a platform that cannot say.
+func (a *admission) isMember(ctx context.Context, group, user string) (bool, error) {
+	if a.checker == nil {
+		return false, ErrMembershipUnknown
+	}
+	current, err := a.store.MovedTo(ctx, agent.NewSessionID(a.platform, group, ""))
 	if err != nil {
 		return false, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, membershipTimeout)
 	defer cancel()
 	group, _ = current.Chat()
-	return checker.IsMember(ctx, group, user)
+	return a.checker.IsMember(ctx, group, user)
 }
 
 // strangers counts recent lookups that found no member. It keeps a flood of

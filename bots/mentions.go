@@ -17,7 +17,7 @@ import (
 // at sign, if they have written there. Its origin may have it notify the speaker too.
 func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
 	notifies := t.origin.NotifiesSpeaker && t.speaker.ID != agent.OperatorID
-	if message.Session != t.turn.Session || t.turn.Chat.Private || t.traits.NoGroups || !notifies && !strings.Contains(message.Markdown, "@") {
+	if message.Session != t.turn.Session || t.turn.Chat.Private || t.traits.NoMentions || !notifies && !strings.Contains(message.Markdown, "@") {
 		return
 	}
 	members, err := t.groupMembers(ctx)
@@ -32,14 +32,19 @@ func (t *turnRun) addMentions(ctx context.Context, message *store.Outgoing) {
 	}
 }
 
-// groupMembers lists those who have written in the turn's session, and for a topic also in its group.
-func (t *turnRun) groupMembers(ctx context.Context) ([]agent.Speaker, error) {
-	members, err := t.store.Members(ctx, t.turn.Session)
-	if chat, thread := t.turn.Session.Chat(); thread != "" && err == nil {
-		var inGroup []agent.Speaker
-		inGroup, err = t.store.Members(ctx, agent.NewSessionID(t.platform.name, chat, ""))
-		members = append(members, inGroup...)
+// writersIn lists those who have written in a session, and for a topic also in its group.
+func writersIn(ctx context.Context, db *store.Store, session agent.SessionID) ([]agent.Speaker, error) {
+	members, err := db.Members(ctx, session)
+	chat, thread := session.Chat()
+	if thread == "" || err != nil {
+		return members, err
 	}
+	inGroup, err := db.Members(ctx, agent.NewSessionID(session.Platform(), chat, ""))
+	return append(members, inGroup...), err
+}
+
+func (t *turnRun) groupMembers(ctx context.Context) ([]agent.Speaker, error) {
+	members, err := writersIn(ctx, t.store, t.turn.Session)
 	if t.origin.NotifiesSpeaker { // they may have asked before the list of members was kept
 		members = append(members, t.speaker)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/store"
 )
 
 // Address is a place in a chat, in the platform's own ids.
@@ -145,12 +146,8 @@ type File struct {
 	Content io.ReadSeeker
 }
 
-// Button is a chat command that can be pressed.
-type Button struct {
-	Label string
-	// Command has 64 bytes at most.
-	Command string
-}
+// Button is a chat command that can be pressed: a Label, and a Command of 64 bytes at most.
+type Button = store.Button
 
 // Errors that an adapter wraps to say what comes next. Any other error of Send
 // means that nothing arrived, and the part is tried again until it does.

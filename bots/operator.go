@@ -37,7 +37,7 @@ func (r *Runtime) Standing(ctx context.Context, session agent.SessionID, private
 	if p == nil {
 		return speaker, false, nil
 	}
-	speaker = p.speaker(settings, speaker)
-	admitted, err = p.admittedIn(ctx, settings, session, private, speaker)
+	speaker = p.admission.speaker(settings, speaker)
+	admitted, err = p.admission.admittedIn(ctx, settings, session, private, speaker)
 	return speaker, admitted, err
 }

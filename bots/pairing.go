@@ -36,10 +36,10 @@ var (
 // AcceptInvitation asks each admin, in private, whether a group may use the bot. The group hears nothing until one agrees.
 func (p *platform) AcceptInvitation(ctx context.Context, invitation Invitation) error {
 	settings, session := p.settings.Load(), agent.NewSessionID(p.name, invitation.Chat, "")
-	if admitted, err := p.chatAdmitted(ctx, settings, session); admitted || err != nil {
+	if admitted, err := p.admission.chatAdmitted(ctx, settings, session); admitted || err != nil {
 		return err
 	}
-	by := p.speaker(settings, invitation.By)
+	by := p.admission.speaker(settings, invitation.By)
 	group := agent.Speaker{ID: invitation.Chat, Name: invitation.Title, Language: by.Language}
 	var delay time.Duration
 	if invitation.MayBeMove {
@@ -48,13 +48,11 @@ func (p *platform) AcceptInvitation(ctx context.Context, invitation Invitation) 
 	return p.store.RequestGroupPairing(ctx, session, group, delay, func(code string) (questions []store.Outgoing) {
 		allow, deny := "/pair "+code, "/pair deny "+code
 		for _, admin := range settings.Rosters[p.name].Admins {
-			questions = append(questions, store.Outgoing{
-				Session: agent.NewSessionID(p.name, admin, ""), To: store.Address{Chat: admin, Private: true}, Kind: string(KindQuestion),
-				Markdown: groupRequest.In(by.Language, phrase.Code(Label(by)), phrase.Code(Label(group)),
-					phrase.Code(allow), phrase.Code(deny), int(store.GroupPairingLife.Hours()/24)),
-				Buttons: []store.Button{{Label: allowLabel.In(by.Language), Command: allow}, {Label: denyLabel.In(by.Language), Command: deny}},
-				Origin:  store.Origin{Language: by.Language},
-			})
+			question := toPrivateChat(p.name, admin, by.Language)
+			question.Kind, question.Markdown = string(KindQuestion), groupRequest.In(by.Language, phrase.Code(Label(by)), phrase.Code(Label(group)),
+				phrase.Code(allow), phrase.Code(deny), int(store.GroupPairingLife.Hours()/24))
+			question.Buttons = []store.Button{{Label: allowLabel.In(by.Language), Command: allow}, {Label: denyLabel.In(by.Language), Command: deny}}
+			questions = append(questions, question)
 		}
 		return questions
 	})
@@ -70,37 +68,39 @@ func (p *platform) turnAway(ctx context.Context, in Received) error {
 	})
 }
 
-// Welcome is what a person is told once an admin has admitted them.
-func Welcome(language string) string { return welcome.In(language) }
-
-// GroupWelcome is what a group is told once an admin has admitted it.
-func GroupWelcome(language string) string { return groupWelcome.In(language) }
+// Welcome is what a person or a group is told once an admin has admitted them.
+func Welcome(admitted store.Pairing) string {
+	if admitted.Group {
+		return groupWelcome.In(admitted.Person.Language)
+	}
+	return welcome.In(admitted.Person.Language)
+}
 
 // pairCommand is "/pair", "/pair [approve] CODE", "/pair here", "/pair deny CODE" or "/pair revoke ID".
-func (p *platform) pairCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
+func pairCommand(ctx context.Context, in Received, args []string) (store.Outgoing, error) {
 	switch {
 	case !in.From.Admin:
 		return in.Say(AdminsOnly), nil
 	case len(args) == 0 || strings.EqualFold(args[0], "list"):
-		return p.listPairings(ctx, in)
+		return listPairings(ctx, in)
 	case len(args) == 1 && strings.EqualFold(args[0], "here"):
-		return p.pairHere(ctx, in)
+		return pairHere(ctx, in)
 	}
-	reply, err := p.decidePairing(ctx, in, strings.ToLower(args[0]), args[len(args)-1])
+	reply, err := decidePairing(ctx, in, strings.ToLower(args[0]), args[len(args)-1])
 	reply.Replaces = string(in.Pressed)
 	return reply, err
 }
 
-func (p *platform) decidePairing(ctx context.Context, in Received, verb, who string) (store.Outgoing, error) {
+func decidePairing(ctx context.Context, in Received, verb, who string) (store.Outgoing, error) {
 	var known bool
 	var err error
 	switch verb {
 	case "deny":
-		known, err = p.store.DenyPairing(ctx, p.name, who)
+		known, err = in.platform.store.DenyPairing(ctx, in.platform.name, who)
 	case "revoke":
-		known, err = p.store.RevokePairing(ctx, p.name, who)
+		known, err = in.platform.store.RevokePairing(ctx, in.platform.name, who)
 	default:
-		pairing, known, err := p.store.ApprovePairing(ctx, p.name, who, store.Welcomes{Person: Welcome, Group: GroupWelcome})
+		pairing, known, err := in.platform.store.ApprovePairing(ctx, in.platform.name, who, Welcome)
 		if !known {
 			return in.Say(pairingUnknown), err
 		}
@@ -113,19 +113,19 @@ func (p *platform) decidePairing(ctx context.Context, in Received, verb, who str
 }
 
 // pairHere admits the group in which an admin asks, such as one whose request has expired.
-func (p *platform) pairHere(ctx context.Context, in Received) (store.Outgoing, error) {
+func pairHere(ctx context.Context, in Received) (store.Outgoing, error) {
 	if in.At.Private {
 		return in.Say(pairHereInGroup), nil
 	}
 	group := agent.Speaker{ID: in.At.Chat, Name: in.ChatTitle, Language: in.From.Language}
-	return in.Say(groupWelcome), p.store.AdmitGroup(ctx, agent.NewSessionID(p.name, in.At.Chat, ""), group)
+	return in.Say(groupWelcome), in.platform.store.AdmitGroup(ctx, agent.NewSessionID(in.platform.name, in.At.Chat, ""), group)
 }
 
-func (p *platform) listPairings(ctx context.Context, in Received) (store.Outgoing, error) {
-	pairings, err := p.store.Pairings(ctx)
+func listPairings(ctx context.Context, in Received) (store.Outgoing, error) {
+	pairings, err := in.platform.store.Pairings(ctx)
 	var lines []string
 	for _, pairing := range pairings {
-		if pairing.Session.Platform() == p.name && pairing.ApprovedAt.IsZero() {
+		if pairing.Session.Platform() == in.platform.name && pairing.ApprovedAt.IsZero() {
 			lines = append(lines, "- "+phrase.Code(Label(pairing.Person))+": "+phrase.Code("/pair "+pairing.Code))
 		}
 	}

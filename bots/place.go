@@ -24,6 +24,9 @@ func (t *turnRun) place() string {
 	if _, thread := t.turn.Session.Chat(); thread != "" {
 		group = "a topic of " + group
 	}
-	hearing := cmp.Or(t.hearing, "You hear only messages addressed to you.")
-	return who + ", in " + group + ". " + hearing + " To notify someone who has written here, write @ and their name or id."
+	place := who + ", in " + group + ". " + cmp.Or(t.hearing, "You hear only messages addressed to you.")
+	if t.traits.NoMentions {
+		return place
+	}
+	return place + " To notify someone who has written here, write @ and their name or id."
 }

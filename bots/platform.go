@@ -14,7 +14,7 @@ import (
 // standbyRetry is how often a node asks whether it may become the one that listens.
 const standbyRetry = time.Second
 
-// platform is one adapter's Receiver. It admits and stores messages, and answers commands.
+// platform is one adapter's Receiver. It stores the messages that admission lets in, and answers commands.
 type platform struct {
 	name         agent.Platform
 	adapter      Adapter
@@ -27,7 +27,8 @@ type platform struct {
 	health       *health
 	waitingSigns *waitingSigns
 	summaries    *summaries
-	strangers    strangers
+	admission    *admission
+	profiles     profiles
 }
 
 func (p *platform) Health(err error, validFor time.Duration) { p.health.received(err, validFor) }
@@ -60,7 +61,7 @@ func (p *platform) ChatMoved(ctx context.Context, from, to string) error {
 		return err
 	}
 	// The platform may just have said that the bot was added there, as if it were a new group.
-	if admitted, err := p.chatAdmitted(ctx, p.settings.Load(), session); !admitted {
+	if admitted, err := p.admission.chatAdmitted(ctx, p.settings.Load(), session); !admitted {
 		return err
 	}
 	return p.store.WithdrawGroupPairing(ctx, moved)

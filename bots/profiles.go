@@ -39,7 +39,13 @@ func (m NamedModel) openTo(person agent.Speaker) bool {
 	return slices.Contains(m.Who, "everyone") || person.Admin && slices.Contains(m.Who, "admins") || slices.Contains(m.Who, person.ID)
 }
 
-func (p *platform) profile(ctx context.Context, settings *Settings, session agent.SessionID) (Profile, error) {
+// profiles works out the settings of one platform's sessions.
+type profiles struct {
+	store     *store.Store
+	admission *admission
+}
+
+func (p profiles) profile(ctx context.Context, settings *Settings, session agent.SessionID) (Profile, error) {
 	if settings.Profile == nil {
 		return Profile{}, nil
 	}
@@ -54,19 +60,19 @@ func (t *turnRun) zone() *time.Location {
 
 // chosenModel returns the named model that /model gave a session, or "". A choice
 // holds only while the model is configured, and whoever chose it still may.
-func (p *platform) chosenModel(ctx context.Context, settings *Settings, session agent.SessionID) (string, error) {
+func (p profiles) chosenModel(ctx context.Context, settings *Settings, session agent.SessionID) (string, error) {
 	if len(settings.Models) == 0 {
 		return "", nil
 	}
 	choice, err := p.store.ModelChoice(ctx, session)
-	if err != nil || choice == (store.ModelChoice{}) || !settings.Models[choice.Model].openTo(p.speaker(settings, agent.Speaker{ID: choice.By})) {
+	if err != nil || choice == (store.ModelChoice{}) || !settings.Models[choice.Model].openTo(p.admission.speaker(settings, agent.Speaker{ID: choice.By})) {
 		return "", err
 	}
 	return choice.Model, nil
 }
 
 // sessionSettings returns the settings with a session's own instructions, model and zone.
-func (p *platform) sessionSettings(ctx context.Context, common *Settings, session agent.SessionID) (*Settings, error) {
+func (p profiles) sessionSettings(ctx context.Context, common *Settings, session agent.SessionID) (*Settings, error) {
 	profile, err := p.profile(ctx, common, session)
 	if err != nil {
 		return common, err

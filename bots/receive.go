@@ -58,28 +58,22 @@ func (p *platform) Accept(ctx context.Context, messages ...Inbound) error {
 		if !wanted {
 			continue
 		}
-		if in.Edited {
-			if err := p.queue(ctx, settings, batch); err != nil {
-				return err
-			}
-			if err := p.store.EditWaiting(ctx, incoming(in)); err != nil {
-				return err
-			}
-			batch = nil
-			continue
-		}
 		command, args := p.options.Commands.find(in.Inbound)
-		if command == nil {
+		if command == nil && !in.Edited {
 			batch = append(batch, incoming(in))
 			continue
 		}
 		if err := p.queue(ctx, settings, batch); err != nil {
 			return err
 		}
-		if _, err := p.runCommand(ctx, in, command, args); err != nil {
+		if batch = nil; in.Edited {
+			err = p.store.EditWaiting(ctx, incoming(in))
+		} else {
+			_, err = p.runCommand(ctx, in, command, args)
+		}
+		if err != nil {
 			return err
 		}
-		batch = nil
 	}
 	return p.queue(ctx, settings, batch)
 }
@@ -95,7 +89,7 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 			return in, false, nil
 		}
 	}
-	message.From = p.speaker(settings, message.From)
+	message.From = p.admission.speaker(settings, message.From)
 	in = Received{Inbound: message, platform: p, settings: settings, Session: agent.NewSessionID(p.name, message.At.Chat, message.At.Thread)}
 	if !in.At.Private {
 		if in.Session, err = p.store.Original(ctx, in.Session); err != nil {

@@ -28,6 +28,8 @@ type Command struct {
 	Name string
 	// Help is its line in the menu. Without one it is not listed.
 	Help Phrase
+	// Usage, if set, takes the place of a reply's buttons on a platform that has none.
+	Usage Phrase
 	// Run holds up the platform's other messages, so it must be quick. After an error the platform delivers the command again.
 	Run func(ctx context.Context, in Received, args []string) (Reply, error)
 	// Admits, if set, may let someone use the command in private who is not admitted there.
@@ -92,6 +94,9 @@ func (p *platform) runCommand(ctx context.Context, in Received, c *Command, args
 	reply, err := c.Run(ctx, in, args)
 	if err != nil {
 		return reply, fmt.Errorf("/%s: %w", c.Name, err)
+	}
+	if len(reply.Buttons) > 0 && c.Usage != (Phrase{}) && p.traits().NoButtons {
+		reply.Markdown, reply.Buttons = reply.Markdown+"\n\n"+c.Usage.In(in.From.Language), nil
 	}
 	if reply.Kind == kindToast {
 		return reply, nil

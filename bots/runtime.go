@@ -133,7 +133,10 @@ func NewRuntime(options Options, settings Settings) *Runtime {
 	for _, adapter := range options.Adapters {
 		name := adapter.Platform()
 		health := &health{platform: name, metrics: options.Metrics}
+		admission := &admission{platform: name, store: r.store, traits: func() Traits { return traitsOf(adapter) }}
+		admission.checker, _ = adapter.(MemberChecker)
 		r.platforms[name] = &platform{
+			admission: admission, profiles: profiles{r.store, admission},
 			name: name, adapter: adapter, store: r.store, options: &r.options, settings: &r.settings,
 			dispatcher: r.dispatcher, eraser: r.eraser, health: health, waitingSigns: &r.waitingSigns, summaries: &r.summaries,
 			sender: &sender{

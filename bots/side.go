@@ -26,7 +26,7 @@ func (s sideSteering) Pending(ctx context.Context) (bool, error) {
 	if t.platform.settings.Load() != t.loaded {
 		return false, errRightsChanged
 	}
-	if admitted, err := t.platform.admittedIn(ctx, t.settings, t.turn.Session, t.turn.Chat.Private, t.speaker); !admitted && err == nil {
+	if admitted, err := t.platform.admission.admittedIn(ctx, t.settings, t.turn.Session, t.turn.Chat.Private, t.speaker); !admitted && err == nil {
 		return false, errRightsChanged
 	}
 	return s.steering.Pending(ctx)

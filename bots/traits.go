@@ -13,8 +13,15 @@ type Traits struct {
 	Place string
 	// Trusted makes whoever writes there an admin, and the operator a person who is present in the chat.
 	Trusted bool
-	// NoGroups says that a chat has one reader, so nobody is mentioned, listened to or asked elsewhere.
+	// NoGroups says that a chat has one reader, so no other talk is listened to, and no card moves to a private chat.
 	NoGroups bool
+	// NoMentions says that it cannot notify a person by name. No message then has Mentions, and the model is not told of them.
+	NoMentions bool
+	// NoButtons says that it shows none under a command's reply, which then says what to type instead.
+	// An approval's card always says that, and keeps its Buttons.
+	NoButtons bool
+	// NoToasts says that every command needs a message as its answer.
+	NoToasts bool
 	// GroupPrefix starts the id of every group, and of no person.
 	GroupPrefix string
 	// MaxFileBytes is the largest file that it sends. Tools refuse a larger one at once, while
@@ -47,8 +54,10 @@ type Describer interface {
 	Traits() Traits
 }
 
-func (p *platform) traits() Traits {
-	if describer, ok := p.adapter.(Describer); ok {
+func (p *platform) traits() Traits { return traitsOf(p.adapter) }
+
+func traitsOf(adapter Adapter) Traits {
+	if describer, ok := adapter.(Describer); ok {
 		return describer.Traits()
 	}
 	return Traits{}

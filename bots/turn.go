@@ -46,7 +46,7 @@ func (p *platform) newTurnRun(turn *store.Turn) *turnRun {
 	turn.SpeakerPresent = traits.Trusted && !turn.Speaker.IsOutsider()
 	t := &turnRun{
 		platform: p, traits: traits, store: p.store, options: p.options, settings: settings, loaded: settings,
-		turn: turn, speaker: p.speaker(settings, turn.Speaker), last: last, to: last.At, startedAt: time.Now(),
+		turn: turn, speaker: p.admission.speaker(settings, turn.Speaker), last: last, to: last.At, startedAt: time.Now(),
 	}
 	t.origin = t.findOrigin()
 	return t
@@ -62,7 +62,7 @@ func (t *turnRun) run(ctx context.Context) error {
 			return err
 		}
 	}
-	if t.settings, err = t.platform.sessionSettings(ctx, t.settings, t.turn.Session); err != nil {
+	if t.settings, err = t.platform.profiles.sessionSettings(ctx, t.settings, t.turn.Session); err != nil {
 		return err
 	}
 	if t.origin.Check != nil {

@@ -17,7 +17,7 @@ func TestTheLanguageIsTheSettingsOrElseTheSpeakers(t *testing.T) {
 	for _, c := range []struct{ setting, tag, want string }{
 		{"auto", "zh-hans", "zh"}, {"auto", "ZH-TW", "zh"}, {"auto", "de", "en"}, {"auto", "", "en"}, {"en", "zh", "en"}, {"zh", "en", "zh"},
 	} {
-		speaker := (&platform{name: known.Telegram}).speaker(&Settings{Language: c.setting}, agent.Speaker{ID: "7", Language: c.tag})
+		speaker := (&admission{platform: known.Telegram, traits: func() Traits { return Traits{} }}).speaker(&Settings{Language: c.setting}, agent.Speaker{ID: "7", Language: c.tag})
 		assert.Equal(t, c.want, speaker.Language, "%+v", c)
 	}
 }

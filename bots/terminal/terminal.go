@@ -71,7 +71,8 @@ func (a *Adapter) Platform() agent.Platform { return known.Terminal }
 // Traits describes a terminal, at which the operator sits alone.
 func (a *Adapter) Traits() bots.Traits {
 	return bots.Traits{
-		Place: "You are in the operator's terminal.", Trusted: true, NoGroups: true, AnyLength: true, NoSteering: true, ShowsAllText: a.screen,
+		Place: "You are in the operator's terminal.", Trusted: true, NoGroups: true, NoMentions: true, NoButtons: true, NoToasts: true,
+		AnyLength: true, NoSteering: true, ShowsAllText: a.screen,
 	}
 }
 

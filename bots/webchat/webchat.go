@@ -45,7 +45,7 @@ func (a *Adapter) Platform() agent.Platform { return Platform }
 // Traits describes a page that one person reads.
 func (a *Adapter) Traits() bots.Traits {
 	return bots.Traits{
-		Name: "a chat page in the browser", NoGroups: true, AnyLength: true, MaxFileBytes: MaxFileBytes,
+		Name: "a chat page in the browser", NoGroups: true, NoMentions: true, NoToasts: true, AnyLength: true, MaxFileBytes: MaxFileBytes,
 		Previews: bots.PreviewRules{Sequenced: true},
 	}
 }
@@ -147,9 +147,7 @@ func (a *Adapter) Send(ctx context.Context, out bots.Outbound, _ string) (string
 		ref = string(out.Replaces)
 	}
 	message := Message{Kind: Kind(cmp.Or(out.Kind, bots.KindNotice)), Text: out.Markdown}
-	for _, button := range out.Buttons {
-		message.Buttons = append(message.Buttons, store.Button(button))
-	}
+	message.Buttons = out.Buttons
 	if out.File != nil {
 		if out.File.Size > MaxFileBytes {
 			return "", &bots.RefusalError{Reason: bots.RefusedTooLarge, Detail: fmt.Sprint(MaxFileBytes>>20, " MiB")}

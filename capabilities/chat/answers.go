@@ -101,7 +101,7 @@ func (s *service) answerCommand(ctx context.Context, in bots.Received, _ []strin
 			return in.Say(onlyText, maxAnswerRunes), nil
 		}
 		g := given{from: in.From, text: text, key: in.Key(), pressed: string(in.Pressed)}
-		if in.Traits().NoGroups { // the message's own key is needed for its reply
+		if in.Traits().NoToasts { // the message's own key is needed for its reply
 			g.key += ":answer"
 		}
 		err = s.questions.record(ctx, q, g)
@@ -111,7 +111,7 @@ func (s *service) answerCommand(ctx context.Context, in bots.Received, _ []strin
 		return say(in, notOpen, id), nil
 	case errors.Is(err, errNotAsked):
 		return say(in, notAsked, id), nil
-	case in.Traits().NoGroups: // such a platform shows no toast, and may wait for a reply
+	case in.Traits().NoToasts:
 		return in.Say(answerTaken, phrase.Literal(text)), err
 	}
 	return in.Toast(answerTaken, phrase.Literal(text)), err

@@ -11,7 +11,7 @@ import (
 
 // Admit lets in whoever was given a code, and welcomes them in their chat.
 func (o Operator) Admit(ctx context.Context, code string) (store.Pairing, error) {
-	pairing, known, err := o.Store.ApprovePairing(ctx, "", strings.TrimSpace(code), store.Welcomes{Person: bots.Welcome, Group: bots.GroupWelcome})
+	pairing, known, err := o.Store.ApprovePairing(ctx, "", strings.TrimSpace(code), bots.Welcome)
 	if err == nil && !known {
 		err = fmt.Errorf("the code %q is unknown, used or expired: see skillgate pair list", code)
 	}

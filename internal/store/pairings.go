@@ -132,14 +132,9 @@ func (s *Store) Pairings(ctx context.Context) ([]Pairing, error) {
 		`SELECT `+PairingColumns+` FROM pairings WHERE approved_at > 0 OR expires_at > $1 ORDER BY told_at`, time.Now())
 }
 
-// Welcomes words, in a language, what those admitted are told.
-type Welcomes struct {
-	Person, Group func(language string) string
-}
-
 // ApprovePairing admits the holder of a live code and sends them the welcome.
 // An empty platform is any.
-func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, code string, welcomes Welcomes) (p Pairing, ok bool, err error) {
+func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, code string, welcome func(Pairing) string) (p Pairing, ok bool, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		ok, err = Found(t.Row(`
 			UPDATE pairings SET approved_at = $3
@@ -148,11 +143,7 @@ func (s *Store) ApprovePairing(ctx context.Context, platform agent.Platform, cod
 		if !ok {
 			return err
 		}
-		welcome := welcomes.Person
-		if p.Group {
-			welcome = welcomes.Group
-		}
-		return t.Enqueue(Outgoing{Session: p.Session, Markdown: welcome(p.Person.Language)})
+		return t.Enqueue(Outgoing{Session: p.Session, Markdown: welcome(p)})
 	})
 	return p, ok, err
 }

@@ -21,7 +21,7 @@ func (d desk) knock(user string) error {
 }
 
 func (d desk) admit(platform agent.Platform, code string) bool {
-	_, ok, err := d.ApprovePairing(d.t.Context(), platform, code, store.Welcomes{Person: func(language string) string { return "welcome " + language }})
+	_, ok, err := d.ApprovePairing(d.t.Context(), platform, code, func(p store.Pairing) string { return "welcome " + p.Person.Language })
 	require.NoError(d.t, err)
 	return ok
 }
