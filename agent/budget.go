@@ -34,7 +34,7 @@ type Costs struct {
 	User, Day, Month Money
 }
 
-// checkBudgetForCall spares a turn's first call the check that the turn has just passed.
+// checkBudgetForCall checks the budget, except before a turn's first call: begin has just done that.
 func (r *run) checkBudgetForCall(ctx context.Context) error {
 	if r.budgetJustChecked {
 		r.budgetJustChecked = false

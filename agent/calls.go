@@ -22,7 +22,7 @@ const (
 type plannedCall struct {
 	ToolCall
 	Admission
-	// question is set while the call lacks a press.
+	// question is set while the call waits for someone to allow it.
 	question *Question
 }
 

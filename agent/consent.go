@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Consent says why a call needs a press by the person who asked for it.
+// Consent says why the person who asked must allow a call before it runs.
 type Consent struct {
 	Reason ConsentReason `json:"reason"`
 	// Hosts are the true hosts, in ASCII, that the call would reach.
@@ -73,7 +73,7 @@ func (c Consent) Allowances(tool string, scope Scope) ([]Allowance, Scope) {
 	return allowances, lasting
 }
 
-// ownAllowances leaves Also aside.
+// ownAllowances is Allowances for the first reason only.
 func (c Consent) ownAllowances(tool string, scope Scope) ([]Allowance, Scope) {
 	switch {
 	case c.EachTime:
@@ -121,7 +121,7 @@ const (
 	rulesChanged    = "not run: this call now needs a permission that was not asked for; make it again to ask"
 )
 
-// clearance is what the presses so far mean for a call. With neither a refusal nor a question, it may run.
+// clearance says whether a call is refused, must be asked about, or, with neither field set, may run.
 type clearance struct {
 	refusal  string
 	question *Question
@@ -129,7 +129,7 @@ type clearance struct {
 	approved bool
 }
 
-// clear weighs an admitted call against the turn's verdicts and the speaker's allowances.
+// clear decides on an admitted call from the answers that the turn has had and from what the speaker has allowed for longer.
 func (r *run) clear(ctx context.Context, call ToolCall, admission Admission) (clearance, error) {
 	// Read even if no press is needed now: a denial outlasts a change of the rules.
 	verdicts, err := r.Journal.Verdicts(ctx)
@@ -150,7 +150,7 @@ func (r *run) clear(ctx context.Context, call ToolCall, admission Admission) (cl
 	if !needs.NeedsAdmin && needs.Consent == nil {
 		return clearance{}, nil
 	}
-	// Whoever has let one card of the turn expire is away, and gets no more.
+	// Someone who has let one card of this turn expire is taken to be away, and is sent no further card.
 	for _, verdict := range verdicts {
 		if verdict.Decision == Expired && verdict.AskedAdmin == needs.NeedsAdmin {
 			return verdict.clearance(needs), nil

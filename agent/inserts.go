@@ -12,8 +12,8 @@ const (
 	documentsHeading = "[Not from the user: the skill's instructions. Go on with the request.]"
 )
 
-// withInserts adds, after the results of a step, the documents of the skills that it activated and any
-// warning that is due. Each such document leaves the system prompt, which so stays as it was before.
+// withInserts moves the document of each skill that a step activated from the system prompt to just after that step's results, so that
+// the cached prompt does not change. It adds any warning that is due in the same place.
 func (r *run) withInserts(request Request, offer Offer) Request {
 	if r.insertCount(offer) == 0 {
 		return request

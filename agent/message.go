@@ -19,14 +19,14 @@ type Message struct {
 	Role   Role    `json:"role"`
 	Text   string  `json:"text"`
 	Images []Image `json:"images,omitempty"`
-	// OnlyFrom is the id of the speaker if the message, and all that the model had read before it,
-	// came from them and the operator alone. It is empty if it holds or inherits outside text.
+	// OnlyFrom is the speaker's id if only they and the operator wrote this message and all that the model had read before it. It is
+	// empty once outside text may have influenced the message.
 	OnlyFrom string `json:"only_from,omitempty"`
 	// Joined marks a user's message that came during the turn, and did not begin it.
 	Joined bool `json:"joined,omitempty"`
-	// AfterPause marks a user's message that came so long after the last one that no provider's cache is left.
+	// AfterPause marks a user's message that came so long after the previous one that the provider's cache has expired.
 	AfterPause bool `json:"after_pause,omitempty"`
-	// Opens names the tools of a request that are new from this message on. It is never stored.
+	// Opens names the tools that become available at this message. It is never stored.
 	Opens []string `json:"-"`
 	// Background is what others said before a user's message. Its words, BackgroundText, are loaded
 	// for each request and never stored. A Model gets them as a part of Text.
@@ -50,12 +50,13 @@ type Message struct {
 	CallID string `json:"call_id,omitempty"`
 	// Source is where that call's result came from.
 	Source Source `json:"source,omitzero"`
-	// DrawsOn are the other sources that a result or a reply may repeat.
-	// It holds only those that someone in the chat was denied at the time.
+	// DrawsOn lists the other sources whose content a result or a reply may repeat. It has only those that someone in the chat was not
+	// allowed to see at the time.
 	DrawsOn []Source `json:"draws_on,omitempty"`
 	// FollowedLink marks the result of a call that requested a link from outside text.
 	FollowedLink bool `json:"followed_link,omitempty"`
-	// Repeats is set for a result that read a piece back. Its content is not stored again: a Journal fills it in with FillFrom.
+	// Repeats is set for a result that gave back an earlier piece. Only this reference is stored, and a Journal restores the content
+	// with FillFrom.
 	Repeats Piece `json:"repeats,omitzero"`
 	// Quotes is what that call's tool declared.
 	Quotes Quotes `json:"quotes,omitempty"`
@@ -69,8 +70,8 @@ type Image struct {
 	Data []byte `json:"-"`
 }
 
-// ToolCall is a model's wish to run a tool. A Model returns it as it came; the
-// loop makes ID unique and Arguments a JSON object before it is stored.
+// ToolCall is a model's request to run a tool. A Model returns it as it came; the loop makes ID unique and Arguments a JSON object
+// before it is stored.
 type ToolCall struct {
 	ID        string `json:"id"`
 	Name      string `json:"name"`

@@ -33,8 +33,7 @@ type Request struct {
 	// Trial marks a request that may well be refused. It is not retried, and its
 	// failure says nothing about the provider's health.
 	Trial bool
-	// Whole asks the Model to fail rather than drop a refused picture, because
-	// the caller finds that picture itself and tells the chat.
+	// Whole tells the Model not to retry without a refused picture. The caller finds that picture itself, and tells the chat.
 	Whole bool
 	// Discard, if set, is called with each attempt that produced output and is not the Reply,
 	// such as one that broke off, so that it is counted. It may end Complete's ctx.

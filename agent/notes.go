@@ -9,9 +9,9 @@ import (
 // notesRead is what the assistant is made to say between some notes and the user's message.
 const notesRead = "[Notes read.]"
 
-// Note is a lasting fact. It is in each request and never in the stored history, so it
-// is gone once it is forgotten. Storing one changes nothing that was sent before: it
-// stands where it was stored, until that part of the history goes and it moves into the prompt.
+// Note is a lasting fact. It is added to each request and never stored in the history, so forgetting it removes it everywhere. To keep
+// the provider's cache, a new note is placed at the point of the conversation where it was stored. It moves into the system prompt
+// once that part has been summarised.
 type Note struct {
 	// Heading says what kind of note this is. Neighbours with the same one share it.
 	Heading string

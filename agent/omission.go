@@ -10,8 +10,8 @@ import (
 const (
 	// A refused part is offered again after a while, since providers change. The
 	// wait is shorter if the failure was of a kind that may pass.
-	refusalLasts = 24 * time.Hour
-	doubtLasts   = time.Hour
+	refusalLasts          = 24 * time.Hour
+	transientRefusalLasts = time.Hour
 	// maxOmissions bounds what a chat remembers. The oldest are forgotten first.
 	maxOmissions = 512
 )
@@ -26,7 +26,7 @@ type Omission struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
-// recovery is what a turn has learnt about making its requests acceptable.
+// recovery holds what a turn has found out about the requests that its provider refuses.
 type recovery struct {
 	// leftOut holds the parts that this turn's requests go without.
 	leftOut parts

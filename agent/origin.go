@@ -2,7 +2,7 @@ package agent
 
 import "strings"
 
-// Origin is what the loop and the tools know of a turn's beginning. The zero value is a person's message.
+// Origin describes the kind of turn, such as a message or a scheduled run. The zero value is a person's message.
 type Origin struct {
 	// Name is the kind of turn, in the plural, as in "closed to NAME".
 	Name string
@@ -19,7 +19,8 @@ type Origin struct {
 	Side bool
 }
 
-// OutsiderSpeaker stands for another system where a person would. No platform's user has such an id, which is a stored format.
+// OutsiderSpeaker returns the speaker of a turn that another system began. No platform's user has such an id. The id is a stored
+// format.
 func OutsiderSpeaker(kind, name string) Speaker {
 	return Speaker{ID: "@" + kind + ":" + name, Name: kind + " " + name}
 }

@@ -8,8 +8,8 @@ import "slices"
 // outsideTo reports whether a message holds or inherits text that is not this speaker's own.
 func (m Message) outsideTo(speaker Speaker) bool { return m.OnlyFrom == "" || m.OnlyFrom != speaker.ID }
 
-// summaryStandsAlone reports whether no ended turn follows the summary. A summary has no mark of its
-// own, since such a turn has inherited it. One that waits, or has waited, may be older than the summary.
+// summaryStandsAlone reports whether no ended turn follows the summary. A summary does not record whether it holds outside text: the
+// turns after it do, as they inherit that. A turn that has waited for approval does not count, since it may be older than the summary.
 func (h History) summaryStandsAlone() bool {
 	return h.Summary != "" && !slices.ContainsFunc(h.Earlier, func(m Message) bool { return !m.Waiting })
 }

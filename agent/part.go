@@ -36,7 +36,7 @@ const (
 	PartMessageEnd PartKind = "message_end" // the end of a user's long message
 )
 
-// The parts that give way for lack of room.
+// The parts that are left out for lack of room.
 const (
 	PartLargeSkill   PartKind = "large_skill"   // an active skill with its tools
 	PartNewSummary   PartKind = "new_summary"   // a summary that is due, and that no model wrote

@@ -77,7 +77,7 @@ func (m Message) asStored() Message {
 	return m
 }
 
-// markReadBack gives a result that was read back the marks of its original.
+// markReadBack copies the sources and the outside-text mark of the original to a result that was read back.
 func (r *run) markReadBack(message *Message, result Result) {
 	original := result.Original
 	message.Repeats, message.OnlyFrom = result.Repeats, r.onlyFrom(original.outsideTo(r.Caller.Speaker))

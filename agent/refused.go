@@ -16,7 +16,7 @@ type Refused struct {
 	Failure *ModelError
 	// Suspects are what the request could go without, in groups of one kind. What would be missed least comes first.
 	Suspects [][]Part
-	// Barest holds only the start of the user's message, and Without builds the request less some parts.
+	// Barest is the smallest possible request: only the start of the user's message. Without builds the request less some parts.
 	Barest  Request
 	Without func([]Part) Request
 	// Shortened lists what a short conversation around one part leaves out. It is nil if the request cannot shrink.
@@ -33,7 +33,7 @@ type Finding struct {
 	// Reply answers the request without the Culprits. It is nil if nothing helped.
 	Reply    *Reply
 	Culprits []Part
-	// Believed is set if later turns should leave the culprits out too, and MayPass if only for a short while.
+	// Believed is set if later turns should leave the culprits out too. With MayPass they do so only for a short while.
 	Believed, MayPass bool
 	// OnlyTooLong is set if the culprits are accepted in a short conversation.
 	OnlyTooLong bool
@@ -78,7 +78,7 @@ func (f Finding) until() time.Time {
 	case !f.Believed || len(f.Culprits) == 0:
 		return time.Time{}
 	case f.MayPass:
-		return time.Now().Add(doubtLasts)
+		return time.Now().Add(transientRefusalLasts)
 	}
 	return time.Now().Add(refusalLasts)
 }

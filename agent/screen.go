@@ -32,8 +32,8 @@ func (m Message) SharedText() string {
 	return m.Text
 }
 
-// screened returns earlier turns as a reader may see them. What was said in the chat stays.
-// All reasoning after a hidden message goes too, as that may have been open to all at the time.
+// screened returns earlier turns without the steps that a reader may not see. What was said in the chat stays. The model's reasoning
+// is removed from the first hidden message on, since it may repeat that message.
 func (r *run) screened(earlier []Message, reader Caller) []Message {
 	screen, ok := r.Tools.(Screen)
 	if !ok {
@@ -49,8 +49,8 @@ func (r *run) screened(earlier []Message, reader Caller) []Message {
 			message.Replay = Replay{}
 		}
 	}
-	// A reply keeps its private parts only while a result from their sources is shown.
-	// Otherwise each reply would draw on the one before, and stay private for ever.
+	// A reply's private parts are shown only while a result from the same source is. Otherwise each reply would inherit the source of
+	// the one before, and stay private for ever.
 	live := resultSources(shown)
 	for i, message := range shown {
 		if message.Role == RoleAssistant && slices.ContainsFunc(message.DrawsOn, func(source Source) bool { return !slices.Contains(live, source) }) {
@@ -60,7 +60,7 @@ func (r *run) screened(earlier []Message, reader Caller) []Message {
 	return shown
 }
 
-// hidden keeps of a step only that a tool was called, and whether that worked. So it draws on nothing.
+// hidden returns the message with only the names of the tools called and whether they worked. Everyone may see that.
 func (m Message) hidden() Message {
 	if m.Role == RoleTool {
 		m.Text, m.Images = fmt.Sprintf(hiddenResult, Succeeded([]byte(m.Text))), nil
@@ -75,7 +75,8 @@ func (m Message) hidden() Message {
 	return m
 }
 
-// summaryReader is whose rights a summary is made with: it reaches every later speaker.
+// summaryReader returns the caller whose rights limit what goes into a summary. Every later speaker's turn reads the summary, so in a
+// group it has only the rights that everyone has.
 func (r *run) summaryReader() Caller {
 	if r.Caller.SoleReader() {
 		return r.Caller

@@ -99,7 +99,7 @@ type Caller struct {
 	Pinned []string
 	// CallID is set for a call that the model made.
 	CallID string
-	// HasShrunk marks a turn whose conversation lacks something that can be read back.
+	// HasShrunk marks a turn whose requests leave out a result that can be read back.
 	HasShrunk bool
 	// Outside marks a call that the model wrote after it had read outside text.
 	Outside bool
@@ -115,7 +115,7 @@ type Caller struct {
 	// AnswersIn is set, to the session that gets the answer, in a turn that has files of its own.
 	// Session is then the turn's own, so no tool reaches what that chat keeps.
 	AnswersIn SessionID
-	// Reach is set for each call of a tool. Nil, as in the bot's own work, reaches every file.
+	// Reach is set for each call of a tool. Nil, as in the bot's own work, allows every file.
 	Reach *Reach
 }
 

@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// A large piece stays whole while the talk may still be about it. What shrinks is worked out by
-// going through the history in order, so it depends on nothing later, and each request repeats the one before.
+// A large piece stays whole while the conversation may still be about it. Whether it has shrunk depends only on the messages before it
+// and up to now, so each request starts with the same bytes as the one before.
 
 // patience is the age, in turns, at which a piece shrinks.
 type patience struct {
@@ -17,7 +17,7 @@ type patience struct {
 
 var (
 	forNewPiece = patience{ifDisplaced: 3, atMost: 13}
-	// forPassingPiece takes its place in a chat that has left passingHabit large results behind, and read none back.
+	// forPassingPiece applies instead in a chat where passingHabit large results have shrunk, and none was read back.
 	forPassingPiece = patience{ifDisplaced: 2, atMost: 2}
 	forPictures     = patience{ifDisplaced: 3, atMost: imageTurns + 1}
 	// forReadBack is for a piece that the model has had to ask for again.
@@ -25,7 +25,7 @@ var (
 )
 
 const (
-	// minShrinkBytes is the least that is worth a provider's cache. Less waits for more.
+	// minShrinkBytes is the least that shrinks at once. Shrinking breaks the provider's cache, which a smaller saving is not worth.
 	minShrinkBytes = 3 << 10
 	passingHabit   = 2
 	// maxTurnBytes is how much a turn holds of its own pieces, in a window that is large enough.

@@ -41,8 +41,8 @@ func (c Caller) SoleReader() bool {
 	return c.Origin.OwnHistory && !c.Origin.Side || c.OneToOne && (c.Speaker.ID != OperatorID || c.OperatorsChat)
 }
 
-// Reach ties one call to the files that results have saved for some speakers only.
-// The zero value reaches none of them.
+// Reach decides which restricted files one call may open, and records those that it did. A file is restricted if a tool that not
+// everyone in the chat may use saved it. The zero value allows none of them.
 type Reach struct {
 	// Restricted is the call's own source, unless everyone in the chat may see that.
 	Restricted Source

@@ -18,7 +18,8 @@ const (
 	// longTextBytes is the size from which a message is kept from a summary for as long as a new piece stays.
 	longTextBytes = 4 << 10
 
-	// minIdleBytes is the waste at which idle skills are worth a provider's cache.
+	// minIdleBytes is how much idle skills must have added to past requests before closing them is worth breaking the provider's
+	// cache.
 	minIdleBytes = 64 << 10
 
 	// maxSummaryLines is how many of the results that a summary has replaced it names.
@@ -56,7 +57,8 @@ func (r *run) offer(ctx context.Context) (Offer, error) {
 	return offer, err
 }
 
-// mayCloseIdle holds at a turn's start after a pause or a summary, or when closing is overdue, and after an activation.
+// mayCloseIdle reports whether this is a cheap moment to close idle skills: after an activation, or at a turn's start after a pause or
+// a summary. Closing that is overdue happens at a turn's start anyway.
 func (r *run) mayCloseIdle(offer Offer) bool {
 	for _, message := range slices.Backward(r.Current) {
 		if message.Role == RoleAssistant {
@@ -65,7 +67,7 @@ func (r *run) mayCloseIdle(offer Offer) bool {
 			})
 		}
 	}
-	// Closing has all that the request holds read again.
+	// Closing breaks the cache, so the provider charges for the whole request again.
 	worthIt := offer.IdleBytes >= minIdleBytes+3*r.shrinking.heldBytes(func(*heldPiece) bool { return true })
 	return worthIt || offer.IdleOverdue || r.Current[0].AfterPause || r.SummaryIsNew
 }
@@ -146,7 +148,7 @@ func (r *run) summaryOf(ctx context.Context, count int) (string, error) {
 	return strings.Join(append([]string{summary}, lines...), "\n"), nil
 }
 
-// splitSummary parts what a model wrote from the lines that summaryOf added.
+// splitSummary separates what a model wrote from the lines that summaryOf added.
 func splitSummary(summary string) (written string, lines []string) {
 	var text strings.Builder
 	for line := range strings.Lines(summary) {

@@ -35,7 +35,7 @@ type Offer struct {
 	IdleBytes int
 }
 
-// ActiveSkill is a skill's share of an Offer, which a request can go without.
+// ActiveSkill is what one skill adds to an Offer. A request may leave it out.
 type ActiveSkill struct {
 	ID string
 	// Prompt is the skill's document, exactly as it stands in Offer.Prompt.

@@ -56,7 +56,7 @@ func vetCall(call *ToolCall) {
 	}
 }
 
-// isCallID admits what any store gives back unchanged, or a crash could repeat the call.
+// isCallID accepts only ids that both stores keep unchanged. With any other, a crash could repeat the call.
 func isCallID(id string) bool {
 	return id != "" && len(id) <= maxCallID && !strings.ContainsFunc(id, func(c rune) bool { return c < ' ' || c > '~' })
 }

@@ -35,7 +35,8 @@ func thisNode(serving func() *bots.Runtime) func() store.Node {
 
 // reportNode keeps this process in the list that any node's console shows, until ctx ends.
 func (a *App) reportNode(ctx context.Context, node func() store.Node) {
-	// The first report keeps a copy of the folders from passing for a move. By the second, the platforms are up.
+	// The first report is made at once, so that another node with a copy of the folders sees that the originals are in use. By the
+	// second, the platforms are up.
 	waits := []time.Duration{0, time.Second, ops.NodeReportEvery}
 	for reports := 0; pace.Sleep(ctx, waits[min(reports, 2)]); reports++ {
 		if err := a.store.ReportNode(ctx, node()); err != nil {

@@ -31,7 +31,7 @@ var overDownloadLimit = phrase.Phrase{
 	Zh: "我没有收到 %s：本平台只允许机器人下载 %d MB 以内的文件。请压缩或分段发送；如果是视频，也可以只发送音频。",
 }
 
-// saver downloads the attachments of a turn, or of kept talk, into the caller's folder.
+// saver downloads the attachments of a turn, or of stored group messages, into the caller's folder.
 type saver struct {
 	adapter  Adapter
 	options  *Options
@@ -39,7 +39,7 @@ type saver struct {
 	root     *sandbox.Root
 	caller   agent.Caller
 	owner    attachments.Owner
-	// notices, if set, gathers what the sender is to be told in the bot's own words.
+	// notices, if set, collects the sentences that the bot itself adds to the answer.
 	notices *[]string
 }
 

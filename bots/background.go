@@ -24,7 +24,7 @@ type Background interface {
 	Describe(ctx context.Context, room Room) (string, error)
 	// Choose returns what goes with a person's message, which may be nothing.
 	Choose(ctx context.Context, room Room) agent.BackgroundSpan
-	// Load words each of the spans, which are in order. The same messages must give the same bytes.
+	// Load returns the text of each span. The spans are in order, and the same messages must give the same bytes.
 	Load(ctx context.Context, room Room, spans []agent.BackgroundSpan) ([]string, error)
 }
 

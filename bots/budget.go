@@ -139,9 +139,8 @@ func (t *turnRun) budgetCap(scope agent.BudgetScope) string {
 	}[scope]
 }
 
-// overBudget ends a turn that has met a cap, after the paragraphs that it has for the chat.
-// A person who writes is told each time. The admins are told once, and so is the chat
-// of the unattended turns that it goes without.
+// overBudget ends a turn that has reached a cap. paragraphs go before the notice. A person who writes is told each time. The admins
+// are told once, and so is a chat whose unattended turns are skipped.
 func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, paragraphs []string) (store.Ending, error) {
 	ending := store.Ending{Outcome: store.OverBudget, Cause: reached.Error(), Withhold: t.origin.Skipped != nil && !t.madeCalls.Load()}
 	scope, language := reached.Scope, t.speaker.Language
@@ -177,8 +176,8 @@ func (t *turnRun) overBudget(ctx context.Context, reached *agent.BudgetError, pa
 	return ending, nil
 }
 
-// toAdminsAbout addresses a notice about a cap, which word makes from whom the cap holds for. A person
-// is named only on their own platform, and the notice is then theirs, so that erasing them reaches it.
+// toAdminsAbout makes a notice about a cap for each admin. word gets the name of whoever reached the cap. A person is named only to
+// the admins of their own platform, and is recorded as the notice's speaker, so that erasing them erases it.
 func (t *turnRun) toAdminsAbout(scope agent.BudgetScope, word func(spender string) string) []store.Outgoing {
 	spender, isPerson := thisBot.In(t.speaker.Language), false
 	switch {

@@ -69,7 +69,7 @@ var (
 	denyLabel        = phrase.Phrase{En: "Deny", Zh: "拒绝"}
 )
 
-// card words the question about a reply's calls.
+// card writes the message that asks whether a reply's calls may run.
 type card struct {
 	questions []agent.Question
 	// speaker is who asked, and needsSpeaker and needsAdmin say whose presses are wanted.
@@ -93,7 +93,7 @@ func (c card) fill(message store.Outgoing, heading string, number int64) store.O
 	paragraphs := []string{heading, calls, c.whoAnswers(number)}
 	approve := fmt.Sprint("/approve ", number)
 	message.Buttons = []store.Button{{Label: allowLabel.In(language), Command: approve}}
-	if subjects := c.widerSubjects(); len(subjects) > 0 && (!c.adminsCopy || !c.needsSpeaker) {
+	if subjects := c.allowableSubjects(); len(subjects) > 0 && (!c.adminsCopy || !c.needsSpeaker) {
 		paragraphs[2] += " " + widerAnswers.In(language, number, codeList(subjects), number)
 		message.Buttons = append(message.Buttons,
 			store.Button{Label: allowJobLabel.In(language), Command: approve + " " + string(agent.ForJob)},
@@ -124,8 +124,8 @@ func (c card) tools() string {
 	return codeList(names)
 }
 
-// widerSubjects returns the hosts and tools that "Always here" would allow.
-func (c card) widerSubjects() (subjects []string) {
+// allowableSubjects returns the hosts and tools that "Always here" would allow.
+func (c card) allowableSubjects() (subjects []string) {
 	for _, question := range c.questions {
 		if question.Consent != nil {
 			allowances, _ := question.Consent.Allowances(question.Call.Name, agent.Always)
@@ -154,8 +154,8 @@ func (c card) effect(question agent.Question) string {
 	return strings.Join(sentences, "\n\n")
 }
 
-// calls starts with the calls that describe themselves, whole however long they are. The arguments of
-// the others follow, and of any that asks for a further reason.
+// calls returns the card's body. Calls that bring their own description come first, uncut. Then come the arguments of the other calls,
+// and of any described call that has a second reason to ask.
 func (c card) calls() (markdown string, file []byte) {
 	var described []string
 	c.questions = slices.Clone(c.questions)

@@ -67,7 +67,8 @@ func forget(ctx context.Context, in Received) (store.Outgoing, error) {
 	return in.SayErased(forgotten), nil
 }
 
-// SayErased starts the erasure that the store has just recorded, and says how far it has got.
+// SayErased starts the erasure that the store has just recorded, waits a moment, and answers with done and with whether anything is
+// left.
 func (in Received) SayErased(done phrase.Phrase) store.Outgoing {
 	reply := in.Say(done)
 	if err := in.platform.eraser.finish(in.Session); errors.Is(err, store.ErrFilesRemain) {

@@ -49,7 +49,8 @@ func (t *turnRun) runAgent(ctx context.Context, turn agent.Turn) (outcome agent.
 // concludeTimeout bounds the last call of a turn that has reached a limit.
 const concludeTimeout = 2 * time.Minute
 
-// conclude returns what a turn has found, if it has reached its limit of steps or time and the model will say.
+// conclude asks the model for what it has found so far, if the turn has reached its limit of steps or time. It returns nil otherwise,
+// or if that fails.
 func (t *turnRun) conclude(ctx context.Context, turn agent.Turn, runErr error) *agent.Reply {
 	if t.origin.Run != nil || !errors.Is(runErr, agent.ErrStepLimit) && !errors.Is(runErr, errTurnTimeout) {
 		return nil

@@ -137,9 +137,9 @@ func (s *sender) fallback(ctx context.Context, d store.Delivery) (message store.
 	return message, err
 }
 
-// countAttempt notes an attempt before it is made, so that a send which kills the
-// process is given up in the end. Only a message from before this process's start can
-// have done so; the others are spared the write. end takes the count back if asked to.
+// countAttempt records an attempt before it is made, so that a send which keeps crashing the process is given up in the end. Only a
+// message from before this process started can have done that, so newer ones skip the write. end removes the count again if takeBack
+// is set.
 func (s *sender) countAttempt(work, locked context.Context, d store.Delivery) (end func(takeBack bool), err error) {
 	if !d.QueuedAt.Before(s.startedAt) {
 		return func(bool) {}, nil

@@ -46,7 +46,8 @@ type dispatcher struct {
 	// slots has one place for each of the maxTurns turns that may run at once.
 	slots    *semaphore.Weighted
 	maxTurns int
-	// backgroundSlots is the share of them for turns that no person began. yielding maps each session that waits for it to its context.CancelFunc.
+	// backgroundSlots limits how many of them go to turns that no person began. yielding maps each session that waits for one to the
+	// context.CancelFunc that ends its wait.
 	backgroundSlots *semaphore.Weighted
 	yielding        sync.Map
 	// sideSlots has one place for each side turn that may run at once.

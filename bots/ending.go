@@ -73,7 +73,7 @@ func (t *turnRun) endedEmpty(ctx context.Context, failure store.Ending, interim 
 	case err != nil, last == "" && !t.origin.MayStayQuiet:
 		return failure, err
 	case t.origin.MayStayQuiet:
-		// Its silence is meant, and a remark like "let me look" would be posted at each run.
+		// An empty answer is deliberate here. A remark like "let me look" must not be posted in its place at each run.
 		if len(interim) == 0 {
 			return t.answered(nil, nil), nil
 		}
@@ -118,7 +118,7 @@ func (t *turnRun) answered(interim []string, answer *agent.Reply) store.Ending {
 	return ending
 }
 
-// withoutNoReply removes the lines that say only noReply, however a model has dressed the word up.
+// withoutNoReply removes the lines that say only noReply, with or without quotes and Markdown around it.
 func withoutNoReply(text string) string {
 	lines := slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool {
 		return strings.EqualFold(strings.Trim(strings.ReplaceAll(line, `\`, ""), " \t\r*_`\"'“”[]().。!"), noReply)

@@ -30,7 +30,7 @@ func (r *Runtime) StopTurn(ctx context.Context, session agent.SessionID, id int6
 	return true, nil
 }
 
-// Standing returns a user with the rights that a turn of theirs would have in a session, and whether they may talk there.
+// Standing returns a user with the rights that their turn would have in a session, and whether they are admitted there.
 func (r *Runtime) Standing(ctx context.Context, session agent.SessionID, private bool, user string) (speaker agent.Speaker, admitted bool, err error) {
 	speaker.ID = user
 	p, settings := r.platforms[session.Platform()], r.settings.Load()

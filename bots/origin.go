@@ -13,14 +13,13 @@ import (
 
 var originGone = phrase.Phrase{En: "Something was due here that this bot can no longer run.", Zh: "这里有一项到期的事务，但本机器人已无法执行。"}
 
-// Origin is all that sets one kind of turn apart from another. The turn's stored message gives its
-// speaker, skills and history. Any field may be left out.
+// Origin describes one kind of turn. The speaker, skills and history come from the turn's stored message. Any field may be left out.
 type Origin struct {
 	agent.Origin
 	// Files is the session whose files the turn has, if not its chat's.
 	Files agent.SessionID
 
-	// Remark ends the header above the speaker's words.
+	// Remark is added to the line of time and speaker that precedes the message.
 	Remark string
 	// Input, if set, returns all that the model is told instead.
 	Input func() string
@@ -41,8 +40,8 @@ type Origin struct {
 	// Unfinished comes before the cause of a failure. With OnlyOnce, it is also posted when a budget is spent.
 	Unfinished string
 	OnlyOnce   bool
-	// Skipped, if set, words the one notice that a spent budget skips such turns. Otherwise each turn
-	// says spent. personal is set if the cap is the speaker's own, and reset is when it starts again.
+	// Skipped, if set, returns a notice that such turns are being skipped because a budget is spent. It is posted once. Without it,
+	// each turn posts the sentence spent. personal is set if the cap is the speaker's own, and reset is when it starts again.
 	Skipped func(spent, reset string, personal bool) string
 
 	// MaxSteps and Timeout, if set, replace the limits of a turn.

@@ -11,7 +11,7 @@ import (
 	"skillgate/internal/store"
 )
 
-// typedProvenance takes what a sender wrote or spoke for their own, and what they forwarded or quoted for passed on.
+// typedProvenance counts what a sender typed or spoke as their own words, and what they forwarded or quoted as passed on.
 func typedProvenance(m store.Incoming) (p Provenance) {
 	isFile := func(a store.Attachment) bool { return AttachmentKind(a.Kind) != AttachedVoice }
 	p.Own = !m.Forwarded && m.Quote.Text == "" && !slices.ContainsFunc(m.Attachments, isFile)

@@ -58,8 +58,8 @@ func (p *platform) AcceptInvitation(ctx context.Context, invitation Invitation) 
 	})
 }
 
-// turnAway tells a stranger, in private and seldom, how to be admitted.
-func (p *platform) turnAway(ctx context.Context, in Received) error {
+// offerPairing tells a stranger, in private and seldom, how to be admitted.
+func (p *platform) offerPairing(ctx context.Context, in Received) error {
 	if !in.At.Private {
 		return nil
 	}

@@ -30,7 +30,7 @@ func (d *dispatcher) takeSlot(ctx context.Context, work store.Work) (release fun
 	return func() { releaseSlot(); releaseShare() }, nil
 }
 
-// hurry lets a session's background work go ahead, as a person's message waits behind it.
+// hurry ends the wait of a session's background turn for a background slot, because a person's message is queued behind it.
 func (d *dispatcher) hurry(work store.Work) {
 	if hurry, yields := d.yielding.Load(work.Session); yields {
 		hurry.(context.CancelFunc)()

@@ -22,10 +22,10 @@ const (
 	// previewAfter is how long a turn runs before it shows a preview.
 	previewAfter = 800 * time.Millisecond
 	previewEvery = 300 * time.Millisecond
-	// previewPatience is the longest that an answer waits for an edit that could overwrite it.
-	previewPatience = 400 * time.Millisecond
-	// openPatience is the longest that it waits for a sequenced preview to be posted, which is its own message.
-	openPatience    = 3 * time.Second
+	// updateWait is how long an answer waits for a preview's update that could otherwise overwrite it.
+	updateWait = 400 * time.Millisecond
+	// openWait is how long an answer waits for a sequenced preview to be posted, since that message will become the answer.
+	openWait        = 3 * time.Second
 	previewTimeout  = 15 * time.Second
 	maxPreviewFails = 3
 )
@@ -98,12 +98,12 @@ func (t *turnRun) showProgress(ctx context.Context, address Address) *progress {
 // mayReplace reports whether the answer can take the preview's place. If a request
 // that could overwrite it is still under way, the answer goes out as a new message.
 func (p *progress) mayReplace(exited <-chan struct{}) bool {
-	patience := previewPatience
+	patience := updateWait
 	if p.rules.Sequenced {
 		if p.currentPreview() != "" {
 			return true
 		}
-		patience = openPatience
+		patience = openWait
 	}
 	select {
 	case <-exited:

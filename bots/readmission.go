@@ -8,9 +8,9 @@ import (
 	"slices"
 )
 
-// SpeakerAdmitted is admission for a turn that no message began. A message in a group shows that
-// its sender is in it; here the platform is asked about someone who is admitted through the group.
-// It fails with ErrMembershipUnknown if the platform does not say.
+// SpeakerAdmitted reports whether the speaker of an unattended turn may still use the bot here. No message proves that they are still
+// in the group, so the platform is asked if they are admitted only through it. It fails with ErrMembershipUnknown if the platform does
+// not say.
 func (turn Turn) SpeakerAdmitted(ctx context.Context) (bool, error) {
 	t := turn.run
 	p, speaker := t.platform, t.speaker

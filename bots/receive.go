@@ -117,7 +117,7 @@ func (p *platform) screen(ctx context.Context, settings *Settings, message Inbou
 		return in, false, p.store.Handled(ctx, in.Key(), in.Say(membershipUnknown), maxUnsentReplies)
 	}
 	if !wanted && err == nil {
-		err = p.turnAway(ctx, in)
+		err = p.offerPairing(ctx, in)
 	}
 	return in, wanted, err
 }

@@ -74,15 +74,15 @@ func (d *dispatcher) runSideTurn(life lifetime, work store.Work) afterStep {
 	return checkStore
 }
 
-// Stopped follows a feature's own call of store.Turn.Stop: it interrupts the turn at once, and tidies its chat.
+// Stopped is to be called after a feature's own store.Turn.Stop. It interrupts the turn at once, and removes its preview.
 func (r *Runtime) Stopped(turn *store.Turn) {
 	if p := r.platforms[turn.Session.Platform()]; p != nil {
 		p.cleanUpStopped(turn)
 	}
 }
 
-// Progressed says that the turn gets somewhere between crashes, so that they do not add up to its being set aside.
-// A try of a side turn calls it once.
+// Progressed resets the turn's count of tries, so that crashes between which it made progress do not add up to its being set aside. A
+// try of a side turn calls it once.
 func (turn Turn) Progressed(ctx context.Context) error {
 	return turn.run.turn.AddTries(ctx, -turn.run.turn.Tries)
 }

@@ -38,8 +38,7 @@ func (a Access) check() error {
 	return nil
 }
 
-// denial completes "the group is …" for a caller whom the rule shuts out, and
-// is zero for any other.
+// denial returns why the rule refuses a caller, as the end of "the group is …". It is empty for a caller who is allowed.
 func (a Access) denial(caller agent.Caller) agent.Wording {
 	switch {
 	case !a.coversSession(caller.ChatSession()):
@@ -67,13 +66,13 @@ func (a Access) coversSession(session agent.SessionID) bool {
 	})
 }
 
-func (a Access) holdsBack(tool Tool) bool {
-	return a.ApproveAll || slices.ContainsFunc(a.Approve, tool.goesBy)
+func (a Access) needsApproval(tool Tool) bool {
+	return a.ApproveAll || slices.ContainsFunc(a.Approve, tool.hasName)
 }
 
 // confirms reports whether a tool may ask its speaker.
 func (a Access) confirms(tool Tool) bool {
-	return !a.ConfirmNone && (len(a.Confirm) == 0 || slices.ContainsFunc(a.Confirm, tool.goesBy))
+	return !a.ConfirmNone && (len(a.Confirm) == 0 || slices.ContainsFunc(a.Confirm, tool.hasName))
 }
 
 // unmatched warns of the names in a group's rule that none of its tools has.
@@ -90,8 +89,8 @@ func (a Access) unmatched(group string, tools []Tool) (warnings []string) {
 	return warnings
 }
 
-// goesBy also takes the prefixed name that a built-in tool had in an earlier release, so that no rule stops covering it.
-func (t Tool) goesBy(name string) bool {
+// hasName also takes the prefixed name that a built-in tool had in an earlier release, so that no rule stops covering it.
+func (t Tool) hasName(name string) bool {
 	return name == t.Name || name == "cap_"+t.Name || name == "_"+t.Name || slices.Contains(t.Aliases, name)
 }
 

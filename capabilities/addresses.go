@@ -47,7 +47,7 @@ func (v view) operatorsAddresses(ctx context.Context) []links.Address {
 	return links.In(texts...)
 }
 
-// exact is the best standing of an address's forms, whatever its host.
+// exact returns the most trusted standing among an address's forms. It ignores the list of trusted hosts.
 func (a addresses) exact(ctx context.Context, forms ...links.Address) (best links.Standing, err error) {
 	for _, form := range forms {
 		standing, err := a.book.Standing(ctx, a.person, form)

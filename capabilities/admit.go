@@ -40,7 +40,7 @@ func (g *Gate) Admit(ctx context.Context, caller agent.Caller, call agent.ToolCa
 	return admission, g.store.Audit(ctx, caller, agent.ActionRefuse, clip(call.Name), refused.reason)
 }
 
-// refusal keeps apart the detail, which may quote arguments and so stays out of the audit trail.
+// refusal is why a call was not run. The detail may quote arguments, so only the reason goes into the audit trail.
 type refusal struct {
 	reason agent.Wording
 	detail error
@@ -62,7 +62,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	if v.onlyForSkillFiles(owner) && !tool.ReadsSkillFiles(arguments) {
 		return agent.Admission{}, &refusal{reason: whyOutsideSkills.With(v.whyClosed(owner))}, nil
 	}
-	asks, err := tool.asksApproval(v.caller, arguments, v.holdsBackFileChanges)
+	asks, err := tool.asksApproval(v.caller, arguments, v.approvesFileChanges)
 	if err != nil {
 		return agent.Admission{}, &refusal{reason: agent.Wording{En: err.Error()}}, nil
 	}
@@ -101,7 +101,7 @@ func (g *Gate) judge(ctx context.Context, v view, call agent.ToolCall) (agent.Ad
 	}
 	return agent.Admission{
 		Group:         owner.Name,
-		NeedsApproval: !v.caller.Operator && (asks || owner.access.holdsBack(tool.Tool)),
+		NeedsApproval: !v.caller.Operator && (asks || owner.access.needsApproval(tool.Tool)),
 		Consent:       judged.consent(owner),
 		Repeatable:    tool.Repeatable,
 		ReadOnly:      tool.ReadOnly,

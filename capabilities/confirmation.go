@@ -26,7 +26,7 @@ func (c Confirmation) digest() string {
 	return hex.EncodeToString(sum[:])
 }
 
-// Check is for the running call, whose context it takes. It fails unless the gate admitted the call for this very Confirmation.
+// Check takes the context of a running call. It fails unless this is the same Confirmation that the speaker allowed.
 func (c Confirmation) Check(ctx context.Context) error {
 	if ctx.Value(confirmedKey{}) != c.digest() {
 		return errChangedSinceShown

@@ -20,12 +20,12 @@ type judgedCall struct {
 	caller    agent.Caller
 	arguments json.RawMessage
 	known     addresses
-	// guarded is set if the model has read outside text, and the operator lets the tool ask.
+	// guarded is set if the model has read outside text and the access rule has not switched off asking for this tool.
 	guarded bool
 	// unknown are the addresses in the arguments that nobody named, and linked is set if one is a link from outside text.
 	unknown []links.Mention
 	linked  bool
-	// fetched is the address that the call requests, and exact its standing whatever its host.
+	// fetched is the address that the call requests, and exact its standing apart from trusted hosts.
 	fetched links.Address
 	exact   links.Standing
 	// confirmation is set for an Effect with Confirm.
@@ -117,7 +117,8 @@ func (c judgedCall) begin(ctx context.Context, auditor agent.Auditor) (context.C
 	return ctx, c.known.book.AddInvented(ctx, c.unknown)
 }
 
-// learn makes the links of a result known, if they came from outside, and reports whether it is outside text.
+// learn records the links in a result that came from outside, so that they may be followed without asking. It reports whether the
+// result is outside text.
 func (c judgedCall) learn(ctx context.Context, result json.RawMessage) (outside bool) {
 	outside = c.Yields == OutsideText || c.Yields == OutsideLinks
 	if c.Yields != OutsideLinks && c.Yields != OperatorText || !agent.Succeeded(result) {

@@ -15,7 +15,7 @@ type Effect struct {
 	Address string
 	// ShowsFragment is set if scripts will see what follows "#" in Address, which can then carry data.
 	ShowsFragment bool
-	// Kept is set if it will answer from a copy instead, and request nothing.
+	// Kept is set if the call will answer from a cached copy, and request nothing.
 	Kept bool
 	// Undoable, if set, reports whether a change InChat could be taken back.
 	Undoable func() bool

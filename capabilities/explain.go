@@ -142,7 +142,7 @@ func (v view) explain(g *group, tool Tool, status ToolStatus) ToolStatus {
 	} else if !g.access.names(everyone) {
 		status.Why = bothReasons.With(status.Why, whyForWhom.With(who))
 	}
-	if g.access.holdsBack(tool) {
+	if g.access.needsApproval(tool) {
 		status.Why = bothReasons.With(status.Why, whyNeedsApproval.With())
 	}
 	return status

@@ -87,8 +87,8 @@ type policy struct {
 	keepIdle     bool
 	// activators name the groups with ActivatesSkills.
 	activators []string
-	// holdsBackFileChanges is set if the operator wants changes to files approved.
-	holdsBackFileChanges bool
+	// approvesFileChanges is set if the operator wants changes to files approved.
+	approvesFileChanges bool
 	// contextTokens and instructionBytes are as in Options.
 	contextTokens, instructionBytes int
 }
@@ -144,7 +144,7 @@ func (p *policy) add(spec Group, access Access) error {
 			return fmt.Errorf("the tool %s is in both %s and %s", tool.Name, other.Name, spec.Name)
 		}
 		p.byTool[tool.Name] = added
-		p.holdsBackFileChanges = p.holdsBackFileChanges || tool.GovernsFileChanges && access.holdsBack(tool)
+		p.approvesFileChanges = p.approvesFileChanges || tool.GovernsFileChanges && access.needsApproval(tool)
 	}
 	if spec.ActivatesSkills {
 		p.activators = append(p.activators, spec.Name)

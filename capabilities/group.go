@@ -28,15 +28,15 @@ type Group struct {
 	AdminsOnly bool
 	// Platform, if set, is the only one whose chats are offered the group.
 	Platform agent.Platform
-	// UsesPersonsAccount marks a group that acts with the speaker's own account at
-	// another service. A turn that is nobody's cannot use it.
+	// UsesPersonsAccount marks a group that acts with the speaker's own account at another service. A turn without a person as its
+	// speaker cannot use it.
 	UsesPersonsAccount bool
-	// OpenToOutsiders lets a turn that is nobody's use the group, where the operator lists its skill.
-	// Leave it out if an outsider's text could then read or change what a chat keeps.
+	// OpenToOutsiders lets a turn that another system began use the group, where the operator lists its skill. Leave it out if that
+	// system's text could then read or change what a chat keeps.
 	OpenToOutsiders bool
 	// ActivatesSkills makes the group's access rule decide who may activate skills by any means, such as a button.
 	ActivatesSkills bool
-	// StandsFor holds, in lower case, other agents' tools that mean this group in a skill's allowed-tools.
+	// StandsFor lists, in lower case, the names of other agents' tools. A skill whose allowed-tools has one of them opens this group.
 	StandsFor []string
 	// ProgramGuide, if set, makes this the group that runs skills' programs, and tells the model how. {skill} is the skill's id.
 	ProgramGuide string
@@ -56,7 +56,7 @@ type Group struct {
 	Notes func(ctx context.Context, caller agent.Caller) ([]agent.Note, error)
 }
 
-// Need is something that a request may lack, and that a group makes up for.
+// Need is a condition under which a group opens by itself.
 type Need int
 
 // The needs. The zero value is none.

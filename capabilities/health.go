@@ -12,7 +12,8 @@ type SourceHealth struct {
 	Problem string
 }
 
-// noteHealth leaves out what says nothing of the source: a caller who has gone, or has no account there.
+// noteHealth records how listing a source's tools went. A cancelled call or a missing account says nothing about the source, and is
+// ignored.
 func (g *group) noteHealth(ctx context.Context, o opening) {
 	if ctx.Err() != nil || o.signIn() != nil {
 		return

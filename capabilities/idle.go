@@ -17,7 +17,7 @@ const (
 	overdueTurns = 24
 )
 
-// isIdle gives more time to a skill that the chat keeps coming back to.
+// isIdle reports whether a skill has gone unused long enough to close. One that the chat keeps coming back to gets more time.
 func isIdle(skill skills.Skill, activation agent.Activation) bool {
 	least := otherIdleTurns
 	if skill.Origin == skills.BuiltIn {

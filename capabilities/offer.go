@@ -48,7 +48,7 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 	}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	offer := agent.Offer{
-		Prompt: strings.Join(sections, "\n\n"), Tools: tools, Skills: v.skillShares(active, openings), Notes: notes, Grants: v.grants(openings),
+		Prompt: strings.Join(sections, "\n\n"), Tools: tools, Skills: v.activeSkills(active, openings), Notes: notes, Grants: v.grants(openings),
 	}
 	offer.ClosedCalls = v.session.ClosedCalls()
 	v.offerToClose(&offer, openings)
@@ -76,8 +76,8 @@ func (v view) skillsPrompt(active []skills.Skill) string {
 	return skills.Prompt(v.listed(), active, v.listBudget())
 }
 
-// skillShares says what each active skill adds to an offer.
-func (v view) skillShares(active []skills.Skill, openings []opening) (shares []agent.ActiveSkill) {
+// activeSkills says what each active skill adds to an offer.
+func (v view) activeSkills(active []skills.Skill, openings []opening) (shares []agent.ActiveSkill) {
 	var opened []string
 	for _, skill := range active {
 		share := agent.ActiveSkill{ID: skill.ID, Prompt: skill.Section()}

@@ -10,7 +10,7 @@ import (
 	"skillgate/agent/skills"
 )
 
-// Pinning is a caller whose skills the config lists.
+// Pinning is a caller to whom the config gives a fixed list of skills.
 type Pinning struct {
 	// Subject starts the error, and is followed by "cannot have".
 	Subject string

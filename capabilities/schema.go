@@ -29,7 +29,7 @@ func newSchema(tool Tool) (*schema, error) {
 	}
 	offered := cmp.Or(tool.OfferedSchema, &root).CloneSchemas()
 	if tool.typed {
-		omitClosure(offered)
+		omitAdditionalProperties(offered)
 	}
 	describeEmpty(offered)
 	encoded, err := json.Marshal(offered)
@@ -52,18 +52,18 @@ func newSchema(tool Tool) (*schema, error) {
 	})}, nil
 }
 
-// omitClosure takes "additionalProperties":false out of each object. It would be in every
-// request, and a model that adds an argument is told so by the check.
-func omitClosure(schema *jsonschema.Schema) {
+// omitAdditionalProperties removes "additionalProperties":false from each object, to save tokens in every request. Validation still refuses an
+// unknown argument.
+func omitAdditionalProperties(schema *jsonschema.Schema) {
 	if schema == nil {
 		return
 	}
 	if more := schema.AdditionalProperties; more != nil && more.Not != nil {
 		schema.AdditionalProperties = nil
 	}
-	omitClosure(schema.Items)
+	omitAdditionalProperties(schema.Items)
 	for _, property := range schema.Properties {
-		omitClosure(property)
+		omitAdditionalProperties(property)
 	}
 }
 

@@ -39,7 +39,8 @@ func (p *policy) maySee(caller agent.Caller, source agent.Source) bool {
 	return from.denial(caller).IsZero()
 }
 
-// withReach returns the caller of one call to a group's tool. What the operator saves with `cap call` is for the chat.
+// withReach returns the caller for one call to a group's tool, with its Reach set. Files that the operator saves with `cap call` are
+// not restricted.
 func (v view) withReach(owner *group) agent.Caller {
 	caller := v.caller
 	caller.Reach = &agent.Reach{MaySee: func(source agent.Source) bool { return v.maySee(v.caller, source) }}

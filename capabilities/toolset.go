@@ -98,5 +98,5 @@ func (p *policy) schemas(g *group, listed []Tool) []*schema {
 }
 
 func hasTool(tools []Tool, name string) bool {
-	return slices.ContainsFunc(tools, func(tool Tool) bool { return tool.goesBy(name) })
+	return slices.ContainsFunc(tools, func(tool Tool) bool { return tool.hasName(name) })
 }

@@ -126,7 +126,7 @@ func (v view) whyClosed(g *group) agent.Wording {
 	return whyActivateFirst.With(opener)
 }
 
-// opening is an open group's share of the tools.
+// opening is an open group, with the tools that it gives the caller or the reason that it gives none.
 type opening struct {
 	group *group
 	tools []readyTool // without those of the operator
@@ -154,8 +154,8 @@ func (v view) openings(ctx context.Context, groups []*group) []opening {
 	return openings
 }
 
-// withheld says why an open group gives no tools, or is zero. It leaves the
-// failure's own words out, which would change the prompt from call to call.
+// withheld says why an open group gives no tools, or is empty. It omits the error's text, which could differ from call to call and so
+// break the provider's cache.
 func (o opening) withheld() agent.Wording {
 	switch {
 	case o.signIn() != nil:

@@ -18,7 +18,7 @@ import (
 	"skillgate/internal/store"
 )
 
-// Feature is one thing that the bot can do, whole. Every field but Name may be left out.
+// Feature is all that one folder adds to the bot. Every field but Name may be left out.
 type Feature struct {
 	Name string
 	// Jobs are what it does in child processes. Only the built-in features can have any.
@@ -49,7 +49,8 @@ type Parts struct {
 
 	// Origins are the kinds of turn that it begins.
 	Origins bots.Origins
-	// Pinnings are the callers whose skills the config lists. The gate refuses a config that lists one they may not have.
+	// Pinnings lists the callers to whom the config gives fixed skills. The gate refuses a config that gives one a skill it may not
+	// have.
 	Pinnings func(c *config.Config) []capabilities.Pinning
 	// ChatGone is called when a chat can no longer be reached. It must be safe to repeat.
 	ChatGone func(ctx context.Context, session agent.SessionID) error
@@ -74,7 +75,7 @@ type Parts struct {
 	Work func(ctx context.Context)
 	// Upkeep runs in `skillgate serve` alone. It returns when ctx ends.
 	Upkeep func(ctx context.Context)
-	// Health says how what the feature keeps up is doing, for the console. It contacts no service.
+	// Health reports on the feature's background work, for the console. It contacts no service.
 	Health func(ctx context.Context, language string) []check.Finding
 	Close  func()
 }
@@ -95,7 +96,7 @@ type Platform struct {
 	Roster  func(c *config.Config) bots.Roster
 }
 
-// Host is the core, as a feature works with it.
+// Host is what the core offers to a feature.
 type Host struct {
 	// Config is the one that the process started with.
 	Config *config.Config

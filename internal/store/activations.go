@@ -34,8 +34,8 @@ func (s *Store) ActivateSkill(ctx context.Context, session agent.SessionID, id s
 	return s.ActivateSkillBy(ctx, session, id, "")
 }
 
-// ActivateSkillBy records the model's call that activates a skill, or "" for a person. One that is
-// already active keeps its place and counts as used. Once a person has switched it on, it is theirs.
+// ActivateSkillBy activates a skill, and records the model's call that did so, or "" for a person. One that is already active keeps
+// its place and counts as used. One that a person has switched on is never closed as idle.
 func (s *Store) ActivateSkillBy(ctx context.Context, session agent.SessionID, id, callID string) error {
 	return s.Write(ctx, func(t *Tx) error {
 		gap, err := t.gapAfterUse(session, id)
@@ -52,7 +52,8 @@ func (s *Store) ActivateSkillBy(ctx context.Context, session agent.SessionID, id
 	})
 }
 
-// gapAfterUse returns the Gap that a skill has if it is used now. An old gap fades with each use.
+// gapAfterUse returns the Gap that a skill has if it is used now: the turns since its last use, or the former gap less one if that is
+// more.
 func (t *Tx) gapAfterUse(session agent.SessionID, id string) (int, error) {
 	var gap, idle int
 	_, err := Found(t.Row(`SELECT gap, `+idleTurns+` FROM activations WHERE session = $1 AND skill_id = $3`, session, maxIdleTurns, id).Scan(&gap, &idle))

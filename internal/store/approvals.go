@@ -148,7 +148,7 @@ type Answer struct {
 	Detail agent.Wording
 }
 
-// roles says which of a call's missing presses this answer is.
+// roles says whether this answer counts as the speaker's, as an admin's, or as both, where the call still waits for those.
 func (a Answer) roles(call Approval) (speaker, admin bool) {
 	return call.AwaitsSpeaker && !a.Operator && a.Actor == PersonOf(call.Session, call.Speaker), call.AwaitsAdmin && (a.Admin || a.Operator)
 }
@@ -239,7 +239,8 @@ func (t *Tx) answer(call Approval, answer Answer) error {
 	return t.Record(entry)
 }
 
-// adminsConsentFor reports whether a speaker is no member of a platform's chat: another system, or the operator.
+// adminsConsentFor reports whether admins answer in a speaker's place. They do for another system and for the operator, who are in no
+// platform's chat.
 func adminsConsentFor(speaker agent.Speaker) bool {
 	return speaker.IsOutsider() || speaker.ID == agent.OperatorID
 }

@@ -76,8 +76,8 @@ type BudgetNotice struct {
 	Subject string
 }
 
-// TellOnce queues messages unless that was done for this notice in the present day or month,
-// on any node. It reports whether it did. Each speaker and chat that has a cap of its own is told apart.
+// TellOnce queues messages unless any node has done so for this notice in the present day or month. It reports whether it queued them.
+// For a cap on a person or a chat, each of those counts separately.
 func (turn *Turn) TellOnce(ctx context.Context, notice BudgetNotice, messages ...Outgoing) (first bool, err error) {
 	s := turn.store
 	period, name := s.Day(time.Now()), string(notice.Scope)+" "+notice.Subject

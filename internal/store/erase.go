@@ -14,7 +14,8 @@ const (
 	eraseBatch = 200
 	// maxResummarized is how many of the messages behind a deleted summary the next one is made from.
 	maxResummarized = 1000
-	// maxQuotedTalk is the most kept messages whose every quotation is looked for. Of more, only those that a model was given are.
+	// maxQuotedTalk is how many erased group messages are searched for in quotations. Past that, only those that a model was shown
+	// are.
 	maxQuotedTalk = 10_000
 )
 
@@ -145,7 +146,7 @@ func (t *Tx) DropSummaryOf(session agent.SessionID, messages []int64) error {
 		WHERE session = $1`, session, cleared, through, maxResummarized)
 }
 
-// erasedSince reports whether any of the session's messages have been erased since the turn read its history.
+// erasedSince reports whether any of the session's messages have been erased since the turn read its history. It locks the history.
 func (turn *Turn) erasedSince(t *Tx) (bool, error) {
 	if err := t.LockHistory(turn.Session); err != nil {
 		return false, err

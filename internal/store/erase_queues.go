@@ -12,7 +12,7 @@ import (
 	"skillgate/agent"
 )
 
-// eraseInInbox takes what goes out of the messages that reply to it or name it.
+// eraseInInbox removes what is being erased from the inbox messages that reply to it or name it.
 func (e *quotations) eraseInInbox(ctx context.Context) error {
 	var changed []int64
 	err := e.store.Browse(ctx).Each(func(row Scanner) error {
@@ -65,7 +65,7 @@ type queuedMessage struct {
 	turn int64
 }
 
-// eraseInOutbox empties the messages that quote what goes. An answer that has yet to be sent only loses those words.
+// eraseInOutbox empties the outbox messages that quote what is being erased. An answer that has yet to be sent only loses those words.
 func (e *quotations) eraseInOutbox(ctx context.Context) error {
 	queued, err := Collect(e.store.Browse(ctx), func(m *queuedMessage) []any { return append(deliveryFields(&m.Delivery), &m.turn) },
 		`SELECT `+deliveryColumns+`, turn_id FROM outbox WHERE session = $1 AND body <> '{}'`, e.selection.Session)

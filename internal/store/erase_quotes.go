@@ -76,7 +76,8 @@ type quotations struct {
 	// texts are those that the features keep.
 	texts []Text
 	words passage.Set
-	// listed are the person's names and texts, as a list shows them. What others have said does not spare these.
+	// listed holds the person's names and texts, to find them in a tool's list. They are erased there even if someone else has written
+	// the same words.
 	listed passage.Set
 	// fileNames are those that the bot gave to the files. They go even where a person has typed them.
 	fileNames passage.Set
@@ -84,7 +85,8 @@ type quotations struct {
 	since map[agent.Quotes]time.Time
 	// results are those that go whatever their words are.
 	results map[int64]bool
-	// listing are the turns in which a tool listed something that goes, which their answers may put in any words.
+	// listing holds the turns in which a tool listed something that is being erased. Their answers are erased whole, as they may have
+	// reworded it.
 	listing map[int64]bool
 }
 
@@ -142,7 +144,7 @@ func (e *quotations) entriesRead(q Queries, session agent.SessionID) (map[string
 	})
 }
 
-// gatherTurns takes in the words of the turns and talk that go.
+// gatherTurns collects the words of the turns and group messages that are being erased.
 func (e *quotations) gatherTurns(q Queries) error {
 	if e.recalledIn != 0 {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)
@@ -192,7 +194,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 	}, `SELECT id, said_at, body, shown FROM talk WHERE session = $1 AND id BETWEEN $2 AND $3`, e.selection.Session, e.selection.Talk[0], e.selection.Talk[len(e.selection.Talk)-1])
 }
 
-// gatherOwned takes in the files that go, and the person's names and texts.
+// gatherOwned collects the files that are being erased, and the person's names and saved texts.
 func (e *quotations) gatherOwned(q Queries) error {
 	for _, file := range e.files {
 		e.paths = append(e.paths, file.Path)
@@ -280,7 +282,7 @@ func (e *quotations) isErasedPath(named string) bool {
 	return slices.ContainsFunc(e.paths, func(erased string) bool { return strings.HasSuffix(named, "/"+erased) })
 }
 
-// spareOthers leaves out the words that someone who stays has written too.
+// spareOthers exempts the words that someone else has written too.
 func (e *quotations) spareOthers(q Queries) error {
 	if e.words.Empty() {
 		return nil

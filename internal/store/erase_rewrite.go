@@ -25,7 +25,7 @@ const (
 // SavedAs finds where a person's message tells the model of an attachment.
 var SavedAs = regexp.MustCompile(`saved as (attachments/[^\s;"\]]+)`)
 
-// rewrite takes what goes out of a message that stays, and reports whether that changed it.
+// rewrite removes what is being erased from a message that stays, and reports whether that changed it.
 func (e *quotations) rewrite(m *StoredMessage) bool {
 	before := m.Message
 	switch m.Role {

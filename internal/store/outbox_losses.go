@@ -33,9 +33,8 @@ func (s *Store) drop(ctx context.Context, why agent.Wording, condition string, a
 	return dropped, err
 }
 
-// TakeLosses returns the session's messages that did not arrive and that no earlier
-// turn has told the model about, oldest first. Another try of this turn gets them again,
-// and so does the turn after a quiet one, which the model does not remember.
+// TakeLosses returns the session's undelivered messages that the model has not been told of, oldest first, and marks them as told.
+// Another try of this turn gets them again. So does the turn after a quiet one, since that stays out of the history.
 func (turn *Turn) TakeLosses(ctx context.Context) ([]Delivery, error) {
 	const untold = `session = $1 AND loss <> '' AND speaker <> '' AND
 		(loss_turn_id IN (0, $2) OR (SELECT outcome FROM turns WHERE turns.id = loss_turn_id) = '` + string(Quiet) + `')`

@@ -39,7 +39,7 @@ func (r groupRecord) MarshalJSON() ([]byte, error) {
 	return JoinJSON(fields(r), r.sections)
 }
 
-// ExportPerson reads a held.
+// ExportPerson reads the rows that PersonData found.
 func (s *Store) ExportPerson(ctx context.Context, f PersonData) (PersonRecord, error) {
 	q, who := s.Browse(ctx), f.Person.String()
 	r := PersonRecord{ID: who, Name: f.Name, Groups: []groupRecord{}}
@@ -57,7 +57,7 @@ func (s *Store) ExportPerson(ctx context.Context, f PersonData) (PersonRecord, e
 	r.Pairings, errs[3] = Collect(q, PairingFields,
 		`SELECT `+PairingColumns+` FROM pairings WHERE platform = $1 AND user_id = $2 AND NOT is_group`, f.Person.Platform, f.Person.ID)
 	r.Inbox, errs[4] = q.bodies(`SELECT body FROM inbox WHERE id = $1`, f.inbox)
-	// What only names them is an admin's message, and may be about others too.
+	// A message that only names them was for an admin, and may be about others too, so it is not exported.
 	r.Outbox, errs[5] = Collect(q, func(body *json.RawMessage) []any { return []any{AsJSON(body)} },
 		`SELECT body FROM outbox WHERE `+onPlatform+` AND speaker = $2 ORDER BY id`, f.Person.Platform, f.Person.ID)
 	r.Audit, errs[2] = Collect(q, func(e *AuditEntry) []any {

@@ -145,7 +145,7 @@ func (db *postgres) tryLock(ctx context.Context, name string) (context.Context, 
 	return db.locks.try(ctx, name)
 }
 
-// flushErased leaves that to the server's vacuum.
+// flushErased does nothing: the server's vacuum reclaims deleted rows.
 func (db *postgres) flushErased(context.Context) {}
 
 func (db *postgres) close() error {

@@ -46,7 +46,7 @@ func (p *pipeline) exec(ctx context.Context, query string, args []any) error {
 	return p.flush(ctx)
 }
 
-// hasBytes spots a file's chunk, which is sent at once: it is large, and its buffer may be used again.
+// hasBytes reports whether a statement has a file's chunk. That is sent at once: it is large, and its buffer may be used again.
 func hasBytes(args []any) bool {
 	for _, arg := range args {
 		if _, ok := arg.([]byte); ok {

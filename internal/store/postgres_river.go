@@ -51,7 +51,7 @@ func (w rareWarnings) Handle(ctx context.Context, record slog.Record) (err error
 	return err
 }
 
-// publish only logs a failure: the work is committed, and the next sweep finds it.
+// publish queues wake-ups for all nodes. A failure is only logged: the work is committed, and the next sweep finds it.
 func (db *postgres) publish(ctx context.Context, wakeups []wakeup) {
 	jobs := make([]river.InsertManyParams, len(wakeups))
 	for i, w := range wakeups {

@@ -51,7 +51,7 @@ func (turn *Turn) fillReadBack(q Queries, messages []agent.Message) error {
 	return nil
 }
 
-// followMoved mends the results, after an id, that read back a message which has been given a new id.
+// followMoved updates the read-back results after an id, where the message that they refer to has been given a new id.
 func (t *Tx) followMoved(session agent.SessionID, after int64, moved map[int64]int64) error {
 	messages, err := Collect(t.Queries, func(m *agent.Message) []any { return []any{&m.ID, AsJSON(m)} },
 		`SELECT id, body FROM messages WHERE session = $1 AND id > $2 AND body LIKE '%"repeats":{%'`, session, after)

@@ -29,7 +29,7 @@ const (
 	isRetried = `(attempts > 0 OR warned)`
 
 	resultsOfTurn = `FROM outbox WHERE outbox.session = turns.session AND outbox.turn_id = turns.id AND ` + isResult
-	// deliveryState is the DeliveryState of a row of turns.
+	// DeliveryOfTurn is the SQL for the DeliveryState of a row of turns.
 	DeliveryOfTurn = `CASE
 		WHEN turns.loss <> '' OR EXISTS (SELECT 1 ` + resultsOfTurn + ` AND outbox.loss <> '') THEN 'lost'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + isRetried + `) THEN 'retrying'

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// turnFailed is the SQL condition for Outcome.IsFailure.
+	// TurnFailed is the SQL condition for Outcome.IsFailure.
 	TurnFailed = `outcome IN ('failed', 'timeout', 'set_aside', 'step_limit', 'budget')`
 	// maxPageEvents is the most audit entries that a TurnPage holds.
 	maxPageEvents = 500
@@ -122,7 +122,7 @@ func (p *TurnPage) readMessages(q Queries, session agent.SessionID, before int64
 		ORDER BY id`, session, p.Turns[0].ID, before, p.Turns[0].StartedAt)
 }
 
-// OrLast makes the id 0 stand for one after all others.
+// OrLast returns id, or for 0 the largest possible id.
 func OrLast(id int64) int64 {
 	if id == 0 {
 		return math.MaxInt64

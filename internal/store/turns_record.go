@@ -2,8 +2,8 @@ package store
 
 import "skillgate/agent"
 
-// record adds messages to the chat's history for a turn that did not see it. They take on the mark of
-// outside text from the message before them, as a summary of that relies on those that follow it.
+// record adds messages to the chat's history for a turn that has a history of its own. They count as outside text if the message
+// before them does, since a later summary is judged by the messages that follow it.
 func (turn *Turn) record(t *Tx, messages []agent.Message) error {
 	var summary string
 	var through int64

@@ -73,7 +73,8 @@ func (s *Store) Spend(ctx context.Context, caller agent.Caller, usage agent.Usag
 	return turn.Spend(ctx, usage)
 }
 
-// spender stands for the caller's turn in usage, where a turn with files of its own counts for the chat that it answers in.
+// spender returns a Turn that serves only to count a caller's usage. A turn with files of its own counts for the chat that it answers
+// in.
 func (s *Store) spender(caller agent.Caller) *Turn {
 	return &Turn{store: s, ID: caller.Turn, Session: caller.ChatSession(), Speaker: caller.Speaker}
 }

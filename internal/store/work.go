@@ -51,8 +51,8 @@ func (s *Store) handle(work Work) <-chan struct{} {
 	return nil
 }
 
-// TakeShare consumes the wake-ups that all nodes publish, and passes this node's share
-// to its handler: up to capacity at once of each kind, until ctx ends. On SQLite it returns at once.
+// TakeShare takes wake-ups from the queue that all nodes publish to, and passes them to the handler: up to capacity at once of each
+// kind, until ctx ends. On SQLite it returns at once.
 func (s *Store) TakeShare(ctx context.Context, capacity int) error {
 	if db, ok := s.db.(*postgres); ok {
 		return db.takeShare(ctx, capacity, s.handle)
@@ -81,8 +81,8 @@ func (t *Tx) wake(kind WorkKind, session agent.SessionID) error {
 	return nil
 }
 
-// KeepWork says which work this node starts itself, as that is quicker and cheaper than a
-// job. On PostgreSQL all other work is published to whichever node has room.
+// KeepWork sets the test for work that this node starts itself, which is quicker than a job. On PostgreSQL all other work is
+// published, for whichever node has room.
 func (s *Store) KeepWork(hasRoom func(Work) bool) { s.hasRoom.Store(&hasRoom) }
 
 // announce starts or publishes work that has been committed.
