@@ -15,7 +15,7 @@ import (
 )
 
 // It runs on Feishu, which shows a repeated send once, so that the chat must hold each question and each result exactly once.
-// Each round is killed twice: while the question is asked, and while its answers arrive or it closes.
+// Each round is killed twice: while the question is asked, and while its answers arrive or it closes. In every third a task asks.
 func TestKillsLoseNoAnswerAndEachQuestionClosesOnce(t *testing.T) {
 	eachStore(t, func(t *testing.T, postgres string) {
 		const voters = 6
@@ -25,7 +25,7 @@ func TestKillsLoseNoAnswerAndEachQuestionClosesOnce(t *testing.T) {
 				return fakemodel.Text("result: " + strings.Join(answers.FindAllString(said, -1), " "))
 			}
 			return bottest.Obedient(request)
-		}, bottest.Extra{Platform: "streaming: false", Sections: fmt.Sprintf("store: {postgres_url: %q}\nskills: {always_active: [cap_chat]}", postgres)})
+		}, bottest.Extra{Platform: "streaming: false", Sections: fmt.Sprintf("store: {postgres_url: %q}\nskills: {always_active: [cap_chat, cap_tasks]}", postgres)})
 		group, people := b.Group(1), []string{}
 		for n := range voters {
 			people = append(people, b.User(n+1))
@@ -41,9 +41,13 @@ func TestKillsLoseNoAnswerAndEachQuestionClosesOnce(t *testing.T) {
 		var want []string
 		rounds := (*kills + 1) / 2
 		for round := range rounds {
-			b.Post(b.InGroup(b.Member, fmt.Sprintf(`call chat_ask {"question":"round %d?","who":"everyone"}`, round)))
+			ask := fmt.Sprintf(`call chat_ask {"question":"round %d?","who":"everyone"}`, round)
+			if round%3 == 1 {
+				ask = fmt.Sprintf(`call task_start {"goal":%q,"skills":["cap_chat"]}`, ask)
+			}
+			b.Post(b.InGroup(b.Member, ask))
 			restart()
-			number := regexp.MustCompile(`/answer \d+`).FindString(b.Expect(group, fmt.Sprintf("round %d?", round)).Text)
+			number := regexp.MustCompile(`/answer \d+`).FindString(b.Expect(group, fmt.Sprintf("round %d?\nReply", round)).Text)
 
 			result, killAfter := "result:", random.IntN(voters)
 			for n, voter := range people {
