@@ -100,7 +100,8 @@ log: {message_text: true}`)
 	for _, text := range []string{"拒", "记", "学"} {
 		r.Ask(r.InGroup(r.Member, text), "好了")
 	}
-	v := r.signIn()
+	v := r.visitor()
+	v.get(r.link()).press("登录")
 	r.Ask(r.InGroup(r.Member, "写"), "files_write")
 	before := r.Shown(r.Group(1))
 	v.await("/waiting", "files_write").press("拒绝")
