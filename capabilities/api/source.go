@@ -83,8 +83,11 @@ func (s *source) group() capabilities.Group {
 	name := groupPrefix + s.name
 	description := cmp.Or(plaintext.OneLine(s.settings.Description), "Operations of the "+s.name+" API")
 	return capabilities.Group{
-		Name:               name,
-		Skill:              capabilities.Skill{ID: name, Summary: plaintext.Fit(description, remote.MaxSummary), Document: fmt.Sprintf(document, s.names.Prefix, description)},
+		Name: name,
+		Skill: capabilities.Skill{
+			ID: name, Summary: plaintext.Fit(description, remote.MaxSummary), Document: fmt.Sprintf(document, s.names.Prefix, description),
+			Chinese: plaintext.Fit(cmp.Or(plaintext.OneLine(s.settings.Description), s.name+" API 的操作"), remote.MaxSummary),
+		},
 		Source:             s,
 		NarrowedBy:         s.key("operations"),
 		OpenToOutsiders:    true,

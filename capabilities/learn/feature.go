@@ -34,7 +34,7 @@ func Feature() feature.Feature {
 		return feature.Parts{
 			Groups: []capabilities.Group{{
 				Name: groupName, Tools: []capabilities.Tool{propose},
-				Skill: capabilities.Skill{ID: groupName, Summary: "Keep a finished job as a skill, or improve one.", Chinese: "把完成的工作存为技能，或改进已有技能", Document: document},
+				Skill: capabilities.Skill{ID: groupName, Summary: "Keep a job as a skill, or improve one", Chinese: "把完成的工作存为技能，或改进已有技能", Document: document},
 			}},
 			Commands: []bots.Command{
 				{Name: "learn", Help: helpLearn, Run: l.learnCommand},

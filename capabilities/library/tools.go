@@ -48,7 +48,7 @@ func (t tools) group() capabilities.Group {
 	return capabilities.Group{
 		Name: "library_" + t.name,
 		Skill: capabilities.Skill{
-			ID: "library_" + t.name, Summary: "Answer from documents: " + cmp.Or(t.description, t.name),
+			ID: "library_" + t.name, Summary: "Answer from documents: " + cmp.Or(t.description, t.name), Chinese: "根据文档回答：" + cmp.Or(t.description, t.name),
 			Document: strings.NewReplacer("{name}", t.name, "{description}", t.description).Replace(skillDocument),
 		},
 		Tools: []capabilities.Tool{

@@ -124,6 +124,7 @@ func (s *source) group() capabilities.Group {
 		Skill: capabilities.Skill{
 			ID:       name,
 			Summary:  plaintext.Fit(description, remote.MaxSummary),
+			Chinese:  plaintext.Fit(cmp.Or(plaintext.OneLine(s.server.Description), s.server.Name+" 服务器的工具"), remote.MaxSummary),
 			Document: fmt.Sprintf(document, s.names.Prefix, description),
 		},
 		Source:             s,

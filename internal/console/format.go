@@ -28,7 +28,7 @@ const (
 
 func (c *Console) templateFuncs(l *language) template.FuncMap {
 	return template.FuncMap{
-		"t": l.translate, "say": func(p phrase.Phrase) string { return p.In(l.code) }, "lower": strings.ToLower, "prose": l.prose, "why": l.why, "lang": func() string { return l.code },
+		"t": l.translate, "say": func(p phrase.Phrase) string { return p.In(l.code) }, "lower": strings.ToLower, "prose": l.prose, "why": l.why, "cause": l.cause, "lang": func() string { return l.code },
 		"link": c.link, "chatPath": chatPath, "personPath": personPath, "turnLink": c.turnLink,
 		"text": l.clipped, "preview": preview, "indent": indentJSON, "exact": exactArguments, "join": strings.Join,
 		"pendingCall": newPendingCall, "askedWhy": askedWhy,

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"skillgate/agent"
+	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
 
@@ -62,3 +63,15 @@ func (l *language) prose(text string) template.HTML {
 
 // why shows a reason that was worded in both languages.
 func (l *language) why(reason agent.Wording) string { return hideSecrets(reason.In(l.code)) }
+
+// limitsInChinese stand in for the causes that are the bot's own, which are stored in English.
+var limitsInChinese = map[store.Outcome]string{
+	store.OverBudget: "已达到 budget 中的某项上限",
+	store.StepLimit:  "模型调用次数已达到 agent.max_steps",
+	store.TimedOut:   "用时已达到 agent.turn_timeout",
+}
+
+// cause says why a turn failed. A provider's or the store's error stays in its own words.
+func (l *language) cause(outcome store.Outcome, stored string) string {
+	return agent.Wording{En: stored, Zh: limitsInChinese[outcome]}.In(l.code)
+}

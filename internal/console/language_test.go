@@ -85,10 +85,12 @@ func TestNoPageInChineseHasAnEnglishSentence(t *testing.T) {
 		"学": calls("activate_skill", `{"skill_id":"cap_learn"}`, "skill_propose", `{"skill_id":"weekly","summary":"周报","document":"写周报","cap_groups":["cap_files"]}`),
 		"写": calls("files_write", `{"path":"a.txt","content":"x"}`),
 		"丢": calls(),
+		"绕": calls(slices.Repeat([]string{"files_ls", `{}`}, 9)...),
 	}
 	r.Write("handbook/a.md", "文")
 	r.Write("empty/.keep", "")
 	r.configure(consoleOn + `language: zh
+agent: {max_steps: 8}
 skills: {always_active: [cap_files]}
 access: {cap_files: {approve: [files_write]}, cap_web: {who: admins}}
 library: {handbook: {dir: handbook, description: 手册}, empty: {dir: empty, description: 空}}
@@ -109,6 +111,8 @@ log: {message_text: true}`)
 	r.Ask(r.InGroup(r.Member, "写"), "files_write")
 	r.Post(r.InGroup(r.Member, "/stop"))
 	v.await("/audit", "这一轮已被停止")
+	r.Post(r.InGroup(r.Member, "绕"))
+	v.await("/failures", "达到步数上限")
 	r.Ask(r.Private(r.Admin, "写"), "files_write")
 	r.Post(r.Private(r.Stranger, "你好"))
 	r.refuseSends(r.Member, "Forbidden")

@@ -57,7 +57,9 @@ func startTeam(t *testing.T) *rig {
 		},
 	}
 	r.Write("data/skills/refund-policy/SKILL.md", "---\nname: refund-policy\ndescription: How we decide on refunds, and who signs them off.\n---\nAsk for the invoice.")
-	r.configure(consoleOn + fmt.Sprintf("mcp: {tickets: {description: Look up and file tickets, url: %q}}\n", tickets.URL) +
+	r.Write("handbook/travel.md", "A hotel may cost 120 euros.")
+	r.Write("handbook/Expenses 2019.docx", "no zip")
+	r.configure(consoleOn + "library: {handbook: {dir: handbook, description: Travel and expense rules}}\n" + fmt.Sprintf("mcp: {tickets: {description: Look up and file tickets, url: %q}}\n", tickets.URL) +
 		"access: {mcp_tickets: {who: everyone, approve: [tickets_create]}}\nbudget: {monthly_cost: 0.5}\nprofiles: [{sessions: ['feishu::oc_5ad11d72b830411d72b836c20']}]")
 	r.Up()
 	for id, name := range map[string]string{r.Admin: "Priya Nair", r.Member: "Tom Becker", r.User(3): "林美", r.Stranger: "Sam Ortiz", r.Group(1): "Customer support"} {
@@ -85,6 +87,13 @@ func (r *rig) work() {
 	r.refuseSends(r.Member, "Forbidden: bot was blocked by the user")
 	r.Post(r.Private(r.Member, "When is the next release?"))
 	v := r.signIn()
+	for n, document := range []string{"Ask for the invoice.", "Ask for the invoice, and check it against the order."} {
+		r.Ask(r.Private(r.User(3), fmt.Sprintf(`call activate_skill {"skill_id":"cap_learn"}
+call skill_propose {"skill_id":"double-charge","summary":"Handle a double charge","document":%q}`, document)), "done: ")
+		if n == 0 {
+			v.get("/waiting").press("Allow for all chats")
+		}
+	}
 	v.await("/waiting", "Given up")
 	v.get("/waiting").press("Block")
 	r.MustRun("cap", "call", "activate_skill", `{"skill_id":"cap_files"}`, "--session", "web::operator")
