@@ -111,7 +111,7 @@ func (l *ledger) resemblesTotal() bool {
 	const leastRows, mostAdded = 3, 3
 	last := len(l.rows) - 1
 	for to := last - 1; to >= max(leastRows, last-mostAdded); to-- {
-		if l.fit(l.rows[last], 0, to).convincing() {
+		if f := l.fit(l.rows[last], 0, to); f.exact() && f.distinctive {
 			return true
 		}
 	}
