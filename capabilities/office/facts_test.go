@@ -189,6 +189,7 @@ func TestSpellingsOfAWordAreOneGroup(t *testing.T) {
 	d := newDesk(t)
 	d.plant("t.csv", "Area,Code,n\nEast,a1,1\nEAST,A1,2\nＥａｓｔ,a1,4\nWest,b2,8\n")
 	assert.Regexp(t, `\[\[7\],\[8\]\].*East / EAST / Ｅａｓｔ`, d.ask("SELECT sum(n) FROM t GROUP BY Area", "t.csv"))
+	assert.Contains(t, d.ask("SELECT sum(n) FROM t GROUP BY lower(Area)", "t.csv"), "[[7],[8]]")
 	assert.Regexp(t, `\[\[3\]\].*a1 / A1`, d.ask("SELECT count(DISTINCT Code) FROM t", "t.csv"))
 }
 

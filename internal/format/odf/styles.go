@@ -109,7 +109,7 @@ func formatCode(format *ooxml.Node, shown string) string {
 			}
 		case "text", "currency-symbol":
 			if text == "" && part.Name != "text" { // it is that of the writer's locale
-				text = strings.TrimFunc(shown, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.Is(unicode.Sc, r) })
+				text = cmp.Or(strings.FieldsFunc(shown, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.Is(unicode.Sc, r) })...)
 			}
 			code.WriteString(`"` + strings.ReplaceAll(text, `"`, "") + `"`)
 		}

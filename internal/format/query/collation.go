@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -48,6 +49,24 @@ func foldMatched(s statement, t *table.Table) {
 		hasDigit := func(row table.Row) bool { return strings.ContainsFunc(row.Values[i].String(), unicode.IsDigit) }
 		if column.Type == table.Texts && s.mentions(column.Name) && !slices.ContainsFunc(t.Rows, hasDigit) {
 			t.Columns[i].Folded = true
+		}
+	}
+}
+
+// unifySpellings gives each value of a folded column its first spelling, since what lower() or trim() returns has no collation.
+func unifySpellings(s statement, t *table.Table) {
+	if !s.mentionsAny("lower", "upper", "trim", "coalesce", "ifnull") || !s.mentionsAny("group", "distinct", "partition") || s.mentions("binary") {
+		return
+	}
+	for i, column := range t.Columns {
+		if !column.Folded || !s.mentions(column.Name) {
+			continue
+		}
+		spellings := map[string]string{}
+		for _, row := range t.Rows {
+			key := table.Fold(row.Values[i].Text)
+			spellings[key] = cmp.Or(spellings[key], row.Values[i].Text)
+			row.Values[i].Text = spellings[key]
 		}
 	}
 }

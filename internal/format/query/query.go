@@ -107,6 +107,7 @@ func (r *Result) load(ctx context.Context, db database, statement statement, s s
 		}
 		notes, err := check(statement, p)
 		if err == nil {
+			unifySpellings(statement, p.Table)
 			foldMatched(statement, p.Table)
 			err = db.load(ctx, p.name, p.Table)
 		}
