@@ -49,3 +49,12 @@ func TestEveryFileHasOneRowAndNoTextBecomesAFormula(t *testing.T) {
 		assert.Equal(t, []string{"unread", "", notRead.En}, rows[2])
 	})
 }
+
+// This test's process serves no child job, so no workbook can be made.
+func TestRowsThatCannotBecomeAWorkbookBecomeCSV(t *testing.T) {
+	r := run{table: &table{Columns: []string{"a"}, SaveAs: "a.xlsx"}}
+	name, content, err := r.render(t.Context(), []file{{Path: "one", Reading: &reading{Cells: []string{"=1"}}}})
+	require.NoError(t, err)
+	assert.Equal(t, "a.xlsx.csv", name)
+	assert.Equal(t, "\uFEFFfile,a,problem\none,'=1,\n", string(content))
+}

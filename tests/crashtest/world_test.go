@@ -77,6 +77,7 @@ access: {mcp_shop: {who: everyone, confirm: false}}
 skills: {always_active: [mcp_shop]}
 store: {postgres_url: "${STORE}"}
 agent: {max_sessions: %d}
+budget: {user_daily_tokens: 1000000000} # 200 kills spend the default
 `
 
 type setup struct {

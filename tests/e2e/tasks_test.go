@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -16,10 +17,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"skillgate/internal/store"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/fake/fakemodel"
 	"skillgate/internal/testkit/samples"
+	"skillgate/internal/testkit/storetest"
 )
 
 var taskNumber = regexp.MustCompile(`"task_id":(\d+)`)
@@ -320,7 +323,7 @@ func TestATableThatIsCutShortHasARowForEveryFile(t *testing.T) {
 }
 
 func TestAStoppedTableSendsItsRowsAndReplacesNoFile(t *testing.T) {
-	for _, command := range []string{"/tasks stop 2", "/stop", "/forget confirm"} {
+	for _, command := range []string{"/tasks stop 2", "/stop", "/forget confirm", "crashes"} {
 		t.Run(command, func(t *testing.T) {
 			t.Parallel()
 			b := startTaskBot(t, bottest.TelegramPolling, "", func(request fakemodel.Request) fakemodel.Reply {
@@ -335,7 +338,12 @@ func TestAStoppedTableSendsItsRowsAndReplacesNoFile(t *testing.T) {
 			}
 			b.Ask(b.Private(b.Member, chatCalls("task_each", `{"glob":"*.txt","instruction":"Read","columns":["problem"],"save_as":"words.csv"}`)), `"task_id":2`)
 			b.Expect(chat, "1 of 2 files")
-			if b.Say(b.Private(b.Member, command)); strings.HasPrefix(command, "/forget") {
+			if command == "crashes" {
+				b.Process.Crash()
+				_, err := storetest.OpenAt(t, store.Options{Dir: filepath.Join(b.Dir, "data", "store")}).WriteOne(t.Context(), `UPDATE turns SET tries = 99 WHERE side`)
+				require.NoError(t, err)
+				b.Up()
+			} else if b.Say(b.Private(b.Member, command)); strings.HasPrefix(command, "/forget") {
 				b.Expect(chat, "history is erased")
 				b.next(b.Private(b.Member, "hello"))
 				assert.NotContains(t, strings.Join(b.Texts(chat), "\n"), "rows so far")
