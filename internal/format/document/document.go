@@ -39,7 +39,7 @@ const (
 
 // Is reports whether a file is one for this package to read, or to refuse with the reason.
 func Is(name string, start []byte) bool {
-	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx"}, strings.ToLower(path.Ext(name))) ||
+	return slices.Contains([]string{".pdf", ".docx", ".xlsx", ".pptx", ".ppt", ".xlsb"}, strings.ToLower(path.Ext(name))) ||
 		IsDisguised(name, start) || archive.Is(start) ||
 		bytes.HasPrefix(start, []byte(rtf.Magic)) || unreadable(string(start[:min(len(start), pdfPreamble)])) != nil ||
 		bytes.HasPrefix(start, []byte(pdfMagic)) || bytes.HasPrefix(start, []byte(zipMagic)) || bytes.HasPrefix(start, []byte(compoundMagic))
