@@ -44,6 +44,8 @@ type Entry struct {
 
 	// row is its id in history_entries, and follows that of the entry before it, where they have been read.
 	row, follows int64
+	// topic is set if it was found in a topic of the chat that was searched.
+	topic agent.SessionID
 }
 
 // searched is the text with the names of its files.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,7 +21,9 @@ import (
 const (
 	// maxGroupsAsked is how many groups one call asks the platform about, and how many topics it names.
 	maxGroupsAsked = 10
-	maxNameRunes   = 40
+	// maxTopics is how many of a group's topics and threads are searched with it.
+	maxTopics    = 50
+	maxNameRunes = 40
 )
 
 var (
@@ -76,15 +79,28 @@ type source struct {
 	// other is session, unless that is the caller's own. Nothing before earliest is read there.
 	other    agent.SessionID
 	earliest time.Time
-	// topics is a sentence that names the topics of a group whose main chat is read.
-	topics string
+	// topics are those of a group whose main chat is named, the latest first. moreTopics is set if it has others.
+	topics     []knownGroup
+	moreTopics bool
 }
 
 func (s source) note(v view) string {
 	if s.other == "" {
 		return ""
 	}
-	return " Nothing is shown from before " + s.earliest.In(v.zone).Format(time.RFC3339) + ", when the user was first seen there." + s.topics
+	return " Nothing is shown from before " + s.earliest.In(v.zone).Format(time.RFC3339) + ", when the user was first seen there."
+}
+
+// topicsNote keeps a main chat from passing for the whole group.
+func (s source) topicsNote() string {
+	var names []string
+	for _, topic := range s.topics[:min(len(s.topics), maxGroupsAsked)] {
+		names = append(names, topic.label())
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " This is only the group's main chat. Call again with chat set to the id of each topic that may matter; the latest are: " + strings.Join(names, ", ") + "."
 }
 
 // source checks the speaker's right to the chat that they name, anew at each call. Its errors are for the model.
@@ -101,39 +117,44 @@ func (h history) source(ctx context.Context, caller agent.Caller, named string) 
 	if err != nil {
 		return source{}, forModel(err)
 	}
+	if topic := (knownGroup{session: agent.SessionID(named)}); slices.ContainsFunc(known, topic.isTopicOf) && !slices.ContainsFunc(known, topic.is) {
+		known = append(known, topic)
+	}
 	chosen, err := h.findGroup(ctx, caller, known, named)
-	group := chosen.session
 	if err != nil {
 		return source{}, err
 	}
-	if shares, err := h.Groups.Shares(ctx, group, caller); err != nil {
+	if shares, err := h.Groups.Shares(ctx, chosen.session, caller); err != nil {
 		return source{}, forModel(err)
 	} else if !shares {
 		return source{}, errClosed
 	}
-	topics, err := h.nameTopics(ctx, caller, chosen, known)
-	if err != nil {
-		return source{}, forModel(err)
+	from := source{session: chosen.session, other: chosen.session}
+	if from.earliest, err = h.store.firstSeen(ctx, caller, chosen, known); err == nil {
+		from.topics, from.moreTopics, err = h.topicsOf(ctx, caller, chosen)
 	}
-	earliest, err := h.store.beginRecall(ctx, caller, group)
-	return source{group, group, earliest, topics}, forModel(err)
+	return from, forModel(cmp.Or(err, h.store.noteReader(ctx, caller.Session, chosen.session)))
 }
 
-// nameTopics keeps a main chat from passing for the whole group.
-func (h history) nameTopics(ctx context.Context, caller agent.Caller, main knownGroup, known []knownGroup) (string, error) {
-	topics := slices.DeleteFunc(slices.Clone(known), func(g knownGroup) bool { return !g.isTopicOf(main) })
-	var names []string
-	for _, topic := range topics[:min(len(topics), maxGroupsAsked)] {
-		if shares, err := h.Groups.Shares(ctx, topic.session, caller); err != nil {
-			return "", err
-		} else if topic.title = ""; shares {
-			names = append(names, topic.label())
+// topicsOf lists the latest topics and threads of a main chat that the caller's chat may read.
+func (h history) topicsOf(ctx context.Context, caller agent.Caller, main knownGroup) (shared []knownGroup, more bool, err error) {
+	if main.session != main.whole().session {
+		return nil, false, nil
+	}
+	const inGroup = `substr(session, 1, length(CAST($1 AS TEXT))) = $1 OR substr(session, 1, length(CAST($2 AS TEXT))) = $2`
+	topics, err := store.Collect(h.store.Browse(ctx), func(g *knownGroup) []any { return []any{&g.session, &g.topic} }, `
+		SELECT session, COALESCE(topic, '') FROM (
+			SELECT session, last_turn_at AS at FROM chats WHERE `+inGroup+` UNION ALL
+			SELECT session, COALESCE((SELECT said_at FROM talk WHERE talk.session = listening.session ORDER BY id DESC LIMIT 1), 0) FROM listening WHERE `+inGroup+`
+		) AS seen LEFT JOIN chats USING (session) GROUP BY session, topic ORDER BY MAX(at) DESC, session LIMIT $3`,
+		main.session+"::", cmp.Or(main.movedTo, main.session)+"::", maxTopics+1)
+	for i := 0; err == nil && i < min(len(topics), maxTopics); i++ {
+		var shares bool
+		if shares, err = h.Groups.Shares(ctx, topics[i].session, caller); shares {
+			shared = append(shared, topics[i])
 		}
 	}
-	if len(names) == 0 {
-		return "", nil
-	}
-	return " This is only the group's main chat. Call again with chat set to the id of each topic that may matter; the user last wrote in: " + strings.Join(names, ", ") + ".", nil
+	return shared, len(topics) > maxTopics, err
 }
 
 // isOwnChat reports whether the turn is a person's, in a chat that only they read.
@@ -149,7 +170,7 @@ func (h history) isOwnChat(ctx context.Context, caller agent.Caller) (bool, erro
 	return !slices.ContainsFunc(members, func(m agent.Speaker) bool { return m.ID != caller.Speaker.ID && m.ID != agent.OperatorID }), err
 }
 
-// knownGroup is a session in which a person has written.
+// knownGroup is a session of a group in which a person has written.
 type knownGroup struct {
 	session agent.SessionID
 	title   string
@@ -157,7 +178,12 @@ type knownGroup struct {
 	topic string
 	// movedTo is its id today, if that is another.
 	movedTo agent.SessionID
+	// wrote is set if they have written in this very session, first at firstSeen. That is zero for a member from an earlier release.
+	wrote     bool
+	firstSeen time.Time
 }
+
+func (g knownGroup) is(other knownGroup) bool { return other.hasID(string(g.session)) }
 
 func (g knownGroup) hasID(named string) bool {
 	return slices.ContainsFunc([]agent.SessionID{g.session, g.movedTo}, func(id agent.SessionID) bool {
@@ -218,43 +244,63 @@ func (h history) findGroup(ctx context.Context, caller agent.Caller, known []kno
 	return knownGroup{}, errors.New("several chats fit; pass the id of one: " + strings.Join(choices, ", "))
 }
 
-// groupsOf lists the groups, topics and threads in which the caller has written, latest first.
+// groupsOf lists the groups, topics and threads in which the caller has written, latest first, and then the main chats of those topics.
 func (s Store) groupsOf(ctx context.Context, caller agent.Caller) ([]knownGroup, error) {
-	return store.Collect(s.Read(ctx), func(g *knownGroup) []any { return []any{&g.session, &g.title, &g.topic, &g.movedTo} }, `
-		SELECT member.session, COALESCE(NULLIF(listening.title, ''), chats.title, ''), COALESCE(chats.topic, ''), COALESCE(moved_to, '')
+	known, err := store.Collect(s.Read(ctx), func(g *knownGroup) []any {
+		g.wrote = true
+		return []any{&g.session, &g.title, &g.topic, &g.movedTo, store.AsTime(&g.firstSeen)}
+	}, `
+		SELECT member.session, COALESCE(NULLIF(listening.title, ''), chats.title, ''), COALESCE(chats.topic, ''), COALESCE(moved_to, ''), first_seen_at
 		FROM chat_members AS member
 		LEFT JOIN chats ON chats.session = member.session
 		LEFT JOIN listening ON listening.session = member.session AND choice <> 'off'
 		LEFT JOIN moves ON moves.session = member.session
 		WHERE person = $1 AND NOT COALESCE(private, FALSE) ORDER BY member.seen_at DESC, member.session`, store.PersonOf(caller.Session, caller.Speaker))
+	for _, g := range known {
+		if main := g.whole(); err == nil && !slices.ContainsFunc(known, main.is) {
+			main.title, main.movedTo = g.title, main.session
+			main.session, err = s.Original(ctx, main.session)
+			known = append(known, main)
+		}
+	}
+	return known, err
 }
 
-// beginRecall records that the caller's chat reads a group, and returns when the bot first saw them there.
-func (s Store) beginRecall(ctx context.Context, caller agent.Caller, group agent.SessionID) (firstSeen time.Time, err error) {
-	person, q := store.PersonOf(group, caller.Speaker), s.Browse(ctx)
-	var recorded int
-	err = q.Row(`
-		SELECT first_seen_at, (SELECT COUNT(*) FROM history_recalls WHERE session = $3 AND source = $1) FROM chat_members WHERE session = $1 AND person = $2`,
-		group, person, caller.Session).Scan(store.AsTime(&firstSeen), &recorded)
-	if err != nil || recorded > 0 && !firstSeen.IsZero() {
-		return firstSeen, err
-	}
-	if firstSeen.IsZero() { // a member from an earlier release
-		err = q.Row(`SELECT MIN(at) FROM (
-			SELECT MIN(said_at) AS at FROM talk WHERE session = $1 AND person = $2 UNION ALL
-			SELECT MIN(started_at) FROM turns WHERE session = $1 AND substr(speaker, 1, length($3)) = $3 UNION ALL
-			SELECT CAST($4 AS BIGINT)) AS seen`,
-			group, person, fmt.Sprintf(`{"id":%q`, caller.Speaker.ID), time.Now()).Scan(store.AsTime(&firstSeen))
-		if err != nil {
-			return firstSeen, err
+// firstSeen returns when the bot first saw the caller in a chat's group, in whichever topic.
+func (s Store) firstSeen(ctx context.Context, caller agent.Caller, chat knownGroup, known []knownGroup) (first time.Time, err error) {
+	main := known[slices.IndexFunc(known, chat.whole().is)] // groupsOf lists it
+	person := store.PersonOf(chat.session, caller.Speaker)
+	for _, g := range known {
+		if !g.wrote || !g.whole().is(main) {
+			continue
+		}
+		if g.firstSeen.IsZero() {
+			err := s.Browse(ctx).Row(`SELECT MIN(at) FROM (
+				SELECT MIN(said_at) AS at FROM talk WHERE session = $1 AND person = $2 UNION ALL
+				SELECT MIN(started_at) FROM turns WHERE session = $1 AND substr(speaker, 1, length($3)) = $3 UNION ALL
+				SELECT CAST($4 AS BIGINT)) AS seen`,
+				g.session, person, fmt.Sprintf(`{"id":%q`, caller.Speaker.ID), time.Now()).Scan(store.AsTime(&g.firstSeen))
+			if err == nil {
+				_, err = s.WriteOne(ctx, `UPDATE chat_members SET first_seen_at = $3 WHERE session = $1 AND person = $2`, g.session, person, g.firstSeen)
+			}
+			if err != nil {
+				return first, err
+			}
+		}
+		if first.IsZero() || g.firstSeen.Before(first) {
+			first = g.firstSeen
 		}
 	}
-	return firstSeen, s.Write(ctx, func(t *store.Tx) error {
-		if err := t.Exec(`UPDATE chat_members SET first_seen_at = $3 WHERE session = $1 AND person = $2`, group, person, firstSeen); err != nil {
-			return err
-		}
-		return t.Exec(`INSERT INTO history_recalls (session, source) VALUES ($1, $2) ON CONFLICT DO NOTHING`, caller.Session, group)
-	})
+	return first, nil
+}
+
+// noteReader records that one session reads another, so that erasing there reaches its results and files.
+func (s Store) noteReader(ctx context.Context, reader, source agent.SessionID) error {
+	noted, err := store.Found(s.Read(ctx).Row(`SELECT 1 FROM history_recalls WHERE session = $1 AND source = $2`, reader, source).Scan(new(int)))
+	if !noted && err == nil {
+		_, err = s.WriteOne(ctx, `INSERT INTO history_recalls (session, source) VALUES ($1, $2) ON CONFLICT DO NOTHING`, reader, source)
+	}
+	return err
 }
 
 func readers(q store.Queries, group agent.SessionID) ([]agent.SessionID, error) {

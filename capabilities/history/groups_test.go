@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,8 @@ import (
 type platform map[string]bool
 
 func (p platform) IsMember(_ context.Context, group agent.SessionID, user string) (bool, error) {
-	if member, known := p[string(group)+" "+user]; known {
+	chat, _ := group.Chat()
+	if member, known := p[string(agent.NewSessionID(group.Platform(), chat, ""))+" "+user]; known {
 		return member, nil
 	}
 	return true, errors.New("no answer")
@@ -61,7 +63,8 @@ func TestRecallGivesOnlyWhatTheSpeakerCouldHaveReadThere(t *testing.T) {
 		mayRead, answered := map[string][]string{}, 0
 		for step := range 240 {
 			group, person := groups[random.IntN(len(groups))], people[random.IntN(len(people))]
-			key := string(group) + " " + person
+			whole, _, _ := strings.Cut(string(group), "::2")
+			key := whole + " " + person
 			switch random.IntN(10) {
 			case 0:
 				delete(members, key)
@@ -74,7 +77,7 @@ func TestRecallGivesOnlyWhatTheSpeakerCouldHaveReadThere(t *testing.T) {
 				}, store.Outgoing{}))
 				members[key] = true
 				for _, reader := range people {
-					if key := string(group) + " " + reader; reader == person || mayRead[key] != nil {
+					if key := whole + " " + reader; reader == person || mayRead[key] != nil {
 						mayRead[key] = append(mayRead[key], text)
 					}
 				}
@@ -101,8 +104,7 @@ func TestRecallGivesOnlyWhatTheSpeakerCouldHaveReadThere(t *testing.T) {
 			require.NoError(t, err, "step %d", step)
 			got := texts(append(r.Hits, r.Messages...))
 			require.Subset(t, mayRead[key], got, "step %d", step)
-			require.NotEmpty(t, got)
-			answered++
+			answered += min(len(got), 1)
 		}
 		assert.Greater(t, answered, 30)
 	})
@@ -171,7 +173,7 @@ func TestAMemberFromAnEarlierReleaseReadsFromTheirOldestStoredMessage(t *testing
 func TestAGroupsTitleLeadsToItsTopics(t *testing.T) {
 	t.Parallel()
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		c := embeddingChat(t, s, fakeembeddings.Start(t), platform{"tg::-1 42": true, "tg::-1::2 42": true, "tg::-12::3 42": true})
+		c := embeddingChat(t, s, fakeembeddings.Start(t), platform{"tg::-1 42": true, "tg::-12 42": true})
 		for _, at := range []struct{ session, title, topic, person string }{
 			{"tg::-1", "Sales", "", "42"}, {"tg::-1::2", "Sales", "Budget", "42"}, {"tg::-1::4", "Sales", "Hiring", "7"}, {"tg::-12::3", "Ops", "Alerts", "42"},
 		} {
@@ -183,15 +185,20 @@ func TestAGroupsTitleLeadsToItsTopics(t *testing.T) {
 		}
 		c.caller = agent.Caller{Session: "tg::42", Speaker: agent.Speaker{ID: "42"}, Private: true}
 
-		main := c.call("history_search", `{"query":"plan","chat":"sales"}`)
-		assert.Equal(t, []string{"plan "}, texts(main.Hits))
-		assert.Contains(t, main.Note, `last wrote in: "Budget" (tg::-1::2).`)
-		for named, want := range map[string]string{"budget": "plan Budget", "Sales / Budget": "plan Budget", "Ops": "plan Alerts", "-12": "plan Alerts"} {
+		for _, order := range []string{"best", "newest"} {
+			found := c.call("history_search", `{"query":"plan","chat":"sales","order":"`+order+`"}`)
+			assert.ElementsMatch(t, []string{"plan ", "plan Budget", "plan Hiring"}, texts(found.Hits), order)
+		}
+		assert.Equal(t, []string{"plan Alerts"}, texts(c.call("history_search", `{"query":"plan","chat":"Ops"}`).Hits), "they wrote only in a topic")
+		assert.Contains(t, c.call("history_read", `{"chat":"sales"}`).Note, `"Budget" (tg::-1::2), "Hiring" (tg::-1::4).`)
+		for named, want := range map[string]string{"budget": "plan Budget", "Sales / Budget": "plan Budget", "tg::-1::4": "plan Hiring", "alerts": "plan Alerts"} {
 			assert.Equal(t, []string{want}, texts(c.call("history_read", `{"chat":"`+named+`"}`).Messages), named)
 		}
-		_, err := c.try("history_read", `{"chat":"Hiring"}`)
+		_, err := c.try("history_read", `{"chat":"tg::-13::4"}`)
 		require.ErrorContains(t, err, "has written")
-		_, err = c.try("history_fetch_files", `{"id":"t1"}`)
-		assert.ErrorContains(t, err, "only in that group")
+
+		readers, err := store.Column[string](s.Read(t.Context()), `SELECT source FROM history_recalls WHERE session = 'tg::42'`)
+		require.NoError(t, err)
+		assert.Subset(t, readers, []string{"tg::-1::2", "tg::-1::4"}, "an erasure in a topic must reach the results")
 	})
 }

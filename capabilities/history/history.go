@@ -105,7 +105,6 @@ func (h history) search(ctx context.Context, caller agent.Caller, args searchArg
 	if err != nil {
 		return searchResult{}, err
 	}
-	view.room -= len(from.topics)
 	if span.Since.Before(from.earliest) {
 		span.Since = from.earliest
 	}
@@ -113,9 +112,14 @@ func (h history) search(ctx context.Context, caller agent.Caller, args searchArg
 	var entries []Entry
 	var note string
 	if newest {
-		entries, err = h.store.SearchHistory(ctx, from.session, asked)
+		entries, err = h.store.newest(ctx, from, asked)
 	} else {
-		entries, note, err = h.best(ctx, caller, from.session, asked)
+		entries, note, err = h.best(ctx, caller, from, asked)
+	}
+	for _, entry := range entries {
+		if err == nil && entry.topic != "" {
+			err = h.store.noteReader(ctx, caller.Session, entry.topic)
+		}
 	}
 	if err != nil {
 		return searchResult{}, forModel(err)
@@ -128,6 +132,9 @@ func (h history) search(ctx context.Context, caller agent.Caller, args searchArg
 		result.Note = "No message matches. Try fewer or other words, or history_read."
 	case result.More && newest:
 		result.Note += " For older hits, search again with until."
+	}
+	if from.moreTopics {
+		result.Note += fmt.Sprintf(" Only the group's %d latest topics were searched.", maxTopics)
 	}
 	result.Note = strings.TrimSpace(result.Note + from.note(view) + " " + note)
 	return result, nil
@@ -154,7 +161,7 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 	if err != nil {
 		return readResult{}, err
 	}
-	view.room -= len(from.topics)
+	view.room -= len(from.topicsNote())
 	if args.Around != "" {
 		messages, err := h.readAround(ctx, from, args.Around, view)
 		return readResult{Chat: from.other, Note: dataNote + from.note(view), Messages: messages}, forModel(err)
@@ -181,7 +188,7 @@ func (h history) read(ctx context.Context, caller agent.Caller, args readArgs) (
 	} else if len(entries) == 0 {
 		result.Note = "Nothing is stored for that time."
 	}
-	result.Note += from.note(view)
+	result.Note += from.note(view) + from.topicsNote()
 	return result, nil
 }
 
@@ -215,7 +222,8 @@ func (h history) readAround(ctx context.Context, from source, typed string, view
 }
 
 type fetchArgs struct {
-	ID string `json:"id" jsonschema:"the message's id, such as t12"`
+	ID   string `json:"id" jsonschema:"the message's id, such as t12"`
+	Chat string `json:"chat,omitempty" jsonschema:"as for history_search"`
 }
 
 type fetchResult struct {
@@ -230,15 +238,16 @@ func (h history) fetchFiles(ctx context.Context, caller agent.Caller, args fetch
 	if err != nil {
 		return result, forModel(err)
 	}
-	entries, err := h.store.ReadHistory(ctx, caller.Session, Page{From: id, Limit: 1})
-	if errors.Is(err, ErrNoEntry) && caller.Private {
-		// A copy here would outlive an erasure in the group.
-		return result, errors.New("this chat has no message with that id; a group's files are downloaded only in that group, so the user must ask there")
-	} else if err != nil {
+	from, err := h.source(ctx, caller, args.Chat)
+	if err != nil {
+		return result, err
+	}
+	entries, err := h.store.ReadHistory(ctx, from.session, Page{From: id, Earliest: from.earliest, Limit: 1})
+	if err != nil {
 		return result, forModel(err)
 	}
 	if len(entries) == 0 || len(entries[0].Attachments) == 0 {
-		return result, errors.New("that message has no files to download; those sent to you are saved already, under the path in its text")
+		return result, errors.New("that message has no files to download; those sent to you are saved in that chat, under the path in its text")
 	}
 	result.Files, result.pictures, err = h.SaveFiles(ctx, caller, entries[0])
 	return result, err
@@ -248,7 +257,7 @@ func (h history) fetchFiles(ctx context.Context, caller agent.Caller, args fetch
 func forModel(err error) error {
 	switch {
 	case errors.Is(err, ErrNoEntry):
-		return errors.New("this chat's history has no message with that id: use one from history_search or history_read, such as m12 or t7, with the same chat")
+		return errors.New("this chat's history has no message with that id: use one from history_search or history_read, such as m12 or t7, with the chat that it or its result names")
 	case errors.Is(err, ErrNoWords):
 		return errors.New("query, and speaker if given, must hold a word or number; history_read takes a span of time without words")
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -28,6 +29,8 @@ type corpus struct {
 	span     Span
 	// speaker has the words that an entry's speaker must have.
 	speaker []string
+	// topic is session, if that is searched as a part of its group.
+	topic agent.SessionID
 }
 
 // corpus first indexes what is new, like every read of the history. The open turn is left out.
@@ -37,36 +40,80 @@ func (s Store) corpus(ctx context.Context, session agent.SessionID, asked Search
 		return corpus{}, ErrNoWords
 	}
 	err := s.catchUp(ctx, session)
-	return corpus{s.Browse(ctx), s.Shared(), session, asked.Span, speaker}, err
+	return corpus{s.Browse(ctx), s.Shared(), session, asked.Span, speaker, ""}, err
+}
+
+// corpora are a chat and its topics as one search.Corpus. Only the first is searched by meaning too.
+type corpora []corpus
+
+func (s Store) corpora(ctx context.Context, from source, asked Search) (corpora, error) {
+	main, err := s.corpus(ctx, from.session, asked)
+	all := corpora{main}
+	for _, topic := range from.topics {
+		c, topicErr := s.corpus(ctx, topic.session, asked)
+		c.topic = topic.session
+		all, err = append(all, c), cmp.Or(err, topicErr)
+	}
+	return all, err
+}
+
+func (all corpora) Count() (sum int, err error) {
+	for _, c := range all {
+		count, countErr := c.Count()
+		sum, err = sum+count, cmp.Or(err, countErr)
+	}
+	return min(sum, search.MaxCounted), err
+}
+
+func (all corpora) Match(condition search.Condition, limit int) (ids []int64, err error) {
+	for _, c := range all {
+		some, matchErr := c.Match(condition, limit)
+		ids, err = append(ids, some...), cmp.Or(err, matchErr)
+	}
+	slices.Sort(ids)
+	return ids[max(0, len(ids)-limit):], err
+}
+
+func (all corpora) Read(ids []int64) (documents []search.Document[Entry], err error) {
+	for _, c := range all {
+		some, readErr := c.Read(ids)
+		documents, err = append(documents, some...), cmp.Or(err, readErr)
+	}
+	return documents, err
 }
 
 // SearchHistory returns a session's newest entries that have all the words, newest first.
 func (s Store) SearchHistory(ctx context.Context, session agent.SessionID, asked Search) ([]Entry, error) {
-	c, err := s.corpus(ctx, session, asked)
-	if err != nil {
-		return nil, err
+	return s.newest(ctx, source{session: session}, asked)
+}
+
+func (s Store) newest(ctx context.Context, from source, asked Search) (entries []Entry, err error) {
+	all, err := s.corpora(ctx, from, asked)
+	for i := 0; err == nil && i < len(all); i++ {
+		c := all[i]
+		var ids []int64
+		var some []Entry
+		if ids, err = termIndexOf(c.postgres).newest(c.q, c.session, c.expression(search.Condition{All: terms.Words(asked.Words)}, textScope(c.session)), c.span, asked.Limit); err == nil {
+			some, err = c.entries(ids)
+		}
+		entries = append(entries, some...)
 	}
-	all := c.expression(search.Condition{All: terms.Words(asked.Words)}, textScope(session))
-	ids, err := termIndexOf(c.postgres).newest(c.q, session, all, c.span, asked.Limit)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := c.entries(ids)
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.SaidAt.Compare(b.SaidAt) })
 	slices.Reverse(entries)
-	return entries, err
+	return entries[:min(len(entries), asked.Limit)], err
 }
 
 // best returns the entries that answer a question best, and a note if they were not all searched by meaning.
-func (h history) best(ctx context.Context, caller agent.Caller, session agent.SessionID, asked Search) (entries []Entry, note string, err error) {
-	c, err := h.store.corpus(ctx, session, asked)
+func (h history) best(ctx context.Context, caller agent.Caller, from source, asked Search) (entries []Entry, note string, err error) {
+	all, err := h.store.corpora(ctx, from, asked)
 	if err != nil {
 		return nil, "", err
 	}
 	query := search.Parse(asked.Words)
-	hits, err := search.Find(query, c)
+	hits, err := search.Find(query, all)
 	if err == nil && !query.Literal() {
 		var near []search.Document[Entry]
-		near, note, err = h.byMeaning(ctx, caller, c, asked.Words)
+		near, note, err = h.byMeaning(ctx, caller, all[0], asked.Words)
 		hits = search.Merge(hits, near)
 	}
 	for _, hit := range hits[:min(len(hits), asked.Limit)] {
@@ -108,6 +155,9 @@ func (c corpus) Read(ids []int64) ([]search.Document[Entry], error) {
 func (c corpus) entries(ids []int64) ([]Entry, error) {
 	among, list := search.Among(c.postgres, "$2", ids)
 	entries, err := readEntries(c.q, `SELECT `+entryColumns+` FROM history_entries WHERE id`+among, c.session, list)
+	for i := range entries {
+		entries[i].topic = c.topic
+	}
 	return slices.DeleteFunc(entries, func(entry Entry) bool { return !c.span.has(entry.SaidAt) || !c.isSpeaker(entry.From) }), err
 }
 

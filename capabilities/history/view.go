@@ -26,6 +26,8 @@ type message struct {
 	Speaker string   `json:"speaker"`
 	Text    string   `json:"text"`
 	Files   []string `json:"files,omitempty"`
+	// Chat is its topic or thread, in a search of a whole group.
+	Chat agent.SessionID `json:"chat,omitempty"`
 }
 
 // view is how one caller is shown entries. room is the bytes that they may take.
@@ -42,7 +44,7 @@ func (h history) viewFor(caller agent.Caller) view {
 func (v view) fit(entries []Entry, text func(Entry) string) []message {
 	messages, room := []message{}, v.room
 	for _, entry := range entries {
-		m := message{ID: entry.ID.String(), Time: entry.SaidAt.In(v.zone).Format(time.RFC3339), Speaker: speaker(entry.From), Text: text(entry)}
+		m := message{ID: entry.ID.String(), Time: entry.SaidAt.In(v.zone).Format(time.RFC3339), Speaker: speaker(entry.From), Text: text(entry), Chat: entry.topic}
 		for _, file := range entry.Attachments {
 			m.Files = append(m.Files, file.Name)
 		}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"skillgate/internal/testkit/bottest"
+	"skillgate/internal/testkit/fake"
 )
 
 func TestAPrivateChatRecallsItsPersonsGroups(t *testing.T) {
@@ -45,8 +47,11 @@ func TestAPrivateChatRecallsItsPersonsGroups(t *testing.T) {
 
 		c.SetMembers(c.group, c.Admin, c.Member)
 		assert.Contains(t, ask(c.Member, recall(c.group)), "harbour")
+		c.Say(fake.Message{Chat: c.group, User: c.Admin, File: &fake.File{Kind: "file", Name: "floors.txt", Content: []byte("two floors")}})
+		c.Ask(c.InGroup(c.Admin, "/listen"), "I am listening:")
+		assert.Contains(t, ask(c.Member, `call history_fetch_files {"id":"t5","chat":"`+c.group+`"}`), "saved as attachments/talk5-1-floors.txt")
 		c.Ask(c.InGroup(c.Admin, "/listen off"), "stopped listening")
-		assert.Eventually(t, func() bool { return !strings.Contains(export(), "harbour") }, 20*time.Second, 100*time.Millisecond)
+		assert.Eventually(t, func() bool { return !regexp.MustCompile(`harbour|floors\.txt`).MatchString(export()) }, 20*time.Second, 100*time.Millisecond)
 
 		c.Ask(c.InGroup(c.Member, "our venue is a lighthouse on the cliffs"), "echo")
 		assert.Contains(t, ask(c.Member, recall(c.group)), "lighthouse")
