@@ -175,9 +175,19 @@ func Strings(encoded json.RawMessage) (keys, values []string) {
 }
 
 // Passed returns the addresses in a call's arguments. For a tool that may request them, a value
-// that starts with a scheme is one address, spaces and all, since all of it would be sent.
+// that starts with a scheme is one address, spaces and all, since all of it would be sent,
+// and an address in several arguments is put together.
 func Passed(arguments json.RawMessage, requested bool) (passed []Mention) {
 	keys, values := Strings(arguments)
+	if requested {
+		p := partsOf(arguments)
+		for _, base := range p.bases {
+			if joined := p.joined(base); len(p.path)+len(p.query) > 0 || p.port != "" || !(Mention{base}).Certain() {
+				passed = append(passed, joined)
+				values = slices.DeleteFunc(values, func(value string) bool { return strings.TrimSpace(value) == base })
+			}
+		}
+	}
 	for _, value := range append(values, keys...) {
 		value = strings.TrimSpace(value)
 		if requested {

@@ -36,3 +36,25 @@ func TestNoCodeEndingIsATopLevelDomain(t *testing.T) {
 		assert.False(t, registered, ending)
 	}
 }
+
+func TestAnAddressInSeveralArgumentsIsPutTogether(t *testing.T) {
+	for arguments, want := range map[string][]string{
+		`{"host":"other.com","path":"/log/data"}`:                        {"other.com/log/data"},
+		`{"domain":"other.com"}`:                                         {"other.com/"},
+		`{"server":"10.1.2.3","port":8080,"resource":"data"}`:            {"10.1.2.3:8080/data"},
+		`{"hostname":"wiki.corp","port":443,"x":"/data"}`:                {"wiki.corp/data"},
+		`{"request":{"base":"https://a.example/","path":"p#data"}}`:      {"https://a.example/p%23data"},
+		`{"url":"https://a.example/p","params":{"q":"data","n":7}}`:      {"https://a.example/p?n=7&q=data"},
+		`{"url":"https://a.example/p","query":"q=data"}`:                 {"https://a.example/p?q=data"},
+		`{"url":"https://a.example/p","headers":{"X":"data"}}`:           {"https://a.example/p?X=data"},
+		`{"url":"https://a.example/p#top","query":"sum up","page":2}`:    {"https://a.example/p"},
+		`{"name":"notes.md","path":"/docs","original":"report.docx"}`:    nil,
+		`{"address":"ann@example.org","site":"Berlin","path":"/people"}`: nil,
+	} {
+		var got []string
+		for _, mention := range Passed(json.RawMessage(arguments), true) {
+			got = append(got, mention.Whole()[0].String())
+		}
+		assert.Equal(t, want, got, arguments)
+	}
+}
