@@ -21,6 +21,8 @@ type answer struct {
 	calls    []*call
 	finish   string
 	usage    usage
+	// fingerprint names the server's software.
+	fingerprint string
 }
 
 type call struct {
@@ -44,6 +46,7 @@ func (a *answer) add(data []byte) error {
 		a.usage = *cmp.Or(c.Usage, &a.usage)
 		return refusal(http.StatusOK, data)
 	}
+	a.fingerprint = cmp.Or(a.fingerprint, string(c.Fingerprint))
 	for _, choice := range c.Choices {
 		if choice.Index != 0 {
 			continue
@@ -131,7 +134,9 @@ func (a *answer) reply(provider string) (completion, *failure) {
 	if fields := a.thoughts.fields(); fields != nil || reply.Calls != nil {
 		reply.Replay = agent.Replay{Provider: provider, Fields: fields}
 	}
-	return finishCompletion(reply, &a.text), nil
+	got := finishCompletion(reply, &a.text)
+	got.fingerprint = a.fingerprint
+	return got, nil
 }
 
 // failedFinish sorts the finish reasons that mean there is no answer.

@@ -14,7 +14,8 @@ type chunk struct {
 		Finish  string `json:"finish_reason"`
 		Usage   *usage `json:"usage"` // where Kimi puts it
 	} `json:"choices"`
-	Usage *usage `json:"usage"`
+	Usage       *usage `json:"usage"`
+	Fingerprint loose  `json:"system_fingerprint"`
 }
 
 func (c *chunk) decode(data []byte) error {

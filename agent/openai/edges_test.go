@@ -3,6 +3,8 @@ package openai_test
 import (
 	"context"
 	"encoding/json"
+	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -174,4 +176,30 @@ func FuzzStreamPieces(f *testing.F) {
 			require.GreaterOrEqual(t, min(reply.Usage.Input, reply.Usage.Output), 0)
 		}
 	})
+}
+
+func TestAPromptThatOllamaHasCutIsTooLong(t *testing.T) {
+	for _, text := range []string{strings.Repeat("Steep the leaves. ", 1000), strings.Repeat("把茶叶泡三分钟。", 1000)} {
+		for _, test := range []struct {
+			fingerprint string
+			read        int
+			cut         bool
+		}{{"fp_ollama", 2050, true}, {"fp_ollama", 4000, false}, {"fp_ollama", 0, false}, {"fp_other", 2050, false}} {
+			server := answering(t, fakemodel.Reply{Raw: event(`{"content":"hi"}`) + finish("stop") + fmt.Sprintf(
+				"data: {\"system_fingerprint\":%q,\"choices\":[],\"usage\":{\"prompt_tokens\":%d,\"completion_tokens\":1}}\n\ndata: [DONE]\n\n", test.fingerprint, test.read)})
+			counted := 0
+			request := agent.Request{Messages: []agent.Message{user(text)}, Discard: func(_ agent.Request, got agent.Reply) { counted = got.Usage.Input }}
+			reply, err := connect(t, server, openai.Options{}).Complete(t.Context(), request, nil)
+			if !test.cut {
+				require.NoError(t, err, test)
+				continue
+			}
+			var failure *agent.ModelError
+			require.ErrorAs(t, err, &failure)
+			assert.Equal(t, agent.FailureTooLong, failure.Kind)
+			assert.ErrorContains(t, err, "OLLAMA_CONTEXT_LENGTH")
+			assert.Empty(t, reply.Text)
+			assert.Equal(t, test.read, counted)
+		}
+	}
 }

@@ -43,7 +43,8 @@ type streamState struct {
 type completion struct {
 	agent.Reply
 	// callAsText is set when the model wrote its only tool calls as text. The Reply then holds only what it used.
-	callAsText bool
+	callAsText  bool
+	fingerprint string
 }
 
 func finishCompletion(reply agent.Reply, text *visibleText) completion {
@@ -51,7 +52,7 @@ func finishCompletion(reply agent.Reply, text *visibleText) completion {
 	if callAsText {
 		reply.Text, reply.Replay, reply.Cut = "", agent.Replay{}, false
 	}
-	return completion{reply, callAsText}
+	return completion{Reply: reply, callAsText: callAsText}
 }
 
 // eventStream is the SDK's stream of either API.

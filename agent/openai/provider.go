@@ -79,6 +79,11 @@ func (p *provider) askAdapting(ctx context.Context, request agent.Request, suppo
 			return completion{}, &failure{kind: agent.FailureRejected, detail: err.Error()}
 		}
 		got, failed := p.exchange(ctx, body, onText)
+		if failed == nil {
+			if failed = cutPrompt(request, got); failed != nil {
+				got = completion{Reply: agent.Reply{Message: agent.Message{Usage: got.Usage}}}
+			}
+		}
 		if failed != nil && (got.Written > 0 || got.Usage != agent.Usage{}) {
 			p.discard(request, got.Reply)
 		}
