@@ -52,6 +52,8 @@ func (t *tool) run(ctx context.Context, caller agent.Caller, args runArgs) (resu
 	ended, err := t.execute(ctx, caller, command, t.timeout(args))
 	if errors.Is(err, sandbox.ErrDiskFull) {
 		return result{}, fmt.Errorf("the command was not run, since the files that it might change cannot be copied first: %w", err)
+	} else if errors.Is(err, sandbox.ErrBusy) {
+		return result{}, errors.New("the command was not run, since a task's or another turn's command still works on this chat's files; try again later")
 	} else if err != nil {
 		return result{}, capabilities.Unavailable("start the sandbox for the command", err, "session", caller.Session)
 	}
@@ -120,6 +122,9 @@ func (t *tool) skillFolders(caller agent.Caller, active []skills.Skill) map[stri
 func (t *tool) execute(ctx context.Context, caller agent.Caller, command jail.Command, timeout time.Duration) (ending, error) {
 	root := t.Sandbox.ForCaller(caller)
 	lease, err := root.Lease()
+	for until := time.Now().Add(timeout); errors.Is(err, sandbox.ErrBusy) && time.Now().Before(until) && pace.Sleep(ctx, checkQuotaEvery); {
+		lease, err = root.Lease()
+	}
 	if err != nil {
 		return ending{}, err
 	}

@@ -35,7 +35,8 @@ type Lease struct {
 }
 
 // Lease makes the session's folder if need be, and copies its files to the trash's folder,
-// so that what the program replaces can be kept. The caller must End the lease.
+// so that what the program replaces can be kept. The caller must End the lease. It fails with ErrBusy while
+// another turn has one, since nothing would tell whose program made a change.
 func (r *Root) Lease() (*Lease, error) {
 	if r.shared || r.stateDir == "" {
 		return nil, errors.New("only a session's own folder, with a trash, can be leased")
@@ -49,6 +50,11 @@ func (r *Root) Lease() (*Lease, error) {
 	defer root.Close()
 	var l *Lease
 	err = r.withTrash(func(t *trash) error {
+		for _, running := range t.leasePaths() {
+			if taken, err := readSnapshot(running); err != nil || taken.author != t.by {
+				return cmp.Or(err, ErrBusy)
+			}
+		}
 		entries, err := (&Lease{Dir: r.dir}).list()
 		if err != nil {
 			return err

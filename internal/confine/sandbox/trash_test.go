@@ -469,3 +469,15 @@ func TestFilesLeaveTheDiskAReserve(t *testing.T) {
 	assert.Equal(t, []string{"second"}, c.trashed())
 	assert.Len(t, c.tree(), 1)
 }
+
+func TestTwoTurnsDoNotHaveTheFolderAtOnce(t *testing.T) {
+	c := newChat(t, 0)
+	c.lend(c.turn(1, "ann"), func() {
+		_, err := c.turn(2, "bob").Lease()
+		require.ErrorIs(t, err, ErrBusy)
+		c.overwrite("anns", "a")
+	})
+	c.lend(c.turn(2, "bob"), func() { c.overwrite("bobs", "b") })
+	assert.Equal(t, []string{"anns"}, c.undo("ann").Removed)
+	assert.Equal(t, []string{"bobs"}, c.undo("bob").Removed)
+}
