@@ -74,7 +74,7 @@ func skillsPage(v *visit) error {
 }
 
 func testModels(v *visit) error {
-	return v.test("overview", "models", ops.ModelProbes(v.ops.Config)...)
+	return v.test("overview", "models", ops.ModelProbes(v.ops.Config, v.ops.CountTest)...)
 }
 
 func testServer(v *visit) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/config"
 	"skillgate/internal/ops/check"
@@ -35,7 +36,13 @@ type Inspection struct {
 func (d Doctor) Examine(ctx context.Context, c *config.Config) []check.Finding {
 	inspection, err := d.Inspect(ctx, c)
 	findings := slices.Concat(checkConfig(c), checkFolders(c), checkTools(inspection, err), inspection.Findings)
-	probes := slices.Concat(platforms.Probes(c), ModelProbes(c), inspection.Probes)
+	count := func(ctx context.Context, reply agent.Reply) {
+		if opened, err := OpenStore(ctx, c); err == nil { // the store's own check reports a failure
+			defer opened.Close()
+			Operator{Config: c, Store: opened}.CountTest(ctx, reply)
+		}
+	}
+	probes := slices.Concat(platforms.Probes(c), ModelProbes(c, count), inspection.Probes)
 	if store := (check.Probe{Name: "store", Run: storeCheck(c)}); c.Store.PostgresURL == "" {
 		findings = append(findings, check.RunAll(ctx, d.Timeout, store)...)
 	} else {

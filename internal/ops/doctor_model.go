@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"skillgate/agent"
@@ -12,6 +13,8 @@ import (
 	"skillgate/config"
 	"skillgate/internal/clients"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/platforms/known"
+	"skillgate/internal/store"
 )
 
 const (
@@ -19,11 +22,11 @@ const (
 	testSchema = `{"type":"object","properties":{"text":{"type":"string"}},"required":["text"]}`
 )
 
-// ModelProbes asks each provider alone, or a fallback would hide a broken main model.
-func ModelProbes(c *config.Config) (probes []check.Probe) {
+// ModelProbes asks each provider alone, or a fallback would hide a broken main model. count is given each reply.
+func ModelProbes(c *config.Config, count func(context.Context, agent.Reply)) (probes []check.Probe) {
 	add := func(name string, p config.Provider, needsTools bool) {
 		probes = append(probes, check.Probe{Name: name, Run: func(ctx context.Context, name string) []check.Finding {
-			return []check.Finding{checkModel(ctx, name, p, needsTools)}
+			return []check.Finding{checkModel(ctx, name, p, needsTools, count)}
 		}})
 	}
 	if c.CheckModel() != nil {
@@ -42,7 +45,7 @@ func ModelProbes(c *config.Config) (probes []check.Probe) {
 	return probes
 }
 
-func checkModel(ctx context.Context, name string, p config.Provider, needsTools bool) check.Finding {
+func checkModel(ctx context.Context, name string, p config.Provider, needsTools bool, count func(context.Context, agent.Reply)) check.Finding {
 	request := agent.Request{System: "This is a test of the connection.", Messages: []agent.Message{{Role: agent.RoleUser, Text: "Say hello."}}}
 	if needsTools {
 		request.Messages[0].Text = `Call the tool ` + testTool + ` with the text "hello".`
@@ -52,6 +55,9 @@ func checkModel(ctx context.Context, name string, p config.Provider, needsTools 
 	model, err := openai.New(openai.Options{Provider: clients.Provider(p)})
 	if err == nil {
 		reply, err = model.Complete(ctx, request, nil)
+	}
+	if err == nil {
+		count(ctx, reply)
 	}
 	called := slices.ContainsFunc(reply.Calls, func(call agent.ToolCall) bool { return call.Name == testTool && json.Valid([]byte(call.Arguments)) })
 	switch {
@@ -66,6 +72,18 @@ func checkModel(ctx context.Context, name string, p config.Provider, needsTools 
 	}
 	return check.Fail(name, p.Model+" answers, but did not make the tool call that it was asked for",
 		"Choose a model that can call tools. vLLM also needs --enable-auto-tool-choice, and llama.cpp --jinja.")
+}
+
+// CountTest counts a test's call. A store that has had no turn stays empty, as `store copy` needs it to be.
+func (o Operator) CountTest(ctx context.Context, reply agent.Reply) {
+	used, err := store.Found(o.Store.Read(ctx).Row(`SELECT 1 FROM chats LIMIT 1`).Scan(new(int)))
+	if used {
+		caller := agent.Caller{Session: agent.NewSessionID(known.Terminal, "doctor", ""), Speaker: agent.Speaker{ID: agent.OperatorID}}
+		err = o.Store.Spend(ctx, caller, (&agent.Agent{Currency: o.Config.Budget.Currency}).Priced(reply))
+	}
+	if err != nil {
+		slog.Warn("a test of the model was not counted", "error", err)
+	}
 }
 
 func modelAdvice(err error) string {

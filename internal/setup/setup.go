@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"skillgate/agent"
 	"skillgate/app"
 	"skillgate/config"
 	"skillgate/internal/confine/atomicfile"
@@ -91,7 +92,7 @@ func Run(ctx context.Context, answers Answers, program Program) error {
 	s.interview = newInterview(s.dotenv)
 	for _, part := range []topic{
 		{botStage, s.askBot, platforms.Probes, []*string{&s.Platform, &s.TelegramToken, &s.FeishuAppID, &s.FeishuAppSecret}},
-		{modelStage, s.askModel, ops.ModelProbes, []*string{&s.Provider, &s.BaseURL, &s.APIKey, &s.Model}},
+		{modelStage, s.askModel, modelProbes, []*string{&s.Provider, &s.BaseURL, &s.APIKey, &s.Model}},
 		{adminStage, s.askAdmin, nil, []*string{&s.Admin}},
 		{searchStage, s.askSearch, func(c *config.Config) []check.Probe { return check.Named("search", app.Probes(ctx, c)) }, []*string{&s.Search, &s.SearchKey, &s.SearchURL}},
 		{libraryStage, s.askLibrary, nil, []*string{&s.Library, &s.LibraryAbout}},
@@ -258,4 +259,9 @@ func replaceFile(path, text string, mode os.FileMode) error {
 		return fmt.Errorf("cannot write %s: %w", path, err)
 	}
 	return nil
+}
+
+// modelProbes counts nothing, as there is no store yet.
+func modelProbes(c *config.Config) []check.Probe {
+	return ops.ModelProbes(c, func(context.Context, agent.Reply) {})
 }

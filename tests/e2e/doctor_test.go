@@ -75,6 +75,10 @@ func TestDoctorPassesAHealthyBotWhileItServes(t *testing.T) {
 		assert.Regexp(t, "^ok", report["telegram"]+report["feishu"])
 		assert.NotContains(t, fmt.Sprint(report), "failure:")
 		b.Ask(b.Private(b.Admin, "still there?"), "echo: still there?")
+
+		assert.NotContains(t, b.MustRun("usage"), "cli::doctor", "the store had had no turn")
+		doctorRun(t, b.Home)
+		assert.Regexp(t, `cli::doctor\s+toolless\s+1\s`, b.MustRun("usage"))
 	})
 }
 
