@@ -43,6 +43,8 @@ type Turn struct {
 	LoadImage func(path string) ([]byte, error)
 	// LoadBackground words each span of background, as far as it is still kept. Nil sends none.
 	LoadBackground func(ctx context.Context, spans []BackgroundSpan) ([]string, error)
+	// CutShort is set if the turn's last try died with its process.
+	CutShort bool
 	// Observe, if set, is told of progress. It must not block.
 	Observe func(Event)
 	// Steering, if set, lets the speaker's later messages join the turn.
@@ -99,6 +101,8 @@ type run struct {
 	droppedAnswers int
 	// budgetJustChecked holds from the check that begins a turn to its first model call.
 	budgetJustChecked bool
+	// lostCall is set if the last try died while it waited for the reply that is asked for next.
+	lostCall bool
 }
 
 func (a *Agent) newRun(turn Turn, history History) *run {
@@ -123,6 +127,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 	}
 	r.recallOmissions()
 	if !justBegun {
+		r.lostCall = turn.CutShort && len(unanswered(r.Current)) == 0
 		r.planShrinking() // a call that is still to run may be one that reads back
 	}
 	for ; ; justBegun = false {

@@ -28,7 +28,7 @@ func (r *run) nextReply(ctx context.Context) (Reply, error) {
 	}
 	reply.OnlyFrom, reply.Step = r.writesAs, r.step(offer, time.Since(started))
 	r.markStep(&reply.Message, offer)
-	if err := r.reportLackOfRoom(ctx, offer); err != nil {
+	if err := errors.Join(r.countLostCall(ctx, reply), r.reportLackOfRoom(ctx, offer)); err != nil {
 		return Reply{}, errors.Join(err, r.spend(ctx, reply.Usage))
 	}
 	return reply, nil
@@ -131,6 +131,16 @@ func (r *run) measure(request Request, reply Reply) Usage {
 	usage := r.Priced(reply)
 	r.emit(Event{Kind: TokensSpent, Usage: usage})
 	return usage
+}
+
+// countLostCall takes the call that a crash cut off to have had the input of the one that repeats it.
+func (r *run) countLostCall(ctx context.Context, repeated Reply) error {
+	if !r.lostCall {
+		return nil
+	}
+	r.lostCall = false
+	used := Usage{Model: repeated.Usage.Model, Input: repeated.Usage.Input, Estimated: true}
+	return r.spend(ctx, r.measure(Request{}, Reply{Message: Message{Usage: used}, Price: repeated.Price}))
 }
 
 // spend counts a reply that is not going to be stored, even if the turn has been stopped.

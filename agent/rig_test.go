@@ -45,6 +45,8 @@ type (
 
 // rig is one session on the real store, gate and model client, with the fake provider behind them.
 type rig struct {
+	// cutShort is the next turn's CutShort.
+	cutShort bool
 	agent.Agent
 	t      testing.TB
 	dir    string
@@ -237,6 +239,7 @@ func (r *rig) resume() (agent.Outcome, error) {
 		Caller:         agent.Caller{Session: session, Speaker: ann, Turn: turn.ID},
 		SummarizeEarly: summarizeEarly,
 		SummariesFail:  r.summariesFail,
+		CutShort:       r.cutShort,
 		Journal:        mortal{turn, r},
 		Input: func(context.Context) agent.Message {
 			return agent.Message{Role: agent.RoleUser, Text: turn.Messages[0].Text, Images: r.images}

@@ -154,3 +154,20 @@ func TestTheSafetyIdentifierIsAKeyedHashOfTheSpeaker(t *testing.T) {
 	assert.Contains(t, string(r.server.Requests()[0].Body), "safety_identifier")
 	assert.NotContains(t, string(r.lastRequest().Body), "safety_identifier")
 }
+
+func TestACallThatACrashCutOffIsCountedOnce(t *testing.T) {
+	r := scripted(t, costing(100, calls(call("look", "a"))), costing(100, done))
+	r.accept("go")
+	turn, _, err := r.store.NextTurn(t.Context(), session)
+	require.NoError(t, err)
+	_, err = turn.Append(t.Context(), agent.Message{Role: agent.RoleUser, Text: "go"})
+	require.NoError(t, err)
+
+	r.cutShort = true
+	_, err = r.resume()
+	require.NoError(t, err)
+	used := r.usage()[0]
+	assert.EqualValues(t, 3, used.Calls)
+	assert.EqualValues(t, 1, used.Estimated)
+	assert.EqualValues(t, 3*99, used.Input)
+}

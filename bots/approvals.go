@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +19,8 @@ import (
 var (
 	approvalForwarded = phrase.Phrase{En: "%s needs an admin's approval. I have asked, and will go on once they answer.", Zh: "%s 需要管理员批准。已发出请求，得到答复后继续。"}
 	noAdminToAsk      = phrase.Phrase{En: "%s needs an admin's approval, and this bot has no admin here.", Zh: "%s 需要管理员批准，但本平台没有设置管理员。"}
+	cardExpired       = phrase.Phrase{En: "Nobody answered in time, so I did not run %s.", Zh: "无人及时答复，%s 未执行。"}
+	cardWithdrawn     = phrase.Phrase{En: "The request was withdrawn, so I did not run %s.", Zh: "请求已撤回，%s 未执行。"}
 	unnamedAdmin      = phrase.Phrase{En: "admin", Zh: "管理员"}
 )
 
@@ -59,6 +63,39 @@ func (t *turnRun) askApproval(ctx context.Context, questions []agent.Question, p
 		t.discardPreview(preview)
 	}
 	return err
+}
+
+// closeCards closes those of the turn's cards that have expired or been withdrawn.
+func (t *turnRun) closeCards(ctx context.Context) {
+	if t.turn.Approvals > 0 {
+		closeCards(ctx, t.store, t.turn.ID, 0)
+	}
+}
+
+// closeIfLate closes a card that has just been shown, if its time ran out while it waited to be sent.
+func closeIfLate(ctx context.Context, db *store.Store, shown store.Delivery) {
+	for _, button := range shown.Buttons {
+		var card int64
+		if _, err := fmt.Sscanf(button.Command, denyCommand, &card); err == nil && shown.Ref != "" {
+			closeCards(ctx, db, 0, card)
+		}
+	}
+}
+
+// closeCards says what became of a turn's unanswered cards in place of their buttons. The turn is given by its id, or by one of its cards.
+func closeCards(ctx context.Context, db *store.Store, turn, card int64) {
+	tools, sentences := map[int64][]string{}, map[int64]phrase.Phrase{}
+	err := db.EachUnanswered(ctx, turn, card, func(card int64, tool string, expired bool) {
+		if tools[card], sentences[card] = append(tools[card], tool), cardWithdrawn; expired {
+			sentences[card] = cardExpired
+		}
+	})
+	for card, sentence := range sentences {
+		err = errors.Join(err, db.ReplaceButtons(ctx, fmt.Sprintf(denyCommand, card), nil, func(language string) string { return sentence.In(language, codeList(tools[card])) }))
+	}
+	if err != nil {
+		slog.Warn("a card keeps its buttons", "error", err)
+	}
 }
 
 func (t *turnRun) admins() []string { return t.settings.Rosters[t.platform.name].Admins }

@@ -19,6 +19,8 @@ const (
 	maxShownArguments = 3000
 	// argumentsPreviewRunes lets a card be the caption of its file.
 	argumentsPreviewRunes = 300
+	// denyCommand is on every copy of a card, and so finds them.
+	denyCommand = "/deny %d"
 )
 
 var (
@@ -99,7 +101,7 @@ func (c card) fill(message store.Outgoing, heading string, number int64) store.O
 			store.Button{Label: allowJobLabel.In(language), Command: approve + " " + string(agent.ForJob)},
 			store.Button{Label: allowAlwaysLabel.In(language), Command: approve + " " + string(agent.Always)})
 	}
-	message.Buttons = append(message.Buttons, store.Button{Label: denyLabel.In(language), Command: fmt.Sprint("/deny ", number)})
+	message.Buttons = append(message.Buttons, store.Button{Label: denyLabel.In(language), Command: fmt.Sprintf(denyCommand, number)})
 	message.Kind, message.Markdown = string(KindQuestion), strings.Join(paragraphs, "\n\n")
 	return message
 }

@@ -77,7 +77,11 @@ func decideCommand(decision agent.Decision) func(context.Context, Received, []st
 		if errors.Is(err, store.ErrNotPending) || errors.Is(err, store.ErrNotYours) {
 			return in.Say(approvalGone), nil
 		}
-		return in.verdict(answer, answerable, waiting), err
+		verdict := in.verdict(answer, answerable, waiting)
+		if err == nil && len(waiting) == 0 && calls[0].Forwarded { // the copies in other chats
+			err = in.platform.store.ReplaceButtons(ctx, fmt.Sprintf(denyCommand, calls[0].Card), []agent.SessionID{in.Session}, func(string) string { return verdict.Markdown })
+		}
+		return verdict, err
 	}
 }
 

@@ -111,5 +111,6 @@ func (p *platform) cleanUpStopped(turn *store.Turn) {
 	if !p.dispatcher.cancel(turn.ID) {
 		run.discardPreview(MessageRef(turn.Preview))
 	}
+	run.closeCards(context.Background())
 	run.reportEnd(store.Stopped)
 }

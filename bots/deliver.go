@@ -122,7 +122,11 @@ func (s *sender) deliverPart(work, locked context.Context, before store.Delivery
 	case after.Attempts >= lateAfter && !after.Warned && isUnexplained(sendErr) && s.warnOfDelay(locked, after):
 		after.Warned, after.Attempts, after.RetryAt = true, 0, time.Time{}
 	}
-	return after, s.record(work, locked, after, notices, errors.Is(sendErr, ErrChatGone))
+	err := s.record(work, locked, after, notices, errors.Is(sendErr, ErrChatGone))
+	if err == nil {
+		closeIfLate(locked, s.store, after)
+	}
+	return after, err
 }
 
 // fallback returns a message as it goes to its second choice of chat.

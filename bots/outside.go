@@ -35,7 +35,7 @@ func (t *turnRun) provenance(m store.Incoming) Provenance {
 
 // onlyFrom is the OnlyFrom of the user's message that these make.
 func (t *turnRun) onlyFrom(messages []store.Incoming) string {
-	if slices.ContainsFunc(messages, func(m store.Incoming) bool { return !t.provenance(m).Own }) {
+	if t.hasOutsideTitle() || slices.ContainsFunc(messages, func(m store.Incoming) bool { return !t.provenance(m).Own }) {
 		return ""
 	}
 	return t.speaker.ID

@@ -3,6 +3,8 @@ package bots
 import (
 	"cmp"
 	"fmt"
+	"strings"
+	"unicode"
 )
 
 // place tells the model where it is. It is the same for every speaker, so that the prompt stays cached.
@@ -29,4 +31,18 @@ func (t *turnRun) place() string {
 		return place
 	}
 	return place + " To notify someone who has written here, write @ and their name or id."
+}
+
+// The most that a group's title may have and still be only a name.
+const maxNameWords, maxNameBytes = 3, 24
+
+// hasOutsideTitle reports whether place quotes a title that could say something. Any member may have written it.
+// A few plain words, such as "Sales team", name no address and leave no room for an order.
+func (t *turnRun) hasOutsideTitle() bool {
+	title := t.turn.Chat.Title
+	if t.traits.Place != "" || t.turn.Chat.Private {
+		return false
+	}
+	return len(title) > maxNameBytes || len(strings.Fields(title)) > maxNameWords ||
+		strings.ContainsFunc(title, func(r rune) bool { return r != ' ' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

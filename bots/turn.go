@@ -65,6 +65,7 @@ func (t *turnRun) run(ctx context.Context) error {
 	if t.settings, err = t.platform.profiles.sessionSettings(ctx, t.settings, t.turn.Session); err != nil {
 		return err
 	}
+	t.closeCards(ctx)
 	if t.origin.Check != nil {
 		if ending, err := t.origin.Check(ctx); err != nil {
 			return err
@@ -86,6 +87,7 @@ func (t *turnRun) run(ctx context.Context) error {
 		Caller:         t.caller(),
 		Place:          t.place(),
 		Journal:        t.turn,
+		CutShort:       t.turn.Resumed && t.turn.Tries > 0,
 		SaveOmissions:  t.saveOmissions,
 		SummarizeEarly: t.turn.SummarizeEarly,
 		SummariesFail:  t.platform.summaries.keepFailing(t.turn.Session),

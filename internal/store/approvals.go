@@ -123,6 +123,18 @@ func (turn *Turn) Verdicts(ctx context.Context) ([]agent.Verdict, error) {
 		FROM approvals WHERE turn_id = $1`, turn.ID, PersonOf(turn.Session, turn.Speaker))
 }
 
+// EachUnanswered visits the calls that have expired or been withdrawn: a turn's, or those of the turn that has a card.
+func (s *Store) EachUnanswered(ctx context.Context, turn, card int64, visit func(card int64, tool string, expired bool)) error {
+	return s.Read(ctx).Each(func(row Scanner) error {
+		var call Approval
+		var decision agent.Decision
+		err := row.Scan(&call.Card, &call.Tool, &decision)
+		visit(call.Card, call.Tool, decision == agent.Expired)
+		return err
+	}, `SELECT card, tool, decision FROM approvals WHERE turn_id = COALESCE((SELECT turn_id FROM approvals WHERE id = $2), $1)
+		AND decision IN ($3, $4) ORDER BY id`, turn, card, agent.Expired, agent.Withdrawn)
+}
+
 // PendingApprovals lists the calls that wait for an answer, oldest first.
 func (s *Store) PendingApprovals(ctx context.Context) ([]Approval, error) {
 	return s.Read(ctx).pendingApprovals(`TRUE`)

@@ -3,13 +3,16 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"skillgate/internal/testkit/bottest"
+	"skillgate/internal/testkit/fake"
 )
 
 const approvalRules = "skills: {always_active: [cap_files]}\naccess: {cap_files: {approve: [files_write]}}\n"
@@ -97,16 +100,18 @@ func TestAWaitEndsOnStopNewAndExpiryAndTheTrailSaysHow(t *testing.T) {
 		c := startChatBot(t, transport, bottest.Extra{Sections: approvalRules})
 		for _, step := range [][2]string{{"/stop", "Stopped."}, {"/new", "Started a new"}} {
 			question := c.Ask(c.Private(c.Admin, approvalWrite("a.txt")), "Approval needed")
+			recorded := func() bool { return !strings.Contains(c.MustRun("outbox", "list"), "waiting") }
+			require.Eventually(t, recorded, time.Minute, 10*time.Millisecond, "the card's delivery")
 			c.Ask(c.Private(c.Admin, step[0]), step[1])
-			before := c.Shown(c.admin)
-			c.Press(c.Admin, question, "Allow")
-			c.Expect(c.admin, "No such request", before...)
+			awaitReplaced(t, c.Bot, c.admin, question, "withdrawn")
+			c.Ask(c.Private(c.Admin, "/approve"), "No such request")
 		}
 
 		c.Configure(bottest.Extra{Sections: approvalRules + "agent: {approval_timeout: 1s}"})
 		c.restart()
 		c.Ask(c.Private(c.Admin, approvalWrite("a.txt")), "no admin approved this call in time")
 		c.Ask(c.Private(c.Admin, "/approve"), "No such request")
+		assert.Empty(t, c.Expect(c.admin, "Nobody answered in time").Buttons)
 
 		assert.Contains(t, c.files(c.admin), `"entries":[]`)
 		ask, withdraw := c.Admin+" ask files_write", c.Admin+" withdraw files_write"
@@ -142,4 +147,13 @@ func TestAnAdminWritesASkillInAChatWithApprovalAndRegistersIt(t *testing.T) {
 		assert.Subset(t, c.trail(c.admin), []string{c.Admin + " activate cap_files", c.Admin + " approve files_write", c.Admin + " register haiku"})
 		assert.Contains(t, c.trail(c.member), c.Member+" refuse haiku")
 	}, chatPlatforms...)
+}
+
+// awaitReplaced waits until a card shows a text in place of its buttons.
+func awaitReplaced(t *testing.T, b *bottest.Bot, chat string, card fake.Shown, text string) {
+	bottest.Await(t, b, "the card to say "+text, func() bool {
+		return slices.ContainsFunc(b.Shown(chat), func(now fake.Shown) bool {
+			return now.ID == card.ID && len(now.Buttons) == 0 && strings.Contains(now.Text, text)
+		})
+	})
 }

@@ -107,5 +107,9 @@ func TestACallThatAlsoNeedsAnAdminHasOneCardWhichMentionsThem(t *testing.T) {
 		cards, _ := w.follow("Deny", group, w.Member, seen)
 		assert.Empty(t, cards)
 		assert.Equal(t, []string{"one"}, w.atTicket.received())
+
+		cards, _ = w.turnPressing("Allow", w.InGroup(w.Admin, "and mine"), filing("two"))
+		assert.Len(t, cards, 1, "an admin's one press is both answers")
+		assert.Equal(t, []string{"one", "two"}, w.atTicket.received())
 	}, chatPlatforms...)
 }
