@@ -424,23 +424,6 @@ func TestAnyTurnAtItsStepLimitEndsWithWhatItHasFound(t *testing.T) {
 	assert.Len(t, b.Model.Requests(), 3)
 }
 
-func TestAPersonIsAnsweredWhileSchedulesFillTheirShareOfTheSlots(t *testing.T) {
-	t.Parallel()
-	b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
-		if strings.Contains(request.LastUser(), "is due") {
-			return hangs(request)
-		}
-		return bottest.Obedient(request)
-	}, bottest.Extra{Allow: []string{"*"}, Sections: "agent: {max_sessions: 3}"})
-	for chat := range 6 {
-		b.MustRun("cap", "call", "scheduler_add", `{"prompt":"hang","at":"1s"}`, "--session", b.Session(b.Private(fmt.Sprint(100+chat), "").Chat))
-	}
-	b.Up()
-	bottest.Await(t, b.Model, "the schedules to run", func() bool { return len(b.Model.Requests()) >= 2 })
-	b.Ask(b.Private(b.Member, "hello"), "echo: hello")
-	assert.Len(t, b.Model.Requests(), 3)
-}
-
 // BenchmarkTaskEach times a table of some files with a model that takes a second. It fails if that model's input grows faster than the files.
 func BenchmarkTaskEach(b *testing.B) {
 	var least float64

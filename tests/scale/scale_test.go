@@ -4,6 +4,7 @@
 package scale
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -30,6 +31,8 @@ const (
 	noise = 5 * time.Millisecond
 )
 
+var only = flag.String("steps", "", "time only the steps that match this pattern; name too those whose files they use")
+
 func TestMain(m *testing.M) {
 	app.RunChild()
 	bottest.Main(m)
@@ -49,6 +52,9 @@ func compare(b *testing.B, usual, large *world) {
 	checkCoverage(b, usual)
 	fmt.Println("\n| CPU, ms | First, ×1 | First, ×10 | Later, ×1 | Later, ×10 | Ratio | Most |\n|---|---|---|---|---|---|---|")
 	for _, e := range entries {
+		if !regexp.MustCompile(*only).MatchString(e.step) {
+			continue
+		}
 		if !usual.canRun(e.step) {
 			fmt.Printf("| %.50s | not available here |\n", e.step)
 			continue

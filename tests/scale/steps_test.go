@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -29,16 +30,18 @@ func (w *world) measure(e entry, run int) time.Duration {
 	}
 	w.settle()
 	step, backends := w.expand(e.step, run), w.backends()
+	if strings.HasPrefix(step, "skillgate ") {
+		before, backendTime := w.usage(syscall.RUSAGE_CHILDREN), w.watchNewBackends(backends)
+		w.do(step)
+		return w.usage(syscall.RUSAGE_CHILDREN) - before + backendTime()
+	}
 	used := func() time.Duration {
 		var total time.Duration
 		for _, pid := range backends {
 			total += threadTime(pid)
 		}
-		switch {
-		case strings.HasPrefix(step, "/"), strings.HasPrefix(step, "GET "):
+		if strings.HasPrefix(step, "/") || strings.HasPrefix(step, "GET ") {
 			return total + threadTime(w.Process.Pid)
-		case strings.HasPrefix(step, "skillgate "):
-			return w.usage(syscall.RUSAGE_CHILDREN) + endedSiblingsTime(backends)
 		}
 		return total + w.usage(syscall.RUSAGE_SELF) + w.usage(syscall.RUSAGE_CHILDREN)
 	}
@@ -182,7 +185,7 @@ func (w *world) backends() []int {
 		return nil
 	}
 	pids, err := store.Column[int](w.store.Read(w.b.Context()), `SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_type = 'client backend'`)
-	require.NoError(w.b, err)
+	assert.NoError(w.b, err)
 	return pids
 }
 
@@ -198,21 +201,24 @@ func threadTime(pid int) (total time.Duration) {
 	return total
 }
 
-// endedSiblingsTime is how long the server's ended backends ran, as a command's do. The system counts that in steps of 10 ms.
-func endedSiblingsTime(backends []int) time.Duration {
-	const parent, childrenUser, childrenSystem = 4, 16, 17
-	if len(backends) == 0 {
-		return 0
+// watchNewBackends follows the PostgreSQL processes that a command starts, and returns how long they ran. They end with
+// it, so their last few milliseconds are missed. The server's own sum would include other databases' work.
+func (w *world) watchNewBackends(known []int) (stop func() time.Duration) {
+	var stopped atomic.Bool
+	total := make(chan time.Duration, 1)
+	go func() {
+		var sum time.Duration
+		for ran := map[int]time.Duration{}; known != nil && !stopped.Load(); time.Sleep(5 * time.Millisecond) {
+			for _, pid := range w.backends() {
+				if now := threadTime(pid); now > ran[pid] && !slices.Contains(known, pid) {
+					sum, ran[pid] = sum+now-ran[pid], now
+				}
+			}
+		}
+		total <- sum
+	}()
+	return func() time.Duration {
+		stopped.Store(true)
+		return <-total
 	}
-	server := statField(backends[0], parent)
-	return time.Duration(statField(server, childrenUser)+statField(server, childrenSystem)) * 10 * time.Millisecond
-}
-
-// statField returns a number from /proc/PID/stat, by its place in the manual.
-func statField(pid, place int) (value int) {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	if fields := strings.Fields(string(stat)); len(fields) >= place {
-		_, _ = fmt.Sscan(fields[place-1], &value)
-	}
-	return value
 }

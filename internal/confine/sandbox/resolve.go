@@ -91,8 +91,10 @@ func under(dir, path string) (string, bool) {
 // and spellings; one that does not yet, by its name in any letter case.
 func anyCovers(places []string, paths ...string) bool {
 	var above []fs.FileInfo
+	seen := map[string]bool{}
 	for _, path := range paths {
-		for below := ""; path != below; below, path = path, filepath.Dir(path) {
+		for ; !seen[path]; path = filepath.Dir(path) {
+			seen[path] = true
 			if info, err := os.Stat(path); err == nil {
 				above = append(above, info)
 			}

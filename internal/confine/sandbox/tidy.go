@@ -206,12 +206,14 @@ func (r *Root) entry(path string) (string, error) {
 		return "", err
 	}
 	name := filepath.Join(parent.Target, filepath.Base(path))
-	whole := filepath.Join(r.dir, name)
+	held := slices.Clone(r.forbidden)
 	for _, place := range r.forbidden {
-		reached, _ := realPath(place)
-		if anyCovers([]string{whole}, place) || reached != "" && anyCovers([]string{whole}, reached) {
-			return "", ErrForbidden
+		if reached, err := realPath(place); err == nil {
+			held = append(held, reached)
 		}
+	}
+	if anyCovers([]string{filepath.Join(r.dir, name)}, held...) {
+		return "", ErrForbidden
 	}
 	return name, nil
 }
