@@ -67,8 +67,8 @@ func (l *language) why(reason agent.Wording) string { return hideSecrets(reason.
 // limitsInChinese stand in for the causes that are the bot's own, which are stored in English.
 var limitsInChinese = map[store.Outcome]string{
 	store.OverBudget: "已达到 budget 中的某项上限",
-	store.StepLimit:  "模型调用次数已达到 agent.max_steps",
-	store.TimedOut:   "用时已达到 agent.turn_timeout",
+	store.StepLimit:  "模型调用次数已达上限",
+	store.TimedOut:   "用时已达上限",
 }
 
 // cause says why a turn failed. A provider's or the store's error stays in its own words.
