@@ -118,7 +118,7 @@ func (l *learner) checkAgain(p proposal, files install.Contents, to state) error
 
 // record stores an outcome, and tells the proposer's chat of it.
 func record(t *store.Tx, o outcome, d decision) error {
-	entry := store.AuditEntry{Session: o.Session, Actor: d.actor, Action: agent.ActionDeny, Subject: o.SkillID, Detail: agent.Wording{En: "proposal " + strings.ReplaceAll(string(o.State), "_", " "), Zh: auditedStates[o.State]}}
+	entry := store.AuditEntry{Session: o.Session, Actor: d.actor, Action: agent.ActionDeny, Subject: o.SkillID, Detail: auditedStates[o.State]}
 	switch o.State {
 	case allowedInChat, allowedForAll:
 		entry.Action = agent.ActionApprove

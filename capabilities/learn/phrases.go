@@ -1,6 +1,9 @@
 package learn
 
-import "skillgate/internal/text/phrase"
+import (
+	"skillgate/agent"
+	"skillgate/internal/text/phrase"
+)
 
 var (
 	helpLearn     = phrase.Phrase{En: "Keep the last job as a skill", Zh: "把刚完成的工作存为技能"}
@@ -100,7 +103,11 @@ var (
 	}
 )
 
-// auditedStates is the Chinese of an outcome in the audit trail.
-var auditedStates = map[state]string{
-	allowedInChat: "提案：仅该会话", allowedForAll: "提案：所有会话", denied: "提案已拒绝", withdrawn: "提案已撤回", outdated: "提案已失效",
+// auditedStates are the outcomes as the audit trail has them.
+var auditedStates = map[state]agent.Wording{
+	allowedInChat: {En: "proposal allowed for its chat", Zh: "提案：仅该会话"},
+	allowedForAll: {En: "proposal allowed for all chats", Zh: "提案：所有会话"},
+	denied:        {En: "proposal denied", Zh: "提案已拒绝"},
+	withdrawn:     {En: "proposal withdrawn", Zh: "提案已撤回"},
+	outdated:      {En: "proposal outdated", Zh: "提案已失效"},
 }

@@ -134,6 +134,13 @@ func auditPage(v *visit) error {
 	if err != nil {
 		return err
 	}
+	for i, row := range rows { // whoever was turned away or blocked has had no turn
+		if row.Chat.Turns == 0 && row.Row.Session != "" {
+			if rows[i].Chat.Title, err = v.db().ApplicantName(v.ctx, row.Row.Session); err != nil {
+				return err
+			}
+		}
+	}
 	names := map[string]string{}
 	for _, entry := range entries {
 		if _, known := names[entry.Actor]; !known {

@@ -152,6 +152,7 @@ func TestAnOperatorsRoundInABrowser(t *testing.T) {
 }
 
 func TestARunningTurnUpdatesByItselfAndCanBeStopped(t *testing.T) {
+	t.Parallel()
 	b, r := openBrowser(t), startRig(t, consoleOn)
 	r.Ask(r.Private(r.Member, "first"), "echo: ")
 	b.signIn(r)
@@ -208,6 +209,7 @@ func plantMarkup(t *testing.T) (*rig, map[string]page) {
 }
 
 func TestMarkupStaysTextEverywhere(t *testing.T) {
+	t.Parallel()
 	r, pages := plantMarkup(t)
 	for _, address := range []string{"/", "/failures", "/chats", "/waiting", "/skills", "/people", "/usage", "/audit", r.chatPath(r.Group(1)), r.chatPath(r.Group(1)) + "/files"} {
 		assert.Contains(t, pages[address].text(), markup, address)

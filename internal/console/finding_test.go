@@ -195,6 +195,7 @@ func TestFiguresLeadToWhatTheyCountAndServicesShowTheirHealth(t *testing.T) {
 	assert.Regexp(t, "mcp_broken B Failed just now .* mcp_tickets T Tools listed just now", v.get("/skills").text())
 	overview := v.get("/")
 	assert.Contains(t, overview.text(), "Answered just now")
+	assert.Contains(t, overview.text(), "Needs attention The latest request to mcp_broken failed")
 	turns, err := url.Parse(attribute(overview.all("figcaption")[0].LastChild.FirstChild, "href"))
 	require.NoError(t, err)
 	assert.Equal(t, time.Now().UTC().Format(time.DateOnly), turns.Query().Get("to"))
@@ -207,6 +208,7 @@ func TestFiguresLeadToWhatTheyCountAndServicesShowTheirHealth(t *testing.T) {
 }
 
 func TestWaitingKeepsUpInABrowser(t *testing.T) {
+	t.Parallel()
 	b, r := openBrowser(t), startRig(t, consoleOn+filesAreOpen+writesWait)
 	b.signIn(r)
 	b.click("Waiting")

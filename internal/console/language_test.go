@@ -98,6 +98,7 @@ mcp: {tickets: {command: "false"}}
 log: {message_text: true}`)
 	r.Up()
 	r.Telegram.SetName(r.Group(1), "销售")
+	r.Telegram.SetName(r.Stranger, "路人")
 	r.Ask(r.InGroup(r.Admin, "开"), "好了")
 	for _, text := range []string{"拒", "记", "学"} {
 		r.Ask(r.InGroup(r.Member, text), "好了")
@@ -120,6 +121,7 @@ log: {message_text: true}`)
 	v.await("/waiting", "已放弃").press("丢弃")
 	v.await("/waiting", "屏蔽").press("屏蔽")
 	v.await("/skills", "1 个文件")
+	assert.Contains(t, v.get("/audit").text(), "屏蔽了 准入申请 网页控制台 路人 tg::")
 
 	sentence := regexp.MustCompile(`\b[A-Za-z]+ [a-z]{2,}\b( [a-z]+)*`)
 	for address, p := range v.crawl("/skills/access?chat="+r.Session(r.Group(1))+"&person="+r.person(r.Member), "/chat") {

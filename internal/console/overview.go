@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"maps"
 	"net/url"
 	"slices"
 	"time"
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
+	"skillgate/capabilities"
 	"skillgate/config"
 	"skillgate/internal/ops"
 	"skillgate/internal/store"
@@ -35,6 +38,8 @@ type overview struct {
 	Providers []providerLine
 	// FailingProviders has the newest failure of each, from any node.
 	FailingProviders []agent.ProviderHealth
+	// FailingServices are the MCP servers and APIs that did not give their tools when this node last wanted them.
+	FailingServices map[string]capabilities.SourceHealth
 	// FailedToday counts turns.
 	FailedToday int64
 	Today       string
@@ -44,7 +49,7 @@ type overview struct {
 
 // Calm reports whether nothing needs attention.
 func (page overview) Calm() bool {
-	return page.Waiting.total()+len(page.Problems)+len(page.Warnings)+len(page.FailingProviders) == 0 && page.FailedToday == 0 &&
+	return page.Waiting.total()+len(page.Problems)+len(page.Warnings)+len(page.FailingProviders)+len(page.FailingServices) == 0 && page.FailedToday == 0 &&
 		!page.InboxIsSlow() && !page.OutboxIsSlow() && !slices.ContainsFunc(page.Nodes, nodeLine.troubled)
 }
 
@@ -88,6 +93,7 @@ type providerLine struct {
 func overviewPage(v *visit) error {
 	page := overview{
 		Problems: v.console.gate.Catalog().Problems, Warnings: v.ops.Config.WarningsIn(v.lang.code), Shared: v.ops.Store.Shared(), Providers: providers(v.ops.Config),
+		FailingServices: failingServices(v),
 	}
 	for _, health := range v.console.runtime().ProviderHealth() {
 		for i, line := range page.Providers {
@@ -107,6 +113,18 @@ func overviewPage(v *visit) error {
 		return err
 	}
 	return v.render("overview", "overview", v.t("Overview"), page)
+}
+
+func failingServices(v *visit) map[string]capabilities.SourceHealth {
+	failing := map[string]capabilities.SourceHealth{}
+	for prefix, names := range map[string]iter.Seq[string]{"mcp_": maps.Keys(v.ops.Config.MCP), "api_": maps.Keys(v.ops.Config.APIs)} {
+		for name := range names {
+			if health := v.console.gate.HealthOf(prefix + name); health.Problem != "" {
+				failing[prefix+name] = health
+			}
+		}
+	}
+	return failing
 }
 
 // turnsReport counts the turns of the overview's days.

@@ -164,3 +164,10 @@ func (s queries) WaitingPairings(ctx context.Context) ([]store.Pairing, error) {
 	return store.Collect(s.Browse(ctx), store.PairingFields,
 		`SELECT `+store.PairingColumns+` FROM pairings WHERE approved_at = 0 AND expires_at > $1 ORDER BY expires_at`, time.Now())
 }
+
+// ApplicantName returns the name under which a chat asked to be let in, while that request is kept.
+func (s queries) ApplicantName(ctx context.Context, session agent.SessionID) (string, error) {
+	var applicant agent.Speaker
+	_, err := store.Found(s.Browse(ctx).Row(`SELECT speaker FROM pairings WHERE session = $1 LIMIT 1`, session).Scan(store.AsJSON(&applicant)))
+	return applicant.Name, err
+}

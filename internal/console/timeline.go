@@ -22,7 +22,7 @@ type turnView struct {
 	// BegunBy is its origin, unless a person typed it. Told is what the chat was told of its failure, while the outbox has that.
 	BegunBy, Told string
 	Items         []timelineItem
-	// Before and After are what happened in the chat outside any turn.
+	// Before and After are what happened in the chat outside any turn, newest first as the turns are.
 	Before, After []store.AuditEntry
 	// Undelivered are its own messages that did not arrive, and Strays those of no turn that came after it.
 	Undelivered, Strays []store.UndeliveredMessage
@@ -48,6 +48,8 @@ type stepView struct {
 	Usage  agent.Usage
 	Cost   store.Cost
 	Took   time.Duration
+	// Posted is set for a text that no model call wrote, such as a task's result.
+	Posted bool
 	// Tools is nil for a call that an older version stored.
 	Tools *toolsView
 	Calls []*callView
@@ -115,6 +117,8 @@ func newTimeline(session agent.SessionID, page store.TurnPage, names map[string]
 		if view.Session = session; i == len(page.Turns)-1 {
 			view.After = t.events
 		}
+		slices.Reverse(view.Before)
+		slices.Reverse(view.After)
 		views = append(views, view)
 	}
 	slices.Reverse(views)
@@ -199,6 +203,7 @@ func (t *timeline) turn(turn store.TurnDetails, next time.Time) turnView {
 			addEvents(message.Time)
 			steps++
 			step := t.step(message, steps, message.Time.Sub(previous))
+			step.Posted = message.Step == nil && len(message.Calls) == 0 && turn.Input+turn.Output == 0
 			for _, call := range step.Calls {
 				calls[call.ID] = call
 				t.addApproval(turn.ID, call)

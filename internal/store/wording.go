@@ -31,6 +31,6 @@ func (c wordingColumn) Scan(source any) error {
 	if !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &pair) != nil || len(pair) != 2 {
 		pair = []string{text, ""}
 	}
-	*c.wording = agent.Wording{En: pair[0], Zh: pair[1]}
+	c.wording.En, c.wording.Zh = pair[0], pair[1]
 	return nil
 }
