@@ -119,6 +119,9 @@ func (ch *chat) newMessage(person string, at bots.Address, text string) bots.Inb
 	message := bots.Inbound{
 		ID: at.Message, At: at, Text: text, Addressed: true, From: agent.Speaker{ID: person, Name: person, Language: ch.language},
 	}
+	if person == admin { // a real speaker has a name before the id and the role
+		message.From.Name = "Alex"
+	}
 	if !at.Private {
 		message.ChatTitle = "Team"
 	}
