@@ -41,7 +41,7 @@ type Turn struct {
 	Input func(ctx context.Context) Message
 	// LoadImage reads a picture of the history. Nil sends no pictures.
 	LoadImage func(path string) ([]byte, error)
-	// LoadBackground words each span of background, as far as it is still kept. Nil sends none.
+	// LoadBackground returns the text of each span of background messages, less what has been deleted. Nil sends none.
 	LoadBackground func(ctx context.Context, spans []BackgroundSpan) ([]string, error)
 	// CutShort is set if the turn's last try died with its process.
 	CutShort bool
@@ -75,29 +75,30 @@ type Outcome struct {
 var (
 	ErrStepLimit   = errors.New("the turn reached its step limit")
 	ErrEmptyAnswer = errors.New("the model's answer was empty")
-	// ErrCutBeforeAnswer is an ErrEmptyAnswer that the model did not choose.
+	// ErrCutBeforeAnswer is an ErrEmptyAnswer caused by the output limit.
 	ErrCutBeforeAnswer = fmt.Errorf("%w: it reached its length limit first", ErrEmptyAnswer)
 )
 
 // run is a turn in progress.
 type run struct {
-	*Agent
-	Turn
-	History
-	recovery
+	agent *Agent
+	turn  Turn
+	// history is as the speaker may see it, and grows with the turn.
+	history   History
+	recovery  recovery
 	shrinking shrinking
-	// hasShrunk is set if the conversation lacks something that can be read back.
+	// hasShrunk is set if requests leave out a result that the model can read back.
 	hasShrunk bool
 	// compacted is set once the turn has stored a summary.
 	compacted bool
 	// room is the tokens that a request should stay within, and ceiling those that it
 	// must. Both shrink when the provider finds one too long.
 	room, ceiling int
-	// writesAs is the OnlyFrom of the reply that the model is asked for.
+	// writesAs is the OnlyFrom that the model's next reply will be stored with.
 	writesAs string
-	// summaryIsOutside is set if nothing shows that the stored summary holds only the speaker's words.
+	// summaryIsOutside is set if the stored summary must count as outside text, since no later message says otherwise.
 	summaryIsOutside bool
-	// droppedAnswers counts the answers in a row that gave way to new messages.
+	// droppedAnswers counts the answers in a row that were thrown away because the speaker had written more.
 	droppedAnswers int
 	// budgetJustChecked holds from the check that begins a turn to its first model call.
 	budgetJustChecked bool
@@ -106,9 +107,9 @@ type run struct {
 }
 
 func (a *Agent) newRun(turn Turn, history History) *run {
-	r := &run{Agent: a, Turn: turn, History: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
+	r := &run{agent: a, turn: turn, history: history, room: requestRoom(a.ContextTokens), ceiling: a.ContextTokens}
 	r.summaryIsOutside = history.summaryStandsAlone()
-	r.Earlier = r.screened(r.Earlier, r.Caller)
+	r.history.Earlier = r.screened(r.history.Earlier, r.turn.Caller)
 	return r
 }
 
@@ -119,7 +120,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 		return Outcome{}, err
 	}
 	r := a.newRun(turn, history)
-	justBegun := len(r.Current) == 0
+	justBegun := len(r.history.Current) == 0
 	if justBegun {
 		if err := r.begin(ctx); err != nil {
 			return Outcome{}, err
@@ -155,23 +156,23 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 			return r.finish(ctx, reply)
 		}
 		r.droppedAnswers = 0
-		reply.Calls = vetCalls(reply, slices.Concat(r.Earlier, r.Current))
+		reply.Calls = vetCalls(reply, slices.Concat(r.history.Earlier, r.history.Current))
 		if err := r.record(ctx, reply.Message); err != nil {
 			return Outcome{}, err
 		}
 	}
 }
 
-// begin records the user's message. One that is over budget stays out of the
-// history, which no summary could then keep short.
+// begin checks the budget and records the user's message. A message over budget is not recorded, since no summary could be paid for to
+// keep the history short.
 func (r *run) begin(ctx context.Context) error {
 	if err := r.checkBudget(ctx); err != nil {
 		return err
 	}
 	r.budgetJustChecked = true
-	input := r.Input(ctx)
-	input.Text, input.AfterPause = validText(input.Text), r.afterPause()
-	input.OnlyFrom = r.onlyFrom(input.outsideTo(r.Caller.Speaker) || input.Background != BackgroundSpan{})
+	input := r.turn.Input(ctx)
+	input.Text, input.AfterPause = validText(input.Text), r.history.afterPause()
+	input.OnlyFrom = r.onlyFrom(input.outsideTo(r.turn.Caller.Speaker) || input.Background != BackgroundSpan{})
 	return r.record(ctx, input)
 }
 
@@ -182,7 +183,7 @@ func (r *run) finish(ctx context.Context, reply Reply) (Outcome, error) {
 	if strings.TrimSpace(reply.Text) != "" {
 		return Outcome{Answer: &reply, Summarize: r.earlySummary()}, nil
 	}
-	if err := r.Journal.Spend(ctx, reply.Usage); err != nil {
+	if err := r.turn.Journal.Spend(ctx, reply.Usage); err != nil {
 		return Outcome{}, err
 	}
 	if reply.Cut {
@@ -192,14 +193,14 @@ func (r *run) finish(ctx context.Context, reply Reply) (Outcome, error) {
 }
 
 func (r *run) record(ctx context.Context, message Message) (err error) {
-	if message.ID, err = r.Journal.Append(ctx, message.asStored()); err == nil {
-		r.Current = append(r.Current, message)
+	if message.ID, err = r.turn.Journal.Append(ctx, message.asStored()); err == nil {
+		r.history.Current = append(r.history.Current, message)
 	}
 	return err
 }
 
 func (r *run) steps() (n int) {
-	for _, message := range r.Current {
+	for _, message := range r.history.Current {
 		if message.Role == RoleAssistant {
 			n++
 		}
@@ -208,13 +209,13 @@ func (r *run) steps() (n int) {
 }
 
 func (r *run) emit(event Event) {
-	if r.Observe != nil {
-		r.Observe(event)
+	if r.turn.Observe != nil {
+		r.turn.Observe(event)
 	}
 }
 
 func (r *run) caller() Caller {
-	caller := r.Caller
+	caller := r.turn.Caller
 	caller.ResultBytes, caller.HasShrunk = resultBytes(r.room), r.hasShrunk
 	return caller
 }

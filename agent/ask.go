@@ -39,11 +39,11 @@ func (r *run) nextReply(ctx context.Context) (Reply, error) {
 // halving does not help, the refused part is looked for and left out.
 func (r *run) askUntilAccepted(ctx context.Context, offer Offer) (Reply, error) {
 	fixed := r.fixedTokens(offer)
-	if fixed >= r.ContextTokens {
+	if fixed >= r.agent.ContextTokens {
 		return Reply{}, tooLong(fixed) // giving up history would not help
 	}
 	if fixed >= r.ceiling { // the prompt has grown since the ceiling was found
-		r.ceiling = r.ContextTokens
+		r.ceiling = r.agent.ContextTokens
 	}
 	fullRoom, fullCeiling := max(r.room, (fixed+r.ceiling)/2), r.ceiling
 	for {
@@ -52,12 +52,12 @@ func (r *run) askUntilAccepted(ctx context.Context, offer Offer) (Reply, error) 
 		if err := r.makeRoom(ctx, offer); err != nil {
 			return Reply{}, err
 		}
-		request := r.request(offer, r.leftOut)
+		request := r.request(offer, r.recovery.leftOut)
 		size := requestTokens(request)
-		if size > r.ContextTokens {
+		if size > r.agent.ContextTokens {
 			return Reply{}, tooLong(size)
 		}
-		reply, err := r.ask(ctx, r.Model, request, func(soFar string) { r.emit(Event{Kind: TextGrew, Text: soFar, Outside: r.writesAs == ""}) })
+		reply, err := r.ask(ctx, r.agent.Model, request, func(soFar string) { r.emit(Event{Kind: TextGrew, Text: soFar, Outside: r.writesAs == ""}) })
 		failure, failed := errors.AsType[*ModelError](err)
 		if !failed || failure.Outage || failure.Flagged {
 			return reply, err
@@ -70,7 +70,7 @@ func (r *run) askUntilAccepted(ctx context.Context, offer Offer) (Reply, error) 
 			if reply, err = r.askWithoutRefusedParts(ctx, offer, failure, canShrink); !errors.Is(err, errShrink) {
 				return reply, err
 			}
-			r.overflow = failure.Kind
+			r.recovery.overflow = failure.Kind
 		}
 		r.room, r.ceiling = 0, size
 	}
@@ -79,7 +79,7 @@ func (r *run) askUntilAccepted(ctx context.Context, offer Offer) (Reply, error) 
 // meansTooLong reports whether a failure is known to ask for a shorter conversation.
 // "Too large" may also be said of a picture.
 func (r *run) meansTooLong(failure *ModelError, request Request) bool {
-	return failure.Kind == r.overflow || failure.Kind == FailureTooLong && !slices.ContainsFunc(request.Messages, hasPictures)
+	return failure.Kind == r.recovery.overflow || failure.Kind == FailureTooLong && !slices.ContainsFunc(request.Messages, hasPictures)
 }
 
 // ask makes one model call within the budget. The reply always has token counts, and the
@@ -90,7 +90,7 @@ func (r *run) ask(ctx context.Context, model Model, request Request, onText func
 	}
 	asking, giveUp := context.WithCancelCause(ctx)
 	defer giveUp(nil)
-	request.Session, request.Speaker, request.Whole = r.Caller.Session, r.Caller.Speaker.ID, true
+	request.Session, request.Speaker, request.Whole = r.turn.Caller.Session, r.turn.Caller.Speaker.ID, true
 	var discarded bool
 	request.Discard = func(sent Request, got Reply) {
 		discarded = true
@@ -128,7 +128,7 @@ func (r *run) measure(request Request, reply Reply) Usage {
 		reply.Usage.Input, reply.Usage.Output = requestTokens(request), max(messageTokens(reply.Message), reply.Written/bytesPerToken)
 		reply.Usage.Estimated = true
 	}
-	usage := r.Priced(reply)
+	usage := r.agent.Priced(reply)
 	r.emit(Event{Kind: TokensSpent, Usage: usage})
 	return usage
 }
@@ -150,7 +150,7 @@ func (r *run) spend(ctx context.Context, usage Usage) error {
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 		defer cancel()
 	}
-	return r.Journal.Spend(ctx, usage)
+	return r.turn.Journal.Spend(ctx, usage)
 }
 
 func tooLong(size int) error {

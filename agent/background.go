@@ -16,17 +16,17 @@ type BackgroundSpan struct {
 func (r *run) loadBackground(ctx context.Context) error {
 	var spans []BackgroundSpan
 	var into []*string
-	for _, messages := range [][]Message{r.Earlier, r.Current} {
+	for _, messages := range [][]Message{r.history.Earlier, r.history.Current} {
 		for i := range messages {
 			if message := &messages[i]; message.Background != (BackgroundSpan{}) {
 				spans, into = append(spans, message.Background), append(into, &message.BackgroundText)
 			}
 		}
 	}
-	if len(spans) == 0 || r.LoadBackground == nil {
+	if len(spans) == 0 || r.turn.LoadBackground == nil {
 		return nil
 	}
-	texts, err := r.LoadBackground(ctx, spans)
+	texts, err := r.turn.LoadBackground(ctx, spans)
 	for i, text := range texts {
 		*into[i] = text
 	}

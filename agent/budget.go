@@ -43,7 +43,7 @@ func (r *run) checkBudgetForCall(ctx context.Context) error {
 	return r.checkBudget(ctx)
 }
 
-func (r *run) checkBudget(ctx context.Context) error { return r.CheckBudget(ctx, r.Journal) }
+func (r *run) checkBudget(ctx context.Context) error { return r.agent.CheckBudget(ctx, r.turn.Journal) }
 
 // Ledger adds up what a speaker, their session and everyone have spent.
 type Ledger interface {

@@ -30,7 +30,7 @@ type plannedCall struct {
 // the results in the order of the calls. It stops at one that must wait for a
 // press, and returns all that must.
 func (r *run) runCalls(ctx context.Context) ([]Question, error) {
-	for calls := unanswered(r.Current); len(calls) > 0; calls = unanswered(r.Current) {
+	for calls := unanswered(r.history.Current); len(calls) > 0; calls = unanswered(r.history.Current) {
 		batch, err := r.nextBatch(ctx, calls)
 		if err != nil {
 			return nil, err
@@ -90,7 +90,7 @@ func (r *run) plan(ctx context.Context, call ToolCall, skip bool) (plannedCall, 
 	if r.wasStarted(call) {
 		return refuse("", outcomeUnknown)
 	}
-	admission, err := r.Tools.Admit(ctx, r.callerOf(call), call)
+	admission, err := r.agent.Tools.Admit(ctx, r.callerOf(call), call)
 	if err != nil || admission.Refusal != nil {
 		return plannedCall{ToolCall: call, Admission: Admission{Group: admission.Group, Refusal: admission.Refusal}}, err
 	}
@@ -108,7 +108,7 @@ func (r *run) plan(ctx context.Context, call ToolCall, skip bool) (plannedCall, 
 
 // wasStarted reports whether an earlier try of the turn began a call that is not safe to repeat.
 func (r *run) wasStarted(call ToolCall) bool {
-	return slices.Contains(r.StartedCalls, call.ID)
+	return slices.Contains(r.history.StartedCalls, call.ID)
 }
 
 // runBatch starts the calls together, and records each result as soon as those before it are recorded.
@@ -146,11 +146,11 @@ func (r *run) runBatch(ctx context.Context, batch []plannedCall) error {
 		select {
 		case result = <-results[i]:
 		case <-abandon:
-			slog.Warn("a call did not end with its turn, and is left behind", "session", r.Caller.Session, "tool", call.Name)
+			slog.Warn("a call did not end with its turn, and is left behind", "session", r.turn.Caller.Session, "tool", call.Name)
 			return context.Cause(ctx)
 		}
 		message := Message{Role: RoleTool, CallID: call.ID, Quotes: call.Quotes, Text: capResult(validText(string(result.JSON)), resultBytes(r.room))}
-		if r.LoadImage != nil {
+		if r.turn.LoadImage != nil {
 			message.Images = result.Images
 		}
 		message.OnlyFrom, message.FollowedLink = r.onlyFrom(!result.OwnWords), result.FollowedLink
@@ -178,10 +178,10 @@ func (r *run) recordStarts(ctx context.Context, batch []plannedCall) error {
 		return nil
 	}
 	// The record is replaced, so it must still name what an earlier try started and has no result.
-	for _, call := range unanswered(r.Current) {
+	for _, call := range unanswered(r.history.Current) {
 		if r.wasStarted(call) {
 			starting = append(starting, call.ID)
 		}
 	}
-	return r.Journal.StartCalls(ctx, starting)
+	return r.turn.Journal.StartCalls(ctx, starting)
 }

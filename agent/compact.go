@@ -32,18 +32,18 @@ const (
 // large. If no model writes one, they stay in the history for the next turn to
 // try again, and this turn's requests go without as many as they must.
 func (r *run) makeRoom(ctx context.Context, offer Offer) error {
-	needed := requestTokens(r.opening(offer, r.leftOut)) + r.insertTokens(offer) + tokens(r.shown(r.Current, r.leftOut))
-	fits := needed+pastTokens(r.shown(r.Earlier[r.unsent:], r.leftOut)) <= r.room
-	if fits && r.SummarizeEarly != nil { // the summary is written after the answer
-		r.summaryFailed = r.summaryFailed || r.SummariesFail && len(r.Earlier) > maxUnsummarized
+	needed := requestTokens(r.opening(offer, r.recovery.leftOut)) + r.insertTokens(offer) + tokens(r.shown(r.history.Current, r.recovery.leftOut))
+	fits := needed+pastTokens(r.shown(r.history.Earlier[r.recovery.unsent:], r.recovery.leftOut)) <= r.room
+	if fits && r.turn.SummarizeEarly != nil { // the summary is written after the answer
+		r.recovery.summaryFailed = r.recovery.summaryFailed || r.turn.SummariesFail && len(r.history.Earlier) > maxUnsummarized
 		return nil
 	}
-	if len(r.Earlier) == 0 || fits && len(r.Earlier) <= maxEarlier {
+	if len(r.history.Earlier) == 0 || fits && len(r.history.Earlier) <= maxEarlier {
 		return nil
 	}
-	earlier := r.shrinking.apply(r.Earlier)
-	if !r.summaryFailed {
-		old := len(r.Earlier) - keptCount(earlier, keptEarlier, min(r.room/4, (r.room-needed-r.summaryBytes()/bytesPerToken)/2))
+	earlier := r.shrinking.apply(r.history.Earlier)
+	if !r.recovery.summaryFailed {
+		old := len(r.history.Earlier) - keptCount(earlier, keptEarlier, min(r.room/4, (r.room-needed-r.summaryBytes()/bytesPerToken)/2))
 		if old == 0 {
 			return nil
 		}
@@ -56,10 +56,10 @@ func (r *run) makeRoom(ctx context.Context, offer Offer) error {
 		if summary != "" {
 			return r.compact(ctx, summary, old)
 		}
-		r.summaryFailed = true
+		r.recovery.summaryFailed = true
 	}
 	if !fits {
-		r.unsent = len(r.Earlier) - keptCount(earlier, len(r.Earlier), r.room-needed-messageTokens(Message{Text: unsentNote}))
+		r.recovery.unsent = len(r.history.Earlier) - keptCount(earlier, len(r.history.Earlier), r.room-needed-messageTokens(Message{Text: unsentNote}))
 	}
 	return nil
 }
@@ -70,16 +70,16 @@ func (r *run) makeRoom(ctx context.Context, offer Offer) error {
 func (r *run) reportLackOfRoom(ctx context.Context, offer Offer) error {
 	lacking := r.cutMessages(offer)
 	switch {
-	case !r.summaryFailed:
-	case len(r.Earlier) > maxUnsummarized && r.leftOutBefore(messagePart(PartNewSummary, r.Earlier[0])):
-		old := max(r.unsent, len(r.Earlier)-keptCount(r.Earlier, maxEarlier/2, r.room))
+	case !r.recovery.summaryFailed:
+	case len(r.history.Earlier) > maxUnsummarized && r.leftOutBefore(messagePart(PartNewSummary, r.history.Earlier[0])):
+		old := max(r.recovery.unsent, len(r.history.Earlier)-keptCount(r.history.Earlier, maxEarlier/2, r.room))
 		if err := r.dropOldTurns(ctx, old); err != nil {
 			return err
 		}
-	case r.unsent > 0:
-		lacking = append(lacking, messagePart(PartNewSummary, r.Earlier[0]), messagePart(PartOldTurns, r.Earlier[0]))
+	case r.recovery.unsent > 0:
+		lacking = append(lacking, messagePart(PartNewSummary, r.history.Earlier[0]), messagePart(PartOldTurns, r.history.Earlier[0]))
 	default:
-		lacking = append(lacking, messagePart(PartNewSummary, r.Earlier[0]))
+		lacking = append(lacking, messagePart(PartNewSummary, r.history.Earlier[0]))
 	}
 	return r.remember(ctx, time.Time{}, "there is no room for it, or no summary", lacking...)
 }
@@ -89,24 +89,24 @@ func (r *run) dropOldTurns(ctx context.Context, count int) error {
 	if err := r.compact(ctx, r.summaryWithGap(), count); err != nil {
 		return err
 	}
-	r.summaryFailed, r.unsent = false, 0
-	return r.remember(ctx, time.Time{}, "no summary can be had", messagePart(PartDroppedTurns, r.Current[0]))
+	r.recovery.summaryFailed, r.recovery.unsent = false, 0
+	return r.remember(ctx, time.Time{}, "no summary can be had", messagePart(PartDroppedTurns, r.history.Current[0]))
 }
 
-// summaryWithGap is the summary so far, for a history that loses messages without a new one.
+// summaryWithGap returns the present summary with a note that some messages were dropped without being summarised.
 func (r *run) summaryWithGap() string {
-	former := strings.TrimSpace(strings.TrimSuffix(r.Summary, trimmedNote))
+	former := strings.TrimSpace(strings.TrimSuffix(r.history.Summary, trimmedNote))
 	return strings.TrimSpace(clip(former, r.summaryBytes()-len(trimmedNote)-1) + "\n" + trimmedNote)
 }
 
 // cutMessages returns the ends of the user's messages that the request had no room for.
 func (r *run) cutMessages(offer Offer) (ends parts) {
-	if !slices.ContainsFunc(r.Current, func(m Message) bool { return m.Role == RoleUser && len(m.Text) > messageStartBytes }) {
+	if !slices.ContainsFunc(r.history.Current, func(m Message) bool { return m.Role == RoleUser && len(m.Text) > messageStartBytes }) {
 		return nil
 	}
-	for _, sent := range r.request(offer, r.leftOut).Messages {
+	for _, sent := range r.request(offer, r.recovery.leftOut).Messages {
 		text, _, _ := strings.Cut(sent.Text, unshownNote)
-		if sent.Role == RoleUser && sent.ID >= r.Current[0].ID && strings.HasSuffix(text, clipMark) {
+		if sent.Role == RoleUser && sent.ID >= r.history.Current[0].ID && strings.HasSuffix(text, clipMark) {
 			ends = append(ends, messagePart(PartMessageEnd, sent))
 		}
 	}
@@ -129,11 +129,11 @@ func keptCount(messages []Message, limit, room int) (kept int) {
 
 // compact puts a new summary in the place of the old one and the first count messages.
 func (r *run) compact(ctx context.Context, summary string, count int) error {
-	firstKept := slices.Concat(r.Earlier[count:], r.Current)[0]
-	if err := r.Journal.Compact(ctx, summary, firstKept.ID-1); err != nil {
+	firstKept := slices.Concat(r.history.Earlier[count:], r.history.Current)[0]
+	if err := r.turn.Journal.Compact(ctx, summary, firstKept.ID-1); err != nil {
 		return err
 	}
-	r.Summary, r.Earlier, r.compacted = summary, r.Earlier[count:], true
+	r.history.Summary, r.history.Earlier, r.compacted = summary, r.history.Earlier[count:], true
 	return nil
 }
 
@@ -142,9 +142,9 @@ func (r *run) summaryBytes() int { return max(stubBytes, min(r.room*bytesPerToke
 // summarize folds messages into the summary so far. When the Summarizer fails, the
 // main model is asked. The result is empty if neither writes a summary.
 func (r *run) summarize(ctx context.Context, messages []Message) (string, error) {
-	models := []Model{r.Model}
-	if r.Summarizer != nil {
-		models = []Model{r.Summarizer, r.Model}
+	models := []Model{r.agent.Model}
+	if r.agent.Summarizer != nil {
+		models = []Model{r.agent.Summarizer, r.agent.Model}
 	}
 	for _, model := range models {
 		reply, err := r.askForSummary(ctx, model, messages)
@@ -157,7 +157,7 @@ func (r *run) summarize(ctx context.Context, messages []Message) (string, error)
 		if summary := strings.TrimSpace(reply.Text); summary != "" {
 			return clip(summary, r.summaryBytes()), nil
 		}
-		slog.Warn("no summary was written; the old messages are kept", "session", r.Caller.Session, "error", cmp.Or(err, ErrEmptyAnswer))
+		slog.Warn("no summary was written; the old messages are kept", "session", r.turn.Caller.Session, "error", cmp.Or(err, ErrEmptyAnswer))
 	}
 	return "", nil
 }
@@ -166,11 +166,11 @@ func (r *run) summarize(ctx context.Context, messages []Message) (string, error)
 // window nobody may have configured. A refusal in unknown words counts as "too
 // long" only if an earlier turn got no summary either, as it may be a passing one.
 func (r *run) askForSummary(ctx context.Context, model Model, messages []Message) (Reply, error) {
-	refusedBefore := r.overflow == FailureRejected || r.leftOutBefore(messagePart(PartNewSummary, messages[0]))
+	refusedBefore := r.recovery.overflow == FailureRejected || r.leftOutBefore(messagePart(PartNewSummary, messages[0]))
 	system := fmt.Sprintf(summaryPrompt, min(maxSummaryWords, r.summaryBytes()/8))
-	former, _ := splitSummary(r.leftOut.fromSummary(r.Summary))
+	former, _ := splitSummary(r.recovery.leftOut.fromSummary(r.history.Summary))
 	for limit := max(minTranscriptBytes, r.room*bytesPerToken*3/4); ; {
-		text := transcript(former, r.leftOut.fromMessages(messages), limit)
+		text := transcript(former, r.recovery.leftOut.fromMessages(messages), limit)
 		reply, err := r.ask(ctx, model, Request{System: system, Messages: []Message{{Role: RoleUser, Text: cmp.Or(text, trimmedNote)}}}, nil)
 		tooLong := failedWith(err, FailureTooLong) || refusedBefore && failedWith(err, FailureRejected) && !flagged(err)
 		if limit = len(text) / 2; limit < minTranscriptBytes || !tooLong {

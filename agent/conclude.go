@@ -26,8 +26,8 @@ func (a *Agent) Conclude(ctx context.Context, turn Turn) (*Reply, error) {
 		return nil, err
 	}
 	offer.Tools, r.writesAs = nil, r.onlyFrom(offer.hasOutsideNotes())
-	r.Current = append(r.Current, Message{Role: RoleUser, Text: concludeNote, Joined: true})
-	reply, err := r.ask(ctx, r.Model, r.request(offer, r.leftOut), nil)
+	r.history.Current = append(r.history.Current, Message{Role: RoleUser, Text: concludeNote, Joined: true})
+	reply, err := r.ask(ctx, r.agent.Model, r.request(offer, r.recovery.leftOut), nil)
 	if err != nil {
 		return nil, err
 	}

@@ -132,13 +132,13 @@ type clearance struct {
 // clear decides on an admitted call from the answers that the turn has had and from what the speaker has allowed for longer.
 func (r *run) clear(ctx context.Context, call ToolCall, admission Admission) (clearance, error) {
 	// Read even if no press is needed now: a denial outlasts a change of the rules.
-	verdicts, err := r.Journal.Verdicts(ctx)
+	verdicts, err := r.turn.Journal.Verdicts(ctx)
 	if err != nil {
 		return clearance{}, err
 	}
 	needs := Question{Call: call, NeedsAdmin: admission.NeedsApproval, Consent: admission.Consent}
 	if needs.Consent != nil {
-		given, err := r.Journal.Allowances(ctx)
+		given, err := r.turn.Journal.Allowances(ctx)
 		if err != nil {
 			return clearance{}, err
 		}
@@ -184,7 +184,7 @@ func (r *run) questions(ctx context.Context, first Question, later []ToolCall) (
 	if len(later) == 0 {
 		return questions, nil
 	}
-	offer, err := r.Tools.Offer(ctx, r.caller())
+	offer, err := r.agent.Tools.Offer(ctx, r.caller())
 	if err != nil {
 		return nil, err
 	}

@@ -64,16 +64,16 @@ func (r *run) placeNotes(notes []Note) (prompt string, pairs []Message) {
 // messageAfter returns the ID of the user's message that follows a note, or zero if the note is older than the history.
 func (r *run) messageAfter(note Note) (id int64, found bool) {
 	if note.Transient {
-		return r.Current[0].ID, true
+		return r.history.Current[0].ID, true
 	}
-	first := r.Current[0]
-	if len(r.Earlier) > 0 {
-		first = r.Earlier[0]
+	first := r.history.Current[0]
+	if len(r.history.Earlier) > 0 {
+		first = r.history.Earlier[0]
 	}
 	if note.After < first.ID {
 		return 0, true
 	}
-	for _, messages := range [][]Message{r.Earlier, r.Current} {
+	for _, messages := range [][]Message{r.history.Earlier, r.history.Current} {
 		if i := slices.IndexFunc(messages, func(m Message) bool { return m.Role == RoleUser && m.ID > note.After }); i >= 0 {
 			return messages[i].ID, true
 		}

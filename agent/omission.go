@@ -39,7 +39,7 @@ type recovery struct {
 }
 
 func (r *run) modelName() string {
-	if named, ok := r.Model.(NamedModel); ok {
+	if named, ok := r.agent.Model.(NamedModel); ok {
 		return named.Name()
 	}
 	return ""
@@ -47,9 +47,9 @@ func (r *run) modelName() string {
 
 // recallOmissions leaves out what earlier turns found the model to refuse.
 func (r *run) recallOmissions() {
-	for _, omission := range r.Omissions {
+	for _, omission := range r.history.Omissions {
 		if omission.Model == r.modelName() && time.Now().Before(omission.Until) && r.inHistory(omission) {
-			r.leftOut = append(r.leftOut, omission.Part)
+			r.recovery.leftOut = append(r.recovery.leftOut, omission.Part)
 		}
 	}
 }
@@ -57,14 +57,14 @@ func (r *run) recallOmissions() {
 // inHistory is false for a part of a message, or a summary, that a newer summary has replaced.
 func (r *run) inHistory(omission Omission) bool {
 	if omission.Kind == PartSummary {
-		return omission.Part == textPart(PartSummary, r.Summary)
+		return omission.Part == textPart(PartSummary, r.history.Summary)
 	}
-	return omission.Message == 0 || len(r.Earlier) > 0 && omission.Message >= r.Earlier[0].ID ||
-		len(r.Current) > 0 && omission.Message >= r.Current[0].ID
+	return omission.Message == 0 || len(r.history.Earlier) > 0 && omission.Message >= r.history.Earlier[0].ID ||
+		len(r.history.Current) > 0 && omission.Message >= r.history.Current[0].ID
 }
 
 func (r *run) leftOutBefore(part Part) bool {
-	return slices.ContainsFunc(r.Omissions, func(o Omission) bool { return o.Part == part && o.Model == r.modelName() })
+	return slices.ContainsFunc(r.history.Omissions, func(o Omission) bool { return o.Part == part && o.Model == r.modelName() })
 }
 
 // remember stores that parts are left out until a time, and tells the log and
@@ -74,32 +74,32 @@ func (r *run) remember(ctx context.Context, until time.Time, cause string, leftO
 	if len(news) == 0 && until.IsZero() {
 		return nil
 	}
-	omissions := slices.DeleteFunc(slices.Clone(r.Omissions), func(o Omission) bool {
+	omissions := slices.DeleteFunc(slices.Clone(r.history.Omissions), func(o Omission) bool {
 		return !r.inHistory(o) || o.Model == r.modelName() && parts(leftOut).has(o.Part)
 	})
 	for _, part := range leftOut {
 		omissions = append(omissions, Omission{Part: part, Model: r.modelName(), Until: until})
 	}
-	r.Omissions = omissions[max(0, len(omissions)-maxOmissions):]
+	r.history.Omissions = omissions[max(0, len(omissions)-maxOmissions):]
 	for _, part := range news {
-		slog.Warn("a part of the request is left out", "session", r.Caller.Session, "part", part.Kind, "name", part.Name, "message", part.Message, "cause", cause)
+		slog.Warn("a part of the request is left out", "session", r.turn.Caller.Session, "part", part.Kind, "name", part.Name, "message", part.Message, "cause", cause)
 	}
-	if r.SaveOmissions == nil {
+	if r.turn.SaveOmissions == nil {
 		return nil
 	}
-	return r.SaveOmissions(ctx, r.Omissions, news)
+	return r.turn.SaveOmissions(ctx, r.history.Omissions, news)
 }
 
 // leaveOutLargeSkills keeps a skill that has outgrown the window from locking the
 // chat. The largest go, until the prompt leaves an eighth of the window free.
 func (r *run) leaveOutLargeSkills(ctx context.Context, offer Offer) error {
-	r.leftOut = slices.DeleteFunc(r.leftOut, func(part Part) bool { return part.Kind == PartLargeSkill })
+	r.recovery.leftOut = slices.DeleteFunc(r.recovery.leftOut, func(part Part) bool { return part.Kind == PartLargeSkill })
 	var large parts
-	for size := r.fixedTokens(offer); size > r.ContextTokens*7/8; {
+	for size := r.fixedTokens(offer); size > r.agent.ContextTokens*7/8; {
 		var largest Part
 		for _, skill := range offer.Skills {
 			part := skillPart(PartLargeSkill, skill)
-			if without := requestTokens(r.promptAndTools(offer, slices.Concat(r.leftOut, large, parts{part}))); without < size {
+			if without := requestTokens(r.promptAndTools(offer, slices.Concat(r.recovery.leftOut, large, parts{part}))); without < size {
 				largest, size = part, without
 			}
 		}
@@ -108,6 +108,6 @@ func (r *run) leaveOutLargeSkills(ctx context.Context, offer Offer) error {
 		}
 		large = append(large, largest)
 	}
-	r.leftOut = append(r.leftOut, large...)
+	r.recovery.leftOut = append(r.recovery.leftOut, large...)
 	return r.remember(ctx, time.Time{}, "it is too large for llm.context_tokens", large...)
 }

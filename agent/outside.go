@@ -16,8 +16,8 @@ func (h History) summaryStandsAlone() bool {
 
 // hasOutsideText reports whether the conversation so far holds any.
 func (r *run) hasOutsideText() bool {
-	outside := func(m Message) bool { return m.outsideTo(r.Caller.Speaker) }
-	return r.summaryIsOutside || slices.ContainsFunc(r.Current, outside) || slices.ContainsFunc(r.Earlier, outside)
+	outside := func(m Message) bool { return m.outsideTo(r.turn.Caller.Speaker) }
+	return r.summaryIsOutside || slices.ContainsFunc(r.history.Current, outside) || slices.ContainsFunc(r.history.Earlier, outside)
 }
 
 // onlyFrom is the OnlyFrom of a new message, which may bring outside text of its own.
@@ -25,7 +25,7 @@ func (r *run) onlyFrom(outside bool) string {
 	if outside || r.hasOutsideText() {
 		return ""
 	}
-	return r.Caller.Speaker.ID
+	return r.turn.Caller.Speaker.ID
 }
 
 func (o Offer) hasOutsideNotes() bool {
@@ -36,8 +36,8 @@ func (o Offer) hasOutsideNotes() bool {
 // read when it wrote the call, and not the results of the calls beside it.
 func (r *run) callerOf(call ToolCall) Caller {
 	caller := r.caller()
-	caller.Instructions, caller.CallID = r.Instructions, call.ID
-	for _, message := range r.Current {
+	caller.Instructions, caller.CallID = r.agent.Instructions, call.ID
+	for _, message := range r.history.Current {
 		if message.Role == RoleAssistant {
 			caller.Outside = message.outsideTo(caller.Speaker)
 		} else if message.FollowedLink {
@@ -45,7 +45,7 @@ func (r *run) callerOf(call ToolCall) Caller {
 		}
 	}
 	// The calls before it may be about to run with it.
-	for _, before := range unanswered(r.Current) {
+	for _, before := range unanswered(r.history.Current) {
 		if before.ID == call.ID {
 			break
 		}

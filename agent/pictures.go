@@ -25,8 +25,8 @@ func (r *run) loadImages(messages []Message) {
 		messages[i].Images = nil
 		var unshown []string
 		for _, image := range message.Images {
-			if image.Data = nil; r.LoadImage != nil && laterTurns <= imageTurns && count < maxImages && size <= maxImageBytes {
-				image.Data, _ = r.LoadImage(image.Path) // most often its file is gone
+			if image.Data = nil; r.turn.LoadImage != nil && laterTurns <= imageTurns && count < maxImages && size <= maxImageBytes {
+				image.Data, _ = r.turn.LoadImage(image.Path) // most often its file is gone
 			}
 			if size += len(image.Data); len(image.Data) == 0 || size > maxImageBytes {
 				unshown = append(unshown, strconv.Quote(image.Path))

@@ -80,7 +80,7 @@ func (m Message) asStored() Message {
 // markReadBack copies the sources and the outside-text mark of the original to a result that was read back.
 func (r *run) markReadBack(message *Message, result Result) {
 	original := result.Original
-	message.Repeats, message.OnlyFrom = result.Repeats, r.onlyFrom(original.outsideTo(r.Caller.Speaker))
+	message.Repeats, message.OnlyFrom = result.Repeats, r.onlyFrom(original.outsideTo(r.turn.Caller.Speaker))
 	message.Source, message.DrawsOn = cmp.Or(original.Source, message.Source), withSources(message.DrawsOn, original.DrawsOn...)
 }
 

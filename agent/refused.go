@@ -43,18 +43,20 @@ type Finding struct {
 // that it fails with, and remembers these. It returns the failure if nothing
 // helps, and errShrink if mayShrink is set and only the size is at fault.
 func (r *run) askWithoutRefusedParts(ctx context.Context, offer Offer, failure *ModelError, mayShrink bool) (Reply, error) {
-	if r.FindRefused == nil {
+	if r.agent.FindRefused == nil {
 		return Reply{}, failure
 	}
 	refused := Refused{
 		Failure: failure, Suspects: r.suspects(offer), Barest: r.barestRequest(), BlamedBefore: r.leftOutBefore, Spend: r.spend,
-		Without: func(leftOut []Part) Request { return r.request(offer, slices.Concat(r.leftOut, leftOut)) },
-		Ask:     func(ctx context.Context, request Request) (Reply, error) { return r.ask(ctx, r.Model, request, nil) },
+		Without: func(leftOut []Part) Request { return r.request(offer, slices.Concat(r.recovery.leftOut, leftOut)) },
+		Ask: func(ctx context.Context, request Request) (Reply, error) {
+			return r.ask(ctx, r.agent.Model, request, nil)
+		},
 	}
 	if mayShrink {
 		refused.Shortened = func(around Part) []Part { return r.shortened(around, slices.Concat(refused.Suspects...)) }
 	}
-	found, err := r.FindRefused(ctx, refused)
+	found, err := r.agent.FindRefused(ctx, refused)
 	switch {
 	case found.Reply == nil:
 		return Reply{}, cmp.Or(err, error(failure))
@@ -64,7 +66,7 @@ func (r *run) askWithoutRefusedParts(ctx context.Context, offer Offer, failure *
 		found.Believed, err = false, nil // the search was cut short, but its reply is good
 	}
 	if err == nil {
-		r.leftOut = append(r.leftOut, found.Culprits...)
+		r.recovery.leftOut = append(r.recovery.leftOut, found.Culprits...)
 		err = r.remember(ctx, found.until(), failure.Error(), found.Culprits...)
 	}
 	if err != nil {
@@ -87,7 +89,7 @@ func (f Finding) until() time.Time {
 // hold the part around or a picture stay: pictures have limits of their own.
 func (r *run) shortened(around Part, suspects []Part) []Part {
 	staying, turn := parts{around}, Part{}
-	for _, message := range r.Earlier {
+	for _, message := range r.history.Earlier {
 		if message.Role == RoleUser {
 			turn = messagePart(PartTurn, message)
 		}
@@ -96,7 +98,7 @@ func (r *run) shortened(around Part, suspects []Part) []Part {
 		}
 	}
 	return slices.DeleteFunc(suspects, func(part Part) bool {
-		isLong := slices.ContainsFunc(r.Current, func(m Message) bool { return m.ID == part.Message && len(m.Text) > messageStartBytes })
+		isLong := slices.ContainsFunc(r.history.Current, func(m Message) bool { return m.ID == part.Message && len(m.Text) > messageStartBytes })
 		return staying.has(part) || part.Kind != PartTurn && part.Kind != PartMessageEnd && (part.Kind != PartResult || !isLong)
 	})
 }
@@ -105,13 +107,13 @@ func (r *run) shortened(around Part, suspects []Part) []Part {
 // would be missed least comes first, among the groups and within each.
 func (r *run) suspects(offer Offer) [][]Part {
 	var pictures, schemas, tools, results, turns, notes, documents, prompt, ends parts
-	earlier := r.shown(r.Earlier[r.unsent:], r.leftOut)
-	messages := slices.Concat(earlier, r.shown(r.Current, r.leftOut))
-	if r.leftOut.fromSummary(r.Summary) != "" {
-		turns = append(turns, textPart(PartSummary, r.Summary))
+	earlier := r.shown(r.history.Earlier[r.recovery.unsent:], r.recovery.leftOut)
+	messages := slices.Concat(earlier, r.shown(r.history.Current, r.recovery.leftOut))
+	if r.recovery.leftOut.fromSummary(r.history.Summary) != "" {
+		turns = append(turns, textPart(PartSummary, r.history.Summary))
 	}
 	for i, message := range messages {
-		if hasPictures(message) && r.LoadImage != nil {
+		if hasPictures(message) && r.turn.LoadImage != nil {
 			pictures = append(pictures, messagePart(PartPictures, message))
 		}
 		if message.Role == RoleUser && i < len(earlier) {
@@ -126,7 +128,7 @@ func (r *run) suspects(offer Offer) [][]Part {
 			results = append(results, messagePart(PartResult, message))
 		}
 	}
-	for _, tool := range lastOpenedFirst(r.leftOut.fromOffer(offer)) {
+	for _, tool := range lastOpenedFirst(r.recovery.leftOut.fromOffer(offer)) {
 		schemas, tools = append(schemas, toolPart(PartSchema, tool)), append(tools, toolPart(PartTool, tool))
 	}
 	for _, note := range slices.Backward(offer.Notes) {
@@ -141,7 +143,7 @@ func (r *run) suspects(offer Offer) [][]Part {
 
 	var groups [][]Part
 	for _, group := range []parts{pictures, schemas, tools, results, turns, notes, documents, prompt, ends} {
-		if group = slices.DeleteFunc(group, r.leftOut.has); len(group) > 0 {
+		if group = slices.DeleteFunc(group, r.recovery.leftOut.has); len(group) > 0 {
 			groups = append(groups, group)
 		}
 	}

@@ -16,8 +16,8 @@ const (
 // request builds what the model is sent, without the parts in leftOut.
 func (r *run) request(offer Offer, leftOut parts) Request {
 	request := r.opening(offer, leftOut)
-	earlier := r.shown(r.Earlier[r.unsent:], leftOut)
-	current := squeeze(r.shown(r.Current, leftOut), r.room-requestTokens(request)-r.insertTokens(offer)-pastTokens(earlier))
+	earlier := r.shown(r.history.Earlier[r.recovery.unsent:], leftOut)
+	current := squeeze(r.shown(r.history.Current, leftOut), r.room-requestTokens(request)-r.insertTokens(offer)-pastTokens(earlier))
 	messages := withBackground(wellFormed(slices.Concat(earlier, current)))
 	r.loadImages(messages)
 	request.Messages = withNotes(messages, request.Messages)
@@ -27,11 +27,11 @@ func (r *run) request(offer Offer, leftOut parts) Request {
 // opening is a request without its conversation.
 func (r *run) opening(offer Offer, leftOut parts) Request {
 	request := r.promptAndTools(offer, leftOut)
-	if summary := leftOut.fromSummary(r.Summary); summary != "" { // it may have been written when there was more room
+	if summary := leftOut.fromSummary(r.history.Summary); summary != "" { // it may have been written when there was more room
 		limit := max(stubBytes, (r.room-requestTokens(request))*bytesPerToken/2)
 		request.System += "\n\n" + summaryHeading + clip(summary, limit) + summaryEnding
 	}
-	if r.unsent > 0 {
+	if r.recovery.unsent > 0 {
 		request.System += "\n\n" + unsentNote
 	}
 	return request
@@ -42,16 +42,18 @@ func (r *run) opening(offer Offer, leftOut parts) Request {
 func (r *run) promptAndTools(offer Offer, leftOut parts) Request {
 	offer = leftOut.fromOffer(offer)
 	notesPrompt, notes := r.placeNotes(offer.Notes)
-	sections := []string{basePrompt, strings.TrimSpace(r.Instructions), offer.Prompt, r.Place, notesPrompt, leftOut.note()}
+	sections := []string{basePrompt, strings.TrimSpace(r.agent.Instructions), offer.Prompt, r.turn.Place, notesPrompt, leftOut.note()}
 	sections = slices.DeleteFunc(sections, func(section string) bool { return section == "" })
 	return Request{System: strings.Join(sections, "\n\n"), Tools: offer.Tools, Messages: notes}
 }
 
-func (r *run) fixedTokens(offer Offer) int { return requestTokens(r.promptAndTools(offer, r.leftOut)) }
+func (r *run) fixedTokens(offer Offer) int {
+	return requestTokens(r.promptAndTools(offer, r.recovery.leftOut))
+}
 
 // barestRequest holds only the start of the user's message, under the operator's instructions.
 func (r *run) barestRequest() Request {
 	request := r.promptAndTools(Offer{}, nil)
-	request.Messages = []Message{{Role: RoleUser, Text: clip(r.Current[0].Text, messageStartBytes)}}
+	request.Messages = []Message{{Role: RoleUser, Text: clip(r.history.Current[0].Text, messageStartBytes)}}
 	return request
 }

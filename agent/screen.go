@@ -35,14 +35,10 @@ func (m Message) SharedText() string {
 // screened returns earlier turns without the steps that a reader may not see. What was said in the chat stays. The model's reasoning
 // is removed from the first hidden message on, since it may repeat that message.
 func (r *run) screened(earlier []Message, reader Caller) []Message {
-	screen, ok := r.Tools.(Screen)
-	if !ok {
-		return earlier
-	}
 	shown, anyHidden := slices.Clone(earlier), false
 	for i := range shown {
 		message := &shown[i]
-		if !message.VisibleTo(screen, reader) {
+		if !message.VisibleTo(r.agent.Tools, reader) {
 			*message, anyHidden = message.hidden(), true
 		}
 		if anyHidden || message.Replay.Transient {
@@ -78,10 +74,10 @@ func (m Message) hidden() Message {
 // summaryReader returns the caller whose rights limit what goes into a summary. Every later speaker's turn reads the summary, so in a
 // group it has only the rights that everyone has.
 func (r *run) summaryReader() Caller {
-	if r.Caller.SoleReader() {
-		return r.Caller
+	if r.turn.Caller.SoleReader() {
+		return r.turn.Caller
 	}
-	return r.Caller.Anyone()
+	return r.turn.Caller.Anyone()
 }
 
 // Marker works out the Source and DrawsOn of one speaker's steps.
@@ -143,20 +139,16 @@ func resultSources(messages []Message) (sources []Source) {
 
 // markStep marks a reply that is about to be stored.
 func (r *run) markStep(reply *Message, offer Offer) {
-	if screen, ok := r.Tools.(Screen); ok && !r.Caller.SoleReader() {
-		Marker{screen, r.Caller}.Step(reply, r.Earlier, r.Current)
+	if !r.turn.Caller.SoleReader() {
+		Marker{r.agent.Tools, r.turn.Caller}.Step(reply, r.history.Earlier, r.history.Current)
 		reply.Replay.Transient = slices.ContainsFunc(offer.Notes, func(note Note) bool { return note.Transient })
 	}
 }
 
 // markResult marks a result that is about to be stored. A call that was refused has fetched nothing, and has no Source.
 func (r *run) markResult(message *Message, call plannedCall, result Result) {
-	screen, ok := r.Tools.(Screen)
-	if !ok {
-		return
-	}
 	if call.Run != nil {
-		message.Source = screen.SourceOf(r.Caller, call.Name)
+		message.Source = r.agent.Tools.SourceOf(r.turn.Caller, call.Name)
 	}
-	Marker{screen, r.Caller}.Result(message, r.Current, result.Opened)
+	Marker{r.agent.Tools, r.turn.Caller}.Result(message, r.history.Current, result.Opened)
 }

@@ -73,6 +73,11 @@ type Speaker struct {
 	Admin bool `json:"-"`
 }
 
+// PersonOf names a speaker by platform and id, such as "tg:42". Users of different platforms may have the same id.
+func PersonOf(session SessionID, speaker Speaker) string {
+	return string(session.Platform()) + ":" + speaker.ID
+}
+
 // Caller says for whom a tool runs. It is a parameter of every call, so a
 // model's arguments cannot choose it.
 type Caller struct {

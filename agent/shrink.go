@@ -248,8 +248,8 @@ func (r *run) shown(messages []Message, leftOut parts) []Message {
 
 // planShrinking decides what the next request has only as a line.
 func (r *run) planShrinking() {
-	r.shrinking = planShrinking(requestRoom(r.ContextTokens)*bytesPerToken, r.Summary, r.Earlier, r.Current)
-	r.hasShrunk = len(r.shrinking.lines) > 0 || len(r.shrinking.warnings) > 0 || r.Summary != ""
+	r.shrinking = planShrinking(requestRoom(r.agent.ContextTokens)*bytesPerToken, r.history.Summary, r.history.Earlier, r.history.Current)
+	r.hasShrunk = len(r.shrinking.lines) > 0 || len(r.shrinking.warnings) > 0 || r.history.Summary != ""
 }
 
 func isNotes(text string) bool { return strings.HasPrefix(text, notesTag) }

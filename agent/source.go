@@ -15,7 +15,7 @@ type Source struct {
 	OwnAccount bool `json:"own_account,omitempty"`
 }
 
-// Screen is a Toolbox that keeps some results from some speakers. With any other, a chat shares them all.
+// Screen keeps some results from some speakers.
 type Screen interface {
 	// SourceOf returns the source of the result that a caller gets from a tool.
 	SourceOf(caller Caller, tool string) Source

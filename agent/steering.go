@@ -18,19 +18,19 @@ type Steering interface {
 }
 
 func (r *run) speakerSaidMore(ctx context.Context) (bool, error) {
-	if r.Steering == nil {
+	if r.turn.Steering == nil {
 		return false, nil
 	}
-	return r.Steering.Pending(ctx)
+	return r.turn.Steering.Pending(ctx)
 }
 
 func (r *run) joinNewMessages(ctx context.Context) error {
-	if r.Steering == nil {
+	if r.turn.Steering == nil {
 		return nil
 	}
-	message, err := r.Steering.Join(ctx)
+	message, err := r.turn.Steering.Join(ctx)
 	if message != nil {
-		r.Current = append(r.Current, *message)
+		r.history.Current = append(r.history.Current, *message)
 	}
 	return err
 }
@@ -41,9 +41,9 @@ func (r *run) dropOutdatedAnswer(ctx context.Context, answer Reply) (bool, error
 		return false, nil
 	}
 	// An answer that has been paid for is not lost to a failed read: the messages then start the next turn.
-	if more, err := r.speakerSaidMore(ctx); err != nil || !more || !r.Steering.Withdraw() {
+	if more, err := r.speakerSaidMore(ctx); err != nil || !more || !r.turn.Steering.Withdraw() {
 		return false, nil
 	}
 	r.droppedAnswers++
-	return true, r.Journal.Spend(ctx, answer.Usage)
+	return true, r.turn.Journal.Spend(ctx, answer.Usage)
 }

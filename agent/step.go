@@ -50,7 +50,7 @@ var leftOutOfRequest = Wording{
 
 // step describes the call that has just been answered.
 func (r *run) step(offer Offer, took time.Duration) *Step {
-	grants := grantsOf(offer, r.leftOut.fromOffer(offer).Tools)
+	grants := grantsOf(offer, r.recovery.leftOut.fromOffer(offer).Tools)
 	unchanged := len(grants) > 0 && slices.EqualFunc(grants, r.recordedGrants(), func(a, b Grant) bool {
 		return a.Skill == b.Skill && a.Reason == b.Reason && a.Withheld == b.Withheld && slices.Equal(a.Tools, b.Tools)
 	})
@@ -62,7 +62,7 @@ func (r *run) step(offer Offer, took time.Duration) *Step {
 
 // recordedGrants returns the grants of the turn's previous step, if this run of the turn made that.
 func (r *run) recordedGrants() []Grant {
-	for _, message := range slices.Backward(r.Current) {
+	for _, message := range slices.Backward(r.history.Current) {
 		if message.Step != nil && !message.Step.Unchanged {
 			return message.Step.Grants
 		}

@@ -45,13 +45,13 @@ type Activation struct {
 // offer returns what the next request has. Idle skills close first, at a moment when that costs no cache.
 func (r *run) offer(ctx context.Context) (Offer, error) {
 	r.planShrinking()
-	offer, err := r.Tools.Offer(ctx, r.caller())
+	offer, err := r.agent.Tools.Offer(ctx, r.caller())
 	if err == nil && offer.CloseIdle != nil && r.mayCloseIdle(offer) {
 		if err = offer.CloseIdle(ctx); err == nil {
-			offer, err = r.Tools.Offer(ctx, r.caller())
+			offer, err = r.agent.Tools.Offer(ctx, r.caller())
 		}
 	}
-	if r.hasShrunk && !slices.ContainsFunc(r.leftOut.fromOffer(offer).Tools, func(tool ToolSpec) bool { return tool.Name == ResultReader }) {
+	if r.hasShrunk && !slices.ContainsFunc(r.recovery.leftOut.fromOffer(offer).Tools, func(tool ToolSpec) bool { return tool.Name == ResultReader }) {
 		r.shrinking = shrinking{}
 	}
 	return offer, err
@@ -60,7 +60,7 @@ func (r *run) offer(ctx context.Context) (Offer, error) {
 // mayCloseIdle reports whether this is a cheap moment to close idle skills: after an activation, or at a turn's start after a pause or
 // a summary. Closing that is overdue happens at a turn's start anyway.
 func (r *run) mayCloseIdle(offer Offer) bool {
-	for _, message := range slices.Backward(r.Current) {
+	for _, message := range slices.Backward(r.history.Current) {
 		if message.Role == RoleAssistant {
 			return slices.ContainsFunc(offer.Skills, func(skill ActiveSkill) bool {
 				return slices.ContainsFunc(message.Calls, func(call ToolCall) bool { return call.ID == skill.CallID })
@@ -69,14 +69,14 @@ func (r *run) mayCloseIdle(offer Offer) bool {
 	}
 	// Closing breaks the cache, so the provider charges for the whole request again.
 	worthIt := offer.IdleBytes >= minIdleBytes+3*r.shrinking.heldBytes(func(*heldPiece) bool { return true })
-	return worthIt || offer.IdleOverdue || r.Current[0].AfterPause || r.SummaryIsNew
+	return worthIt || offer.IdleOverdue || r.history.Current[0].AfterPause || r.history.SummaryIsNew
 }
 
 func (h History) afterPause() bool { return !h.LastAt.IsZero() && time.Since(h.LastAt) > cacheLasts }
 
 // earlySummary returns Outcome.Summarize for a turn that has its answer.
 func (r *run) earlySummary() func(context.Context, func(Event)) error {
-	if r.SummarizeEarly == nil || r.compacted || r.summaryFailed {
+	if r.turn.SummarizeEarly == nil || r.compacted || r.recovery.summaryFailed {
 		return nil
 	}
 	old := r.earlySummaryCount()
@@ -84,21 +84,21 @@ func (r *run) earlySummary() func(context.Context, func(Event)) error {
 		return nil
 	}
 	return func(ctx context.Context, observe func(Event)) error {
-		r.Observe = observe
+		r.turn.Observe = observe
 		summary, err := r.summaryOf(ctx, old)
 		if flagged(err) { // or each later summary would send them again
 			summary = r.summaryWithGap()
 		} else if summary == "" {
 			return cmp.Or(err, errNoSummary)
 		}
-		return errors.Join(err, r.SummarizeEarly(ctx, summary, r.Earlier[old].ID-1))
+		return errors.Join(err, r.turn.SummarizeEarly(ctx, summary, r.history.Earlier[old].ID-1))
 	}
 }
 
 // earlySummaryCount returns how many of the earlier messages a summary should replace now. Some always stay.
 func (r *run) earlySummaryCount() (old int) {
 	var starts []int
-	for i, message := range r.Earlier {
+	for i, message := range r.history.Earlier {
 		if message.Role == RoleUser && !message.Joined {
 			starts = append(starts, i)
 		}
@@ -106,13 +106,13 @@ func (r *run) earlySummaryCount() (old int) {
 	if len(starts) < 2 {
 		return 0
 	}
-	many := len(r.Earlier)+len(r.Current) >= earlySummaryCount
+	many := len(r.history.Earlier)+len(r.history.Current) >= earlySummaryCount
 	for turn, start := range starts[:len(starts)-1] {
 		age, end := len(starts)-turn, starts[turn+1]
-		needed := age <= keptTurns || slices.ContainsFunc(r.Earlier[start:end], func(m Message) bool {
+		needed := age <= keptTurns || slices.ContainsFunc(r.history.Earlier[start:end], func(m Message) bool {
 			return r.shrinking.holds(m) || m.Role != RoleTool && len(m.Text) >= longTextBytes && age < forNewPiece.atMost
 		})
-		if needed && (!many || len(r.Earlier)+len(r.Current)-start < earlySummaryCount*2/3) {
+		if needed && (!many || len(r.history.Earlier)+len(r.history.Current)-start < earlySummaryCount*2/3) {
 			break
 		}
 		old = end
@@ -120,8 +120,8 @@ func (r *run) earlySummaryCount() (old int) {
 	if many || old == 0 {
 		return old
 	}
-	earlier := r.shrinking.apply(r.Earlier)
-	if tokens(earlier[:old]) < max(min(earlySummaryBytes/bytesPerToken, r.room/4), tokens(earlier[old:])+tokens(r.shrinking.apply(r.Current))) {
+	earlier := r.shrinking.apply(r.history.Earlier)
+	if tokens(earlier[:old]) < max(min(earlySummaryBytes/bytesPerToken, r.room/4), tokens(earlier[old:])+tokens(r.shrinking.apply(r.history.Current))) {
 		return 0
 	}
 	return old
@@ -130,9 +130,9 @@ func (r *run) earlySummaryCount() (old int) {
 // summaryOf returns the summary that replaces the present one and the first count messages, or "" if no
 // model writes one. It ends with the lines of the last large results, so that the model can read them back.
 func (r *run) summaryOf(ctx context.Context, count int) (string, error) {
-	messages := r.screened(r.Earlier[:count], r.summaryReader())
+	messages := r.screened(r.history.Earlier[:count], r.summaryReader())
 	// A line quotes its call, so the lines are made again from what the summary's readers may see.
-	shrinking := planShrinking(r.shrinking.roomBytes, r.Summary, messages, r.Earlier[count:], r.Current)
+	shrinking := planShrinking(r.shrinking.roomBytes, r.history.Summary, messages, r.history.Earlier[count:], r.history.Current)
 	if len(r.shrinking.lines) == 0 {
 		shrinking.lines = nil
 	}
@@ -140,7 +140,7 @@ func (r *run) summaryOf(ctx context.Context, count int) (string, error) {
 	if summary == "" {
 		return "", err
 	}
-	_, lines := splitSummary(r.Summary)
+	_, lines := splitSummary(r.history.Summary)
 	lines = append(lines, ResultLines(messages)...)
 	for len(lines) > maxSummaryLines || len(strings.Join(lines, "\n")) > r.summaryBytes()/4 {
 		lines = lines[1:]

@@ -13,6 +13,7 @@ type Toolbox interface {
 	Offer(ctx context.Context, caller Caller) (Offer, error)
 	// Admit judges one call at the moment it is made.
 	Admit(ctx context.Context, caller Caller, call ToolCall) (Admission, error)
+	Screen
 }
 
 // Offer is the caller's part of a request.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/pace"
 	"skillgate/internal/store"
 )
 
@@ -32,7 +33,7 @@ type eraser struct {
 	folders store.Folders
 
 	mu sync.Mutex
-	// life is that of the goroutines. It is nil before begin, and after sweep.
+	// life is the context of the goroutines. It is nil before begin, and after sweep.
 	life    context.Context
 	running map[agent.SessionID]*erasureRun
 	group   sync.WaitGroup
@@ -62,10 +63,7 @@ func (e *eraser) sweep(ctx context.Context, only agent.SessionID) {
 				e.start(session)
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(erasureSweepEvery):
-		}
+		pace.Sleep(ctx, erasureSweepEvery)
 	}
 	e.mu.Lock()
 	e.life = nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 )
@@ -116,7 +117,7 @@ func (in Received) Toast(sentence Phrase, args ...any) Reply {
 }
 
 // Person names the sender by platform and id, such as "tg:42".
-func (in Received) Person() string { return string(in.Session.Platform()) + ":" + in.From.ID }
+func (in Received) Person() string { return agent.PersonOf(in.Session, in.From) }
 
 // Traits are those of the platform that the message came from.
 func (in Received) Traits() Traits { return in.platform.traits() }

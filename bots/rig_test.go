@@ -217,3 +217,6 @@ func (r *rig) Admit(context.Context, agent.Caller, agent.ToolCall) (agent.Admiss
 	}
 	return admission, nil
 }
+
+func (r *rig) SourceOf(agent.Caller, string) agent.Source { return agent.Source{} }
+func (r *rig) MaySee(agent.Caller, agent.Source) bool     { return true }

@@ -207,7 +207,7 @@ func (r *Runtime) runs(session agent.SessionID) bool {
 	return r.platforms[session.Platform()] != nil && (r.options.Only == "" || r.options.Only == session)
 }
 
-// hasRoom reports whether this node could start some work at once.
+// hasRoom reports whether this node could start this work at once.
 func (r *Runtime) hasRoom(work store.Work) bool {
 	// No other node runs the session of a process that has only one.
 	return r.runs(work.Session) && (work.Kind != store.RunTurns || r.options.Only != "" || r.workers.turnCount() < r.options.MaxSessions)

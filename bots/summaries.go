@@ -13,7 +13,7 @@ const (
 	// maxSummaries are written at once. A session that finds no room asks again after its next turn.
 	maxSummaries   = 16
 	summaryTimeout = 5 * time.Minute
-	// summaryRest is how long a session whose summary failed asks for no other.
+	// summaryRest is how long a session waits after a failed summary before it tries again.
 	summaryRest = 10 * time.Minute
 	// soleSessionGrace lets a process that has one session finish its summary. Cut short, it would be paid for at every start.
 	soleSessionGrace = 30 * time.Second

@@ -31,7 +31,8 @@ type turnRun struct {
 	fileNotices []string
 	// madeCalls is set once the turn may have tool calls in its journal.
 	madeCalls atomic.Bool
-	// hearing is the Background's sentence about this group, if it has one.
+	// hearing is the prompt's sentence about which of the group's messages the bot hears. It is empty where it hears only those
+	// addressed to it.
 	hearing string
 	// summarize is the Outcome's.
 	summarize func(context.Context, func(agent.Event)) error

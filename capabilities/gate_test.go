@@ -189,14 +189,6 @@ func TestConfigureWarnsOfWhatMatchesNothingAndKeepsTheOldOnError(t *testing.T) {
 	}
 }
 
-func TestAGroupsOwnPromptIsThereWhileItIsClosed(t *testing.T) {
-	memory := group("memory")
-	memory.Prompt = func(_ context.Context, session agent.SessionID) (string, error) {
-		return "Notes of " + string(session), nil
-	}
-	assert.Contains(t, newFixture(t, withGroups(memory)).offer(member).Prompt, "Notes of tg::-1")
-}
-
 func TestTheAuditTrailHoldsWhatHappenedAndNoArguments(t *testing.T) {
 	f := newFixture(t, withGroups(group("notes", echo("read"))))
 	f.call(member, "read", `{"text":"private"}`)

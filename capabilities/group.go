@@ -48,11 +48,8 @@ type Group struct {
 	// RefusalDetails, if set, gives the Details of the Failure with which the gate
 	// turns down a call to one of the group's tools. The arguments are unchecked.
 	RefusalDetails func(arguments string) any
-	// Prompt, if set, adds a section to the session's system prompt, whether or
-	// not the group is open.
-	Prompt func(ctx context.Context, session agent.SessionID) (string, error)
 	// Notes, if set, gives the caller's lasting facts, whether or not the group is open.
-	// Unlike Prompt, they may grow and differ by speaker without breaking a provider's cache.
+	// They may grow and differ by speaker without breaking a provider's cache.
 	Notes func(ctx context.Context, caller agent.Caller) ([]agent.Note, error)
 }
 

@@ -27,8 +27,8 @@ func (g *group) noteHealth(ctx context.Context, o opening) {
 
 // HealthOf contacts nothing. It knows of this process's requests since the last Configure.
 func (g *Gate) HealthOf(group string) SourceHealth {
-	for _, each := range g.policy.Load().groups {
-		if health := each.health.Load(); each.Name == group && health != nil {
+	if wanted := g.policy.Load().byName[group]; wanted != nil {
+		if health := wanted.health.Load(); health != nil {
 			return *health
 		}
 	}

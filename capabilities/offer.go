@@ -32,16 +32,6 @@ func (g *Gate) Offer(ctx context.Context, caller agent.Caller) (agent.Offer, err
 	}
 	slices.SortFunc(tools, func(a, b agent.ToolSpec) int { return cmp.Compare(a.Name, b.Name) })
 
-	for _, group := range v.groups {
-		if group.Prompt == nil || caller.Origin.Outsider {
-			continue
-		}
-		section, err := group.Prompt(ctx, caller.Session)
-		if err != nil {
-			return agent.Offer{}, fmt.Errorf("the prompt of %s: %w", group.Name, err)
-		}
-		sections = append(sections, section)
-	}
 	notes, err := v.notes(ctx)
 	if err != nil {
 		return agent.Offer{}, err

@@ -21,7 +21,7 @@ func hookCaller(skills ...string) agent.Caller {
 
 func hookOptions() capabilities.Options {
 	memory, personal, alwaysOpen := group("cap_memory", echo("memory_store")), group("tracker", echo("tracker_file")), group("clock", echo("now"))
-	memory.Prompt = func(context.Context, agent.SessionID) (string, error) { return "The chat's notes", nil }
+	memory.Notes = func(context.Context, agent.Caller) ([]agent.Note, error) { return []agent.Note{{Line: "A note"}}, nil }
 	personal.UsesPersonsAccount, alwaysOpen.Skill = true, capabilities.Skill{}
 	forAdmins, _ := server("ops", 1)
 	opened, _ := server("wiki", 1)
@@ -63,6 +63,7 @@ func TestAHookHasExactlyItsListedSkills(t *testing.T) {
 
 	assert.Equal(t, []string{"fetch"}, f.visible(hook))
 	assert.Equal(t, "<active_skill id=\"web\">\nDocument of web\n</active_skill>", f.offer(hook).Prompt)
+	assert.Empty(t, f.offer(hook).Notes)
 	assert.Contains(t, f.call(hook, "fetch", "{}"), `"ok":true`)
 	for _, tool := range []string{"read", "now", "wiki_0", "memory_store"} {
 		assert.Contains(t, f.call(hook, tool, "{}"), "was not called")

@@ -2,23 +2,17 @@ package capabilities
 
 import "skillgate/agent"
 
-var _ agent.Screen = (*Gate)(nil)
-
 // SourceOf returns the source of the result that a caller gets from a tool. It contacts no Source.
 func (g *Gate) SourceOf(caller agent.Caller, tool string) agent.Source {
 	return sourceOf(caller, g.policy.Load().owner(tool))
 }
 
 func sourceOf(caller agent.Caller, owner *group) agent.Source {
-	source := agent.Source{Person: personOf(caller)}
+	source := agent.Source{Person: agent.PersonOf(caller.Session, caller.Speaker)}
 	if owner != nil {
 		source.Group, source.OwnAccount = owner.Name, owner.UsesPersonsAccount
 	}
 	return source
-}
-
-func personOf(caller agent.Caller) string {
-	return string(caller.Session.Platform()) + ":" + caller.Speaker.ID
 }
 
 // MaySee reports whether a caller may be shown what came from a source: whether they could
@@ -30,7 +24,7 @@ func (g *Gate) MaySee(caller agent.Caller, source agent.Source) bool {
 
 func (p *policy) maySee(caller agent.Caller, source agent.Source) bool {
 	from := p.byName[source.Group]
-	switch own := caller.Speaker.ID != "" && source.Person == personOf(caller); {
+	switch own := caller.Speaker.ID != "" && source.Person == agent.PersonOf(caller.Session, caller.Speaker); {
 	case caller.Operator, own && (from == nil || caller.SoleReader()):
 		return true
 	case from == nil, source.OwnAccount && !own:

@@ -22,8 +22,8 @@ type Store interface {
 	agent.Auditor
 	// Activations are in order of activation.
 	Activations(ctx context.Context, session agent.SessionID) ([]agent.Activation, error)
-	// ActivateSkillBy takes the id of the model's call, or "" for a person.
-	ActivateSkillBy(ctx context.Context, session agent.SessionID, id, callID string) error
+	// ActivateSkill takes the id of the model's call, or "" for a person.
+	ActivateSkill(ctx context.Context, session agent.SessionID, id, callID string) error
 	MarkSkillUsed(ctx context.Context, session agent.SessionID, id string) error
 	CloseIdleSkill(ctx context.Context, session agent.SessionID, id string) (closed bool, err error)
 	DeactivateSkills(ctx context.Context, session agent.SessionID, ids ...string) error

@@ -115,7 +115,7 @@ func (l *Library) Activate(ctx context.Context, caller agent.Caller, session Ses
 	if caller.Origin.Side {
 		return l.activateForTurn(ctx, caller, id)
 	}
-	if err := l.options.Store.ActivateSkillBy(ctx, caller.Session, id, caller.CallID); err != nil {
+	if err := l.options.Store.ActivateSkill(ctx, caller.Session, id, caller.CallID); err != nil {
 		return err
 	}
 	if session.State(id) == Off {

@@ -114,7 +114,7 @@ func PersonOf(caller agent.Caller) string {
 	case id == "" || strings.HasPrefix(id, "-") || strings.HasPrefix(id, "@"):
 		return ""
 	default:
-		return string(caller.Session.Platform()) + ":" + id
+		return agent.PersonOf(caller.Session, caller.Speaker)
 	}
 }
 

@@ -56,7 +56,7 @@ func export(q store.Queries, person, condition, arg string) (store.Sections, err
 	for i := 0; err == nil && i < len(questions); i++ {
 		question, r := questions[i], &records[i]
 		*r = record{Session: question.Session, ID: question.ID, Text: question.Text, Options: question.Options, Until: question.ClosesAt, Closed: question.Closed}
-		if person == "" || person == store.PersonOf(question.Session, question.Asker) {
+		if person == "" || person == agent.PersonOf(question.Session, question.Asker) {
 			r.Asker = &question.Asker
 		}
 		r.Answers, err = answersTo(q, question.ID)
@@ -70,7 +70,7 @@ func texts(q store.Queries, session agent.SessionID, person string) (all []store
 	questions, err := questionsWhere(q, `session = $1`, session)
 	for i := 0; err == nil && i < len(questions); i++ {
 		question := questions[i]
-		all = append(all, store.Text{Text: question.Text, Goes: store.PersonOf(session, question.Asker) == person})
+		all = append(all, store.Text{Text: question.Text, Goes: agent.PersonOf(session, question.Asker) == person})
 		var answers []answer
 		if len(question.Options) == 0 {
 			answers, err = answersTo(q, question.ID)

@@ -124,10 +124,10 @@ func sortedIDs[T any](people []T, id func(T) string) (ids []string) {
 
 func insert(t *store.Tx, q Question, people []agent.Speaker) (id int64, err error) {
 	err = t.Row(`INSERT INTO questions (session, asker, turn_id, body, closes_at) VALUES ($1, $2, $3, $4, $5) RETURNING id`,
-		q.Session, store.PersonOf(q.Session, q.Asker), q.Turn, store.AsJSON(q), q.ClosesAt).Scan(&id)
+		q.Session, agent.PersonOf(q.Session, q.Asker), q.Turn, store.AsJSON(q), q.ClosesAt).Scan(&id)
 	for i := 0; err == nil && i < len(people); i++ {
 		err = t.Exec(`INSERT INTO question_answers (question_id, session, person, name) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
-			id, q.Session, store.PersonOf(q.Session, people[i]), people[i].Name)
+			id, q.Session, agent.PersonOf(q.Session, people[i]), people[i].Name)
 	}
 	return id, err
 }
@@ -164,7 +164,7 @@ func (s Questions) record(ctx context.Context, q Question, g given) error {
 			query = `INSERT INTO question_answers (question_id, session, person, name, answer) VALUES ($1, $2, $3, $4, $5)
 				ON CONFLICT (question_id, person) DO UPDATE SET name = COALESCE(NULLIF($4, ''), question_answers.name), answer = $5`
 		}
-		if err := t.MustChange(errNotAsked, query, q.ID, q.Session, store.PersonOf(q.Session, g.from), g.from.Name, g.text); err != nil {
+		if err := t.MustChange(errNotAsked, query, q.ID, q.Session, agent.PersonOf(q.Session, g.from), g.from.Name, g.text); err != nil {
 			return err
 		}
 		var people, answered int

@@ -13,6 +13,7 @@ import (
 	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
+	"skillgate/internal/text/plainjson"
 )
 
 func (t tools) converter(caller agent.Caller) document.Converter {
@@ -47,7 +48,7 @@ func (t tools) readDocument(ctx context.Context, caller agent.Caller, at locatio
 	}
 	defer text.Close()
 	extra, _ := json.Marshal(readResult{Source: document.Source, Info: text.Info}) // it has only numbers and text
-	result, err := readPage(ctx, bufio.NewReader(text), max(t.pageBytes(caller)-len(extra), widestRune), args)
+	result, err := readPage(ctx, bufio.NewReader(text), max(t.pageBytes(caller)-len(extra), plainjson.WidestRune), args)
 	result.Source, result.Info = document.Source, text.Info
 	return result, err
 }

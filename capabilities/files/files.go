@@ -12,6 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/feature"
 	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
@@ -132,31 +133,15 @@ func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (se
 		return sendResult{}, err
 	}
 	defer file.Close()
-	if file.Size() == 0 {
-		return sendResult{}, errors.New("the file is empty, and chat platforms refuse empty files")
-	}
 	if err := at.checkSize(file, "sent"); err != nil {
 		return sendResult{}, err
 	}
-	if limit := caller.MaxSendBytes; limit > 0 && file.Size() > limit {
-		return sendResult{}, fmt.Errorf("%w: it has %d bytes, and this chat's platform takes %d MB at most; split it or make it smaller",
-			sandbox.ErrTooLarge, file.Size(), limit>>20)
-	}
-	if err := t.Sandbox.CheckRoomToQueue(file.Size()); err != nil {
-		return sendResult{}, err
-	}
-	message := store.Outgoing{
-		Session: caller.ChatSession(), Markdown: args.Caption, File: name,
-		Origin: store.Origin{Turn: caller.Turn, Speaker: caller.Speaker.ID, Language: caller.Speaker.Language},
-	}
-	message.Markdown, _ = t.VetLinks(ctx, caller, message.Markdown)
-	if err = store.InBatches(ctx, t.Store, packed, (*store.Tx).NoteDelivered); err == nil {
-		err = t.Store.EnqueueFile(ctx, message, file, file.Size(), !caller.Operator)
-	}
-	if errors.Is(err, store.ErrTooManyFiles) || errors.Is(err, store.ErrOutboxFull) {
-		return sendResult{}, err
-	} else if err != nil {
+	if err := store.InBatches(ctx, t.Store, packed, (*store.Tx).NoteDelivered); err != nil {
 		return sendResult{}, capabilities.Unavailable("queue the file", err, "session", caller.Session)
+	}
+	caption, _ := t.VetLinks(ctx, caller, args.Caption)
+	if err := feature.SendFile(ctx, t.Store, t.Sandbox, caller, file, name, caption); err != nil {
+		return sendResult{}, err
 	}
 	result := sendResult{fileResult: fileResult{Path: name, Bytes: file.Size()}}
 	if leftOut > 0 {

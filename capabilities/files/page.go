@@ -10,11 +10,9 @@ import (
 // envelopeBytes covers a result's keys and numbers around its page.
 const envelopeBytes = 96
 
-const widestRune = plainjson.WidestRune
-
 // pageBytes is how long a page may be once it is encoded as JSON.
 func (t tools) pageBytes(caller agent.Caller) int {
-	return max(caller.ResultLimit(t.MaxReadBytes)-envelopeBytes, widestRune)
+	return max(caller.ResultLimit(t.MaxReadBytes)-envelopeBytes, plainjson.WidestRune)
 }
 
 // encodedLen is the length of text as a JSON string, with a comma after it.

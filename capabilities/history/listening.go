@@ -81,7 +81,7 @@ func (s Store) KeepTalk(ctx context.Context, talk store.Talk, announcement store
 			return err
 		}
 		return t.Exec(`INSERT INTO talk (key, session, person, body, said_at) VALUES ($1, $2, $3, $4, $5)`,
-			talk.Key, talk.Session, store.PersonOf(talk.Session, talk.From), store.AsJSON(talk), talk.SaidAt)
+			talk.Key, talk.Session, agent.PersonOf(talk.Session, talk.From), store.AsJSON(talk), talk.SaidAt)
 	})
 }
 

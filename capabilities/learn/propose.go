@@ -195,7 +195,7 @@ func (l *learner) restrictedGroups(ctx context.Context, session agent.SessionID)
 // submit stores a proposal and shows it, in one commit. It takes the place of the
 // person's waiting one for the same skill, unless the two are the same.
 func (l *learner) submit(ctx context.Context, caller agent.Caller, p proposal, files install.Contents) (id int64, err error) {
-	person := store.PersonOf(caller.Session, caller.Speaker)
+	person := agent.PersonOf(caller.Session, caller.Speaker)
 	err = l.host.Store.WithLock(ctx, lockName, func(ctx context.Context) error {
 		return l.host.Store.Write(ctx, func(t *store.Tx) error {
 			theirs, err := readProposals(t.Queries, `person = $2 AND (`+stillWaits+` OR created_at > $3)`, t.Now, person, t.Now.Add(-24*time.Hour))

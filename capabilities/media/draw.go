@@ -179,6 +179,6 @@ func (t *tools) download(ctx context.Context, link string) ([]byte, error) {
 // callsToday counts the speaker's calls of one model today, in all sessions.
 func callsToday(ctx context.Context, s *store.Store, caller agent.Caller, model string) (calls int64, err error) {
 	err = s.Read(ctx).Row(`SELECT COALESCE(SUM(calls), 0) FROM usage WHERE day = $1 AND person = $2 AND model = $3`,
-		s.Day(time.Now()), store.PersonOf(caller.ChatSession(), caller.Speaker), model).Scan(&calls)
+		s.Day(time.Now()), agent.PersonOf(caller.ChatSession(), caller.Speaker), model).Scan(&calls)
 	return calls, err
 }

@@ -17,7 +17,7 @@ type authoredNote struct {
 // addNoteAuthor records that the caller has stored a chat's note, which others may have stored before.
 func addNoteAuthor(t *store.Tx, id int64, caller agent.Caller) error {
 	var authors []string
-	author := store.PersonOf(caller.Session, caller.Speaker)
+	author := agent.PersonOf(caller.Session, caller.Speaker)
 	exists, err := store.Found(t.Row(`SELECT authors FROM notes WHERE id = $1 AND person = ''`, id).Scan(store.AsJSON(&authors)))
 	if !exists || slices.Contains(authors, author) {
 		return err

@@ -47,7 +47,7 @@ func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limi
 		if !caller.Private {
 			return 0, ErrNotPrivate
 		}
-		home, whose = chatOf(caller.Session), store.PersonOf(caller.Session, caller.Speaker)
+		home, whose = chatOf(caller.Session), agent.PersonOf(caller.Session, caller.Speaker)
 		owner, where = whose, `person = $1 AND person <> ''`
 	}
 	err = s.Write(ctx, func(t *store.Tx) error {
@@ -90,7 +90,7 @@ func (s Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
 		ownWords bool
 		authors  []string
 	}
-	speaker, operator := store.PersonOf(caller.Session, caller.Speaker), store.PersonOf(caller.Session, agent.Speaker{ID: agent.OperatorID})
+	speaker, operator := agent.PersonOf(caller.Session, caller.Speaker), agent.PersonOf(caller.Session, agent.Speaker{ID: agent.OperatorID})
 	rows, err := store.Collect(s.Read(ctx), func(n *row) []any {
 		return []any{&n.ID, &n.Content, &n.Personal, &n.Visiting, &n.Shared, &n.After, &n.ownWords, store.AsJSON(&n.authors)}
 	}, `
@@ -116,7 +116,7 @@ const listedNote = `id = $1 AND (session = $2 AND person = '' OR $3 AND person =
 
 // RemoveNote reports whether ListNotes had this note. With a receipt, RestoreNote can bring it back.
 func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...store.Notice) (bool, error) {
-	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, store.PersonOf(caller.Session, caller.Speaker)}
+	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, agent.PersonOf(caller.Session, caller.Speaker)}
 	if len(receipts) > 0 {
 		query, args = `UPDATE notes SET removed_at = $5 WHERE removed_at = 0 AND `+listedNote, append(args, time.Now())
 	}
@@ -126,12 +126,12 @@ func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, re
 // RestoreNote reports whether there was such a removal to take back.
 func (s Store) RestoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE notes SET removed_at = 0 WHERE removed_at > 0 AND `+listedNote,
-		id, caller.Session, caller.Private, store.PersonOf(caller.Session, caller.Speaker))
+		id, caller.Session, caller.Private, agent.PersonOf(caller.Session, caller.Speaker))
 }
 
 // ShareNote sets whether one of the speaker's own notes reaches their turns in groups. It
 // reports whether they have this note, and are in their private chat.
 func (s Store) ShareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE notes SET shared = $2 WHERE id = $1 AND $3 AND person = $4`,
-		id, shared, caller.Private, store.PersonOf(caller.Session, caller.Speaker))
+		id, shared, caller.Private, agent.PersonOf(caller.Session, caller.Speaker))
 }

@@ -31,7 +31,7 @@ var data = store.Data{
 	Texts: func(q store.Queries, session agent.SessionID, person string) (texts []store.Text, err error) {
 		all, err := schedulesWhere(q, `session = $1`, string(session))
 		for _, schedule := range all {
-			goes := store.PersonOf(session, schedule.Creator) == person
+			goes := agent.PersonOf(session, schedule.Creator) == person
 			texts = append(texts, store.Text{Text: schedule.Prompt, Goes: goes}, store.Text{Text: schedule.Watch, Goes: goes})
 		}
 		return texts, err
@@ -75,7 +75,7 @@ func schedulesWhere(q store.Queries, condition, arg string) ([]Schedule, error) 
 func schedulesOf(q store.Queries, h store.PersonSummary, in store.Scope) ([]Schedule, error) {
 	all, err := schedulesWhere(q, in.Sessions, in.Arg)
 	return slices.DeleteFunc(all, func(s Schedule) bool {
-		return store.PersonOf(s.Session, s.Creator) != h.Person.String() && !h.IsPrivate(s.Session)
+		return agent.PersonOf(s.Session, s.Creator) != h.Person.String() && !h.IsPrivate(s.Session)
 	}), err
 }
 

@@ -102,7 +102,7 @@ func TestNineInShanghaiFiresAtOneUTC(t *testing.T) {
 
 func TestARunHasItsCreatorAndTheSkillsOfThatTime(t *testing.T) {
 	r := newRig(t, storetest.Open(t))
-	require.NoError(t, r.store.ActivateSkill(t.Context(), topic, "cap_web"))
+	require.NoError(t, r.store.ActivateSkill(t.Context(), topic, "cap_web", ""))
 	scheduled := ann
 	scheduled.Origin.Unattended, scheduled.Pinned = true, []string{"cap_web", "cap_files"}
 	assert.Contains(t, r.call(scheduled, "add", `{"prompt":"p","at":"00:00:30"}`), "no sooner than 1m0s")

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 
+	"skillgate/agent"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/sheet"
 	"skillgate/internal/store"
@@ -153,7 +154,7 @@ func (r run) render(ctx context.Context, files []file) (name string, content []b
 	if r.table.isWorkbook() {
 		var workbook bytes.Buffer
 		request := sheet.Request{CSV: "sep=,\n" + string(r.table.csv(files, language, func(cell string) string { return cell }))}
-		person := child.Person(store.PersonOf(r.turn.Message.Session, r.turn.Speaker))
+		person := child.Person(agent.PersonOf(r.turn.Message.Session, r.turn.Speaker))
 		if _, err = sheet.Job.Run(ctx, request, child.Call{For: person, Streams: child.Streams{Output: &workbook}}); err == nil || ctx.Err() != nil {
 			return name, workbook.Bytes(), err
 		}

@@ -111,7 +111,7 @@ func (t tasks) stop(ctx context.Context, caller agent.Caller, args idArgs) (idAr
 	if turn.Speaker.ID != caller.Speaker.ID && !caller.Speaker.Admin {
 		return idArgs{}, errNotYours
 	}
-	if err := turn.Stop(ctx, store.PersonOf(caller.Session, caller.Speaker)); errors.Is(err, store.ErrTurnEnded) {
+	if err := turn.Stop(ctx, agent.PersonOf(caller.Session, caller.Speaker)); errors.Is(err, store.ErrTurnEnded) {
 		return idArgs{}, errNoTask
 	} else if err != nil {
 		return idArgs{}, capabilities.Unavailable("reach the tasks", err)

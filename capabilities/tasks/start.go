@@ -90,16 +90,16 @@ type request struct {
 }
 
 func (t tasks) begin(ctx context.Context, caller agent.Caller, r request) (result started, err error) {
-	person := store.PersonOf(caller.Session, caller.Speaker)
+	person := agent.PersonOf(caller.Session, caller.Speaker)
 	err = t.host.Store.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.Serialize("tasks:" + person); err != nil {
 			return err
 		}
-		id, err := tx.TurnOf(r.key)
+		id, err := turnOf(tx.Queries, r.key)
 		if result = (started{TaskID: id, Files: len(r.files)}); id != 0 || err != nil {
 			return err
 		}
-		askers, err := tx.SideTurnAskers()
+		askers, err := sideTurnAskers(tx.Queries)
 		if err != nil {
 			return err
 		}

@@ -77,7 +77,7 @@ func exportFiles(q store.Queries, condition string, arg any) (store.Sections, er
 func addFiles(tx *store.Tx, caller agent.Caller, id int64, paths []string) (err error) {
 	for place := 0; err == nil && place < len(paths); place++ {
 		err = tx.Exec(`INSERT INTO task_files (session, turn_id, place, person, path) VALUES ($1, $2, $3, $4, $5)`,
-			caller.Session, id, place, store.PersonOf(caller.Session, caller.Speaker), paths[place])
+			caller.Session, id, place, agent.PersonOf(caller.Session, caller.Speaker), paths[place])
 	}
 	return err
 }
@@ -94,4 +94,21 @@ func (r run) saveReading(ctx context.Context, place int, row reading) error {
 	_, err := r.host.Store.WriteOne(ctx, `UPDATE task_files SET reading = $4 WHERE session = $1 AND turn_id = $2 AND place = $3`,
 		r.turn.Message.Session, r.id, place, store.AsJSON(row))
 	return err
+}
+
+// turnOf returns the turn that has taken the message with this key, or zero.
+func turnOf(q store.Queries, key string) (id int64, err error) {
+	_, err = store.Found(q.Row(`SELECT turn_id FROM inbox WHERE key = $1`, key).Scan(&id))
+	return id, err
+}
+
+// sideTurnAskers names the person of each open side turn in all sessions, such as "tg:42".
+func sideTurnAskers(q store.Queries) (people []string, err error) {
+	err = q.Each(func(row store.Scanner) error {
+		var turn store.Turn
+		err := row.Scan(&turn.Session, store.AsJSON(&turn.Speaker))
+		people = append(people, agent.PersonOf(turn.Session, turn.Speaker))
+		return err
+	}, `SELECT session, speaker FROM turns WHERE ended_at = 0 AND side`)
+	return people, err
 }

@@ -74,13 +74,13 @@ func (f *fetcher) run(ctx context.Context, caller agent.Caller, args fetchArgs) 
 	kept := f.keptPages(caller, args)
 	p, wasKept := kept.get(args.URL)
 	if wasKept && args.Offset > 0 {
-		return p.part(args.Offset, resultBytes(caller))
+		return p.part(args.Offset, caller.ResultLimit(maxResultBytes))
 	}
 	p, err := f.fetch(ctx, caller, args)
 	if err != nil {
 		return part{}, err
 	}
-	result, err := p.part(args.Offset, resultBytes(caller))
+	result, err := p.part(args.Offset, caller.ResultLimit(maxResultBytes))
 	if f.options.Sandbox != nil && (result.NextOffset > 0 || wasKept) {
 		kept.put(args.URL, p)
 	}

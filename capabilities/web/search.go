@@ -39,7 +39,7 @@ func searchTool(options Options) (capabilities.Tool, error) {
 	})
 	tool := capabilities.Define("web_search", "Search the web.", func(ctx context.Context, caller agent.Caller, args searchArgs) (searchResult, error) {
 		found, err := client.Search(ctx, websearch.Query{Text: args.Query, Count: args.Count, Freshness: args.Freshness})
-		return fitResults(found, resultBytes(caller)), err
+		return fitResults(found, caller.ResultLimit(maxResultBytes)), err
 	})
 	for _, age := range websearch.Freshnesses {
 		tool.Schema.Properties["freshness"].Enum = append(tool.Schema.Properties["freshness"].Enum, age)

@@ -2,11 +2,9 @@
 package web
 
 import (
-	"cmp"
 	_ "embed"
 	"time"
 
-	"skillgate/agent"
 	"skillgate/capabilities"
 	"skillgate/internal/confine/browser"
 	"skillgate/internal/confine/libreoffice"
@@ -88,9 +86,4 @@ func New(options Options) (capabilities.Group, error) {
 	group.Skill.Summary, group.Skill.Document = "Search the web and read pages", document+"\n"+searchDocument
 	group.Skill.Chinese = "搜索网页并阅读页面"
 	return group, err
-}
-
-// resultBytes is how long one result may be.
-func resultBytes(caller agent.Caller) int {
-	return min(maxResultBytes, cmp.Or(caller.ResultBytes, maxResultBytes))
 }

@@ -124,7 +124,7 @@ func (f Finder) List(ctx context.Context, caller agent.Caller) ([]Chat, error) {
 // groupsOf looks first at those in which the speaker has written.
 func (f Finder) groupsOf(ctx context.Context, caller agent.Caller) ([]Chat, error) {
 	groups, err := f.chats(ctx, caller, `NOT private ORDER BY session IN (SELECT session FROM chat_members WHERE person = $2) DESC, last_turn_at DESC`,
-		store.PersonOf(caller.ChatSession(), caller.Speaker), maxGroups)
+		agent.PersonOf(caller.ChatSession(), caller.Speaker), maxGroups)
 	if err != nil {
 		return nil, err
 	}

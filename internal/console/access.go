@@ -103,7 +103,7 @@ func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) 
 		return err
 	}
 	if page.Chat.Private = !pairings[i].Group; page.Chat.Private {
-		page.Form.People = []PersonLine{{Person: string(session.Platform()) + ":" + pairings[i].Person.ID, Name: pairings[i].Person.Name}}
+		page.Form.People = []PersonLine{{Person: agent.PersonOf(session, pairings[i].Person), Name: pairings[i].Person.Name}}
 	}
 	return nil
 }

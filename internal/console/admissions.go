@@ -15,14 +15,14 @@ func nameOf(pairing store.Pairing) string { return cmp.Or(pairing.Person.Name, p
 
 // admissionsPage lists whom an admin or an operator has let in or blocked, the latest first.
 func admissionsPage(v *visit) error {
-	all, err := v.ops.Store.SettledPairings(v.ctx)
+	all, err := v.db().SettledPairings(v.ctx)
 	if err != nil {
 		return err
 	}
 	typed := v.typed("q")
 	words := wordsOf(typed)
 	all = slices.DeleteFunc(all, func(p store.Pairing) bool {
-		return !words.allIn(p.Person.Name + " @" + p.Person.Username + " " + store.PersonOf(p.Session, p.Person))
+		return !words.allIn(p.Person.Name + " @" + p.Person.Username + " " + agent.PersonOf(p.Session, p.Person))
 	})
 	skip := min(number(v.query("skip")), int64(len(all)))
 	return v.render("admissions", "people", v.t("Let in and blocked"), struct {
@@ -81,7 +81,7 @@ func turnAway(v *visit) error {
 }
 
 func blockRequest(v *visit) error {
-	request, err := v.answerRequest(actionBlock, requestBlocked, func(code string) (bool, error) { return v.ops.Store.BlockPairing(v.ctx, code) })
+	request, err := v.answerRequest(actionBlock, requestBlocked, func(code string) (bool, error) { return v.db().BlockPairing(v.ctx, code) })
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func blockRequest(v *visit) error {
 
 // removePairing takes back an admission or a block.
 func removePairing(v *visit) error {
-	pairing, err := v.pairingAmong(v.ops.Store.SettledPairings(v.ctx))
+	pairing, err := v.pairingAmong(v.db().SettledPairings(v.ctx))
 	if err != nil {
 		return err
 	}

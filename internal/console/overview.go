@@ -65,7 +65,7 @@ func (page overview) OutboxIsSlow() bool {
 
 // SendsFail reports whether a platform has failed to take a message that is still tried.
 func (page overview) SendsFail(platform agent.Platform) bool {
-	return slices.ContainsFunc(page.Waiting.Troubles, func(trouble store.SendTrouble) bool { return trouble.Platform == platform })
+	return slices.ContainsFunc(page.Waiting.Troubles, func(trouble SendTrouble) bool { return trouble.Platform == platform })
 }
 
 // FailureOf returns how a provider's latest request failed, or nil.

@@ -71,3 +71,13 @@ func (s queries) FindPeople(ctx context.Context, typed, after string, limit int)
 	}
 	return people, err
 }
+
+// BlockPairing ends a request that still waits, and lets its sender make no other until RevokePairing. It reports whether there was one.
+func (s queries) BlockPairing(ctx context.Context, code string) (bool, error) {
+	return s.WriteOne(ctx, `UPDATE pairings SET blocked = TRUE, expires_at = 0 WHERE code = $1 AND approved_at = 0 AND NOT blocked`, strings.ToUpper(code))
+}
+
+// SettledPairings lists those who were admitted or blocked, the latest to ask first.
+func (s queries) SettledPairings(ctx context.Context) ([]store.Pairing, error) {
+	return store.Collect(s.Browse(ctx), store.PairingFields, `SELECT `+store.PairingColumns+` FROM pairings WHERE approved_at > 0 OR blocked ORDER BY told_at DESC, code`)
+}

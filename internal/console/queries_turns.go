@@ -133,3 +133,29 @@ func (s queries) SpendingSince(ctx context.Context, since time.Time) ([]DaySpend
 	return store.Collect(s.Browse(ctx), func(d *DaySpending) []any { return append([]any{&d.Day, &d.Tokens}, d.Cost.Fields()...) },
 		`SELECT day, SUM(tokens), SUM(cost), SUM(calls), SUM(priced) FROM spending WHERE day >= $1 GROUP BY day ORDER BY day`, s.Day(since))
 }
+
+// SendTrouble is the messages that a platform has failed to take, and that are still tried.
+type SendTrouble struct {
+	Platform agent.Platform
+	Messages int
+	// Error is that of the newest of them.
+	Error string
+}
+
+// SendTroubles lists the platforms that have such messages.
+func (s queries) SendTroubles(ctx context.Context) (troubles []SendTrouble, err error) {
+	places := map[agent.Platform]int{}
+	err = s.Browse(ctx).Each(func(row store.Scanner) error {
+		var session agent.SessionID
+		var cause string
+		if err := row.Scan(&session, &cause); err != nil {
+			return err
+		}
+		if _, seen := places[session.Platform()]; !seen {
+			places[session.Platform()], troubles = len(troubles), append(troubles, SendTrouble{Platform: session.Platform(), Error: cause})
+		}
+		troubles[places[session.Platform()]].Messages++
+		return nil
+	}, `SELECT session, error FROM outbox WHERE done_at = 0 AND `+store.IsRetried+` ORDER BY queued_at DESC`)
+	return troubles, err
+}

@@ -15,7 +15,7 @@ import (
 type waitingCounts struct {
 	Approvals, Pairings int
 	store.Backlog
-	Troubles []store.SendTrouble
+	Troubles []SendTrouble
 	Reviews  []reviewSection
 }
 
@@ -35,7 +35,7 @@ func countWaiting(v *visit) (waitingCounts, error) {
 	approvals = slices.DeleteFunc(approvals, func(a store.Approval) bool { return !a.AwaitsAdmin }) // the asker's own press is no operator's task
 	pairings, pairingsErr := v.db().WaitingPairings(v.ctx)
 	backlog, err := v.ops.Store.Backlog(v.ctx)
-	troubles, troublesErr := v.ops.Store.SendTroubles(v.ctx)
+	troubles, troublesErr := v.db().SendTroubles(v.ctx)
 	reviews, reviewsErr := countReviews(v)
 	return waitingCounts{len(approvals), len(pairings), backlog, troubles, reviews}, errors.Join(reviewsErr, approvalsErr, pairingsErr, troublesErr, err)
 }

@@ -37,7 +37,7 @@ func (o Operator) ApplyRetention(ctx context.Context, box *sandbox.Sandbox, now 
 
 // pruneAttachments goes on past a folder that fails.
 func (o Operator) pruneAttachments(ctx context.Context, box *sandbox.Sandbox, before time.Time) error {
-	sessions, err := o.Store.SessionsWithFiles(ctx)
+	sessions, err := store.Column[agent.SessionID](o.Store.Browse(ctx), `SELECT DISTINCT session FROM sent_files`)
 	for _, session := range sessions {
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -55,7 +55,7 @@ func traceChat(ctx context.Context, s *store.Store, session agent.SessionID, fol
 		var id int64
 		var speaker agent.Speaker
 		err := row.Scan(&id, store.AsJSON(&speaker))
-		trace.speakers[id] = store.PersonOf(session, speaker)
+		trace.speakers[id] = agent.PersonOf(session, speaker)
 		return err
 	}, `SELECT id, speaker FROM turns WHERE session = $1`, session)
 	if err = errors.Join(err, s.EachMessage(q, session, trace.read)); err != nil {

@@ -29,14 +29,9 @@ func (s *Store) Activations(ctx context.Context, session agent.SessionID) ([]age
 		FROM activations WHERE session = $1 ORDER BY id`, session, maxIdleTurns)
 }
 
-// ActivateSkill is ActivateSkillBy for a person.
-func (s *Store) ActivateSkill(ctx context.Context, session agent.SessionID, id string) error {
-	return s.ActivateSkillBy(ctx, session, id, "")
-}
-
-// ActivateSkillBy activates a skill, and records the model's call that did so, or "" for a person. One that is already active keeps
+// ActivateSkill activates a skill, and records the model's call that did so, or "" for a person. One that is already active keeps
 // its place and counts as used. One that a person has switched on is never closed as idle.
-func (s *Store) ActivateSkillBy(ctx context.Context, session agent.SessionID, id, callID string) error {
+func (s *Store) ActivateSkill(ctx context.Context, session agent.SessionID, id, callID string) error {
 	return s.Write(ctx, func(t *Tx) error {
 		gap, err := t.gapAfterUse(session, id)
 		if err != nil {

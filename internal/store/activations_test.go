@@ -15,7 +15,7 @@ import (
 func TestASideTurnThatWaitsKeepsNoSkillOfTheChatOpen(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, db *store.Store) {
 		const group agent.SessionID = "tg::-1"
-		require.NoError(t, db.ActivateSkillBy(t.Context(), group, "cap_web", "call"))
+		require.NoError(t, db.ActivateSkill(t.Context(), group, "cap_web", "call"))
 		require.NoError(t, db.Write(t.Context(), func(tx *store.Tx) error {
 			id, err := tx.BeginSideTurn(store.Incoming{Key: "task", Session: group, From: agent.Speaker{ID: "1"}, Origin: "tasks"}, 0, nil)
 			require.NoError(t, err)

@@ -21,7 +21,7 @@ func allowanceFields(a *Allowance) []any { return []any{&a.ID, &a.Person, &a.Rea
 func (turn *Turn) Allowances(ctx context.Context) ([]agent.Allowance, error) {
 	return Collect(turn.store.Read(ctx), func(a *agent.Allowance) []any { return []any{&a.Reason, &a.Subject} },
 		`SELECT reason, subject FROM allowances WHERE session = $1 AND person = $2 AND turn_id IN (0, $3)`,
-		turn.Session, PersonOf(turn.Session, turn.Speaker), turn.ID)
+		turn.Session, agent.PersonOf(turn.Session, turn.Speaker), turn.ID)
 }
 
 // allow stores what consent to a call allows besides that call.
@@ -33,7 +33,7 @@ func (t *Tx) allow(call Approval, scope agent.Scope) error {
 	}
 	for _, allowance := range allowances {
 		err := t.Exec(`INSERT INTO allowances (session, person, turn_id, reason, subject) VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING`,
-			call.Session, PersonOf(call.Session, call.Speaker), turnID, allowance.Reason, allowance.Subject)
+			call.Session, agent.PersonOf(call.Session, call.Speaker), turnID, allowance.Reason, allowance.Subject)
 		if err != nil {
 			return err
 		}
@@ -48,7 +48,7 @@ const ownAllowances = `session = $1 AND turn_id = 0 AND (person = $2 OR $3 AND p
 // ListAllowances returns the allowances that a caller may see and revoke, oldest first.
 func (s *Store) ListAllowances(ctx context.Context, caller agent.Caller) ([]Allowance, error) {
 	return Collect(s.Read(ctx), allowanceFields, `SELECT `+allowanceColumns+` FROM allowances WHERE `+ownAllowances+` ORDER BY id`,
-		caller.Session, PersonOf(caller.Session, caller.Speaker), caller.Speaker.Admin)
+		caller.Session, agent.PersonOf(caller.Session, caller.Speaker), caller.Speaker.Admin)
 }
 
 // RevokeAllowance reports whether ListAllowances had this allowance.
@@ -56,7 +56,7 @@ func (s *Store) RevokeAllowance(ctx context.Context, caller agent.Caller, id int
 	err = s.Write(ctx, func(t *Tx) error {
 		var gone agent.Allowance
 		revoked, err = Found(t.Row(`DELETE FROM allowances WHERE `+ownAllowances+` AND id = $4 RETURNING reason, subject`,
-			caller.Session, PersonOf(caller.Session, caller.Speaker), caller.Speaker.Admin, id).Scan(&gone.Reason, &gone.Subject))
+			caller.Session, agent.PersonOf(caller.Session, caller.Speaker), caller.Speaker.Admin, id).Scan(&gone.Reason, &gone.Subject))
 		if !revoked {
 			return err
 		}

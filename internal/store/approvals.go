@@ -120,7 +120,7 @@ func (turn *Turn) Verdicts(ctx context.Context) ([]agent.Verdict, error) {
 		return []any{&v.CallID, &v.Decision, &v.AskedAdmin, &v.Consented, &v.LackedAdmin, &v.BySpeaker, AsJSON(&v.Asked)}
 	}, `
 		SELECT call_id, decision, needs_admin, consent <> 'null' OR decided_by = $2, awaits_admin, consent <> 'null' AND decided_by = $2, consent
-		FROM approvals WHERE turn_id = $1`, turn.ID, PersonOf(turn.Session, turn.Speaker))
+		FROM approvals WHERE turn_id = $1`, turn.ID, agent.PersonOf(turn.Session, turn.Speaker))
 }
 
 // EachUnanswered visits the calls that have expired or been withdrawn: a turn's, or those of the turn that has a card.
@@ -162,7 +162,7 @@ type Answer struct {
 
 // roles says whether this answer counts as the speaker's, as an admin's, or as both, where the call still waits for those.
 func (a Answer) roles(call Approval) (speaker, admin bool) {
-	return call.AwaitsSpeaker && !a.Operator && a.Actor == PersonOf(call.Session, call.Speaker), call.AwaitsAdmin && (a.Admin || a.Operator)
+	return call.AwaitsSpeaker && !a.Operator && a.Actor == agent.PersonOf(call.Session, call.Speaker), call.AwaitsAdmin && (a.Admin || a.Operator)
 }
 
 // Counts reports whether a call waits for this answer.
@@ -201,7 +201,7 @@ func (s *Store) Decide(ctx context.Context, calls []Approval, answer Answer) (wa
 		}
 		for _, call := range pending {
 			// Whoever asked for the calls and denies their card has turned down all of it.
-			withdraws := answer.Decision == agent.Denied && answer.Actor == PersonOf(session, call.Speaker)
+			withdraws := answer.Decision == agent.Denied && answer.Actor == agent.PersonOf(session, call.Speaker)
 			if answer.Counts(call) || withdraws {
 				if err := t.answer(call, answer); err != nil {
 					return err

@@ -24,7 +24,7 @@ func (s *Store) Audit(ctx context.Context, caller agent.Caller, action agent.Act
 }
 
 func (t *Tx) Audit(caller agent.Caller, action agent.Action, subject string, detail agent.Wording) error {
-	actor := PersonOf(caller.ChatSession(), caller.Speaker)
+	actor := agent.PersonOf(caller.ChatSession(), caller.Speaker)
 	if caller.Operator {
 		actor = "console"
 	}

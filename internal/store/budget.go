@@ -42,7 +42,7 @@ func (s *Store) SpentToday(ctx context.Context, session agent.SessionID, speaker
 		SELECT (SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE day = $1 AND person = $2),
 			(SELECT COALESCE(SUM(input_tokens + output_tokens), 0) FROM usage WHERE day = $1 AND session = $3),
 			(SELECT COALESCE(SUM(tokens), 0) FROM spending WHERE day = $1)`,
-		s.Day(time.Now()), PersonOf(session, speaker), session).Scan(&spent.User, &spent.Session, &spent.Total)
+		s.Day(time.Now()), agent.PersonOf(session, speaker), session).Scan(&spent.User, &spent.Session, &spent.Total)
 	return spent, err
 }
 
@@ -65,7 +65,7 @@ func (s *Store) Costs(ctx context.Context, session agent.SessionID, speaker agen
 		sums+`usage WHERE day = $1 AND session = $3) AS of_session, `+
 		sums+`spending WHERE day = $1) AS of_day, `+
 		sums+`spending WHERE day BETWEEN $4 AND $1) AS of_month`,
-		today, PersonOf(session, speaker), session, today[:len(monthLayout)]+"-01").Scan(fields...)
+		today, agent.PersonOf(session, speaker), session, today[:len(monthLayout)]+"-01").Scan(fields...)
 	return costs, err
 }
 
@@ -86,7 +86,7 @@ func (turn *Turn) TellOnce(ctx context.Context, notice BudgetNotice, messages ..
 	case agent.MonthlyCostBudget:
 		period = month
 	case agent.UserBudget, agent.UserCostBudget:
-		name += " " + PersonOf(turn.Session, turn.Speaker)
+		name += " " + agent.PersonOf(turn.Session, turn.Speaker)
 	case agent.SessionBudget:
 		name += " " + string(turn.Session)
 	}

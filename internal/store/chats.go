@@ -29,7 +29,7 @@ func (c Chat) after(message Incoming) Chat {
 	return c
 }
 
-// countTurn keeps the topic that it knows if it is given none.
+// countTurn counts a turn in the table of chats, and updates the chat's title. An empty topic keeps the stored one.
 func (t *Tx) countTurn(session agent.SessionID, chat Chat, topic string) error {
 	return t.Exec(`
 		INSERT INTO chats (session, title, private, turns, last_turn_at, topic) VALUES ($1, $2, $3, 1, $4, $5)
@@ -48,7 +48,7 @@ func (t *Tx) RecordMemberSince(session agent.SessionID, member agent.Speaker, wr
 	return t.Exec(`
 		INSERT INTO chat_members (session, person, name, seen_at, first_seen_at, username) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (session, person) DO UPDATE SET name = $3, username = $6, seen_at = $4 WHERE $3 <> ''`,
-		session, PersonOf(session, member), member.Name, t.Now, written, member.Username)
+		session, agent.PersonOf(session, member), member.Name, t.Now, written, member.Username)
 }
 
 // Chat returns what is known of a session's chat, which is nothing before its first turn.

@@ -96,7 +96,7 @@ func BenchmarkSessions(b *testing.B) {
 		})
 		b.Run(fmt.Sprint("delete a new one/turns=", turns), func(b *testing.B) {
 			for b.Loop() {
-				require.NoError(b, s.ActivateSkill(b.Context(), "tg::new", "skill"))
+				require.NoError(b, s.ActivateSkill(b.Context(), "tg::new", "skill", ""))
 				_, err := s.DeleteSession(b.Context(), "tg::new")
 				require.NoError(b, err)
 			}
@@ -114,10 +114,10 @@ func TestAWriteWaitsForAnotherProgramsLockUntilItIsCancelled(t *testing.T) {
 	require.NoError(t, err)
 
 	patient := make(chan error, 1)
-	go func() { patient <- s.ActivateSkill(t.Context(), "tg::1", "patient") }()
+	go func() { patient <- s.ActivateSkill(t.Context(), "tg::1", "patient", "") }()
 	short, cancel := context.WithTimeout(t.Context(), 300*time.Millisecond)
 	defer cancel()
-	require.Error(t, s.ActivateSkill(short, "tg::1", "cancelled"))
+	require.Error(t, s.ActivateSkill(short, "tg::1", "cancelled", ""))
 
 	_, err = other.ExecContext(t.Context(), `COMMIT`)
 	require.NoError(t, err)

@@ -3,13 +3,13 @@ package store
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"time"
 
 	"skillgate/agent"
 	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plainjson"
 )
 
 // Data describes what one feature keeps in the store, so that it is exported, erased and
@@ -33,8 +33,8 @@ type Data struct {
 	List func(ctx context.Context, s *Store, reader agent.Caller) ([]Item, error)
 	None phrase.Phrase
 
-	// Texts is asked before part of a group's history is erased. It returns the texts that the session's messages
-	// may quote. Those of person go, and the rest stay. person is like "tg:42", or empty if nobody is being erased.
+	// Texts is called before part of a group's history is erased. It returns the feature's texts that the session's messages may
+	// quote, with Goes set on those of person. person is like "tg:42", or empty if nobody is being erased.
 	Texts func(q Queries, session agent.SessionID, person string) ([]Text, error)
 	// Unquote takes a person's words out of the messages that the feature made for other people's turns. It runs
 	// first of all, as those words would otherwise be spared as the others' own. It must be safe to repeat.
@@ -47,11 +47,12 @@ type Data struct {
 	EraseDerived func(ctx context.Context, s *Store, session agent.SessionID, since time.Time) error
 	// Readers lists the other sessions in which a tool has read this one's history. Such a result names it as "chat".
 	Readers func(q Queries, session agent.SessionID) ([]agent.SessionID, error)
-	// Running names the locks of a session's work that ends when it misses its rows. Deleting the session waits for them.
+	// Running names the locks held by a session's background work, which must stop once its rows are gone. Deleting the session waits
+	// for those locks.
 	Running func(q Queries, session agent.SessionID) (locks []string, err error)
 
-	// These keep something in step with a session's history. Each is part of the commit that it tells of.
-	// Shown follows a message that came with background, and Cleared /new or the erasure of all kept talk.
+	// The following keep a feature's rows in step with a session's history, each within the commit of its event. Shown is called for a
+	// message that came with background, and Cleared on /new or when all kept talk is erased.
 	Shown   func(t *Tx, session agent.SessionID, span agent.BackgroundSpan) error
 	Cleared func(t *Tx, session agent.SessionID) error
 	// Forgotten follows /forget.
@@ -92,7 +93,7 @@ type Table struct {
 // Text is something that a feature keeps, and that a session's messages may quote.
 type Text struct {
 	Text string
-	// Goes is set if it is being erased. Otherwise its words are spared.
+	// Goes is set if the text is being erased. Otherwise quotations of it stay.
 	Goes bool
 	// Output marks what a background job printed, at Since or later. ID is what messages call the job.
 	// Any other text is one that tools list.
@@ -236,13 +237,11 @@ func (s *Store) sections(export func(Data) (Sections, error)) (Sections, error) 
 func JoinJSON(objects ...any) ([]byte, error) {
 	var members [][]byte
 	for _, object := range objects {
-		var encoded bytes.Buffer
-		encoder := json.NewEncoder(&encoded)
-		encoder.SetEscapeHTML(false) // that is the outer encoder's choice
-		if err := encoder.Encode(object); err != nil {
+		text, err := plainjson.Marshal(object) // escaping is the outer encoder's choice
+		if err != nil {
 			return nil, err
 		}
-		switch text := bytes.TrimSpace(encoded.Bytes()); {
+		switch {
 		case string(text) == "null" || string(text) == "{}":
 		case text[0] == '{':
 			members = append(members, text[1:len(text)-1])

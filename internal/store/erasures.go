@@ -30,12 +30,12 @@ const (
 	// talkPart is how much kept talk is deleted before the next look for a newer erasure.
 	talkPart = 2000
 
-	// turnsHeld is the SQL condition that no turn may begin in the session $1.
+	// turnsHeld is the SQL condition that an erasure keeps turns from beginning in the session $1.
 	turnsHeld = `EXISTS (SELECT 1 FROM erasures WHERE session = $1 AND stage < 2)`
-	// talkVisible is the SQL condition that no erasure covers a row of talk in the session $1.
+	// TalkVisible is the SQL condition that no erasure covers a row of talk in the session $1.
 	TalkVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND talk.id BETWEEN talk_from AND talk_through
 		AND erasures.person IN ('', talk.person))`
-	// messageVisible is the same for a row of messages.
+	// MessageVisible is the same for a row of messages.
 	MessageVisible = `NOT EXISTS (SELECT 1 FROM erasures WHERE erasures.session = $1 AND messages.id <= messages_through)`
 )
 

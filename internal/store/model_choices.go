@@ -29,6 +29,6 @@ func (s *Store) ChooseModel(ctx context.Context, session agent.SessionID, choice
 		}
 		return t.Exec(`
 			INSERT INTO model_choices (session, model, chosen_by) VALUES ($1, $2, $3)
-			ON CONFLICT (session) DO UPDATE SET model = $2, chosen_by = $3`, session, choice.Model, PersonOf(session, agent.Speaker{ID: choice.By}))
+			ON CONFLICT (session) DO UPDATE SET model = $2, chosen_by = $3`, session, choice.Model, agent.PersonOf(session, agent.Speaker{ID: choice.By}))
 	})
 }

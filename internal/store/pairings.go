@@ -153,16 +153,6 @@ func (s *Store) DenyPairing(ctx context.Context, platform agent.Platform, code s
 	return s.WriteOne(ctx, `DELETE FROM pairings WHERE ($1 = '' OR platform = $1) AND code = $2 AND approved_at = 0 AND NOT blocked`, platform, strings.ToUpper(code))
 }
 
-// BlockPairing ends a request that still waits, and lets its sender make no other until RevokePairing. It reports whether there was one.
-func (s *Store) BlockPairing(ctx context.Context, code string) (bool, error) {
-	return s.WriteOne(ctx, `UPDATE pairings SET blocked = TRUE, expires_at = 0 WHERE code = $1 AND approved_at = 0 AND NOT blocked`, strings.ToUpper(code))
-}
-
-// SettledPairings lists those who were admitted or blocked, the latest to ask first.
-func (s *Store) SettledPairings(ctx context.Context) ([]Pairing, error) {
-	return Collect(s.Browse(ctx), PairingFields, `SELECT `+PairingColumns+` FROM pairings WHERE approved_at > 0 OR blocked ORDER BY told_at DESC, code`)
-}
-
 // RevokePairing forgets a person or group, named by id or code, and reports whether
 // there was one. An empty platform is any.
 func (s *Store) RevokePairing(ctx context.Context, platform agent.Platform, who string) (bool, error) {

@@ -14,8 +14,8 @@ import (
 // erased stands where a person's id stood.
 const erased = "erased"
 
-// minTellingID is the length from which an id in a text is taken for the person's.
-const minTellingID = 6
+// minErasedIDLength is the shortest id that is erased from texts. A shorter number may mean anything.
+const minErasedIDLength = 6
 
 // stopPerson ends a person's open turns and gives up their waiting messages,
 // so that a PersonData holds all of them. It reports whether a turn was open.
@@ -122,7 +122,7 @@ func (q Queries) namesOf(who Person, session agent.SessionID) ([]string, error) 
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return name == "" || slices.ContainsFunc(others, func(other string) bool { return strings.Contains(" "+other+" ", " "+name+" ") })
 	})
-	if len(who.ID) >= minTellingID {
+	if len(who.ID) >= minErasedIDLength {
 		names = append(names, who.ID)
 	}
 	return names, errors.Join(ownErr, othersErr, speakersErr)

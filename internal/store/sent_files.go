@@ -93,7 +93,7 @@ func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Spe
 		if exists, err := Found(err); !exists {
 			return cmp.Or(err, ErrFileErased)
 		}
-		sender, file.Person = talk.From, PersonOf(file.Session, talk.From)
+		sender, file.Person = talk.From, agent.PersonOf(file.Session, talk.From)
 		return t.AddSentFile(file)
 	})
 	return sender, err
@@ -138,11 +138,6 @@ func (t *Tx) NoteDelivered(sums [][]byte) (err error) {
 
 // deliveredDigest names no chat and no person, and is not the digest by which files are commonly looked up.
 func deliveredDigest(sum []byte) string { return fmt.Sprintf("%.16x", sha256.Sum256(sum)) }
-
-// SessionsWithFiles lists the sessions that SentFiles has anything for.
-func (s *Store) SessionsWithFiles(ctx context.Context) ([]agent.SessionID, error) {
-	return Column[agent.SessionID](s.Browse(ctx), `SELECT DISTINCT session FROM sent_files`)
-}
 
 // EraseSentFiles removes the chosen files that people have sent into a session, with their copies. The history stays.
 func (s *Store) EraseSentFiles(ctx context.Context, session agent.SessionID, folders Folders, chosen func(SentFile) bool) error {
@@ -190,8 +185,8 @@ func (s *Store) removeFiles(ctx context.Context, session agent.SessionID, folder
 	return paths, nil
 }
 
-// withRepliedFiles returns the chosen files of a session, and those that later replies to
-// them, or to talk whose attachments have these refs and times, brought along.
+// withRepliedFiles returns the chosen files, and the copies that were saved when someone replied to them. sentAt gives the time of
+// each attachment of erased talk by its ref, so that replies to those are found too.
 func withRepliedFiles(all []SentFile, chosen func(SentFile) bool, sentAt map[string]time.Time) (files []SentFile) {
 	first := map[string]bool{}
 	for _, file := range all {

@@ -59,7 +59,7 @@ func sessionFill(t *testing.T, s *store.Store, session agent.SessionID) *store.T
 	}))
 	_, consentErr := s.Decide(ctx, []store.Approval{asked}, store.Answer{Decision: agent.Approved, Scope: agent.Always, Actor: string(session.Platform()) + ":" + turn.Speaker.ID})
 	require.NoError(t, consentErr)
-	require.NoError(t, s.ActivateSkill(ctx, session, "in activations"))
+	require.NoError(t, s.ActivateSkill(ctx, session, "in activations", ""))
 	require.NoError(t, s.AddAddresses(ctx, session, time.Time{}, []string{"a digest"}))
 	require.NoError(t, s.Audit(ctx, agent.Caller{Session: session}, agent.ActionCall, "in audit", agent.Wording{}))
 	require.NoError(t, s.RecordMove(ctx, session, session+"::in moves"))

@@ -70,7 +70,7 @@ func TestActivationsKeepTheirOrderAndTheirSession(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		ctx := t.Context()
 		for _, id := range []string{"z", "a", "m", "z", "gone"} {
-			require.NoError(t, errors.Join(d.ActivateSkill(ctx, "tg::1", id), d.ActivateSkill(ctx, "tg::2", id)))
+			require.NoError(t, errors.Join(d.ActivateSkill(ctx, "tg::1", id, ""), d.ActivateSkill(ctx, "tg::2", id, "")))
 		}
 		require.NoError(t, errors.Join(d.DeactivateSkills(ctx, "tg::1", "a", "never"), d.ForgetSkill(ctx, "gone")))
 		for session, want := range map[agent.SessionID][]string{"tg::1": {"z", "m"}, "tg::2": {"z", "a", "m"}, "tg::3": {}} {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/pace"
 )
 
 const (
@@ -204,10 +205,8 @@ func (turn *Turn) commit(ctx context.Context, how durability, change func(*Tx) e
 		if !logged {
 			slog.Error("the store cannot be written; the turn waits", "session", turn.Session, "turn", turn.ID, "error", err)
 		}
-		select {
-		case <-ctx.Done():
+		if !pace.Sleep(ctx, diskRetry) {
 			return err
-		case <-time.After(diskRetry):
 		}
 	}
 }

@@ -25,14 +25,14 @@ const (
 	// isResult is the SQL condition for an outbox row that is a turn's answer, or a file that it sent.
 	// A turn can succeed though its question or a notice was lost.
 	isResult = `(outbox.body LIKE '%"kind":"answer"%' OR outbox.file_bytes > 0 AND outbox.body NOT LIKE '%"kind":"question"%')`
-	// isRetried is that for a waiting row whose last attempt failed.
-	isRetried = `(attempts > 0 OR warned)`
+	// IsRetried is the SQL condition for a waiting row whose last attempt failed.
+	IsRetried = `(attempts > 0 OR warned)`
 
 	resultsOfTurn = `FROM outbox WHERE outbox.session = turns.session AND outbox.turn_id = turns.id AND ` + isResult
 	// DeliveryOfTurn is the SQL for the DeliveryState of a row of turns.
 	DeliveryOfTurn = `CASE
 		WHEN turns.loss <> '' OR EXISTS (SELECT 1 ` + resultsOfTurn + ` AND outbox.loss <> '') THEN 'lost'
-		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + isRetried + `) THEN 'retrying'
+		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0 AND ` + IsRetried + `) THEN 'retrying'
 		WHEN EXISTS (SELECT 1 ` + resultsOfTurn + ` AND done_at = 0) THEN 'sending'
 		WHEN input_tokens = 0 AND speaker LIKE '` + outsiderJSON + `' THEN 'relayed'
 		ELSE '' END`
@@ -55,7 +55,7 @@ func (p *TurnPage) readUndelivered(q Queries, session agent.SessionID, since tim
 		return []any{&m.Turn, AsJSON(&m.Outgoing), AsTime(&m.QueuedAt), AsWording(&m.Loss), &m.Error}
 	}, `
 		SELECT turn_id, body, queued_at, loss, error FROM outbox
-		WHERE session = $1 AND (loss <> '' OR done_at = 0 AND `+isRetried+`) AND (turn_id >= $2 AND turn_id < $3 OR turn_id = 0 AND queued_at >= $4
+		WHERE session = $1 AND (loss <> '' OR done_at = 0 AND `+IsRetried+`) AND (turn_id >= $2 AND turn_id < $3 OR turn_id = 0 AND queued_at >= $4
 			AND queued_at < COALESCE((SELECT started_at FROM turns WHERE session = $1 AND id >= $3 ORDER BY id LIMIT 1), $5))
 		ORDER BY id LIMIT $6`, session, p.Turns[0].ID, before, since, OrLast(0), maxPageEvents)
 	return err
@@ -68,30 +68,4 @@ func (s *Store) keepLosses(ctx context.Context, before time.Time) error {
 		UPDATE turns SET loss = COALESCE((SELECT MAX(outbox.loss) `+resultsOfTurn+old+`), loss)
 		WHERE id IN (SELECT turn_id FROM outbox WHERE turn_id <> 0`+old+`)`, before)
 	return err
-}
-
-// SendTrouble is the messages that a platform has failed to take, and that are still tried.
-type SendTrouble struct {
-	Platform agent.Platform
-	Messages int
-	// Error is that of the newest of them.
-	Error string
-}
-
-// SendTroubles lists the platforms that have such messages.
-func (s *Store) SendTroubles(ctx context.Context) (troubles []SendTrouble, err error) {
-	places := map[agent.Platform]int{}
-	err = s.Browse(ctx).Each(func(row Scanner) error {
-		var session agent.SessionID
-		var cause string
-		if err := row.Scan(&session, &cause); err != nil {
-			return err
-		}
-		if _, seen := places[session.Platform()]; !seen {
-			places[session.Platform()], troubles = len(troubles), append(troubles, SendTrouble{Platform: session.Platform(), Error: cause})
-		}
-		troubles[places[session.Platform()]].Messages++
-		return nil
-	}, `SELECT session, error FROM outbox WHERE done_at = 0 AND `+isRetried+` ORDER BY queued_at DESC`)
-	return troubles, err
 }

@@ -50,23 +50,6 @@ func (t *Tx) addToSideTurn(id int64, message Incoming, unread bool) error {
 		ON CONFLICT (key) DO NOTHING`, message.Key, message.Session, AsJSON(message), t.Now, id, unread)
 }
 
-// TurnOf returns the turn that has taken the message with this key, or zero.
-func (q Queries) TurnOf(key string) (id int64, err error) {
-	_, err = Found(q.Row(`SELECT turn_id FROM inbox WHERE key = $1`, key).Scan(&id))
-	return id, err
-}
-
-// SideTurnAskers names the person of each open side turn in all sessions, such as "tg:42".
-func (q Queries) SideTurnAskers() (people []string, err error) {
-	err = q.Each(func(row Scanner) error {
-		var turn Turn
-		err := row.Scan(&turn.Session, AsJSON(&turn.Speaker))
-		people = append(people, PersonOf(turn.Session, turn.Speaker))
-		return err
-	}, `SELECT session, speaker FROM turns WHERE ended_at = 0 AND side`)
-	return people, err
-}
-
 // Tell gives an open side turn a further message, which joins it before its next model call. A turn that
 // awaits messages goes on; one that waits for a press does not. It reports false if there is no such turn.
 func (t *Tx) Tell(id int64, message Incoming) (told bool, err error) {

@@ -32,11 +32,6 @@ type UsageRow struct {
 // spendingSlots is how many rows share a day's total on PostgreSQL.
 const spendingSlots = 32
 
-// PersonOf tells apart users of different platforms who have the same id.
-func PersonOf(session agent.SessionID, speaker agent.Speaker) string {
-	return string(session.Platform()) + ":" + speaker.ID
-}
-
 func (s *Store) Day(at time.Time) string { return at.In(s.zone).Format(time.DateOnly) }
 
 // Spend counts tokens that belong to no stored message.
@@ -90,7 +85,7 @@ func (turn *Turn) spend(t *Tx, usage agent.Usage) error {
 		ON CONFLICT (day, person, session, model) DO UPDATE SET calls = usage.calls + 1, estimated = usage.estimated + $5,
 			input_tokens = usage.input_tokens + $6, output_tokens = usage.output_tokens + $7, cached_tokens = usage.cached_tokens + $8,
 			reasoning_tokens = usage.reasoning_tokens + $9, priced = usage.priced + $10, cost = usage.cost + $11, name = $12`,
-		day, PersonOf(turn.Session, turn.Speaker), turn.Session, usage.Model, estimated,
+		day, agent.PersonOf(turn.Session, turn.Speaker), turn.Session, usage.Model, estimated,
 		usage.Input, usage.Output, usage.Cached, usage.Reasoning, priced, int64(usage.Cost), turn.Speaker.Name)
 	if err != nil {
 		return err

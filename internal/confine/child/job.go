@@ -75,7 +75,7 @@ type Person string
 
 // PersonOf names the person for whom a tool runs.
 func PersonOf(caller agent.Caller) Person {
-	return Person(string(caller.Session.Platform()) + ":" + caller.Speaker.ID)
+	return Person(agent.PersonOf(caller.Session, caller.Speaker))
 }
 
 // Run waits for a free slot and does the job in a new process, which is gone when

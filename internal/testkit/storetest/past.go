@@ -27,7 +27,7 @@ func Seed(t testing.TB, s *store.Store, past Past) {
 		series = `WITH RECURSIVE series (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM series WHERE n < $2) `
 		turns  = ` FROM turns WHERE session = $1`
 	)
-	session, person, speaker := past.Session, store.PersonOf(past.Session, past.Speaker), store.AsJSON(past.Speaker)
+	session, person, speaker := past.Session, agent.PersonOf(past.Session, past.Speaker), store.AsJSON(past.Speaker)
 	question := agent.Message{Role: agent.RoleUser, Text: "When is the invoice for order NUMBER due, and who signs it?"}
 	answer := agent.Message{Role: agent.RoleAssistant, Text: "Order NUMBER is due on Friday, and the treasurer signs it.", Usage: agent.Usage{Model: "test-model", Input: 500, Output: 20}}
 	talk := store.Talk{From: past.Speaker, Text: "Has anyone seen the parcel with label NUMBER in the kitchen?"}
