@@ -128,7 +128,7 @@ func (a *Agent) Run(ctx context.Context, turn Turn) (Outcome, error) {
 	}
 	r.recallOmissions()
 	if !justBegun {
-		r.lostCall = turn.CutShort && len(unanswered(r.Current)) == 0
+		r.lostCall = turn.CutShort && len(unanswered(r.history.Current)) == 0
 		r.planShrinking() // a call that is still to run may be one that reads back
 	}
 	for ; ; justBegun = false {

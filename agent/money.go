@@ -61,8 +61,8 @@ type Price struct {
 	CacheWrite *Money
 }
 
-// Of returns the cost of a call, to the nearest billionth.
-func (p Price) Of(usage Usage) Money {
+// of returns the cost of a call, to the nearest billionth.
+func (p Price) of(usage Usage) Money {
 	sum := big.NewInt(million / 2)
 	add := func(tokens int, price Money) {
 		sum.Add(sum, new(big.Int).Mul(big.NewInt(int64(tokens)), big.NewInt(int64(price))))
@@ -86,7 +86,7 @@ func (a *Agent) Priced(reply Reply) Usage {
 	case reply.Dollars != nil && inDollars:
 		usage.Cost, usage.Priced = *reply.Dollars, true
 	case reply.Price != nil:
-		usage.Cost, usage.Priced = reply.Price.Of(usage), true
+		usage.Cost, usage.Priced = reply.Price.of(usage), true
 	}
 	return usage
 }

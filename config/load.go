@@ -13,8 +13,8 @@ import (
 const (
 	defaultFile    = "skillgate.yaml"
 	defaultBaseURL = "https://api.openai.com/v1"
-	// DefaultOpenAIModel is the model when the environment has a key for OpenAI, and names none.
-	DefaultOpenAIModel = "gpt-5.4-mini"
+	// defaultOpenAIModel is the model when the environment has a key for OpenAI, and names none.
+	defaultOpenAIModel = "gpt-5.4-mini"
 	perSession         = "{session}"
 )
 
@@ -105,7 +105,7 @@ func (c *Config) derive() {
 	c.Skills.Dir = cmp.Or(c.Skills.Dir, filepath.Join(c.DataDir, "skills"))
 	c.LLM.BaseURL = cmp.Or(c.LLM.BaseURL, defaultBaseURL)
 	if c.Source.Path == "" && c.LLM.APIKey != "" && c.LLM.BaseURL == defaultBaseURL {
-		c.LLM.Model = cmp.Or(c.LLM.Model, DefaultOpenAIModel)
+		c.LLM.Model = cmp.Or(c.LLM.Model, defaultOpenAIModel)
 	}
 	for i := range c.LLM.Fallbacks {
 		c.LLM.Fallbacks[i].inherit(c.LLM.Endpoint)

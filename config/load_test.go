@@ -83,7 +83,7 @@ func TestAKeyAloneGivesAModelAndTheConsole(t *testing.T) {
 		return c
 	}
 	c := alone("")
-	assert.Equal(t, []string{DefaultOpenAIModel, ConsoleAloneAddress}, []string{c.LLM.Model, c.Console.Listen})
+	assert.Equal(t, []string{defaultOpenAIModel, ConsoleAloneAddress}, []string{c.LLM.Model, c.Console.Listen})
 	assert.NoError(t, c.CheckPlatforms())
 	assert.ErrorContains(t, alone("OPENAI_BASE_URL=http://localhost:11434/v1").CheckModel(), "OPENAI_MODEL")
 	assert.ErrorContains(t, alone("TELEGRAM_ADMINS=42").CheckPlatforms(), "TELEGRAM_BOT_TOKEN")

@@ -39,7 +39,7 @@ type page struct {
 	Fields         map[string]string
 }
 
-// ServeHTTP answers at CallbackPath. A link can be passed on, and whoever signs in through it would
+// ServeHTTP answers at callbackPath. A link can be passed on, and whoever signs in through it would
 // hand their account to the one who asked. So GET only names that person, and POST confirms.
 func (m *Manager) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxCallbackBytes)
@@ -75,7 +75,7 @@ func (m *Manager) callback(r *http.Request) page {
 	if r.Method != http.MethodPost && r.Form.Get("error") == "" {
 		shown := say(http.StatusOK, pick(p.Shared, pageAskForBot, pageAskForYou), p.service.Name, p.Asker.Name, p.row.Person)
 		shown.Paragraphs = append(shown.Paragraphs, pageWarning.In(language))
-		shown.Button, shown.Action, shown.Fields = pageButton.In(language), CallbackPath, map[string]string{}
+		shown.Button, shown.Action, shown.Fields = pageButton.In(language), callbackPath, map[string]string{}
 		if public, err := url.Parse(m.redirectURL()); err == nil {
 			shown.Action = public.EscapedPath()
 		}

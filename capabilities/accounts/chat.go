@@ -39,7 +39,7 @@ func (m *Manager) disconnectCommand(ctx context.Context, in bots.Received, args 
 
 // admits lets whoever is admitted in a group connect and disconnect in private.
 func (m *Manager) admits(ctx context.Context, in bots.Received) (bool, error) {
-	if !m.inUse() || PersonOf(in.Caller()) == "" {
+	if !m.inUse() || holderOf(in.Caller()) == "" {
 		return false, nil
 	}
 	return in.AdmittedInSomeGroup(ctx)

@@ -16,7 +16,7 @@ import (
 // IsLandingAddress reports whether a word is the address that a browser lands on after a
 // sign-in. It holds a code, so a message with it must be neither stored nor shown to a model.
 func IsLandingAddress(word string) bool {
-	_, query, found := strings.Cut(word, CallbackPath+"?")
+	_, query, found := strings.Cut(word, callbackPath+"?")
 	return found && strings.Contains(query, "state=")
 }
 
@@ -36,7 +36,7 @@ func HideLinks(text string) string {
 // ends the sign-in. It may wait for the service. private says where it was sent.
 func (m *Manager) Connect(ctx context.Context, caller agent.Caller, private bool, args []string) string {
 	language := caller.Speaker.Language
-	if PersonOf(caller) == "" {
+	if holderOf(caller) == "" {
 		return anonymous.In(language)
 	}
 	if i := slices.IndexFunc(args, func(word string) bool { return strings.Contains(word, "state=") }); i >= 0 {
@@ -47,14 +47,14 @@ func (m *Manager) Connect(ctx context.Context, caller agent.Caller, private bool
 		return refusal
 	}
 	// One at a time, so that a flood of commands is no flood for the service.
-	owned, release, err := m.store.Own(ctx, "invite:"+PersonOf(caller))
+	owned, release, err := m.store.Own(ctx, "invite:"+holderOf(caller))
 	if errors.Is(err, store.ErrOwned) {
 		return linkOnItsWay.In(language)
 	}
 	var message string
 	if err = storeFailed(ctx, err); err == nil {
 		defer release()
-		message, err = m.begin(owned, s, caller, m.lastHint(ctx, s.Name, PersonOf(caller)), private)
+		message, err = m.begin(owned, s, caller, m.lastHint(ctx, s.Name, holderOf(caller)), private)
 	}
 	switch {
 	case err != nil:
@@ -69,7 +69,7 @@ func (m *Manager) Connect(ctx context.Context, caller agent.Caller, private bool
 // Disconnect carries out /disconnect, and returns the reply in Markdown. It also voids the person's open link.
 func (m *Manager) Disconnect(ctx context.Context, caller agent.Caller, args []string) (string, error) {
 	language := caller.Speaker.Language
-	if PersonOf(caller) == "" {
+	if holderOf(caller) == "" {
 		return anonymous.In(language), nil
 	}
 	var name, owner string
@@ -77,14 +77,14 @@ func (m *Manager) Disconnect(ctx context.Context, caller agent.Caller, args []st
 		name, owner = s.Name, s.ownerFor(caller)
 	} else if len(args) == 0 {
 		return refusal, nil
-	} else if _, kept, err := m.store.Account(ctx, args[0], PersonOf(caller)); kept {
-		name, owner = args[0], PersonOf(caller) // people may remove their own also once they can no longer use it
+	} else if _, kept, err := m.store.Account(ctx, args[0], holderOf(caller)); kept {
+		name, owner = args[0], holderOf(caller) // people may remove their own also once they can no longer use it
 	} else {
 		return refusal, err
 	}
-	link, open, err := m.store.SignInOf(ctx, name, PersonOf(caller))
+	link, open, err := m.store.SignInOf(ctx, name, holderOf(caller))
 	if open {
-		_, err = m.store.EndSignIn(ctx, link.ID)
+		_, err = m.store.endSignIn(ctx, link.ID)
 	}
 	if err != nil {
 		return "", err
@@ -93,8 +93,8 @@ func (m *Manager) Disconnect(ctx context.Context, caller agent.Caller, args []st
 	if !exists {
 		return wasNotConnected.In(language, phrase.Code(name)), err
 	}
-	if _, err = m.store.RemoveAccount(ctx, account.ID); err == nil {
-		slog.Info("account disconnected", "service", name, "owner", owner, "by", PersonOf(caller))
+	if _, err = m.store.removeAccount(ctx, account.ID); err == nil {
+		slog.Info("account disconnected", "service", name, "owner", owner, "by", holderOf(caller))
 	}
 	return disconnected.In(language, phrase.Code(name)), err
 }
@@ -143,7 +143,7 @@ func (m *Manager) finishPasted(ctx context.Context, caller agent.Caller, address
 	switch {
 	case errors.Is(err, errStore):
 		return tryAgain.In(caller.Speaker.Language)
-	case err != nil || p.row.Person != PersonOf(caller) || p.Shared && !caller.Speaker.Admin:
+	case err != nil || p.row.Person != holderOf(caller) || p.Shared && !caller.Speaker.Admin:
 		return linkVoid.In(caller.Speaker.Language)
 	}
 	token, err := m.exchange(ctx, p, query)

@@ -34,7 +34,7 @@ func Feature(m *Manager) feature.Feature {
 					{Name: "disconnect", Help: helpDisconnect, Run: m.disconnectCommand, Admits: m.admits},
 				},
 				Filter: m.hideSecrets,
-				Routes: map[string]http.Handler{"GET " + CallbackPath: m, "POST " + CallbackPath: m},
+				Routes: map[string]http.Handler{"GET " + callbackPath: m, "POST " + callbackPath: m},
 				Work:   m.Run,
 			}, nil
 		},

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// CallbackPath is where a browser comes back to, under the public address.
-	CallbackPath = "/oauth/callback"
+	// callbackPath is where a browser comes back to, under the public address.
+	callbackPath = "/oauth/callback"
 	// nowhere stands in for a public address. Nothing answers there, so the person copies it from the browser.
 	nowhere = "http://127.0.0.1:8976"
 	// flowTimeout bounds each call of a Flow.
@@ -95,7 +95,7 @@ func (m *Manager) usableBy(caller agent.Caller) (usable []Service) {
 
 func (m *Manager) redirectURL() string {
 	if m.options.PublicURL == "" {
-		return nowhere + CallbackPath
+		return nowhere + callbackPath
 	}
-	return strings.TrimRight(m.options.PublicURL, "/") + CallbackPath
+	return strings.TrimRight(m.options.PublicURL, "/") + callbackPath
 }

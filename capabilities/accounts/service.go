@@ -31,7 +31,7 @@ type Service struct {
 	Platform agent.Platform
 	// Groups are the tool groups that use it. Whoever may use none of them cannot connect.
 	Groups []string
-	// Flow is a CodeFlow or a DeviceFlow.
+	// Flow is a codeFlow or a DeviceFlow.
 	Flow Flow
 }
 
@@ -45,8 +45,8 @@ type Flow interface {
 	Refresh(ctx context.Context, former Token) (Token, error)
 }
 
-// CodeFlow ends when the browser comes back to the callback.
-type CodeFlow interface {
+// codeFlow ends when the browser comes back to the callback.
+type codeFlow interface {
 	Flow
 	// Exchange trades the code in the callback's query. data is the Link's.
 	Exchange(ctx context.Context, data json.RawMessage, query url.Values) (Token, error)
@@ -62,7 +62,7 @@ type DeviceFlow interface {
 
 // Start is what a link is made from.
 type Start struct {
-	// State and RedirectURL go into a CodeFlow's link.
+	// State and RedirectURL go into a codeFlow's link.
 	State, RedirectURL string
 	// Hint is what was passed to Invite, such as the scopes that a call lacked.
 	Hint string
@@ -105,9 +105,9 @@ type SetupError string
 
 func (e SetupError) Error() string { return string(e) }
 
-// PersonOf names who is speaking, such as "tg:42". It is empty for someone who can have
+// holderOf names who is speaking, such as "tg:42". It is empty for someone who can have
 // no account: an anonymous admin or a channel, whose id is a chat's, and a turn that is nobody's.
-func PersonOf(caller agent.Caller) string {
+func holderOf(caller agent.Caller) string {
 	switch id := caller.Speaker.ID; {
 	case caller.Operator || id == agent.OperatorID:
 		return string(known.Terminal) + ":" + agent.OperatorID
@@ -123,5 +123,5 @@ func (s Service) ownerFor(caller agent.Caller) string {
 	if s.Shared {
 		return botOwner
 	}
-	return PersonOf(caller)
+	return holderOf(caller)
 }

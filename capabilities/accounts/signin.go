@@ -73,9 +73,9 @@ func (m *Manager) Missing(service string, caller agent.Caller, skill string) str
 // whyNoLink explains to a model why a caller cannot be sent a link, or is empty.
 func (s Service) whyNoLink(caller agent.Caller) string {
 	switch {
-	case s.Shared && (!caller.Speaker.Admin || PersonOf(caller) == ""):
+	case s.Shared && (!caller.Speaker.Admin || holderOf(caller) == ""):
 		return fmt.Sprintf("the bot's %s account is not connected: an admin must send /connect %[1]s to the bot", s.Name)
-	case PersonOf(caller) == "":
+	case holderOf(caller) == "":
 		return fmt.Sprintf("%s needs the speaker's own account, and an anonymous speaker has none: they must write under their own name", s.Name)
 	case caller.Operator || caller.Speaker.ID == agent.OperatorID && caller.Session.Platform() != known.Terminal:
 		return fmt.Sprintf("no %s account is connected for the console: run `skillgate chat` and enter /connect %[1]s", s.Name)
@@ -93,8 +93,8 @@ func (m *Manager) Invite(ctx context.Context, service string, caller agent.Calle
 	if why := s.whyNoLink(caller); why != "" {
 		return why
 	}
-	err := m.store.WithLock(ctx, "invite:"+PersonOf(caller), func(ctx context.Context) error {
-		former, exists, err := m.store.SignInOf(ctx, service, PersonOf(caller))
+	err := m.store.WithLock(ctx, "invite:"+holderOf(caller), func(ctx context.Context) error {
+		former, exists, err := m.store.SignInOf(ctx, service, holderOf(caller))
 		if caller.Origin.Unattended {
 			former.ExpiresAt = former.ExpiresAt.Add(scheduleQuiet)
 		}
@@ -104,7 +104,7 @@ func (m *Manager) Invite(ctx context.Context, service string, caller agent.Calle
 		if err != nil || !isRequest(caller) {
 			return err
 		}
-		return m.store.NoteRequest(ctx, service, caller)
+		return m.store.noteRequest(ctx, service, caller)
 	})
 	if err != nil {
 		slog.Warn("a sign-in link could not be made", "service", service, "session", caller.Session, "error", err)
@@ -162,7 +162,7 @@ func (m *Manager) begin(ctx context.Context, s Service, caller agent.Caller, hin
 		service: s,
 		details: details{Asker: caller.Speaker, Origin: caller.Session, Audience: s.Audience, Shared: s.Shared, Hint: hint, Data: link.Data},
 		row: SignInRow{
-			Session: caller.Session, Service: s.Name, Person: PersonOf(caller), StateHash: hashState(start.State), ExpiresAt: time.Now().Add(lifetime),
+			Session: caller.Session, Service: s.Name, Person: holderOf(caller), StateHash: hashState(start.State), ExpiresAt: time.Now().Add(lifetime),
 		},
 	}
 	if platform := caller.Session.Platform(); !here && platform != known.Terminal {
@@ -209,7 +209,7 @@ func (m *Manager) open(row SignInRow) (pending, error) {
 
 // byState finds the code flow that a callback belongs to.
 func (m *Manager) byState(ctx context.Context, state string) (pending, error) {
-	row, exists, err := m.store.SignInByState(ctx, hashState(state))
+	row, exists, err := m.store.signInByState(ctx, hashState(state))
 	if err != nil || !exists || !row.PollAt.IsZero() {
 		return pending{}, cmp.Or(storeFailed(ctx, err), errNoSuchLink)
 	}
@@ -218,8 +218,8 @@ func (m *Manager) byState(ctx context.Context, state string) (pending, error) {
 
 // exchange uses the link up, and trades the callback's code.
 func (m *Manager) exchange(ctx context.Context, p pending, query url.Values) (Token, error) {
-	flow, isCode := p.service.Flow.(CodeFlow)
-	if first, err := m.store.EndSignIn(ctx, p.row.ID); !first || !isCode {
+	flow, isCode := p.service.Flow.(codeFlow)
+	if first, err := m.store.endSignIn(ctx, p.row.ID); !first || !isCode {
 		return Token{}, cmp.Or(storeFailed(ctx, err), errNoSuchLink)
 	}
 	if refusal := query.Get("error"); refusal != "" {

@@ -34,8 +34,8 @@ func (s Store) Account(ctx context.Context, service, owner string) (a AccountRow
 	return a, exists, err
 }
 
-// Accounts lists all accounts, oldest first.
-func (s Store) Accounts(ctx context.Context) ([]AccountRow, error) {
+// accounts lists all accounts, oldest first.
+func (s Store) accounts(ctx context.Context) ([]AccountRow, error) {
 	return store.Collect(s.Read(ctx), accountFields, `SELECT `+accountColumns+` FROM accounts ORDER BY id`)
 }
 
@@ -57,13 +57,13 @@ func (s Store) ConnectAccount(ctx context.Context, a AccountRow, then func(*stor
 	})
 }
 
-// ResealAccount stores refreshed tokens. It reports false if the account was removed or replaced meanwhile.
-func (s Store) ResealAccount(ctx context.Context, id int64, sealed string) (bool, error) {
+// resealAccount stores refreshed tokens. It reports false if the account was removed or replaced meanwhile.
+func (s Store) resealAccount(ctx context.Context, id int64, sealed string) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE accounts SET sealed = $2 WHERE id = $1`, id, sealed)
 }
 
-// RemoveAccount reports whether the account was still there.
-func (s Store) RemoveAccount(ctx context.Context, id int64) (bool, error) {
+// removeAccount reports whether the account was still there.
+func (s Store) removeAccount(ctx context.Context, id int64) (bool, error) {
 	return s.WriteOne(ctx, `DELETE FROM accounts WHERE id = $1`, id)
 }
 
@@ -110,12 +110,12 @@ func (s Store) StartSignIn(ctx context.Context, i SignInRow, link *store.Outgoin
 	})
 }
 
-// NoteRequest makes the caller's request the one that goes on when their link for a service has been used.
-func (s Store) NoteRequest(ctx context.Context, service string, caller agent.Caller) error {
+// noteRequest makes the caller's request the one that goes on when their link for a service has been used.
+func (s Store) noteRequest(ctx context.Context, service string, caller agent.Caller) error {
 	var id int64 // of the newest message of the caller's turn
 	err := s.Read(ctx).Row(`SELECT COALESCE(MAX(id), 0) FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = $2 AND turn_id > 0`, caller.Session, caller.Turn).Scan(&id)
 	if err == nil {
-		_, err = s.WriteOne(ctx, `UPDATE sign_ins SET needed_by = $3 WHERE person = $1 AND service = $2`, PersonOf(caller), service, id)
+		_, err = s.WriteOne(ctx, `UPDATE sign_ins SET needed_by = $3 WHERE person = $1 AND service = $2`, holderOf(caller), service, id)
 	}
 	return err
 }
@@ -126,35 +126,35 @@ func (s Store) SignInOf(ctx context.Context, service, person string) (i SignInRo
 	return i, exists, err
 }
 
-// SignInByState returns the link with this state, unless it has expired.
-func (s Store) SignInByState(ctx context.Context, stateHash string) (i SignInRow, exists bool, err error) {
+// signInByState returns the link with this state, unless it has expired.
+func (s Store) signInByState(ctx context.Context, stateHash string) (i SignInRow, exists bool, err error) {
 	exists, err = store.Found(s.Read(ctx).Row(`SELECT `+signInColumns+` FROM sign_ins WHERE state_hash = $1 AND expires_at > $2`, stateHash, time.Now()).Scan(signInFields(&i)...))
 	return i, exists, err
 }
 
-// EndSignIn uses a link up. Of all who try, it reports true to one.
-func (s Store) EndSignIn(ctx context.Context, id int64) (bool, error) {
+// endSignIn uses a link up. Of all who try, it reports true to one.
+func (s Store) endSignIn(ctx context.Context, id int64) (bool, error) {
 	return s.WriteOne(ctx, `DELETE FROM sign_ins WHERE id = $1`, id)
 }
 
-// SignInsToPoll lists the device flows that are due.
-func (s Store) SignInsToPoll(ctx context.Context) ([]SignInRow, error) {
+// signInsToPoll lists the device flows that are due.
+func (s Store) signInsToPoll(ctx context.Context) ([]SignInRow, error) {
 	return store.Collect(s.Read(ctx), signInFields, `SELECT `+signInColumns+` FROM sign_ins WHERE poll_at BETWEEN 1 AND $1 AND expires_at > $1`, time.Now())
 }
 
-// PutOffPoll stores a device flow's next time and data. Of all nodes that read the same row, it reports true to one.
-func (s Store) PutOffPoll(ctx context.Context, i SignInRow, until time.Time) (bool, error) {
+// putOffPoll stores a device flow's next time and data. Of all nodes that read the same row, it reports true to one.
+func (s Store) putOffPoll(ctx context.Context, i SignInRow, until time.Time) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE sign_ins SET poll_at = $3, sealed = $4 WHERE id = $1 AND poll_at = $2`, i.ID, i.PollAt, until, i.Sealed)
 }
 
-// SignInsUndelivered lists the links whose message was given up, until ReportUndelivered is called.
-func (s Store) SignInsUndelivered(ctx context.Context) ([]SignInRow, error) {
+// signInsUndelivered lists the links whose message was given up, until reportUndelivered is called.
+func (s Store) signInsUndelivered(ctx context.Context) ([]SignInRow, error) {
 	return store.Collect(s.Read(ctx), signInFields, `SELECT `+signInColumns+` FROM sign_ins
 		WHERE outbox_id > 0 AND EXISTS (SELECT 1 FROM outbox WHERE outbox.id = outbox_id AND failed AND done_at > 0)`)
 }
 
-// ReportUndelivered queues the notices once, and removes the message that failed: the operator can do nothing about it.
-func (s Store) ReportUndelivered(ctx context.Context, id int64, notices ...store.Outgoing) error {
+// reportUndelivered queues the notices once, and removes the message that failed: the operator can do nothing about it.
+func (s Store) reportUndelivered(ctx context.Context, id int64, notices ...store.Outgoing) error {
 	return s.Write(ctx, func(t *store.Tx) error {
 		removed, err := t.Changes(`DELETE FROM outbox WHERE id = (SELECT outbox_id FROM sign_ins WHERE id = $1)`, id)
 		if !removed {

@@ -84,7 +84,7 @@ func (m *Manager) Renew(ctx context.Context, service string, caller agent.Caller
 
 // Drop removes an account that its service rejects even after Renew.
 func (m *Manager) Drop(ctx context.Context, account Account) error {
-	_, err := m.store.RemoveAccount(ctx, account.ID)
+	_, err := m.store.removeAccount(ctx, account.ID)
 	return storeFailed(ctx, err)
 }
 
@@ -113,7 +113,7 @@ func (m *Manager) refresh(ctx context.Context, s Service, owner string, id int64
 	if err != nil {
 		return record{}, storeFailed(ctx, err)
 	}
-	kept, err := backoff.Retry(ctx, func() (bool, error) { return m.store.ResealAccount(ctx, id, sealed) }, backoff.WithMaxElapsedTime(flowTimeout))
+	kept, err := backoff.Retry(ctx, func() (bool, error) { return m.store.resealAccount(ctx, id, sealed) }, backoff.WithMaxElapsedTime(flowTimeout))
 	if err == nil && !kept {
 		return record{}, ErrNotConnected
 	}
@@ -162,7 +162,7 @@ func (m *Manager) save(ctx context.Context, p pending, token Token, here bool) (
 
 // Census counts the stored accounts, and those among them that the key does not open.
 func (m *Manager) Census(ctx context.Context) (all, unreadable int, err error) {
-	rows, err := m.store.Accounts(ctx)
+	rows, err := m.store.accounts(ctx)
 	for _, row := range rows {
 		if m.sealer.open(accountLabel(row.Service, row.Owner), row.Sealed, new(record)) != nil {
 			unreadable++

@@ -36,7 +36,7 @@ func (m *Manager) Run(ctx context.Context) {
 		if !m.inUse() {
 			continue
 		}
-		due, err := m.store.SignInsToPoll(ctx)
+		due, err := m.store.signInsToPoll(ctx)
 		for _, row := range due {
 			polls.Go(func() { _ = storeFailed(ctx, m.poll(ctx, row)) }) // which logs it
 		}
@@ -55,7 +55,7 @@ func (m *Manager) poll(ctx context.Context, row SignInRow) error {
 	}
 	// The row is taken for as long as the call may last. If this node dies, another goes on after that.
 	taken := time.Now().Add(flowTimeout)
-	if mine, err := m.store.PutOffPoll(ctx, row, taken); !mine {
+	if mine, err := m.store.putOffPoll(ctx, row, taken); !mine {
 		return err
 	}
 	row.PollAt = taken
@@ -71,10 +71,10 @@ func (m *Manager) poll(ctx context.Context, row SignInRow) error {
 		}
 	}
 	if interrupted || errors.Is(failure, ErrPending) || errors.Is(failure, ErrSlowDown) {
-		_, err := m.store.PutOffPoll(ctx, row, time.Now().Add(p.PollEvery))
+		_, err := m.store.putOffPoll(ctx, row, time.Now().Add(p.PollEvery))
 		return err
 	}
-	if current, err := m.store.EndSignIn(ctx, row.ID); !current {
+	if current, err := m.store.endSignIn(ctx, row.ID); !current {
 		return err
 	}
 	if failure != nil {
@@ -85,14 +85,14 @@ func (m *Manager) poll(ctx context.Context, row SignInRow) error {
 }
 
 func (m *Manager) reportUndelivered(ctx context.Context) error {
-	rows, err := m.store.SignInsUndelivered(ctx)
+	rows, err := m.store.signInsUndelivered(ctx)
 	for _, row := range rows {
 		var notices []store.Outgoing
 		if p, err := m.open(row); err == nil && p.Origin != row.Session {
 			text := cannotWrite.In(p.Asker.Language, phrase.Code(cmp.Or(p.Asker.Name, p.Asker.ID)), phrase.Code("/connect "+row.Service))
 			notices = append(notices, store.Outgoing{Session: p.Origin, Markdown: text})
 		}
-		err = errors.Join(err, m.store.ReportUndelivered(ctx, row.ID, notices...))
+		err = errors.Join(err, m.store.reportUndelivered(ctx, row.ID, notices...))
 	}
 	return err
 }

@@ -19,7 +19,7 @@ const (
 	maxEventDays  = 366
 )
 
-func (w *Workspace) calendarTools() []capabilities.Tool {
+func (w *workspaceTools) calendarTools() []capabilities.Tool {
 	return []capabilities.Tool{
 		define(w, "feishu_calendar_agenda", "List the speaker's events.", (*client).agenda).OnlyReads().SafeToRepeat(),
 		define(w, "feishu_calendar_free", "Find the times at which the speaker and other people are all free.", (*client).freeTimes).OnlyReads().SafeToRepeat(),

@@ -21,7 +21,7 @@ const (
 
 // client makes the requests of one tool call, with its caller's rights.
 type client struct {
-	workspace *Workspace
+	workspace *workspaceTools
 	caller    agent.Caller
 	zone      *time.Location
 	signed    feishuapi.Sender
@@ -29,7 +29,7 @@ type client struct {
 	config *larkcore.Config
 }
 
-func (w *Workspace) clientFor(caller agent.Caller) *client {
+func (w *workspaceTools) clientFor(caller agent.Caller) *client {
 	c := &client{workspace: w, caller: caller, zone: cmp.Or(caller.Zone, w.options.Zone), signed: w.api.With(w.api.TenantToken)}
 	if w.asPerson() {
 		c.signed = w.api.With(c.personToken)

@@ -22,7 +22,7 @@ const (
 	searchPageSize = 20
 )
 
-func (w *Workspace) docTools() []capabilities.Tool {
+func (w *workspaceTools) docTools() []capabilities.Tool {
 	return []capabilities.Tool{
 		define(w, "feishu_doc_read", "Read a Feishu document or wiki page as Markdown, in parts if it is long.", (*client).readDocument).OnlyReads().SafeToRepeat(),
 		define(w, "feishu_doc_search", "Search the documents, wiki pages and tables that the speaker can open.", (*client).search).OnlyReads().SafeToRepeat(),

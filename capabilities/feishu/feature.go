@@ -13,14 +13,14 @@ func Feature(signIns *accounts.Manager) feature.Feature {
 		if !c.UsesWorkspace() {
 			return feature.Parts{}, nil
 		}
-		options := Options{
+		options := workspaceOptions{
 			AppID: c.AppID, AppSecret: c.AppSecret, APIURL: c.APIURL, AccountsURL: c.SignInURL(), Sandbox: host.Sandbox, Zone: host.Config.Location(),
 		}
 		if c.Workspace == feishuapi.AsPerson {
 			options.Accounts = signIns
 		}
-		workspace := New(options)
-		signIns.Offer("feishu workspace", workspace.Services())
-		return feature.Parts{Groups: workspace.Groups()}, nil
+		workspace := newWorkspace(options)
+		signIns.Offer("feishu workspace", workspace.services())
+		return feature.Parts{Groups: workspace.groups()}, nil
 	}}
 }

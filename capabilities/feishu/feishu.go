@@ -22,8 +22,8 @@ import (
 //go:embed *.md
 var documents embed.FS
 
-// Options are the operator's settings.
-type Options struct {
+// workspaceOptions are the operator's settings.
+type workspaceOptions struct {
 	AppID, AppSecret, APIURL string
 	// AccountsURL is where people sign in.
 	AccountsURL string
@@ -35,22 +35,22 @@ type Options struct {
 	Zone *time.Location
 }
 
-// Workspace is one app's way into Feishu. It keeps nothing but the pace of its calls.
-type Workspace struct {
-	options Options
+// workspaceTools is one app's way into Feishu. It keeps nothing but the pace of its calls.
+type workspaceTools struct {
+	options workspaceOptions
 	api     *feishuapi.Client
 	pacer   pacer
 }
 
-// New makes no request.
-func New(options Options) *Workspace {
-	return &Workspace{options: options, api: feishuapi.New(options.APIURL, options.AppID, options.AppSecret)}
+// newWorkspace makes no request.
+func newWorkspace(options workspaceOptions) *workspaceTools {
+	return &workspaceTools{options: options, api: feishuapi.New(options.APIURL, options.AppID, options.AppSecret)}
 }
 
-func (w *Workspace) asPerson() bool { return w.options.Accounts != nil }
+func (w *workspaceTools) asPerson() bool { return w.options.Accounts != nil }
 
-// Groups returns the four groups, each with the skill of the same name.
-func (w *Workspace) Groups() []capabilities.Group {
+// groups returns the four groups, each with the skill of the same name.
+func (w *workspaceTools) groups() []capabilities.Group {
 	return []capabilities.Group{
 		w.group("feishu_docs", "Read and write Feishu documents and wiki pages", "读写飞书文档和知识库", w.docTools()),
 		w.group("feishu_tables", "Read and fill Feishu sheets and bitables", "读取和填写飞书电子表格、多维表格", w.tableTools()),
@@ -59,7 +59,7 @@ func (w *Workspace) Groups() []capabilities.Group {
 	}
 }
 
-func (w *Workspace) group(name, summary, chinese string, tools []capabilities.Tool) capabilities.Group {
+func (w *workspaceTools) group(name, summary, chinese string, tools []capabilities.Tool) capabilities.Group {
 	if !w.asPerson() {
 		needPerson := []string{"feishu_doc_search", "feishu_calendar_agenda", "feishu_task_list"}
 		tools = slices.DeleteFunc(tools, func(tool capabilities.Tool) bool { return slices.Contains(needPerson, tool.Name) })
@@ -78,7 +78,7 @@ func (w *Workspace) group(name, summary, chinese string, tools []capabilities.To
 }
 
 // effectOf declares a tool's calls. Feishu takes an address only as the id of a document, and requests none.
-func (w *Workspace) effectOf(tool capabilities.Tool) func(context.Context, agent.Caller, json.RawMessage) capabilities.Effect {
+func (w *workspaceTools) effectOf(tool capabilities.Tool) func(context.Context, agent.Caller, json.RawMessage) capabilities.Effect {
 	return func(_ context.Context, caller agent.Caller, arguments json.RawMessage) capabilities.Effect {
 		effect := capabilities.Effect{Kind: capabilities.ActsElsewhere, Yields: capabilities.OutsideLinks}
 		if tool.ReadOnly {
@@ -92,7 +92,7 @@ func (w *Workspace) effectOf(tool capabilities.Tool) func(context.Context, agent
 }
 
 // define makes a tool of a method of client, which is set up for each call's caller.
-func define[A, R any](w *Workspace, name, description string, run func(*client, context.Context, A) (R, error)) capabilities.Tool {
+func define[A, R any](w *workspaceTools, name, description string, run func(*client, context.Context, A) (R, error)) capabilities.Tool {
 	return capabilities.Define(name, description, func(ctx context.Context, caller agent.Caller, args A) (R, error) {
 		return run(w.clientFor(caller), ctx, args)
 	})

@@ -57,11 +57,11 @@ func newRig(t *testing.T, s *store.Store, asPerson bool) *rig {
 	if asPerson {
 		r.accounts = accounts.New(accounts.Options{Store: s, Key: "a key that is long enough"})
 	}
-	w := New(Options{AppID: r.AppID, AppSecret: r.AppSecret, APIURL: r.URL, AccountsURL: r.URL, Accounts: r.accounts, Sandbox: r.box, Zone: time.UTC})
+	w := newWorkspace(workspaceOptions{AppID: r.AppID, AppSecret: r.AppSecret, APIURL: r.URL, AccountsURL: r.URL, Accounts: r.accounts, Sandbox: r.box, Zone: time.UTC})
 	if asPerson {
-		r.accounts.Offer("test", w.Services())
+		r.accounts.Offer("test", w.services())
 	}
-	_, err = r.gate.Configure(capabilities.Options{Groups: w.Groups(), AlwaysActive: []string{"feishu_docs", "feishu_tables", "feishu_calendar", "feishu_tasks"}})
+	_, err = r.gate.Configure(capabilities.Options{Groups: w.groups(), AlwaysActive: []string{"feishu_docs", "feishu_tables", "feishu_calendar", "feishu_tasks"}})
 	require.NoError(t, err)
 	return r
 }

@@ -35,8 +35,8 @@ var revokedCodes = []int{20008, 20010, 20024, 20026, 20037, 20064, 20066, 20073}
 // codeRefreshOff says that the app may not refresh people's tokens.
 const codeRefreshOff = 20074
 
-// Services returns what people sign in to: nothing, unless calls are made as the speaker. w may be nil.
-func (w *Workspace) Services() []accounts.Service {
+// services returns what people sign in to: nothing, unless calls are made as the speaker. w may be nil.
+func (w *workspaceTools) services() []accounts.Service {
 	if w == nil || !w.asPerson() {
 		return nil
 	}

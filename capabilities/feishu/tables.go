@@ -61,7 +61,7 @@ type change struct {
 	Value cell   `json:"value" jsonschema:"empty text clears the cell"`
 }
 
-func (w *Workspace) tableTools() []capabilities.Tool {
+func (w *workspaceTools) tableTools() []capabilities.Tool {
 	read := define(w, "feishu_table_read", "Read a Feishu sheet or bitable in parts, or save all of it as a CSV file.", (*client).readTable).OnlyReads().SafeToRepeat()
 	read.ChangesFiles = func(arguments json.RawMessage) bool {
 		var args tableReadArgs

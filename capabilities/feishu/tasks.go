@@ -21,7 +21,7 @@ const (
 	assigneeRole   = "assignee"
 )
 
-func (w *Workspace) taskTools() []capabilities.Tool {
+func (w *workspaceTools) taskTools() []capabilities.Tool {
 	return []capabilities.Tool{
 		define(w, "feishu_task_list", "List the tasks that are assigned to the speaker.", (*client).listTasks).OnlyReads().SafeToRepeat(),
 		define(w, "feishu_task_create", "Create a Feishu task.", (*client).createTask),

@@ -19,6 +19,6 @@ func (o Options) undoCommand(ctx context.Context, in bots.Received, args []strin
 	if len(args) > 0 {
 		return in.Say(undoUsage), nil
 	}
-	markdown, err := o.Undo(ctx, in.Caller(), in.Key())
+	markdown, err := o.undo(ctx, in.Caller(), in.Key())
 	return in.Reply(markdown), err
 }

@@ -40,7 +40,7 @@ func TestAnAdminsChangeToASkillCanBeUndone(t *testing.T) {
 	assert.Contains(t, b.call("files_restore", restoreArgs{Path: "@skills/s.md"}), "only an admin")
 	assert.NotContains(t, b.call("files_restore", restoreArgs{Path: "s.md"}), `"ok":true`)
 
-	reply, err := options.Undo(t.Context(), admin, "key")
+	reply, err := options.undo(t.Context(), admin, "key")
 	require.NoError(t, err)
 	assert.Contains(t, reply, "已恢复：`@skills/s.md`")
 	content, err := os.ReadFile(b.skills + "/s.md")
@@ -63,7 +63,7 @@ func TestTheTrashShowsNobodyAnothersPrivateFile(t *testing.T) {
 	assert.Contains(t, whole, "no earlier version")
 	assert.NotContains(t, whole, "dismissal")
 
-	reply, err := options.Undo(t.Context(), owner, "key")
+	reply, err := options.undo(t.Context(), owner, "key")
 	require.NoError(t, err)
 	assert.Contains(t, reply, "Restored: `@private/…`")
 	assert.FileExists(t, b.root+"/"+letter)

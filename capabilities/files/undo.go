@@ -34,9 +34,9 @@ var (
 // undoneNote tells the model. It names no file, since every speaker's requests hold it.
 const undoneNote = "[Later, someone sent /undo, which took back file changes made here. Read a file again before you rely on what was done to it.]"
 
-// Undo is the chat command /undo. It takes back the file changes of the caller's last turn that made
+// undo is the chat command /undo. It takes back the file changes of the caller's last turn that made
 // any, or for an admin anyone's, and returns the reply. Run again with the same key, it goes no further back.
-func (o Options) Undo(ctx context.Context, caller agent.Caller, key string) (markdown string, err error) {
+func (o Options) undo(ctx context.Context, caller agent.Caller, key string) (markdown string, err error) {
 	language := caller.Speaker.Language
 	request := sandbox.UndoRequest{Key: key, Anyones: caller.Speaker.Admin}
 	turns, err := o.Store.OpenTurns(ctx, caller.Session)

@@ -42,7 +42,7 @@ func TestAnArchiveIsUnpackedBesideItselfAndUndoTakesItBack(t *testing.T) {
 		assert.Contains(t, b.call("files_unpack", unpackArgs{Path: "in/" + name, To: "in/x"}), "nothing is overwritten")
 		assert.Contains(t, b.call("files_unpack", unpackArgs{Path: "in/" + name}), `"to":"in/x-2"`)
 
-		_, err := options.Undo(t.Context(), b.caller, "key")
+		_, err := options.undo(t.Context(), b.caller, "key")
 		require.NoError(t, err)
 		assert.Contains(t, b.call("files_ls", listArgs{Path: "in"}), `"entries":["`+name+`"]`)
 	}

@@ -255,7 +255,7 @@ func (s Store) groupsOf(ctx context.Context, caller agent.Caller) ([]knownGroup,
 		LEFT JOIN chats ON chats.session = member.session
 		LEFT JOIN listening ON listening.session = member.session AND choice <> 'off'
 		LEFT JOIN moves ON moves.session = member.session
-		WHERE person = $1 AND NOT COALESCE(private, FALSE) ORDER BY member.seen_at DESC, member.session`, store.PersonOf(caller.Session, caller.Speaker))
+		WHERE person = $1 AND NOT COALESCE(private, FALSE) ORDER BY member.seen_at DESC, member.session`, agent.PersonOf(caller.Session, caller.Speaker))
 	for _, g := range known {
 		if main := g.whole(); err == nil && !slices.ContainsFunc(known, main.is) {
 			main.title, main.movedTo = g.title, main.session
@@ -269,7 +269,7 @@ func (s Store) groupsOf(ctx context.Context, caller agent.Caller) ([]knownGroup,
 // firstSeen returns when the bot first saw the caller in a chat's group, in whichever topic.
 func (s Store) firstSeen(ctx context.Context, caller agent.Caller, chat knownGroup, known []knownGroup) (first time.Time, err error) {
 	main := known[slices.IndexFunc(known, chat.whole().is)] // groupsOf lists it
-	person := store.PersonOf(chat.session, caller.Speaker)
+	person := agent.PersonOf(chat.session, caller.Speaker)
 	for _, g := range known {
 		if !g.wrote || !g.whole().is(main) {
 			continue

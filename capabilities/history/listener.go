@@ -39,8 +39,8 @@ func (l listener) listens(ctx context.Context, room bots.Room) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	choice, err := l.store.Listening(ctx, room.Session)
-	if err != nil || !choice.Listens(profile.Listen) {
+	choice, err := l.store.listening(ctx, room.Session)
+	if err != nil || !choice.listens(profile.Listen) {
 		return false, err
 	}
 	return room.Admitted(ctx)

@@ -19,11 +19,11 @@ const (
 	ListenOff ListenChoice = "off"
 )
 
-// Listens reports whether talk is kept, given what the chat's profile says.
-func (c ListenChoice) Listens(byProfile bool) bool { return c == ListenOn || c == "" && byProfile }
+// listens reports whether talk is kept, given what the chat's profile says.
+func (c ListenChoice) listens(byProfile bool) bool { return c == ListenOn || c == "" && byProfile }
 
-// Listening returns an admin's choice for a session.
-func (s Store) Listening(ctx context.Context, session agent.SessionID) (choice ListenChoice, err error) {
+// listening returns an admin's choice for a session.
+func (s Store) listening(ctx context.Context, session agent.SessionID) (choice ListenChoice, err error) {
 	_, err = store.Found(listening(s.Read(ctx), session).Scan(&choice))
 	return choice, err
 }

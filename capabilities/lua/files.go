@@ -16,7 +16,7 @@ const filesGroup = "cap_files"
 
 // serveFiles carries out a script's file operation in the parent. The right is
 // checked each time, so a job loses the files when its session does.
-func (r *Runner) serveFiles(ctx context.Context, caller agent.Caller, asked request) (answer reply, err error) {
+func (r *runner) serveFiles(ctx context.Context, caller agent.Caller, asked request) (answer reply, err error) {
 	switch allowed, err := r.options.MayUse(ctx, caller, filesGroup); {
 	case err != nil:
 		return answer, capabilities.Unavailable("check the right to use files", err)

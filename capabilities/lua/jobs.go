@@ -49,7 +49,7 @@ type jobView struct {
 	Output  string `json:"output,omitempty"`
 }
 
-func (r *Runner) summarize(job Job) jobView {
+func (r *runner) summarize(job Job) jobView {
 	zone := cmp.Or(r.options.Location, time.UTC)
 	return jobView{
 		JobID: job.ID, Name: job.Name, Path: job.Path, Status: job.State,
@@ -57,7 +57,7 @@ func (r *Runner) summarize(job Job) jobView {
 	}
 }
 
-func (r *Runner) startJob(ctx context.Context, caller agent.Caller, args startArgs) (jobView, error) {
+func (r *runner) startJob(ctx context.Context, caller agent.Caller, args startArgs) (jobView, error) {
 	if caller.Operator {
 		return jobView{}, errors.New("a job cannot be started from the console, since it would die with the command: use lua_run_script, or start it from a chat")
 	}
@@ -76,7 +76,7 @@ func (r *Runner) startJob(ctx context.Context, caller agent.Caller, args startAr
 		return jobView{}, err
 	}
 	job := Job{
-		ID: strings.ToLower(rand.Text()[:jobIDLength]), Session: caller.Session, State: JobRunning, Person: string(child.PersonOf(caller)),
+		ID: strings.ToLower(rand.Text()[:jobIDLength]), Session: caller.Session, State: jobRunning, Person: string(child.PersonOf(caller)),
 		Name: cmp.Or(strings.TrimSpace(args.Name), path.Base(run.program.Path)), Path: run.program.Path, Language: caller.Speaker.Language,
 	}
 	return r.summarize(job), r.launch(ctx, job, run)
@@ -86,12 +86,12 @@ type jobList struct {
 	Jobs []jobView `json:"jobs"`
 }
 
-func (r *Runner) listJobs(ctx context.Context, caller agent.Caller, _ struct{}) (jobList, error) {
+func (r *runner) listJobs(ctx context.Context, caller agent.Caller, _ struct{}) (jobList, error) {
 	live, err := r.liveJobs(ctx, caller.Session)
 	if err != nil {
 		return jobList{}, err
 	}
-	jobs, err := r.store().Jobs(ctx, caller.Session, len(live)+listedEnded)
+	jobs, err := r.store().jobs(ctx, caller.Session, len(live)+listedEnded)
 	if err != nil {
 		return jobList{}, capabilities.Unavailable("look up the jobs", err)
 	}
@@ -102,11 +102,11 @@ func (r *Runner) listJobs(ctx context.Context, caller agent.Caller, _ struct{}) 
 	return list, nil
 }
 
-func (r *Runner) getJob(ctx context.Context, caller agent.Caller, args jobArgs) (jobView, error) {
+func (r *runner) getJob(ctx context.Context, caller agent.Caller, args jobArgs) (jobView, error) {
 	if _, err := r.liveJobs(ctx, caller.Session); err != nil { // a dead job must not show as running
 		return jobView{}, err
 	}
-	job, exists, err := r.store().Job(ctx, caller.Session, args.JobID)
+	job, exists, err := r.store().job(ctx, caller.Session, args.JobID)
 	if err != nil {
 		return jobView{}, capabilities.Unavailable("look up the job", err)
 	}
@@ -119,7 +119,7 @@ func (r *Runner) getJob(ctx context.Context, caller agent.Caller, args jobArgs) 
 }
 
 // stopJob succeeds for a job that has ended already; its status says how.
-func (r *Runner) stopJob(ctx context.Context, caller agent.Caller, args jobArgs) (jobView, error) {
+func (r *runner) stopJob(ctx context.Context, caller agent.Caller, args jobArgs) (jobView, error) {
 	if _, err := r.stopWhere(ctx, caller.Session, func(job Job) bool { return job.ID == args.JobID }); err != nil {
 		return jobView{}, err
 	}
@@ -130,14 +130,14 @@ type stopResult struct {
 	Stopped int `json:"stopped"`
 }
 
-func (r *Runner) stopAllJobs(ctx context.Context, caller agent.Caller, _ struct{}) (stopResult, error) {
+func (r *runner) stopAllJobs(ctx context.Context, caller agent.Caller, _ struct{}) (stopResult, error) {
 	count, err := r.stopWhere(ctx, caller.Session, func(Job) bool { return true })
 	return stopResult{Stopped: count}, err
 }
 
 // stopWhere stops the chosen jobs of a session, wherever they run. It returns
 // once they have ended, so that the guard is free by then.
-func (r *Runner) stopWhere(ctx context.Context, session agent.SessionID, chosen func(Job) bool) (int, error) {
+func (r *runner) stopWhere(ctx context.Context, session agent.SessionID, chosen func(Job) bool) (int, error) {
 	live, err := r.liveJobs(ctx, session)
 	var asked []string
 	for _, job := range live {
@@ -146,7 +146,7 @@ func (r *Runner) stopWhere(ctx context.Context, session agent.SessionID, chosen 
 		}
 		if stop := r.localStop(job.ID); stop != nil {
 			stop(errStopped)
-		} else if err := r.store().AskJobToStop(ctx, job.ID); err != nil {
+		} else if err := r.store().askJobToStop(ctx, job.ID); err != nil {
 			return 0, capabilities.Unavailable("stop the job", err)
 		}
 		asked = append(asked, job.ID)

@@ -38,7 +38,7 @@ func TestAJobOutlivesItsTurnAndReportsToItsChat(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		n := newNode(t, s)
 		done := n.call("lua_run_script_async", startArgs{n.script("sleep(50) print('``` 42')"), "sum"})
-		assert.Equal(t, JobRunning, done.Status)
+		assert.Equal(t, jobRunning, done.Status)
 		n.reports(1)
 		n.caller.Speaker.Language = "zh"
 		failed := n.start("error('boom')")
@@ -49,15 +49,15 @@ func TestAJobOutlivesItsTurnAndReportsToItsChat(t *testing.T) {
 
 		assert.Equal(t, "``` 42\n", n.call("lua_get_async_job", jobArgs{done.JobID}).Output)
 		assert.Contains(t, n.call("lua_get_async_job", jobArgs{failed.JobID}).Failure, "boom")
-		assert.Equal(t, JobDone, n.call("lua_stop_async_job", jobArgs{done.JobID}).Status)
+		assert.Equal(t, jobDone, n.call("lua_stop_async_job", jobArgs{done.JobID}).Status)
 		jobs := n.call("lua_list_async_jobs", struct{}{}).Jobs
 		require.Len(t, jobs, 2)
-		assert.Equal(t, JobFailed, jobs[0].Status)
+		assert.Equal(t, jobFailed, jobs[0].Status)
 	})
 }
 
 func TestAJobHasADeadline(t *testing.T) {
-	n := newNode(t, storetest.Open(t), func(o *Options) { o.JobTimeout = 50 * time.Millisecond })
+	n := newNode(t, storetest.Open(t), func(o *runnerOptions) { o.JobTimeout = 50 * time.Millisecond })
 	n.start(endless)
 	assert.Regexp(t, `(?s)failed.*timed out`, n.reports(1)[0])
 }
@@ -80,7 +80,7 @@ func TestALiveJobGuardsItsOwnSessionUntilItIsStopped(t *testing.T) {
 		assert.NoError(t, other.gate.Deactivate(t.Context(), other.caller, "cap_lua_run"))
 
 		require.Eventually(t, func() bool { return console.call("lua_get_async_job", job).Output == "working\n" }, time.Minute, 50*time.Millisecond)
-		assert.Equal(t, JobStopped, console.call("lua_stop_async_job", job).Status)
+		assert.Equal(t, jobStopped, console.call("lua_stop_async_job", job).Status)
 		assert.NoError(t, console.gate.Deactivate(t.Context(), console.caller, "cap_lua_run"))
 		assert.Contains(t, n.reports(1)[0], "was stopped")
 	})
@@ -103,16 +103,16 @@ func TestAShutdownEndsJobsAsInterrupted(t *testing.T) {
 	n := newNode(t, storetest.Open(t))
 	job := n.start(endless)
 	n.exit()
-	stored, _, err := n.store().Job(t.Context(), n.caller.Session, job.JobID)
+	stored, _, err := n.store().job(t.Context(), n.caller.Session, job.JobID)
 	require.NoError(t, err)
-	assert.Equal(t, JobInterrupted, stored.State)
+	assert.Equal(t, jobInterrupted, stored.State)
 	assert.Contains(t, n.reports(1)[0], "was interrupted")
 	assert.Contains(t, n.start(endless).Error, "shutting down")
 }
 
 func TestAJobWhoseProcessDiedIsReportedAndHoldsNothing(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		n := newNode(t, s, func(o *Options) { o.MaxJobs = 1 })
+		n := newNode(t, s, func(o *runnerOptions) { o.MaxJobs = 1 })
 		orphan := func(id string) { // a row with a free lock is what a crash leaves
 			require.NoError(t, Store{s}.StartJob(t.Context(), Job{ID: id, Session: n.caller.Session, Name: "old"}, JobCaps{PerSession: 9, Overall: 9}))
 		}
@@ -126,7 +126,7 @@ func TestAJobWhoseProcessDiedIsReportedAndHoldsNothing(t *testing.T) {
 		stopped := make(chan struct{})
 		go func() {
 			defer close(stopped)
-			n.Runner.Run(ctx)
+			n.Runner.run(ctx)
 		}()
 		reports := n.reports(3)
 		cancel()
@@ -137,7 +137,7 @@ func TestAJobWhoseProcessDiedIsReportedAndHoldsNothing(t *testing.T) {
 }
 
 func TestOneMemberCannotFillEveryPlaceFromManyTopics(t *testing.T) {
-	n := newNode(t, storetest.Open(t), func(o *Options) { o.MaxJobsPerPerson = 1 })
+	n := newNode(t, storetest.Open(t), func(o *runnerOptions) { o.MaxJobsPerPerson = 1 })
 	start := func(topic agent.SessionID, person string) string {
 		in := n.in(topic)
 		in.caller.Speaker.ID = person

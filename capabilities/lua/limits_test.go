@@ -27,7 +27,7 @@ func TestAScriptThatAllocatesTwoGigabytesFailsAlone(t *testing.T) {
 }
 
 func TestAScriptThatNeverEndsIsStoppedAtItsDeadline(t *testing.T) {
-	n := newNode(t, storetest.Open(t), func(o *Options) { o.Timeout = 300 * time.Millisecond })
+	n := newNode(t, storetest.Open(t), func(o *runnerOptions) { o.Timeout = 300 * time.Millisecond })
 	for _, source := range []string{
 		`while true do pcall(function() while true do end end) end`,
 		`print(("a"):rep(200):find(("a*"):rep(20) .. "b"))`,

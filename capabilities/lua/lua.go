@@ -31,8 +31,8 @@ const defaultJobsPerPerson = 8
 //go:embed cap_lua_run.md
 var document string
 
-// Options holds what scripts work with, and their limits. All but Location and MaxJobsPerPerson are required.
-type Options struct {
+// runnerOptions holds what scripts work with, and their limits. All but Location and MaxJobsPerPerson are required.
+type runnerOptions struct {
 	Sandbox *sandbox.Sandbox
 	Store   *store.Store
 	// MayUse reports whether a group is open to a caller. Scripts reach files only through cap_files.
@@ -48,9 +48,9 @@ type Options struct {
 	MaxJobsPerPerson int
 }
 
-// Runner owns this process's scripts. Keep one for the life of the process.
-type Runner struct {
-	options    Options
+// runner owns this process's scripts. Keep one for the life of the process.
+type runner struct {
+	options    runnerOptions
 	directRuns *child.Slots
 
 	// life is the parent of every job's context, and ends at shutdown.
@@ -63,16 +63,16 @@ type Runner struct {
 	stops map[string]context.CancelCauseFunc
 }
 
-// New makes a runner. A process that lets jobs start must also call Run.
-func New(options Options) *Runner {
+// newRunner makes a runner. A process that lets jobs start must also call Run.
+func newRunner(options runnerOptions) *runner {
 	options.MaxJobsPerPerson = cmp.Or(options.MaxJobsPerPerson, max(defaultJobsPerPerson, options.MaxJobsPerSession))
-	r := &Runner{options: options, directRuns: child.NewSlots(maxDirectRuns, maxDirectRunsPerPerson), stops: map[string]context.CancelCauseFunc{}}
+	r := &runner{options: options, directRuns: child.NewSlots(maxDirectRuns, maxDirectRunsPerPerson), stops: map[string]context.CancelCauseFunc{}}
 	r.life, r.shutDown = context.WithCancel(context.Background())
 	return r
 }
 
 // Group returns the group cap_lua, with its skill cap_lua_run.
-func (r *Runner) Group() capabilities.Group {
+func (r *runner) Group() capabilities.Group {
 	anObject := jsonschema.Schema{Type: "object", AdditionalProperties: &jsonschema.Schema{}}
 	return capabilities.Group{
 		Name:            "cap_lua",
@@ -93,7 +93,7 @@ func (r *Runner) Group() capabilities.Group {
 }
 
 // runningScript declares a tool whose script may change any of the chat's files, if those are open to it.
-func (r *Runner) runningScript(tool capabilities.Tool) capabilities.Tool {
+func (r *runner) runningScript(tool capabilities.Tool) capabilities.Tool {
 	tool.Effect = func(ctx context.Context, caller agent.Caller, _ json.RawMessage) capabilities.Effect {
 		return capabilities.Effect{Kind: capabilities.InChat, Undoable: func() bool {
 			// A job could also get the files later, when their skill is activated.
@@ -103,12 +103,12 @@ func (r *Runner) runningScript(tool capabilities.Tool) capabilities.Tool {
 	return tool
 }
 
-func (r *Runner) lacksFiles(ctx context.Context, caller agent.Caller) bool {
+func (r *runner) lacksFiles(ctx context.Context, caller agent.Caller) bool {
 	open, err := r.options.MayUse(ctx, caller, filesGroup)
 	return err == nil && !open
 }
 
-func (r *Runner) guard(ctx context.Context, session agent.SessionID) (string, error) {
+func (r *runner) guard(ctx context.Context, session agent.SessionID) (string, error) {
 	live, err := r.liveJobs(ctx, session)
 	if len(live) == 0 {
 		return "", err

@@ -27,24 +27,24 @@ func TestMain(m *testing.M) {
 // node stands for one process: a runner behind the real gate, called for one session.
 type node struct {
 	*testing.T
-	*Runner
+	*runner
 	gate   *capabilities.Gate
 	caller agent.Caller
 }
 
-func newNode(t *testing.T, s *store.Store, adjust ...func(*Options)) node {
+func newNode(t *testing.T, s *store.Store, adjust ...func(*runnerOptions)) node {
 	dir := t.TempDir()
 	box, err := sandbox.New(sandbox.Options{Dir: dir + "/{session}"})
 	require.NoError(t, err)
 	gate := capabilities.NewGate(dir+"/skills", s)
-	options := Options{
+	options := runnerOptions{
 		Sandbox: box, Store: s, MayUse: gate.MayUse,
 		MemoryMB: 64, Timeout: time.Minute, JobTimeout: time.Minute, MaxJobsPerSession: 2, MaxJobs: 3,
 	}
 	for _, change := range adjust {
 		change(&options)
 	}
-	n := node{T: t, Runner: New(options), gate: gate}
+	n := node{T: t, Runner: newRunner(options), gate: gate}
 	files := capabilities.Group{Name: filesGroup, Skill: capabilities.Skill{ID: filesGroup}}
 	_, err = gate.Configure(capabilities.Options{Groups: []capabilities.Group{n.Group(), files}})
 	require.NoError(t, err)
@@ -61,7 +61,7 @@ func (n node) in(session agent.SessionID) node {
 func (n node) exit() {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	n.Runner.Run(ctx)
+	n.Runner.run(ctx)
 }
 
 type result struct {
@@ -97,7 +97,7 @@ func (n node) run(source string) result {
 func TestAScriptSeesItsArgumentsJSONAndTheTime(t *testing.T) {
 	zone, err := time.LoadLocation("Asia/Shanghai")
 	require.NoError(t, err)
-	n := newNode(t, storetest.Open(t), func(o *Options) { o.Location = zone })
+	n := newNode(t, storetest.Open(t), func(o *runnerOptions) { o.Location = zone })
 	call := n.script("\uFEFFsleep(1)\r\nprint(args.a + args.list[2], args.name, nil)\r\nprint(os.date('%H:%M', 0))")
 	call.Args = json.RawMessage(`{"a":1.5,"list":[1,2],"name":"中"}`)
 	assert.Equal(t, "3.5\t中\tnil\n08:00\n", n.call("lua_run_script", call).Output)

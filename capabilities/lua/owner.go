@@ -22,7 +22,7 @@ func lockName(id string) string { return "job:" + id }
 
 // launch stores a job and runs it in the background. The lock comes first and
 // goes last: a stored job that runs without it has lost its owner.
-func (r *Runner) launch(ctx context.Context, job Job, run *execution) error {
+func (r *runner) launch(ctx context.Context, job Job, run *execution) error {
 	owned, unlock, err := r.store().Own(r.life, lockName(job.ID))
 	if err != nil {
 		return capabilities.Unavailable("start the job", err)
@@ -48,20 +48,20 @@ func (r *Runner) launch(ctx context.Context, job Job, run *execution) error {
 	return nil
 }
 
-func (r *Runner) refusal(err error) error {
+func (r *runner) refusal(err error) error {
 	switch {
-	case errors.Is(err, ErrSessionJobsFull):
+	case errors.Is(err, errSessionJobsFull):
 		return fmt.Errorf("this chat may run %d job(s) at once: wait for one to end, or stop one", r.options.MaxJobsPerSession)
-	case errors.Is(err, ErrPersonJobsFull):
+	case errors.Is(err, errPersonJobsFull):
 		return fmt.Errorf("one person may run %d job(s) at once, in all chats together: wait for one to end, or stop one", r.options.MaxJobsPerPerson)
-	case errors.Is(err, ErrJobsFull):
+	case errors.Is(err, errJobsFull):
 		return fmt.Errorf("all chats together may run %d job(s) at once: try again later", r.options.MaxJobs)
 	}
 	return capabilities.Unavailable("start the job", err)
 }
 
 // adopt counts a job as this process's, unless that is shutting down.
-func (r *Runner) adopt(id string, stop context.CancelCauseFunc) bool {
+func (r *runner) adopt(id string, stop context.CancelCauseFunc) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.life.Err() != nil {
@@ -72,7 +72,7 @@ func (r *Runner) adopt(id string, stop context.CancelCauseFunc) bool {
 	return true
 }
 
-func (r *Runner) disown(id string) {
+func (r *runner) disown(id string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.stops, id)
@@ -80,14 +80,14 @@ func (r *Runner) disown(id string) {
 }
 
 // localStop returns what stops a job of this process, or nil for any other.
-func (r *Runner) localStop(id string) context.CancelCauseFunc {
+func (r *runner) localStop(id string) context.CancelCauseFunc {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.stops[id]
 }
 
 // supervise runs the script and returns the job as it ended.
-func (r *Runner) supervise(ctx context.Context, stop context.CancelCauseFunc, job Job, run *execution) Job {
+func (r *runner) supervise(ctx context.Context, stop context.CancelCauseFunc, job Job, run *execution) Job {
 	polling := make(chan struct{})
 	go func(job Job) {
 		defer close(polling)
@@ -96,13 +96,13 @@ func (r *Runner) supervise(ctx context.Context, stop context.CancelCauseFunc, jo
 	err := r.execute(ctx, run)
 	switch {
 	case err == nil:
-		job.State = JobDone
+		job.State = jobDone
 	case errors.Is(err, errStopped):
-		job.State = JobStopped
+		job.State = jobStopped
 	case ctx.Err() != nil:
-		job.State = JobInterrupted
+		job.State = jobInterrupted
 	default:
-		job.State, job.Error = JobFailed, err.Error()
+		job.State, job.Error = jobFailed, err.Error()
 	}
 	job.Output = run.printed.String()
 	stop(nil)
@@ -112,17 +112,17 @@ func (r *Runner) supervise(ctx context.Context, stop context.CancelCauseFunc, jo
 
 // poll shares a job's output with other processes, and heeds their wish to stop it.
 // A job whose row is gone, as when its session was deleted, stops too.
-func (r *Runner) poll(ctx context.Context, stop context.CancelCauseFunc, job Job, printed *output) {
+func (r *runner) poll(ctx context.Context, stop context.CancelCauseFunc, job Job, printed *output) {
 	for ticks, saved := time.Tick(pollInterval), ""; ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
 		}
-		stored, exists, err := r.store().Job(ctx, job.Session, job.ID)
+		stored, exists, err := r.store().job(ctx, job.Session, job.ID)
 		if err == nil && (!exists || stored.StopAsked) {
 			stop(errStopped)
-		} else if output := printed.String(); output != saved && r.store().SaveJobOutput(ctx, job.ID, output) == nil {
+		} else if output := printed.String(); output != saved && r.store().saveJobOutput(ctx, job.ID, output) == nil {
 			saved = output
 		}
 	}
@@ -130,10 +130,10 @@ func (r *Runner) poll(ctx context.Context, stop context.CancelCauseFunc, job Job
 
 // record commits a job's end and its report. It keeps trying for as long as the
 // job is ours; after that, a sweep reports the job as interrupted.
-func (r *Runner) record(owned context.Context, job Job) {
+func (r *runner) record(owned context.Context, job Job) {
 	for {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(owned), commitTimeout)
-		err := r.store().EndJob(ctx, job, report(job))
+		err := r.store().endJob(ctx, job, report(job))
 		cancel()
 		if err == nil {
 			return

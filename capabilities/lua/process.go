@@ -20,7 +20,7 @@ type execution struct {
 
 // execute runs the script in a process of its own, which is gone when it
 // returns. If ctx ends first, the error is its cause.
-func (r *Runner) execute(ctx context.Context, run *execution) error {
+func (r *runner) execute(ctx context.Context, run *execution) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, run.timeout, child.ErrTimeout) // it bounds serveFiles too
 	defer cancel()
 	_, err := scriptJob.Exec(ctx, run.program, child.Call{

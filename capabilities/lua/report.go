@@ -13,11 +13,11 @@ const maxReportedBytes = 3000
 func report(job Job) string {
 	var sentence phrase.Phrase
 	switch job.State {
-	case JobDone:
+	case jobDone:
 		sentence = phrase.Phrase{En: "The Lua job %s (%s) has finished.", Zh: "Lua 任务 %s（%s）已完成。"}
-	case JobStopped:
+	case jobStopped:
 		sentence = phrase.Phrase{En: "The Lua job %s (%s) was stopped.", Zh: "Lua 任务 %s（%s）已停止。"}
-	case JobInterrupted:
+	case jobInterrupted:
 		sentence = phrase.Phrase{
 			En: "The Lua job %s (%s) was interrupted by a restart or an outage, and will not run again by itself.",
 			Zh: "Lua 任务 %s（%s）因重启或故障而中断，不会自动重新运行。",

@@ -26,7 +26,7 @@ const (
 )
 
 // locateScript accepts only .lua files, so that these tools are no way around cap_files.
-func (r *Runner) locateScript(caller agent.Caller, given string) (*sandbox.Root, string, error) {
+func (r *runner) locateScript(caller agent.Caller, given string) (*sandbox.Root, string, error) {
 	root := r.options.Sandbox.ForCaller(caller)
 	place, err := root.Resolve(given)
 	if err == nil && (path.Ext(place.Name) != scriptEnding || path.Ext(place.Target) != scriptEnding) {
@@ -45,7 +45,7 @@ type writeResult struct {
 	Bytes int64  `json:"bytes"`
 }
 
-func (r *Runner) writeScript(_ context.Context, caller agent.Caller, args writeArgs) (writeResult, error) {
+func (r *runner) writeScript(_ context.Context, caller agent.Caller, args writeArgs) (writeResult, error) {
 	root, name, err := r.locateScript(caller, args.Path)
 	if err != nil {
 		return writeResult{}, err
@@ -62,7 +62,7 @@ type scriptList struct {
 	Truncated bool     `json:"truncated,omitempty"`
 }
 
-func (r *Runner) listScripts(_ context.Context, caller agent.Caller, _ struct{}) (scriptList, error) {
+func (r *runner) listScripts(_ context.Context, caller agent.Caller, _ struct{}) (scriptList, error) {
 	root := r.options.Sandbox.ForCaller(caller)
 	scripts, folders, visited := []string{}, []string{""}, 0
 	for ; visited < min(len(folders), maxListedFolders); visited++ {
@@ -96,7 +96,7 @@ type runResult struct {
 	Output string `json:"output"`
 }
 
-func (r *Runner) runScript(ctx context.Context, caller agent.Caller, args runArgs) (runResult, error) {
+func (r *runner) runScript(ctx context.Context, caller agent.Caller, args runArgs) (runResult, error) {
 	run, err := r.prepare(caller, args, r.options.Timeout)
 	if err != nil {
 		return runResult{}, err
@@ -125,7 +125,7 @@ func fitOutput(printed string, caller agent.Caller) string {
 }
 
 // prepare reads the script, so that later changes to its file do not affect the run.
-func (r *Runner) prepare(caller agent.Caller, args runArgs, timeout time.Duration) (*execution, error) {
+func (r *runner) prepare(caller agent.Caller, args runArgs, timeout time.Duration) (*execution, error) {
 	if args.TimeoutMS < 0 {
 		return nil, errors.New("timeout_ms cannot be negative")
 	}

@@ -12,25 +12,25 @@ import (
 // Store reads and writes the table of background jobs.
 type Store struct{ *store.Store }
 
-func (r *Runner) store() Store { return Store{r.options.Store} }
+func (r *runner) store() Store { return Store{r.options.Store} }
 
 // JobState says whether a job runs, or how it ended. It is a stored format.
 type JobState string
 
 // The states of a job.
 const (
-	JobRunning     JobState = "running"
-	JobDone        JobState = "done"
-	JobFailed      JobState = "failed"
-	JobStopped     JobState = "stopped"
-	JobInterrupted JobState = "interrupted"
+	jobRunning     JobState = "running"
+	jobDone        JobState = "done"
+	jobFailed      JobState = "failed"
+	jobStopped     JobState = "stopped"
+	jobInterrupted JobState = "interrupted"
 )
 
 // The caps that refuse a new job.
 var (
-	ErrSessionJobsFull = errors.New("the session runs as many jobs as it may")
-	ErrPersonJobsFull  = errors.New("the person runs as many jobs as one may")
-	ErrJobsFull        = errors.New("as many jobs run as may")
+	errSessionJobsFull = errors.New("the session runs as many jobs as it may")
+	errPersonJobsFull  = errors.New("the person runs as many jobs as one may")
+	errJobsFull        = errors.New("as many jobs run as may")
 )
 
 // Job is a Lua script that runs in the background.
@@ -72,49 +72,49 @@ func (s Store) StartJob(ctx context.Context, job Job, caps JobCaps) error {
 		case err != nil:
 			return err
 		case own >= caps.PerSession:
-			return ErrSessionJobsFull
+			return errSessionJobsFull
 		case job.Person != "" && personal >= caps.PerPerson:
-			return ErrPersonJobsFull
+			return errPersonJobsFull
 		case all >= caps.Overall:
-			return ErrJobsFull
+			return errJobsFull
 		}
 		return t.Exec(`INSERT INTO jobs (key, session, name, path, person, language, state, started_at) VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
-			job.ID, job.Session, job.Name, job.Path, job.Person, job.Language, JobRunning, t.Now)
+			job.ID, job.Session, job.Name, job.Path, job.Person, job.Language, jobRunning, t.Now)
 	})
 }
 
-// Job returns one of a session's jobs, and whether there is such a job.
-func (s Store) Job(ctx context.Context, session agent.SessionID, id string) (job Job, exists bool, err error) {
+// job returns one of a session's jobs, and whether there is such a job.
+func (s Store) job(ctx context.Context, session agent.SessionID, id string) (job Job, exists bool, err error) {
 	exists, err = store.Found(s.Read(ctx).Row(`SELECT `+jobColumns+` FROM jobs WHERE session = $1 AND key = $2`, session, id).Scan(jobFields(&job)...))
 	return job, exists, err
 }
 
-// Jobs returns up to limit of a session's jobs: the running ones first, then the newest.
-func (s Store) Jobs(ctx context.Context, session agent.SessionID, limit int) ([]Job, error) {
+// jobs returns up to limit of a session's jobs: the running ones first, then the newest.
+func (s Store) jobs(ctx context.Context, session agent.SessionID, limit int) ([]Job, error) {
 	return store.Collect(s.Read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE session = $1 ORDER BY ended_at > 0, id DESC LIMIT $2`, session, limit)
 }
 
-// RunningJobs returns the jobs of all sessions that have not ended, oldest first.
-func (s Store) RunningJobs(ctx context.Context) ([]Job, error) {
+// runningJobs returns the jobs of all sessions that have not ended, oldest first.
+func (s Store) runningJobs(ctx context.Context) ([]Job, error) {
 	return store.Collect(s.Read(ctx), jobFields, `SELECT `+jobColumns+` FROM jobs WHERE ended_at = 0 ORDER BY id`)
 }
 
-// AskJobToStop raises the flag that a job's owner polls.
-func (s Store) AskJobToStop(ctx context.Context, id string) error {
+// askJobToStop raises the flag that a job's owner polls.
+func (s Store) askJobToStop(ctx context.Context, id string) error {
 	_, err := s.WriteOne(ctx, `UPDATE jobs SET stop_asked = TRUE WHERE key = $1 AND ended_at = 0`, id)
 	return err
 }
 
-// SaveJobOutput records what a running job has printed so far.
-func (s Store) SaveJobOutput(ctx context.Context, id, output string) error {
+// saveJobOutput records what a running job has printed so far.
+func (s Store) saveJobOutput(ctx context.Context, id, output string) error {
 	return s.WriteLazily(ctx, func(t *store.Tx) error {
 		return t.Exec(`UPDATE jobs SET output = $2 WHERE key = $1 AND ended_at = 0`, id, output)
 	})
 }
 
-// EndJob records a job's state, output and error, and queues the report to its
+// endJob records a job's state, output and error, and queues the report to its
 // chat in the same commit. It does nothing for a job that has ended already.
-func (s Store) EndJob(ctx context.Context, job Job, report string) error {
+func (s Store) endJob(ctx context.Context, job Job, report string) error {
 	return s.Write(ctx, func(t *store.Tx) error {
 		ended, err := t.Changes(`UPDATE jobs SET state = $2, output = $3, error = $4, ended_at = $5 WHERE key = $1 AND ended_at = 0`,
 			job.ID, job.State, job.Output, job.Error, t.Now)
@@ -125,8 +125,8 @@ func (s Store) EndJob(ctx context.Context, job Job, report string) error {
 	})
 }
 
-// PruneJobs forgets the jobs that ended before a time.
-func (s Store) PruneJobs(ctx context.Context, before time.Time) error {
+// pruneJobs forgets the jobs that ended before a time.
+func (s Store) pruneJobs(ctx context.Context, before time.Time) error {
 	return s.WriteLazily(ctx, func(t *store.Tx) error {
 		return t.Exec(`DELETE FROM jobs WHERE ended_at > 0 AND ended_at < $1`, before)
 	})

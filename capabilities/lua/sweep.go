@@ -18,15 +18,15 @@ const (
 	keepEnded     = 7 * 24 * time.Hour
 )
 
-// Run reports the jobs that have lost their process, and forgets old ones, until
+// run reports the jobs that have lost their process, and forgets old ones, until
 // ctx ends. It then ends this process's jobs as interrupted, and waits for that.
-func (r *Runner) Run(ctx context.Context) {
+func (r *runner) run(ctx context.Context) {
 	var pruned time.Time
 	for ticks := time.Tick(sweepInterval); ctx.Err() == nil; {
 		_, err := r.sweep(ctx)
 		if err == nil && time.Since(pruned) > pruneInterval {
 			pruned = time.Now()
-			err = r.store().PruneJobs(ctx, pruned.Add(-keepEnded))
+			err = r.store().pruneJobs(ctx, pruned.Add(-keepEnded))
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("Lua jobs could not be checked", "error", err)
@@ -43,7 +43,7 @@ func (r *Runner) Run(ctx context.Context) {
 }
 
 // liveJobs returns those of a session's jobs that some process really runs.
-func (r *Runner) liveJobs(ctx context.Context, session agent.SessionID) ([]Job, error) {
+func (r *runner) liveJobs(ctx context.Context, session agent.SessionID) ([]Job, error) {
 	live, err := r.sweep(ctx)
 	if err != nil {
 		return nil, capabilities.Unavailable("look up the jobs", err)
@@ -52,8 +52,8 @@ func (r *Runner) liveJobs(ctx context.Context, session agent.SessionID) ([]Job, 
 }
 
 // sweep ends the jobs whose locks are free as interrupted, and returns the others.
-func (r *Runner) sweep(ctx context.Context) (live []Job, err error) {
-	running, err := r.store().RunningJobs(ctx)
+func (r *runner) sweep(ctx context.Context) (live []Job, err error) {
+	running, err := r.store().runningJobs(ctx)
 	if err != nil || !slices.ContainsFunc(running, func(job Job) bool { return r.localStop(job.ID) == nil }) {
 		return running, err
 	}
@@ -73,12 +73,12 @@ func (r *Runner) sweep(ctx context.Context) (live []Job, err error) {
 }
 
 // interrupt fails with store.ErrOwned for a job that is alive.
-func (r *Runner) interrupt(ctx context.Context, job Job) error {
+func (r *runner) interrupt(ctx context.Context, job Job) error {
 	owned, release, err := r.store().Own(ctx, lockName(job.ID))
 	if err != nil {
 		return err
 	}
 	defer release()
-	job.State = JobInterrupted
-	return r.store().EndJob(owned, job, report(job))
+	job.State = jobInterrupted
+	return r.store().endJob(owned, job, report(job))
 }

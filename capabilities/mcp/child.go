@@ -25,7 +25,7 @@ type child struct {
 	exited        chan struct{}
 }
 
-func startChild(server Server, dir string) (*child, error) {
+func startChild(server serverSettings, dir string) (*child, error) {
 	c := &child{cmd: exec.Command(server.Command, server.Args...), writeTimeout: server.Timeout, exited: make(chan struct{})}
 	c.cmd.Dir, c.cmd.Env = dir, environment(server.Env)
 	c.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

@@ -59,7 +59,7 @@ func TestBinaryContentIsSavedAndNeverPassedOnAsBase64(t *testing.T) {
 		}
 	})
 	box, dir := newSandbox(t)
-	s := newPool(t, Options{Sandbox: box}).Configure([]Server{onHTTP(server)})[0].Source
+	s := newPool(t, poolOptions{Sandbox: box}).reconfigure([]serverSettings{onHTTP(server)})[0].Source
 	got, err := toolsOf(t, s)["s_media"].Run(t.Context(), agent.Caller{Session: "tg::1"}, []byte(`{}`))
 	require.NoError(t, err)
 
@@ -82,7 +82,7 @@ func TestBinaryContentIsSavedAndNeverPassedOnAsBase64(t *testing.T) {
 }
 
 func TestSuccessfulResultsHoldNoSecretAndKeepAllElse(t *testing.T) {
-	server := Server{
+	server := serverSettings{
 		URL: "https://tracker.example/k3y-in-path/mcp?api_key=hunter1", Headers: map[string]string{"Authorization": "Bearer hunter2-token"},
 		Env:  map[string]string{"PIN_KEY": "7391", "OTHER": "hunter3-x", "MODE": "production", "ROOT": "/srv/docs/2026", "DB": "postgres://bot:hunter4@db/shop"},
 		Args: []string{"--token", "hunter5", "--api-key=hunter6", "./handbook"},
@@ -96,15 +96,15 @@ func TestSuccessfulResultsHoldNoSecretAndKeepAllElse(t *testing.T) {
 	addTool(echoing.Server, "env", func(context.Context) *sdk.CallToolResult {
 		return &sdk.CallToolResult{Content: fakemcp.Text("is hunter2-token").Content, StructuredContent: object{"all": []any{"hunter2-token"}}}
 	})
-	got, err := try(t, attach(t, Server{Name: "s", URL: echoing.URL, Headers: server.Headers, Timeout: long}), "s_env", `{}`)
+	got, err := try(t, attach(t, serverSettings{Name: "s", URL: echoing.URL, Headers: server.Headers, Timeout: long}), "s_env", `{}`)
 	require.NoError(t, err)
 	assert.Equal(t, `{"ok":true,"text":"is [headers.Authorization]","structured":{"all":["[headers.Authorization]"]}}`, got)
 }
 
 func TestAKeyIsMaskedWhereverItsSettingHoldsIt(t *testing.T) {
 	const key = "c2VjcmV0LTEyMw=="
-	env := func(name, value string) Server { return Server{Env: map[string]string{name: value}} }
-	for name, server := range map[string]Server{
+	env := func(name, value string) serverSettings { return serverSettings{Env: map[string]string{name: value}} }
+	for name, server := range map[string]serverSettings{
 		"a flag's value that ends in =": {Args: []string{"--token", key}},
 		"an address with a query":       {Args: []string{"postgresql://bot:" + key + "@db/shop?sslmode=require"}},
 		"a header as an argument":       {Args: []string{"--header", "Authorization: Bearer " + key}},
@@ -131,6 +131,6 @@ func TestALongKeyInBase64IsMaskedAndNotSaved(t *testing.T) {
 	box, _ := newSandbox(t)
 	settings := onHTTP(server)
 	settings.Headers = map[string]string{"X-Key": key}
-	got := call(t, newPool(t, Options{Sandbox: box}).Configure([]Server{settings})[0].Source, "s_env", `{}`)
+	got := call(t, newPool(t, poolOptions{Sandbox: box}).reconfigure([]serverSettings{settings})[0].Source, "s_env", `{}`)
 	assert.Equal(t, result{OK: true, Text: "is [headers.X-Key]"}, got)
 }

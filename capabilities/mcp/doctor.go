@@ -30,7 +30,7 @@ func checkServers(_ context.Context, setup feature.Setup) (findings []check.Find
 }
 
 // checkNames says what a server's tools are called where a built-in tool has their usual name. It goes by the config alone.
-func checkNames(server Server, names remote.Namespace, reserved []string) []check.Finding {
+func checkNames(server serverSettings, names remote.Namespace, reserved []string) []check.Finding {
 	var renamed []string
 	for _, taken := range reserved {
 		tool, clashes := strings.CutPrefix(taken, names.Prefix)
@@ -60,7 +60,7 @@ func serverProbe(c *config.Config, name string) check.Probe {
 		if err != nil {
 			return []check.Finding{check.Fail(title, err.Error(), "Correct the web section.")}
 		}
-		pool, server := NewPool(options), serverOf(name, c.MCP[name])
+		pool, server := newPool(options), serverOf(name, c.MCP[name])
 		defer pool.Close()
 		if server.needsAccount() {
 			return []check.Finding{checkSignIn(ctx, title, pool, server)}
@@ -69,8 +69,8 @@ func serverProbe(c *config.Config, name string) check.Probe {
 	}}
 }
 
-func checkServerTools(ctx context.Context, title string, pool *Pool, server Server) check.Finding {
-	listing, err := pool.Configure([]Server{server})[0].Source.List(ctx, agent.Caller{})
+func checkServerTools(ctx context.Context, title string, pool *serverPool, server serverSettings) check.Finding {
+	listing, err := pool.reconfigure([]serverSettings{server})[0].Source.List(ctx, agent.Caller{})
 	tools := listing.Tools
 	key := "mcp." + server.Name
 	fail := func(advice string) check.Finding {
@@ -92,9 +92,9 @@ func checkServerTools(ctx context.Context, title string, pool *Pool, server Serv
 }
 
 // checkSignIn uses nobody's account, so it goes only as far as the place where people sign in.
-func checkSignIn(ctx context.Context, title string, pool *Pool, server Server) check.Finding {
+func checkSignIn(ctx context.Context, title string, pool *serverPool, server serverSettings) check.Finding {
 	key := "mcp." + server.Name
-	status, host, err := pool.CheckSignIn(ctx, server)
+	status, host, err := pool.checkSignIn(ctx, server)
 	switch {
 	case errors.Is(err, errUnauthorized):
 		return check.Fail(title, err.Error(), "Check "+key+".oauth. A private address for signing in must be listed in web.allow_private.")

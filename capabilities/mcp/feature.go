@@ -21,16 +21,16 @@ func Feature(signIns *accounts.Manager) feature.Feature {
 			return feature.Parts{}, err
 		}
 		options.Sandbox = host.Sandbox
-		pool := NewPool(options)
+		pool := newPool(options)
 		return feature.Parts{Close: pool.Close, Configure: func(c *config.Config, fixed []capabilities.Group) ([]capabilities.Group, error) {
 			groups := pool.configure(serversOf(c), remote.ToolNames(fixed))
-			signIns.Offer("mcp", pool.Services())
+			signIns.Offer("mcp", pool.services())
 			return groups, nil
 		}}, nil
 	}}
 }
 
-func serversOf(c *config.Config) (servers []Server) {
+func serversOf(c *config.Config) (servers []serverSettings) {
 	for _, name := range slices.Sorted(maps.Keys(c.MCP)) {
 		servers = append(servers, serverOf(name, c.MCP[name]))
 	}
@@ -38,18 +38,18 @@ func serversOf(c *config.Config) (servers []Server) {
 }
 
 // serverOf describes the server mcp.NAME.
-func serverOf(name string, s config.MCPServer) Server {
-	return Server{
+func serverOf(name string, s config.MCPServer) serverSettings {
+	return serverSettings{
 		Name: name, Description: s.Description, Command: s.Command, Args: s.Args, Env: s.Env,
 		URL: s.URL, Headers: s.Headers, OAuth: s.OAuth, Tools: s.Tools, Timeout: s.Timeout, AcceptDefaults: s.AcceptDefaults,
 	}
 }
 
 // optionsOf is what all servers share. Addresses that they name for signing in pass web_fetch's address rule.
-func optionsOf(c *config.Config, manager *accounts.Manager) (Options, error) {
+func optionsOf(c *config.Config, manager *accounts.Manager) (poolOptions, error) {
 	guard, err := address.NewGuard(c.Web.AllowPrivate, c.Web.Proxy)
 	if err != nil {
-		return Options{}, err
+		return poolOptions{}, err
 	}
-	return Options{Dir: c.Source.Dir, Version: build.Version(), Accounts: manager, Discovery: guard.Transport()}, nil
+	return poolOptions{Dir: c.Source.Dir, Version: build.Version(), Accounts: manager, Discovery: guard.Transport()}, nil
 }

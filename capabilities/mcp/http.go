@@ -20,7 +20,7 @@ type turnedAwayKey struct{}
 // relay is the way to a server on HTTP. It adds the server's headers to each
 // request, and bounds the answers.
 type relay struct {
-	server Server
+	server serverSettings
 	// conn is nil for a request outside any session.
 	conn *connection
 }

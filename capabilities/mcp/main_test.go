@@ -59,20 +59,22 @@ func addTool(server *sdk.Server, name string, run func(context.Context) *sdk.Cal
 		func(ctx context.Context, _ *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return run(ctx), nil })
 }
 
-func newPool(t *testing.T, options Options) *Pool {
-	pool := NewPool(options)
+func newPool(t *testing.T, options poolOptions) *serverPool {
+	pool := newPool(options)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
-func attach(t *testing.T, server Server) *source {
-	return newPool(t, Options{}).Configure([]Server{server})[0].Source.(*source)
+func attach(t *testing.T, server serverSettings) *source {
+	return newPool(t, poolOptions{}).reconfigure([]serverSettings{server})[0].Source.(*source)
 }
 
-func onHTTP(server *fakemcp.Server) Server { return Server{Name: "s", URL: server.URL, Timeout: long} }
+func onHTTP(server *fakemcp.Server) serverSettings {
+	return serverSettings{Name: "s", URL: server.URL, Timeout: long}
+}
 
-func onStdio(child fakemcp.Child) Server {
-	return Server{Name: "s", Command: child.Command, Env: child.Env, Timeout: long}
+func onStdio(child fakemcp.Child) serverSettings {
+	return serverSettings{Name: "s", Command: child.Command, Env: child.Env, Timeout: long}
 }
 
 func toolsOf(t *testing.T, s capabilities.Source) map[string]capabilities.Tool {

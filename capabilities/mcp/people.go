@@ -19,8 +19,8 @@ import (
 // idleAfter is how long an account's connection stays open unused.
 const idleAfter = 10 * time.Minute
 
-// Services returns the servers that accounts are connected to.
-func (p *Pool) Services() (services []accounts.Service) {
+// services returns the servers that accounts are connected to.
+func (p *serverPool) services() (services []accounts.Service) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, name := range slices.Sorted(maps.Keys(p.sources)) {
@@ -31,10 +31,10 @@ func (p *Pool) Services() (services []accounts.Service) {
 	return services
 }
 
-func (s Server) needsAccount() bool { return s.OAuth.NeedsAccount() }
+func (s serverSettings) needsAccount() bool { return s.OAuth.NeedsAccount() }
 
 // protected describes a server that has OAuth.
-func (p *Pool) protected(server Server) oauth.Server {
+func (p *serverPool) protected(server serverSettings) oauth.Server {
 	return oauth.Server{
 		Name: server.serviceName(), Group: groupPrefix + server.Name, Key: "mcp." + server.Name + ".oauth", URL: server.URL, Settings: *server.OAuth,
 		Accounts: p.options.Accounts, Guarded: p.options.Discovery, Timeout: server.Timeout, Hide: server.hideSecrets,
@@ -45,11 +45,11 @@ func (p *Pool) protected(server Server) oauth.Server {
 	}
 }
 
-func (s Server) serviceName() string { return oauth.ServiceName(s.Name, groupPrefix) }
+func (s serverSettings) serviceName() string { return oauth.ServiceName(s.Name, groupPrefix) }
 
-// CheckSignIn tries a server without an account, and returns its HTTP status and the host at which people
+// checkSignIn tries a server without an account, and returns its HTTP status and the host at which people
 // sign in. If the server answers 401 and a later step fails, errUnauthorized is among the causes.
-func (p *Pool) CheckSignIn(ctx context.Context, server Server) (status int, host string, err error) {
+func (p *serverPool) checkSignIn(ctx context.Context, server serverSettings) (status int, host string, err error) {
 	challenge, status, err := server.challenge(ctx)
 	if err == nil && (status == http.StatusNotFound || status == http.StatusMethodNotAllowed) {
 		err = fmt.Errorf("it answered %d, so this is not the address of an MCP server", status)
@@ -64,7 +64,7 @@ func (p *Pool) CheckSignIn(ctx context.Context, server Server) (status int, host
 }
 
 // challenge asks for the tools without a token, and returns the parameters of the refusal, if there is one.
-func (s Server) challenge(ctx context.Context) (params oauth.Challenge, status int, err error) {
+func (s serverSettings) challenge(ctx context.Context) (params oauth.Challenge, status int, err error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/list"}`))
 	if err != nil {
 		return params, 0, err

@@ -25,8 +25,8 @@ const groupPrefix = "mcp_"
 //go:embed skill.md
 var document string
 
-// Options are the settings that all servers share.
-type Options struct {
+// poolOptions are the settings that all servers share.
+type poolOptions struct {
 	// Dir is where child processes start: the config file's folder.
 	Dir string
 	// Version is told to servers, with the program's name.
@@ -39,8 +39,8 @@ type Options struct {
 	Discovery http.RoundTripper
 }
 
-// Server says how to reach one server: by Command or by URL.
-type Server struct {
+// serverSettings says how to reach one server: by Command or by URL.
+type serverSettings struct {
 	// Name is an ASCII letter, then at most 31 letters, digits, "_" or "-".
 	Name        string
 	Description string
@@ -61,9 +61,9 @@ type Server struct {
 	AcceptDefaults bool
 }
 
-// Pool owns the connections to the configured servers.
-type Pool struct {
-	options Options
+// serverPool owns the connections to the configured servers.
+type serverPool struct {
+	options poolOptions
 	life    context.Context
 	end     context.CancelFunc
 	// work counts every attempt to connect and every connection not yet closed.
@@ -73,19 +73,21 @@ type Pool struct {
 	sources map[string]*source
 }
 
-// NewPool returns a pool with no servers.
-func NewPool(options Options) *Pool {
+// newPool returns a pool with no servers.
+func newPool(options poolOptions) *serverPool {
 	life, end := context.WithCancel(context.Background())
-	return &Pool{options: options, life: life, end: end}
+	return &serverPool{options: options, life: life, end: end}
 }
 
-// Configure replaces the pool's servers and returns a group for each, in order.
+// reconfigure replaces the pool's servers and returns a group for each, in order.
 // An unchanged server keeps its connection. A changed or removed one is closed
 // in the background, and the group returned for it earlier stops working.
-func (p *Pool) Configure(servers []Server) []capabilities.Group { return p.configure(servers, nil) }
+func (p *serverPool) reconfigure(servers []serverSettings) []capabilities.Group {
+	return p.configure(servers, nil)
+}
 
 // configure is Configure beside built-in tools, whose names no server's tool gets.
-func (p *Pool) configure(servers []Server, reserved []string) []capabilities.Group {
+func (p *serverPool) configure(servers []serverSettings, reserved []string) []capabilities.Group {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	former := p.sources
@@ -109,9 +111,9 @@ func (p *Pool) configure(servers []Server, reserved []string) []capabilities.Gro
 }
 
 // Close ends every connection for good, and waits until the child processes are gone.
-func (p *Pool) Close() {
+func (p *serverPool) Close() {
 	p.end()
-	p.Configure(nil)
+	p.reconfigure(nil)
 	p.work.Wait()
 }
 
@@ -134,7 +136,7 @@ func (s *source) group() capabilities.Group {
 	}
 }
 
-func newNamespace(server string, all []Server, reserved []string) remote.Namespace {
+func newNamespace(server string, all []serverSettings, reserved []string) remote.Namespace {
 	names := make([]string, len(all))
 	for i, other := range all {
 		names[i] = other.Name

@@ -21,8 +21,8 @@ func TestAServerIsAnAdminsGroupThatStartsOnFirstUse(t *testing.T) {
 	child := fakemcp.NewChild(t, 120)
 	server := onStdio(child)
 	server.Description = "Look up\n and file tickets"
-	pool := newPool(t, Options{})
-	group := pool.Configure([]Server{server})[0]
+	pool := newPool(t, poolOptions{})
+	group := pool.reconfigure([]serverSettings{server})[0]
 
 	assert.Equal(t, "mcp_s", group.Name)
 	assert.Equal(t, "mcp_s", group.Skill.ID)
@@ -48,30 +48,30 @@ func TestAServerIsAnAdminsGroupThatStartsOnFirstUse(t *testing.T) {
 
 func TestALongDescriptionIsCutInTheSummaryOnly(t *testing.T) {
 	description := strings.Repeat("工单 ", 40) + "end"
-	skill := attach(t, Server{Name: "s", Description: description}).group().Skill
+	skill := attach(t, serverSettings{Name: "s", Description: description}).group().Skill
 	assert.Equal(t, remote.MaxSummary, utf8.RuneCountInString(skill.Summary))
 	assert.Contains(t, skill.Document, description)
 
 	fits := strings.Repeat("单", remote.MaxSummary)
-	assert.Equal(t, fits, attach(t, Server{Name: "s", Description: fits}).group().Skill.Summary)
+	assert.Equal(t, fits, attach(t, serverSettings{Name: "s", Description: fits}).group().Skill.Summary)
 }
 
 func TestAReloadClosesOnlyChangedAndRemovedServers(t *testing.T) {
-	pool := newPool(t, Options{})
+	pool := newPool(t, poolOptions{})
 	var children []fakemcp.Child
-	var servers []Server
+	var servers []serverSettings
 	for _, name := range []string{"same", "changed", "removed"} {
 		children = append(children, fakemcp.NewChild(t, 2))
 		servers = append(servers, onStdio(children[len(children)-1]))
 		servers[len(servers)-1].Name = name
 	}
-	before := pool.Configure(servers)
+	before := pool.reconfigure(servers)
 	for _, group := range before {
 		toolsOf(t, group.Source)
 	}
 
 	servers[1].Tools = []string{"tool_002"}
-	after := pool.Configure(servers[:2])
+	after := pool.reconfigure(servers[:2])
 	assert.True(t, call(t, after[0].Source, "same_tool_001", `{"text":""}`).OK)
 	assert.Len(t, children[0].Started(t), 1)
 	assert.Len(t, toolsOf(t, after[1].Source), 1)
@@ -84,7 +84,7 @@ func TestAReloadClosesOnlyChangedAndRemovedServers(t *testing.T) {
 
 	pool.Close()
 	assert.False(t, running(children[0].Started(t)[0]))
-	_, err := listTools(t, pool.Configure(servers)[0].Source)
+	_, err := listTools(t, pool.reconfigure(servers)[0].Source)
 	assert.ErrorIs(t, err, errClosed)
 }
 
@@ -101,7 +101,7 @@ func TestAChildGetsOnlyPathHomeAndItsEnvInTheConfigFolder(t *testing.T) {
 	for name, value := range server.Env {
 		want = append(want, name+"="+value)
 	}
-	s := newPool(t, Options{Dir: dir}).Configure([]Server{server})[0].Source
+	s := newPool(t, poolOptions{Dir: dir}).reconfigure([]serverSettings{server})[0].Source
 	assert.ElementsMatch(t, want, strings.Split(call(t, s, "s_surroundings", `{}`).Text, "\n"))
 }
 
@@ -116,7 +116,7 @@ func TestWhatAChildStartedEndsWithIt(t *testing.T) {
 
 func TestAChildThatIgnoresEverythingIsKilled(t *testing.T) {
 	pidFile := filepath.Join(t.TempDir(), "pid")
-	s := attach(t, Server{Name: "s", Command: "sh", Args: []string{"-c", `trap "" TERM; echo $$ >"$0"; exec sleep 60`, pidFile}, Timeout: long})
+	s := attach(t, serverSettings{Name: "s", Command: "sh", Args: []string{"-c", `trap "" TERM; echo $$ >"$0"; exec sleep 60`, pidFile}, Timeout: long})
 	failed := make(chan error)
 	go func() {
 		_, err := listTools(t, s)
@@ -146,7 +146,7 @@ func TestACrashFailsItsCallAndTheNextUseStartsAnew(t *testing.T) {
 
 func TestAFailedStartIsExplainedInTheLogWithoutSecrets(t *testing.T) {
 	log := captureLog(t)
-	s := attach(t, Server{
+	s := attach(t, serverSettings{
 		Name: "s", Command: "sh", Timeout: long, Env: map[string]string{"TOKEN": "hunter2-token"},
 		Args: []string{"-c", `printf 'log%s refused for %s, %s' in "$TOKEN" "$0" >&2; exit 7`, "--key=hunter3-key"},
 	})
@@ -160,7 +160,7 @@ func TestAFailedStartIsExplainedInTheLogWithoutSecrets(t *testing.T) {
 
 func TestAMissingProgramFailsOnlyItsOwnServer(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
-	groups := newPool(t, Options{}).Configure([]Server{
+	groups := newPool(t, poolOptions{}).reconfigure([]serverSettings{
 		{Name: "dead", Command: missing, Timeout: long}, onHTTP(fakemcp.Start(t, fakemcp.Options{Tools: 1})),
 	})
 	_, err := listTools(t, groups[0].Source)
@@ -171,7 +171,7 @@ func TestAMissingProgramFailsOnlyItsOwnServer(t *testing.T) {
 }
 
 func TestTheEndOfStderrNeverHoldsHalfASecret(t *testing.T) {
-	server := Server{Env: map[string]string{"KEY": "QQQQQQQQQQQQ"}}
+	server := serverSettings{Env: map[string]string{"KEY": "QQQQQQQQQQQQ"}}
 	for padding := maxStderr - 20; padding < maxStderr; padding++ {
 		var stderr tail
 		for _, piece := range []string{"key QQQQQQ", "QQQQQQ ", strings.Repeat("x", padding)} {

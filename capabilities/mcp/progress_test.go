@@ -26,7 +26,7 @@ func TestProgressKeepsACallAliveButNotPastItsCallersDeadline(t *testing.T) {
 		}
 		return fakemcp.Text("finished"), nil, nil
 	})
-	s := attach(t, Server{Name: "s", URL: server.URL, Timeout: timeout})
+	s := attach(t, serverSettings{Name: "s", URL: server.URL, Timeout: timeout})
 	assert.Equal(t, "finished", call(t, s, "s_work", `{}`).Text)
 
 	ctx, cancel := context.WithTimeout(t.Context(), short)

@@ -21,8 +21,8 @@ func reference(t *testing.T, dir, name string, args ...string) *source {
 	command, err := filepath.Abs(filepath.Join(bin, "mcp-server-"+name))
 	require.NoError(t, err)
 	log := captureLog(t)
-	server := Server{Name: name, Command: command, Args: args, Env: map[string]string{"GREETING": "hello"}, Timeout: 4 * long}
-	s := newPool(t, Options{Dir: dir}).Configure([]Server{server})[0].Source.(*source)
+	server := serverSettings{Name: name, Command: command, Args: args, Env: map[string]string{"GREETING": "hello"}, Timeout: 4 * long}
+	s := newPool(t, poolOptions{Dir: dir}).reconfigure([]serverSettings{server})[0].Source.(*source)
 	require.Greater(t, len(toolsOf(t, s)), 10)
 	require.Empty(t, log.String())
 	return s

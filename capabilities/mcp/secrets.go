@@ -11,7 +11,7 @@ import (
 
 // hideSecrets replaces, in an error's text, what the server's env, headers and
 // url hold, and the keys among its args, with the name of that setting.
-func (s Server) hideSecrets(text string) string {
+func (s serverSettings) hideSecrets(text string) string {
 	found := s.resultSecrets()
 	for name, value := range s.Env {
 		found.Add("env."+name, value)
@@ -23,7 +23,7 @@ func (s Server) hideSecrets(text string) string {
 }
 
 // hideArgs does the same for the command's arguments, which may carry keys too.
-func (s Server) hideArgs(text string) string {
+func (s serverSettings) hideArgs(text string) string {
 	found := remote.Secrets{}
 	for i, arg := range s.Args {
 		if strings.HasPrefix(arg, "--") {
@@ -36,7 +36,7 @@ func (s Server) hideArgs(text string) string {
 
 // resultSecrets are the values to mask in a successful result. They are fewer than in an error,
 // because a result is of no use without the folder, the host or the word "production" that a setting holds.
-func (s Server) resultSecrets() remote.Secrets {
+func (s serverSettings) resultSecrets() remote.Secrets {
 	found := remote.Secrets{}
 	for name, value := range s.Env {
 		found.AddIfSecret("env."+name, name, value)

@@ -31,8 +31,8 @@ type pace struct {
 // source is one server as the gate sees it. It runs one attempt at a time, and
 // all callers share that attempt's outcome.
 type source struct {
-	pool   *Pool
-	server Server
+	pool   *serverPool
+	server serverSettings
 	names  remote.Namespace
 	pace   pace
 	life   context.Context
@@ -78,7 +78,7 @@ func (e unavailableError) Error() string {
 
 func (e unavailableError) Unwrap() error { return e.cause }
 
-func newSource(pool *Pool, server Server, names remote.Namespace) *source {
+func newSource(pool *serverPool, server serverSettings, names remote.Namespace) *source {
 	life, end := context.WithCancel(pool.life)
 	return &source{
 		pool: pool, server: server, names: names, life: life, end: end, byAccount: map[int64]*source{},

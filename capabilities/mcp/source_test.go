@@ -217,7 +217,7 @@ func TestHeadersFollowARedirectOnlyOnTheSameHost(t *testing.T) {
 		}
 	})
 	at := func(path string) *source {
-		return attach(t, Server{Name: "s", URL: server.URL + path, Headers: map[string]string{"X-Key": "hunter2"}, Timeout: long})
+		return attach(t, serverSettings{Name: "s", URL: server.URL + path, Headers: map[string]string{"X-Key": "hunter2"}, Timeout: long})
 	}
 	assert.Len(t, toolsOf(t, at("/moved")), 1)
 	_, err := listTools(t, at("/away"))
@@ -241,7 +241,7 @@ func TestErrorsHoldNoHeaderValueAndNoPartOfTheURL(t *testing.T) {
 	server.AddTool(&sdk.Tool{Name: "refuses", InputSchema: object{"type": "object"}}, func(context.Context, *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: echo}
 	})
-	s := attach(t, Server{
+	s := attach(t, serverSettings{
 		Name: "s", Timeout: long, Headers: map[string]string{"Authorization": "Bearer hunter1-header"},
 		URL: strings.Replace(server.URL, "//", "//hunter2:hunter3@", 1) + "/hunter4-path?key=hunter5",
 	})

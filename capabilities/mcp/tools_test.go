@@ -31,7 +31,7 @@ func TestNamesArePortableAndBelongToOneServer(t *testing.T) {
 	}
 	reserved := []string{"a_read"}
 	for range 30 {
-		servers := []Server{{Name: "a"}, {Name: "a_b"}, {Name: "a_"}, {Name: strings.Repeat("s", 32)}}
+		servers := []serverSettings{{Name: "a"}, {Name: "a_b"}, {Name: "a_"}, {Name: strings.Repeat("s", 32)}}
 		meanings := map[string][2]string{"a_read": {"built in"}}
 		for _, server := range servers {
 			for _, tool := range []string{"read", "b_a", "a", "a.b", "a_b", word(), word(), word()} {

@@ -49,7 +49,7 @@ type command struct {
 
 // notesCommand is "/notes", or "/notes remove|restore|share|unshare ID", which is what its buttons say.
 func (c command) notesCommand(ctx context.Context, in bots.Received, args []string) (bots.Reply, error) {
-	notes, err := c.store.ListNotes(ctx, in.Caller())
+	notes, err := c.store.listNotes(ctx, in.Caller())
 	if err != nil || len(args) == 0 {
 		return noteList(in, notes), err
 	}
@@ -73,7 +73,7 @@ func (c command) notesCommand(ctx context.Context, in bots.Received, args []stri
 	if may, err := c.mayRemove(ctx, in, note); !may {
 		return in.Say(adminsOnly), err
 	}
-	_, err = c.store.RemoveNote(ctx, in.Caller(), note.ID)
+	_, err = c.store.removeNote(ctx, in.Caller(), note.ID)
 	reply := noteList(in, slices.Delete(notes, i, i+1))
 	reply.Markdown = removedByHand.In(in.From.Language, note.ID) + reply.Markdown
 	return reply, err
@@ -85,7 +85,7 @@ func (c command) restoreNote(ctx context.Context, in bots.Received, number strin
 		return in.Say(adminsOnly), err
 	}
 	id, _ := strconv.ParseInt(number, 10, 64) // no note has the id zero
-	if restored, err := c.store.RestoreNote(ctx, in.Caller(), id); !restored {
+	if restored, err := c.store.restoreNote(ctx, in.Caller(), id); !restored {
 		return in.Say(noteUnknown), err
 	}
 	return c.notesCommand(ctx, in, nil)
@@ -93,7 +93,7 @@ func (c command) restoreNote(ctx context.Context, in bots.Received, number strin
 
 // shareNote shares the ith of the listed notes, or takes that back. No tool does, so no text that the model reads can.
 func (c command) shareNote(ctx context.Context, in bots.Received, notes []Note, i int, shared bool) (bots.Reply, error) {
-	if found, err := c.store.ShareNote(ctx, in.Caller(), notes[i].ID, shared); !found {
+	if found, err := c.store.shareNote(ctx, in.Caller(), notes[i].ID, shared); !found {
 		return in.Say(noteUnknown), err
 	}
 	done := noteUnshared

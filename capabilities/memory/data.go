@@ -74,7 +74,7 @@ func count(q store.Queries, h store.PersonSummary, _ store.Scope) (int, error) {
 }
 
 func list(ctx context.Context, s *store.Store, reader agent.Caller) (items []store.Item, err error) {
-	notes, err := Store{s}.ListNotes(ctx, reader)
+	notes, err := Store{s}.listNotes(ctx, reader)
 	for _, note := range notes {
 		items = append(items, store.Item{Text: note.Content, Personal: note.Personal})
 	}

@@ -41,15 +41,15 @@ var (
 //go:embed skill.md
 var document string
 
-// Options are the operator's limits for each session, and for each person.
-type Options struct {
+// groupOptions are the operator's limits for each session, and for each person.
+type groupOptions struct {
 	MaxNotes     int
 	MaxNoteBytes int
 }
 
 type memory struct {
 	store   Store
-	options Options
+	options groupOptions
 }
 
 type storeArgs struct {
@@ -78,8 +78,8 @@ type listing struct {
 	Notes    []note `json:"notes"`
 }
 
-// New returns the group.
-func New(s *store.Store, options Options) capabilities.Group {
+// newGroup returns the group.
+func newGroup(s *store.Store, options groupOptions) capabilities.Group {
 	m := memory{Store{s}, options}
 	return capabilities.Group{
 		Name:  groupName,
@@ -106,7 +106,7 @@ func (m memory) add(ctx context.Context, caller agent.Caller, args storeArgs) (n
 		return noteID{}, err
 	}
 	id, err := m.store.AddNote(ctx, caller, Note{Content: content, Personal: personal}, m.options.MaxNotes, receipts(caller, noteStored, content, "/notes remove")...)
-	switch full := errors.Is(err, ErrTooManyNotes); {
+	switch full := errors.Is(err, errTooManyNotes); {
 	case full && personal:
 		return noteID{}, fmt.Errorf("a person may have %d notes, and this one has that many: memory_forget one first", m.options.MaxNotes)
 	case full:
@@ -133,7 +133,7 @@ func (m memory) list(ctx context.Context, caller agent.Caller, args listArgs) (l
 	if err != nil {
 		return listing{}, err
 	}
-	stored, err := m.store.ListNotes(ctx, caller)
+	stored, err := m.store.listNotes(ctx, caller)
 	notes := []note{}
 	for _, n := range stored {
 		if args.Scope != "" && n.Personal != personal {
@@ -147,10 +147,10 @@ func (m memory) list(ctx context.Context, caller agent.Caller, args listArgs) (l
 }
 
 func (m memory) forget(ctx context.Context, caller agent.Caller, args noteID) (noteID, error) {
-	notes, err := m.store.ListNotes(ctx, caller)
+	notes, err := m.store.listNotes(ctx, caller)
 	removed := false
 	if i := slices.IndexFunc(notes, func(n Note) bool { return n.ID == args.ID }); i >= 0 {
-		removed, err = m.store.RemoveNote(ctx, caller, args.ID, receipts(caller, noteRemoved, notes[i].Content, "/notes restore")...)
+		removed, err = m.store.removeNote(ctx, caller, args.ID, receipts(caller, noteRemoved, notes[i].Content, "/notes restore")...)
 	}
 	if err == nil && !removed {
 		return noteID{}, fmt.Errorf("this chat has no note %d: memory_list shows the ids", args.ID)
@@ -164,7 +164,7 @@ func receipts(caller agent.Caller, sentence phrase.Phrase, content, takeBack str
 
 // notes quotes each note on one line, so that none can pose as a part of the prompt.
 func (m memory) notes(ctx context.Context, caller agent.Caller) ([]agent.Note, error) {
-	stored, err := m.store.Notes(ctx, caller)
+	stored, err := m.store.notes(ctx, caller)
 	notes := make([]agent.Note, len(stored))
 	for i, n := range stored {
 		notes[i] = agent.Note{Heading: chatHeading, Line: fmt.Sprintf("%d: %q", n.ID, n.Content), After: n.After}

@@ -64,7 +64,7 @@ func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
 		place.Data = []store.Data{data}
 		s := storetest.OpenAt(t, place)
-		group, callers, random := New(s, Options{MaxNotes: 1000, MaxNoteBytes: 40}), everyCaller(), rand.New(rand.NewPCG(14, 3))
+		group, callers, random := newGroup(s, groupOptions{MaxNotes: 1000, MaxNoteBytes: 40}), everyCaller(), rand.New(rand.NewPCG(14, 3))
 		var notes []expectedNote
 		for step := range 250 {
 			caller := callers[random.IntN(len(callers))]
@@ -86,7 +86,7 @@ func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 				if action%2 == 0 {
 					caller = n.author
 				}
-				changed, err := Store{s}.ShareNote(t.Context(), caller, n.ID, !n.Shared)
+				changed, err := Store{s}.shareNote(t.Context(), caller, n.ID, !n.Shared)
 				require.NoError(t, err)
 				require.Equal(t, n.Scope == ownScope && n.listedFor(caller), changed, "step %d", step)
 				n.Shared = n.Shared != changed

@@ -15,8 +15,8 @@ type Store struct{ *store.Store }
 
 // Refusals of a note.
 var (
-	ErrTooManyNotes = errors.New("too many notes")
-	ErrNotPrivate   = errors.New("a person's own notes are changed only in their private chat")
+	errTooManyNotes = errors.New("too many notes")
+	errNotPrivate   = errors.New("a person's own notes are changed only in their private chat")
 )
 
 // Note is something that a session, or a person, is to have remembered.
@@ -45,7 +45,7 @@ func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limi
 	home, whose, owner, where := caller.Session, "", string(caller.Session), `session = $1 AND person = ''`
 	if note.Personal {
 		if !caller.Private {
-			return 0, ErrNotPrivate
+			return 0, errNotPrivate
 		}
 		home, whose = chatOf(caller.Session), agent.PersonOf(caller.Session, caller.Speaker)
 		owner, where = whose, `person = $1 AND person <> ''`
@@ -62,7 +62,7 @@ func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limi
 			return addNoteAuthor(t, id, caller)
 		}
 		if count >= limit {
-			return ErrTooManyNotes
+			return errTooManyNotes
 		}
 		// A running turn has not seen the operator's call, so that note goes before the turn.
 		err = t.Row(`
@@ -82,9 +82,9 @@ func (s Store) AddNote(ctx context.Context, caller agent.Caller, note Note, limi
 	return id, err
 }
 
-// Notes returns what a turn is told: the session's notes and then the speaker's own, each oldest first.
+// notes returns what a turn is told: the session's notes and then the speaker's own, each oldest first.
 // Of their own, a group gets only those that they have shared. The test for an empty person lets the index be used.
-func (s Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
+func (s Store) notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
 	type row struct {
 		Note
 		ownWords bool
@@ -105,17 +105,17 @@ func (s Store) Notes(ctx context.Context, caller agent.Caller) ([]Note, error) {
 	return notes, err
 }
 
-// ListNotes returns those of Notes that may be shown and removed: the speaker's own only in private.
-func (s Store) ListNotes(ctx context.Context, caller agent.Caller) ([]Note, error) {
-	notes, err := s.Notes(ctx, caller)
+// listNotes returns those of Notes that may be shown and removed: the speaker's own only in private.
+func (s Store) listNotes(ctx context.Context, caller agent.Caller) ([]Note, error) {
+	notes, err := s.notes(ctx, caller)
 	return slices.DeleteFunc(notes, func(n Note) bool { return n.Personal && !caller.Private }), err
 }
 
-// listedNote is the note $1, if ListNotes has it for the session $2, privacy $3 and person $4.
+// listedNote is the note $1, if listNotes has it for the session $2, privacy $3 and person $4.
 const listedNote = `id = $1 AND (session = $2 AND person = '' OR $3 AND person = $4)`
 
-// RemoveNote reports whether ListNotes had this note. With a receipt, RestoreNote can bring it back.
-func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, receipts ...store.Notice) (bool, error) {
+// removeNote reports whether listNotes had this note. With a receipt, restoreNote can bring it back.
+func (s Store) removeNote(ctx context.Context, caller agent.Caller, id int64, receipts ...store.Notice) (bool, error) {
 	query, args := `DELETE FROM notes WHERE `+listedNote, []any{id, caller.Session, caller.Private, agent.PersonOf(caller.Session, caller.Speaker)}
 	if len(receipts) > 0 {
 		query, args = `UPDATE notes SET removed_at = $5 WHERE removed_at = 0 AND `+listedNote, append(args, time.Now())
@@ -123,15 +123,15 @@ func (s Store) RemoveNote(ctx context.Context, caller agent.Caller, id int64, re
 	return s.WriteAndNotify(ctx, id, receipts, query, args...)
 }
 
-// RestoreNote reports whether there was such a removal to take back.
-func (s Store) RestoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
+// restoreNote reports whether there was such a removal to take back.
+func (s Store) restoreNote(ctx context.Context, caller agent.Caller, id int64) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE notes SET removed_at = 0 WHERE removed_at > 0 AND `+listedNote,
 		id, caller.Session, caller.Private, agent.PersonOf(caller.Session, caller.Speaker))
 }
 
-// ShareNote sets whether one of the speaker's own notes reaches their turns in groups. It
+// shareNote sets whether one of the speaker's own notes reaches their turns in groups. It
 // reports whether they have this note, and are in their private chat.
-func (s Store) ShareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
+func (s Store) shareNote(ctx context.Context, caller agent.Caller, id int64, shared bool) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE notes SET shared = $2 WHERE id = $1 AND $3 AND person = $4`,
 		id, shared, caller.Private, agent.PersonOf(caller.Session, caller.Speaker))
 }

@@ -26,16 +26,16 @@ func TestNotesBelongToOneSessionAndOutliveAReset(t *testing.T) {
 		_, err = s.AddNote(ctx, other, Note{Content: "coffee"}, 1)
 		require.NoError(t, err)
 
-		removed, err := s.RemoveNote(ctx, other, id)
+		removed, err := s.removeNote(ctx, other, id)
 		require.NoError(t, err)
 		assert.False(t, removed)
 		_, err = s.Reset(ctx, "tg::1")
 		require.NoError(t, err)
-		notes, err := s.Notes(ctx, one)
+		notes, err := s.notes(ctx, one)
 		require.NoError(t, err)
 		assert.Equal(t, []Note{{ID: id, Content: "it's\uFFFD tea"}}, notes)
 
-		removed, err = s.RemoveNote(ctx, one, id)
+		removed, err = s.removeNote(ctx, one, id)
 		require.NoError(t, err)
 		assert.True(t, removed)
 	})
@@ -48,12 +48,12 @@ func TestTheCapOnNotesHoldsAcrossProcesses(t *testing.T) {
 		for i := range 20 {
 			writers.Go(func() {
 				if _, err := stores[i%2].AddNote(t.Context(), agent.Caller{Session: "tg::1"}, Note{Content: fmt.Sprint(i)}, 5); err != nil {
-					assert.ErrorIs(t, err, ErrTooManyNotes)
+					assert.ErrorIs(t, err, errTooManyNotes)
 				}
 			})
 		}
 		writers.Wait()
-		notes, err := stores[0].Notes(t.Context(), agent.Caller{Session: "tg::1"})
+		notes, err := stores[0].notes(t.Context(), agent.Caller{Session: "tg::1"})
 		require.NoError(t, err)
 		assert.Len(t, notes, 5)
 	})

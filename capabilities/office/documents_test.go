@@ -205,7 +205,7 @@ func BenchmarkFill200Letters(b *testing.B) {
 	dir := b.TempDir()
 	box, err := sandbox.New(sandbox.Options{Dir: filepath.Join(dir, "{session}"), StateDir: b.TempDir(), MaxFileBytes: 1 << 20})
 	require.NoError(b, err)
-	t, caller := tools{Options{Sandbox: box}}, agent.Caller{Session: "tg::1", Turn: 1}
+	t, caller := tools{groupOptions{Sandbox: box}}, agent.Caller{Session: "tg::1", Turn: 1}
 	people := "name,amount,due\n"
 	for i := range 200 {
 		people += fmt.Sprintf("Person %d,$%[1]d.50,2026-01-31\n", i)

@@ -34,8 +34,8 @@ func Feature() feature.Feature {
 			return append(checkFont(), checkLibreOffice(ctx, setup.Config)), nil
 		},
 		Open: func(host *feature.Host) (feature.Parts, error) {
-			options := Options{Sandbox: host.Sandbox, OpenSkillFile: host.OpenSkillFile, LibreOffice: libreoffice.New(ops.PrivatePaths(host.Config))}
-			return feature.Parts{Groups: []capabilities.Group{Group(options)}}, nil
+			options := groupOptions{Sandbox: host.Sandbox, OpenSkillFile: host.OpenSkillFile, LibreOffice: libreoffice.New(ops.PrivatePaths(host.Config))}
+			return feature.Parts{Groups: []capabilities.Group{newGroup(options)}}, nil
 		},
 	}
 }

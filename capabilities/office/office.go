@@ -30,8 +30,8 @@ const (
 //go:embed skill.md
 var skillDocument string
 
-// Options holds what the tools work with.
-type Options struct {
+// groupOptions holds what the tools work with.
+type groupOptions struct {
 	Sandbox *sandbox.Sandbox
 	// LibreOffice may be nil.
 	LibreOffice *libreoffice.Program
@@ -39,10 +39,10 @@ type Options struct {
 	OpenSkillFile func(ctx context.Context, caller agent.Caller, name string) (*sandbox.File, error)
 }
 
-type tools struct{ Options }
+type tools struct{ groupOptions }
 
-// Group returns the group cap_office, with the skill of the same name, which opens cap_files too.
-func Group(options Options) capabilities.Group {
+// newGroup returns the group cap_office, with the skill of the same name, which opens cap_files too.
+func newGroup(options groupOptions) capabilities.Group {
 	t := tools{options}
 	return capabilities.Group{
 		Name:            "cap_office",

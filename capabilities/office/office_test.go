@@ -52,7 +52,7 @@ func newDeskWith(t *testing.T, program *libreoffice.Program, approve ...string) 
 	require.NoError(t, err)
 	d.root, d.gate = box.For(d.caller.Session), capabilities.NewGate(t.TempDir(), storetest.Open(t))
 	_, err = d.gate.Configure(capabilities.Options{
-		Groups: []capabilities.Group{Group(Options{Sandbox: box, LibreOffice: program}), files.Group(files.Options{Sandbox: box, MaxReadBytes: 32 << 10, LibreOffice: program})},
+		Groups: []capabilities.Group{newGroup(groupOptions{Sandbox: box, LibreOffice: program}), files.Group(files.Options{Sandbox: box, MaxReadBytes: 32 << 10, LibreOffice: program})},
 		Access: map[string]capabilities.Access{"cap_files": {Approve: approve}},
 	})
 	require.NoError(t, err)

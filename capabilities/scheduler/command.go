@@ -53,7 +53,7 @@ func (s *Scheduler) schedulesCommand(ctx context.Context, in bots.Received, args
 		return in.Say(schedulesUsage), nil
 	}
 	if strings.EqualFold(args[0], "restore") {
-		if all, err = s.store.RemovedSchedules(ctx, in.Session); err != nil {
+		if all, err = s.store.removedSchedules(ctx, in.Session); err != nil {
 			return bots.Reply{}, err
 		}
 	}
@@ -67,11 +67,11 @@ func (s *Scheduler) schedulesCommand(ctx context.Context, in bots.Received, args
 	}
 	switch strings.ToLower(args[0]) {
 	case "pause":
-		_, err = s.store.PauseSchedule(ctx, in.Session, schedule.ID)
+		_, err = s.store.pauseSchedule(ctx, in.Session, schedule.ID)
 	case "remove":
-		_, err = s.store.RemoveSchedule(ctx, in.Session, schedule.ID)
+		_, err = s.store.removeSchedule(ctx, in.Session, schedule.ID)
 	case "restore":
-		_, err = s.store.RestoreSchedule(ctx, in.Session, schedule.ID)
+		_, err = s.store.restoreSchedule(ctx, in.Session, schedule.ID)
 	case "resume":
 		if _, err := s.resume(ctx, in.Caller(), scheduleID{schedule.ID}); err != nil {
 			return in.Say(scheduleRefused, phrase.Literal(err.Error())), nil

@@ -52,7 +52,7 @@ func (r *run) deliver(ctx context.Context, ending *store.Ending) (err error) {
 	switch _, err = r.destinations.Find(ctx, r.Caller(), string(r.To)); {
 	case errors.Is(err, destination.ErrRefused):
 		own.Markdown += "\n\n" + postRefused.In(language, r.ID, to)
-		_, err = r.table.PauseSchedule(ctx, r.Message.Session, r.ID)
+		_, err = r.table.pauseSchedule(ctx, r.Message.Session, r.ID)
 	case err != nil:
 		own.Markdown, err = own.Markdown+"\n\n"+postUnchecked.In(language, r.ID, to), ctx.Err()
 	default:

@@ -18,7 +18,7 @@ func Feature() feature.Feature {
 		return feature.Parts{
 			Groups:   []capabilities.Group{s.Group()},
 			Commands: []bots.Command{{Name: "schedules", Help: helpSchedules, Run: s.schedulesCommand}},
-			QueueDue: s.FireDue,
+			QueueDue: s.fireDue,
 			Origins:  s.Origins(),
 			ChatGone: s.store.PauseSchedules,
 		}, nil

@@ -71,7 +71,7 @@ func (s *Scheduler) remove(ctx context.Context, caller agent.Caller, args schedu
 	if err != nil {
 		return args, err
 	}
-	_, err = s.store.RemoveSchedule(ctx, caller.Session, args.ID, receipts(caller, scheduleRemoved, schedule, "restore")...)
+	_, err = s.store.removeSchedule(ctx, caller.Session, args.ID, receipts(caller, scheduleRemoved, schedule, "restore")...)
 	return args, withoutCause(err)
 }
 
@@ -80,7 +80,7 @@ func (s *Scheduler) pause(ctx context.Context, caller agent.Caller, args schedul
 	if err != nil {
 		return entry{}, err
 	}
-	if schedule.Paused, err = s.store.PauseSchedule(ctx, caller.Session, args.ID, receipts(caller, schedulePaused, schedule, "resume")...); err == nil && !schedule.Paused {
+	if schedule.Paused, err = s.store.pauseSchedule(ctx, caller.Session, args.ID, receipts(caller, schedulePaused, schedule, "resume")...); err == nil && !schedule.Paused {
 		return entry{}, notFound(args.ID)
 	}
 	return describe(schedule), withoutCause(err)
@@ -102,7 +102,7 @@ func (s *Scheduler) resume(ctx context.Context, caller agent.Caller, args schedu
 		}
 	}
 	schedule.Paused, schedule.Failures = false, 0
-	_, err = s.store.ResumeSchedule(ctx, caller.Session, args.ID, schedule.NextAt, receipts(caller, scheduleResumed, schedule, "pause")...)
+	_, err = s.store.resumeSchedule(ctx, caller.Session, args.ID, schedule.NextAt, receipts(caller, scheduleResumed, schedule, "pause")...)
 	return describe(schedule), withoutCause(err)
 }
 

@@ -105,8 +105,8 @@ func (d runDetail) remark() string {
 
 func (r *run) provenance(m store.Incoming) (p bots.Provenance) {
 	outside := func(answer pastAnswer) bool { return answer.OnlyFrom == "" }
-	p.Own = (r.PromptBy == PromptByModel || r.PromptBy == PromptByOperator) && r.change == nil && !slices.ContainsFunc(r.answers, outside)
-	if r.PromptBy != PromptByModel && r.PromptBy != PromptAfterOutsideText {
+	p.Own = (r.PromptBy == promptByModel || r.PromptBy == promptByOperator) && r.change == nil && !slices.ContainsFunc(r.answers, outside)
+	if r.PromptBy != promptByModel && r.PromptBy != promptAfterOutsideText {
 		p.Named = []string{m.Text}
 	}
 	return p
@@ -122,7 +122,7 @@ func (r *run) check(ctx context.Context) (*store.Ending, error) {
 	case admitted:
 		return r.prepare(ctx)
 	}
-	_, err := r.table.PauseSchedule(ctx, r.Message.Session, r.ID)
+	_, err := r.table.pauseSchedule(ctx, r.Message.Session, r.ID)
 	return r.Failure(errors.New("the schedule's creator is no longer admitted"), scheduleOrphaned, r.ID), err
 }
 
@@ -161,7 +161,7 @@ func (r *run) end(ctx context.Context, ending *store.Ending, cause error) (err e
 		ending.Replies, ending.Withhold, ending.Commit = nil, true, r.putBack
 	case r.SingleRun == nil && failure.Flagged:
 		ending.Replies[0].Markdown += "\n\n" + scheduleFlagged.In(r.Speaker.Language, r.ID)
-		_, err = r.table.PauseSchedule(ctx, r.Message.Session, r.ID)
+		_, err = r.table.pauseSchedule(ctx, r.Message.Session, r.ID)
 	}
 	return err
 }

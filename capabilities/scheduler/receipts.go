@@ -28,9 +28,9 @@ func receipts(caller agent.Caller, sentence phrase.Phrase, schedule Schedule, ve
 func promptAuthor(caller agent.Caller) PromptAuthor {
 	switch {
 	case caller.Operator:
-		return PromptByOperator
+		return promptByOperator
 	case caller.Outside:
-		return PromptAfterOutsideText
+		return promptAfterOutsideText
 	}
-	return PromptByModel
+	return promptByModel
 }

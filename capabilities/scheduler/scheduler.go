@@ -54,7 +54,7 @@ type Scheduler struct {
 	options Options
 }
 
-// New returns a scheduler. Nothing fires unless FireDue is called.
+// New returns a scheduler. Nothing fires unless fireDue is called.
 func New(s *store.Store, options Options) *Scheduler {
 	if options.Now == nil {
 		options.Now = time.Now
@@ -80,12 +80,12 @@ func (s *Scheduler) Group() capabilities.Group {
 	}
 }
 
-// FireDue puts every due schedule into its session's inbox, once however many
+// fireDue puts every due schedule into its session's inbox, once however many
 // processes call it. When nothing is due it costs one indexed query.
-func (s *Scheduler) FireDue(ctx context.Context) error {
+func (s *Scheduler) fireDue(ctx context.Context) error {
 	now := s.options.Now()
 	for {
-		batch, err := s.store.DueSchedules(ctx, now, fireBatch)
+		batch, err := s.store.dueSchedules(ctx, now, fireBatch)
 		for _, due := range batch {
 			err = errors.Join(err, s.fire(ctx, due, now))
 		}
@@ -102,7 +102,7 @@ func (s *Scheduler) fire(ctx context.Context, due Schedule, now time.Time) error
 	}
 	// Left due, it would be found again at every call.
 	slog.Error("a schedule is paused", "session", due.Session, "schedule", due.ID, "error", err)
-	if paused, err := s.store.PauseSchedule(ctx, due.Session, due.ID); !paused {
+	if paused, err := s.store.pauseSchedule(ctx, due.Session, due.ID); !paused {
 		return err
 	}
 	return s.store.Enqueue(ctx, store.Outgoing{Session: due.Session, Markdown: pausedUnreadable.In(due.Creator.Language, due.ID)})

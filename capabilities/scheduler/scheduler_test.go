@@ -57,7 +57,7 @@ func (r *rig) annAdds(when string) {
 // after moves the clock, fires, ends each turn that follows, and returns their messages.
 func (r *rig) after(d time.Duration, ending store.Ending) (fired []store.Incoming) {
 	r.now = r.now.Add(d)
-	require.NoError(r.t, r.FireDue(r.t.Context()))
+	require.NoError(r.t, r.fireDue(r.t.Context()))
 	for {
 		turn, _, err := r.store.NextTurn(r.t.Context(), topic)
 		require.NoError(r.t, err)
@@ -153,11 +153,11 @@ func TestProcessesThatFireTogetherFireOnce(t *testing.T) {
 		r.annAdds(`"every":"1m"`)
 		for range 5 {
 			r.now = r.now.Add(time.Minute)
-			stale, err := r.store.DueSchedules(t.Context(), r.now, 1)
+			stale, err := r.store.dueSchedules(t.Context(), r.now, 1)
 			require.NoError(t, err)
 			var firing sync.WaitGroup
 			for _, s := range []*Scheduler{r.Scheduler, other, r.Scheduler, other} {
-				firing.Go(func() { assert.NoError(t, s.FireDue(t.Context())) })
+				firing.Go(func() { assert.NoError(t, s.fireDue(t.Context())) })
 			}
 			firing.Wait()
 			assert.Equal(t, 1, r.runsAfter(0))
@@ -172,7 +172,7 @@ func TestRunsDoNotPileUpBehindABusyChat(t *testing.T) {
 	r.annAdds(`"every":"1m"`)
 	for range 3 {
 		r.now = r.now.Add(time.Minute)
-		require.NoError(t, r.FireDue(t.Context()))
+		require.NoError(t, r.fireDue(t.Context()))
 	}
 	assert.Equal(t, 1, r.runsAfter(0))
 }
@@ -267,6 +267,6 @@ func BenchmarkFireDueWithNothingDue(b *testing.B) {
 		require.NoError(b, err)
 	}
 	for b.Loop() {
-		require.NoError(b, s.FireDue(b.Context()))
+		require.NoError(b, s.fireDue(b.Context()))
 	}
 }

@@ -51,9 +51,9 @@ type PromptAuthor string
 
 // The authors of a prompt.
 const (
-	PromptByOperator       PromptAuthor = "operator"
-	PromptByModel          PromptAuthor = "model"
-	PromptAfterOutsideText PromptAuthor = "outside"
+	promptByOperator       PromptAuthor = "operator"
+	promptByModel          PromptAuthor = "model"
+	promptAfterOutsideText PromptAuthor = "outside"
 )
 
 // Table is the schedules in a store.
@@ -94,26 +94,26 @@ func (s Table) Schedules(ctx context.Context, session agent.SessionID) ([]Schedu
 	return store.Collect(s.Read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at = 0 ORDER BY id`, session)
 }
 
-// RemovedSchedules lists those that RestoreSchedule can bring back.
-func (s Table) RemovedSchedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
+// removedSchedules lists those that restoreSchedule can bring back.
+func (s Table) removedSchedules(ctx context.Context, session agent.SessionID) ([]Schedule, error) {
 	return store.Collect(s.Read(ctx), scheduleFields, `SELECT `+scheduleColumns+` FROM schedules WHERE session = $1 AND removed_at > 0 ORDER BY id`, session)
 }
 
-// RemoveSchedule reports whether the session had this schedule. With a receipt, RestoreSchedule can bring it back.
-func (s Table) RemoveSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...store.Notice) (bool, error) {
+// removeSchedule reports whether the session had this schedule. With a receipt, restoreSchedule can bring it back.
+func (s Table) removeSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...store.Notice) (bool, error) {
 	if len(receipts) == 0 {
 		return s.WriteOne(ctx, `DELETE FROM schedules WHERE session = $1 AND id = $2`, session, id)
 	}
 	return s.WriteAndNotify(ctx, id, receipts, `UPDATE schedules SET removed_at = $3 WHERE session = $1 AND id = $2 AND removed_at = 0`, session, id, time.Now())
 }
 
-// RestoreSchedule takes a removal back. A run that fell due meanwhile is made up at once.
-func (s Table) RestoreSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
+// restoreSchedule takes a removal back. A run that fell due meanwhile is made up at once.
+func (s Table) restoreSchedule(ctx context.Context, session agent.SessionID, id int64) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE schedules SET removed_at = 0 WHERE session = $1 AND id = $2`, session, id)
 }
 
-// PauseSchedule reports whether the session has this schedule.
-func (s Table) PauseSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...store.Notice) (bool, error) {
+// pauseSchedule reports whether the session has this schedule.
+func (s Table) pauseSchedule(ctx context.Context, session agent.SessionID, id int64, receipts ...store.Notice) (bool, error) {
 	return s.WriteAndNotify(ctx, id, receipts, `UPDATE schedules SET paused = TRUE WHERE session = $1 AND id = $2`, session, id)
 }
 
@@ -123,9 +123,9 @@ func (s Table) PauseSchedules(ctx context.Context, session agent.SessionID) erro
 	return err
 }
 
-// ResumeSchedule makes a paused schedule due at next, and reports whether it did.
+// resumeSchedule makes a paused schedule due at next, and reports whether it did.
 // One that is not paused keeps its time, or a run could be repeated.
-func (s Table) ResumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time, receipts ...store.Notice) (resumed bool, err error) {
+func (s Table) resumeSchedule(ctx context.Context, session agent.SessionID, id int64, next time.Time, receipts ...store.Notice) (resumed bool, err error) {
 	err = s.Write(ctx, func(t *store.Tx) error {
 		resumed, err = t.Changes(`UPDATE schedules SET paused = FALSE, failures = 0, next_at = $3 WHERE session = $1 AND id = $2 AND paused`,
 			session, id, next)
@@ -138,8 +138,8 @@ func (s Table) ResumeSchedule(ctx context.Context, session agent.SessionID, id i
 	return resumed, err
 }
 
-// DueSchedules returns up to limit schedules that are due at now, earliest first.
-func (s Table) DueSchedules(ctx context.Context, now time.Time, limit int) ([]Schedule, error) {
+// dueSchedules returns up to limit schedules that are due at now, earliest first.
+func (s Table) dueSchedules(ctx context.Context, now time.Time, limit int) ([]Schedule, error) {
 	return store.Collect(s.Read(ctx), scheduleFields,
 		`SELECT `+scheduleColumns+` FROM schedules WHERE NOT paused AND next_at <= $1 AND removed_at = 0 ORDER BY next_at LIMIT $2`, now, limit)
 }

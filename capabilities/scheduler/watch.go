@@ -82,7 +82,7 @@ func (r *run) checkPage(ctx context.Context) (*store.Ending, error) {
 		return nil, nil
 	}
 	caller := r.Caller()
-	caller.Outside = r.PromptBy == PromptAfterOutsideText
+	caller.Outside = r.PromptBy == promptAfterOutsideText
 	now, failure := readPage(ctx, r.tools, caller, r.Watch)
 	set := func(assignments string, args ...any) error {
 		return r.table.WriteLazily(ctx, func(t *store.Tx) error {

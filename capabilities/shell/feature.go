@@ -38,21 +38,21 @@ func open(host *feature.Host) (feature.Parts, error) {
 		return off, nil
 	}
 	options.Sandbox, options.Gate, options.Auditor = host.Sandbox, host.Gate, host.Store
-	return feature.Parts{Groups: []capabilities.Group{Group(options)}}, err
+	return feature.Parts{Groups: []capabilities.Group{newGroup(options)}}, err
 }
 
 // optionsOf holds the settings of the shell section. The caller adds what commands work with.
-func optionsOf(c *config.Config) (Options, error) {
+func optionsOf(c *config.Config) (groupOptions, error) {
 	s := c.Shell
 	guard, err := address.NewGuard(c.Web.AllowPrivate, c.Web.Proxy)
-	options := Options{
+	options := groupOptions{
 		SkillsDir: c.Skills.Dir, Zone: c.Location(), Guard: guard, Hosts: s.Hosts,
 		Timeout: s.Timeout, MaxTimeout: max(s.Timeout, s.MaxTimeout), MaxOutputBytes: s.MaxOutputBytes,
 		MaxPerSession: s.MaxPerSession, MaxPerPerson: s.MaxPerPerson, MaxCommands: s.MaxCommands,
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Secrets)) {
 		secret := s.Secrets[name]
-		options.Secrets = append(options.Secrets, Secret{
+		options.Secrets = append(options.Secrets, secretSettings{
 			Secret: egress.Secret{Name: name, Value: secret.Value, Hosts: secret.Hosts}, Skills: secret.Skills,
 		})
 	}

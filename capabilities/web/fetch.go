@@ -25,12 +25,12 @@ const (
 )
 
 type fetcher struct {
-	options Options
+	options groupOptions
 	guard   *address.Guard
 	client  *http.Client
 }
 
-func newFetcher(options Options) (*fetcher, error) {
+func newFetcher(options groupOptions) (*fetcher, error) {
 	guard, err := address.NewGuard(options.AllowPrivate, options.Proxy)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ import (
 )
 
 func TestWithoutABrowserRenderIsNotOfferedAndSaysWhatIsMissing(t *testing.T) {
-	group, err := New(Options{})
+	group, err := newGroup(groupOptions{})
 	require.NoError(t, err)
 	offered, err := json.Marshal(group.Tools[0].OfferedSchema)
 	require.NoError(t, err)

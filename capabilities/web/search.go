@@ -32,7 +32,7 @@ type searchResult struct {
 	Note    string             `json:"note,omitempty"`
 }
 
-func searchTool(options Options) (capabilities.Tool, error) {
+func searchTool(options groupOptions) (capabilities.Tool, error) {
 	client, err := websearch.New(websearch.Options{
 		Provider: options.Search.Provider, APIKey: options.Search.APIKey, BaseURL: options.Search.BaseURL,
 		Proxy: options.Proxy, Timeout: options.Timeout,

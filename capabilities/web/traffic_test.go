@@ -15,7 +15,7 @@ func TestOnceADocumentIsPublicAPageReachesNoPrivateAddress(t *testing.T) {
 	intranet := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { arrived.Add(1) }))
 	defer intranet.Close()
 	// The operator's proxy stands in for the public web, so nothing is dialled but this server.
-	f, err := newFetcher(Options{AllowPrivate: []string{"127.0.0.1"}, Proxy: intranet.URL})
+	f, err := newFetcher(groupOptions{AllowPrivate: []string{"127.0.0.1"}, Proxy: intranet.URL})
 	require.NoError(t, err)
 	traffic := f.newTraffic(t.Context())
 	defer traffic.CloseIdleConnections()

@@ -24,8 +24,8 @@ var skillDocument string
 //go:embed render.md
 var renderDocument string
 
-// Options are the operator's settings.
-type Options struct {
+// groupOptions are the operator's settings.
+type groupOptions struct {
 	// AllowPrivate lists IP addresses, CIDR ranges and host names that may be
 	// fetched although they are not public.
 	AllowPrivate []string
@@ -37,7 +37,7 @@ type Options struct {
 	// MaxBytes bounds one page, after decompression.
 	MaxBytes int64
 	// Search, if it names a provider, adds web_search.
-	Search Search
+	Search searchSettings
 	// Sandbox keeps pictures, and long pages between their parts. Without it
 	// pictures and documents are refused, and each part is fetched anew.
 	Sandbox *sandbox.Sandbox
@@ -47,8 +47,8 @@ type Options struct {
 	LibreOffice *libreoffice.Program
 }
 
-// Search names a search service.
-type Search struct {
+// searchSettings names a search service.
+type searchSettings struct {
 	// Provider is searxng, brave, tavily or bocha.
 	Provider string
 	APIKey   string
@@ -56,8 +56,8 @@ type Search struct {
 	BaseURL string
 }
 
-// New returns the group, or says which setting is wrong.
-func New(options Options) (capabilities.Group, error) {
+// newGroup returns the group, or says which setting is wrong.
+func newGroup(options groupOptions) (capabilities.Group, error) {
 	f, err := newFetcher(options)
 	if err != nil {
 		return capabilities.Group{}, err

@@ -38,8 +38,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func allowing(entries ...string) Options {
-	return Options{AllowPrivate: entries, Timeout: 30 * time.Second, MaxBytes: 1 << 20}
+func allowing(entries ...string) groupOptions {
+	return groupOptions{AllowPrivate: entries, Timeout: 30 * time.Second, MaxBytes: 1 << 20}
 }
 
 var local = allowing("127.0.0.1")
@@ -58,9 +58,9 @@ func servePage(t *testing.T, contentType, body string) string {
 }
 
 // fetchPart also checks that the result is within resultBytes.
-func fetchPart(t *testing.T, options Options, args fetchArgs, resultBytes int) (p part, err error) {
+func fetchPart(t *testing.T, options groupOptions, args fetchArgs, resultBytes int) (p part, err error) {
 	t.Helper()
-	group, err := New(options)
+	group, err := newGroup(options)
 	require.NoError(t, err)
 	arguments, err := json.Marshal(args)
 	require.NoError(t, err)
@@ -73,7 +73,7 @@ func fetchPart(t *testing.T, options Options, args fetchArgs, resultBytes int) (
 	return p, json.Unmarshal(result, &p)
 }
 
-func fetch(t *testing.T, options Options, address string) (part, error) {
+func fetch(t *testing.T, options groupOptions, address string) (part, error) {
 	t.Helper()
 	return fetchPart(t, options, fetchArgs{URL: address}, maxResultBytes)
 }
@@ -258,12 +258,12 @@ func TestOnlyTheNamedProxyIsUsedAndTheRuleComesFirst(t *testing.T) {
 	_, err = fetch(t, options, byName+"/broken")
 	require.Error(t, err)
 	assert.NotContains(t, err.Error(), "hunter2")
-	_, err = New(Options{Proxy: "me:hunter2@proxy"})
+	_, err = newGroup(groupOptions{Proxy: "me:hunter2@proxy"})
 	require.ErrorContains(t, err, "web.proxy")
 	assert.NotContains(t, err.Error(), "hunter2")
 }
 
-func withSandbox(t *testing.T, options Options) Options {
+func withSandbox(t *testing.T, options groupOptions) groupOptions {
 	box, err := sandbox.New(sandbox.Options{Dir: t.TempDir() + "/{session}", StateDir: t.TempDir()})
 	require.NoError(t, err)
 	options.Sandbox = box
@@ -333,13 +333,13 @@ func TestTheTimeoutAndAStopEndParsing(t *testing.T) {
 
 func TestSearchIsOfferedOnlyWithAProviderWhichMayBePrivate(t *testing.T) {
 	options := allowing()
-	group, err := New(options)
+	group, err := newGroup(options)
 	require.NoError(t, err)
 	assert.Len(t, group.Tools, 1)
 	assert.NotContains(t, group.Skill.Document, "web_search")
 
-	options.Search = Search{Provider: "searxng", BaseURL: fakesearch.Start(t, "searxng")}
-	group, err = New(options)
+	options.Search = searchSettings{Provider: "searxng", BaseURL: fakesearch.Start(t, "searxng")}
+	group, err = newGroup(options)
 	require.NoError(t, err)
 	search := func(arguments string, limit int) string {
 		ran, err := group.Tools[1].Run(t.Context(), agent.Caller{ResultBytes: limit}, json.RawMessage(arguments))

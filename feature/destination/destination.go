@@ -28,7 +28,7 @@ const (
 var (
 	ErrRefused = errors.New("to must be the session id of another admitted group that the user is in now, " +
 		"or of a colleague in such a group who has written to this bot in private: chat_list gives them, in the user's private chat")
-	ErrUnknown = errors.New("it could not be checked whether the user may post there: try again in a moment")
+	errUnknown = errors.New("it could not be checked whether the user may post there: try again in a moment")
 )
 
 var (
@@ -62,7 +62,7 @@ type Finder struct {
 	Runtime func() *bots.Runtime
 }
 
-// Find returns the chat with an id, or fails with ErrRefused or ErrUnknown. The operator reaches any chat that has had a turn.
+// Find returns the chat with an id, or fails with ErrRefused or errUnknown. The operator reaches any chat that has had a turn.
 func (f Finder) Find(ctx context.Context, caller agent.Caller, id string) (Chat, error) {
 	session, err := agent.ParseSessionID(strings.TrimSpace(id))
 	if err != nil {
@@ -79,7 +79,7 @@ func (f Finder) Find(ctx context.Context, caller agent.Caller, id string) (Chat,
 
 func unknown(caller agent.Caller, cause error) error {
 	slog.Warn("a post's destination could not be checked", "session", caller.Session, "error", cause)
-	return ErrUnknown
+	return errUnknown
 }
 
 func (f Finder) find(ctx context.Context, caller agent.Caller, session agent.SessionID) (chat Chat, allowed bool, err error) {
@@ -105,7 +105,7 @@ func (f Finder) find(ctx context.Context, caller agent.Caller, session agent.Ses
 	return chat, allowed, err
 }
 
-// List returns the groups, and then the colleagues. It fails only with ErrUnknown.
+// List returns the groups, and then the colleagues. It fails only with errUnknown.
 func (f Finder) List(ctx context.Context, caller agent.Caller) ([]Chat, error) {
 	if f.Runtime() == nil {
 		return nil, nil

@@ -93,7 +93,7 @@ func (page *accessView) findChat(v *visit) error {
 // readChat knows a chat by its turns, or else by its request to be let in. Of any other it cannot tell even whether it is a group.
 func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) {
 	var known bool
-	if page.Chat, known, err = v.db().ChatLineOf(v.ctx, session); known || err != nil {
+	if page.Chat, known, err = v.db().chatLineOf(v.ctx, session); known || err != nil {
 		return err
 	}
 	pairings, err := v.ops.Store.Pairings(v.ctx)
@@ -111,7 +111,7 @@ func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) 
 // findPerson takes an id, or a name that only one person has: in the chat, or else on its platform.
 // Nothing means the chat's first member, or else someone with no rights of their own.
 func (page *accessView) findPerson(v *visit) error {
-	members, err := v.db().PeopleIn(v.ctx, page.Chat.Session)
+	members, err := v.db().peopleIn(v.ctx, page.Chat.Session)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (page *accessView) findPerson(v *visit) error {
 		page.Person = members[i]
 		return nil
 	}
-	found, err := v.db().FindPeople(v.ctx, typed, prefix, pageSize)
+	found, err := v.db().findPeople(v.ctx, typed, prefix, pageSize)
 	// An id names one person, whatever others call themselves.
 	found = slices.DeleteFunc(found, func(p PersonLine) bool {
 		return !strings.HasPrefix(p.Person, prefix) || isID && p.Person != typed

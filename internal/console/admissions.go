@@ -15,7 +15,7 @@ func nameOf(pairing store.Pairing) string { return cmp.Or(pairing.Person.Name, p
 
 // admissionsPage lists whom an admin or an operator has let in or blocked, the latest first.
 func admissionsPage(v *visit) error {
-	all, err := v.db().SettledPairings(v.ctx)
+	all, err := v.db().settledPairings(v.ctx)
 	if err != nil {
 		return err
 	}
@@ -44,7 +44,7 @@ func (v *visit) pairingAmong(pairings []store.Pairing, err error) (store.Pairing
 
 // answerRequest changes a request that waits. The admins' chats are then shown result in place of their buttons.
 func (v *visit) answerRequest(action agent.Action, result phrase.Phrase, change func(code string) (changed bool, err error)) (store.Pairing, error) {
-	request, err := v.pairingAmong(v.db().WaitingPairings(v.ctx))
+	request, err := v.pairingAmong(v.db().waitingPairings(v.ctx))
 	if err != nil {
 		return request, err
 	}
@@ -81,7 +81,7 @@ func turnAway(v *visit) error {
 }
 
 func blockRequest(v *visit) error {
-	request, err := v.answerRequest(actionBlock, requestBlocked, func(code string) (bool, error) { return v.db().BlockPairing(v.ctx, code) })
+	request, err := v.answerRequest(actionBlock, requestBlocked, func(code string) (bool, error) { return v.db().blockPairing(v.ctx, code) })
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func blockRequest(v *visit) error {
 
 // removePairing takes back an admission or a block.
 func removePairing(v *visit) error {
-	pairing, err := v.pairingAmong(v.db().SettledPairings(v.ctx))
+	pairing, err := v.pairingAmong(v.db().settledPairings(v.ctx))
 	if err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (v *visit) auditFilter() (f auditFilter, err error) {
 	if f.Person != "" && err == nil {
 		f.actors = []string{f.Person}
 		if _, isID := v.wholeID(f.Person); !isID {
-			people, err = v.db().FindPeople(v.ctx, f.Person, "", pageSize+1)
+			people, err = v.db().findPeople(v.ctx, f.Person, "", pageSize+1)
 		}
 	}
 	if len(chats) > pageSize || len(people) > pageSize {
@@ -102,8 +102,8 @@ type NumberedAuditEntry struct {
 	store.AuditEntry
 }
 
-// AuditBefore lists the entries before an id, or with 0 the newest, that pass a filter, newest first.
-func (s queries) AuditBefore(ctx context.Context, f auditFilter, before int64, limit int) ([]NumberedAuditEntry, error) {
+// auditBefore lists the entries before an id, or with 0 the newest, that pass a filter, newest first.
+func (s queries) auditBefore(ctx context.Context, f auditFilter, before int64, limit int) ([]NumberedAuditEntry, error) {
 	since, until := f.span()
 	where, args := `id < $1 AND created_at >= $3 AND created_at < $4`, []any{store.OrLast(before), limit, since, until}
 	oneOf := func(column string, values ...string) {
@@ -126,7 +126,7 @@ func auditPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	entries, err := v.db().AuditBefore(v.ctx, f, number(v.query("before")), pageSize+1)
+	entries, err := v.db().auditBefore(v.ctx, f, number(v.query("before")), pageSize+1)
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func auditPage(v *visit) error {
 	names := map[string]string{}
 	for _, entry := range entries {
 		if _, known := names[entry.Actor]; !known {
-			if names[entry.Actor], err = v.db().PersonName(v.ctx, entry.Actor); err != nil {
+			if names[entry.Actor], err = v.db().personName(v.ctx, entry.Actor); err != nil {
 				return err
 			}
 		}
@@ -170,7 +170,7 @@ func auditCSV(v *visit) error {
 	}
 	return v.sendCSV("audit", []string{"time", "session", "actor", "action", "subject", "detail"}, func(row func(...string)) error {
 		for before := int64(0); ; {
-			entries, err := v.db().AuditBefore(v.ctx, f, before, auditBatch)
+			entries, err := v.db().auditBefore(v.ctx, f, before, auditBatch)
 			for _, e := range entries {
 				row(e.Time.In(v.console.zone).Format(time.RFC3339), string(e.Session), e.Actor, string(e.Action), e.Subject, e.Detail.En)
 				before = e.ID

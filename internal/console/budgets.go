@@ -18,8 +18,8 @@ type budgetLine struct {
 }
 
 // budgets takes the days of at least the present month.
-func (v *visit) budgets(days []DaySpending) (lines []budgetLine) {
-	var today DaySpending
+func (v *visit) budgets(days []daySpending) (lines []budgetLine) {
+	var today daySpending
 	var month store.Cost
 	now, budget := v.console.today(), v.ops.Config.Budget
 	for _, day := range days {

@@ -65,8 +65,8 @@ func newChart(title, tone string, days []string, value func(day string) int64, w
 func wordCount(n int64) string { return count(n) }
 
 // spendingChart shows the cost, or the tokens where no call had a price.
-func (v *visit) spendingChart(days []string, spending []DaySpending) chart {
-	byDay := map[string]DaySpending{}
+func (v *visit) spendingChart(days []string, spending []daySpending) chart {
+	byDay := map[string]daySpending{}
 	for _, day := range spending {
 		byDay[day.Day] = day
 	}

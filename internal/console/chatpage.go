@@ -48,7 +48,7 @@ func (v *visit) ownChat() (ownChat, error) {
 }
 
 func (v *visit) speaker() (agent.Speaker, error) {
-	name, err := v.db().PersonName(v.ctx, v.operator)
+	name, err := v.db().personName(v.ctx, v.operator)
 	return agent.Speaker{ID: webchat.UserOf(v.operator), Name: cmp.Or(name, "Operator"), Language: v.lang.code}, err
 }
 
@@ -69,7 +69,7 @@ func (v *visit) conversation() (c conversation, err error) {
 		return c, err
 	}
 	// The work is read first, so that an answer is never missing beside a chat that seems idle.
-	if c.Working, c.Stoppable, err = v.db().WorkIn(v.ctx, c.Session); err != nil {
+	if c.Working, c.Stoppable, err = v.db().workIn(v.ctx, c.Session); err != nil {
 		return c, err
 	}
 	before, known := number(v.query("before")), strings.Split(v.query("have"), ",")
@@ -92,9 +92,9 @@ func (v *visit) conversation() (c conversation, err error) {
 	return c, err
 }
 
-// WorkIn reports whether a message or an answer of a session is on its way, and whether it has an open turn.
+// workIn reports whether a message or an answer of a session is on its way, and whether it has an open turn.
 // A side turn does not count: it has a message and a Stop button of its own.
-func (s queries) WorkIn(ctx context.Context, session agent.SessionID) (working, open bool, err error) {
+func (s queries) workIn(ctx context.Context, session agent.SessionID) (working, open bool, err error) {
 	err = s.Read(ctx).Row(`SELECT
 		EXISTS (SELECT 1 FROM inbox WHERE session = $1 AND done_at = 0 AND turn_id = 0)
 			OR EXISTS (SELECT 1 FROM turns WHERE session = $1 AND ended_at = 0 AND wait_until = 0 AND NOT side)

@@ -59,7 +59,7 @@ func findChats(v *visit, f filter, after ChatCursor) (chats []ChatLine, err erro
 	}
 	sessions, err := v.console.directory.search(v.ctx, v.db(), f, after, pageSize+1)
 	for _, session := range sessions {
-		line, _, err := v.db().ChatLineOf(v.ctx, session)
+		line, _, err := v.db().chatLineOf(v.ctx, session)
 		if err != nil {
 			return nil, err
 		}
@@ -77,7 +77,7 @@ func (v *visit) chat() (ChatLine, error) {
 	if session, err = v.ops.Store.Original(v.ctx, session); err != nil {
 		return ChatLine{}, err
 	}
-	line, known, err := v.db().ChatLineOf(v.ctx, session)
+	line, known, err := v.db().chatLineOf(v.ctx, session)
 	if chat, _ := session.Chat(); session.Platform() == webchat.Platform && chat == webchat.UserOf(v.operator) {
 		known = true // the chat page links to it from the start
 	}
@@ -145,7 +145,7 @@ func (page *chatView) addTurns(v *visit, names map[string]string, before int64, 
 	}
 	for _, event := range turns.Events { // an admin who decides need not be a member
 		if _, known := names[event.Actor]; !known {
-			if names[event.Actor], err = v.db().PersonName(v.ctx, event.Actor); err != nil {
+			if names[event.Actor], err = v.db().personName(v.ctx, event.Actor); err != nil {
 				return false, err
 			}
 		}
@@ -158,7 +158,7 @@ func (page *chatView) addTurns(v *visit, names map[string]string, before int64, 
 
 // addMatches is addTurns for those that pass the filter.
 func (page *chatView) addMatches(v *visit, names map[string]string, before int64) (more bool, err error) {
-	ids, err := v.db().MatchingTurns(v.ctx, page.Session, page.Filter, before, turnsPerPage+1)
+	ids, err := v.db().matchingTurns(v.ctx, page.Session, page.Filter, before, turnsPerPage+1)
 	for i := 0; err == nil && i < min(len(ids), turnsPerPage); i++ {
 		_, err = page.addTurns(v, names, ids[i]+1, 1)
 	}
@@ -174,7 +174,7 @@ func (page *chatView) readSide(v *visit) (names map[string]string, err error) {
 			page.Skills = append(page.Skills, skill)
 		}
 	}
-	members, membersErr := v.db().PeopleIn(v.ctx, session)
+	members, membersErr := v.db().peopleIn(v.ctx, session)
 	names, page.Members, page.MoreMembers = map[string]string{}, members[:min(len(members), pageSize)], max(0, len(members)-pageSize)
 	for _, member := range members {
 		names[member.Person] = member.Name

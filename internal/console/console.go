@@ -57,8 +57,8 @@ type Console struct {
 	directory directory
 }
 
-// New returns a console. It reads no template and no row until a page is asked for.
-func New(host *feature.Host) *Console {
+// newConsole returns a console. It reads no template and no row until a page is asked for.
+func newConsole(host *feature.Host) *Console {
 	public, _ := url.Parse(host.Config.Console.PublicURL) // the config has checked it
 	c := &Console{
 		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health, reviews: host.Reviews,
@@ -78,7 +78,7 @@ func New(host *feature.Host) *Console {
 
 func (c *Console) signOutFormerOperators(ctx context.Context) {
 	keep := func(person string) bool { return mayOperate(c.operator(), person) }
-	if err := (queries{c.store}).RevokeTokens(ctx, keep); err != nil {
+	if err := (queries{c.store}).revokeTokens(ctx, keep); err != nil {
 		slog.Warn("former operators' sign-ins were not deleted; they are refused all the same", "error", err)
 	}
 }

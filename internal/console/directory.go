@@ -80,7 +80,7 @@ func (d *directory) search(ctx context.Context, db queries, f filter, after Chat
 		}
 		for more := before.LastTurn >= b.start && (b == newest || b.mayHold(words)); more && len(found) < limit; {
 			var batch []ChatNames
-			batch, err = db.ChatNamesBefore(ctx, f, b.start, before, 4*pageSize)
+			batch, err = db.chatNamesBefore(ctx, f, b.start, before, 4*pageSize)
 			for _, chat := range batch {
 				if before = chat.ChatCursor; len(found) < limit && words.allIn(chat.Names) {
 					found = append(found, chat.Session)
@@ -100,7 +100,7 @@ func (d *directory) update(ctx context.Context, db queries) error {
 	}
 	open, size, from, settled := &block{start: end}, 0, ChatCursor{LastTurn: end}, time.Now().Add(-directoryOverlap).UnixMilli()
 	for more := true; more; {
-		batch, err := db.ChatNamesAfter(ctx, from, directoryBatch)
+		batch, err := db.chatNamesAfter(ctx, from, directoryBatch)
 		if err != nil {
 			return err
 		}

@@ -30,7 +30,7 @@ var data = chatPageData(store.Table{Name: "console_passes", Person: "person", No
 // Feature is the web console with its chat page, and the chat command that gives an operator a link to it.
 func Feature() feature.Feature {
 	return feature.Feature{Name: "console", Data: data, Open: func(host *feature.Host) (feature.Parts, error) {
-		c := New(host)
+		c := newConsole(host)
 		parts := feature.Parts{
 			// It has no line in the menu: operators have the manual.
 			Commands: []bots.Command{{Name: "console", Run: c.linkCommand, Admits: c.admits}},

@@ -89,7 +89,7 @@ func TestTheDirectoryFindsWhatReadingEveryChatWould(t *testing.T) {
 				if found = append(found, some...); len(some) < pageSize {
 					return found
 				}
-				last, _, err := db.ChatLineOf(ctx, some[pageSize-1])
+				last, _, err := db.chatLineOf(ctx, some[pageSize-1])
 				require.NoError(t, err)
 				after = ChatCursor{last.LastTurn.UnixMilli(), last.Session}
 			}
@@ -100,7 +100,7 @@ func TestTheDirectoryFindsWhatReadingEveryChatWould(t *testing.T) {
 			assert.Equal(t, all(&unindexed, query), found, query)
 		}
 		assert.False(t, slices.ContainsFunc(indexed.blocks, func(b *block) bool { return b.mayHold(wordsOf("hippopotamus")) }))
-		people, err := db.FindPeople(ctx, "@USER_123", "", pageSize)
+		people, err := db.findPeople(ctx, "@USER_123", "", pageSize)
 		require.NoError(t, err)
 		assert.Equal(t, []PersonLine{{Person: "tg:123", Name: "Zoë 林26", Chats: 1, Username: "user_123"}}, people)
 	})

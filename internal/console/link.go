@@ -38,7 +38,7 @@ func Link(ctx context.Context, o ops.Operator, person string) (string, error) {
 	if !hasConsole(o) {
 		return "", errors.New("the web console is off: set console.listen, such as 127.0.0.1:8081, and restart skillgate serve")
 	}
-	token, err := queries{o.Store}.IssueToken(ctx, LinkToken, person, o.Config.Console.LinkLifetime)
+	token, err := queries{o.Store}.issueToken(ctx, linkToken, person, o.Config.Console.LinkLifetime)
 	if err != nil {
 		return "", err
 	}

@@ -65,7 +65,7 @@ func (page overview) OutboxIsSlow() bool {
 
 // SendsFail reports whether a platform has failed to take a message that is still tried.
 func (page overview) SendsFail(platform agent.Platform) bool {
-	return slices.ContainsFunc(page.Waiting.Troubles, func(trouble SendTrouble) bool { return trouble.Platform == platform })
+	return slices.ContainsFunc(page.Waiting.Troubles, func(trouble sendTrouble) bool { return trouble.Platform == platform })
 }
 
 // FailureOf returns how a provider's latest request failed, or nil.
@@ -108,7 +108,7 @@ func overviewPage(v *visit) error {
 	}
 	var waitingErr, failuresErr error
 	page.Waiting, waitingErr = countWaiting(v)
-	page.Failures, failuresErr = v.db().FailuresBefore(v.ctx, filter{}, 0, overviewFailures)
+	page.Failures, failuresErr = v.db().failuresBefore(v.ctx, filter{}, 0, overviewFailures)
 	if err := errors.Join(err, waitingErr, failuresErr, page.readCharts(v), page.readNodes(v)); err != nil {
 		return err
 	}
@@ -128,9 +128,9 @@ func failingServices(v *visit) map[string]capabilities.SourceHealth {
 }
 
 // turnsReport counts the turns of the overview's days.
-func (c *Console) turnsReport() report[map[string]TurnCount] {
-	return report[map[string]TurnCount]{"turns", func(ctx context.Context) (counts map[string]TurnCount, rows int64, err error) {
-		counts, err = queries{c.store}.TurnCounts(ctx, c.today().AddDate(0, 0, 1-overviewDays))
+func (c *Console) turnsReport() report[map[string]turnCount] {
+	return report[map[string]turnCount]{"turns", func(ctx context.Context) (counts map[string]turnCount, rows int64, err error) {
+		counts, err = queries{c.store}.turnCounts(ctx, c.today().AddDate(0, 0, 1-overviewDays))
 		for _, day := range counts {
 			rows += day.Turns
 		}
@@ -145,7 +145,7 @@ func (page *overview) readCharts(v *visit) error {
 	if err != nil {
 		return err
 	}
-	spending, err := v.db().SpendingSince(v.ctx, first)
+	spending, err := v.db().spendingSince(v.ctx, first)
 	span := days(first, today)
 	page.AsOf, page.FailedToday, page.Charts = asOf, counts[span[len(span)-1]].Failures, []chart{
 		newChart(v.t("Turns"), "turns", span, func(day string) int64 { return counts[day].Turns }, wordCount),
@@ -219,7 +219,7 @@ func failuresPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	failures, err := v.db().FailuresBefore(v.ctx, f, number(v.query("before")), pageSize+1)
+	failures, err := v.db().failuresBefore(v.ctx, f, number(v.query("before")), pageSize+1)
 	if err != nil {
 		return err
 	}

@@ -19,9 +19,9 @@ func peoplePage(v *visit) (err error) {
 	}
 	var people []PersonLine
 	if typed == "" {
-		people, err = v.db().PeopleAfter(v.ctx, v.query("after"), pageSize+1)
+		people, err = v.db().peopleAfter(v.ctx, v.query("after"), pageSize+1)
 	} else {
-		people, err = v.db().FindPeople(v.ctx, typed, v.query("after"), pageSize+1)
+		people, err = v.db().findPeople(v.ctx, typed, v.query("after"), pageSize+1)
 	}
 	if err != nil {
 		return err
@@ -76,8 +76,8 @@ func personPage(v *visit) error {
 	if err != nil {
 		return v.notAnID()
 	}
-	name, nameErr := v.db().PersonName(v.ctx, person.String())
-	chats, err := v.db().ChatsOf(v.ctx, person.String(), pageSize)
+	name, nameErr := v.db().personName(v.ctx, person.String())
+	chats, err := v.db().chatsOf(v.ctx, person.String(), pageSize)
 	if err = errors.Join(nameErr, err); err == nil && len(chats) == 0 {
 		_, err = v.person()
 	}

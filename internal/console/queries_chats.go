@@ -76,15 +76,15 @@ func (s queries) ChatsAfter(ctx context.Context, f filter, after ChatCursor, lim
 	return store.Collect(s.Browse(ctx), chatLineFields, chatLines+clauses, args...)
 }
 
-// ChatLineOf returns one chat's line, and whether it has had a turn.
-func (s queries) ChatLineOf(ctx context.Context, session agent.SessionID) (line ChatLine, known bool, err error) {
+// chatLineOf returns one chat's line, and whether it has had a turn.
+func (s queries) chatLineOf(ctx context.Context, session agent.SessionID) (line ChatLine, known bool, err error) {
 	line.Session = session
 	known, err = store.Found(s.Browse(ctx).Row(chatLines+`WHERE session = $1`, session).Scan(chatLineFields(&line)...))
 	return line, known, err
 }
 
-// Titles returns the title and the number of turns of those sessions that have had a turn. A page's take one query.
-func (s queries) Titles(ctx context.Context, sessions []agent.SessionID) (map[agent.SessionID]ChatLine, error) {
+// titles returns the title and the number of turns of those sessions that have had a turn. A page's take one query.
+func (s queries) titles(ctx context.Context, sessions []agent.SessionID) (map[agent.SessionID]ChatLine, error) {
 	chats := map[agent.SessionID]ChatLine{}
 	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(sessions))), pageSize+1) {
 		list, args := parameters(nil, batch)
@@ -111,8 +111,8 @@ func parameters[T any](args []any, values []T) (list string, all []any) {
 	return "(" + strings.Join(places, ", ") + ")", args
 }
 
-// ChatsOf lists the chats in which a person has written, the latest first.
-func (s queries) ChatsOf(ctx context.Context, person string, limit int) ([]ChatLine, error) {
+// chatsOf lists the chats in which a person has written, the latest first.
+func (s queries) chatsOf(ctx context.Context, person string, limit int) ([]ChatLine, error) {
 	return store.Collect(s.Browse(ctx), chatLineFields,
 		chatLines+`WHERE session IN (SELECT session FROM chat_members WHERE person = $1) ORDER BY last_turn_at DESC LIMIT $2`, person, limit)
 }
@@ -133,20 +133,20 @@ const chatNames = `
 
 func chatNamesFields(c *ChatNames) []any { return []any{&c.LastTurn, &c.Session, &c.Names} }
 
-// ChatNamesAfter lists the names of the chats whose last turn came after a cursor, the oldest first.
-func (s queries) ChatNamesAfter(ctx context.Context, after ChatCursor, limit int) ([]ChatNames, error) {
+// chatNamesAfter lists the names of the chats whose last turn came after a cursor, the oldest first.
+func (s queries) chatNamesAfter(ctx context.Context, after ChatCursor, limit int) ([]ChatNames, error) {
 	return store.Collect(s.Browse(ctx), chatNamesFields,
 		chatNames+`WHERE (last_turn_at, session) > ($1, $2) ORDER BY last_turn_at, session LIMIT $3`, after.LastTurn, after.Session, limit)
 }
 
-// ChatNamesBefore lists the names of the chats that chatsBefore describes.
-func (s queries) ChatNamesBefore(ctx context.Context, f filter, start int64, before ChatCursor, limit int) ([]ChatNames, error) {
+// chatNamesBefore lists the names of the chats that chatsBefore describes.
+func (s queries) chatNamesBefore(ctx context.Context, f filter, start int64, before ChatCursor, limit int) ([]ChatNames, error) {
 	clauses, args := chatsBefore(f, start, before, limit)
 	return store.Collect(s.Browse(ctx), chatNamesFields, chatNames+clauses, args...)
 }
 
-// HasUsage reports whether a month's usage still names a person, or else a session. With neither it is true.
-func (s queries) HasUsage(ctx context.Context, month time.Time, person string, session agent.SessionID) (bool, error) {
+// hasUsage reports whether a month's usage still names a person, or else a session. With neither it is true.
+func (s queries) hasUsage(ctx context.Context, month time.Time, person string, session agent.SessionID) (bool, error) {
 	prefix := month.Format("2006-01")
 	switch {
 	case person != "": // one lookup for each day, with which the key begins
@@ -159,8 +159,8 @@ func (s queries) HasUsage(ctx context.Context, month time.Time, person string, s
 	return true, nil
 }
 
-// WaitingPairings lists the people and groups whose codes are live, oldest first.
-func (s queries) WaitingPairings(ctx context.Context) ([]store.Pairing, error) {
+// waitingPairings lists the people and groups whose codes are live, oldest first.
+func (s queries) waitingPairings(ctx context.Context) ([]store.Pairing, error) {
 	return store.Collect(s.Browse(ctx), store.PairingFields,
 		`SELECT `+store.PairingColumns+` FROM pairings WHERE approved_at = 0 AND expires_at > $1 ORDER BY expires_at`, time.Now())
 }

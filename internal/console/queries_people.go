@@ -31,27 +31,27 @@ func (s queries) people(ctx context.Context, condition string, arg any, limit in
 		) AS member ORDER BY person`, arg, limit)
 }
 
-// PeopleAfter lists the people whose ids follow one, in that order.
-func (s queries) PeopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
+// peopleAfter lists the people whose ids follow one, in that order.
+func (s queries) peopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
 	return s.people(ctx, `person > $1`, after, limit)
 }
 
-// PersonName returns the newest name that a person has gone by, or nothing.
-func (s queries) PersonName(ctx context.Context, person string) (name string, err error) {
+// personName returns the newest name that a person has gone by, or nothing.
+func (s queries) personName(ctx context.Context, person string) (name string, err error) {
 	err = s.Browse(ctx).Row(`SELECT `+newestName+` FROM (SELECT CAST($1 AS TEXT) AS person) AS member`, person).Scan(&name)
 	return name, err
 }
 
-// PeopleIn lists those who have written in a session, by id. It does not count their chats.
-func (s queries) PeopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
+// peopleIn lists those who have written in a session, by id. It does not count their chats.
+func (s queries) peopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
 	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
 		`SELECT person, `+newestName+` FROM chat_members AS member WHERE session = $1 ORDER BY person`, session)
 }
 
-// FindPeople lists, by id, those after an id whom a text names: it is their whole id, with or without the platform,
+// findPeople lists, by id, those after an id whom a text names: it is their whole id, with or without the platform,
 // or each of its words is part of a name or username that they have in some chat. It reads all names, since
 // neither store can search them without regard to capitals and accents.
-func (s queries) FindPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
+func (s queries) findPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
 	words, matches := wordsOf(typed), map[string]bool{}
 	err = s.Browse(ctx).Each(func(row store.Scanner) error {
 		var person, name string
@@ -72,12 +72,12 @@ func (s queries) FindPeople(ctx context.Context, typed, after string, limit int)
 	return people, err
 }
 
-// BlockPairing ends a request that still waits, and lets its sender make no other until RevokePairing. It reports whether there was one.
-func (s queries) BlockPairing(ctx context.Context, code string) (bool, error) {
+// blockPairing ends a request that still waits, and lets its sender make no other until RevokePairing. It reports whether there was one.
+func (s queries) blockPairing(ctx context.Context, code string) (bool, error) {
 	return s.WriteOne(ctx, `UPDATE pairings SET blocked = TRUE, expires_at = 0 WHERE code = $1 AND approved_at = 0 AND NOT blocked`, strings.ToUpper(code))
 }
 
-// SettledPairings lists those who were admitted or blocked, the latest to ask first.
-func (s queries) SettledPairings(ctx context.Context) ([]store.Pairing, error) {
+// settledPairings lists those who were admitted or blocked, the latest to ask first.
+func (s queries) settledPairings(ctx context.Context) ([]store.Pairing, error) {
 	return store.Collect(s.Browse(ctx), store.PairingFields, `SELECT `+store.PairingColumns+` FROM pairings WHERE approved_at > 0 OR blocked ORDER BY told_at DESC, code`)
 }

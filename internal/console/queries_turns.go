@@ -19,9 +19,9 @@ type Failure struct {
 	EndedAt time.Time
 }
 
-// FailuresBefore lists the failed turns of all sessions before an id, or with 0 the newest, newest first.
+// failuresBefore lists the failed turns of all sessions before an id, or with 0 the newest, newest first.
 // A filter's Query is looked for in the chat's title and id, and in the cause.
-func (s queries) FailuresBefore(ctx context.Context, f filter, before int64, limit int) (found []Failure, err error) {
+func (s queries) failuresBefore(ctx context.Context, f filter, before int64, limit int) (found []Failure, err error) {
 	since, until := f.span()
 	words, batchSize := wordsOf(f.Query), limit
 	if f.Query != "" {
@@ -46,9 +46,9 @@ func (s queries) FailuresBefore(ctx context.Context, f filter, before int64, lim
 	}
 }
 
-// MatchingTurns lists the ids of a session's turns before one that pass a filter, newest first.
+// matchingTurns lists the ids of a session's turns before one that pass a filter, newest first.
 // Its Query is looked for in each message, with its calls, and in the cause of a failure.
-func (s queries) MatchingTurns(ctx context.Context, session agent.SessionID, f filter, before int64, limit int) (ids []int64, err error) {
+func (s queries) matchingTurns(ctx context.Context, session agent.SessionID, f filter, before int64, limit int) (ids []int64, err error) {
 	words, holdsWords := wordsOf(f.Query), map[int64]bool{}
 	if len(words) > 0 {
 		err = s.Browse(ctx).Each(func(row store.Scanner) error {
@@ -101,49 +101,49 @@ func (s queries) markTurns(ctx context.Context, session agent.SessionID, turns [
 		FROM turns WHERE session = $1 AND id BETWEEN $2 AND $3`, session, turns[len(turns)-1].ID, turns[0].ID)
 }
 
-// TurnCount is the turns that began on a day, and how many of them failed.
-type TurnCount struct {
+// turnCount is the turns that began on a day, and how many of them failed.
+type turnCount struct {
 	Turns, Failures int64
 }
 
-// TurnCounts counts the turns that began since a time, by day. Every zone's days begin on a quarter of an hour.
-func (s queries) TurnCounts(ctx context.Context, since time.Time) (map[string]TurnCount, error) {
-	counts := map[string]TurnCount{}
+// turnCounts counts the turns that began since a time, by day. Every zone's days begin on a quarter of an hour.
+func (s queries) turnCounts(ctx context.Context, since time.Time) (map[string]turnCount, error) {
+	counts := map[string]turnCount{}
 	return counts, s.Browse(ctx).Each(func(row store.Scanner) error {
 		var quarter time.Time
-		var count TurnCount
+		var count turnCount
 		err := row.Scan(store.AsTime(&quarter), &count.Turns, &count.Failures)
 		day := counts[s.Day(quarter)]
-		counts[s.Day(quarter)] = TurnCount{day.Turns + count.Turns, day.Failures + count.Failures}
+		counts[s.Day(quarter)] = turnCount{day.Turns + count.Turns, day.Failures + count.Failures}
 		return err
 	}, `
 		SELECT started_at / 900000 * 900000, COUNT(*), COUNT(CASE WHEN `+store.TurnFailed+` THEN 1 END) FROM turns
 		WHERE id > COALESCE((SELECT id FROM turns WHERE started_at < $1 ORDER BY id DESC LIMIT 1), 0) GROUP BY 1`, since)
 }
 
-// DaySpending is what everyone spent on a day.
-type DaySpending struct {
+// daySpending is what everyone spent on a day.
+type daySpending struct {
 	Day    string
 	Tokens int64
 	Cost   store.Cost
 }
 
-// SpendingSince lists the days from a time on that have any spending, oldest first.
-func (s queries) SpendingSince(ctx context.Context, since time.Time) ([]DaySpending, error) {
-	return store.Collect(s.Browse(ctx), func(d *DaySpending) []any { return append([]any{&d.Day, &d.Tokens}, d.Cost.Fields()...) },
+// spendingSince lists the days from a time on that have any spending, oldest first.
+func (s queries) spendingSince(ctx context.Context, since time.Time) ([]daySpending, error) {
+	return store.Collect(s.Browse(ctx), func(d *daySpending) []any { return append([]any{&d.Day, &d.Tokens}, d.Cost.Fields()...) },
 		`SELECT day, SUM(tokens), SUM(cost), SUM(calls), SUM(priced) FROM spending WHERE day >= $1 GROUP BY day ORDER BY day`, s.Day(since))
 }
 
-// SendTrouble is the messages that a platform has failed to take, and that are still tried.
-type SendTrouble struct {
+// sendTrouble is the messages that a platform has failed to take, and that are still tried.
+type sendTrouble struct {
 	Platform agent.Platform
 	Messages int
 	// Error is that of the newest of them.
 	Error string
 }
 
-// SendTroubles lists the platforms that have such messages.
-func (s queries) SendTroubles(ctx context.Context) (troubles []SendTrouble, err error) {
+// sendTroubles lists the platforms that have such messages.
+func (s queries) sendTroubles(ctx context.Context) (troubles []sendTrouble, err error) {
 	places := map[agent.Platform]int{}
 	err = s.Browse(ctx).Each(func(row store.Scanner) error {
 		var session agent.SessionID
@@ -152,7 +152,7 @@ func (s queries) SendTroubles(ctx context.Context) (troubles []SendTrouble, err 
 			return err
 		}
 		if _, seen := places[session.Platform()]; !seen {
-			places[session.Platform()], troubles = len(troubles), append(troubles, SendTrouble{Platform: session.Platform(), Error: cause})
+			places[session.Platform()], troubles = len(troubles), append(troubles, sendTrouble{Platform: session.Platform(), Error: cause})
 		}
 		troubles[places[session.Platform()]].Messages++
 		return nil

@@ -12,7 +12,7 @@ const passCookie = "skillgate_console"
 // signedIn refuses a page to anyone who is not signed in, or is no longer an operator.
 func signedIn(page handler) handler {
 	return func(v *visit) error {
-		person, err := v.db().TokenOwner(v.ctx, CookieToken, v.cookie(passCookie))
+		person, err := v.db().tokenOwner(v.ctx, cookieToken, v.cookie(passCookie))
 		if err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func signInPage(v *visit) error {
 	if token == "" {
 		return v.askToSignIn(v.t("Sign in with a link"))
 	}
-	person, err := v.db().TokenOwner(v.ctx, LinkToken, token)
+	person, err := v.db().tokenOwner(v.ctx, linkToken, token)
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func signInPage(v *visit) error {
 func signIn(v *visit) error {
 	// The first of a double click's two requests is cancelled, and must still leave its record.
 	ctx := context.WithoutCancel(v.ctx)
-	person, repeated, err := v.db().RedeemLink(ctx, v.query(linkParameter), v.r.PostFormValue("form"))
+	person, repeated, err := v.db().redeemLink(ctx, v.query(linkParameter), v.r.PostFormValue("form"))
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func signIn(v *visit) error {
 		return v.refuseLink()
 	}
 	life := v.ops.Config.Console.SessionLifetime
-	token, err := v.db().IssueToken(ctx, CookieToken, person, life)
+	token, err := v.db().issueToken(ctx, cookieToken, person, life)
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,7 @@ func signIn(v *visit) error {
 }
 
 func signOut(v *visit) error {
-	if _, err := v.db().UseToken(v.ctx, CookieToken, v.cookie(passCookie)); err != nil {
+	if _, err := v.db().useToken(v.ctx, cookieToken, v.cookie(passCookie)); err != nil {
 		return err
 	}
 	if err := v.audit("", actionSignOut, ""); err != nil {

@@ -83,7 +83,7 @@ func usagePage(v *visit) error {
 	if err := page.readLines(v, month); err != nil {
 		return err
 	}
-	spending, err := v.db().SpendingSince(v.ctx, month.AddDate(0, 1-usageMonths, 0))
+	spending, err := v.db().spendingSince(v.ctx, month.AddDate(0, 1-usageMonths, 0))
 	if err != nil {
 		return err
 	}
@@ -107,7 +107,7 @@ func (page *usageView) readLines(v *visit, month time.Time) error {
 	linesReport := v.console.usageReport(month, page.By, number(v.query("skip")))
 	linesReport.forgetIf(reports, func(kept usageTable) bool {
 		return slices.ContainsFunc(kept.Rows, func(line ops.UsageLine) bool {
-			stays, _ := v.db().HasUsage(v.ctx, month, line.Person, line.Session) // after an error the report is made again
+			stays, _ := v.db().hasUsage(v.ctx, month, line.Person, line.Session) // after an error the report is made again
 			return !stays
 		})
 	})
@@ -119,7 +119,7 @@ func (page *usageView) readLines(v *visit, month time.Time) error {
 	var lines []usageLine
 	for _, line := range usage.Rows {
 		if line.Person != "" {
-			newest, err := v.db().PersonName(v.ctx, line.Person)
+			newest, err := v.db().personName(v.ctx, line.Person)
 			if err != nil {
 				return err
 			}

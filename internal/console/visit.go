@@ -165,7 +165,7 @@ func (v *visit) renderWith(status int, name string, f frame) error {
 	if v.operator != "" {
 		waiting, _ := countWaiting(v) // the page that says that the store is away has the menu too
 		f.Waiting = waiting.total()
-		f.OperatorName, _ = v.db().PersonName(v.ctx, v.operator) // the id will do
+		f.OperatorName, _ = v.db().personName(v.ctx, v.operator) // the id will do
 	}
 	return v.send(status, name+".html", f)
 }

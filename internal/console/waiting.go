@@ -15,7 +15,7 @@ import (
 type waitingCounts struct {
 	Approvals, Pairings int
 	store.Backlog
-	Troubles []SendTrouble
+	Troubles []sendTrouble
 	Reviews  []reviewSection
 }
 
@@ -33,9 +33,9 @@ func (w waitingCounts) total() int {
 func countWaiting(v *visit) (waitingCounts, error) {
 	approvals, approvalsErr := v.ops.Store.PendingApprovals(v.ctx)
 	approvals = slices.DeleteFunc(approvals, func(a store.Approval) bool { return !a.AwaitsAdmin }) // the asker's own press is no operator's task
-	pairings, pairingsErr := v.db().WaitingPairings(v.ctx)
+	pairings, pairingsErr := v.db().waitingPairings(v.ctx)
 	backlog, err := v.ops.Store.Backlog(v.ctx)
-	troubles, troublesErr := v.db().SendTroubles(v.ctx)
+	troubles, troublesErr := v.db().sendTroubles(v.ctx)
 	reviews, reviewsErr := countReviews(v)
 	return waitingCounts{len(approvals), len(pairings), backlog, troubles, reviews}, errors.Join(reviewsErr, approvalsErr, pairingsErr, troublesErr, err)
 }
@@ -51,7 +51,7 @@ func withTitles[T any](v *visit, rows []T, session func(T) agent.SessionID) ([]t
 	for i, row := range rows {
 		sessions[i] = session(row)
 	}
-	chats, err := v.db().Titles(v.ctx, sessions)
+	chats, err := v.db().titles(v.ctx, sessions)
 	all := make([]titled[T], len(rows))
 	for i, row := range rows {
 		all[i] = titled[T]{chats[sessions[i]], row}
@@ -73,7 +73,7 @@ func waitingPage(v *visit) error {
 	calls, callsErr := v.ops.WaitingCalls(v.ctx, skip, pageSize+1)
 	messages, messagesErr := v.ops.OldestUndelivered(v.ctx, pageSize)
 	backlog, backlogErr := v.ops.Store.Backlog(v.ctx)
-	pairings, err := v.db().WaitingPairings(v.ctx)
+	pairings, err := v.db().waitingPairings(v.ctx)
 	if err := errors.Join(callsErr, messagesErr, backlogErr, err); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func waitingPage(v *visit) error {
 
 // chatName is a chat's title, or else its id.
 func (v *visit) chatName(session agent.SessionID) string {
-	chat, _, _ := v.db().ChatLineOf(v.ctx, session) // after an error the id will do
+	chat, _, _ := v.db().chatLineOf(v.ctx, session) // after an error the id will do
 	return chatTitle(chat)
 }
 

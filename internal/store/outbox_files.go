@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// MaxTurnFiles is the most files that one turn may queue.
-	MaxTurnFiles = 20
+	// maxTurnFiles is the most files that one turn may queue.
+	maxTurnFiles = 20
 	// MaxTurnFileBytes is the most that they may hold together, and that may wait in one chat's outbox.
 	MaxTurnFileBytes = 200 << 20
 
@@ -26,7 +26,7 @@ const (
 // The caps that refuse a file. Their texts are fit for a model.
 var (
 	ErrTooManyFiles = fmt.Errorf("one turn may send %d files of %d MB in all: put the rest into one file, or ask the user whether to go on",
-		MaxTurnFiles, MaxTurnFileBytes>>20)
+		maxTurnFiles, MaxTurnFileBytes>>20)
 	ErrOutboxFull = errors.New("too many files still wait to be sent to this chat: try again later")
 )
 
@@ -66,7 +66,7 @@ func (q Queries) checkFileCaps(message Outgoing, size int64) error {
 	switch {
 	case err != nil:
 		return err
-	case turnFiles >= MaxTurnFiles || turnBytes+size > MaxTurnFileBytes:
+	case turnFiles >= maxTurnFiles || turnBytes+size > MaxTurnFileBytes:
 		return ErrTooManyFiles
 	case waitingBytes+size > MaxTurnFileBytes:
 		return ErrOutboxFull

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// PairingLife is how long a code can be approved.
-	PairingLife = time.Hour
+	// pairingLife is how long a code can be approved.
+	pairingLife = time.Hour
 	// GroupPairingLife is longer, as nobody is waiting to pass the code on.
 	GroupPairingLife = 7 * 24 * time.Hour
 	// tellEvery is the least time between two replies to one stranger.
@@ -57,7 +57,7 @@ func (s *Store) GroupPaired(ctx context.Context, platform agent.Platform, chat s
 // or too many are waiting.
 func (s *Store) RequestPairing(ctx context.Context, session agent.SessionID, stranger agent.Speaker, reply func(code string) Outgoing) error {
 	request := Pairing{Session: session, Person: stranger}
-	return s.requestPairing(ctx, request, PairingLife, 0, func(code string) []Outgoing { return []Outgoing{reply(code)} })
+	return s.requestPairing(ctx, request, pairingLife, 0, func(code string) []Outgoing { return []Outgoing{reply(code)} })
 }
 
 // RequestGroupPairing is RequestPairing for a group, whose code goes to the admins. The questions

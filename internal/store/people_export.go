@@ -77,7 +77,7 @@ func (s *Store) ExportPerson(ctx context.Context, f PersonData) (PersonRecord, e
 func (s *Store) exportSelection(ctx context.Context, f PersonData, selection Selection) (groupRecord, error) {
 	var talk []talkRecord
 	turns, err := s.Transcript(ctx, selection.Session)
-	if err = errors.Join(err, Fill(&talk, s.Browse(ctx), selection.Session, `body, said_at FROM talk`, talkRecordFields)); err != nil {
+	if err = errors.Join(err, collectInto(&talk, s.Browse(ctx), selection.Session, `body, said_at FROM talk`, talkRecordFields)); err != nil {
 		return groupRecord{}, err
 	}
 	sections, err := s.sections(func(data Data) (Sections, error) {

@@ -100,19 +100,19 @@ func (r *SessionRecord) readTables(q Queries) error {
 	}
 	_, err := Found(q.Row(`SELECT summary, omissions FROM summaries WHERE session = $1`, r.ID).Scan(&r.Summary, AsJSON(&r.LeftOut)))
 	return cmp.Or(err,
-		Fill(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
-		Fill(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
-		Fill(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
-		Fill(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
-		Fill(&r.Pairings, q, r.ID, PairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, PairingFields),
-		Fill(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
-		Fill(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
+		collectInto(&r.Talk, q, r.ID, `body, said_at FROM talk`, talkRecordFields),
+		collectInto(&r.SentFiles, q, r.ID, sentFileColumns+` FROM sent_files`, sentFileFields),
+		collectInto(&r.Inbox, q, r.ID, `body, accepted_at, done_at, FALSE FROM inbox`, queued),
+		collectInto(&r.Outbox, q, r.ID, `body, queued_at, done_at, failed FROM outbox`, queued),
+		collectInto(&r.Pairings, q, r.ID, PairingColumns+` FROM (SELECT *, told_at AS id FROM pairings) AS asked`, PairingFields),
+		collectInto(&r.Allowances, q, r.ID, allowanceColumns+` FROM allowances`, allowanceFields),
+		collectInto(&r.Approvals, q, r.ID, `turn_id, call_id, tool, decision, decided_by, consent, scope FROM approvals`, func(a *approvalRecord) []any {
 			return []any{&a.Turn, &a.CallID, &a.Tool, &a.Decision, &a.DecidedBy, AsJSON(&a.Consent), &a.Scope}
 		}))
 }
 
-// Fill collects a session's rows of "COLUMNS FROM TABLE", oldest first.
-func Fill[T any](into *[]T, q Queries, session agent.SessionID, columnsFrom string, fields func(*T) []any) (err error) {
+// collectInto collects a session's rows of "COLUMNS FROM TABLE", oldest first.
+func collectInto[T any](into *[]T, q Queries, session agent.SessionID, columnsFrom string, fields func(*T) []any) (err error) {
 	*into, err = Collect(q, fields, `SELECT `+columnsFrom+` WHERE session = $1 ORDER BY id`, session)
 	return err
 }

@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// MaxCount is the most results that every service gives at once.
-	MaxCount      = 20
+	// maxCount is the most results that every service gives at once.
+	maxCount      = 20
 	defaultCount  = 8
 	maxQueryRunes = 400
 	maxReplyBytes = 4 << 20
@@ -111,7 +111,7 @@ func completePath(given, api string) string {
 
 // Search returns the results in the service's order. Finding none is no error.
 func (c *Client) Search(ctx context.Context, q Query) ([]Result, error) {
-	q.Text, q.Count = strings.TrimSpace(q.Text), min(cmp.Or(q.Count, defaultCount), MaxCount)
+	q.Text, q.Count = strings.TrimSpace(q.Text), min(cmp.Or(q.Count, defaultCount), maxCount)
 	switch {
 	case q.Text == "" || utf8.RuneCountInString(q.Text) > maxQueryRunes:
 		return nil, fmt.Errorf("query must have from 1 to %d characters", maxQueryRunes)

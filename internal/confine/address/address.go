@@ -63,16 +63,16 @@ func (g *Guard) Halves() (listed, public *Guard) {
 func (g *Guard) Transport() *http.Transport {
 	transport := &http.Transport{DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: maxHeaderBytes}
 	if g.proxy == nil {
-		transport.DialContext = g.Dial
+		transport.DialContext = g.dial
 	} else {
 		transport.Proxy = g.throughProxy
 	}
 	return transport
 }
 
-// Dial connects directly, whatever the proxy. It judges the very address that a socket
+// dial connects directly, whatever the proxy. It judges the very address that a socket
 // is about to connect to, so neither a redirect nor a changing DNS answer gets round the rule.
-func (g *Guard) Dial(ctx context.Context, network, address string) (net.Conn, error) {
+func (g *Guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
 	dialer := net.Dialer{Timeout: dialTimeout}
 	if host, _, _ := net.SplitHostPort(address); !g.rule.lists(host) {
 		dialer.Control = func(_, resolved string, _ syscall.RawConn) error {

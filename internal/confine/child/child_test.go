@@ -126,7 +126,7 @@ func TestOnePersonCannotTakeEverySlot(t *testing.T) {
 	second, err := slots.Take("tg:2")
 	require.NoError(t, err)
 	_, err = slots.Take("tg:3")
-	assert.ErrorIs(t, err, ErrFull)
+	assert.ErrorIs(t, err, errFull)
 
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()

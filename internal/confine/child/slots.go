@@ -9,7 +9,7 @@ import (
 // The caps that refuse a slot.
 var (
 	ErrPersonFull = errors.New("the person has as many slots as one may")
-	ErrFull       = errors.New("all slots are taken")
+	errFull       = errors.New("all slots are taken")
 )
 
 // Slots caps how many things run at once, in all and for each person.
@@ -36,7 +36,7 @@ func (s *Slots) Take(person Person) (release func(), err error) {
 	case s.held[person] >= s.perPerson:
 		return nil, ErrPersonFull
 	case s.taken >= s.total:
-		return nil, ErrFull
+		return nil, errFull
 	}
 	s.taken++
 	s.held[person]++

@@ -21,7 +21,7 @@ func (j *Jail) arguments(command Command, passed *inherited) []string {
 		"--unshare-all", "--unshare-user", "--disable-userns", "--uid", "1000", "--gid", "1000", "--hostname", "sandbox",
 		"--cap-drop", "ALL", "--die-with-parent", "--new-session", "--as-pid-1", "--seccomp", passed.data(seccompFilter()),
 		"--proc", "/proc", "--dev", "/dev", "--size", tmpBytes, "--tmpfs", "/dev/shm", "--remount-ro", "/dev",
-		"--size", tmpBytes, "--tmpfs", "/tmp", "--dir", WorkDir, "--dir", SkillsDir,
+		"--size", tmpBytes, "--tmpfs", "/tmp", "--dir", WorkDir, "--dir", skillsDir,
 	}, systemArguments())
 	files := map[string][]byte{
 		"/etc/passwd": []byte("user:x:1000:1000::/tmp:/bin/sh\n"),
@@ -36,7 +36,7 @@ func (j *Jail) arguments(command Command, passed *inherited) []string {
 		arguments = append(arguments, "--ro-bind", mount, mount)
 	}
 	for name, folder := range command.Skills {
-		arguments = append(arguments, "--ro-bind-try", folder, path.Join(SkillsDir, name))
+		arguments = append(arguments, "--ro-bind-try", folder, path.Join(skillsDir, name))
 	}
 	if command.Work != "" {
 		arguments = append(arguments, "--bind", command.Work, WorkDir)

@@ -21,7 +21,7 @@ import (
 // What a command finds inside.
 const (
 	WorkDir   = "/work"
-	SkillsDir = "/skills"
+	skillsDir = "/skills"
 	// ProxyAddress is the only address at which anything outside answers.
 	ProxyAddress = "127.0.0.1:3128"
 )
@@ -73,7 +73,7 @@ type Command struct {
 	// Both are relative to Work, and are no links.
 	Hidden   string
 	Unhidden []string
-	// Skills maps a name under SkillsDir to the host's folder.
+	// Skills maps a name under skillsDir to the host's folder.
 	Skills map[string]string
 	// Files maps a path inside to the content of a read-only file.
 	Files        map[string][]byte
@@ -169,7 +169,7 @@ func (o Options) checkMounts() error {
 			return &Unavailable{mount + " in shell.mounts is not a folder that can be read", "Make it one, or take it out of shell.mounts."}
 		}
 		taken := within("/tmp", mount)
-		for _, place := range []string{WorkDir, SkillsDir, "/proc", "/dev"} {
+		for _, place := range []string{WorkDir, skillsDir, "/proc", "/dev"} {
 			taken = taken || within(mount, place)
 		}
 		if taken {

@@ -15,7 +15,7 @@ var (
 	ErrNotFound  = errors.New("file or folder not found")
 	ErrFolder    = errors.New("path is a folder, not a file")
 	ErrNotFolder = errors.New("the path needs a folder where there is a file")
-	ErrSpecial   = errors.New("path is not a regular file but a FIFO, socket or device")
+	errSpecial   = errors.New("path is not a regular file but a FIFO, socket or device")
 	// ErrTooLarge is wrapped by every refusal for want of room: the size of one
 	// file, a session's total, or the number of its files.
 	ErrTooLarge = errors.New("too large")
@@ -43,7 +43,7 @@ func requireRegular(info fs.FileInfo) error {
 	case info.IsDir():
 		return ErrFolder
 	case !info.Mode().IsRegular():
-		return ErrSpecial
+		return errSpecial
 	}
 	return nil
 }

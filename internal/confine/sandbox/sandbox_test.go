@@ -14,10 +14,10 @@ import (
 	"testing/iotest"
 	"time"
 
-	"skillgate/internal/confine/atomicfile"
-
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"skillgate/internal/confine/atomicfile"
 )
 
 // newBox makes a sandbox at dir, below a temporary folder that it also returns.
@@ -171,7 +171,7 @@ func TestWhatIsNotARegularFileGetsAClearErrorWithoutHostPaths(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(base+"/fifo", 0o600))
 	require.NoError(t, os.Symlink("loop", base+"/loop"))
 	for path, want := range map[string]error{
-		"": ErrFolder, "folder": ErrFolder, "fifo": ErrSpecial, "folder/file/below": ErrNotFolder, "fifo/below": ErrNotFolder,
+		"": ErrFolder, "folder": ErrFolder, "fifo": errSpecial, "folder/file/below": ErrNotFolder, "fifo/below": ErrNotFolder,
 		"loop": errLinkLoop, "a\x00b": errBadPath, strings.Repeat("a/", 600): errBadPath, strings.Repeat("a", 300): syscall.ENAMETOOLONG,
 		"./@skills/a.md": errReserved, "@Skills": errReserved,
 	} {
@@ -186,5 +186,5 @@ func TestWhatIsNotARegularFileGetsAClearErrorWithoutHostPaths(t *testing.T) {
 	devices, err := New(Options{Dir: "/dev"})
 	require.NoError(t, err)
 	_, err = devices.For("cli::a").Open("null")
-	assert.Equal(t, ErrSpecial, err)
+	assert.Equal(t, errSpecial, err)
 }

@@ -19,8 +19,8 @@ import (
 )
 
 const (
-	// MaxEntries and maxBytes limit what one archive holds.
-	MaxEntries = 10_000
+	// maxEntries and maxBytes limit what one archive holds.
+	maxEntries = 10_000
 	maxBytes   = 2 << 30
 	// Past smallBytes, an archive may unpack to maxRatio times its size. Logs reach about 50.
 	smallBytes = 16 << 20
@@ -32,7 +32,7 @@ const (
 )
 
 var (
-	errTooMany = fmt.Errorf("the archive holds more than %d files and folders: ask the sender for the part that matters", MaxEntries)
+	errTooMany = fmt.Errorf("the archive holds more than %d files and folders: ask the sender for the part that matters", maxEntries)
 	errMethod  = errors.New("the archive is packed by a method other than Deflate, such as Deflate64 or LZMA, which cannot be unpacked: ask the sender for the files in it")
 	errOther   = errors.New("the file is not a ZIP, tar or gzip archive, nor a mail; for a RAR, 7-Zip or XZ archive, ask the sender for a ZIP")
 )
@@ -85,7 +85,7 @@ func Walk(file *io.SectionReader, encoding string, visit Visit) error {
 	}
 	count := 0
 	counted := func(entry Entry, open func() (io.Reader, error)) error {
-		if count++; count > MaxEntries {
+		if count++; count > maxEntries {
 			return errTooMany
 		} else if isMacMetadata(entry.Name) {
 			return nil

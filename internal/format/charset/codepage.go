@@ -7,8 +7,8 @@ import (
 	"golang.org/x/text/encoding/charmap"
 )
 
-// CodePage returns the encoding with a Windows code page's number, or Windows-1252 if it knows none.
-func CodePage(number int) encoding.Encoding {
+// codePage returns the encoding with a Windows code page's number, or Windows-1252 if it knows none.
+func codePage(number int) encoding.Encoding {
 	name := "windows-" + strconv.Itoa(number)
 	switch number {
 	case 437:
@@ -50,6 +50,6 @@ func CodePage(number int) encoding.Encoding {
 
 // InCodePage decodes text. Bytes that are not in the code page become U+FFFD.
 func InCodePage(number int, text []byte) string {
-	decoded, _ := CodePage(number).NewDecoder().Bytes(text) // decoders replace, and do not fail
+	decoded, _ := codePage(number).NewDecoder().Bytes(text) // decoders replace, and do not fail
 	return string([]rune(string(decoded)))
 }

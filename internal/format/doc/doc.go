@@ -12,8 +12,8 @@ import (
 	"skillgate/internal/format/ooxml"
 )
 
-// ErrTooOld is a file of Word 95 or before.
-var ErrTooOld = errors.New("the file is a document of Word 95 or older, which cannot be read: ask the sender to save it as .docx or PDF")
+// errTooOld is a file of Word 95 or before.
+var errTooOld = errors.New("the file is a document of Word 95 or older, which cannot be read: ask the sender to save it as .docx or PDF")
 
 // The tables that the file's header points to, by their place in its list.
 const (
@@ -84,7 +84,7 @@ func Read(root *compound.Storage) ([]flow.Block, error) {
 	d := &document{main: root.Streams["worddocument"], tables: root.Streams["0table"], data: root.Streams["data"], notes: map[int]flow.Run{}}
 	switch flags := d.main.U16(0x0A); {
 	case d.main.U16(2) < firstVersion:
-		return nil, ErrTooOld
+		return nil, errTooOld
 	case flags&flagEncrypted != 0:
 		return nil, flow.ErrPassword
 	case flags&flagSecondTable != 0:

@@ -13,8 +13,8 @@ import (
 
 const containerPart = "META-INF/container.xml"
 
-// ErrProtected is a book whose text is encrypted.
-var ErrProtected = errors.New("the file is an e-book under copy protection (DRM), which cannot be read: ask the sender for a copy without it")
+// errProtected is a book whose text is encrypted.
+var errProtected = errors.New("the file is an e-book under copy protection (DRM), which cannot be read: ask the sender for a copy without it")
 
 // Book is an open e-book.
 type Book struct {
@@ -54,7 +54,7 @@ func Open(file *ooxml.Package) (*Book, error) {
 	for _, entry := range contents.Child("spine").All("itemref") {
 		part := parts[entry.Attr("idref")]
 		if encrypted[part] {
-			return nil, ErrProtected
+			return nil, errProtected
 		}
 		if delete(parts, entry.Attr("idref")); part != "" {
 			book.Chapters = append(book.Chapters, part)

@@ -15,8 +15,8 @@ import (
 	"strings"
 )
 
-// ErrDamaged is a message whose headers cannot be read.
-var ErrDamaged = errors.New("the message is damaged: ask the sender to save it anew and send it again")
+// errDamaged is a message whose headers cannot be read.
+var errDamaged = errors.New("the message is damaged: ask the sender to save it anew and send it again")
 
 // IsNamed reports whether a file has the name of a message. Any other text that starts with a header is only text.
 func IsNamed(name string) bool {
@@ -48,7 +48,7 @@ type reader struct {
 func Read(file []byte, encoding string) (*Message, error) {
 	header, body := splitHeader(trimStart(file))
 	if len(header) == 0 {
-		return nil, ErrDamaged
+		return nil, errDamaged
 	}
 	r := reader{encoding: encoding}
 	if err := r.readPart(header, body, 0); err != nil {

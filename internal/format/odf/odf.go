@@ -18,8 +18,8 @@ const (
 	maxDepth = 256
 )
 
-// ErrOther is an OpenDocument file of a kind that has no reader.
-var ErrOther = errors.New("the file is an OpenDocument formula, chart or database, which cannot be read: ask the sender for a PDF")
+// errOther is an OpenDocument file of a kind that has no reader.
+var errOther = errors.New("the file is an OpenDocument formula, chart or database, which cannot be read: ask the sender for a PDF")
 
 // Document has Text, Slides or a Book, by the kind of its file.
 type Document struct {
@@ -79,7 +79,7 @@ func Read(file *ooxml.Package) (Document, error) {
 	case body == nil && root != nil && root.Name != "math":
 		return Document{}, ooxml.ErrDamaged
 	}
-	return Document{}, ErrOther
+	return Document{}, errOther
 }
 
 func (t *textReader) slides(pages []*ooxml.Node) (slides []Slide) {

@@ -33,7 +33,7 @@ const (
 // Job is Read in a child process.
 var Job = child.Job[Request, Spec]{
 	Name: "openapi", MemoryMB: 1024, Timeout: time.Minute,
-	Do: func(request Request, _ child.Parent) (Spec, error) { return Read(request) },
+	Do: func(request Request, _ child.Parent) (Spec, error) { return readSpec(request) },
 }
 
 // Request is a description, in JSON or YAML, and what is wanted of it.
@@ -103,8 +103,8 @@ const (
 	File
 )
 
-// Read returns the operations, sorted by path and method.
-func Read(request Request) (Spec, error) {
+// readSpec returns the operations, sorted by path and method.
+func readSpec(request Request) (Spec, error) {
 	d, err := parse(request.Text)
 	if err != nil {
 		return Spec{}, err

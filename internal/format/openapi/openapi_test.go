@@ -14,7 +14,7 @@ import (
 )
 
 func bodyOf(t require.TestingT, schema, components string) *Schema {
-	spec, err := Read(Request{Text: fmt.Appendf(nil, `{"openapi":"3.1.0","components":{"schemas":{%s}},
+	spec, err := readSpec(Request{Text: fmt.Appendf(nil, `{"openapi":"3.1.0","components":{"schemas":{%s}},
 		"paths":{"/a":{"post":{"requestBody":{"content":{"application/json":{"schema":%s}}}}}}}`, components, schema)})
 	require.NoError(t, err)
 	return spec.Operations[0].Body.Schema
@@ -73,7 +73,7 @@ func size(s *Schema) (count int) {
 
 func TestEveryOperationHasAnIDOfItsOwnWhateverIsPicked(t *testing.T) {
 	text := []byte("swagger: 2.0\r\npaths:\r\n  /a/{b}: {get: {operationId: same}, put: {operationId: same}}\r\n  /a-b: {get: {}}\r\n  /a/b: {get: {tags: [Big Tag]}}\r\n")
-	spec, err := Read(Request{Text: text})
+	spec, err := readSpec(Request{Text: text})
 	require.NoError(t, err)
 	var ids []string
 	for _, o := range spec.Operations {
@@ -82,10 +82,10 @@ func TestEveryOperationHasAnIDOfItsOwnWhateverIsPicked(t *testing.T) {
 	assert.Equal(t, []string{"get_a_b", "get_a_b_2", "get_a_by_b", "put_a_by_b"}, ids)
 	assert.Equal(t, "b", spec.Operations[2].Parameters[0].Name)
 
-	spec, err = Read(Request{Text: text, Only: []string{"Big Tag"}})
+	spec, err = readSpec(Request{Text: text, Only: []string{"Big Tag"}})
 	require.NoError(t, err)
 	assert.Equal(t, "get_a_b_2", spec.Operations[0].ID)
-	_, err = Read(Request{Text: text, Only: []string{"none"}})
+	_, err = readSpec(Request{Text: text, Only: []string{"none"}})
 	assert.ErrorContains(t, err, `no operation has the id or tag "none"`)
 }
 
@@ -97,7 +97,7 @@ func TestASpecReadsAsWindowsSavesIt(t *testing.T) {
 		for _, saving := range []encoding.Encoding{unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)} {
 			saved, err := saving.NewEncoder().Bytes([]byte(text))
 			require.NoError(t, err)
-			spec, err := Read(Request{Text: saved})
+			spec, err := readSpec(Request{Text: saved})
 			require.NoError(t, err)
 			assert.Equal(t, "订单.", spec.Operations[0].Description)
 		}

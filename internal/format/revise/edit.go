@@ -48,7 +48,7 @@ func editFile(r Request, parent child.Parent) (passages int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	changes, passages, err := d.Changes(r.Edits)
+	changes, passages, err := d.changes(r.Edits)
 	if err != nil {
 		return 0, err
 	}
@@ -116,8 +116,8 @@ type match struct {
 	edit int
 }
 
-// Changes finds each edit's passage, and returns the least changes that make it the new text.
-func (d *Document) Changes(edits []Edit) (changes []Change, passages int, err error) {
+// changes finds each edit's passage, and returns the least changes that make it the new text.
+func (d *Document) changes(edits []Edit) (changes []Change, passages int, err error) {
 	text := fold(d.Text())
 	var matches []match
 	olds := make([]string, len(edits))

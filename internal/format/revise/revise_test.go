@@ -44,7 +44,7 @@ func edited(file *ooxml.Package, track *Tracking, edits ...Edit) ([]ooxml.Part, 
 	if err != nil {
 		return nil, err
 	}
-	changes, _, err := d.Changes(edits)
+	changes, _, err := d.changes(edits)
 	if err != nil {
 		return nil, err
 	}

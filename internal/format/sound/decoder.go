@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxLength is the longest recording.
-	MaxLength = 5 * time.Hour
+	// maxLength is the longest recording.
+	maxLength = 5 * time.Hour
 	// stallTimeout is how long ffmpeg may give no sound, or wait for its turn.
 	stallTimeout = 2 * time.Minute
 )
@@ -37,7 +37,7 @@ const tooLongCode = 90
 var (
 	// ErrUnavailable means that the jail cannot be had. Nothing of the recording has been read.
 	ErrUnavailable = errors.New("ffmpeg cannot run here")
-	errTooLong     = fmt.Errorf("the recording is longer than %.0f hours", MaxLength.Hours())
+	errTooLong     = fmt.Errorf("the recording is longer than %.0f hours", maxLength.Hours())
 	errNoSound     = errors.New("the file has no sound that can be read: it is no recording, is damaged, or has no sound track")
 	errStalled     = errors.New("the recording takes too long to decode")
 )
@@ -124,7 +124,7 @@ func (e *exit) Read([]byte) (int, error) {
 
 func (d *Decoder) decode(ctx context.Context, recording io.Reader, samples io.Writer) error {
 	code, err := d.jail.Run(ctx, jail.Command{
-		Script: fmt.Sprintf(script, d.folder, int(MaxLength.Seconds()), tooLongCode, sampleRate), Input: recording, Output: samples, MaxFileBytes: d.maxFileBytes,
+		Script: fmt.Sprintf(script, d.folder, int(maxLength.Seconds()), tooLongCode, sampleRate), Input: recording, Output: samples, MaxFileBytes: d.maxFileBytes,
 	})
 	_, unavailable := errors.AsType[*jail.Unavailable](err)
 	switch {

@@ -42,7 +42,7 @@ func split(samples io.Reader, take func(Part) error) error {
 			return err
 		case held == 0:
 			return errNoSound
-		case lengthOf(done+held) > MaxLength+time.Minute:
+		case lengthOf(done+held) > maxLength+time.Minute:
 			return errTooLong
 		}
 		end := held

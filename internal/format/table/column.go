@@ -38,7 +38,7 @@ func (t *Table) count(column int) census {
 		case v.Kind == formula.Number:
 			c.numbers++
 		case v.Kind == formula.Empty || v.Kind == formula.Unknown || v.Kind == formula.Bool || isPlaceholder(v.Text):
-		case IsID(v.Text):
+		case isID(v.Text):
 			c.ids++
 		default:
 			c.addText(row, v.Text)

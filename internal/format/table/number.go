@@ -36,7 +36,7 @@ type Number struct {
 // ParseNumber reads 1234.5, 1,234.50, 1 234, $5, 12%, (300) or 1e6, given the
 // decimal mark. An id is no number: 007, or more than 15 digits in a row.
 func ParseNumber(text string, mark Mark) (n Number, ok bool) {
-	if text = strings.Map(plainRune, text); IsID(text) || text != "" && text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
+	if text = strings.Map(plainRune, text); isID(text) || text != "" && text[0]|0x20 >= 'a' && text[0]|0x20 <= 'z' {
 		return n, false
 	}
 	// In 120.- the dash stands for no cents, and is no minus.
@@ -128,7 +128,7 @@ func isDigits(text string) bool {
 	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
 }
 
-// IsID reports whether text is digits that a number would not keep.
-func IsID(text string) bool {
+// isID reports whether text is digits that a number would not keep.
+func isID(text string) bool {
 	return len(text) > 1 && (text[0] == '0' || len(text) > maxDigits) && isDigits(text)
 }

@@ -14,8 +14,8 @@ import (
 	"skillgate/internal/format/ooxml"
 )
 
-// ErrTooOld is a file of Excel 4 or before.
-var ErrTooOld = errors.New("the file is a worksheet of Excel 4 or older, which cannot be read: ask the sender to save it as .xlsx")
+// errTooOld is a file of Excel 4 or before.
+var errTooOld = errors.New("the file is a worksheet of Excel 4 or older, which cannot be read: ask the sender to save it as .xlsx")
 
 const biff8 = 0x0600
 
@@ -58,7 +58,7 @@ func Stream(root *compound.Storage) compound.Bytes {
 // Read reads what Stream returned.
 func Read(stream compound.Bytes) (*cells.Book, error) {
 	if stream.U8(0) == recBOF&0xFF && stream.U16(0) != recBOF {
-		return nil, ErrTooOld
+		return nil, errTooOld
 	} else if stream.U16(0) != recBOF {
 		return nil, ooxml.ErrDamaged
 	}

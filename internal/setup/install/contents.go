@@ -97,7 +97,7 @@ func (f Folder) Read(id string) (contents Contents, err error) {
 		En: "only the operator can change this: it is no plain folder with a SKILL.md, or holds a link or a git repository",
 		Zh: "只有运维人员能修改它：它不是含 SKILL.md 的普通文件夹，或其中有链接或 git 仓库",
 	}
-	if _, err := os.Lstat(filepath.Join(f.path(id), ".git")); err == nil || !info.IsDir() || !f.HasSkill(id) {
+	if _, err := os.Lstat(filepath.Join(f.path(id), ".git")); err == nil || !info.IsDir() || !f.hasSkill(id) {
 		return nil, errByHand
 	}
 	err = walkSkill(f.path(id), func(root *os.Root, name string, mode fs.FileMode) error {

@@ -41,8 +41,8 @@ func (f Folder) Fetch(ctx context.Context, source Source, only []string) (*Plan,
 	return f.fetch(ctx, source, func(all []found) ([]found, error) { return choose(all, only) })
 }
 
-// FetchAgain prepares what an installed skill's source holds now.
-func (f Folder) FetchAgain(ctx context.Context, id string, record Record) (*Plan, error) {
+// fetchAgain prepares what an installed skill's source holds now.
+func (f Folder) fetchAgain(ctx context.Context, id string, record Record) (*Plan, error) {
 	return f.fetch(ctx, record.Source, func(all []found) ([]found, error) {
 		for _, skill := range all {
 			if skill.path == record.Path {
@@ -78,7 +78,7 @@ func (f Folder) fetch(ctx context.Context, source Source, pick func([]found) ([]
 	plan = &Plan{folder: f, staging: f.path(".staging-" + rand.Text())}
 	for _, skill := range chosen {
 		if err := plan.stage(t, skill); err != nil {
-			plan.Discard()
+			plan.discard()
 			return nil, fmt.Errorf("skill %q: %w", skill.id, err)
 		}
 	}
@@ -107,11 +107,11 @@ func (p *Plan) stage(t tree, skill found) (err error) {
 	return err
 }
 
-// Discard removes what was fetched and not put in place.
-func (p *Plan) Discard() { _ = os.RemoveAll(p.staging) }
+// discard removes what was fetched and not put in place.
+func (p *Plan) discard() { _ = os.RemoveAll(p.staging) }
 
-// Install puts the skills in place, each in one step. If one fails, those before it are taken out again.
-func (p *Plan) Install() error {
+// install puts the skills in place, each in one step. If one fails, those before it are taken out again.
+func (p *Plan) install() error {
 	for i, skill := range p.Skills {
 		err := fs.ErrExist
 		if !p.folder.Has(skill.ID) {
@@ -130,8 +130,8 @@ func (p *Plan) Install() error {
 	return nil
 }
 
-// Replace swaps the skills with those that are in place, whatever has been changed in them.
-func (p *Plan) Replace() error {
+// replace swaps the skills with those that are in place, whatever has been changed in them.
+func (p *Plan) replace() error {
 	for _, skill := range p.Skills {
 		if err := swap(filepath.Join(p.staging, skill.ID), p.folder.path(skill.ID)); err != nil {
 			return err
@@ -164,8 +164,8 @@ func (f Folder) Has(id string) bool {
 	return checkID(id) == nil && err == nil
 }
 
-// HasSkill reports whether that is a folder with a SKILL.md, sound or not.
-func (f Folder) HasSkill(id string) bool {
+// hasSkill reports whether that is a folder with a SKILL.md, sound or not.
+func (f Folder) hasSkill(id string) bool {
 	children, _ := os.ReadDir(f.path(id))
 	return f.Has(id) && slices.ContainsFunc(children, isSkillFile)
 }

@@ -97,8 +97,8 @@ func commit(t *testing.T, dir string) string {
 func put(t *testing.T, folder Folder, location string, only ...string) []Candidate {
 	plan, err := folder.Fetch(t.Context(), Source{Location: location}, only)
 	require.NoError(t, err)
-	defer plan.Discard()
-	require.NoError(t, plan.Install())
+	defer plan.discard()
+	require.NoError(t, plan.install())
 	return plan.Skills
 }
 
@@ -125,7 +125,7 @@ func TestEveryKindOfSourceInstalls(t *testing.T) {
 			info, err := os.Stat(folder.path("pdf/scripts/fill.py"))
 			require.NoError(t, err)
 			assert.Equal(t, fs.FileMode(0o700), info.Mode()&^0o077)
-			assert.True(t, folder.Untouched("pdf"))
+			assert.True(t, folder.untouched("pdf"))
 
 			assert.Len(t, put(t, Folder(t.TempDir()), source), 2)
 			_, err = folder.Fetch(t.Context(), Source{Location: source}, []string{"typo"})
@@ -184,7 +184,7 @@ func TestAFailedInstallLeavesNoneOfItsSkills(t *testing.T) {
 	plan, err := folder.Fetch(t.Context(), Source{Location: asFolder(t, repository)}, nil)
 	require.NoError(t, err)
 	require.NoError(t, os.Mkdir(folder.path(plan.Skills[1].ID), 0o755))
-	assert.ErrorIs(t, plan.Install(), fs.ErrExist)
+	assert.ErrorIs(t, plan.install(), fs.ErrExist)
 	assert.False(t, folder.Has(plan.Skills[0].ID))
 }
 
@@ -201,10 +201,10 @@ func TestGitRunsNoFilterAndItsCommitIsRecorded(t *testing.T) {
 
 	require.NoError(t, os.Remove(dir+"/repo-main/skills/pdf/README.md"))
 	second := commit(t, dir)
-	plan, err := folder.FetchAgain(t.Context(), "pdf", record)
+	plan, err := folder.fetchAgain(t.Context(), "pdf", record)
 	require.NoError(t, err)
-	defer plan.Discard()
-	require.NoError(t, plan.Replace())
+	defer plan.discard()
+	require.NoError(t, plan.replace())
 	assert.Equal(t, []string{"SKILL.md", "scripts"}, names(t, folder.path("pdf")))
 	record, err = folder.Record("pdf")
 	require.NoError(t, err)

@@ -25,7 +25,7 @@ func (in Installer) Install(ctx context.Context, source Source, only []string, c
 	if err != nil {
 		return err
 	}
-	defer plan.Discard()
+	defer plan.discard()
 	for _, skill := range plan.Skills {
 		if _, taken := catalog.Find(skill.ID); taken || in.Folder.Has(skill.ID) {
 			return fmt.Errorf("there already is a skill %q: use `skillgate skill update` or `remove`, or choose others with --only", skill.ID)
@@ -35,7 +35,7 @@ func (in Installer) Install(ctx context.Context, source Source, only []string, c
 	if !in.Yes && !in.Confirm(fmt.Sprintf("Install %d skill(s)?", len(plan.Skills))) {
 		return errors.New("nothing was installed: answer y, or pass --yes")
 	}
-	if err := plan.Install(); err != nil {
+	if err := plan.install(); err != nil {
 		return err
 	}
 	for _, skill := range plan.Skills {
@@ -47,7 +47,7 @@ func (in Installer) Install(ctx context.Context, source Source, only []string, c
 // Update fetches the named skills again, or all that were installed. force overwrites local changes.
 func (in Installer) Update(ctx context.Context, ids []string, force bool) error {
 	if len(ids) == 0 {
-		ids = in.Folder.Installed()
+		ids = in.Folder.installed()
 	}
 	if len(ids) == 0 {
 		fmt.Fprintln(in.Out, "No skill came from `skillgate skill install`.")
@@ -64,12 +64,12 @@ func (in Installer) update(ctx context.Context, id string, force bool) error {
 	if err != nil {
 		return err
 	}
-	plan, err := in.Folder.FetchAgain(ctx, id, record)
+	plan, err := in.Folder.fetchAgain(ctx, id, record)
 	if err != nil {
 		return err
 	}
-	defer plan.Discard()
-	changed := !in.Folder.Untouched(id)
+	defer plan.discard()
+	changed := !in.Folder.untouched(id)
 	if plan.Skills[0].Record.Digest == record.Digest && (!changed || !force) {
 		fmt.Fprintln(in.Out, id, "is up to date")
 		return nil
@@ -82,7 +82,7 @@ func (in Installer) update(ctx context.Context, id string, force bool) error {
 	} else if !in.Yes && !in.Confirm("Update "+id+"?") {
 		return fmt.Errorf("%s was not updated: answer y, or pass --yes", id)
 	}
-	if err := plan.Replace(); err != nil {
+	if err := plan.replace(); err != nil {
 		return err
 	}
 	fmt.Fprintln(in.Out, "Updated", id)
@@ -91,10 +91,10 @@ func (in Installer) update(ctx context.Context, id string, force bool) error {
 
 // Remove deletes a skill's folder. It asks first if that holds work which no source has.
 func (in Installer) Remove(id string) error {
-	if !in.Folder.HasSkill(id) {
+	if !in.Folder.hasSkill(id) {
 		return fmt.Errorf("the skills folder has no folder %q with a SKILL.md: see `skillgate skill list`", id)
 	}
-	if !in.Yes && !in.Folder.Untouched(id) && !in.Confirm(id+" holds work that cannot be installed again. Delete it?") {
+	if !in.Yes && !in.Folder.untouched(id) && !in.Confirm(id+" holds work that cannot be installed again. Delete it?") {
 		return errors.New("nothing was removed: answer y, or pass --yes")
 	}
 	if err := in.Folder.Remove(id); err != nil {

@@ -36,8 +36,8 @@ func (f Folder) recordPath(id string) string {
 	return f.path(filepath.Join(skills.RecordsFolder, id+".json"))
 }
 
-// Installed returns the ids of the skills that are in place and have a record.
-func (f Folder) Installed() (ids []string) {
+// installed returns the ids of the skills that are in place and have a record.
+func (f Folder) installed() (ids []string) {
 	files, _ := os.ReadDir(f.path(skills.RecordsFolder)) // it is made with the first record
 	for _, file := range files {
 		if id, isRecord := strings.CutSuffix(file.Name(), ".json"); isRecord && f.Has(id) {
@@ -64,8 +64,8 @@ func (f Folder) Record(id string) (record Record, err error) {
 	return record, nil
 }
 
-// Untouched reports whether a skill is exactly as it was installed.
-func (f Folder) Untouched(id string) bool {
+// untouched reports whether a skill is exactly as it was installed.
+func (f Folder) untouched(id string) bool {
 	record, err := f.Record(id)
 	if err != nil {
 		return false

@@ -20,8 +20,8 @@ const (
 	sentenceLength, sentenceWords = 12, 3
 )
 
-// Mark stands where Redact took words out.
-const Mark = "[erased]"
+// mark stands where Redact took words out.
+const mark = "[erased]"
 
 var seed = maphash.MakeSeed()
 
@@ -136,7 +136,7 @@ func (s *Set) Redact(text string, written time.Time) string {
 			return
 		}
 		if done == 0 || m.start > done && strings.TrimSpace(text[done:m.start]) != "" {
-			redacted.WriteString(text[done:m.start] + Mark)
+			redacted.WriteString(text[done:m.start] + mark)
 		}
 		done = max(done, m.end)
 	})

@@ -42,7 +42,7 @@ func TestNoWordOfAQuotedLineIsLeft(t *testing.T) {
 		var set Set
 		set.Add(line, time.Time{})
 		redacted := set.Redact("you: "+string(quoted)+" yes", time.Now())
-		assert.NotRegexp(t, `[ab甲乙丙]`, strings.ReplaceAll(redacted, Mark, ""))
+		assert.NotRegexp(t, `[ab甲乙丙]`, strings.ReplaceAll(redacted, mark, ""))
 		assert.Regexp(t, `^you: "x.*" yes$`, redacted)
 	})
 }
