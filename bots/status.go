@@ -48,6 +48,10 @@ func (t *turnRun) showStatus(ctx context.Context, address Address) *statusMessag
 	var updates sync.WaitGroup
 	updates.Go(func() {
 		defer survivePanic(t.turn.Session)
+		// A crash may have come between the post and its record. Posted again under its key, the message is found, however soon the turn ends.
+		if s.ref == "" && t.turn.Tries > 0 {
+			s.update(ctx, false)
+		}
 		for wait := statusAfter; pace.Sleep(ctx, wait); wait = statusEvery {
 			s.update(ctx, false)
 		}

@@ -16,6 +16,7 @@ import (
 
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake"
+	"skillgate/internal/testkit/fake/fakefeishu"
 	"skillgate/internal/testkit/fake/fakemodel"
 )
 
@@ -123,4 +124,40 @@ func TestATaskAndItsQuestionGoOnAcrossNodes(t *testing.T) {
 	for _, once := range []string{"Which day?", "Votes: ", "done · "} {
 		assert.Equal(t, 1, strings.Count(shown, once), once)
 	}
+}
+
+func TestAKillBetweenATasksMessageAndItsRecordLeavesNoStopButton(t *testing.T) {
+	t.Parallel()
+	killed := make(chan struct{})
+	b := bottest.NewBot(t, bottest.FeishuSocket, func(request fakemodel.Request) fakemodel.Reply {
+		if !strings.Contains(request.Messages[0].Text, "You are now task") {
+			return bottest.Obedient(request)
+		}
+		select {
+		case <-killed:
+		case <-request.Context.Done():
+		}
+		return fakemodel.Text("the result")
+	}, bottest.Extra{Sections: "skills: {always_active: [cap_tasks]}"}).Up()
+	var posted atomic.Bool
+	var posts fake.Signal
+	b.Feishu.Intercept(func(r fakefeishu.Request) *fakefeishu.Fault {
+		if strings.Contains(string(r.Body), "/tasks stop") && !posted.Swap(true) {
+			posts.Notify()
+			select {
+			case <-killed:
+			case <-t.Context().Done():
+			}
+		}
+		return nil
+	})
+	b.Post(b.InGroup(b.Member, `call task_start {"goal":"be quick"}`))
+	bottest.Await(t, &posts, "the task's message", posted.Load)
+	b.Process.Crash()
+	close(killed)
+	status := b.Expect(b.Group(1), "working")
+
+	ended := b.Up().Expect(b.Group(1), "done · ")
+	assert.Equal(t, status.ID, ended.ID)
+	assert.Empty(t, ended.Buttons)
 }
