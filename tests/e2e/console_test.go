@@ -60,7 +60,7 @@ func TestCapListSaysWhyAToolIsVisibleOrNot(t *testing.T) {
 	for name, why := range map[string]string{"files_read": "cap_files", "list_skill": "console"} {
 		tool := tools[slices.IndexFunc(tools, func(tool capabilities.ToolStatus) bool { return tool.Name == name })]
 		assert.False(t, tool.Visible)
-		assert.Contains(t, tool.Why, why)
+		assert.Contains(t, tool.Why.En, why)
 	}
 }
 
