@@ -28,3 +28,19 @@ func TestWhatACommandDestroysCanBeRestored(t *testing.T) {
 	}
 	assert.Equal(t, "signed\none", f.output("cat contract logs/1"))
 }
+
+func TestACommandWaitsWhileAnotherTurnsRuns(t *testing.T) {
+	t.Parallel()
+	f, task := start(t, ""), admin
+	task.Turn = 7
+	stop := f.hold(task, "")
+	refused := f.call(t.Context(), admin, "shell_run", `{"command":"touch early","timeout_s":0.2}`)
+	assert.Contains(t, refused.Error, "another turn's command")
+
+	waiting := make(chan result)
+	go func() { waiting <- f.runAs(admin, "ls") }()
+	stop()
+	late := <-waiting
+	assert.True(t, late.OK, late.raw)
+	assert.NotContains(t, late.raw, "early")
+}
