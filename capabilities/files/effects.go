@@ -10,6 +10,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/store"
 )
 
@@ -45,14 +46,23 @@ func (t tools) isAsSent(ctx context.Context, caller agent.Caller, path string, s
 		return false
 	}
 	defer file.Close()
-	sent, err := t.Store.SentFiles(ctx, caller.Session)
-	if err != nil || !slices.ContainsFunc(sent, func(f store.SentFile) bool { return f.Size == file.Size() }) || file.ModTime().After(since) {
+	sum := t.sumIfSent(ctx, caller, file)
+	if sum == nil || file.ModTime().After(since) {
 		return false
+	}
+	theirs, _ := t.Store.SentByPerson(ctx, caller.Session, sum) // in doubt, following its links asks
+	return theirs
+}
+
+// sumIfSent returns a file's SHA-256, unless its size shows that nobody has sent it.
+func (t tools) sumIfSent(ctx context.Context, caller agent.Caller, file *sandbox.File) []byte {
+	sent, err := t.Store.SentFiles(ctx, caller.Session)
+	if err == nil && !slices.ContainsFunc(sent, func(f store.SentFile) bool { return f.Size == file.Size() }) {
+		return nil
 	}
 	hash := sha256.New()
-	if _, err := io.Copy(hash, file); err != nil {
-		return false
+	if _, err := io.Copy(hash, io.NewSectionReader(file, 0, file.Size())); err != nil {
+		return nil
 	}
-	theirs, _ := t.Store.SentByPerson(ctx, caller.Session, hash.Sum(nil)) // in doubt, following its links asks
-	return theirs
+	return hash.Sum(nil)
 }

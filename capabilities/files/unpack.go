@@ -2,6 +2,8 @@ package files
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -10,9 +12,11 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/capabilities"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/archive"
+	"skillgate/internal/store"
 )
 
 var errUnpackSkills = errors.New("nothing can be unpacked from or into @skills/")
@@ -65,7 +69,9 @@ func (t tools) unpack(ctx context.Context, caller agent.Caller, args unpackArgs)
 		err = place(at.root, to.Name, members)
 	}
 	if err == nil {
-		err = writeMembers(at.root, members, run)
+		err = writeMembers(at.root, members, run, func(parts []store.FileContent) error {
+			return capabilities.Unavailable("record the files", t.Store.AddParts(ctx, caller.Session, t.sumIfSent(ctx, caller, file), parts))
+		})
 	}
 	if err != nil {
 		return unpackResult{}, err
@@ -122,8 +128,8 @@ func isPrivate(name string) bool {
 	return strings.EqualFold(top, sandbox.PrivateName)
 }
 
-// writeMembers saves the contents that run gives. After a failure it removes the files that it has made.
-func writeMembers(root *sandbox.Root, members []archive.Member, run func(io.Writer) ([]archive.Member, error)) (err error) {
+// writeMembers saves the contents that run gives, and then has them recorded. After a failure it removes the files that it has made.
+func writeMembers(root *sandbox.Root, members []archive.Member, run func(io.Writer) ([]archive.Member, error), record func([]store.FileContent) error) (err error) {
 	contents, output := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
@@ -131,13 +137,14 @@ func writeMembers(root *sandbox.Root, members []archive.Member, run func(io.Writ
 		output.CloseWithError(err)
 		ended <- err
 	}()
-	written := 0
+	var written []store.FileContent
 	for _, member := range members {
+		sum := sha256.New()
 		var size int64
-		if size, err = root.Write(member.Path, io.LimitReader(contents, member.Size)); err != nil {
+		if size, err = root.Write(member.Path, io.TeeReader(io.LimitReader(contents, member.Size), sum)); err != nil {
 			break
 		}
-		if written++; size != member.Size {
+		if written = append(written, store.FileContent{SHA256: hex.EncodeToString(sum.Sum(nil)), Size: size}); size != member.Size {
 			err = errors.New("the file changed while it was unpacked: try again")
 			break
 		}
@@ -146,8 +153,11 @@ func writeMembers(root *sandbox.Root, members []archive.Member, run func(io.Writ
 	if failure := <-ended; err == nil {
 		err = failure
 	}
+	if err == nil {
+		err = record(written)
+	}
 	if err != nil {
-		for _, member := range members[:written] {
+		for _, member := range members[:len(written)] {
 			_ = root.Erase(member.Path) // what stays is whole, and /undo removes it
 		}
 	}

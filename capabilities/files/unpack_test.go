@@ -9,13 +9,17 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
+	"skillgate/internal/store"
 	"skillgate/internal/testkit/samples"
+	"skillgate/internal/testkit/storetest"
 )
 
 func gzipped(t *testing.T, content []byte) string {
@@ -121,4 +125,26 @@ func TestAFolderIsSentAsAZipWithoutItsLinks(t *testing.T) {
 
 	b.caller.MaxSendBytes = 100
 	assert.Contains(t, b.call("files_send", sendArgs{Path: "信"}), "send a part of it")
+}
+
+func TestWhatWasUnpackedFromASentArchiveIsErasedWithIt(t *testing.T) {
+	t.Parallel()
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		var folders attachments.Folders
+		b := newBench(t, func(o *Options) { o.Store, folders.Sandbox = s, o.Sandbox })
+		sent := store.SentFile{Session: b.caller.Session, Person: "tg:7", Path: "attachments/1-1-x.zip"}
+		b.plant(b.root+"/"+sent.Path, string(samples.Zip(t, "a.txt", "see https://a.example/1", "b.txt", "two", "c.zip", string(samples.Zip(t, "c.txt", "three")))))
+		var err error
+		sent.FileContent, err = folders.Content(sent.Session, sent.Path)
+		require.NoError(t, err)
+		require.NoError(t, s.Write(t.Context(), func(tx *store.Tx) error { return tx.AddSentFile(sent) }))
+		b.call("files_unpack", unpackArgs{Path: sent.Path, To: "x"})
+		assert.Contains(t, b.call("files_unpack", unpackArgs{Path: "x/c.zip", To: "x"}), "x/c.txt")
+		b.call("files_write", writeArgs{Path: "x/b.txt", Content: "edited"})
+		assert.False(t, tools{Options{Store: s, Sandbox: folders.Sandbox}}.isAsSent(t.Context(), b.caller, "x/a.txt", time.Now().Add(time.Hour)),
+			"a command may have made the archive")
+
+		require.NoError(t, s.ErasePerson(t.Context(), store.Person{Platform: "tg", ID: "7"}, folders, "console"))
+		assert.Contains(t, b.call("files_ls", listArgs{Path: "x"}), `"entries":["b.txt"]`)
+	})
 }

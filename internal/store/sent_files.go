@@ -121,11 +121,32 @@ func (s *Store) SentFiles(ctx context.Context, session agent.SessionID) ([]SentF
 }
 
 // SentByPerson reports whether a person has sent this content into a session before the bot had sent it to any chat.
-// What the bot made is still the model's writing when someone sends it back.
+// What the bot made is still the model's writing when someone sends it back. A part of a file does not count.
 func (s *Store) SentByPerson(ctx context.Context, session agent.SessionID, sum []byte) (bool, error) {
-	return Found(s.Read(ctx).Row(`SELECT 1 FROM sent_files WHERE session = $1 AND sha256 = $2
+	return Found(s.Read(ctx).Row(`SELECT 1 FROM sent_files WHERE session = $1 AND sha256 = $2 AND path NOT LIKE '%/' || sha256
 		AND NOT EXISTS (SELECT 1 FROM delivered_files WHERE digest = $3 AND sent_at <= saved_at) LIMIT 1`,
 		session, hex.EncodeToString(sum), deliveredDigest(sum)).Scan(new(int)))
+}
+
+// AddParts records what has been unpacked from a file with this SHA-256 as sent by whoever sent that, so that it is erased with it.
+// A part is found by its content alone: its path is below that of the file.
+func (s *Store) AddParts(ctx context.Context, session agent.SessionID, sum []byte, parts []FileContent) error {
+	wholes, err := Collect(s.Read(ctx), sentFileFields,
+		`SELECT `+sentFileColumns+` FROM sent_files WHERE session = $1 AND sha256 = $2 AND size > 0`, session, hex.EncodeToString(sum))
+	var records []SentFile
+	for _, whole := range wholes {
+		for _, part := range parts {
+			record := whole
+			record.Path, record.SHA256, record.Size = whole.Path+"/"+part.SHA256, part.SHA256, part.Size
+			records = append(records, record)
+		}
+	}
+	return cmp.Or(err, InBatches(ctx, s, records, func(t *Tx, records []SentFile) (err error) {
+		for i := 0; err == nil && i < len(records); i++ {
+			err = t.AddSentFile(records[i])
+		}
+		return err
+	}))
 }
 
 // NoteDelivered records the SHA-256 of files that the bot sends.
