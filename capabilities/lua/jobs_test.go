@@ -126,7 +126,7 @@ func TestAJobWhoseProcessDiedIsReportedAndHoldsNothing(t *testing.T) {
 		stopped := make(chan struct{})
 		go func() {
 			defer close(stopped)
-			n.Runner.run(ctx)
+			n.runner.run(ctx)
 		}()
 		reports := n.reports(3)
 		cancel()

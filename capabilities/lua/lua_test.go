@@ -44,7 +44,7 @@ func newNode(t *testing.T, s *store.Store, adjust ...func(*runnerOptions)) node 
 	for _, change := range adjust {
 		change(&options)
 	}
-	n := node{T: t, Runner: newRunner(options), gate: gate}
+	n := node{T: t, runner: newRunner(options), gate: gate}
 	files := capabilities.Group{Name: filesGroup, Skill: capabilities.Skill{ID: filesGroup}}
 	_, err = gate.Configure(capabilities.Options{Groups: []capabilities.Group{n.Group(), files}})
 	require.NoError(t, err)
@@ -61,7 +61,7 @@ func (n node) in(session agent.SessionID) node {
 func (n node) exit() {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	n.Runner.run(ctx)
+	n.runner.run(ctx)
 }
 
 type result struct {

@@ -59,14 +59,14 @@ func addTool(server *sdk.Server, name string, run func(context.Context) *sdk.Cal
 		func(ctx context.Context, _ *sdk.CallToolRequest) (*sdk.CallToolResult, error) { return run(ctx), nil })
 }
 
-func newPool(t *testing.T, options poolOptions) *serverPool {
+func openPool(t *testing.T, options poolOptions) *serverPool {
 	pool := newPool(options)
 	t.Cleanup(pool.Close)
 	return pool
 }
 
 func attach(t *testing.T, server serverSettings) *source {
-	return newPool(t, poolOptions{}).reconfigure([]serverSettings{server})[0].Source.(*source)
+	return openPool(t, poolOptions{}).reconfigure([]serverSettings{server})[0].Source.(*source)
 }
 
 func onHTTP(server *fakemcp.Server) serverSettings {

@@ -21,7 +21,7 @@ func TestAServerIsAnAdminsGroupThatStartsOnFirstUse(t *testing.T) {
 	child := fakemcp.NewChild(t, 120)
 	server := onStdio(child)
 	server.Description = "Look up\n and file tickets"
-	pool := newPool(t, poolOptions{})
+	pool := openPool(t, poolOptions{})
 	group := pool.reconfigure([]serverSettings{server})[0]
 
 	assert.Equal(t, "mcp_s", group.Name)
@@ -57,7 +57,7 @@ func TestALongDescriptionIsCutInTheSummaryOnly(t *testing.T) {
 }
 
 func TestAReloadClosesOnlyChangedAndRemovedServers(t *testing.T) {
-	pool := newPool(t, poolOptions{})
+	pool := openPool(t, poolOptions{})
 	var children []fakemcp.Child
 	var servers []serverSettings
 	for _, name := range []string{"same", "changed", "removed"} {
@@ -101,7 +101,7 @@ func TestAChildGetsOnlyPathHomeAndItsEnvInTheConfigFolder(t *testing.T) {
 	for name, value := range server.Env {
 		want = append(want, name+"="+value)
 	}
-	s := newPool(t, poolOptions{Dir: dir}).reconfigure([]serverSettings{server})[0].Source
+	s := openPool(t, poolOptions{Dir: dir}).reconfigure([]serverSettings{server})[0].Source
 	assert.ElementsMatch(t, want, strings.Split(call(t, s, "s_surroundings", `{}`).Text, "\n"))
 }
 
@@ -160,7 +160,7 @@ func TestAFailedStartIsExplainedInTheLogWithoutSecrets(t *testing.T) {
 
 func TestAMissingProgramFailsOnlyItsOwnServer(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
-	groups := newPool(t, poolOptions{}).reconfigure([]serverSettings{
+	groups := openPool(t, poolOptions{}).reconfigure([]serverSettings{
 		{Name: "dead", Command: missing, Timeout: long}, onHTTP(fakemcp.Start(t, fakemcp.Options{Tools: 1})),
 	})
 	_, err := listTools(t, groups[0].Source)

@@ -12,6 +12,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/config"
 	"skillgate/feature/receipt"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
@@ -41,15 +42,9 @@ var (
 //go:embed skill.md
 var document string
 
-// groupOptions are the operator's limits for each session, and for each person.
-type groupOptions struct {
-	MaxNotes     int
-	MaxNoteBytes int
-}
-
 type memory struct {
 	store   Store
-	options groupOptions
+	options config.Memory
 }
 
 type storeArgs struct {
@@ -79,7 +74,7 @@ type listing struct {
 }
 
 // newGroup returns the group.
-func newGroup(s *store.Store, options groupOptions) capabilities.Group {
+func newGroup(s *store.Store, options config.Memory) capabilities.Group {
 	m := memory{Store{s}, options}
 	return capabilities.Group{
 		Name:  groupName,

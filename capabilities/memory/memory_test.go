@@ -10,11 +10,12 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities"
+	"skillgate/config"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/storetest"
 )
 
-var limits = groupOptions{MaxNotes: 2, MaxNoteBytes: 40}
+var limits = config.Memory{MaxNotes: 2, MaxNoteBytes: 40}
 
 // call returns a tool's result, or the text of its error.
 func call(t *testing.T, group capabilities.Group, session agent.SessionID, name, arguments string) string {
@@ -82,7 +83,7 @@ func TestLimitsSayWhatToDo(t *testing.T) {
 }
 
 func TestAPersonsOwnNotesHaveTheirOwnLimitAndNeedTheirPrivateChat(t *testing.T) {
-	group := newGroup(storetest.Open(t), groupOptions{MaxNotes: 1, MaxNoteBytes: 40})
+	group := newGroup(storetest.Open(t), config.Memory{MaxNotes: 1, MaxNoteBytes: 40})
 	ann := agent.Caller{Session: "tg::1", Speaker: agent.Speaker{ID: "1"}, Private: true}
 	assert.Equal(t, `{"ok":true,"memory_id":1}`, callAs(t, group, ann, "memory_store", `{"content":"metric","scope":" Me"}`))
 	assert.Equal(t, `{"ok":true,"memory_id":2}`, callAs(t, group, ann, "memory_store", `{"content":"metric"}`))

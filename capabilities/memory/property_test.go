@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/config"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/platforms/known"
@@ -64,7 +65,7 @@ func TestNoNoteCrossesToAnotherSessionOrPerson(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
 		place.Data = []store.Data{data}
 		s := storetest.OpenAt(t, place)
-		group, callers, random := newGroup(s, groupOptions{MaxNotes: 1000, MaxNoteBytes: 40}), everyCaller(), rand.New(rand.NewPCG(14, 3))
+		group, callers, random := newGroup(s, config.Memory{MaxNotes: 1000, MaxNoteBytes: 40}), everyCaller(), rand.New(rand.NewPCG(14, 3))
 		var notes []expectedNote
 		for step := range 250 {
 			caller := callers[random.IntN(len(callers))]

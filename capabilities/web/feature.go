@@ -27,7 +27,7 @@ func Feature() feature.Feature {
 			c := host.Config.Web
 			chromium, _ := browser.Find(ops.PrivatePaths(host.Config)) // doctor says why there is none
 			group, err := newGroup(groupOptions{
-				AllowPrivate: c.AllowPrivate, Proxy: c.Proxy, Timeout: c.Timeout, MaxBytes: c.MaxBytes, Search: searchSettings(c.Search), Sandbox: host.Sandbox,
+				AllowPrivate: c.AllowPrivate, Proxy: c.Proxy, Timeout: c.Timeout, MaxBytes: c.MaxBytes, Search: c.Search, Sandbox: host.Sandbox,
 				Browser: chromium, LibreOffice: libreoffice.New(ops.PrivatePaths(host.Config)),
 			})
 			return feature.Parts{Groups: []capabilities.Group{group}}, err

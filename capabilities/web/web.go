@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"skillgate/capabilities"
+	"skillgate/config"
 	"skillgate/internal/confine/browser"
 	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
@@ -37,7 +38,7 @@ type groupOptions struct {
 	// MaxBytes bounds one page, after decompression.
 	MaxBytes int64
 	// Search, if it names a provider, adds web_search.
-	Search searchSettings
+	Search config.WebSearch
 	// Sandbox keeps pictures, and long pages between their parts. Without it
 	// pictures and documents are refused, and each part is fetched anew.
 	Sandbox *sandbox.Sandbox
@@ -45,15 +46,6 @@ type groupOptions struct {
 	Browser *browser.Browser
 	// LibreOffice, if set, reads .ppt and .xlsb.
 	LibreOffice *libreoffice.Program
-}
-
-// searchSettings names a search service.
-type searchSettings struct {
-	// Provider is searxng, brave, tavily or bocha.
-	Provider string
-	APIKey   string
-	// BaseURL replaces the provider's address. The address rule does not apply to it.
-	BaseURL string
 }
 
 // newGroup returns the group, or says which setting is wrong.

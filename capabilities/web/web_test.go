@@ -24,6 +24,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
+	"skillgate/config"
 	rule "skillgate/internal/confine/address"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/sandbox"
@@ -338,7 +339,7 @@ func TestSearchIsOfferedOnlyWithAProviderWhichMayBePrivate(t *testing.T) {
 	assert.Len(t, group.Tools, 1)
 	assert.NotContains(t, group.Skill.Document, "web_search")
 
-	options.Search = searchSettings{Provider: "searxng", BaseURL: fakesearch.Start(t, "searxng")}
+	options.Search = config.WebSearch{Provider: "searxng", BaseURL: fakesearch.Start(t, "searxng")}
 	group, err = newGroup(options)
 	require.NoError(t, err)
 	search := func(arguments string, limit int) string {
