@@ -21,11 +21,14 @@ func TestKillsLoseNoAnswerAndEachQuestionClosesOnce(t *testing.T) {
 		const voters = 6
 		answers, random := regexp.MustCompile(`round\d+-voter\d+`), rand.New(rand.NewPCG(*seed, 3))
 		b := bottest.NewBot(t, bottest.FeishuSocket, func(request fakemodel.Request) fakemodel.Reply {
+			if len(request.Tools) == 0 {
+				return fakemodel.Text("A summary.")
+			}
 			if said := bottest.Said(request); strings.HasPrefix(said, "Question ") {
 				return fakemodel.Text("result: " + strings.Join(answers.FindAllString(said, -1), " "))
 			}
 			return bottest.Obedient(request)
-		}, bottest.Extra{Platform: "streaming: false", Sections: fmt.Sprintf("store: {postgres_url: %q}\nskills: {always_active: [cap_chat, cap_tasks]}", postgres)})
+		}, bottest.Extra{Platform: "streaming: false", Sections: fmt.Sprintf("store: {postgres_url: %q}\nskills: {always_active: [cap_chat, cap_tasks]}\nbudget: {user_daily_tokens: 0}", postgres)})
 		group, people := b.Group(1), []string{}
 		for n := range voters {
 			people = append(people, b.User(n+1))
