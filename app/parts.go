@@ -25,7 +25,7 @@ func (a *App) openFeatures() error {
 	a.meter.store = a.store
 	host := &feature.Host{
 		Config: a.config, Store: a.store, Sandbox: a.sandbox, Gate: a.gate, Meter: &a.meter, Runtime: a.runtime.Load, Node: thisNode(a.runtime.Load), Probes: Probes,
-		ModelOf: a.modelOf, Health: a.health, Reviews: a.reviews,
+		ModelOf: a.modelOf, Health: a.health, Troubles: a.troubles, Reviews: a.reviews,
 	}
 	a.node = host.Node
 	for _, f := range append(builtInFeatures(), a.added.features...) {
@@ -51,6 +51,15 @@ func (a *App) health(ctx context.Context, language string) (findings []check.Fin
 		}
 	}
 	return findings
+}
+
+func (a *App) troubles(ctx context.Context, language string) (all []string) {
+	for _, parts := range a.parts {
+		if parts.Troubles != nil {
+			all = append(all, parts.Troubles(ctx, language)...)
+		}
+	}
+	return all
 }
 
 func (a *App) reviews() (all []feature.Reviews) {

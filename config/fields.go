@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"skillgate/internal/text/plaintext"
 )
 
 // field is a struct field that is a key of the file.
@@ -58,28 +60,9 @@ func restartKeys(section string, old, next reflect.Value) []string {
 // suggest words a hint for a name that is not among known.
 func suggest(name string, known []string) string {
 	name = strings.ToLower(name)
-	best := slices.MinFunc(known, func(a, b string) int { return distance(name, a) - distance(name, b) })
-	if distance(name, best) <= max(2, len(best)/3) {
+	best := slices.MinFunc(known, func(a, b string) int { return plaintext.Distance(name, a) - plaintext.Distance(name, b) })
+	if plaintext.Distance(name, best) <= max(2, len(best)/3) {
 		return "did you mean " + best + "?"
 	}
 	return "choose from " + strings.Join(known, ", ")
-}
-
-// distance is the Levenshtein distance, in bytes.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -77,7 +77,9 @@ type Parts struct {
 	Upkeep func(ctx context.Context)
 	// Health reports on the feature's background work, for the console. It contacts no service.
 	Health func(ctx context.Context, language string) []check.Finding
-	Close  func()
+	// Troubles say what of it has stopped working, for the overview. Unlike Health it must be quick at any size.
+	Troubles func(ctx context.Context, language string) []string
+	Close    func()
 }
 
 // Listener is an HTTP server. Key is the config's key for its Address.
@@ -111,8 +113,9 @@ type Host struct {
 	Node func() store.Node
 	// ModelOf returns the model that answers in a session. The common one has no address of its own.
 	ModelOf func(ctx context.Context, session agent.SessionID) (config.Model, error)
-	// Health gathers all features' Health.
-	Health func(ctx context.Context, language string) []check.Finding
+	// Health and Troubles gather those of all features.
+	Health   func(ctx context.Context, language string) []check.Finding
+	Troubles func(ctx context.Context, language string) []string
 	// Reviews returns those of all features, once they are open.
 	Reviews func() []Reviews
 	// Probes returns the probes of all features for a config.

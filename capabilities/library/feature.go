@@ -36,7 +36,7 @@ var data = store.Data{Tables: []store.Table{
 func Feature() feature.Feature {
 	return feature.Feature{Name: "library", Data: data, Jobs: []child.Servable{document.Job, webpage.Job}, Check: checkLibraries, Open: func(host *feature.Host) (feature.Parts, error) {
 		s := &shelf{host: host, changed: make(chan struct{}, 1)}
-		return feature.Parts{Configure: s.configure, Work: s.work, Health: s.health}, nil
+		return feature.Parts{Configure: s.configure, Work: s.work, Health: s.health, Troubles: s.troubles}, nil
 	}}
 }
 
@@ -136,6 +136,16 @@ func (s *shelf) health(ctx context.Context, language string) (findings []check.F
 		findings = append(findings, l.findings(ctx, language)...)
 	}
 	return findings
+}
+
+// troubles names the libraries whose folders could not be read when they were last looked at.
+func (s *shelf) troubles(ctx context.Context, language string) (all []string) {
+	for _, l := range s.current() {
+		if progress, err := l.index.progress(ctx); err == nil && progress.problem != "" {
+			all = append(all, folderUnreadable.In(language, l.name))
+		}
+	}
+	return all
 }
 
 // signal fills a channel of one place, without waiting.

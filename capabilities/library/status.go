@@ -76,6 +76,7 @@ func (l *library) status(ctx context.Context) (Status, error) {
 var (
 	libraryName      = phrase.Phrase{En: "library %s", Zh: "资料库 %s"}
 	indexUnreadable  = phrase.Phrase{En: "its index cannot be read: %v", Zh: "无法读取索引：%v"}
+	folderUnreadable = phrase.Phrase{En: "The folder of the library %s cannot be read", Zh: "无法读取资料库 %s 的文件夹"}
 	checkStore       = phrase.Phrase{En: "Check the store.", Zh: "请检查数据库。"}
 	checkDir         = phrase.Phrase{En: "Check library.%s.dir. It may not lie among the bot's own files or the chats'.", Zh: "请检查 library.%s.dir。它不能位于机器人自己的或会话的文件之中。"}
 	filesAndPassages = phrase.Phrase{En: "%d file(s), %d passage(s)", Zh: "%d 个文件，%d 个段落"}

@@ -36,17 +36,18 @@ var embedded embed.FS
 
 // Console is an http.Handler. Who is signed in is kept in the store, so any node can serve any request.
 type Console struct {
-	store   *store.Store
-	gate    *capabilities.Gate
-	sandbox *sandbox.Sandbox
-	chat    *webchat.Adapter
-	runtime func() *bots.Runtime
-	health  func(ctx context.Context, language string) []check.Finding
-	probes  func(context.Context, *config.Config) []check.Probe
-	node    func() store.Node
-	reviews func() []feature.Reviews
-	config  atomic.Pointer[config.Config]
-	zone    *time.Location
+	store    *store.Store
+	gate     *capabilities.Gate
+	sandbox  *sandbox.Sandbox
+	chat     *webchat.Adapter
+	runtime  func() *bots.Runtime
+	health   func(ctx context.Context, language string) []check.Finding
+	troubles func(ctx context.Context, language string) []string
+	probes   func(context.Context, *config.Config) []check.Probe
+	node     func() store.Node
+	reviews  func() []feature.Reviews
+	config   atomic.Pointer[config.Config]
+	zone     *time.Location
 	// base is the path of console.public_url, and secure whether that is https.
 	base   string
 	secure bool
@@ -61,7 +62,7 @@ type Console struct {
 func newConsole(host *feature.Host) *Console {
 	public, _ := url.Parse(host.Config.Console.PublicURL) // the config has checked it
 	c := &Console{
-		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health, reviews: host.Reviews,
+		store: host.Store, gate: host.Gate, sandbox: host.Sandbox, runtime: host.Runtime, node: host.Node, probes: host.Probes, health: host.Health, troubles: host.Troubles, reviews: host.Reviews,
 		chat: webchat.New(host.Store), zone: host.Config.Location(), base: public.Path, secure: public.Scheme == "https",
 	}
 	c.config.Store(host.Config)

@@ -29,6 +29,7 @@ type overview struct {
 	Waiting   waitingCounts
 	Problems  []skills.Problem
 	Warnings  []string
+	Troubles  []string
 	Charts    []chart
 	AsOf      time.Time
 	Failures  []Failure
@@ -49,7 +50,7 @@ type overview struct {
 
 // Calm reports whether nothing needs attention.
 func (page overview) Calm() bool {
-	return page.Waiting.total()+len(page.Problems)+len(page.Warnings)+len(page.FailingProviders)+len(page.FailingServices) == 0 && page.FailedToday == 0 &&
+	return page.Waiting.total()+len(page.Problems)+len(page.Warnings)+len(page.Troubles)+len(page.FailingProviders)+len(page.FailingServices) == 0 && page.FailedToday == 0 &&
 		!page.InboxIsSlow() && !page.OutboxIsSlow() && !slices.ContainsFunc(page.Nodes, nodeLine.troubled)
 }
 
@@ -93,7 +94,7 @@ type providerLine struct {
 func overviewPage(v *visit) error {
 	page := overview{
 		Problems: v.console.gate.Catalog().Problems, Warnings: v.ops.Config.WarningsIn(v.lang.code), Shared: v.ops.Store.Shared(), Providers: providers(v.ops.Config),
-		FailingServices: failingServices(v),
+		FailingServices: failingServices(v), Troubles: v.console.troubles(v.ctx, v.lang.code),
 	}
 	for _, health := range v.console.runtime().ProviderHealth() {
 		for i, line := range page.Providers {

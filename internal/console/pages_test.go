@@ -106,10 +106,12 @@ func TestTheSkillsPageNamesALibrarysUnreadFiles(t *testing.T) {
 	r := newRig(t, bottest.TelegramPolling)
 	r.Write("handbook/a.md", "Text")
 	r.Write("handbook/<b>.docx", "no zip")
-	r.configure(consoleOn + "library: {handbook: {dir: handbook}}")
+	r.configure(consoleOn + "library: {handbook: {dir: handbook}, wiki: {dir: wiki}}")
 	r.Up()
-	skills := r.signIn().await("/skills", "2 file(s), 1 passage(s)")
-	assert.Regexp(t, ` Library library_handbook Libraries library handbook Works .*Warning`, skills.text())
+	v := r.signIn()
+	assert.NotContains(t, v.await("/", "The folder of the library wiki cannot be read").text(), "handbook")
+	skills := v.await("/skills", "2 file(s), 1 passage(s)")
+	assert.Regexp(t, ` Library library_handbook .*Libraries library handbook Works .*Warning`, skills.text())
 	assert.Contains(t, skills.body, "&lt;b&gt;.docx")
 }
 

@@ -19,6 +19,7 @@ import (
 	"skillgate/internal/ops/check"
 	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plaintext"
 )
 
 const (
@@ -201,19 +202,27 @@ func (p *play) checkNames(ctx context.Context, session agent.SessionID) error {
 	if err != nil {
 		return err
 	}
-	var names []string
+	// What is only forbidden, or only answered, may be a tool of another installation. Then it resembles none of this one's.
+	var needed, optional []string
 	for _, step := range p.c.Steps {
-		names = slices.Concat(names, step.Expect.Calls, step.Expect.NoCalls, sortedKeys(step.Expect.Arguments))
+		needed, optional = slices.Concat(needed, step.Expect.Calls, sortedKeys(step.Expect.Arguments)), append(optional, step.Expect.NoCalls...)
 	}
 	for _, result := range p.c.Results {
-		names = append(names, result.Tool)
+		optional = append(optional, result.Tool)
 	}
-	for _, globs := range names {
-		if !slices.ContainsFunc(tools, func(tool capabilities.ToolStatus) bool {
+	for _, globs := range slices.Concat(needed, optional) {
+		if slices.ContainsFunc(tools, func(tool capabilities.ToolStatus) bool {
 			isUnreadAPIs := tool.Name == "*" && strings.Contains(globs, strings.TrimPrefix(tool.Group, apiPrefix)+"_")
 			return isUnreadAPIs || matchesGlob(globs, tool.Name)
 		}) {
-			return fmt.Errorf("the case names the tool %s, and there is none such: `skillgate cap list` has the names, and those of an MCP server go under tools", globs)
+			continue
+		}
+		if i := slices.IndexFunc(tools, func(tool capabilities.ToolStatus) bool {
+			return plaintext.Distance(strings.ToLower(globs), tool.Name) <= 2
+		}); i >= 0 {
+			return fmt.Errorf("there is no tool %s: did you mean %s?", globs, tools[i].Name)
+		} else if slices.Contains(needed, globs) {
+			return fmt.Errorf("there is no tool %s: `skillgate cap list` has the names, and those of an MCP server go under tools", globs)
 		}
 	}
 	return nil

@@ -141,10 +141,12 @@ func TestAMistypedToolFailsItsCaseBeforeTheModelIsAsked(t *testing.T) {
 			t.Parallel()
 			report := play(t, "", `steps: [{say: Write, expect: {`+expect+`}}]`, writesMilk)
 			require.False(t, report.Passed)
-			assert.Contains(t, report.Cases[0].Causes[0], "the tool file_write, and there is none such")
+			assert.Contains(t, report.Cases[0].Causes[0], "there is no tool file_write: did you mean files_write?")
 			assert.Zero(t, report.ModelCalls)
 		})
 	}
+	report := play(t, "", `steps: [{say: Write, expect: {no_calls: [shell_run]}}]`, writesMilk)
+	assert.True(t, report.Passed, "a case may forbid a tool that is off here")
 }
 
 func TestTheOperatorsAccessRulesHoldAndAnAdminPresses(t *testing.T) {

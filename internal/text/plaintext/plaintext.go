@@ -39,3 +39,22 @@ func Fit(text string, maxRunes int) string {
 
 // Excerpt is the start of a text, on one line.
 func Excerpt(text string, maxRunes int) string { return Clip(OneLine(text), maxRunes) }
+
+// Distance is the Levenshtein distance, in bytes.
+func Distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0]++
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
