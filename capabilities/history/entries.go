@@ -149,8 +149,14 @@ func (s Store) ReadHistory(ctx context.Context, session agent.SessionID, page Pa
 			since = max(since, startAt)
 		}
 	}
-	return readEntries(q, `SELECT `+entryColumns+` FROM history_entries WHERE session = $1 AND said_at BETWEEN $2 AND $3 AND (said_at, id) `+order+` LIMIT $6`,
+	return readEntries(q, `SELECT `+entryColumns+` FROM history_entries WHERE session = $1 AND said_at BETWEEN $2 AND $3 AND (said_at, id) `+order+indexedLimit("$6"),
 		session, since, until, startAt, startID, page.Limit)
+}
+
+// indexedLimit hides a limit from PostgreSQL's planner, which then follows the index. With
+// statistics from before a history was indexed, it would read and sort all of that.
+func indexedLimit(placeholder string) string {
+	return ` LIMIT (SELECT CAST(` + placeholder + ` AS BIGINT))`
 }
 
 const entryColumns = `id, source, source_id, said_at`

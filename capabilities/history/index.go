@@ -77,7 +77,7 @@ func indexMark(t *store.Tx, session agent.SessionID, source store.Source) (int64
 	}
 	var indexed, unsearchable, erased int64
 	err := t.Row(`SELECT
-		COALESCE((SELECT MAX(source_id) FROM history_entries WHERE session = $1 AND source = $2), 0),
+		COALESCE((SELECT source_id FROM history_entries WHERE session = $1 AND source = $2 ORDER BY source_id DESC LIMIT 1), 0),
 		COALESCE((SELECT unsearchable FROM summaries WHERE session = $1 AND $2 = 'm'), 0),
 		COALESCE((SELECT MAX(CASE WHEN $2 = 'm' THEN messages_through ELSE talk_through END) FROM erasures WHERE session = $1 AND talk_from = 0 AND person = ''), 0)`,
 		session, source).Scan(&indexed, &unsearchable, &erased)

@@ -20,17 +20,16 @@ func (ginIndex) add(t *store.Tx, session agent.SessionID, entry Entry, terms []s
 
 // newest looks among the newest entries first, which soon fills the limit for common words. GIN returns
 // all matches and in no order, so it is left with the rare ones. The planner cannot tell the two apart.
-// The scan's limit is a subquery, or statistics from before a history was indexed would have all of it read and sorted.
 func (ginIndex) newest(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error) {
-	const newest = ` ORDER BY said_at DESC, id DESC LIMIT `
+	const newest = ` ORDER BY said_at DESC, id DESC`
 	since, until := span.millis()
 	ids, err := store.Column[int64](q, `
-		SELECT id FROM (SELECT * FROM history_entries WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+`(SELECT $6::bigint)) AS recent
-		WHERE terms @@ (SELECT $2::text::tsquery)`+newest+`$5`, session, expression, since, until, limit, ginScan)
+		SELECT id FROM (SELECT * FROM history_entries WHERE session = $1 AND said_at BETWEEN $3 AND $4`+newest+indexedLimit("$6")+`) AS recent
+		WHERE terms @@ (SELECT $2::text::tsquery)`+newest+` LIMIT $5`, session, expression, since, until, limit, ginScan)
 	if err != nil || len(ids) == limit {
 		return ids, err
 	}
-	return store.Column[int64](q, ginMatches+newest+`$5`, session, expression, since, until, limit)
+	return store.Column[int64](q, ginMatches+newest+` LIMIT $5`, session, expression, since, until, limit)
 }
 
 func (ginIndex) some(q store.Queries, session agent.SessionID, expression string, span Span, limit int) ([]int64, error) {

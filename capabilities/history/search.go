@@ -128,7 +128,7 @@ func (c corpus) expression(condition search.Condition, scopes ...string) string 
 
 func (c corpus) Count() (count int, err error) {
 	since, until := c.span.millis()
-	err = c.q.Row(`SELECT COUNT(*) FROM (SELECT 1 FROM history_entries WHERE session = $1 AND said_at BETWEEN $2 AND $3 ORDER BY said_at DESC LIMIT $4) AS counted`,
+	err = c.q.Row(`SELECT COUNT(*) FROM (SELECT 1 FROM history_entries WHERE session = $1 AND said_at BETWEEN $2 AND $3 ORDER BY said_at DESC`+indexedLimit("$4")+`) AS counted`,
 		c.session, since, until, search.MaxCounted).Scan(&count)
 	return count, err
 }
