@@ -161,11 +161,29 @@ func TestTextAmongNumbersNeverSpoilsAResult(t *testing.T) {
 	d := newDesk(t)
 	d.plant("t.csv", "Item,Open,Rough,Start\na,1,1,9:15\nb,4,4,10:00\nc,pending,5 or 6,\n")
 	for _, sql := range []string{"avg(Open) FROM t", "max(t.Open) FROM t", "Item FROM t WHERE Open >= 2", "Item FROM t ORDER BY Open", "sum(2 * Rough) FROM t", "sum(Item) FROM t",
-		"sum(x) FROM (SELECT Rough AS x FROM t)", "max(Start) FROM t"} {
+		"sum(x) FROM (SELECT Rough AS x FROM t)", "max(Start) FROM t", "sum(Open) FROM t", "sum(Open * Open) FROM t"} {
 		assert.Contains(t, d.ask("SELECT "+sql, "t.csv"), `"ok":false`, sql)
 	}
-	assert.Regexp(t, `\[\[5,1\]\].*pending`, d.ask("SELECT sum(Open), sum(CASE WHEN Item = 'a' THEN 1 END) FROM t", "t.csv"))
+	assert.Regexp(t, `pending.*accept_columns`, d.ask("SELECT sum(Open) FROM t", "t.csv"))
+	assert.Regexp(t, `\[\[5,2.5,4,"9:15"\]\].*left out, such as .*pending`, d.call("office_query",
+		queryArgs{Paths: []string{"t.csv"}, SQL: "SELECT sum(Open), avg(Open), max(Rough), max(Start) FROM t", AcceptColumns: []string{"open", "Rough", "Start"}}))
+	assert.Contains(t, d.ask("SELECT sum(CASE WHEN Item = 'a' THEN 1 END) FROM t", "t.csv"), `[[1]]`)
 	assert.Contains(t, d.ask("SELECT avg(Rough) FROM t WHERE typeof(Rough) <> 'text'", "t.csv"), `[[2.5]]`)
+}
+
+func TestAMarkForNoValueIsNoWord(t *testing.T) {
+	d := newDesk(t)
+	d.plant("t.csv", "Item,n\na,9\nb,——\nc,N.A.\nd,无\ne,...\nf,1\n")
+	assert.Contains(t, d.ask("SELECT avg(n) FROM t", "t.csv"), `[[5]]`)
+}
+
+func TestTypedSubtotalsInAnOutlineAreLeftOut(t *testing.T) {
+	d := newDesk(t)
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "Item,Cost\na,1\nb,2\nNorth,3\nc,4\nd,5\nSouth,9\ne,1"})
+	for _, row := range []string{"2", "3", "5", "6"} {
+		d.edit("a.xlsx", firstSheet, `<row r="`+row+`"`, `<row outlineLevel="1" r="`+row+`"`)
+	}
+	assert.Regexp(t, `\[\[13\]\].*left out as totals.*North.*South`, d.ask("SELECT sum(Cost) FROM Sheet1", "a.xlsx"))
 }
 
 func TestHiddenRowsAreMarkedAndCounted(t *testing.T) {
@@ -241,6 +259,14 @@ func TestAColumnOfUnitsIsKnownByItsHeadingOrMostOfItsValues(t *testing.T) {
 	}
 	d.plant("t.csv", "Item,Unit,Count,Amount\na,kg,2,1.5\nb,pcs,7,4\n")
 	assert.Contains(t, d.ask("SELECT sum(Amount) FROM t", "t.csv"), "[[5.5]]", "a measure is that of the count beside it")
+
+	d.plant("t.csv", "Item,Qty,Unit,Price\na,2,kg,10\nb,7,pcs,4\n")
+	assert.Contains(t, d.ask("SELECT sum(t.Qty * t.Price), max(Price) FROM t", "t.csv"), "[[48,10]]")
+	assert.Contains(t, d.ask("SELECT sum(Qty * 2) FROM t", "t.csv"), "different units")
+	d.plant("t.csv", "Seats,Currency,Price,Qty\n330,USD,1.5,2\n84,EUR,2,1\n")
+	assert.Contains(t, d.ask("SELECT sum(Qty * Price) FROM t", "t.csv"), "different units")
+	assert.Contains(t, d.ask("SELECT sum(Seats) FROM t", "t.csv"), "accept_columns")
+	assert.Contains(t, d.call("office_query", queryArgs{Paths: []string{"t.csv"}, SQL: "SELECT sum(Seats) FROM t", AcceptColumns: []string{"Seats"}}), "[[414]]")
 }
 
 func TestValuesAreNeverComparedInAFormThatTheyDoNotHave(t *testing.T) {
@@ -249,6 +275,8 @@ func TestValuesAreNeverComparedInAFormThatTheyDoNotHave(t *testing.T) {
 	for sql, want := range map[string]string{
 		"n FROM t WHERE Day = '2024/1/2'": "YYYY-MM-DD", "n FROM t WHERE Stamp >= '2024-01-03'": "write 20240103", "max(Month) FROM t": "letter by letter",
 		"n FROM t WHERE Pack > 50": "letter by letter", "n FROM t ORDER BY cast(Pack AS int) DESC": "[[2],[1]]", "n FROM t WHERE Area = 'North'": "no value of their own",
+		"n FROM t WHERE date(Day) BETWEEN '2024-01-01' AND '2024/1/2'": "YYYY-MM-DD", "n FROM (SELECT n, Day AS d FROM t) WHERE d IN ('2024/1/2')": "YYYY-MM-DD",
+		"n FROM t WHERE Day > '2024-01-02' AND Pack <> '3 Jan 2024'": "[[2]]", "max(Day) - min(Day) FROM t": "does not hold numbers", "julianday(max(Day)) - julianday(min(Day)) FROM t": "[[1]]",
 	} {
 		assert.Contains(t, d.ask("SELECT "+sql, "t.csv"), want, sql)
 	}

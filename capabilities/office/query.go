@@ -26,14 +26,15 @@ const (
 )
 
 type queryArgs struct {
-	Paths        []string        `json:"paths" jsonschema:"CSV, XLSX, XLS and ODS files"`
-	SQL          string          `json:"sql,omitempty" jsonschema:"one SQLite SELECT; omit to see the tables and their columns"`
-	SaveAs       string          `json:"save_as,omitempty" jsonschema:"an .xlsx file to create or replace with all the rows"`
-	Encoding     string          `json:"encoding,omitempty" jsonschema:"of CSV that is not UTF-8, such as gbk"`
-	Decimal      table.Mark      `json:"decimal,omitempty" jsonschema:"only if a result asks for it"`
-	DateOrder    table.DateOrder `json:"date_order,omitempty" jsonschema:"only if a result asks for it"`
-	DoubtfulRows table.Ruling    `json:"doubtful_rows,omitempty" jsonschema:"only if a result asks for it"`
-	KeepTotals   bool            `json:"keep_totals,omitempty" jsonschema:"keep the rows that total others"`
+	Paths         []string        `json:"paths" jsonschema:"CSV, XLSX, XLS and ODS files"`
+	SQL           string          `json:"sql,omitempty" jsonschema:"one SQLite SELECT; omit to see the tables and their columns"`
+	SaveAs        string          `json:"save_as,omitempty" jsonschema:"an .xlsx file to create or replace with all the rows"`
+	Encoding      string          `json:"encoding,omitempty" jsonschema:"of CSV that is not UTF-8, such as gbk"`
+	Decimal       table.Mark      `json:"decimal,omitempty" jsonschema:"only if a result asks for it"`
+	DateOrder     table.DateOrder `json:"date_order,omitempty" jsonschema:"only if a result asks for it"`
+	DoubtfulRows  table.Ruling    `json:"doubtful_rows,omitempty" jsonschema:"only if a result asks for it"`
+	AcceptColumns []string        `json:"accept_columns,omitempty" jsonschema:"only if a result asks for it"`
+	KeepTotals    bool            `json:"keep_totals,omitempty" jsonschema:"keep the rows that total others"`
 }
 
 type queryResult struct {
@@ -79,7 +80,7 @@ func (t tools) query(ctx context.Context, caller agent.Caller, args queryArgs) (
 	root := t.Sandbox.ForCaller(caller)
 	request := query.Request{
 		SQL: args.SQL, Encoding: args.Encoding, Save: args.SaveAs != "", MaxBytes: caller.ResultLimit(maxResultBytes) - queryEnvelopeBytes - len(args.SaveAs),
-		Options: table.Options{Decimal: args.Decimal, Dates: args.DateOrder, KeepTotals: args.KeepTotals, Doubtful: args.DoubtfulRows},
+		Options: table.Options{Decimal: args.Decimal, Dates: args.DateOrder, KeepTotals: args.KeepTotals, Doubtful: args.DoubtfulRows, Accepted: args.AcceptColumns},
 	}
 	var streams child.Streams
 	for _, name := range args.Paths {

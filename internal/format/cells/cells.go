@@ -58,6 +58,8 @@ type Sheet struct {
 	HiddenColumns, Merged []formula.Area
 	Comments              []Comment
 	TextBoxes             []string
+	// Levels says how deep an outline has grouped each row.
+	Levels map[int]int
 	// Header and Footer are those of the printed page, with Excel's codes such as &P.
 	Header, Footer string
 }
@@ -78,7 +80,7 @@ type Comment struct {
 
 // AddSheet appends an empty sheet.
 func (b *Book) AddSheet(name string) *Sheet {
-	sheet := &Sheet{Name: name, HiddenRows: map[int]bool{}}
+	sheet := &Sheet{Name: name, HiddenRows: map[int]bool{}, Levels: map[int]int{}}
 	b.Sheets = append(b.Sheets, sheet)
 	return sheet
 }
@@ -187,7 +189,7 @@ func (p *packer) sheet(name string, sheet *Sheet) {
 	slices.SortStableFunc(cells, func(a, b Cell) int { return cmp.Or(a.Row-b.Row, a.Column-b.Column) })
 	for i := 0; i < len(cells) && !p.isFull(); {
 		row := cells[i].Row
-		p.printf(`<row r="%d" hidden="%t">`, row, sheet.HiddenRows[row])
+		p.printf(`<row r="%d" hidden="%t" outlineLevel="%d">`, row, sheet.HiddenRows[row], sheet.Levels[row])
 		for ; i < len(cells) && cells[i].Row == row && !p.isFull(); i++ {
 			if i+1 == len(cells) || cells[i+1].Ref != cells[i].Ref {
 				p.cell(cells[i])

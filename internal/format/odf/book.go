@@ -57,7 +57,8 @@ func (b *bookReader) take(open []*ooxml.Node, closed *ooxml.Node) (bool, error) 
 			b.sheet.HiddenColumns = append(b.sheet.HiddenColumns, formula.Area{From: formula.Ref{Column: from}, To: formula.Ref{Column: len(b.columnStyles)}})
 		}
 	case "table-row":
-		return true, b.readRow(closed)
+		groups := slices.DeleteFunc(slices.Clone(open), func(n *ooxml.Node) bool { return n.Name != "table-row-group" })
+		return true, b.readRow(closed, len(groups))
 	case "shapes":
 		b.readShapes(closed)
 	default:
@@ -85,7 +86,7 @@ func isHidden(node *ooxml.Node) bool {
 	return node.Attr("visibility") != "" && node.Attr("visibility") != "visible"
 }
 
-func (b *bookReader) readRow(row *ooxml.Node) error {
+func (b *bookReader) readRow(row *ooxml.Node, level int) error {
 	first, count := b.rows+1, max(row.Int("number-rows-repeated"), 1)
 	b.rows += count
 	column := 1
@@ -113,6 +114,9 @@ func (b *bookReader) readRow(row *ooxml.Node) error {
 			for cell.Row = first; cell.Row <= b.rows; cell.Row++ {
 				if b.sheet.Cells = append(b.sheet.Cells, cell); isHidden(row) {
 					b.sheet.HiddenRows[cell.Row] = true
+				}
+				if level > 0 {
+					b.sheet.Levels[cell.Row] = level
 				}
 			}
 		}

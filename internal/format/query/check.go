@@ -48,22 +48,22 @@ func check(s statement, p part) (notes []string, err error) {
 // checkColumn returns an error that goes on from the column's name.
 func checkColumn(s statement, t *table.Table, i int) error {
 	column := t.Columns[i]
-	summed, ranked := s.summed[strings.ToLower(column.Name)], s.ranked[strings.ToLower(column.Name)]
+	uses := s.uses[strings.ToLower(column.Name)]
 	// A statement with one of these words has seen to the odd values.
 	guarded := s.mentionsAny("typeof", "glob") || column.Type == table.Texts && s.mentionsAny("cast", "substr", "replace")
 	switch {
 	case column.Ambiguity != "":
 		return fmt.Errorf("is ambiguous: %s", column.Ambiguity)
-	case column.Mixed != nil && !separatesUnits(s, column.Mixed, summed || ranked):
+	case column.Mixed != nil && !separatesUnits(s, column.Mixed, uses):
 		return fmt.Errorf("cannot be used alone, since %s", column.Mixed)
-	case !guarded && (column.Unordered && ranked || column.Unsummable && summed):
+	case !guarded && column.Unordered && (uses&ranked != 0 || uses != 0 && column.Type == table.Numbers):
 		return fmt.Errorf("would give a wrong result, since %s", column.Note)
-	case column.Type != table.Numbers && summed:
+	case column.Type != table.Numbers && uses&(summed|multiplied) != 0:
 		if r := slices.IndexFunc(t.Rows, func(row table.Row) bool { return row.Values[i].Kind != formula.Empty }); r >= 0 {
 			return fmt.Errorf("does not hold numbers, but text such as %.40q: make numbers of it first, as with replace(), cast() or unixepoch()", t.Rows[r].Values[i].String())
 		}
 	case !s.mentionsAny("replace", "strftime"):
-		for _, text := range s.texts {
+		for _, text := range s.texts[strings.ToLower(column.Name)] {
 			if written := asStored(text, t, i); written != "" {
 				return fmt.Errorf("holds its values in a form that never equals %.40q: write %s", text, written)
 			}
@@ -97,8 +97,11 @@ func asStored(text string, t *table.Table, i int) string {
 }
 
 // separatesUnits reports whether each number in the result has one unit, and that can be told.
-func separatesUnits(s statement, mixed *table.MixedUnits, computed bool) bool {
-	if !computed {
+func separatesUnits(s statement, mixed *table.MixedUnits, uses use) bool {
+	switch {
+	case uses == multiplied && mixed.Measures:
+		return true
+	case uses == 0:
 		return mixed.InFile || s.hasStar || s.mentions(mixed.Column)
 	}
 	return s.mentions(mixed.Column) && (!s.mentionsAny("sum", "total", "avg", "min", "max") || s.mentionsAny("group", "where", "case", "iif", "partition", "join"))

@@ -20,7 +20,7 @@ func sheetContent(book *workbook.Book, sheet *workbook.Sheet) (c content, err er
 		return c, err
 	}
 	err = book.Rows(sheet, func(cells []workbook.Cell) error {
-		row := table.Row{Number: cells[0].Row, Hidden: cells[0].Hidden, Values: make([]formula.Value, cells[len(cells)-1].Column)}
+		row := table.Row{Number: cells[0].Row, Hidden: cells[0].Hidden, Level: int(cells[0].Level), Values: make([]formula.Value, cells[len(cells)-1].Column)}
 		for _, cell := range cells {
 			fact := table.Fact{Unit: cell.Unit, Struck: cell.Struck, Computed: cell.Formula != "", Summary: book.Summary(sheet, tables, cell)}
 			if cell.Format == workbook.Percent {

@@ -19,20 +19,28 @@ type statement struct {
 	text string
 	// names holds its words and quoted texts, in lower case.
 	names map[string]bool
-	// summed holds the names whose values it adds up or computes with, and ranked those that it averages, compares or sorts.
-	summed, ranked map[string]bool
-	// texts holds its 'texts'.
-	texts []string
+	// uses says what it does with the values of each name, and texts which 'texts' it compares them with.
+	uses  map[string]use
+	texts map[string][]string
 	// hasStar says that it may select all of a table's columns.
 	hasStar bool
 	// computes says that it does more than list rows.
 	computes bool
 }
 
+// use is a set of things that are done with a column.
+type use uint8
+
+const (
+	summed     use = 1 << iota // added up, or computed with
+	multiplied                 // a factor beside another name
+	ranked                     // averaged, compared or sorted
+)
+
 func parseStatement(sql string) (statement, error) {
-	s := statement{text: sql, names: map[string]bool{}, summed: map[string]bool{}, ranked: map[string]bool{}}
+	s := statement{text: sql, names: map[string]bool{}, uses: map[string]use{}, texts: map[string][]string{}}
 	var tokens []string
-	previous, divisions := "", []int(nil)
+	previous, subject, divisions := "", "", []int(nil)
 	for _, place := range tokenPattern().FindAllStringIndex(sql, -1) {
 		token := strings.ToLower(sql[place[0]:place[1]])
 		switch {
@@ -45,11 +53,13 @@ func parseStatement(sql string) (statement, error) {
 		case token == "*" && slices.Contains([]string{"select", "distinct", ",", "."}, previous):
 			s.hasStar, previous = true, token
 			continue
-		case token[0] == '\'':
-			s.texts = append(s.texts, unquoted(sql[place[0]:place[1]]))
-			fallthrough
 		default:
 			s.names[unquoted(token)] = true
+		}
+		if token[0] == '\'' {
+			s.texts[subject] = append(s.texts[subject], unquoted(sql[place[0]:place[1]]))
+		} else if !slices.Contains(comparing, token) {
+			subject = unquoted(token)
 		}
 		if token == "/" {
 			divisions = append(divisions, place[0])
@@ -84,6 +94,10 @@ var (
 	arithmetic  = strings.Fields("+ - * /")
 	// matching are the words beside which a name is only tested for a value.
 	matching = strings.Fields("= ! is in like glob not when")
+	// comparing are the words that may stand between a name and the texts that it is compared with.
+	comparing = strings.Fields("= ! < > ( ) , is in like not between and when date")
+	// picking are the functions that return a date or a text as they got it.
+	picking = strings.Fields("min max date")
 	// ranking are the functions that need values of one kind.
 	ranking = strings.Fields("avg min max median date strftime julianday")
 )
@@ -95,8 +109,9 @@ func (s *statement) findUses(tokens []string) {
 	var renamings [][2]string
 	for i := 3; i < len(tokens)-2; i++ {
 		token, before, after, function := tokens[i], tokens[i-1], tokens[i+1], functions[len(functions)-1]
+		at := i - 1 // of before
 		if before == "." {
-			before = tokens[i-3]
+			at, before = i-3, tokens[i-3]
 		}
 		unequal := after+tokens[i+2] == "<>" || tokens[i-2]+before == "<>"
 		switch {
@@ -110,7 +125,7 @@ func (s *statement) findUses(tokens []string) {
 			sorting = true
 		case token[0] == '\'' || after == "(" || after == "." || unequal || slices.Contains(matching, after):
 		case slices.Contains([]string{"<", ">", "between"}, after) || before == "<" || before == ">":
-			s.ranked[unquoted(token)] = true
+			s.uses[unquoted(token)] |= ranked
 		case slices.Contains(matching, before):
 		default:
 			name := unquoted(token)
@@ -120,17 +135,34 @@ func (s *statement) findUses(tokens []string) {
 				}
 				renamings = append(renamings, [2]string{name, unquoted(after)})
 			}
-			s.summed[name] = s.summed[name] || slices.Contains([]string{"sum", "total", "avg"}, function) || slices.Contains(arithmetic, before) || slices.Contains(arithmetic, after)
-			s.ranked[name] = s.ranked[name] || sorting || slices.Contains(ranking, function)
+			if before == "*" && isName(tokens[at-1]) || after == "*" && isName(tokens[i+2]) {
+				s.uses[name] |= multiplied
+				continue
+			}
+			if before == "(" && after == ")" && slices.Contains(picking, tokens[at-1]) { // max(Day) - min(Day) subtracts texts
+				before, after = tokens[at-2], tokens[i+2]
+			}
+			if slices.Contains([]string{"sum", "total", "avg"}, function) || slices.Contains(arithmetic, before) || slices.Contains(arithmetic, after) {
+				s.uses[name] |= summed
+			}
+			if sorting || slices.Contains(ranking, function) {
+				s.uses[name] |= ranked
+			}
 		}
 	}
 	// What is done with a column's new name is done with the column.
 	for _, names := range renamings {
 		if old, alias := names[0], names[1]; !slices.Contains([]string{")", "from", "|"}, alias) {
-			s.summed[old], s.ranked[old] = s.summed[old] || s.summed[alias], s.ranked[old] || s.ranked[alias]
+			s.uses[old] |= s.uses[alias]
+			if len(s.texts[old]) == 0 {
+				s.texts[old] = s.texts[alias]
+			}
 		}
 	}
 }
+
+// isName tells a word or a quoted name from a number or a sign.
+func isName(token string) bool { return token != "" && (token[0] >= 'A' || token[0] == '"') }
 
 func unquoted(token string) string {
 	quote := token[:1]

@@ -27,7 +27,8 @@ func isPlaceholder(text string) bool {
 	if strings.Contains(text, "-") && cutUnit(text, new(string)) == "-" {
 		return true
 	}
-	return len(text) <= 4 && slices.Contains([]string{"-", "--", "–", "—", "/", "n/a", "na", "#n/a", "null", "none", "nan"}, strings.ToLower(text))
+	return text != "" && strings.Trim(text, "-–—－/.…") == "" ||
+		len(text) <= 4 && slices.Contains([]string{"n/a", "n.a.", "na", "#n/a", "null", "none", "nil", "nan", "无", "無"}, strings.ToLower(text))
 }
 
 func (t *Table) count(column int) census {

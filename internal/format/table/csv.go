@@ -22,6 +22,8 @@ type Row struct {
 	Facts []Fact
 	// Hidden says that a sheet does not show the row.
 	Hidden bool
+	// Level is how deep a sheet's outline has grouped it.
+	Level int
 }
 
 // Fact is what a file says about a value.

@@ -106,6 +106,15 @@ func (l *ledger) compare(row *Row, from, to int) (smaller, outside int) {
 	return smaller, outside
 }
 
+// addsUp reports whether some of the row's numbers are their columns' sums, and the rest could be averages or rates, which lie within the range of their rows.
+func (l *ledger) addsUp(row *Row, f fit) bool {
+	if f.equal == 0 {
+		return false
+	}
+	_, outside := l.compare(row, max(f.from, f.to-maxStarts), f.to)
+	return outside <= f.equal+f.near
+}
+
 // resemblesTotal reports whether the last row is roughly the sum of the others, or is just that of all but the latest few.
 func (l *ledger) resemblesTotal() bool {
 	const leastRows, mostAdded = 3, 3

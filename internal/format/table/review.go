@@ -16,8 +16,8 @@ import (
 	"skillgate/internal/text/plaintext"
 )
 
-// maxListedSpellings is how many values' spellings a note names.
-const maxListedSpellings = 5
+// maxListedValues is how many values, or spellings of one, a note names.
+const maxListedValues = 5
 
 // review finds what could make a result over the rows that are left wrong.
 func (t *Table) review() {
@@ -80,22 +80,51 @@ func (t *Table) markRows(column, which string, isMarked func(Row) bool) {
 	t.note("%d row(s) %s are counted too: %s; WHERE %s = 0 leaves them out", len(marked), which, listRows(marked), name)
 }
 
-// reviewNumbers looks for text among numbers. SQLite would add "5 or 6" as 5, average "pending" as 0, and rank it above any number.
-func (t *Table) reviewNumbers(i int) {
-	var word, figure *Row
-	count := 0
-	for r, row := range t.Rows {
-		if v := row.Values[i]; v.Kind == formula.Text || v.Kind == formula.Error || v.Kind == formula.Bool {
-			if count, word = count+1, cmp.Or(word, &t.Rows[r]); v.Kind == formula.Error || strings.ContainsFunc(v.Text, unicode.IsNumber) {
-				figure = cmp.Or(figure, &t.Rows[r])
+// accept waives the doubts about the named columns.
+func (t *Table) accept(names []string) {
+	for i := range t.Columns {
+		column := &t.Columns[i]
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, column.Name) }) {
+			continue
+		}
+		if column.Mixed != nil && column.Mixed.InFile {
+			column.Mixed = nil
+		}
+		if odd := t.nonNumbers(i); column.Type == Numbers && len(odd) > 0 {
+			column.Note = fmt.Sprintf("%d value(s) that are not numbers are left out, such as %s", len(odd), quote(odd[0], i))
+			for _, row := range odd {
+				row.Values[i] = formula.Value{}
 			}
 		}
-	}
-	if column := &t.Columns[i]; count > 0 {
-		column.Unordered, column.Unsummable = true, figure != nil
-		column.Note = fmt.Sprintf("%d value(s) are not numbers, such as %s: clean them, or keep to typeof(%q) <> 'text'", count, quote(cmp.Or(figure, word), i), column.Name)
+		column.Unordered = column.Unordered && column.Type == Dates
 	}
 }
+
+func (t *Table) nonNumbers(i int) (rows []*Row) {
+	for r, row := range t.Rows {
+		if kind := row.Values[i].Kind; kind == formula.Text || kind == formula.Error || kind == formula.Bool {
+			rows = append(rows, &t.Rows[r])
+		}
+	}
+	return rows
+}
+
+// reviewNumbers looks for text among numbers. SQLite would add "5 or 6" as 5 and "five" as 0, and rank both above any number.
+func (t *Table) reviewNumbers(i int) {
+	odd := t.nonNumbers(i)
+	if len(odd) == 0 {
+		return
+	}
+	var examples []string
+	for _, row := range odd[:min(len(odd), maxListedValues)] {
+		examples = append(examples, quote(row, i))
+	}
+	t.Columns[i].Unordered = true
+	t.Columns[i].Note = fmt.Sprintf("%d value(s) are not numbers, such as %s: give them their numbers with CASE and typeof(), or %s to leave them out",
+		len(odd), strings.Join(examples, ", "), passAccept(t.Columns[i].Name))
+}
+
+func passAccept(column string) string { return fmt.Sprintf("pass accept_columns [%q]", column) }
 
 // reviewDates gives all of a column's dates one form: with their times, unless all are at midnight.
 func (t *Table) reviewDates(i int) {
@@ -146,7 +175,8 @@ func (t *Table) reviewOrder(i int) {
 	}
 	if column := &t.Columns[i]; odd != nil && !column.Unordered {
 		column.Unordered = true
-		column.Note = fmt.Sprintf("values such as %s are text, and compare letter by letter, so 10 comes before 9: convert them with cast() or substr()", quote(odd, i))
+		column.Note = fmt.Sprintf("values such as %s are text, and compare letter by letter, so 10 comes before 9: convert them with cast() or substr(), or %s if that order is meant",
+			quote(odd, i), passAccept(column.Name))
 	}
 }
 
@@ -182,8 +212,8 @@ func (t *Table) reviewSpellings(i int) {
 		return
 	}
 	var lists []string
-	for _, key := range varied[:min(len(varied), maxListedSpellings)] {
-		lists = append(lists, strings.Join(spellings[key][:min(len(spellings[key]), maxListedSpellings)], " / "))
+	for _, key := range varied[:min(len(varied), maxListedValues)] {
+		lists = append(lists, strings.Join(spellings[key][:min(len(spellings[key]), maxListedValues)], " / "))
 	}
 	column, outcome := &t.Columns[i], "each counts as one value, unless you write COLLATE BINARY"
 	if column.Folded = !slices.ContainsFunc(varied, func(key string) bool { return strings.ContainsFunc(key, unicode.IsDigit) }); !column.Folded {

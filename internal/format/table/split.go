@@ -91,7 +91,7 @@ func (r Row) first() int {
 func (r Row) take(from, to int) Row {
 	to = min(to, len(r.Values))
 	from = min(from, to)
-	taken := Row{Number: r.Number, Hidden: r.Hidden, Values: make([]formula.Value, to)}
+	taken := Row{Number: r.Number, Hidden: r.Hidden, Level: r.Level, Values: make([]formula.Value, to)}
 	copy(taken.Values[from:], r.Values[from:to])
 	clear(r.Values[from:to])
 	for i := from; i < min(to, len(r.Facts)); i++ {

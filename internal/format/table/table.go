@@ -39,6 +39,9 @@ type Options struct {
 	KeepTotals bool
 	// Doubtful says what to do with rows that may be either totals or data.
 	Doubtful Ruling
+	// Accepted names the columns whose doubts are waived: texts among numbers are left out,
+	// other texts compare by their letters, and a column of units is not theirs.
+	Accepted []string
 	// Labelled leaves the first column as it is written.
 	Labelled bool
 }
@@ -75,8 +78,8 @@ type Column struct {
 	Mixed *MixedUnits
 	// Note says what may make a sum or an order over the column wrong.
 	Note string
-	// Unordered says that the Note is of values that would spoil a comparison or an average, and Unsummable a sum too.
-	Unordered, Unsummable bool
+	// Unordered says that the Note is of values that would spoil a comparison or a sum.
+	Unordered bool
 	// Folded says that its texts are to be compared by Fold.
 	Folded bool
 	// Ambiguity says why its values, which are left as text, cannot be computed with.
@@ -103,6 +106,7 @@ func Read(grid Grid, options Options) (*Table, error) {
 		t.dropTotals(options.Doubtful)
 	}
 	t.review()
+	t.accept(options.Accepted)
 	return t, nil
 }
 

@@ -124,6 +124,7 @@ func (a *audit) run() {
 		last--
 	}
 	declared := a.declaredTotals()
+	a.outlineTotals(declared)
 	for i := range a.rows {
 		row := &a.rows[i]
 		var role role
@@ -150,6 +151,16 @@ func (a *audit) run() {
 	}
 	a.doubtNamesakes()
 	a.doubtUnlabelled()
+	if a.closedAt == 0 && !a.hasSubtotals && a.doubtGroupSums() { // a total of the groups shows once their sums are set aside
+		rows := a.data.rows
+		a.data = newLedger(a.data.columns)
+		for _, row := range rows {
+			if a.roles[row.Number] < doubtfulRow {
+				a.data.add(row)
+			}
+		}
+		a.doubtUnlabelled()
+	}
 	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
 	if a.closedAt > 0 && last-a.closedAt <= maxNoteRows && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
 		for _, row := range a.rows[a.closedAt+1:] {
@@ -235,8 +246,13 @@ func (a *audit) judge(i int, isLast bool) role {
 	if count > 0 && row.isPart() || len(a.rows)-i <= maxNoteRows && count > 1 && row.says(extremeWords...) && a.data.isExtreme(row) {
 		return doubtfulRow
 	}
-	if count > 0 && row.says(carryWords...) && a.data.fit(row, 0, count).exact() {
-		return totalRow
+	if count > 0 && row.says(carryWords...) {
+		// "Report" and "Transporte" also name rows of data.
+		if f := a.data.fit(row, 0, count); f.exact() && f.sizeable && count > 1 {
+			return totalRow
+		} else if f.exact() {
+			return doubtfulRow
+		}
 	}
 	if label == noLabel && !bare {
 		return dataRow
@@ -249,9 +265,8 @@ func (a *audit) judge(i int, isLast bool) role {
 	}
 	namesGroup := count > 0 && a.data.rows[count-1].says(group)
 	expected := label == onlyTotal || namesGroup || a.hasSubtotals && label != noLabel || f.rows() > 1 && (isLast || a.gapAfter(i) && !a.gapAfter(i-1))
-	smaller, outside := a.data.compare(row, max(f.from, count-maxStarts), count)
-	// The columns that do not add up may hold averages or rates, which lie within the range of their rows.
-	partial := f.equal > 0 && outside <= f.equal+f.near
+	smaller, _ := a.data.compare(row, max(f.from, count-maxStarts), count)
+	partial := a.data.addsUp(row, f)
 	allZero := f.equal+f.near+f.different == 0 && row.has(formula.Number)
 	switch {
 	case f.exact() && expected, f.convincing() && label != noLabel, partial && f.distinctive && expected,

@@ -16,10 +16,14 @@ import (
 func sumOf(t require.TestingT, text string, ruling Ruling) string {
 	grid, err := ParseCSV(text)
 	require.NoError(t, err)
+	return sumOfGrid(t, grid, ruling)
+}
+
+func sumOfGrid(t require.TestingT, grid Grid, ruling Ruling) string {
 	grids := Split(grid, nil)
-	require.Len(t, grids, 1, text)
+	require.Len(t, grids, 1)
 	got, err := Read(grids[0], Options{Doubtful: ruling})
-	require.NoError(t, err, text)
+	require.NoError(t, err)
 	if got.Ambiguity != "" {
 		return "doubt"
 	}
@@ -69,6 +73,9 @@ func TestALabelAndArithmeticDecideTogether(t *testing.T) {
 		"Month,Cost|a,10|b,20|Q1,30|c,15|d,25|Q2,40|e,7":                   "doubt",
 		"Year,Area,Cost|1,N,110|2,N,120|1,S,75|2,S,95|1,All,185|2,All,215": "doubt",
 
+		"Task,Hours|Design,3|Report,3|Call,1":                "doubt",
+		"Item,Cost|a,10|b,20|Carried forward,30|c,4|d,9|e,1": "44",
+
 		shop + "Colgate Total,2,9.80|Towel,1,12.00": "31.3",
 		shop + "Towel,1,12.00|Colgate Total,2,9.80": "31.3",
 		shop + "Total,2,9.80|Towel,1,12.00":         "doubt",
@@ -81,6 +88,41 @@ func TestALabelAndArithmeticDecideTogether(t *testing.T) {
 	}
 	const unsure = "Item,Cost\na,100\nb,300\nKopā,400"
 	assert.Equal(t, []string{"400", "800"}, []string{sumOf(t, unsure, Drop), sumOf(t, unsure, Keep)})
+}
+
+func TestASumUnderEachOfSeveralGroupsIsADoubt(t *testing.T) {
+	const named = "Area,Item,Cost|"
+	for rows, want := range map[string]string{
+		"Area,Cost|N,1|N,2|N,3|S,4|S,5|S,9|W,3":                               "15",
+		"Item,Cost|N,|a,1|b,2|N,3|S,|c,5|d,6|S,11|Other,|e,4":                 "18",
+		"Area,Item,Price,Cost|N,a,3,1|N,b,5,2|N,,4,3|S,c,2,5|S,d,6,6|S,,4,11": "14",
+		named + "N,a,1|N,b,2|N,,3|S,c,5|S,d,6|S,,11|W,e,7|W,f,1":              "22",
+		named + "N,a,1|N,,1|S,c,5|S,,5|W,a,3|W,,3":                            "9",
+		named + "N,,3|N,a,1|N,b,2|S,,11|S,c,5|S,d,6":                          "14",
+		named + "N,a,1|N,b,2|N,,3|S,c,5|S,d,6|S,,11|W,e,2|Kopā,,16":           "16",
+	} {
+		text := strings.ReplaceAll(rows, "|", "\n")
+		assert.Equal(t, []string{"doubt", want}, []string{sumOf(t, text, ""), sumOf(t, text, Drop)}, rows)
+	}
+}
+
+func TestAnOutlineSaysWhichRowsSumUpAGroup(t *testing.T) {
+	// Each > before a row is one level.
+	for rows, want := range map[string]string{
+		">a,1|>b,2|N,3|>c,4|S,4|d,9":                       "16",
+		"N,3|>a,1|>b,2|S,9|>c,4|>d,5|e,1":                  "13",
+		">>a,1|>>b,2|>N,3|>>c,4|>>d,1|>S,5|EU,8|>e,2|US,2": "10",
+		">a,1|>b,2|N,3|>c,4|>d,5|S,2|e,1":                  "doubt",
+		">a,10|>b,20|N,35|c,4":                             "doubt",
+		"a,4|>b,5|>c,7|d,6|e,3":                            "25",
+	} {
+		grid, err := ParseCSV("Item,Cost\n" + strings.ReplaceAll(rows, "|", "\n"))
+		require.NoError(t, err)
+		for i, row := range grid.Rows {
+			grid.Rows[i].Level = strings.Count(row.Values[0].Text, ">")
+		}
+		assert.Equal(t, want, sumOfGrid(t, grid, ""), rows)
+	}
 }
 
 // madeTable is CSV whose last column, without its totals, adds up to cents.
@@ -169,6 +211,24 @@ func TestEverydayTablesAreSeldomRefused(t *testing.T) {
 			refused++
 		} else {
 			require.Equal(t, m.want(), got, m.text.String())
+		}
+	}
+	t.Logf("%d of %d refused", refused, tables)
+	assert.Less(t, refused, tables/100)
+}
+
+func TestTablesInGroupsAreSeldomRefused(t *testing.T) {
+	random, refused := rand.New(rand.NewPCG(3, 3)), 0
+	const tables = 1000
+	for range tables {
+		m := newMadeTable(random)
+		for group := range 2 + random.IntN(5) {
+			for range 1 + random.IntN(6) {
+				m.row(fmt.Sprint("Area ", string(rune('A'+group))), 1+m.IntN(5), m.step*(1+m.IntN(m.span)))
+			}
+		}
+		if sumOf(t, m.text.String(), "") == "doubt" {
+			refused++
 		}
 	}
 	t.Logf("%d of %d refused", refused, tables)

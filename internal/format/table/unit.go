@@ -23,6 +23,9 @@ var (
 	multiples = strings.Fields("千元 万元 百万元 亿元 萬元 千円 万円 百万円 万美元")
 	// currencyHeadings name a column whose values are currencies, however they are spelled.
 	currencyHeadings = strings.Fields("currency currencycode ccy währung devise moneda moeda valuta валюта 币种 币别 货币 幣別 通貨 통화")
+	// A currency is not the unit of a column whose heading ends in one of countWords, nor a measure of one that ends in priceWords.
+	countWords = strings.Fields("qty quantity count id no year 数量 序号")
+	priceWords = strings.Fields("price cost 单价 金额 价格")
 	// sameUnits gives one name to the spellings of a unit.
 	sameUnits = map[string]string{"$": "USD", "US$": "USD", "美元": "USD", "€": "EUR", "欧元": "EUR", "£": "GBP", "¥": "CNY", "￥": "CNY", "元": "CNY", "RMB": "CNY", "人民币": "CNY", "lbs": "lb", "L": "l", "mL": "ml"}
 )
@@ -120,6 +123,10 @@ func (t *Table) reviewUnitColumn(i int) {
 	if units == nil {
 		return
 	}
+	otherKinds := priceWords
+	if isMoney {
+		otherKinds = countWords
+	}
 	hasNeighbour := slices.ContainsFunc(t.Columns[max(i-1, 0):min(i+2, len(t.Columns))], func(c Column) bool { return c.Type == Numbers })
 	for other := range t.Columns {
 		// If nearer numbers can have the unit, those further off are ids and counts, or the prices of what is measured.
@@ -127,9 +134,10 @@ func (t *Table) reviewUnitColumn(i int) {
 			continue
 		}
 		column := &t.Columns[other]
-		converted := slices.ContainsFunc(strings.FieldsFunc(column.Name, func(r rune) bool { return strings.ContainsRune(" _()[]", r) }), isUnit)
-		if column.Type == Numbers && column.Unit == "" && column.Mixed == nil && !converted {
-			column.Mixed = &MixedUnits{Units: units, Column: t.Columns[i].Name, InFile: true}
+		words := strings.FieldsFunc(column.Name, func(r rune) bool { return strings.ContainsRune(" _.()[]", r) })
+		hasOwn := len(words) > 0 && slices.Contains(otherKinds, strings.ToLower(words[len(words)-1])) || slices.ContainsFunc(words, isUnit)
+		if column.Type == Numbers && column.Unit == "" && column.Mixed == nil && !hasOwn {
+			column.Mixed = &MixedUnits{Units: units, Column: t.Columns[i].Name, InFile: true, Measures: !isMoney, of: column.Name}
 		}
 	}
 }
@@ -141,8 +149,16 @@ type MixedUnits struct {
 	Column string
 	// InFile says that the file has that column, and that it was not added.
 	InFile bool
+	// Measures says that such a column has no money, so that each row's quantity times its price can be added up.
+	Measures bool
+	// of names the column of the numbers.
+	of string
 }
 
 func (m *MixedUnits) String() string {
-	return fmt.Sprintf("its numbers are in different units (%s): group or filter by %q", strings.Join(m.Units, ", "), m.Column)
+	text := fmt.Sprintf("its numbers are in different units (%s): group or filter by %q", strings.Join(m.Units, ", "), m.Column)
+	if m.InFile {
+		text += ", or " + passAccept(m.of) + " if those are the units of another column"
+	}
+	return text
 }

@@ -50,6 +50,8 @@ type Cell struct {
 	Unit string
 	// Hidden says that the cell's row is hidden, by a filter or by hand.
 	Hidden bool
+	// Level is how deep the sheet's outline has grouped the cell's row.
+	Level uint8
 	// Struck says that its font strikes it out.
 	Struck bool
 

@@ -91,6 +91,7 @@ type rowReader struct {
 	book   *Book
 	at     formula.Ref
 	hidden bool
+	level  uint8
 	shared map[string]sharedFormula
 }
 
@@ -106,6 +107,7 @@ func (b *Book) newRowReader() *rowReader {
 
 func (r *rowReader) startRow(row *ooxml.Node) error {
 	r.at, r.hidden = formula.Ref{Row: cmp.Or(row.Int("r"), r.at.Row+1)}, row.Flag("hidden")
+	r.level = uint8(row.Int("outlineLevel"))
 	if r.at.Row < 1 || r.at.Row > formula.MaxRows {
 		return ooxml.ErrDamaged
 	}
@@ -119,7 +121,7 @@ func (r *rowReader) cell(node *ooxml.Node) (Cell, error) {
 		return Cell{}, ooxml.ErrDamaged
 	}
 	r.at.Column = column
-	cell := Cell{Ref: r.at, Formula: r.formula(node.Child("f")), Hidden: r.hidden, style: node.Int("s")}
+	cell := Cell{Ref: r.at, Formula: r.formula(node.Child("f")), Hidden: r.hidden, Level: r.level, style: node.Int("s")}
 	if f := node.Child("f"); cell.Formula != "" && (f.Attr("t") == "array" || f.Attr("t") == "dataTable") {
 		area, ok := formula.ParseArea(f.Attr("ref"))
 		if !ok || area.From != r.at || !area.Holds(r.at) {

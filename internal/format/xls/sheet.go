@@ -163,8 +163,8 @@ func (s *sheetReader) readOther(r *record) {
 		s.sheet.Cells[s.lastFormula].Text = s.text(r, 2)
 	case r.kind == recShrFmla && s.lastFormula >= 0:
 		s.shared[s.sheet.Cells[s.lastFormula].Ref] = data.Slice(10, data.U16(8))
-	case r.kind == recRow && data.U8(12)&0x20 != 0:
-		s.sheet.HiddenRows[data.U16(0)+1] = true
+	case r.kind == recRow:
+		s.sheet.HiddenRows[data.U16(0)+1], s.sheet.Levels[data.U16(0)+1] = data.U8(12)&0x20 != 0, data.U8(12)&0x07
 	case r.kind == recColInfo && data.U8(8)&1 != 0:
 		s.sheet.HiddenColumns = append(s.sheet.HiddenColumns, formula.Area{From: formula.Ref{Column: data.U16(0) + 1}, To: formula.Ref{Column: data.U16(2) + 1}})
 	case r.kind == recMergeCells:
