@@ -61,8 +61,11 @@ func editFile(r Request, parent child.Parent) (passages int, err error) {
 
 var (
 	// lineEnds matches what counts as one end of a line when text is compared, with the blanks before it.
-	lineEnds   = regexp.MustCompile(`([ \t]*[\r\n\v])+`)
-	headerRule = regexp.MustCompile(`\n\|( ?-{3,} ?\|)+`)
+	lineEnds = regexp.MustCompile(`([ \t]*[\r\n\v])+`)
+	// headerRule matches the line under a Markdown table's header, but not a row of single dashes.
+	headerRule = regexp.MustCompile(`\n\|( ?(:-+:?|-+:|-{3,}) ?\|)+`)
+	// strayRow matches a table's row in text that would become a paragraph.
+	strayRow = regexp.MustCompile(`(?m)\|\n\||^\|.*\|.*\|$`)
 	// paragraphEnds matches what counts as one end of a paragraph in an edit, since files_read puts a blank line there.
 	paragraphEnds = regexp.MustCompile(`([ \t]*[\r\n])+`)
 )
@@ -92,7 +95,7 @@ func fold(text string) folded {
 		switch {
 		case len(ends) > 0 && ends[0][0] == at:
 			r, size, ends = '\n', ends[0][1]-at, ends[1:]
-		case r == '\u00ad': // a soft hyphen
+		case r == '\u00ad' || strings.HasPrefix(text[at:], `\|`): // a soft hyphen, or how files_read marks a bar within a cell
 			at += size
 			continue
 		case r == '\u00a0' || r == '\u202f':
@@ -206,7 +209,7 @@ func (d *Document) settle(c Change) (Change, error) {
 			c.To, c.removes = end.to, true
 		}
 	}
-	if d.paragraphAt(c.From) == nil || overlaps(d.fixed, span{c.From, c.To}) || strings.Contains(c.Text, "|\n|") {
+	if d.paragraphAt(c.From) == nil || overlaps(d.fixed, span{c.From, c.To}) || strayRow.MatchString(c.Text) {
 		return c, errors.New("it would add or remove a table's cell, a footnote's mark, or the border of a table, section or shape: change only the text between them; " +
 			"to add or remove rows, give only whole rows in old and new, each from its first | to its last")
 	}

@@ -39,6 +39,15 @@ func TestANewRowLooksAsItsNeighbour(t *testing.T) {
 	}
 }
 
+func TestMarkdownsOwnSignsNeverEnterATable(t *testing.T) {
+	file := wordFile(t, "<w:tbl>"+tr(p(r("Item")), p(r("Sum")))+tr(p(r("a|b")), p(r("1")))+"</w:tbl>"+p(r("End")))
+	parts, err := edited(file, nil, Edit{Old: "| Item | Sum |\n| --- | --- |\n| a\\|b | 1 |", New: "| Item | Sum |\n|:--|--:|\n| a\\|b | 2 |\n| - | - |"})
+	require.NoError(t, err)
+	assert.Equal(t, "Item|Sum|a|b|2|-|-|End", strings.ReplaceAll(shown(t, parts[0].Content, deleted, true), "\n", ""))
+	_, err = edited(file, nil, Edit{Old: "| 1 |\n\nEnd", New: "| 1 |\n| c | 2 |\n\nEnd"})
+	assert.ErrorContains(t, err, "only whole rows")
+}
+
 func TestARowIsNotTakenFromAMergedCellOrAFootnote(t *testing.T) {
 	file := wordFile(t, "<w:tbl>"+tr(`<w:tcPr><w:vMerge w:val="restart"/></w:tcPr>`+p(r("a")), p(r("b")))+tr(`<w:tcPr><w:vMerge/></w:tcPr><w:p/>`, p(r("c")))+
 		tr(p(r("d")), p(`<w:r><w:footnoteReference w:id="2"/></w:r>`))+"</w:tbl>")
