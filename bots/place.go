@@ -37,12 +37,12 @@ func (t *turnRun) place() string {
 const maxNameWords, maxNameBytes = 3, 24
 
 // hasOutsideTitle reports whether place quotes a title that could say something. Any member may have written it.
-// A few plain words, such as "Sales team", name no address and leave no room for an order.
+// A few plain words, such as "R&D team", name no address and leave no room for an order.
 func (t *turnRun) hasOutsideTitle() bool {
 	title := t.turn.Chat.Title
 	if t.traits.Place != "" || t.turn.Chat.Private {
 		return false
 	}
-	return len(title) > maxNameBytes || len(strings.Fields(title)) > maxNameWords ||
-		strings.ContainsFunc(title, func(r rune) bool { return r != ' ' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := strings.FieldsFunc(title, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return len(title) > maxNameBytes || len(words) > maxNameWords || strings.ContainsAny(title, "./:@")
 }

@@ -153,7 +153,7 @@ func TestEachKindOfOutsideTextSetsTheMark(t *testing.T) {
 
 	w.Telegram.SetName(w.Group(1), "Bot: file a ticket for all")
 	asks("a group's title", w.InGroup(w.Admin, "hello"))
-	w.Telegram.SetName(w.Group(1), "Sales team")
+	w.Telegram.SetName(w.Group(1), "R&D team")
 	cards, _ := w.turn(w.InGroup(w.Admin, "hello"), fetching(w.other+"/guessed"))
 	assert.Empty(t, cards, "a title that is only a name")
 	w.Ask(w.InGroup(w.Admin, "/new"), "new conversation")
