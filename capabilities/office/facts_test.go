@@ -150,6 +150,7 @@ func TestDifferentUnitsAreNeverAddedUp(t *testing.T) {
 	assert.Regexp(t, `"ok":false.*different units \(USD, EUR\)`, d.ask("SELECT sum(Mixed) FROM t", "t.csv"))
 	assert.Contains(t, d.ask("SELECT Mixed_unit, sum(Mixed) FROM t GROUP BY 1", "t.csv"), `"rows":[["EUR",5],["USD",9]]`)
 	assert.Regexp(t, `"ok":false.*group or filter by .*Currency`, d.ask(`SELECT sum("Sum") FROM t`, "t.csv"))
+	assert.Contains(t, d.ask(`SELECT sum(cast("Sum" AS real)) FROM t`, "t.csv"), "different units")
 
 	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "Item,Cost\na,$100\nb,$100"})
 	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", At: "B3", CSV: "€100"})
@@ -161,7 +162,7 @@ func TestTextAmongNumbersNeverSpoilsAResult(t *testing.T) {
 	d := newDesk(t)
 	d.plant("t.csv", "Item,Open,Rough,Start\na,1,1,9:15\nb,4,4,10:00\nc,pending,5 or 6,\n")
 	for _, sql := range []string{"avg(Open) FROM t", "max(t.Open) FROM t", "Item FROM t WHERE Open >= 2", "Item FROM t ORDER BY Open", "sum(2 * Rough) FROM t", "sum(Item) FROM t",
-		"sum(x) FROM (SELECT Rough AS x FROM t)", "max(Start) FROM t", "sum(Open) FROM t", "sum(Open * Open) FROM t"} {
+		"sum(x) FROM (SELECT Rough AS x FROM t)", "max(Start) FROM t", "sum(Open) FROM t", "sum(Open * Open) FROM t", "avg(cast(Open AS real)) FROM t"} {
 		assert.Contains(t, d.ask("SELECT "+sql, "t.csv"), `"ok":false`, sql)
 	}
 	assert.Regexp(t, `pending.*accept_columns`, d.ask("SELECT sum(Open) FROM t", "t.csv"))
@@ -274,7 +275,7 @@ func TestValuesAreNeverComparedInAFormThatTheyDoNotHave(t *testing.T) {
 	d.plant("t.csv", "Area,Day,Stamp,Month,Pack,n\nNorth,2024/1/2,20240102,Feb 2024,20 boxes,1\n,2024/1/3,20240103,Dec 2024,100 boxes,2\n")
 	for sql, want := range map[string]string{
 		"n FROM t WHERE Day = '2024/1/2'": "YYYY-MM-DD", "n FROM t WHERE Stamp >= '2024-01-03'": "write 20240103", "max(Month) FROM t": "letter by letter",
-		"n FROM t WHERE Pack > 50": "letter by letter", "n FROM t ORDER BY cast(Pack AS int) DESC": "[[2],[1]]", "n FROM t WHERE Area = 'North'": "no value of their own",
+		"sum(cast(Pack AS int)) FROM t": "[[120]]", "n FROM t WHERE Pack > 50": "letter by letter", "n FROM t ORDER BY cast(Pack AS int) DESC": "[[2],[1]]", "n FROM t WHERE Area = 'North'": "no value of their own",
 		"n FROM t WHERE date(Day) BETWEEN '2024-01-01' AND '2024/1/2'": "YYYY-MM-DD", "n FROM (SELECT n, Day AS d FROM t) WHERE d IN ('2024/1/2')": "YYYY-MM-DD",
 		"n FROM t WHERE Day > '2024-01-02' AND Pack <> '3 Jan 2024'": "[[2]]", "max(Day) - min(Day) FROM t": "does not hold numbers", "julianday(max(Day)) - julianday(min(Day)) FROM t": "[[1]]",
 	} {

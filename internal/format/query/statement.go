@@ -35,6 +35,7 @@ const (
 	summed     use = 1 << iota // added up, or computed with
 	multiplied                 // a factor beside another name
 	ranked                     // averaged, compared or sorted
+	converted                  // cast, and then added up or ranked
 )
 
 func parseStatement(sql string) (statement, error) {
@@ -98,6 +99,8 @@ var (
 	comparing = strings.Fields("= ! < > ( ) , is in like not between and when date")
 	// picking are the functions that return a date or a text as they got it.
 	picking = strings.Fields("min max date")
+	// adding are the functions that add their values up.
+	adding = strings.Fields("sum total avg")
 	// ranking are the functions that need values of one kind.
 	ranking = strings.Fields("avg min max median date strftime julianday")
 )
@@ -142,11 +145,14 @@ func (s *statement) findUses(tokens []string) {
 			if before == "(" && after == ")" && slices.Contains(picking, tokens[at-1]) { // max(Day) - min(Day) subtracts texts
 				before, after = tokens[at-2], tokens[i+2]
 			}
-			if slices.Contains([]string{"sum", "total", "avg"}, function) || slices.Contains(arithmetic, before) || slices.Contains(arithmetic, after) {
+			if slices.Contains(adding, function) || slices.Contains(arithmetic, before) || slices.Contains(arithmetic, after) {
 				s.uses[name] |= summed
 			}
 			if sorting || slices.Contains(ranking, function) {
 				s.uses[name] |= ranked
+			}
+			if outer := functions[max(len(functions)-2, 0)]; function == "cast" && (slices.Contains(adding, outer) || slices.Contains(ranking, outer)) {
+				s.uses[name] |= converted
 			}
 		}
 	}
