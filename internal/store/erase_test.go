@@ -292,6 +292,8 @@ func TestOnlyASummaryThatDrewOnErasedWordsIsRemadeAndNotFromBeforeNew(t *testing
 
 		running := d.beginAs(bo, "meanwhile")
 		through := d.history(running).Current[0].ID - 1
+		_, err = d.WriteOne(ctx, `UPDATE turns SET started_at = 1 WHERE id = $1`, running.ID) // too old to be waited for
+		require.NoError(t, err)
 		d.erase(store.Person{Platform: known.Telegram, ID: ann.ID})
 		require.NoError(t, running.Compact(ctx, "zebra again", through))
 		d.end(running, "ok")

@@ -181,3 +181,22 @@ func TestWhatTheBotSentIsNoPersonsFileWhenItComesBack(t *testing.T) {
 		assert.Equal(t, []bool{false, false, true}, []bool{theirs("made"), theirs("made posted"), theirs("own")})
 	})
 }
+
+func TestAnAnswerThatWasBeingWrittenLosesTheErasedPersonsWordsToo(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		const words = "the zebra crossing is closed until Thursday"
+		d = d.in("tg::-1")
+		d.end(d.beginAs(ann, words), "noted")
+		running, folders, erased := d.beginAs(bo, "what was that?"), d.folders(), make(chan error)
+		go func() {
+			erased <- d.ErasePerson(t.Context(), store.Person{Platform: "tg", ID: ann.ID}, folders, "console")
+		}()
+		require.Eventually(t, func() bool {
+			erasing, err := d.ErasingSessions(t.Context())
+			return err == nil && len(erasing) > 0
+		}, time.Minute, time.Millisecond)
+		d.end(running, "It was: "+words)
+		require.NoError(t, <-erased)
+		assert.Equal(t, []string{"what was that?", "It was: [erased]"}, d.readAll())
+	})
+}

@@ -17,6 +17,9 @@ const erased = "erased"
 // minErasedIDLength is the shortest id that is erased from texts. A shorter number may mean anything.
 const minErasedIDLength = 6
 
+// awaitedTurnAge is the age up to which erasing a person waits for someone else's running turn.
+const awaitedTurnAge = 30 * time.Second
+
 // stopPerson ends a person's open turns and gives up their waiting messages,
 // so that a PersonData holds all of them. It reports whether a turn was open.
 func (s *Store) stopPerson(ctx context.Context, person Person) (stopped bool, err error) {
@@ -58,6 +61,9 @@ func (s *Store) erasePerson(ctx context.Context, person Person, folders Folders)
 	} else if stopped {
 		time.Sleep(turnEndsWithin)
 	}
+	if err := s.awaitOthersTurns(ctx, person); err != nil {
+		return err
+	}
 	f, err := s.PersonData(ctx, person)
 	if err != nil {
 		return err
@@ -85,6 +91,18 @@ func (s *Store) erasePerson(ctx context.Context, person Person, folders Folders)
 		return err
 	}
 	return s.eraseMentions(ctx, f)
+}
+
+// awaitOthersTurns lets the turns end that run in a person's groups. They have read the person's words, and may yet quote them.
+func (s *Store) awaitOthersTurns(ctx context.Context, person Person) error {
+	for ; ; time.Sleep(erasureHold) {
+		runs, err := Found(s.Read(ctx).Row(`SELECT 1 FROM erasures JOIN turns USING (session)
+			WHERE erasures.person = $1 AND stage < 2 AND ended_at = 0 AND wait_until = 0 AND NOT side AND started_at > $2 LIMIT 1`,
+			person.String(), time.Now().Add(-awaitedTurnAge)).Scan(new(int)))
+		if !runs {
+			return err
+		}
+	}
 }
 
 // eraseTracesOf removes the files that a person sent into one session, and what quotes them or their words there.
