@@ -59,7 +59,7 @@ func TestBinaryContentIsSavedAndNeverPassedOnAsBase64(t *testing.T) {
 		}
 	})
 	box, dir := newSandbox(t)
-	s := openPool(t, poolOptions{Sandbox: box}).reconfigure([]serverSettings{onHTTP(server)})[0].Source
+	s := openPool(t, poolOptions{Sandbox: box}).configure([]serverSettings{onHTTP(server)}, nil)[0].Source
 	got, err := toolsOf(t, s)["s_media"].Run(t.Context(), agent.Caller{Session: "tg::1"}, []byte(`{}`))
 	require.NoError(t, err)
 
@@ -131,6 +131,6 @@ func TestALongKeyInBase64IsMaskedAndNotSaved(t *testing.T) {
 	box, _ := newSandbox(t)
 	settings := onHTTP(server)
 	settings.Headers = map[string]string{"X-Key": key}
-	got := call(t, openPool(t, poolOptions{Sandbox: box}).reconfigure([]serverSettings{settings})[0].Source, "s_env", `{}`)
+	got := call(t, openPool(t, poolOptions{Sandbox: box}).configure([]serverSettings{settings}, nil)[0].Source, "s_env", `{}`)
 	assert.Equal(t, result{OK: true, Text: "is [headers.X-Key]"}, got)
 }

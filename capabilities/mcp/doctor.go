@@ -70,7 +70,7 @@ func serverProbe(c *config.Config, name string) check.Probe {
 }
 
 func checkServerTools(ctx context.Context, title string, pool *serverPool, server serverSettings) check.Finding {
-	listing, err := pool.reconfigure([]serverSettings{server})[0].Source.List(ctx, agent.Caller{})
+	listing, err := pool.configure([]serverSettings{server}, nil)[0].Source.List(ctx, agent.Caller{})
 	tools := listing.Tools
 	key := "mcp." + server.Name
 	fail := func(advice string) check.Finding {

@@ -66,7 +66,7 @@ func openPool(t *testing.T, options poolOptions) *serverPool {
 }
 
 func attach(t *testing.T, server serverSettings) *source {
-	return openPool(t, poolOptions{}).reconfigure([]serverSettings{server})[0].Source.(*source)
+	return openPool(t, poolOptions{}).configure([]serverSettings{server}, nil)[0].Source.(*source)
 }
 
 func onHTTP(server *fakemcp.Server) serverSettings {

@@ -79,14 +79,9 @@ func newPool(options poolOptions) *serverPool {
 	return &serverPool{options: options, life: life, end: end}
 }
 
-// reconfigure replaces the pool's servers and returns a group for each, in order.
+// configure replaces the pool's servers and returns a group for each, in order. Their tools keep clear of the names in reserved.
 // An unchanged server keeps its connection. A changed or removed one is closed
 // in the background, and the group returned for it earlier stops working.
-func (p *serverPool) reconfigure(servers []serverSettings) []capabilities.Group {
-	return p.configure(servers, nil)
-}
-
-// configure is Configure beside built-in tools, whose names no server's tool gets.
 func (p *serverPool) configure(servers []serverSettings, reserved []string) []capabilities.Group {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -113,7 +108,7 @@ func (p *serverPool) configure(servers []serverSettings, reserved []string) []ca
 // Close ends every connection for good, and waits until the child processes are gone.
 func (p *serverPool) Close() {
 	p.end()
-	p.reconfigure(nil)
+	p.configure(nil, nil)
 	p.work.Wait()
 }
 

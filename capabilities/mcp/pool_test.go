@@ -22,7 +22,7 @@ func TestAServerIsAnAdminsGroupThatStartsOnFirstUse(t *testing.T) {
 	server := onStdio(child)
 	server.Description = "Look up\n and file tickets"
 	pool := openPool(t, poolOptions{})
-	group := pool.reconfigure([]serverSettings{server})[0]
+	group := pool.configure([]serverSettings{server}, nil)[0]
 
 	assert.Equal(t, "mcp_s", group.Name)
 	assert.Equal(t, "mcp_s", group.Skill.ID)
@@ -65,13 +65,13 @@ func TestAReloadClosesOnlyChangedAndRemovedServers(t *testing.T) {
 		servers = append(servers, onStdio(children[len(children)-1]))
 		servers[len(servers)-1].Name = name
 	}
-	before := pool.reconfigure(servers)
+	before := pool.configure(servers, nil)
 	for _, group := range before {
 		toolsOf(t, group.Source)
 	}
 
 	servers[1].Tools = []string{"tool_002"}
-	after := pool.reconfigure(servers[:2])
+	after := pool.configure(servers[:2], nil)
 	assert.True(t, call(t, after[0].Source, "same_tool_001", `{"text":""}`).OK)
 	assert.Len(t, children[0].Started(t), 1)
 	assert.Len(t, toolsOf(t, after[1].Source), 1)
@@ -84,7 +84,7 @@ func TestAReloadClosesOnlyChangedAndRemovedServers(t *testing.T) {
 
 	pool.Close()
 	assert.False(t, running(children[0].Started(t)[0]))
-	_, err := listTools(t, pool.reconfigure(servers)[0].Source)
+	_, err := listTools(t, pool.configure(servers, nil)[0].Source)
 	assert.ErrorIs(t, err, errClosed)
 }
 
@@ -101,7 +101,7 @@ func TestAChildGetsOnlyPathHomeAndItsEnvInTheConfigFolder(t *testing.T) {
 	for name, value := range server.Env {
 		want = append(want, name+"="+value)
 	}
-	s := openPool(t, poolOptions{Dir: dir}).reconfigure([]serverSettings{server})[0].Source
+	s := openPool(t, poolOptions{Dir: dir}).configure([]serverSettings{server}, nil)[0].Source
 	assert.ElementsMatch(t, want, strings.Split(call(t, s, "s_surroundings", `{}`).Text, "\n"))
 }
 
@@ -160,9 +160,9 @@ func TestAFailedStartIsExplainedInTheLogWithoutSecrets(t *testing.T) {
 
 func TestAMissingProgramFailsOnlyItsOwnServer(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
-	groups := openPool(t, poolOptions{}).reconfigure([]serverSettings{
+	groups := openPool(t, poolOptions{}).configure([]serverSettings{
 		{Name: "dead", Command: missing, Timeout: long}, onHTTP(fakemcp.Start(t, fakemcp.Options{Tools: 1})),
-	})
+	}, nil)
 	_, err := listTools(t, groups[0].Source)
 	require.Error(t, err)
 	assert.NotContains(t, err.Error(), missing)

@@ -22,7 +22,7 @@ func reference(t *testing.T, dir, name string, args ...string) *source {
 	require.NoError(t, err)
 	log := captureLog(t)
 	server := serverSettings{Name: name, Command: command, Args: args, Env: map[string]string{"GREETING": "hello"}, Timeout: 4 * long}
-	s := openPool(t, poolOptions{Dir: dir}).reconfigure([]serverSettings{server})[0].Source.(*source)
+	s := openPool(t, poolOptions{Dir: dir}).configure([]serverSettings{server}, nil)[0].Source.(*source)
 	require.Greater(t, len(toolsOf(t, s)), 10)
 	require.Empty(t, log.String())
 	return s

@@ -16,8 +16,8 @@ import (
 // accessForm asks for a chat and a person, and suggests some.
 type accessForm struct {
 	Chat, Person string
-	Chats        []ChatLine
-	People       []PersonLine
+	Chats        []chatLine
+	People       []personLine
 }
 
 // accessView is what one person has in one chat.
@@ -27,8 +27,8 @@ type accessView struct {
 	Fault   string
 	Choices []choice
 
-	Chat   ChatLine
-	Person PersonLine
+	Chat   chatLine
+	Person personLine
 	// Unknown is set for an id that the bot has never seen.
 	Unknown         bool
 	Admin, Admitted bool
@@ -49,7 +49,7 @@ type toolAccess struct {
 // accessPage gives a verdict only once it knows which chat and which person are meant.
 func accessPage(v *visit) (err error) {
 	page := accessView{Form: accessForm{Chat: v.typed("chat"), Person: v.typed("person")}}
-	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, filter{}, ChatCursor{}, pageSize); err != nil {
+	if page.Form.Chats, err = v.db().chatsAfter(v.ctx, filter{}, chatCursor{}, pageSize); err != nil {
 		return err
 	}
 	for _, step := range []func(*visit) error{page.findChat, page.findPerson, page.judge} {
@@ -68,10 +68,10 @@ func (page *accessView) findChat(v *visit) error {
 	if session, err := v.ops.FindSession(v.ctx, page.Form.Chat); err == nil {
 		return page.readChat(v, session)
 	}
-	var chats []ChatLine
+	var chats []chatLine
 	if page.Form.Chat != "" {
 		var err error
-		if chats, err = findChats(v, filter{Query: page.Form.Chat}, ChatCursor{}); err != nil {
+		if chats, err = findChats(v, filter{Query: page.Form.Chat}, chatCursor{}); err != nil {
 			return err
 		}
 	}
@@ -103,7 +103,7 @@ func (page *accessView) readChat(v *visit, session agent.SessionID) (err error) 
 		return err
 	}
 	if page.Chat.Private = !pairings[i].Group; page.Chat.Private {
-		page.Form.People = []PersonLine{{Person: agent.PersonOf(session, pairings[i].Person), Name: pairings[i].Person.Name}}
+		page.Form.People = []personLine{{Person: agent.PersonOf(session, pairings[i].Person), Name: pairings[i].Person.Name}}
 	}
 	return nil
 }
@@ -131,20 +131,20 @@ func (page *accessView) findPerson(v *visit) error {
 			return nil
 		}
 	}
-	if i := slices.IndexFunc(members, func(p PersonLine) bool { return p.Person == typed || p.Person == prefix+typed }); i >= 0 {
+	if i := slices.IndexFunc(members, func(p personLine) bool { return p.Person == typed || p.Person == prefix+typed }); i >= 0 {
 		page.Person = members[i]
 		return nil
 	}
 	found, err := v.db().findPeople(v.ctx, typed, prefix, pageSize)
 	// An id names one person, whatever others call themselves.
-	found = slices.DeleteFunc(found, func(p PersonLine) bool {
+	found = slices.DeleteFunc(found, func(p personLine) bool {
 		return !strings.HasPrefix(p.Person, prefix) || isID && p.Person != typed
 	})
-	isMember := func(p PersonLine) bool {
-		return slices.ContainsFunc(members, func(member PersonLine) bool { return member.Person == p.Person })
+	isMember := func(p personLine) bool {
+		return slices.ContainsFunc(members, func(member personLine) bool { return member.Person == p.Person })
 	}
 	if slices.ContainsFunc(found, isMember) {
-		found = slices.DeleteFunc(found, func(p PersonLine) bool { return !isMember(p) })
+		found = slices.DeleteFunc(found, func(p personLine) bool { return !isMember(p) })
 	}
 	switch {
 	case len(found) > 1:
@@ -157,7 +157,7 @@ func (page *accessView) findPerson(v *visit) error {
 	case page.Chat.Private && len(members) > 0 && (len(found) == 0 || !isMember(found[0])):
 		page.Fault = v.t("This is someone else's private chat, in which they cannot write.")
 	case len(found) == 0:
-		page.Person, page.Unknown = PersonLine{Person: typed}, true
+		page.Person, page.Unknown = personLine{Person: typed}, true
 	default:
 		page.Person = found[0]
 	}

@@ -66,12 +66,12 @@ func (v *visit) auditFilter() (f auditFilter, err error) {
 		return f, err
 	}
 	f.Chat, f.Person, f.Action = v.typed("chat"), v.typed("person"), agent.Action(v.typed("action"))
-	var chats []ChatLine
-	var people []PersonLine
+	var chats []chatLine
+	var people []personLine
 	if f.Chat != "" {
 		f.sessions = []string{f.Chat}
 		if _, notAnID := agent.ParseSessionID(f.Chat); notAnID != nil {
-			chats, err = findChats(v, filter{Query: f.Chat}, ChatCursor{})
+			chats, err = findChats(v, filter{Query: f.Chat}, chatCursor{})
 		}
 	}
 	if f.Person != "" && err == nil {
@@ -96,14 +96,14 @@ func (f auditFilter) pairs(more ...string) []string {
 	return append(f.filter.pairs("chat", f.Chat, "person", f.Person, "action", string(f.Action)), more...)
 }
 
-// NumberedAuditEntry is an entry with its place in the trail.
-type NumberedAuditEntry struct {
+// numberedAuditEntry is an entry with its place in the trail.
+type numberedAuditEntry struct {
 	ID int64
 	store.AuditEntry
 }
 
 // auditBefore lists the entries before an id, or with 0 the newest, that pass a filter, newest first.
-func (s queries) auditBefore(ctx context.Context, f auditFilter, before int64, limit int) ([]NumberedAuditEntry, error) {
+func (s queries) auditBefore(ctx context.Context, f auditFilter, before int64, limit int) ([]numberedAuditEntry, error) {
 	since, until := f.span()
 	where, args := `id < $1 AND created_at >= $3 AND created_at < $4`, []any{store.OrLast(before), limit, since, until}
 	oneOf := func(column string, values ...string) {
@@ -116,7 +116,7 @@ func (s queries) auditBefore(ctx context.Context, f auditFilter, before int64, l
 	oneOf("session", f.sessions...)
 	oneOf("actor", f.actors...)
 	oneOf("action", strings.Fields(string(f.Action))...)
-	return store.Collect(s.Browse(ctx), func(e *NumberedAuditEntry) []any {
+	return store.Collect(s.Browse(ctx), func(e *numberedAuditEntry) []any {
 		return []any{&e.ID, store.AsTime(&e.Time), &e.Session, &e.Actor, &e.Action, &e.Subject, store.AsWording(&e.Detail)}
 	}, `SELECT id, created_at, session, actor, action, subject, detail FROM audit WHERE `+where+` ORDER BY id DESC LIMIT $2`, args...)
 }
@@ -130,7 +130,7 @@ func auditPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	rows, err := withTitles(v, entries, func(entry NumberedAuditEntry) agent.SessionID { return entry.Session })
+	rows, err := withTitles(v, entries, func(entry numberedAuditEntry) agent.SessionID { return entry.Session })
 	if err != nil {
 		return err
 	}
@@ -154,8 +154,8 @@ func auditPage(v *visit) error {
 		Actions []agent.Action
 		CSV     string
 		Names   map[string]string
-		paged[titled[NumberedAuditEntry]]
-	}{f, auditActions, v.console.link("/audit.csv", f.pairs()...), names, pageOf(rows, func(last titled[NumberedAuditEntry]) string {
+		paged[titled[numberedAuditEntry]]
+	}{f, auditActions, v.console.link("/audit.csv", f.pairs()...), names, pageOf(rows, func(last titled[numberedAuditEntry]) string {
 		return v.console.link("/audit", f.pairs("before", fmt.Sprint(last.Row.ID))...)
 	})})
 }

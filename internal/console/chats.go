@@ -24,7 +24,7 @@ func chatsPage(v *visit) error {
 	if err != nil {
 		return err
 	}
-	chats, err := findChats(v, f, ChatCursor{number(v.query("at")), agent.SessionID(v.query("after"))})
+	chats, err := findChats(v, f, chatCursor{number(v.query("at")), agent.SessionID(v.query("after"))})
 	if err != nil {
 		return err
 	}
@@ -42,20 +42,20 @@ func chatsPage(v *visit) error {
 
 // chatRow is a chat in a table, with the address of its turns.
 type chatRow struct {
-	ChatLine
+	chatLine
 	Link string
 }
 
-func (v *visit) chatRows(chats []ChatLine, f filter) (rows []chatRow) {
+func (v *visit) chatRows(chats []chatLine, f filter) (rows []chatRow) {
 	for _, chat := range chats {
 		rows = append(rows, chatRow{chat, v.console.link(chatPath(chat.Session), f.pairs()...)})
 	}
 	return rows
 }
 
-func findChats(v *visit, f filter, after ChatCursor) (chats []ChatLine, err error) {
+func findChats(v *visit, f filter, after chatCursor) (chats []chatLine, err error) {
 	if f.Query == "" {
-		return v.db().ChatsAfter(v.ctx, f, after, pageSize+1)
+		return v.db().chatsAfter(v.ctx, f, after, pageSize+1)
 	}
 	sessions, err := v.console.directory.search(v.ctx, v.db(), f, after, pageSize+1)
 	for _, session := range sessions {
@@ -69,13 +69,13 @@ func findChats(v *visit, f filter, after ChatCursor) (chats []ChatLine, err erro
 }
 
 // chat returns the chat that the path names, if it holds anything.
-func (v *visit) chat() (ChatLine, error) {
+func (v *visit) chat() (chatLine, error) {
 	session, err := agent.ParseSessionID(v.r.PathValue("session"))
 	if err != nil {
-		return ChatLine{}, v.notFound()
+		return chatLine{}, v.notFound()
 	}
 	if session, err = v.ops.Store.Original(v.ctx, session); err != nil {
-		return ChatLine{}, err
+		return chatLine{}, err
 	}
 	line, known, err := v.db().chatLineOf(v.ctx, session)
 	if chat, _ := session.Chat(); session.Platform() == webchat.Platform && chat == webchat.UserOf(v.operator) {
@@ -89,10 +89,10 @@ func (v *visit) chat() (ChatLine, error) {
 	return line, err
 }
 
-func chatTitle(chat ChatLine) string { return cmp.Or(chat.Title, string(chat.Session)) }
+func chatTitle(chat chatLine) string { return cmp.Or(chat.Title, string(chat.Session)) }
 
 type chatView struct {
-	ChatLine
+	chatLine
 	Filter filter
 	// Timeline is newest first. Newest says that no later turn is on another page.
 	Timeline     []turnView
@@ -100,7 +100,7 @@ type chatView struct {
 	Older        string
 	Skills       []skills.Status
 	Listings     []store.Listing
-	Members      []PersonLine
+	Members      []personLine
 	MoreMembers  int
 	Files        []fileLine
 	HasMoreFiles bool
@@ -112,7 +112,7 @@ func chatPage(v *visit) error {
 		return err
 	}
 	before := number(v.query("before"))
-	page := chatView{ChatLine: chat}
+	page := chatView{chatLine: chat}
 	if page.Filter, err = v.filter(); err != nil {
 		return err
 	}

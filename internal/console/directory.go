@@ -67,14 +67,14 @@ func (d *directory) current() (blocks []*block, end int64, madeAt time.Time) {
 }
 
 // search returns the chats after a cursor that pass a filter, the latest first.
-func (d *directory) search(ctx context.Context, db queries, f filter, after ChatCursor, limit int) (found []agent.SessionID, err error) {
+func (d *directory) search(ctx context.Context, db queries, f filter, after chatCursor, limit int) (found []agent.SessionID, err error) {
 	blocks, end, _ := d.current()
 	words, newest := wordsOf(f.Query), &block{start: end, end: math.MaxInt64}
 	for _, b := range slices.Backward(append(blocks, newest)) {
 		if len(found) == limit || err != nil {
 			break
 		}
-		before := ChatCursor{LastTurn: b.end}
+		before := chatCursor{LastTurn: b.end}
 		if after.Session != "" && after.LastTurn < b.end {
 			before = after
 		}
@@ -82,7 +82,7 @@ func (d *directory) search(ctx context.Context, db queries, f filter, after Chat
 			var batch []ChatNames
 			batch, err = db.chatNamesBefore(ctx, f, b.start, before, 4*pageSize)
 			for _, chat := range batch {
-				if before = chat.ChatCursor; len(found) < limit && words.allIn(chat.Names) {
+				if before = chat.chatCursor; len(found) < limit && words.allIn(chat.Names) {
 					found = append(found, chat.Session)
 				}
 			}
@@ -98,7 +98,7 @@ func (d *directory) update(ctx context.Context, db queries) error {
 	if time.Since(madeAt) > directoryLife {
 		blocks, end, madeAt = nil, 0, time.Now()
 	}
-	open, size, from, settled := &block{start: end}, 0, ChatCursor{LastTurn: end}, time.Now().Add(-directoryOverlap).UnixMilli()
+	open, size, from, settled := &block{start: end}, 0, chatCursor{LastTurn: end}, time.Now().Add(-directoryOverlap).UnixMilli()
 	for more := true; more; {
 		batch, err := db.chatNamesAfter(ctx, from, directoryBatch)
 		if err != nil {
@@ -110,7 +110,7 @@ func (d *directory) update(ctx context.Context, db queries) error {
 				blocks, open, size = append(blocks, open), &block{start: chat.LastTurn}, 0
 			}
 			eachBit(fold(chat.Names), func(word int, bit uint64) { open.bits[word] |= bit })
-			from, size = chat.ChatCursor, size+len(chat.Names)
+			from, size = chat.chatCursor, size+len(chat.Names)
 		}
 		more = len(batch) == directoryBatch
 	}

@@ -55,7 +55,7 @@ func filesPage(v *visit) error {
 		return err
 	}
 	return v.render("files", "chats", v.t("Files"), struct {
-		ChatLine
+		chatLine
 		paged[fileLine]
 	}{chat, pageOf(files, func(fileLine) string {
 		return v.console.link(chatPath(chat.Session)+"/files", "skip", fmt.Sprint(skip+pageSize))

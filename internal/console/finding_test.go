@@ -83,7 +83,7 @@ func TestTheDirectoryFindsWhatReadingEveryChatWould(t *testing.T) {
 		require.NoError(t, err)
 
 		all := func(d *directory, query string) (found []agent.SessionID) {
-			for after := (ChatCursor{}); ; {
+			for after := (chatCursor{}); ; {
 				some, err := d.search(ctx, db, filter{Query: query}, after, pageSize)
 				require.NoError(t, err)
 				if found = append(found, some...); len(some) < pageSize {
@@ -91,7 +91,7 @@ func TestTheDirectoryFindsWhatReadingEveryChatWould(t *testing.T) {
 				}
 				last, _, err := db.chatLineOf(ctx, some[pageSize-1])
 				require.NoError(t, err)
-				after = ChatCursor{last.LastTurn.UnixMilli(), last.Session}
+				after = chatCursor{last.LastTurn.UnixMilli(), last.Session}
 			}
 		}
 		for query, want := range map[string]int{"zoe": 900, "@user_123": 1, "林96": 9, "renamed": 1, "zebra": 0, "tg::89 z": 11} {
@@ -102,7 +102,7 @@ func TestTheDirectoryFindsWhatReadingEveryChatWould(t *testing.T) {
 		assert.False(t, slices.ContainsFunc(indexed.blocks, func(b *block) bool { return b.mayHold(wordsOf("hippopotamus")) }))
 		people, err := db.findPeople(ctx, "@USER_123", "", pageSize)
 		require.NoError(t, err)
-		assert.Equal(t, []PersonLine{{Person: "tg:123", Name: "Zoë 林26", Chats: 1, Username: "user_123"}}, people)
+		assert.Equal(t, []personLine{{Person: "tg:123", Name: "Zoë 林26", Chats: 1, Username: "user_123"}}, people)
 	})
 }
 

@@ -17,7 +17,7 @@ func peoplePage(v *visit) (err error) {
 	if person, ok := v.wholeID(typed); ok {
 		return v.finish(personPath(person.String()), "")
 	}
-	var people []PersonLine
+	var people []personLine
 	if typed == "" {
 		people, err = v.db().peopleAfter(v.ctx, v.query("after"), pageSize+1)
 	} else {
@@ -28,8 +28,8 @@ func peoplePage(v *visit) (err error) {
 	}
 	return v.render("people", "people", v.t("People"), struct {
 		Typed string
-		paged[PersonLine]
-	}{typed, pageOf(people, func(last PersonLine) string {
+		paged[personLine]
+	}{typed, pageOf(people, func(last personLine) string {
 		return v.console.link("/people", "id", typed, "after", last.Person)
 	})})
 }

@@ -17,8 +17,8 @@ type queries struct{ *store.Store }
 
 func (v *visit) db() queries { return queries{v.ops.Store} }
 
-// ChatLine is a chat in a list.
-type ChatLine struct {
+// chatLine is a chat in a list.
+type chatLine struct {
 	Session agent.SessionID
 	store.Chat
 	Turns    int64
@@ -28,8 +28,8 @@ type ChatLine struct {
 	Delivery store.DeliveryState
 }
 
-// ChatCursor is a place in the list of chats. The zero value is its start.
-type ChatCursor struct {
+// chatCursor is a place in the list of chats. The zero value is its start.
+type chatCursor struct {
 	// LastTurn is in milliseconds.
 	LastTurn int64
 	Session  agent.SessionID
@@ -46,13 +46,13 @@ const chatLines = `
 		COALESCE((SELECT ` + store.DeliveryOfTurn + ` FROM turns WHERE id = ` + lastTurn + `), '')
 	FROM chats `
 
-func chatLineFields(c *ChatLine) []any {
+func chatLineFields(c *chatLine) []any {
 	return []any{&c.Session, &c.Title, &c.Private, &c.Turns, store.AsTime(&c.LastTurn), &c.Outcome, &c.Delivery}
 }
 
 // chatsBefore is the end of a query for the chats before a cursor that pass a filter's Failed and days, the latest first.
 // The last turn of each is at or after start.
-func chatsBefore(f filter, start int64, before ChatCursor, limit int) (clauses string, args []any) {
+func chatsBefore(f filter, start int64, before chatCursor, limit int) (clauses string, args []any) {
 	since, until := f.span()
 	clauses, args = `WHERE last_turn_at >= $1 AND (last_turn_at, session) < ($2, $3)`, []any{max(start, since), before.LastTurn, before.Session, limit}
 	switch {
@@ -67,8 +67,8 @@ func chatsBefore(f filter, start int64, before ChatCursor, limit int) (clauses s
 	return clauses + ` ORDER BY last_turn_at DESC, session DESC LIMIT $4`, args
 }
 
-// ChatsAfter lists the chats that follow a cursor, the latest first. It ignores the filter's Query.
-func (s queries) ChatsAfter(ctx context.Context, f filter, after ChatCursor, limit int) ([]ChatLine, error) {
+// chatsAfter lists the chats that follow a cursor, the latest first. It ignores the filter's Query.
+func (s queries) chatsAfter(ctx context.Context, f filter, after chatCursor, limit int) ([]chatLine, error) {
 	if after.Session == "" {
 		after.LastTurn = math.MaxInt64
 	}
@@ -77,19 +77,19 @@ func (s queries) ChatsAfter(ctx context.Context, f filter, after ChatCursor, lim
 }
 
 // chatLineOf returns one chat's line, and whether it has had a turn.
-func (s queries) chatLineOf(ctx context.Context, session agent.SessionID) (line ChatLine, known bool, err error) {
+func (s queries) chatLineOf(ctx context.Context, session agent.SessionID) (line chatLine, known bool, err error) {
 	line.Session = session
 	known, err = store.Found(s.Browse(ctx).Row(chatLines+`WHERE session = $1`, session).Scan(chatLineFields(&line)...))
 	return line, known, err
 }
 
 // titles returns the title and the number of turns of those sessions that have had a turn. A page's take one query.
-func (s queries) titles(ctx context.Context, sessions []agent.SessionID) (map[agent.SessionID]ChatLine, error) {
-	chats := map[agent.SessionID]ChatLine{}
+func (s queries) titles(ctx context.Context, sessions []agent.SessionID) (map[agent.SessionID]chatLine, error) {
+	chats := map[agent.SessionID]chatLine{}
 	for batch := range slices.Chunk(slices.Compact(slices.Sorted(slices.Values(sessions))), pageSize+1) {
 		list, args := parameters(nil, batch)
 		err := s.Browse(ctx).Each(func(row store.Scanner) error {
-			var chat ChatLine
+			var chat chatLine
 			err := row.Scan(&chat.Session, &chat.Title, &chat.Turns)
 			chats[chat.Session] = chat
 			return err
@@ -112,14 +112,14 @@ func parameters[T any](args []any, values []T) (list string, all []any) {
 }
 
 // chatsOf lists the chats in which a person has written, the latest first.
-func (s queries) chatsOf(ctx context.Context, person string, limit int) ([]ChatLine, error) {
+func (s queries) chatsOf(ctx context.Context, person string, limit int) ([]chatLine, error) {
 	return store.Collect(s.Browse(ctx), chatLineFields,
 		chatLines+`WHERE session IN (SELECT session FROM chat_members WHERE person = $1) ORDER BY last_turn_at DESC LIMIT $2`, person, limit)
 }
 
 // ChatNames is what a chat can be found by: its id, its title and topic, and its members' ids, names and usernames.
 type ChatNames struct {
-	ChatCursor
+	chatCursor
 	Names string
 }
 
@@ -134,13 +134,13 @@ const chatNames = `
 func chatNamesFields(c *ChatNames) []any { return []any{&c.LastTurn, &c.Session, &c.Names} }
 
 // chatNamesAfter lists the names of the chats whose last turn came after a cursor, the oldest first.
-func (s queries) chatNamesAfter(ctx context.Context, after ChatCursor, limit int) ([]ChatNames, error) {
+func (s queries) chatNamesAfter(ctx context.Context, after chatCursor, limit int) ([]ChatNames, error) {
 	return store.Collect(s.Browse(ctx), chatNamesFields,
 		chatNames+`WHERE (last_turn_at, session) > ($1, $2) ORDER BY last_turn_at, session LIMIT $3`, after.LastTurn, after.Session, limit)
 }
 
 // chatNamesBefore lists the names of the chats that chatsBefore describes.
-func (s queries) chatNamesBefore(ctx context.Context, f filter, start int64, before ChatCursor, limit int) ([]ChatNames, error) {
+func (s queries) chatNamesBefore(ctx context.Context, f filter, start int64, before chatCursor, limit int) ([]ChatNames, error) {
 	clauses, args := chatsBefore(f, start, before, limit)
 	return store.Collect(s.Browse(ctx), chatNamesFields, chatNames+clauses, args...)
 }

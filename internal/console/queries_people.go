@@ -10,8 +10,8 @@ import (
 	"skillgate/internal/store"
 )
 
-// PersonLine is someone who has written to the bot.
-type PersonLine struct {
+// personLine is someone who has written to the bot.
+type personLine struct {
 	// Person is a platform and an id, such as "tg:42". Name is the newest that they have gone by.
 	Person, Name string
 	Chats        int64
@@ -23,8 +23,8 @@ type PersonLine struct {
 const newestName = `COALESCE((SELECT name FROM chat_members WHERE person = member.person AND name <> '' ORDER BY seen_at DESC, name DESC LIMIT 1), '')`
 
 // people lists those who match a condition on chat_members, by id. $1 is arg.
-func (s queries) people(ctx context.Context, condition string, arg any, limit int) ([]PersonLine, error) {
-	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name, &p.Chats, &p.Username} }, `
+func (s queries) people(ctx context.Context, condition string, arg any, limit int) ([]personLine, error) {
+	return store.Collect(s.Browse(ctx), func(p *personLine) []any { return []any{&p.Person, &p.Name, &p.Chats, &p.Username} }, `
 		SELECT person, `+newestName+`, chats,
 			(SELECT username FROM chat_members WHERE person = member.person ORDER BY seen_at DESC LIMIT 1) FROM (
 			SELECT person, COUNT(*) AS chats FROM chat_members WHERE `+condition+` GROUP BY person ORDER BY person LIMIT $2
@@ -32,7 +32,7 @@ func (s queries) people(ctx context.Context, condition string, arg any, limit in
 }
 
 // peopleAfter lists the people whose ids follow one, in that order.
-func (s queries) peopleAfter(ctx context.Context, after string, limit int) ([]PersonLine, error) {
+func (s queries) peopleAfter(ctx context.Context, after string, limit int) ([]personLine, error) {
 	return s.people(ctx, `person > $1`, after, limit)
 }
 
@@ -43,15 +43,15 @@ func (s queries) personName(ctx context.Context, person string) (name string, er
 }
 
 // peopleIn lists those who have written in a session, by id. It does not count their chats.
-func (s queries) peopleIn(ctx context.Context, session agent.SessionID) ([]PersonLine, error) {
-	return store.Collect(s.Browse(ctx), func(p *PersonLine) []any { return []any{&p.Person, &p.Name} },
+func (s queries) peopleIn(ctx context.Context, session agent.SessionID) ([]personLine, error) {
+	return store.Collect(s.Browse(ctx), func(p *personLine) []any { return []any{&p.Person, &p.Name} },
 		`SELECT person, `+newestName+` FROM chat_members AS member WHERE session = $1 ORDER BY person`, session)
 }
 
 // findPeople lists, by id, those after an id whom a text names: it is their whole id, with or without the platform,
 // or each of its words is part of a name or username that they have in some chat. It reads all names, since
 // neither store can search them without regard to capitals and accents.
-func (s queries) findPeople(ctx context.Context, typed, after string, limit int) (people []PersonLine, err error) {
+func (s queries) findPeople(ctx context.Context, typed, after string, limit int) (people []personLine, err error) {
 	words, matches := wordsOf(typed), map[string]bool{}
 	err = s.Browse(ctx).Each(func(row store.Scanner) error {
 		var person, name string
@@ -64,7 +64,7 @@ func (s queries) findPeople(ctx context.Context, typed, after string, limit int)
 	}, `SELECT person, `+memberNames+` FROM chat_members`)
 	for _, person := range slices.Sorted(maps.Keys(matches)) {
 		if person > after && len(people) < limit && err == nil {
-			var line []PersonLine
+			var line []personLine
 			line, err = s.people(ctx, `person = $1`, person, 1)
 			people = append(people, line...)
 		}

@@ -67,7 +67,7 @@ func skillsPage(v *visit) error {
 	if page.Undoable, err = listUndoable(v); err != nil {
 		return err
 	}
-	if page.Form.Chats, err = v.db().ChatsAfter(v.ctx, filter{}, ChatCursor{}, pageSize); err != nil {
+	if page.Form.Chats, err = v.db().chatsAfter(v.ctx, filter{}, chatCursor{}, pageSize); err != nil {
 		return err
 	}
 	return v.render("skills", "skills", v.t("Skills and tools"), page)

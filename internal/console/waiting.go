@@ -42,7 +42,7 @@ func countWaiting(v *visit) (waitingCounts, error) {
 
 // titled is a row with the chat that it is about. Of the chat it has only the id, the title and the number of turns.
 type titled[T any] struct {
-	Chat ChatLine
+	Chat chatLine
 	Row  T
 }
 

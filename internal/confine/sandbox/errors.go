@@ -9,9 +9,9 @@ import (
 
 // The reasons for which a path or a write is refused.
 var (
-	ErrOutside   = errors.New("path outside sandbox")
+	errOutside   = errors.New("path outside sandbox")
 	ErrSymlink   = errors.New("path escapes sandbox via symlink")
-	ErrForbidden = errors.New("path is protected: the bot's own settings, store, skills and process are off limits")
+	errForbidden = errors.New("path is protected: the bot's own settings, store, skills and process are off limits")
 	ErrNotFound  = errors.New("file or folder not found")
 	ErrFolder    = errors.New("path is a folder, not a file")
 	ErrNotFolder = errors.New("the path needs a folder where there is a file")

@@ -55,7 +55,7 @@ func (r *Root) Resolve(path string) (Place, error) {
 		name, inside = under(r.box.options.Alias, path)
 	}
 	if !inside {
-		return Place{}, ErrOutside
+		return Place{}, errOutside
 	}
 	if first, _, _ := strings.Cut(name, "/"); strings.EqualFold(first, SkillsName) {
 		return Place{}, errReserved
@@ -71,7 +71,7 @@ func (r *Root) Resolve(path string) (Place, error) {
 		return Place{}, ErrSymlink
 	}
 	if anyCovers(r.forbidden, slices.Compact([]string{named, reached})...) {
-		return Place{}, ErrForbidden
+		return Place{}, errForbidden
 	}
 	place := Place{Name: name, Target: target}
 	if err := r.checkPrivate(place); err != nil {

@@ -78,20 +78,20 @@ func TestForbiddenPlacesAreRefusedWhateverTheRoot(t *testing.T) {
 		root := box.For("cli::a")
 		for _, name := range []string{"config.yaml", "real.yaml", "hard", ".env", ".ENV", ".env/a", "store", "store/db", "alias/db-wal", "skills/a.md"} {
 			_, err := root.Open(base + "/" + name)
-			assert.Equal(t, ErrForbidden, err, name)
-			assert.Equal(t, ErrForbidden, put(root, base+"/"+name, "x"), name)
+			assert.Equal(t, errForbidden, err, name)
+			assert.Equal(t, errForbidden, put(root, base+"/"+name, "x"), name)
 		}
 		holds(t, root, base+"/store2/file", "text")
 		if dir == "/" {
 			_, err = root.Resolve("/proc/self/status")
-			assert.Equal(t, ErrForbidden, err)
+			assert.Equal(t, errForbidden, err)
 		}
 
 		skills, err := box.Skills(base+"/skills", "cli::a")
 		require.NoError(t, err)
 		holds(t, skills, "a.md", "text")
 		_, err = skills.Open("token")
-		assert.Equal(t, ErrForbidden, err)
+		assert.Equal(t, errForbidden, err)
 	}
 }
 
@@ -113,7 +113,7 @@ func TestAnyPathEndsInsideTheRootOrIsRefused(t *testing.T) {
 				place, err := root.Resolve(path)
 				switch {
 				case !strings.HasPrefix(cleaned+"/", base+"/root/"):
-					require.Equal(t, ErrOutside, err, path)
+					require.Equal(t, errOutside, err, path)
 				case missing != nil:
 					require.True(t, errors.Is(err, ErrSymlink) || filepath.IsLocal(place.Target), path)
 				case !strings.HasPrefix(reached+"/", realRoot+"/"):

@@ -137,7 +137,7 @@ func (r *Root) restoreAll(t *trash, root *os.Root, l *ledger, wanted []Version) 
 	var added usage
 	changes := make([]change, len(wanted))
 	for i, version := range wanted {
-		if _, err := r.entry(version.Path); errors.Is(err, ErrForbidden) {
+		if _, err := r.entry(version.Path); errors.Is(err, errForbidden) {
 			return nil, err
 		}
 		now, err := inspect(root, version.Path, math.MaxInt64)

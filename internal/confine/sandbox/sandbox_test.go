@@ -71,7 +71,7 @@ func TestSessionsHaveFoldersOfTheirOwnOnceTheyWrite(t *testing.T) {
 	_, err = get(bob, "notes/a.txt")
 	assert.Equal(t, ErrNotFound, err)
 	_, err = get(bob, "../tg+1/notes/a.txt")
-	assert.Equal(t, ErrOutside, err)
+	assert.Equal(t, errOutside, err)
 
 	require.NoError(t, put(bob, "b", "his"))
 	require.NoError(t, box.Remove("tg::1"))

@@ -213,7 +213,7 @@ func (r *Root) entry(path string) (string, error) {
 		}
 	}
 	if anyCovers([]string{filepath.Join(r.dir, name)}, held...) {
-		return "", ErrForbidden
+		return "", errForbidden
 	}
 	return name, nil
 }

@@ -35,7 +35,7 @@ func TestDeleteRemovesALinkAndNeverWhatItLeadsTo(t *testing.T) {
 	}
 
 	assert.Equal(t, ErrSymlink, root.Delete("out/c", false))
-	assert.Equal(t, ErrOutside, root.Delete("../outside", true))
+	assert.Equal(t, errOutside, root.Delete("../outside", true))
 	assert.Equal(t, ErrNotEmpty, root.Delete("old", false))
 	for _, top := range []string{"", ".", "keep/..", base + "/cli+a"} {
 		assert.Equal(t, errTop, root.Delete(top, true))
@@ -55,7 +55,7 @@ func TestMoveReplacesNothing(t *testing.T) {
 	assert.Equal(t, ErrExists, root.Move("a", "sub/b"))
 	assert.Equal(t, ErrExists, root.Move("a", "sub"))
 	assert.Equal(t, ErrNotFound, root.Move("none", "new/none"))
-	assert.Equal(t, ErrOutside, root.Move("a", "../a"))
+	assert.Equal(t, errOutside, root.Move("a", "../a"))
 	assert.Equal(t, errIntoItself, root.Move("sub", "sub/in/sub"))
 	assert.Equal(t, errTooDeep, root.Move("sub", strings.Repeat("d/", maxDepth)+"sub"))
 	require.NoError(t, root.Move("sub", "x/y"))
@@ -70,9 +70,9 @@ func TestAForbiddenPlaceIsNeitherWalkedNorTakenAlongWithItsFolder(t *testing.T) 
 	box, err := New(Options{Dir: base, Forbidden: []string{base + "/data/skills", base + "/later/.env"}})
 	require.NoError(t, err)
 	root := box.For("cli::a")
-	assert.Equal(t, ErrForbidden, root.Delete("data", true))
-	assert.Equal(t, ErrForbidden, root.Move("data", "open"))
-	assert.Equal(t, ErrForbidden, root.Move("mine", "later"))
+	assert.Equal(t, errForbidden, root.Delete("data", true))
+	assert.Equal(t, errForbidden, root.Move("data", "open"))
+	assert.Equal(t, errForbidden, root.Move("mine", "later"))
 	assert.Equal(t, []string{"data", "mine", "mine/.env"}, tree(t, root))
 }
 

@@ -194,9 +194,9 @@ func (s *Sandbox) sweep(dir string) error {
 	return errors.Join(t.trim(), t.close())
 }
 
-// TrashHolds reports whether the trash could take what is now at some files or folders without
+// trashHolds reports whether the trash could take what is now at some files or folders without
 // dropping a copy that it has. "." is all of the root. A path that does not exist needs no room.
-func (r *Root) TrashHolds(paths ...string) bool {
+func (r *Root) trashHolds(paths ...string) bool {
 	limits := r.box.options
 	if limits.StateDir == "" || limits.TrashRetention == 0 {
 		return false

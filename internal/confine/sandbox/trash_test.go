@@ -255,8 +255,8 @@ func TestAFullTrashDropsTheOldestButWhatWasSentLast(t *testing.T) {
 	require.NoError(t, c.turn(1, "ann").Delete("sent", false))
 	for i, name := range []string{"a", "b", "c"} {
 		c.write(c.turn(0, ""), name, "content: "+name)
-		assert.Equal(t, i < 2, c.turn(0, "").TrashHolds(name, "missing"), name)
-		assert.Equal(t, i < 2, c.turn(0, "").TrashHolds("."), name)
+		assert.Equal(t, i < 2, c.turn(0, "").trashHolds(name, "missing"), name)
+		assert.Equal(t, i < 2, c.turn(0, "").trashHolds("."), name)
 		require.NoError(t, c.turn(int64(i+2), name).Delete(name, false))
 	}
 	assert.Equal(t, []string{"c", "b", "sent"}, c.trashed())
@@ -276,7 +276,7 @@ func TestAFileLargerThanTheTrashIsReportedAndPushesNothingOut(t *testing.T) {
 	c.write(root, "small", "1", "small", "2")
 	plant(t, c.at("huge"), "more than ten bytes")
 	root = c.turn(2, "ann")
-	assert.False(t, root.TrashHolds("huge"))
+	assert.False(t, root.trashHolds("huge"))
 	require.NoError(t, root.Delete("huge", false))
 	assert.EqualValues(t, 1, root.Unkept())
 	assert.Equal(t, []string{"huge"}, c.undo("ann").Lost)

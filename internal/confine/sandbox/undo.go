@@ -185,7 +185,7 @@ func (u undoing) one(c change) error {
 	r := u.own
 	if c.InSkills {
 		if r = u.skills; r == nil {
-			return ErrForbidden
+			return errForbidden
 		}
 	}
 	root, err := r.openToRestore(c.Path, c.MovedFrom)
@@ -240,7 +240,7 @@ func (r *Root) openToRestore(paths ...rawPath) (*os.Root, error) {
 		if path == "" {
 			continue
 		}
-		if _, err := r.entry(string(path)); errors.Is(err, ErrForbidden) || errors.Is(err, ErrPrivate) {
+		if _, err := r.entry(string(path)); errors.Is(err, errForbidden) || errors.Is(err, ErrPrivate) {
 			return nil, err
 		}
 	}

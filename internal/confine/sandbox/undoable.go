@@ -6,5 +6,5 @@ import "skillgate/agent"
 // could be taken back without the trash dropping another copy. "." is all of the session's files.
 func (s *Sandbox) CanUndo(caller agent.Caller, paths ...string) bool {
 	root := s.ForCaller(caller)
-	return !root.Shared() && root.TrashHolds(paths...)
+	return !root.Shared() && root.trashHolds(paths...)
 }
