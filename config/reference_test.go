@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -149,8 +150,14 @@ func TestShippedConfigsLoadAndMatchTheSchema(t *testing.T) {
 	}
 }
 
-// rows writes a table row for each key under f.
-func rows(t *testing.T, key string, f field, reloads bool) string {
+// row describes one key.
+type row struct {
+	key, fallback, meaning string
+	reloads                bool
+}
+
+// rows lists the keys under f.
+func rows(t *testing.T, key string, f field, reloads bool) []row {
 	require.NotEmpty(t, f.Tag.Get("doc"), key)
 	reloads = reloads || f.is("reload")
 	section := f.Type
@@ -164,9 +171,9 @@ func rows(t *testing.T, key string, f field, reloads bool) string {
 		if f.Type.Kind() == reflect.Map {
 			key += ".NAME"
 		}
-		var table string
+		var table []row
 		for _, child := range fields(section) {
-			table += rows(t, join(key, child.key()), child, reloads)
+			table = append(table, rows(t, join(key, child.key()), child, reloads)...)
 		}
 		return table
 	}
@@ -183,25 +190,59 @@ func rows(t *testing.T, key string, f field, reloads bool) string {
 	if text, ok := f.Tag.Lookup("default"); ok {
 		fallback = "`" + text + "`"
 	}
-	return fmt.Sprintf("| `%s` | %s | %s | %s |\n", key, fallback, map[bool]string{true: "yes", false: "no"}[reloads], meaning)
+	return []row{{key, fallback, meaning, reloads}}
+}
+
+// table writes a section's keys. Several that an earlier section has described, by the same name and words, are only named.
+// described maps such a name and words to that section.
+func table(section string, all []row, described map[row]string) string {
+	const restart, fewestNamed = " Needs a restart.", 4
+	alike := func(r row) row { return row{filepath.Ext(r.key), r.fallback, r.meaning, r.reloads} }
+	var text string
+	someReload := slices.ContainsFunc(all, func(r row) bool { return r.reloads })
+	if !someReload {
+		text = restart
+	}
+	text += "\n\n| Key | Default | Meaning |\n|---|---|---|\n"
+	repeated := map[string][]string{}
+	for _, r := range all {
+		if earlier, ok := described[alike(r)]; ok {
+			repeated[earlier] = append(repeated[earlier], r.key)
+		} else if section != "" {
+			described[alike(r)] = section
+		}
+	}
+	for _, r := range all {
+		earlier := described[alike(r)]
+		if keys := repeated[earlier]; len(keys) < fewestNamed || !slices.Contains(keys, r.key) {
+			if someReload && !r.reloads {
+				r.meaning += restart
+			}
+			text += fmt.Sprintf("| `%s` | %s | %s |\n", r.key, r.fallback, r.meaning)
+		} else if r.key == keys[0] {
+			text += fmt.Sprintf("| `%s` | | As under [`%s`](#%[2]s). |\n", strings.Join(keys, "`, `"), earlier)
+		}
+	}
+	return text
 }
 
 func TestManualListsEveryKeyAndVariable(t *testing.T) {
 	const (
 		path   = "../docs/configuration.md"
 		marker = "<!-- From here on, written by: go test ./config -update -->\n"
-		header = "| Key | Default | Reloads | Meaning |\n|---|---|---|---|\n"
 	)
 	prose, _, _ := strings.Cut(contents(t, path), marker)
 	for _, variable := range variables {
 		assert.Contains(t, prose, fmt.Sprintf("| `%s` | `%s` |", variable.name, variable.key))
 	}
-	tables := "\n" + header
+	var plain []row
+	tables, described := "", map[row]string{}
 	for _, f := range fields(reflect.TypeFor[Config]()) {
-		if f.Type.Kind() != reflect.String {
-			tables += fmt.Sprintf("\n### %s\n\n%s\n\n%s", f.key(), f.Tag.Get("doc"), header)
+		if keys := rows(t, f.key(), f, false); f.Type.Kind() == reflect.String {
+			plain = append(plain, keys...)
+		} else {
+			tables += fmt.Sprintf("\n### %s\n\n%s%s", f.key(), f.Tag.Get("doc"), table(f.key(), keys, described))
 		}
-		tables += rows(t, f.key(), f, false)
 	}
-	requireCurrent(t, path, prose+marker+tables)
+	requireCurrent(t, path, prose+marker+table("", plain, described)[1:]+tables)
 }

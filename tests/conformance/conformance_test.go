@@ -31,7 +31,7 @@ const (
 	maxSignIns = 5
 )
 
-// unsupported are the scenarios that docs/accounts.md lists as such.
+// unsupported are the scenarios that docs/mcp.md lists as such.
 var unsupported = []string{"auth/client-credentials-jwt", "auth/cross-app-access-complete-flow"}
 
 func TestMain(m *testing.M) { bottest.Main(m) }
