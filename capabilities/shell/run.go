@@ -50,11 +50,12 @@ func (t *tool) run(ctx context.Context, caller agent.Caller, args runArgs) (resu
 		return result{}, capabilities.Unavailable("start the proxy for the command", err, "session", caller.Session)
 	}
 	ended, err := t.execute(ctx, caller, command, t.timeout(args))
-	if errors.Is(err, sandbox.ErrDiskFull) {
+	switch {
+	case errors.Is(err, sandbox.ErrDiskFull):
 		return result{}, fmt.Errorf("the command was not run, since the files that it might change cannot be copied first: %w", err)
-	} else if errors.Is(err, sandbox.ErrBusy) {
+	case errors.Is(err, sandbox.ErrBusy):
 		return result{}, errors.New("the command was not run, since a task's or another turn's command still works on this chat's files; try again later")
-	} else if err != nil {
+	case err != nil:
 		return result{}, capabilities.Unavailable("start the sandbox for the command", err, "session", caller.Session)
 	}
 	ended.refusals = proxy.Refusals()

@@ -60,9 +60,9 @@ type tool struct {
 // newGroup returns the group cap_shell, with the skill of the same name.
 func newGroup(options groupOptions) capabilities.Group {
 	t := &tool{
-		groupOptions:   options,
-		byPerson:  child.NewSlots(options.MaxCommands, options.MaxPerPerson),
-		bySession: child.NewSlots(options.MaxCommands, options.MaxPerSession),
+		groupOptions: options,
+		byPerson:     child.NewSlots(options.MaxCommands, options.MaxPerPerson),
+		bySession:    child.NewSlots(options.MaxCommands, options.MaxPerSession),
 	}
 	var secrets []egress.Secret
 	for _, secret := range options.Secrets {
