@@ -60,7 +60,7 @@ func (t *turnRun) showStatus(ctx context.Context, address Address) *statusMessag
 	return s
 }
 
-// update's requests outlive the turn's context, so that their effect on the chat is known.
+// update shows the turn's present status. Its requests outlive the turn's context, so that their effect on the chat is known.
 func (s *statusMessage) update(ctx context.Context, waiting bool) {
 	t := s.run
 	if s.shower == nil || s.failures >= maxPreviewFails || t.platform.health.suspended() != nil {

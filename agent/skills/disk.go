@@ -20,8 +20,8 @@ import (
 type stamp struct {
 	path string
 	info fs.FileInfo // nil if there was no file
-	// recent is set within a tick of the file system's clock after a write. A
-	// second write in that tick would leave the same time, so it proves nothing.
+	// recent is set if the file was written within the last tick of the file system's clock. Its time then cannot show that it is
+	// unchanged, since a second write in that tick would leave the same time.
 	recent bool
 }
 

@@ -76,8 +76,8 @@ func (m mapping) without(names ...string) mapping {
 	return rest
 }
 
-// Preview returns the skill that the folder id in dir would be in the catalog. Its Notes leave out
-// that its programs may not run, and so are all faults of the skill's own.
+// Preview returns the skill that the folder id in dir would be in the catalog. Its Notes name only faults of the skill itself, and not
+// that the shell may be closed to a speaker.
 func (l *Library) Preview(dir, id string) (Skill, error) {
 	found := NewFolder(dir).current()
 	if len(found.problems) > 0 {

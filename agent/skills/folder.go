@@ -26,9 +26,9 @@ const (
 	// maxNesting is how many folders deep a skill may lie, and maxSearched how many are searched for more.
 	maxNesting  = 6
 	maxSearched = 200
-	// problemsStand is how long a failed read is believed. Its cause, such as a
-	// lack of file descriptors, may pass without any file changing.
-	problemsStand = 10 * time.Second
+	// retryProblemsAfter is how long the result of a failed read is kept. Its cause, such as a lack of file descriptors, may pass
+	// without any file changing.
+	retryProblemsAfter = 10 * time.Second
 )
 
 // Folder follows the skills folder, whoever changes it. It outlives config
@@ -55,11 +55,11 @@ type contents struct {
 }
 
 func (c *contents) fresh() bool {
-	return (len(c.problems) == 0 || time.Since(c.scanned) < problemsStand) &&
+	return (len(c.problems) == 0 || time.Since(c.scanned) < retryProblemsAfter) &&
 		!slices.ContainsFunc(c.stamps, stamp.changed)
 }
 
-// current scans again only if something that the last scan looked at has changed.
+// current returns the folder's contents. It scans again only if something that the last scan looked at has changed.
 func (f *Folder) current() *contents {
 	if last := f.last.Load(); last != nil && last.fresh() {
 		return last
@@ -265,7 +265,8 @@ func (s *scan) readDocument(name string) (string, error) {
 	return decodeText(data)
 }
 
-// watch comes before the read, so that a change between the two is seen next time.
+// watch records a file's state for the next check. Call it before reading the file, so that a change between the two is seen next
+// time.
 func (s *scan) watch(name string) {
 	s.stamps = append(s.stamps, newStamp(s.dir, name))
 }

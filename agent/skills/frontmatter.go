@@ -54,7 +54,7 @@ func parseSkillFile(text string) (Skill, error) {
 	return skill, nil
 }
 
-// readCloseIdle also takes the value as text, which is all that other agents allow in metadata.
+// readCloseIdle reads metadata.close_idle, as a boolean or as text. Other agents allow only text in metadata.
 func (s *Skill) readCloseIdle(value any) {
 	switch strings.ToLower(fmt.Sprint(value)) {
 	case "true", "yes":
@@ -68,7 +68,7 @@ func (s *Skill) readCloseIdle(value any) {
 	}
 }
 
-// hostPattern has no wildcard that stands for a whole top-level domain.
+// hostPattern matches an entry of metadata.hosts. It refuses a wildcard for a whole top-level domain.
 var hostPattern = lazyregexp.New(`^(\*\.[\w-]+\.)?[\w-]+(\.[\w-]+)*(:\d{1,5})?$`)
 
 // readHosts keeps the usable entries of metadata.hosts, and notes the others.

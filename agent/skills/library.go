@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// lockName is held to change the list or to close groups, so that two
-	// deactivations cannot each count on the other skill to keep a group open.
+	// lockName is held to change the list or to close groups. Without it, two deactivations at once could each see the other's skill
+	// keeping a group open, and neither would ask its guard.
 	lockName = "skills"
 )
 
@@ -72,7 +72,7 @@ type Library struct {
 	catalog Catalog
 }
 
-// NewLibrary touches neither the folder nor the store.
+// NewLibrary returns a Library. It reads neither the folder nor the store yet.
 func NewLibrary(options Options) *Library {
 	return &Library{options: options}
 }
@@ -169,7 +169,7 @@ func logNews(former, now Catalog) {
 	}
 }
 
-// audit records a change that is already made, which a failure here cannot undo.
+// audit records a change that has been made. A failure is not returned, since it cannot undo the change.
 func (l *Library) audit(ctx context.Context, caller agent.Caller, action agent.Action, id string, detail agent.Wording) {
 	if err := l.options.Store.Audit(context.WithoutCancel(ctx), caller, action, id, detail); err != nil {
 		slog.Error("an audit entry was lost", "session", caller.Session, "action", action, "skill", id, "error", err)

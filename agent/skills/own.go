@@ -11,8 +11,8 @@ import (
 // Own reports whether the skill is one session's own. Its Folder then lies in that session's Options.OwnDir.
 func (s Skill) Own() bool { return s.own }
 
-// withOwn adds a session's own skills to its part of the catalog, each in place of a folder of the same id.
-// They open nothing that this part would not: one that names any other group is left out.
+// withOwn adds a session's own skills to its part of the catalog, each in place of a folder of the same id. An own skill is left out
+// if it names a group that no skill of that part opens.
 func (l *Library) withOwn(scoped Catalog, session agent.SessionID) Catalog {
 	own := l.ownSkills(session)
 	if len(own) == 0 {
@@ -39,7 +39,8 @@ func (l *Library) withOwn(scoped Catalog, session agent.SessionID) Catalog {
 	return scoped
 }
 
-// ownSkills costs a session that has none one stat, and no memory.
+// ownSkills returns the skills that exist for one session alone. For a session that has none it costs one stat, and keeps nothing in
+// memory.
 func (l *Library) ownSkills(session agent.SessionID) []Skill {
 	if l.options.OwnDir == nil {
 		return nil

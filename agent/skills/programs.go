@@ -61,7 +61,7 @@ func isClutter(name string) bool {
 	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "__pycache__" || name == "__MACOSX"
 }
 
-// isScript passes over code that is only there to be read or copied.
+// isScript reports whether a file is a program to run. Code that is only there to be read or copied is not.
 func isScript(name string) bool {
 	switch top, _, _ := strings.Cut(strings.ToLower(name), "/"); top {
 	case "references", "reference", "examples", "templates", "assets":
@@ -124,7 +124,8 @@ func (s Skill) opensShell() bool {
 	return s.shell.Group != "" && slices.Contains(s.Groups, s.shell.Group)
 }
 
-// WithShell returns the skill as it is for someone who may use the shell: if it needs one, it opens it.
+// WithShell returns the skill as it is for someone who may use the shell. If the skill needs programs, it also opens the shell's
+// groups.
 func (s Skill) WithShell() Skill {
 	if s.NeedsShell() {
 		s.Groups = appendNew(slices.Clone(s.Groups), s.ShellGroups()...)

@@ -41,8 +41,8 @@ func (t *Tx) allow(call Approval, scope agent.Scope) error {
 	return nil
 }
 
-// ownAllowances is the condition for the lasting allowances of the person $2 in the session $1.
-// An admin, which $3 says, also has those of the hooks and the console, for which admins answer.
+// ownAllowances is the SQL condition for the lasting allowances of the person $2 in the session $1. With $3, for an admin, it also
+// covers those of outside systems and of the operator, for whom admins answer.
 const ownAllowances = `session = $1 AND turn_id = 0 AND (person = $2 OR $3 AND person LIKE '%:@%')`
 
 // ListAllowances returns the allowances that a caller may see and revoke, oldest first.
