@@ -38,7 +38,7 @@ func (a Access) check() error {
 	return nil
 }
 
-// denial returns why the rule refuses a caller, as the end of "the group is …". It is empty for a caller who is allowed.
+// denial returns why the rule refuses a caller, as the end of "the group is …". It is zero for a caller who is allowed.
 func (a Access) denial(caller agent.Caller) agent.Wording {
 	switch {
 	case !a.coversSession(caller.ChatSession()):

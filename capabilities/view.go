@@ -154,7 +154,7 @@ func (v view) openings(ctx context.Context, groups []*group) []opening {
 	return openings
 }
 
-// withheld says why an open group gives no tools, or is empty. It omits the error's text, which could differ from call to call and so
+// withheld says why an open group gives no tools, or is zero. It omits the error's text, which could differ from call to call and so
 // break the provider's cache.
 func (o opening) withheld() agent.Wording {
 	switch {
