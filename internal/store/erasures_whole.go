@@ -19,6 +19,9 @@ import (
 // turnEndsWithin is how long another process may take to cut short a turn that has been stopped.
 const turnEndsWithin = time.Second
 
+// ofWholeSession is the SQL condition that a row of erasures deletes its session.
+const ofWholeSession = `body LIKE '%"whole":true%'`
+
 // EraseSession deletes a session with its own folder. In a folder that all sessions share, only the files that were sent to it go.
 func (s *Store) EraseSession(ctx context.Context, session agent.SessionID, folders Folders) error {
 	e := erasure{session: session, Whole: true}
@@ -74,6 +77,9 @@ func (s *Store) finishDeletion(ctx context.Context, e erasure, folders Folders) 
 	rows, key := `person = $1`, e.person
 	if e.Whole {
 		rows, key, err = `session = $1 AND person = ''`, string(e.session), s.eraseSession(ctx, e.session, folders)
+		if err != nil { // the session may still be there, so what its chat has asked to erase is still to be done
+			rows += ` AND ` + ofWholeSession
+		}
 	} else {
 		platform, id, _ := strings.Cut(e.person, ":")
 		err = s.erasePerson(ctx, Person{agent.Platform(platform), id}, folders)
@@ -89,7 +95,7 @@ func (s *Store) finishDeletion(ctx context.Context, e erasure, folders Folders) 
 // eraseSession removes the folder last, when no turn or job is left to write there.
 func (s *Store) eraseSession(ctx context.Context, session agent.SessionID, folders Folders) error {
 	var e erasure
-	err := s.Read(ctx).Row(`SELECT body FROM erasures WHERE session = $1 AND body LIKE '%"whole":true%' ORDER BY id DESC LIMIT 1`, session).Scan(AsJSON(&e))
+	err := s.Read(ctx).Row(`SELECT body FROM erasures WHERE session = $1 AND `+ofWholeSession+` ORDER BY id DESC LIMIT 1`, session).Scan(AsJSON(&e))
 	if err != nil {
 		return err
 	}

@@ -200,3 +200,40 @@ func TestAnAnswerThatWasBeingWrittenLosesTheErasedPersonsWordsToo(t *testing.T) 
 		assert.Equal(t, []string{"what was that?", "It was: [erased]"}, d.readAll())
 	})
 }
+
+// stuck folders cannot remove a file.
+type stuck struct{ attachments.Folders }
+
+func (stuck) Erase(context.Context, agent.SessionID, store.FileErasure) ([]string, error) {
+	return nil, errors.New("read-only file system")
+}
+
+func TestAFileThatCannotBeRemovedKeepsNoneOfAPersonsWords(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		d = d.in("tg::-1")
+		folders, person := d.foldersAt("{session}"), store.Person{Platform: "tg", ID: ann.ID}
+		path := d.upload(folders, ann, "the zebra crossing is closed until Thursday")
+		d.end(d.beginAs(bo, "what was that?"), "take the zebra crossing is closed until Thursday")
+		d.keep(ann, "another zebra", time.Now())
+
+		require.ErrorIs(t, d.ErasePerson(t.Context(), person, stuck{folders}, "console"), store.ErrFilesRemain)
+		assert.Empty(t, d.find("zebra"))
+
+		require.NoError(t, d.ErasePerson(t.Context(), person, folders, "console"))
+		assert.False(t, folders.Has(d.session, path))
+	})
+}
+
+func TestADeletionThatFailsDoesNotTakeBackAForget(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		folders := d.foldersAt("shared")
+		path := d.upload(folders, ann, "zebra")
+		require.NoError(t, d.Forget(t.Context(), d.session))
+
+		require.ErrorIs(t, d.EraseSession(t.Context(), d.session, stuck{folders}), store.ErrFilesRemain)
+		assert.Empty(t, d.find("zebra"))
+
+		require.NoError(t, d.FinishErasures(t.Context(), d.session, folders))
+		assert.False(t, folders.Has(d.session, path))
+	})
+}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -55,6 +56,7 @@ func (s *Store) stopPerson(ctx context.Context, person Person) (stopped bool, er
 
 // erasePerson removes all of a person's, with their files, in short commits. Usage and audit rows stay, without the
 // person, and so do the keys in the inbox and outbox. If it is cut short, the next call finds the rest.
+// A file that cannot be removed from a group keeps its record, by which the next call finds it, and stops nothing else.
 func (s *Store) erasePerson(ctx context.Context, person Person, folders Folders) error {
 	if stopped, err := s.stopPerson(ctx, person); err != nil {
 		return err
@@ -76,8 +78,11 @@ func (s *Store) erasePerson(ctx context.Context, person Person, folders Folders)
 		}
 	}
 	// The quotations are found by the person's own rows, so those go after them.
+	var remain error
 	for _, selection := range f.Selections {
-		if err := s.eraseTracesOf(ctx, f, selection, folders); err != nil {
+		if err := s.eraseTracesOf(ctx, f, selection, folders); errors.Is(err, ErrFilesRemain) {
+			remain = errors.Join(remain, err)
+		} else if err != nil {
 			return err
 		}
 	}
@@ -90,7 +95,7 @@ func (s *Store) erasePerson(ctx context.Context, person Person, folders Folders)
 	if err := s.erasePrivateChats(ctx, f, folders); err != nil {
 		return err
 	}
-	return s.eraseMentions(ctx, f)
+	return cmp.Or(s.eraseMentions(ctx, f), remain)
 }
 
 // awaitOthersTurns lets the turns end that run in a person's groups. They have read the person's words, and may yet quote them.
@@ -116,9 +121,9 @@ func (s *Store) eraseTracesOf(ctx context.Context, f PersonData, selection Selec
 	}
 	files := withRepliedFiles(all, func(file SentFile) bool { return private || file.Person == who }, sentAt)
 	paths, err := s.removeFiles(ctx, selection.Session, folders, FileErasure{Erased: files, Person: f.Person})
-	if err == nil && !private {
+	if (err == nil || errors.Is(err, ErrFilesRemain)) && !private {
 		quoted := quotations{store: s, selection: selection, person: who, names: names, files: files, paths: paths, folders: folders}
-		err = errors.Join(quoted.erase(ctx), s.eraseSelectionInReaders(ctx, selection, f.Person))
+		err = cmp.Or(quoted.erase(ctx), s.eraseSelectionInReaders(ctx, selection, f.Person), err)
 	}
 	if err != nil {
 		return err
