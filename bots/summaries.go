@@ -3,6 +3,7 @@ package bots
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"sync"
 	"time"
 
@@ -15,6 +16,8 @@ const (
 	summaryTimeout = 5 * time.Minute
 	// summaryRest is how long a session waits after a failed summary before it tries again.
 	summaryRest = 10 * time.Minute
+	// failuresKept is how long a session's failed summaries are remembered after the last.
+	failuresKept = 24 * time.Hour
 	// soleSessionGrace lets a process that has one session finish its summary. Cut short, it would be paid for at every start.
 	soleSessionGrace = 30 * time.Second
 )
@@ -28,7 +31,7 @@ type summaries struct {
 	failed map[agent.SessionID]summaryFailures
 }
 
-// summaryFailures counts those in a row.
+// summaryFailures counts a session's summaries that have failed in a row.
 type summaryFailures struct {
 	count int
 	last  time.Time
@@ -75,6 +78,7 @@ func (s *summaries) finish(session agent.SessionID, err error) {
 		return
 	}
 	slog.Warn("an early summary was not written, and is tried again later", "session", session, "error", err)
+	maps.DeleteFunc(s.failed, func(_ agent.SessionID, f summaryFailures) bool { return time.Since(f.last) > failuresKept })
 	s.failed[session] = summaryFailures{count: s.failed[session].count + 1, last: time.Now()}
 }
 

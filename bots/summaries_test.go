@@ -26,6 +26,9 @@ func TestSummariesKeepFailingFromTheSecondFailureInARowUntilTheRestIsOver(t *tes
 		endRest()
 		assert.False(t, s.keepFailing(rigSession), "the next may work")
 	}
+	s.failed["x::gone"] = summaryFailures{1, time.Now().Add(-2 * failuresKept)}
+	require.True(t, write(errors.New("away")))
+	endRest()
 	require.True(t, write(nil))
-	assert.Empty(t, s.failed)
+	assert.Empty(t, s.failed, "neither a session that has recovered is kept, nor one that never came back")
 }

@@ -27,7 +27,7 @@ func TestAPersonIsAnsweredWhileAThousandSchedulesAreDue(t *testing.T) {
 			return hangs(request)
 		}
 		return bottest.Obedient(request)
-	}, bottest.Extra{Allow: []string{"*"}, Sections: fmt.Sprintf("agent: {max_sessions: %d}", slots)})
+	}, bottest.Extra{LLM: "first_byte_timeout: 20m", Allow: []string{"*"}, Sections: fmt.Sprintf("agent: {max_sessions: %d}", slots)})
 	db := storetest.OpenAt(t, store.Options{Dir: filepath.Join(b.Dir, "data", "store")})
 	require.NoError(t, db.Write(t.Context(), func(tx *store.Tx) (err error) {
 		for n := 0; err == nil && n < due; n++ {
