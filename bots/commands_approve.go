@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strconv"
 	"strings"
@@ -77,11 +78,23 @@ func decideCommand(decision agent.Decision) func(context.Context, Received, []st
 		if errors.Is(err, store.ErrNotPending) || errors.Is(err, store.ErrNotYours) {
 			return in.Say(approvalGone), nil
 		}
-		verdict := in.verdict(answer, answerable, waiting)
-		if err == nil && len(waiting) == 0 && calls[0].Forwarded { // the copies in other chats
-			err = in.platform.store.ReplaceButtons(ctx, fmt.Sprintf(denyCommand, calls[0].Card), []agent.SessionID{in.Session}, func(string) string { return verdict.Markdown })
+		if err == nil && len(waiting) == 0 && calls[0].Forwarded {
+			in.closeCopies(ctx, decision, answerable)
 		}
-		return verdict, err
+		return in.verdict(answer, answerable, waiting), err
+	}
+}
+
+// closeCopies says who has decided a card on its copies in other chats, and not what else that person has allowed.
+// It only logs a failure, since the decision stands.
+func (in Received) closeCopies(ctx context.Context, decision agent.Decision, answered []store.Approval) {
+	err := in.platform.store.ReplaceButtons(ctx, fmt.Sprintf(denyCommand, answered[0].Card), []agent.SessionID{in.Session}, func(language string) string {
+		reader := in
+		reader.From.Language = language
+		return reader.verdict(store.Answer{Decision: decision}, answered, nil).Markdown
+	})
+	if err != nil {
+		slog.Warn("a card keeps its buttons", "error", err)
 	}
 }
 

@@ -77,14 +77,15 @@ func TestARequestFromAPrivateChatGoesToTheAdminsHoldsNoWorkerAndOutlivesARestart
 		assert.Contains(t, question.Text, c.Session(c.member))
 		c.Ask(c.Private(c.Member, "meanwhile"), "echo: meanwhile")
 		c.Ask(c.Private(other, approvalWrite("b.txt")), "I have asked")
-		c.Expect(c.admin, "/deny 2")
+		second := c.Expect(c.admin, "/deny 2")
 
 		c.restart()
 		c.echo(c.Private(c.Admin, "is anyone free?"))
 		c.Ask(c.Private(c.Member, "/status"), "waiting for an approval, 0 waiting")
 		c.Ask(c.InGroup(c.Admin, "/approve"), "No such request")
 		c.Ask(c.Private(c.Admin, "/approve"), "Several requests")
-		c.Ask(c.Private(c.Admin, "/deny 2"), "was denied by")
+		c.Ask(c.InGroup(c.Admin, "/deny 2"), "was denied by")
+		awaitReplaced(t, c.Bot, c.admin, second, "files_write was denied by")
 		c.Expect(c.PrivateChat(other), "an admin denied this call")
 		c.Press(c.Admin, question, "Allow")
 
