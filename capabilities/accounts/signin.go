@@ -78,7 +78,7 @@ func (s Service) whyNoLink(caller agent.Caller) string {
 	case holderOf(caller) == "":
 		return fmt.Sprintf("%s needs the speaker's own account, and an anonymous speaker has none: they must write under their own name", s.Name)
 	case caller.Operator || caller.Speaker.ID == agent.OperatorID && caller.Session.Platform() != known.Terminal:
-		return fmt.Sprintf("no %s account is connected for the console: run `skillgate chat` and enter /connect %[1]s", s.Name)
+		return fmt.Sprintf("no %s account is connected for `cap call`: run `skillgate chat` and enter /connect %[1]s", s.Name)
 	}
 	return ""
 }

@@ -59,7 +59,7 @@ func (r *runner) summarize(job Job) jobView {
 
 func (r *runner) startJob(ctx context.Context, caller agent.Caller, args startArgs) (jobView, error) {
 	if caller.Operator {
-		return jobView{}, errors.New("a job cannot be started from the console, since it would die with the command: use lua_run_script, or start it from a chat")
+		return jobView{}, errors.New("a job cannot be started by `cap call`, since it would die with the command: use lua_run_script, or start it from a chat")
 	}
 	if caller.Origin.Outsider {
 		return jobView{}, errors.New("a hook's turn cannot start a job, since that would outlast it: use lua_run_script")

@@ -66,7 +66,7 @@ func TestALiveJobGuardsItsOwnSessionUntilItIsStopped(t *testing.T) {
 	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
 		n, console := newNode(t, storetest.OpenAt(t, place)), newNode(t, storetest.OpenAt(t, place))
 		console.caller.Operator = true
-		assert.Contains(t, console.start(endless).Error, "cannot be started from the console")
+		assert.Contains(t, console.start(endless).Error, "cannot be started by `cap call`")
 		job := jobArgs{n.start("print('working') while true do end").JobID}
 
 		var blocked *skills.GuardError
