@@ -35,9 +35,9 @@ func TestASkillOpensToolsForOneChatAndOutlivesARestart(t *testing.T) {
 		requests := b.Model.Requests()
 		require.Len(t, requests, 3)
 		assert.Equal(t, skillTools, requests[0].Tools)
-		assert.NotContains(t, requests[0].System, "files_edit", "a closed skill's document stays out")
+		assert.NotContains(t, requests[0].System, "files_send", "a closed skill's document stays out")
 		assert.Contains(t, requests[1].Tools, "files_write")
-		assert.Contains(t, requests[1].Instructions(), "files_edit")
+		assert.Contains(t, requests[1].Instructions(), "files_send")
 
 		refusal := b.Ask(b.Private(b.Member, "read it without skills"), `"ok":false`)
 		assert.Contains(t, refusal.Text, "cap_files", "the refusal names the skill")
