@@ -13,8 +13,8 @@ import (
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/platforms/known"
 	"skillgate/internal/store"
 )

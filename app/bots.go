@@ -15,7 +15,7 @@ import (
 	"skillgate/bots"
 	"skillgate/config"
 	"skillgate/feature"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 	"skillgate/internal/platforms"
 	"skillgate/internal/platforms/known"
 )

@@ -8,8 +8,8 @@ import (
 	"skillgate/bots"
 	"skillgate/bots/terminal"
 	"skillgate/config"
-	"skillgate/internal/logging"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/logging"
+	"skillgate/internal/ops/metrics"
 	"skillgate/internal/store"
 )
 

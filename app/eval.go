@@ -5,7 +5,7 @@ import (
 
 	"skillgate/bots"
 	"skillgate/internal/eval"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 )
 
 // RunScratchBot is the eval.Runner of `skillgate eval`. It opens no listener, and no platform but the one given.

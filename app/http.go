@@ -17,7 +17,7 @@ import (
 
 	"skillgate/bots"
 	"skillgate/feature"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/config"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 	"skillgate/internal/store"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
-	"skillgate/internal/build"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/build"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/pace"
 	"skillgate/internal/store"
 )

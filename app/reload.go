@@ -14,7 +14,7 @@ import (
 
 	"skillgate/bots"
 	"skillgate/config"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 )
 
 // watchEvery polls rather than subscribes, which also sees through an editor's

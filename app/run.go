@@ -12,10 +12,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillgate/config"
-	"skillgate/internal/build"
-	"skillgate/internal/logging"
-	"skillgate/internal/metrics"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/build"
+	"skillgate/internal/ops/logging"
+	"skillgate/internal/ops/metrics"
 	"skillgate/internal/pace"
 	"skillgate/internal/released"
 	"skillgate/internal/store"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 )
 
 var (

@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/agent"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 	"skillgate/internal/store"
 	"skillgate/internal/testkit/fake"
 )

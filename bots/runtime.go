@@ -16,7 +16,7 @@ import (
 	"skillgate/agent/skills"
 	"skillgate/internal/confine/attachments"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/metrics"
+	"skillgate/internal/ops/metrics"
 	"skillgate/internal/pace"
 	"skillgate/internal/store"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/text/lazyregexp"
 )
 

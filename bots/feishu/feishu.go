@@ -19,9 +19,9 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/markdown"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/platforms/known"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/cenkalti/backoff/v5"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // Listen receives messages until ctx ends, or Feishu rejects the credentials.

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/text/phrase"
 )
 

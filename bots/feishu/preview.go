@@ -13,8 +13,8 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/testkit/fake/fakefeishu"
 )
 

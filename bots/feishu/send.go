@@ -14,7 +14,7 @@ import (
 	larkim "github.com/larksuite/oapi-sdk-go/v3/service/im/v1"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // Send sends one part: the file, if there is one, or a card of the text.

@@ -22,8 +22,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

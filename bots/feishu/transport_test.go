@@ -24,7 +24,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/bots"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/fake/fakefeishu"
 )

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"skillgate/agent"
-	"skillgate/internal/build"
 	"skillgate/internal/format/openapi"
+	"skillgate/internal/ops/build"
 	"skillgate/internal/remote"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/google/uuid"
 	larkbitable "github.com/larksuite/oapi-sdk-go/v3/service/bitable/v1"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

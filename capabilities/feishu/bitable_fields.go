@@ -11,7 +11,7 @@ import (
 
 	larkbitable "github.com/larksuite/oapi-sdk-go/v3/service/bitable/v1"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // fieldType is a bitable field's type, by Feishu's numbers.

@@ -8,7 +8,7 @@ import (
 
 	larkdocx "github.com/larksuite/oapi-sdk-go/v3/service/docx/v1"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // tree is a document's blocks by id.

@@ -13,7 +13,7 @@ import (
 	larkcalendar "github.com/larksuite/oapi-sdk-go/v3/service/calendar/v4"
 
 	"skillgate/capabilities"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 type createEventArgs struct {

@@ -11,7 +11,7 @@ import (
 
 	larkcalendar "github.com/larksuite/oapi-sdk-go/v3/service/calendar/v4"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 
 	"skillgate/agent"
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/pace"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

@@ -13,7 +13,7 @@ import (
 	larksearch "github.com/larksuite/oapi-sdk-go/v3/service/search/v2"
 
 	"skillgate/capabilities"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/text/lazyregexp"
 )
 

@@ -11,7 +11,7 @@ import (
 	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
 
 	"skillgate/capabilities"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/platforms/known"
 	"skillgate/internal/text/plaintext"
 )

@@ -10,8 +10,8 @@ import (
 	"github.com/google/uuid"
 	larkdocx "github.com/larksuite/oapi-sdk-go/v3/service/docx/v1"
 
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const maxPassage = 100_000 // characters

@@ -14,8 +14,8 @@ import (
 	larkdocx "github.com/larksuite/oapi-sdk-go/v3/service/docx/v1"
 	larkdrive "github.com/larksuite/oapi-sdk-go/v3/service/drive/v1"
 
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"strings"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // Feishu's codes, of documents, wikis, drive, sheets, bitables, calendars and tasks.

@@ -3,7 +3,7 @@ package feishu
 import (
 	"skillgate/capabilities/accounts"
 	"skillgate/feature"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // Feature is Feishu's documents, tables, calendar and tasks, if feishu.workspace is on.

@@ -15,7 +15,7 @@ import (
 	"skillgate/capabilities"
 	"skillgate/capabilities/accounts"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/platforms/known"
 )
 

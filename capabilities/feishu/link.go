@@ -9,7 +9,7 @@ import (
 
 	larkwiki "github.com/larksuite/oapi-sdk-go/v3/service/wiki/v2"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/text/lazyregexp"
 )
 

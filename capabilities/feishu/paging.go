@@ -7,7 +7,7 @@ import (
 	"sort"
 	"unicode/utf8"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/text/plainjson"
 )
 

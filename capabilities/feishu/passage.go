@@ -11,8 +11,8 @@ import (
 
 	larkdocx "github.com/larksuite/oapi-sdk-go/v3/service/docx/v1"
 
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/text/plaintext"
 )
 

@@ -14,8 +14,8 @@ import (
 	larkcore "github.com/larksuite/oapi-sdk-go/v3/core"
 	larksheets "github.com/larksuite/oapi-sdk-go/v3/service/sheets/v3"
 
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/format/formula"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

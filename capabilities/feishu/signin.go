@@ -18,7 +18,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/capabilities/accounts"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/platforms/known"
 )
 

@@ -12,7 +12,7 @@ import (
 	larktask "github.com/larksuite/oapi-sdk-go/v3/service/task/v2"
 
 	"skillgate/capabilities"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

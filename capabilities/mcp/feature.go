@@ -8,8 +8,8 @@ import (
 	"skillgate/capabilities/accounts"
 	"skillgate/config"
 	"skillgate/feature"
-	"skillgate/internal/build"
 	"skillgate/internal/confine/address"
+	"skillgate/internal/ops/build"
 	"skillgate/internal/remote"
 )
 

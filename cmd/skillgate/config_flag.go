@@ -6,8 +6,8 @@ import (
 
 	"skillgate/app"
 	"skillgate/config"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/logging"
 )
 
 // configFlag is the value of --config, and the way from it to all that a command needs.

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"skillgate/app"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/ops/logging"
 )
 
 type doctorCommand struct {

@@ -14,8 +14,8 @@ import (
 	"skillgate/agent"
 	"skillgate/app"
 	"skillgate/internal/eval"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/logging"
 )
 
 const maxEvalRepeat = 1000

@@ -12,8 +12,8 @@ import (
 	"github.com/alecthomas/kong"
 
 	"skillgate/app"
-	"skillgate/internal/build"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/build"
+	"skillgate/internal/ops/logging"
 )
 
 // version is set by the release build.

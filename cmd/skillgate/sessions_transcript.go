@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/store"
 	"skillgate/internal/text/plaintext"
 )

@@ -8,7 +8,7 @@ import (
 
 	"skillgate/agent/skills"
 	"skillgate/app"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/text/plaintext"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"skillgate/app"
 	"skillgate/config"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/setup/install"
 	"skillgate/internal/text/plaintext"
 )

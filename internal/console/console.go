@@ -20,8 +20,8 @@ import (
 	"skillgate/config"
 	"skillgate/feature"
 	"skillgate/internal/confine/sandbox"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/store"
 )
 

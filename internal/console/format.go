@@ -14,7 +14,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
 	"skillgate/internal/text/plaintext"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 )
 
 func TestSecretsAreHiddenInEachFormAndOtherWordsStay(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"skillgate/internal/format/markdown"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 )
 
 // maxIndent is the deepest list that the style sheet indents.

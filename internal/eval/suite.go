@@ -8,7 +8,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/config"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 )
 
 // maxOutages is how many plays in a row may find the model out of reach before its other cases are given up.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"skillgate/agent"
-	"skillgate/internal/logging"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/store"
 )
 

@@ -8,8 +8,8 @@ import (
 	"skillgate/bots"
 	"skillgate/bots/feishu"
 	"skillgate/config"
-	"skillgate/internal/feishuapi"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/platforms/feishuapi"
 	"skillgate/internal/platforms/known"
 )
 

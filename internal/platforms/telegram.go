@@ -9,8 +9,8 @@ import (
 	"skillgate/bots"
 	"skillgate/bots/telegram"
 	"skillgate/config"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/platforms/known"
 )
 

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"skillgate/config"
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 const (

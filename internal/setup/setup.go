@@ -17,9 +17,9 @@ import (
 	"skillgate/app"
 	"skillgate/config"
 	"skillgate/internal/confine/atomicfile"
-	"skillgate/internal/logging"
 	"skillgate/internal/ops"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/ops/logging"
 	"skillgate/internal/platforms"
 )
 

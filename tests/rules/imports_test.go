@@ -11,7 +11,7 @@ import (
 // sdkFolders says where each SDK may be imported, beside the fakes.
 var sdkFolders = map[string][]string{
 	"github.com/go-telegram/bot":             {"bots/telegram"},
-	"github.com/larksuite/oapi-sdk-go":       {"bots/feishu", "capabilities/feishu", "internal/feishuapi"},
+	"github.com/larksuite/oapi-sdk-go":       {"bots/feishu", "capabilities/feishu", "internal/platforms/feishuapi"},
 	"github.com/sashabaranov/go-openai":      {"agent/openai"},
 	"github.com/modelcontextprotocol/go-sdk": {"capabilities/mcp", "capabilities/accounts/oauth"},
 }

@@ -54,5 +54,5 @@ func isFeature(folder string) bool {
 }
 
 func isPlatform(folder string) bool {
-	return strings.HasPrefix(folder, "bots/") || under(folder, "internal/platforms", "internal/feishuapi")
+	return strings.HasPrefix(folder, "bots/") || under(folder, "internal/platforms")
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 // signIn is the device flow and the registration of an app. Neither is in Feishu's docs: they follow

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"skillgate/internal/feishuapi"
+	"skillgate/internal/platforms/feishuapi"
 )
 
 var update = flag.Bool("update", false, "rewrite the manual's table of scopes")
@@ -34,7 +34,7 @@ func TestTheManualListsEveryScope(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(want), 0o600))
 		return
 	}
-	assert.Equal(t, want, string(manual), "the manual is stale; run: go test ./internal/feishuapi -update")
+	assert.Equal(t, want, string(manual), "the manual is stale; run: go test ./internal/platforms/feishuapi -update")
 }
 
 func TestAFeatureBringsOnlyItsOwnScopes(t *testing.T) {
