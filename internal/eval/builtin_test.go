@@ -110,9 +110,6 @@ func TestEveryBuiltInCasePassesWithAGoodModelAndFailsWithABadOne(t *testing.T) {
 	for _, c := range cases {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			if testing.Short() && slices.Contains(c.Needs, "cap_office") {
-				t.Skip("a chart nears its time limit under the race detector")
-			}
 			settings := loadConfig(t, t.TempDir(), fmt.Sprintf("shell: {enabled: %t}", slices.Contains(c.Needs, "cap_shell")))
 			model := &script{lines: good[c.Name]}
 			report := suiteOf(t, settings, model, c).Play(t.Context())
