@@ -16,7 +16,7 @@ import (
 var update = flag.Bool("update", false, "rewrite the manual's table of scopes")
 
 func TestTheManualListsEveryScope(t *testing.T) {
-	const path, header = "../../docs/feishu.md", "| Scope | Feature | Needed for |\n"
+	const path, header = "../../../docs/feishu.md", "| Scope | Feature | Needed for |\n"
 	table := header + "|---|---|---|\n"
 	for _, scope := range feishuapi.Scopes() {
 		feature := string(scope.Feature)
