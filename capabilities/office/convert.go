@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"strings"
 
@@ -34,10 +35,19 @@ func (t tools) convert(ctx context.Context, caller agent.Caller, args convertArg
 	}
 	defer file.Close()
 	var converted []byte
-	switch from, to := strings.ToLower(path.Ext(args.Path)), strings.ToLower(path.Ext(args.SaveAs)); {
+	var source io.Reader = file
+	from, to := strings.ToLower(path.Ext(args.Path)), strings.ToLower(path.Ext(args.SaveAs))
+	if from == ".xlsx" {
+		// What this job cannot open, LibreOffice may.
+		var computed bytes.Buffer
+		if _, err := runJob(ctx, sheet.PlaceholderJob, caller, struct{}{}, child.Streams{Files: []*os.File{file.OS()}, Output: &computed}); err == nil && computed.Len() > 0 {
+			source = &computed
+		}
+	}
+	switch {
 	case from == ".xlsx" && to == from:
 		var adopted sheet.Adopted
-		if converted, err = io.ReadAll(file); err == nil {
+		if converted, err = io.ReadAll(source); err == nil {
 			converted, adopted, err = t.computeRest(ctx, caller, converted)
 		}
 		if adopted.Uncomputed > 0 {
@@ -46,7 +56,7 @@ func (t tools) convert(ctx context.Context, caller agent.Caller, args convertArg
 	case to == from:
 		err = errors.New("the file has that format already")
 	default:
-		converted, err = t.LibreOffice.Convert(ctx, child.PersonOf(caller), args.Path, file, to)
+		converted, err = t.LibreOffice.Convert(ctx, child.PersonOf(caller), args.Path, source, to)
 	}
 	if err != nil {
 		return result, err

@@ -119,6 +119,23 @@ func TestFillingWritesAFileForEachRowOrNone(t *testing.T) {
 	assert.Contains(t, d.call("office_fill", fillArgs{Template: "letter.docx", Table: "self.csv", SaveAs: "{{name}}.docx"}), "would replace letter.docx")
 }
 
+func TestATotalGetsNoLetter(t *testing.T) {
+	d := newDesk(t)
+	d.must("office_write_doc", docArgs{Path: "letter.docx", Markdown: letter})
+	d.plant("people.csv", "name,amount\nAl,120\nBo,35\nTotal,155\n")
+	result := d.must("office_fill", fillArgs{Template: "letter.docx", Table: "people.csv", SaveAs: "{{name}}.docx", Values: map[string]scalar{"due": "May"}})
+	assert.Contains(t, result, `["Al.docx","Bo.docx"]`)
+	assert.Contains(t, result, "the rows [4] got no file")
+}
+
+func TestACellPastATablesLastColumnIsKept(t *testing.T) {
+	d := newDesk(t)
+	for _, name := range []string{"a.docx", "a.pptx"} {
+		d.must("office_write_doc", docArgs{Path: name, Markdown: "## Rates\n\n| A | B |\n|---|---|\n| 1 | x | extra |"})
+		assert.Contains(t, d.markdown(name), "extra", name)
+	}
+}
+
 func TestAFilledWorkbookHasNumbersAndTheirTotals(t *testing.T) {
 	d := newDesk(t)
 	d.must("office_write_sheet", sheetArgs{Path: "invoice.xlsx", CSV: "For {{who}},{{price}},｛｛who｝｝", Formulas: []sheet.Formula{{Cell: "D1", Formula: "=B1*2"}}})

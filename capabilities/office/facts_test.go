@@ -328,3 +328,15 @@ func TestATableInAWebPageIsQueriedAndOneInATextIsNot(t *testing.T) {
 		assert.Contains(t, d.ask("", name), "save its table as CSV")
 	}
 }
+
+func TestABoldLastRowOrAStatisticIsNoData(t *testing.T) {
+	d := newDesk(t)
+	const costs = "Item,Cost\na,100\nb,250\nc,50\nOther,170"
+	sum := queryArgs{Paths: []string{"a.xlsx"}, SQL: "SELECT sum(Cost) FROM Sheet1"}
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: costs})
+	assert.Contains(t, d.must("office_query", sum), "[[570]]")
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", Format: []sheet.Format{{Range: "A5:B5", Bold: new(true)}}})
+	assert.Contains(t, d.call("office_query", sum), "doubtful_rows")
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", Formulas: []sheet.Formula{{Cell: "B5", Formula: "=SUMPRODUCT(B2:B4*(B2:B4>60))"}}})
+	assert.Contains(t, d.must("office_query", sum), "[[400]]")
+}

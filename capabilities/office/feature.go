@@ -29,7 +29,7 @@ import (
 func Feature() feature.Feature {
 	return feature.Feature{
 		Name: "office",
-		Jobs: []child.Servable{query.Job, sheet.Job, sheet.AdoptJob, docx.Job, docx.PicturesJob, pptx.Job, revise.Job, fill.Job, chart.Job, picture.Job},
+		Jobs: []child.Servable{query.Job, sheet.Job, sheet.AdoptJob, sheet.PlaceholderJob, docx.Job, docx.PicturesJob, pptx.Job, revise.Job, fill.Job, chart.Job, picture.Job},
 		Check: func(ctx context.Context, setup feature.Setup) ([]check.Finding, []check.Probe) {
 			return append(checkFont(), checkLibreOffice(ctx, setup.Config)), nil
 		},

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io/fs"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -134,4 +135,20 @@ func styleOfEachCell(sheet string) (styles [][]string) {
 		styles = append(styles, found[1:])
 	}
 	return styles
+}
+
+func TestWhatIsWrittenAmongNumbersIsCountedOrRefused(t *testing.T) {
+	d := newDesk(t)
+	result := d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: "Hours,Cost\n8:30,5\n3:30 PM,7", Formulas: []sheet.Formula{{Cell: "D1", Formula: "=SUM(A:A)*24"}}})
+	assert.Contains(t, result, `"value":"24"`)
+	for _, csv := range []string{`"1.234,50"`, "9\nUSD 12", "05.03.2025"} {
+		assert.Contains(t, d.call("office_write_sheet", sheetArgs{Path: "a.xlsx", At: "B4", CSV: csv}), "would be text among numbers", csv)
+	}
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", At: "B4", CSV: "pending,USD 12"})
+}
+
+func TestAWideNewSheetIsPrintedOnOnePage(t *testing.T) {
+	d := newDesk(t)
+	d.must("office_write_sheet", sheetArgs{Path: "a.xlsx", CSV: strings.Repeat("a,", 11) + "z"})
+	assert.Regexp(t, `<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr><dimension .*</sheetData><pageSetup `, partOf(t, d.content("a.xlsx"), firstSheet))
 }

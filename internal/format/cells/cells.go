@@ -44,8 +44,8 @@ type Book struct {
 type Format struct {
 	BuiltIn int
 	Code    string
-	// Struck says that the font strikes the cell out.
-	Struck bool
+	// Struck and Bold are of the font.
+	Struck, Bold bool
 }
 
 // Sheet is one tab.
@@ -134,7 +134,7 @@ func (b *Book) Pack() (*ooxml.Package, error) {
 		p.printf(`<sheet name="%s" state="%s" r:id="%s"/>`, ooxml.Escape(sheet.Name), state, id)
 		relations = append(relations, ooxml.Relation{ID: id, Type: "worksheet", Target: id + ".xml"})
 	}
-	p.printf(`</sheets></workbook>`)
+	p.printf(`</sheets><calcPr/></workbook>`)
 	p.relations("xl/workbook.xml", relations)
 	p.styles(b.Formats)
 	for i, sheet := range b.Sheets {
@@ -166,14 +166,14 @@ func (p *packer) styles(formats []Format) {
 			p.printf(`<numFmt numFmtId="%d" formatCode="%s"/>`, firstCustomFormat+i, ooxml.Escape(format.Code))
 		}
 	}
-	p.printf(`</numFmts><fonts><font/><font><strike/></font></fonts><cellXfs>`)
+	p.printf(`</numFmts><fonts><font/><font><strike/></font><font><b/></font><font><b/><strike/></font></fonts><cellXfs>`)
 	for i, format := range formats {
 		if format.Code != "" {
 			format.BuiltIn = firstCustomFormat + i
 		} else if format.BuiltIn >= firstCustomFormat {
 			format.BuiltIn = 0
 		}
-		p.printf(`<xf numFmtId="%d" fontId="%d"/>`, format.BuiltIn, map[bool]int{true: 1}[format.Struck])
+		p.printf(`<xf numFmtId="%d" fontId="%d"/>`, format.BuiltIn, map[bool]int{true: 1}[format.Struck]+map[bool]int{true: 2}[format.Bold])
 	}
 	p.printf(`</cellXfs></styleSheet>`)
 }

@@ -30,7 +30,7 @@ func readRecords(file *os.File, encoding string, wanted names, common record) (r
 	if err != nil {
 		return nil, nil, err
 	}
-	rows, columns := findHeader(sheets, wanted)
+	header, rows, columns := findHeader(sheets, wanted)
 	missing := slices.DeleteFunc(slices.Clone(wanted), func(name string) bool {
 		_, given := common.values[table.Fold(name)]
 		return given || len(columns[table.Fold(name)]) > 0
@@ -41,8 +41,14 @@ func readRecords(file *os.File, encoding string, wanted names, common record) (r
 	case len(columns) == 0:
 		return nil, nil, fmt.Errorf("it has a column for none of %s", wanted)
 	}
-	hidden := 0
+	hidden, totals := 0, table.TotalsAmong(header, rows)
+	if len(totals) > 0 {
+		notes = append(notes, fmt.Sprintf("the rows %v got no file, since they are totals or remarks under them", slices.Sorted(maps.Keys(totals))))
+	}
 	for _, row := range rows {
+		if totals[row.Number] {
+			continue
+		}
 		r, filled, err := readRecord(row, columns, common)
 		if err != nil {
 			return nil, nil, err
@@ -80,8 +86,8 @@ func readRecord(row table.Row, columns map[string][]int, common record) (r recor
 	return r, filled, nil
 }
 
-// findHeader returns the rows under it, and the columns of each wanted name that it has.
-func findHeader(sheets [][]table.Row, wanted names) (below []table.Row, best map[string][]int) {
+// findHeader returns it with the rows under it, and the columns of each wanted name that it has.
+func findHeader(sheets [][]table.Row, wanted names) (header table.Row, below []table.Row, best map[string][]int) {
 	isWanted := map[string]bool{}
 	for _, name := range wanted {
 		isWanted[table.Fold(name)] = true
@@ -95,11 +101,11 @@ func findHeader(sheets [][]table.Row, wanted names) (below []table.Row, best map
 				}
 			}
 			if len(columns) > len(best) {
-				below, best = rows[i+1:], columns
+				header, below, best = row, rows[i+1:], columns
 			}
 		}
 	}
-	return below, best
+	return header, below, best
 }
 
 // readSheets returns the rows of a CSV file as they are written, or those of a workbook's visible sheets as they are shown.

@@ -1,6 +1,9 @@
 package formula
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Summary says how a formula sums up other cells.
 type Summary uint8
@@ -16,7 +19,8 @@ const (
 	Sum
 )
 
-var statistics = []string{"AVERAGE", "MEDIAN", "MIN", "MAX", "COUNT", "COUNTA", "SUMIF", "SUMIFS", "AVERAGEIF", "SUMPRODUCT", "STDEV", "STDEV.S", "STDEV.P"}
+var statistics = strings.Fields("AVERAGE MEDIAN MIN MAX COUNT COUNTA SUMIF SUMIFS AVERAGEIF SUMPRODUCT STDEV STDEV.S STDEV.P " +
+	"AVERAGEIFS COUNTIF COUNTIFS COUNTBLANK MINIFS MAXIFS LARGE SMALL MODE PERCENTILE QUARTILE VAR")
 
 // Summarises reports whether a formula does nothing but sum up areas for which within is true.
 func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
@@ -34,15 +38,19 @@ func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {
 		return e.args[0].Summarises(cells, within)
 	case e.call == "SUM" && allTerms(e.args), e.call == "SUBTOTAL" && allTerms(e.args[1:]), e.call == "AGGREGATE" && slices.ContainsFunc(e.args, isWithin):
 		return Sum
-	case (e.call == "+" || e.call == "-") && allTerms(e.args), slices.Contains(statistics, e.call) && slices.ContainsFunc(e.args, func(arg *Expr) bool {
-		area, _ := arg.Reference(cells)
-		return area.From != area.To && isWithin(arg)
-	}):
+	case (e.call == "+" || e.call == "-") && allTerms(e.args), slices.Contains(statistics, e.call) && e.holdsRange(cells, within):
 		return Derived
 	case e.holdsSum(isWithin):
 		return FromSum
 	}
 	return NoSummary
+}
+
+func (e *Expr) holdsRange(cells Cells, within func(Area) bool) bool {
+	return slices.ContainsFunc(e.args, func(arg *Expr) bool {
+		area, ok := arg.Reference(cells)
+		return ok && area.From != area.To && within(area) || !ok && arg.holdsRange(cells, within)
+	})
 }
 
 func (e *Expr) holdsSum(isWithin func(*Expr) bool) bool {

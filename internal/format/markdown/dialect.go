@@ -9,6 +9,7 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+	gfm "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
@@ -43,9 +44,19 @@ var dialect = sync.OnceValue(func() parser.Parser {
 })
 
 // Tree parses the dialect without Parse's limits, for a caller that runs in a child process.
+// As in Parse, the cells past a table's last column stay in its last cell.
 func Tree(source string) (cleaned []byte, root ast.Node) {
 	cleaned = []byte(clean(source))
-	return cleaned, dialect().Parse(text.NewReader(cleaned))
+	root = dialect().Parse(text.NewReader(cleaned))
+	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // it returns no error
+		if row, ok := node.(*gfm.TableRow); ok && entering {
+			if surplus := restOfRow(cleaned, row.LastChild()); !surplus.IsEmpty() {
+				row.LastChild().AppendChild(row.LastChild(), ast.NewTextSegment(surplus))
+			}
+		}
+		return ast.WalkContinue, nil
+	})
+	return cleaned, root
 }
 
 func inOrder(parsers ...any) []util.PrioritizedValue {

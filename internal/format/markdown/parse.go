@@ -137,8 +137,8 @@ func (d *document) table(table *gfm.Table) (rows [][]Text, align []Alignment) {
 		for cell := row.FirstChild(); cell != nil; cell = cell.NextSibling() {
 			cells = append(cells, d.inline(cell))
 		}
-		if surplus := d.restOfRow(row.LastChild()); surplus != "" {
-			cells[len(cells)-1] = append(cells[len(cells)-1], Span{Text: surplus})
+		if surplus := restOfRow(d.source, row.LastChild()); !surplus.IsEmpty() {
+			cells[len(cells)-1] = append(cells[len(cells)-1], Span{Text: string(surplus.Value(d.source))})
 		}
 		rows = append(rows, cells)
 	}
@@ -146,10 +146,11 @@ func (d *document) table(table *gfm.Table) (rows [][]Text, align []Alignment) {
 }
 
 // restOfRow returns the cells past the header's last column, which GFM drops.
-func (d *document) restOfRow(lastCell ast.Node) string {
+func restOfRow(source []byte, lastCell ast.Node) text.Segment {
 	if lastCell == nil || lastCell.Lines().Len() == 0 {
-		return ""
+		return text.Segment{}
 	}
-	rest, _, _ := bytes.Cut(d.source[lastCell.Lines().At(0).Stop:], []byte("\n"))
-	return string(bytes.TrimRight(rest, "| \t"))
+	start := lastCell.Lines().At(0).Stop
+	rest, _, _ := bytes.Cut(source[start:], []byte("\n"))
+	return text.NewSegment(start, start+len(bytes.TrimRight(rest, "| \t")))
 }

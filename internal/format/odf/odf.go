@@ -55,7 +55,7 @@ func Read(file *ooxml.Package) (Document, error) {
 	margins := text.margins(common.Child("master-styles"))
 	book := &bookReader{text: text}
 	root, err := parse(file, contentPart, func(open []*ooxml.Node, closed *ooxml.Node) (bool, error) {
-		if closed.Name == "automatic-styles" {
+		if closed.Name == "automatic-styles" || closed.Name == "font-face-decls" {
 			known.add(closed)
 		} else if len(open) > 0 && open[len(open)-1].Name == "form" && closed.Attr("id") != "" {
 			text.answers[closed.Attr("id")] = controlAnswer(closed)

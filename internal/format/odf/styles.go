@@ -13,8 +13,8 @@ import (
 
 // The families of the styles that state none.
 const (
-	listFamily, numberFamily, pageFamily = "list", "number", "page"
-	outlineStyle                         = "outline style"
+	listFamily, numberFamily, pageFamily, fontFamily = "list", "number", "page", "font"
+	outlineStyle                                     = "outline style"
 )
 
 type styleKey struct{ family, name string }
@@ -25,8 +25,10 @@ type styles map[styleKey]*ooxml.Node
 func (s styles) add(parent *ooxml.Node) {
 	for _, node := range children(parent) {
 		switch name := node.Attr("name"); {
-		case node.Name == "styles" || node.Name == "automatic-styles":
+		case node.Name == "styles" || node.Name == "automatic-styles" || node.Name == "font-face-decls":
 			s.add(node)
+		case node.Name == "font-face":
+			s[styleKey{fontFamily, name}] = node
 		case node.Name == "master-styles":
 			for _, page := range node.All("master-page") {
 				s[styleKey{pageFamily, page.Attr("name")}] = page
@@ -70,7 +72,10 @@ func (s styles) applied(style flow.Style, family, name string) flow.Style {
 	if line := cmp.Or(of("text-line-through-style"), of("text-line-through-type")); line != "" {
 		style.Struck = line != "none"
 	}
-	style.Font, style.Hidden = cmp.Or(of("font-name"), style.Font), style.Hidden || of("display") == "none"
+	// A font's name is its own within the file, such as Symbol2.
+	font := of("font-name")
+	font = cmp.Or(strings.Trim(s[styleKey{fontFamily, font}].Attr("font-family"), `'"`), font)
+	style.Font, style.Hidden = cmp.Or(font, style.Font), style.Hidden || of("display") == "none"
 	return style
 }
 
@@ -85,7 +90,8 @@ func (s styles) cellFormat(cellStyle, shown string) cells.Format {
 			code, _, _ = strings.Cut(code, ";")
 		}
 	}
-	return cells.Format{Code: code, Struck: s.applied(flow.Style{}, "table-cell", cellStyle).Struck}
+	bold := s.property("table-cell", cellStyle, "text-properties", "font-weight") == "bold"
+	return cells.Format{Code: code, Bold: bold, Struck: s.applied(flow.Style{}, "table-cell", cellStyle).Struck}
 }
 
 func formatCode(format *ooxml.Node, shown string) string {

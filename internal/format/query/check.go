@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/table"
+	"skillgate/internal/text/lazyregexp"
 )
 
 const askAboutRows = `: look at them, ask if you cannot tell, and pass doubtful_rows "drop" or "keep"`
@@ -51,18 +53,23 @@ func checkColumn(s statement, t *table.Table, i int) error {
 	uses := s.uses[strings.ToLower(column.Name)]
 	// A statement with one of these words has seen to the odd values.
 	guarded := s.mentionsAny("typeof", "glob") || column.Type == table.Texts && s.mentionsAny("cast", "substr", "replace")
+	first := firstValue(t, i)
 	switch {
 	case column.Ambiguity != "":
 		return fmt.Errorf("is ambiguous: %s", column.Ambiguity)
+	case uses&tested != 0 && first.Kind != formula.Empty && column.Type == table.Texts && !slices.ContainsFunc(t.Rows, func(row table.Row) bool { return hasDigit(row.Values[i]) }):
+		return fmt.Errorf("holds text such as %.40q, which is neither true nor false: compare it with such a text", first.String())
+	case uses&dated != 0 && first.Kind != formula.Empty && column.Type != table.Dates && !isoStart().MatchString(first.String()) && !s.mentionsAny("unixepoch", "auto"):
+		return fmt.Errorf("holds values such as %.40q, which functions of dates cannot read: make 'YYYY-MM-DD' of them with substr(), or add 'unixepoch' for seconds", first.String())
 	case column.Mixed != nil && !separatesUnits(s, column.Mixed, uses):
 		return fmt.Errorf("cannot be used alone, since %s", column.Mixed)
 	case !guarded && column.Unordered && (uses&ranked != 0 || uses != 0 && column.Type == table.Numbers):
 		return fmt.Errorf("would give a wrong result, since %s", column.Note)
 	case column.Type != table.Numbers && uses&(summed|multiplied) != 0:
-		if r := slices.IndexFunc(t.Rows, func(row table.Row) bool { return row.Values[i].Kind != formula.Empty }); r >= 0 {
-			return fmt.Errorf("does not hold numbers, but text such as %.40q: make numbers of it first, as with replace(), cast() or unixepoch()", t.Rows[r].Values[i].String())
+		if first.Kind != formula.Empty {
+			return fmt.Errorf("does not hold numbers, but text such as %.40q: make numbers of it first, as with replace(), cast() or unixepoch()", first.String())
 		}
-	case !s.mentionsAny("replace", "strftime"):
+	case !s.mentionsAny("replace", "strftime", "unixepoch"):
 		for _, text := range s.texts[strings.ToLower(column.Name)] {
 			if written := asStored(text, t, i); written != "" {
 				return fmt.Errorf("holds its values in a form that never equals %.40q: write %s", text, written)
@@ -71,6 +78,18 @@ func checkColumn(s statement, t *table.Table, i int) error {
 	}
 	return nil
 }
+
+// isoStart matches the days and times that SQLite reads.
+var isoStart = lazyregexp.New(`^(\d{4}-\d\d-\d\d|\d\d:\d\d)`)
+
+func firstValue(t *table.Table, i int) formula.Value {
+	if r := slices.IndexFunc(t.Rows, func(row table.Row) bool { return row.Values[i].Kind != formula.Empty }); r >= 0 {
+		return t.Rows[r].Values[i]
+	}
+	return formula.Value{}
+}
+
+func hasDigit(v formula.Value) bool { return strings.ContainsFunc(v.String(), unicode.IsDigit) }
 
 // asStored rewrites a statement's text that is an amount or a day in another form than the column's. Otherwise it returns "".
 func asStored(text string, t *table.Table, i int) string {
@@ -92,6 +111,8 @@ func asStored(text string, t *table.Table, i int) string {
 		return "it as 'YYYY-MM-DD'"
 	case isDay && column.Type == table.Numbers && !slices.ContainsFunc(t.Rows, isOther):
 		return day.Format(compactDay)
+	case isDay && column.Type == table.Numbers && firstValue(t, i).Number > 1e9:
+		return "it with unixepoch(), times 1000 if the column counts milliseconds"
 	}
 	return ""
 }

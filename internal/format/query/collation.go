@@ -7,14 +7,13 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"modernc.org/sqlite"
 
 	"skillgate/internal/format/table"
 )
 
-// registerCollations adds FOLD and DAY to SQLite. It is called in the job's process only.
+// registerCollations adds FOLD and DAY to SQLite, and letter case beyond ASCII. It is called in the job's process only.
 var registerCollations = sync.OnceValue(func() error {
 	folded := map[string]string{}
 	fold := func(text string) string {
@@ -26,6 +25,7 @@ var registerCollations = sync.OnceValue(func() error {
 		return key
 	}
 	return errors.Join(
+		registerCase(),
 		sqlite.RegisterCollationUtf8("FOLD", func(a, b string) int { return strings.Compare(fold(a), fold(b)) }),
 		sqlite.RegisterCollationUtf8("DAY", compareDays))
 })
@@ -46,8 +46,7 @@ func foldMatched(s statement, t *table.Table) {
 		return
 	}
 	for i, column := range t.Columns {
-		hasDigit := func(row table.Row) bool { return strings.ContainsFunc(row.Values[i].String(), unicode.IsDigit) }
-		if column.Type == table.Texts && s.mentions(column.Name) && !slices.ContainsFunc(t.Rows, hasDigit) {
+		if column.Type == table.Texts && s.mentions(column.Name) && !slices.ContainsFunc(t.Rows, func(row table.Row) bool { return hasDigit(row.Values[i]) }) {
 			t.Columns[i].Folded = true
 		}
 	}

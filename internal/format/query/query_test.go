@@ -94,3 +94,29 @@ func TestAStatementReadsAsPeopleMeanIt(t *testing.T) {
 		assert.Contains(t, ask(t, csv, sql, table.Options{}), want, sql)
 	}
 }
+
+func TestAConditionThatCouldMatchNothingIsMetOrRefused(t *testing.T) {
+	const (
+		paid   = "Paid,Amount|TRUE,10|FALSE,25|TRUE,47"
+		cities = "City,Amount|Москва,10|Ри\u200bга,25|Рига,47|张 三,1|张三,3"
+		days   = "Date,Amount|20240101,10|20240215,25|20240301,47"
+	)
+	for _, c := range [][3]string{
+		{paid, sum + " WHERE Paid", "neither true nor false"},
+		{paid, sum + " WHERE Paid = 1", "neither true nor false"},
+		{paid, sum + " WHERE Paid = 'true'", "[[57]]"},
+		{cities, sum + " WHERE City LIKE 'мос_в%'", "[[10]]"},
+		{cities, sum + " WHERE City NOT LIKE 'мос.%' AND Amount LIKE '1%'", "[[11]]"},
+		{cities, "SELECT lower(City), upper(City), lower(NULL) FROM t LIMIT 1", `[["москва","МОСКВА",null]]`},
+		{cities, "SELECT count(DISTINCT City) FROM t", "[[3]]"},
+		{days, sum + " WHERE Date >= '2024-02-01'", "write 20240201"},
+		{days, sum + " WHERE strftime('%m', Date) = '02'", "functions of dates cannot read"},
+		{"Date,Amount|2024-01-02,10|2024-03-01,25", sum + " WHERE Date > '2024/2/1'", "YYYY-MM-DD"},
+		{"At,Amount|1704067200,10|1707955200,25", sum + " WHERE At >= '2024-02-01'", "unixepoch()"},
+		{"At,Amount|1704067200,10|1707955200,25", sum + " WHERE date(At, 'unixepoch') >= '2024-02-01'", "[[25]]"},
+		{"Month,Amount|Jan-24,10|Feb-24,25", "SELECT min(Month) FROM t", "letter by letter"},
+		{"Month,Amount|2024.1,10|2024.2,25|2024.10,47", "SELECT count(DISTINCT Month) FROM t", "[[3]]"},
+	} {
+		assert.Contains(t, ask(t, c[0], c[1], table.Options{}), c[2], c[1])
+	}
+}

@@ -21,8 +21,11 @@ func sheetContent(book *workbook.Book, sheet *workbook.Sheet) (c content, err er
 	}
 	err = book.Rows(sheet, func(cells []workbook.Cell) error {
 		row := table.Row{Number: cells[0].Row, Hidden: cells[0].Hidden, Level: int(cells[0].Level), Values: make([]formula.Value, cells[len(cells)-1].Column)}
+		if cells[0].Kind == formula.Text {
+			row.Indent = int(cells[0].Indent) + table.Indent(cells[0].Text)
+		}
 		for _, cell := range cells {
-			fact := table.Fact{Unit: cell.Unit, Struck: cell.Struck, Computed: cell.Formula != "", Summary: book.Summary(sheet, tables, cell)}
+			fact := table.Fact{Unit: cell.Unit, Struck: cell.Struck, Bold: cell.Bold, Computed: cell.Formula != "", Summary: book.Summary(sheet, tables, cell)}
 			if cell.Format == workbook.Percent {
 				fact.Unit = "%"
 			}

@@ -36,6 +36,8 @@ const (
 	multiplied                 // a factor beside another name
 	ranked                     // averaged, compared or sorted
 	converted                  // cast, and then added up or ranked
+	tested                     // taken for true or false
+	dated                      // handed to a function of dates as it is
 )
 
 func parseStatement(sql string) (statement, error) {
@@ -59,7 +61,7 @@ func parseStatement(sql string) (statement, error) {
 		}
 		if token[0] == '\'' {
 			s.texts[subject] = append(s.texts[subject], unquoted(sql[place[0]:place[1]]))
-		} else if !slices.Contains(comparing, token) {
+		} else if isCall := token == "date" && strings.HasPrefix(strings.TrimSpace(sql[place[1]:]), "("); !isCall && !slices.Contains(comparing, token) {
 			subject = unquoted(token)
 		}
 		if token == "/" {
@@ -96,11 +98,16 @@ var (
 	// matching are the words beside which a name is only tested for a value.
 	matching = strings.Fields("= ! is in like glob not when")
 	// comparing are the words that may stand between a name and the texts that it is compared with.
-	comparing = strings.Fields("= ! < > ( ) , is in like not between and when date")
+	comparing = strings.Fields("= ! < > ( ) , is in like not between and when")
 	// picking are the functions that return a date or a text as they got it.
 	picking = strings.Fields("min max date")
 	// adding are the functions that add their values up.
 	adding = strings.Fields("sum total avg")
+	// dating are the functions that take a date.
+	dating = strings.Fields("date datetime strftime julianday")
+	// A condition stands between one of conditionStarts and one of conditionEnds.
+	conditionStarts = strings.Fields("where and or not having")
+	conditionEnds   = append(strings.Fields("and or then ) group order limit ;"), "")
 	// ranking are the functions that need values of one kind.
 	ranking = strings.Fields("avg min max median date strftime julianday")
 )
@@ -117,6 +124,14 @@ func (s *statement) findUses(tokens []string) {
 			at, before = i-3, tokens[i-3]
 		}
 		unequal := after+tokens[i+2] == "<>" || tokens[i-2]+before == "<>"
+		if isName(token) || strings.HasPrefix(token, "[") {
+			if isTested(before, tokens[i+1:]) {
+				s.uses[unquoted(token)] |= tested
+			}
+			if slices.Contains(dating, function) && (before == "(" || before == ",") && (after == ")" || after == ",") {
+				s.uses[unquoted(token)] |= dated
+			}
+		}
 		switch {
 		case token == "(" && slices.Contains(transparent, before):
 			functions = append(functions, function)
@@ -165,6 +180,14 @@ func (s *statement) findUses(tokens []string) {
 			}
 		}
 	}
+}
+
+// isTested reports whether a name is a condition by itself, or is compared with a truth value. At least two tokens follow it.
+func isTested(before string, following []string) bool {
+	if following[0] == "=" || following[0] == "is" {
+		return slices.Contains([]string{"true", "false", "0", "1"}, following[1])
+	}
+	return slices.Contains(conditionStarts, before) && slices.Contains(conditionEnds, following[0])
 }
 
 // isName tells a word or a quoted name from a number or a sign.

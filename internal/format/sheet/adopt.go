@@ -7,6 +7,7 @@ import (
 
 	"skillgate/internal/confine/child"
 	"skillgate/internal/format/document"
+	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/workbook"
 )
 
@@ -36,4 +37,19 @@ func adopt(r Adoption, parent child.Parent) (result Adopted, err error) {
 	}
 	result.Cells, result.Outcome, err = workbook.Adopt(parent.Output, book, computed)
 	return result, err
+}
+
+// PlaceholderJob is workbook.ReplacePlaceholders for its one file.
+var PlaceholderJob = child.Job[struct{}, struct{}]{Name: "sheet-placeholders", MemoryMB: 1024, Timeout: time.Minute, Do: replacePlaceholders}
+
+func replacePlaceholders(_ struct{}, parent child.Parent) (none struct{}, err error) {
+	content, err := ooxml.Whole(parent.Files[0])
+	if err != nil {
+		return none, err
+	}
+	book, err := document.OpenOffice(content)
+	if err != nil {
+		return none, err
+	}
+	return none, workbook.ReplacePlaceholders(parent.Output, book)
 }

@@ -2,18 +2,22 @@ package sheet
 
 import (
 	"strings"
+	"time"
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/table"
 	"skillgate/internal/format/workbook"
 )
 
-// typedEntry makes a number, a date or a truth value of text that can mean nothing else. All other text stays as it is.
+// typedEntry makes a number, a date, a time or a truth value of text that can mean nothing else. All other text stays as it is.
 func typedEntry(text string, separator rune) workbook.Entry {
 	if day, ok := table.ParseDate(text, ""); ok {
 		return workbook.Entry{Cell: workbook.DateCell(day), Typed: text}
 	}
 	if cell, ok := numberCell(text, separator); ok {
+		return workbook.Entry{Cell: cell, Typed: text}
+	}
+	if cell, ok := timeCell(text); ok {
 		return workbook.Entry{Cell: cell, Typed: text}
 	}
 	switch text {
@@ -24,7 +28,28 @@ func typedEntry(text string, separator rune) workbook.Entry {
 	case "FALSE":
 		return workbook.Entry{Cell: workbook.Cell{Value: formula.Value{Kind: formula.Bool}}, Typed: text}
 	}
-	return workbook.Entry{Cell: workbook.TextCell(text)}
+	_, withPoint := table.ParseQuantity(text, table.Point)
+	_, withComma := table.ParseQuantity(text, table.Comma)
+	_, dayFirst := table.ParseDate(text, table.DayFirst)
+	_, monthFirst := table.ParseDate(text, table.MonthFirst)
+	return workbook.Entry{Cell: workbook.TextCell(text), MayBeFigure: withPoint || withComma || dayFirst || monthFirst}
+}
+
+// timeCell reads a time of day, and keeps the way that it was written as its format.
+func timeCell(text string) (workbook.Cell, bool) {
+	if !strings.Contains(text, ":") {
+		return workbook.Cell{}, false
+	}
+	for layout, format := range map[string]workbook.Format{"15:04": "h:mm", "15:04:05": "h:mm:ss", "3:04 PM": "h:mm AM/PM"} {
+		if clock, err := time.Parse(layout, strings.ToUpper(text)); err == nil && clock.Nanosecond() == 0 {
+			cell := workbook.NumberCell(clock.Sub(time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC)).Hours() / 24)
+			if cell.Format = format; text[0] == '0' {
+				cell.Format = "h" + format
+			}
+			return cell, true
+		}
+	}
+	return workbook.Cell{}, false
 }
 
 // numberCell keeps a number's percent sign, currency and grouping as its format.

@@ -53,7 +53,10 @@ func (c *census) addText(row *Row, text string) {
 	comma, withComma := ParseQuantity(text, Comma)
 	switch {
 	case !withPoint && !withComma:
-		c.words++
+		// An invoice has "Total" among its prices.
+		if c.numbers == 0 || c.words >= maxNoteRows || !isOnlyTotal(text) {
+			c.words++
+		}
 		return
 	case !withComma:
 		c.only[Point] = cmp.Or(c.only[Point], row)
@@ -91,7 +94,7 @@ func (t *Table) typeColumns(separator rune, options Options) {
 	for i, c := range counts {
 		column := &t.Columns[i]
 		switch mark := cmp.Or(c.mark(), options.Decimal, usual); {
-		case i == 0 && options.Labelled:
+		case i == 0 && options.Labelled, c.numeric() && t.hasDottedCodes(i):
 		case !c.numeric():
 			t.readDates(i, options.Dates)
 			t.keepAsText(i, c.ids > 0)
@@ -105,6 +108,19 @@ func (t *Table) typeColumns(separator rune, options Options) {
 		}
 	}
 }
+
+// hasDottedCodes finds months such as 2024.10, and versions or sections such as 1.10. As numbers they would be 2024.1 and 1.1.
+func (t *Table) hasDottedCodes(i int) bool {
+	name := strings.ToLower(t.Columns[i].Name)
+	return slices.ContainsFunc(dottedHeadings, func(word string) bool { return strings.HasSuffix(name, word) }) &&
+		slices.ContainsFunc(t.Rows, func(row Row) bool { return strings.HasSuffix(row.Values[i].Text, ".10") }) &&
+		slices.ContainsFunc(t.Rows, func(row Row) bool {
+			_, after, _ := strings.Cut(row.Values[i].Text, ".")
+			return len(after) == 1
+		}) && !strings.Contains(name, " per ") && !strings.HasSuffix(name, "to date")
+}
+
+var dottedHeadings = strings.Fields("date month period version release section clause wbs no. # 日期 月份 年月 期间 版本 序号 编号 条款")
 
 func quote(row *Row, column int) string {
 	return fmt.Sprintf("%.40q (row %d)", row.Values[column].String(), row.Number)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"skillgate/internal/format/formula"
 )
@@ -24,6 +25,8 @@ type Row struct {
 	Hidden bool
 	// Level is how deep a sheet's outline has grouped it.
 	Level int
+	// Indent is how far its first text is set in.
+	Indent int
 }
 
 // Fact is what a file says about a value.
@@ -33,8 +36,8 @@ type Fact struct {
 	// Computed says that a formula gives the value, and Summary whether that sums up others in its column.
 	Computed bool
 	Summary  formula.Summary
-	// Struck says that the cell is struck out.
-	Struck bool
+	// Struck and Bold are of the cell's font.
+	Struck, Bold bool
 }
 
 // SetFact records a fact about the value at an index.
@@ -143,7 +146,7 @@ func split(text string, separator rune) (Grid, error) {
 		if strings.Contains(strings.TrimRight(record, "\r\n"), "\n") && !wellQuoted(record, separator) {
 			return grid, fmt.Errorf("a quotation mark in row %d is not closed", number)
 		}
-		row := Row{Number: number, Values: make([]formula.Value, len(fields))}
+		row := Row{Number: number, Indent: Indent(strings.TrimPrefix(record, `"`)), Values: make([]formula.Value, len(fields))}
 		for i, field := range fields {
 			row.Values[i] = TextValue(field)
 		}
@@ -156,6 +159,11 @@ func wellQuoted(record string, separator rune) bool {
 	strict.Comma, strict.TrimLeadingSpace = separator, separator != '\t'
 	_, err := strict.Read()
 	return !errors.Is(err, csv.ErrQuote)
+}
+
+// Indent counts the spaces before a text.
+func Indent(text string) int {
+	return utf8.RuneCountInString(text[:len(text)-len(strings.TrimLeft(text, " \u00a0\u3000"))])
 }
 
 // TextValue is text without the spaces around it. Blank text is Empty.

@@ -3,6 +3,7 @@ package table
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"skillgate/internal/format/formula"
 )
@@ -13,6 +14,64 @@ const (
 	// maxGroupColumns is how many of a table's first columns may name its groups.
 	maxGroupColumns = 4
 )
+
+// inferLevels gives a table without an outline the one that its indents show, or its codes, as 6602 over 660201 or 1 over 1.1.
+func (a *audit) inferLevels() {
+	if len(a.rows) == 0 || slices.ContainsFunc(a.rows, func(row Row) bool { return row.Level > 0 }) {
+		return
+	}
+	var indents []int
+	for _, row := range a.rows {
+		if len(indents) <= maxLevel && !slices.Contains(indents, row.Indent) && row.first() >= 0 && row.Values[row.first()].Kind == formula.Text {
+			indents = append(indents, row.Indent)
+		}
+	}
+	if slices.Sort(indents); len(indents) > 1 {
+		for i, row := range a.rows {
+			a.rows[i].Level = max(slices.Index(indents, row.Indent), 0)
+		}
+		return
+	}
+	a.inferCodeLevels()
+}
+
+// inferCodeLevels keeps the levels only if most codes add up those under them, since 5 and 5.25 are as likely to be measures.
+func (a *audit) inferCodeLevels() {
+	var open []string
+	levels, parents := make([]int, len(a.rows)), 0
+	for i, row := range a.rows {
+		code := row.Values[0].String()
+		for len(open) > 0 && !isSubcode(code, open[len(open)-1]) {
+			open = open[:len(open)-1]
+		}
+		if levels[i], open = len(open), append(open, code); i > 0 && levels[i] > levels[i-1] {
+			parents++
+		}
+	}
+	if parents == 0 {
+		return
+	}
+	// The codes are no figures, although they may read as numbers.
+	trial := audit{rows: slices.Clone(a.rows), data: newLedger(slices.DeleteFunc(slices.Clone(a.data.columns), func(column int) bool { return column == 0 }))}
+	for i := range trial.rows {
+		trial.rows[i].Level = levels[i]
+	}
+	upwards := slices.Clone(trial.rows)
+	slices.Reverse(upwards)
+	roles, _ := trial.rolesAfterGroups(upwards, nil)
+	if maps.DeleteFunc(roles, func(_ int, r role) bool { return r != totalRow }); 2*len(roles) > parents {
+		a.rows, a.data = trial.rows, trial.data
+	}
+}
+
+// isSubcode reports whether a code goes on from another by a separator and a number, or by two digits or more.
+func isSubcode(code, parent string) bool {
+	rest, found := strings.CutPrefix(code, parent)
+	if !found || len(rest) < 2 || parent == "" || !isDigits(parent[len(parent)-1:]) {
+		return false
+	}
+	return isDigits(rest[1:2]) && (rest[0] == '.' || rest[0] == '-' || len(parent) > 2 && isDigits(rest))
+}
 
 // outlineTotals adds to declared the rows that a sheet's outline sets under or over their groups. Rows are
 // also grouped only to fold them away, so the arithmetic says on which side the totals are, if there are any.
@@ -35,11 +94,12 @@ func (a *audit) outlineTotals(declared map[int]role) {
 	}
 }
 
-// rolesAfterGroups judges each row that follows deeper ones, and counts those that add them up.
+// rolesAfterGroups judges each row that follows deeper ones, and counts those that add them up or average them.
 func (a *audit) rolesAfterGroups(rows []Row, declared map[int]role) (roles map[int]role, sums int) {
 	roles, details := map[int]role{}, newLedger(a.data.columns)
 	// starts has, for each level, where in details the latest run of deeper rows began.
 	var starts [maxLevel + 1]int
+	means := 0
 	for i := range rows {
 		row, level := &rows[i], min(max(rows[i].Level, 0), maxLevel)
 		if f := details.fit(row, starts[level], len(details.rows)); f.rows() > 0 && a.hasFigures(*row) {
@@ -47,7 +107,9 @@ func (a *audit) rolesAfterGroups(rows []Row, declared map[int]role) (roles map[i
 			switch addsUp := details.addsUp(row, f); {
 			case addsUp && (f.rows() > 1 && (f.exact() || f.sizeable) || sums > 0):
 				roles[row.Number], sums = totalRow, sums+1
-			case addsUp, sums > 0, f.near > 0, smaller == 0 && f.rows() > 1:
+			case f.rows() > 1 && details.meanDigits(row, f.from, f.to) > 1:
+				roles[row.Number], means = doubtfulRow, means+1
+			case addsUp, means > 1, sums > 0, f.near > 0, smaller == 0 && f.rows() > 1:
 				roles[row.Number] = doubtfulRow
 			}
 		}
@@ -58,7 +120,7 @@ func (a *audit) rolesAfterGroups(rows []Row, declared map[int]role) (roles map[i
 			starts[level] = len(details.rows)
 		}
 	}
-	return roles, sums
+	return roles, sums + means
 }
 
 // doubtGroupSums finds subtotals whose figures are too small to tell by arithmetic alone: the table's layout

@@ -31,15 +31,16 @@ var (
 		"gesamtbetrag gesamtergebnis insgesamt zwischensumme итого всего разом razem celkem összesen toplam yhteensä jumlah tổng σύνολο المجموع الإجمالي รวม " +
 		"totali итог всього общо укупно ukupno skupaj spolu łącznie ogółem kokku samtals جمع مجموع कुल jumla")
 	// sumWords hint at a total where they stand alone, but are as often the name of a row of data.
-	sumWords = strings.Fields("all overall net netto gross brutto world worldwide nationwide suma soma somma summa viso tot ttl σ ialt סהכ 全部 全国 全体 全體 累计 净额")
+	sumWords = strings.Fields("all overall net netto gross brutto world worldwide nationwide suma soma somma summa viso tot ttl σ ialt סהכ 全部 全国 全体 全體 累计 净额 " +
+		"balance amountdue balancedue topay ytd zusammen ensemble išviso 全公司 全年 应付金额 余额")
 	// partWords start the label of a row whose figures the row above includes.
 	partWords = []string{"of which", "thereof", "davon", "darunter", "dont", "di cui", "waarvan", "de los cuales", "в том числе", "в т ч", "其中", "うち", "内訳"}
 	// totalEndings are of scripts that put no space between words.
 	totalEndings = strings.Fields("合计 总计 小计 共计 汇总 合計 總計 小計 総計 集計 합계 총계 소계")
 	// qualifiers add nothing to a total's label.
-	qualifiers   = strings.Fields("grand sub sous gran general général geral overall all amount cộng")
-	averageWords = strings.Fields("average avg mean durchschnitt mittelwert moyenne promedio média среднее 平均 平均值 平均分 평균")
-	extremeWords = strings.Fields("min max minimum maximum highest lowest 最大值 最小值 最高 最低 最高分 最低分")
+	qualifiers     = strings.Fields("grand sub sous gran general général geral overall all amount cộng")
+	averageWords   = strings.Fields("average avg mean durchschnitt mittelwert moyenne promedio média среднее 平均 平均值 平均分 평균")
+	statisticWords = strings.Fields("median count anzahl 中位数 计数 笔数 人数 min max minimum maximum highest lowest 最大值 最小值 最高 最低 最高分 最低分")
 	// carryWords label the sum so far, at the foot of a page and at the head of the next.
 	carryWords = strings.Fields("carriedforward broughtforward balancecarriedforward balancebroughtforward cf bf balancecf balancebf übertrag report àreporter " +
 		"riporto sumaysigue transporte 过次页 承前页 承上页 转下页 次頁繰越 前頁繰越")
@@ -95,6 +96,20 @@ func labelOf(words []string) (label, string) {
 		return mentionsTotal, unspaced
 	}
 	return noLabel, ""
+}
+
+func isOnlyTotal(text string) bool {
+	found, _ := labelOf(labelWords(TextValue(text)))
+	return found == onlyTotal
+}
+
+// mentionsAverage reports whether a text of the row is like "North Average" or "华北平均".
+func (r Row) mentionsAverage() bool {
+	return slices.ContainsFunc(r.Values, func(v formula.Value) bool {
+		return slices.ContainsFunc(labelWords(v), func(word string) bool {
+			return slices.Contains(averageWords, word) || strings.Contains(word, "平均")
+		})
+	})
 }
 
 // isPart reports whether a row's first text starts as "of which" does.

@@ -72,10 +72,14 @@ func (l *ledger) fit(row *Row, from, to int) fit {
 			f.different++
 			continue
 		}
-		digits, _, _ := strings.Cut(strconv.FormatFloat(size, 'e', 12, 64), "e")
-		f.distinctive = f.distinctive || len(strings.TrimRight(digits, "0"))-len(".") >= distinctiveDigits
+		f.distinctive = f.distinctive || significantDigits(size) >= distinctiveDigits
 	}
 	return f
+}
+
+func significantDigits(number float64) int {
+	digits, _, _ := strings.Cut(strconv.FormatFloat(math.Abs(number), 'e', 12, 64), "e")
+	return len(strings.TrimRight(digits, "0")) - len(".")
 }
 
 func (f fit) rows() int { return f.to - f.from }
@@ -135,11 +139,18 @@ func (l *ledger) resemblesTotal() bool {
 	return sizeable
 }
 
-// isExtreme reports whether a number of the row is the least or the greatest of its column so far.
-func (l *ledger) isExtreme(row *Row) bool {
+// isStatistic reports whether a number of the row is the least, the greatest, the median or the count of its column so far.
+func (l *ledger) isStatistic(row *Row) bool {
 	return slices.ContainsFunc(l.columns, func(column int) bool {
-		least, greatest := l.bounds(column, 0, len(l.rows))
-		return row.Values[column].Number == least || row.Values[column].Number == greatest
+		var numbers []float64
+		for _, other := range l.rows {
+			if v := other.Values[column]; v.Kind == formula.Number {
+				numbers = append(numbers, v.Number)
+			}
+		}
+		slices.Sort(numbers)
+		n := len(numbers)
+		return n > 0 && slices.Contains([]float64{numbers[0], numbers[n-1], (numbers[n/2] + numbers[(n-1)/2]) / 2, float64(n)}, row.Values[column].Number)
 	})
 }
 
@@ -153,20 +164,33 @@ func (l *ledger) bounds(column, from, to int) (least, greatest float64) {
 	return least, greatest
 }
 
-// isMean reports whether a number of the row is the mean of its column's first rows, as it may have been rounded.
-func (l *ledger) isMean(row *Row, rows int) bool {
-	for i, column := range l.columns {
-		count := 0.0
-		for _, other := range l.rows[:rows] {
-			if other.Values[column].Kind == formula.Number {
-				count++
-			}
-		}
-		v := row.Values[column]
-		_, decimals, _ := strings.Cut(v.String(), ".")
-		if v.Kind == formula.Number && math.Abs(v.Number-l.sums[i][rows]/count) <= 0.51*math.Pow10(-len(decimals)) {
-			return true
+// isMean reports whether a number of the row is the mean of its column in a run of rows, as it may have been rounded.
+func (l *ledger) isMean(row *Row, from, to int) bool {
+	return slices.ContainsFunc(l.columns, func(column int) bool { return l.hasMean(row, column, from, to) })
+}
+
+func (l *ledger) hasMean(row *Row, column, from, to int) bool {
+	count, sum := 0.0, 0.0
+	for _, other := range l.rows[from:to] {
+		if v := other.Values[column]; v.Kind == formula.Number {
+			count, sum = count+1, sum+v.Number
 		}
 	}
-	return false
+	v := row.Values[column]
+	_, decimals, _ := strings.Cut(v.String(), ".")
+	return v.Kind == formula.Number && math.Abs(v.Number-sum/count) <= 0.51*math.Pow10(-len(decimals))
+}
+
+// meanDigits counts the digits of a row whose numbers are all means, and is 0 for any other. A single digit, or the mean of equal numbers, tells nothing.
+func (l *ledger) meanDigits(row *Row, from, to int) (digits int) {
+	for _, column := range l.columns {
+		if v := row.Values[column]; v.Kind != formula.Number {
+			continue
+		} else if !l.hasMean(row, column, from, to) {
+			return 0
+		} else if least, greatest := l.bounds(column, from, to); least < greatest && significantDigits(v.Number) > 1 {
+			digits += significantDigits(v.Number)
+		}
+	}
+	return digits
 }

@@ -155,6 +155,8 @@ var (
 	leadingNumber = lazyregexp.New(`^(?:(?:19|20)\d\d[-/.年])?\d+`)
 	// yearLast matches a date in a form that ParseDate lacks, such as 1. März 2024, Q1 2024 or Monday, May 6, 2024.
 	yearLast = lazyregexp.New(`(?i)^(?:\d\d?\b|[qh]\d\b|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)\pL{0,6}\b).{0,20}\b(?:19|20)\d\d\b`)
+	// shortMonth matches Jan-24 and Q1 '24.
+	shortMonth = lazyregexp.New(`(?i)^(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|q[1-4])[-./ ']{1,2}\d\d?$`)
 )
 
 // reviewOrder finds a column of texts that stand for dates, times or amounts, and would be sorted by their letters.
@@ -166,7 +168,7 @@ func (t *Table) reviewOrder(i int) {
 		if text == "" || isPlaceholder(text) {
 			continue
 		}
-		number, isDate := leadingNumber().FindString(text), yearLast().MatchString(text)
+		number, isDate := leadingNumber().FindString(text), yearLast().MatchString(text) || shortMonth().MatchString(text)
 		if number == "" && !isDate {
 			return
 		} else if length = cmp.Or(length, len(number)); isDate || len(number) != length {
@@ -191,9 +193,20 @@ func (t *Table) reviewGaps() {
 	}
 }
 
-// Fold makes texts equal that differ only in letter case, in the width of their letters, in spacing or in a final full stop.
+// Fold makes texts equal that differ only in letter case, in the width of their letters, in spacing, in invisible marks or in a final full stop.
 func Fold(text string) string {
-	return plaintext.OneLine(strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimRight(text, ".。")))))
+	text = strings.Map(func(r rune) rune {
+		if r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return r
+	}, text)
+	text = plaintext.OneLine(strings.ToLower(norm.NFC.String(width.Fold.String(strings.TrimRight(text, ".。")))))
+	// A Chinese name of two characters is often spread out to the width of three.
+	if !strings.ContainsFunc(text, func(r rune) bool { return r != ' ' && !unicode.Is(unicode.Han, r) }) {
+		return strings.ReplaceAll(text, " ", "")
+	}
+	return text
 }
 
 // reviewSpellings finds values such as East and EAST. They count as one, unless they have digits, as codes do.

@@ -92,6 +92,9 @@ func (r Row) take(from, to int) Row {
 	to = min(to, len(r.Values))
 	from = min(from, to)
 	taken := Row{Number: r.Number, Hidden: r.Hidden, Level: r.Level, Values: make([]formula.Value, to)}
+	if from <= r.first() {
+		taken.Indent = r.Indent
+	}
 	copy(taken.Values[from:], r.Values[from:to])
 	clear(r.Values[from:to])
 	for i := from; i < min(to, len(r.Facts)); i++ {

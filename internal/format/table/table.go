@@ -96,6 +96,7 @@ func Read(grid Grid, options Options) (*Table, error) {
 	header := rows[0]
 	if !grid.headed {
 		header = t.cutHeader(rows)
+		t.dropAside(header, grid.Separator)
 	}
 	t.Notes = append(t.Notes, grid.notes...)
 	if err := t.nameColumns(header, grid.Separator); err != nil {
@@ -132,6 +133,26 @@ func (t *Table) cutHeader(rows []Row) Row {
 	}
 	t.dropFooter(header)
 	return header
+}
+
+// dropAside leaves out a few cells that stand to the right of the table, past an empty column and under no heading, such as its sum.
+func (t *Table) dropAside(header Row, separator rune) {
+	gap := header.extent()
+	isWider := func(row Row) bool { return row.extent() > gap }
+	count := countRows(t.Rows, isWider)
+	// In CSV, fields past the header's last come from a separator within a value.
+	if separator != 0 && len(header.Values) == gap || header.filled() < 2 || count == 0 || count > maxNoteRows ||
+		slices.ContainsFunc(t.Rows, func(row Row) bool { return row.at(gap).Kind != formula.Empty }) {
+		return
+	}
+	var aside []Row
+	for _, row := range t.Rows {
+		if isWider(row) {
+			aside = append(aside, row.take(gap, len(row.Values)))
+		}
+	}
+	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool { return row.filled() == 0 })
+	t.note("cells beside the table are left out, in %s: files_read shows them", listRows(aside))
 }
 
 // title joins the texts of the rows that are nearest to the header.

@@ -35,6 +35,8 @@ const (
 	suspectRow
 	// chanceRow is data in mid-table that equals the sum of the rows above it.
 	chanceRow
+	// largeRow is data at the end that is about as large as all the rest.
+	largeRow
 	doubtfulRow
 	totalRow
 )
@@ -63,7 +65,7 @@ func (t *Table) dropTotals(ruling Ruling) {
 	}
 	a := audit{rows: t.Rows, roles: map[int]role{}, data: newLedger(columns)}
 	a.run()
-	var suspects, chances, doubtful, dropped []Row
+	var suspects, chances, large, doubtful, dropped []Row
 	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool {
 		switch role := a.roles[row.Number]; {
 		case role == totalRow, role == doubtfulRow && ruling == Drop:
@@ -75,6 +77,8 @@ func (t *Table) dropTotals(ruling Ruling) {
 			suspects = append(suspects, row)
 		case role == chanceRow:
 			chances = append(chances, row)
+		case role == largeRow:
+			large = append(large, row)
 		}
 		return false
 	})
@@ -87,6 +91,9 @@ func (t *Table) dropTotals(ruling Ruling) {
 	}
 	if len(chances) > 0 {
 		t.note("%s equals the sum of the rows above it, and is counted as data: if it is a subtotal, leave it out with WHERE", listRows(chances))
+	}
+	if len(large) > 0 {
+		t.note("%s is about as large as all the others, and is counted as data: if it is their total, leave it out with WHERE", listRows(large))
 	}
 	if len(doubtful) > 0 {
 		t.Ambiguity = listRows(doubtful) + " may be data, or may sum up other rows or be part of one"
@@ -124,6 +131,7 @@ func (a *audit) run() {
 		last--
 	}
 	declared := a.declaredTotals()
+	a.inferLevels()
 	a.outlineTotals(declared)
 	for i := range a.rows {
 		row := &a.rows[i]
@@ -160,6 +168,9 @@ func (a *audit) run() {
 			}
 		}
 		a.doubtUnlabelled()
+	}
+	if a.closedAt == 0 {
+		a.doubtSummaries()
 	}
 	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
 	if a.closedAt > 0 && last-a.closedAt <= maxNoteRows && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
@@ -237,13 +248,13 @@ func (a *audit) judge(i int, isLast bool) role {
 	row, count := &a.rows[i], len(a.data.rows)
 	label, group := row.label()
 	bare := count > 1 && !row.has(formula.Text) && a.data.rows[count-1].has(formula.Text)
-	if len(a.rows)-i <= maxNoteRows && count > 1 && row.says(averageWords...) && a.data.isMean(row, count) {
+	if len(a.rows)-i <= maxNoteRows && count > 1 && row.says(averageWords...) && a.data.isMean(row, 0, count) && !a.isCategory(averageWords) {
 		if isLast || a.roles[a.rows[i-1].Number] == totalRow {
 			return totalRow
 		}
 		return doubtfulRow
 	}
-	if count > 0 && row.isPart() || len(a.rows)-i <= maxNoteRows && count > 1 && row.says(extremeWords...) && a.data.isExtreme(row) {
+	if count > 0 && row.isPart() || len(a.rows)-i <= maxNoteRows && count > 1 && row.says(statisticWords...) && a.data.isStatistic(row) && !a.isCategory(statisticWords) || a.isGroupMean(row) {
 		return doubtfulRow
 	}
 	if count > 0 && row.says(carryWords...) {
@@ -283,6 +294,21 @@ func (a *audit) judge(i int, isLast bool) role {
 		return doubtfulRow
 	}
 	return suspectRow
+}
+
+// isCategory reports whether rows of data have one of these words too, as a rating of "Average" does.
+func (a *audit) isCategory(words []string) bool {
+	return slices.ContainsFunc(a.data.rows[max(len(a.data.rows)-maxStarts, 0):], func(row *Row) bool { return row.says(words...) })
+}
+
+// isGroupMean reports whether a row is called an average, and is that of the latest group.
+func (a *audit) isGroupMean(row *Row) bool {
+	from, to := 0, len(a.data.rows)
+	if len(a.starts) > 0 {
+		from = a.starts[len(a.starts)-1]
+	}
+	return to-from > 1 && to-from <= maxStarts && row.mentionsAverage() && a.data.meanDigits(row, from, to) > 1 &&
+		!slices.ContainsFunc(a.data.rows[from:], (*Row).mentionsAverage)
 }
 
 // fitAbove finds the run of rows just above that the row sums up best. If none does, it is the latest group.
@@ -398,7 +424,7 @@ func (l *ledger) chain() (best []fit, chance *Row) {
 			// A row that goes on from this one shows it to be a total: a sum after tax, or an average.
 			if carried := l.fit(l.rows[last], end.to, last); next < last && carried.exact() {
 				return append(path, carried), nil
-			} else if next == last && end.sizeable && end.rows() > 2 && l.isMean(l.rows[last], end.to) {
+			} else if next == last && end.sizeable && end.rows() > 2 && l.isMean(l.rows[last], 0, end.to) {
 				return append(path, fit{to: last}), nil
 			}
 		}
@@ -418,4 +444,23 @@ func (l *ledger) fitGroups(path []fit) fit {
 	f := subtotals.fit(l.rows[len(l.rows)-1], 0, len(path))
 	f.from, f.to = 0, len(l.rows)-1
 	return f
+}
+
+// TotalsAmong returns the numbers of the rows under a header that are certainly totals, or remarks under the last. It changes no row.
+func TotalsAmong(header Row, rows []Row) map[int]bool {
+	grid, totals := Grid{headed: true}, map[int]bool{}
+	for _, row := range append([]Row{header}, rows...) {
+		row.Values = slices.Clone(row.Values)
+		if grid.Rows = append(grid.Rows, row); row.Number != header.Number && row.filled() > 0 {
+			totals[row.Number] = true
+		}
+	}
+	t, err := Read(grid, Options{})
+	if err != nil {
+		return nil
+	}
+	for _, row := range t.Rows {
+		delete(totals, row.Number)
+	}
+	return totals
 }

@@ -61,11 +61,12 @@ func TestALabelAndArithmeticDecideTogether(t *testing.T) {
 		"Land,People|Asia,1234|a,1000|b,200|c,34":  "doubt",
 		"No,Name,Cost|1,a,10|2,b,20|合计,,30":        "30",
 
-		three + "Kopā,405":                                                 "doubt",
-		three + "Kopā,900":                                                 "1300",
-		three + "Ukupno,900":                                               "doubt",
-		three + "Net,400|Paid,150":                                         "doubt",
-		three + "Max,250|Min,50":                                           "doubt",
+		three + "Kopā,405":         "doubt",
+		three + "Kopā,900":         "1300",
+		three + "Ukupno,900":       "doubt",
+		three + "Net,400|Paid,150": "doubt",
+		three + "Max,250|Min,50":   "doubt",
+		"Rating,Cost|Average,10|Good,30|Average,20|Poor,12|Average,18": "90",
 		three + "Max,70|Suma,30":                                           "500",
 		three + "of which tax,20":                                          "doubt",
 		three + "其中：奖金,20":                                                 "doubt",
@@ -106,6 +107,40 @@ func TestASumUnderEachOfSeveralGroupsIsADoubt(t *testing.T) {
 	}
 }
 
+func TestARowThatSumsUpOthersUnderNoKnownLabelIsNeverCountedUnasked(t *testing.T) {
+	const five = "Item,Cost|Rent,1200|Power,340|Water,85|Phone,129|Travel,612|"
+	for rows, want := range map[string]string{
+		five + "Iomlán,2550":     "2366",
+		five + "|Iomlán,3950":    "2366",
+		five + "Keskiarvo,473.2": "2366",
+		five + "Median,340":      "2366",
+		five + "Count,5":         "2366",
+
+		"Line,Cost|In,|  a,5000|  b,1200|Total in,6200|Out,|  c,900|  d,2100|Total out,3000|Left,3200": "9200",
+		"Item,Who,Cost|a,Al,100|b,Bo,250|c,Cy,50|Iomlán,,700":                                          "400",
+		"Item,Cost|a,120|b,340|c,95|North Average,185|d,77|e,410|f,113|g,9":                            "1164",
+		"Line,Cost|Sales,1000|Goods,620|Gross,380|Wages,150|Rent,75|Result,155":                        "1845",
+		"Line,Cost|Sales,1000|Goods,-620|Margin,380|Wages,-150|Rent,-75|Result,155":                    "155",
+		"Year,Sex,Cost|2023,B,205|2023,M,100|2023,F,105|2024,B,215|2024,M,104|2024,F,111":              "420",
+		"Area,Cost|Africa,120|Any,1010|Americas,340|Asia,410|Europe,140":                               "1010",
+	} {
+		text := strings.ReplaceAll(rows, "|", "\n")
+		assert.Equal(t, []string{"doubt", want}, []string{sumOf(t, text, ""), sumOf(t, text, Drop)}, rows)
+	}
+}
+
+func TestIndentsAndCodesSayWhichRowsAreParts(t *testing.T) {
+	for rows, want := range map[string]string{
+		"Item,Cost|Travel,1530|  Flights,430|  Hotels,1100|Rent,700|Power,230":     "2460",
+		"No,Item,Cost|1,d,700|1.1,e,700|2,a,1500|2.1,b,450|2.2,c,1050":             "2200",
+		"No,Item,Cost|6602,a,1500|660201,b,400|660202,c,1100|6603,d,70|6601,e,230": "1800",
+		"No,Item,Cost|1,a,15|1.1,b,400|1.2,c,110|2,d,70|2.1,e,700|2.2,f,31|3,g,8":  "1334",
+		"Item,Cost,,,|a,100,,,|b,250,,Total,400|c,50,,,":                           "400",
+	} {
+		assert.Equal(t, want, sumOf(t, strings.ReplaceAll(rows, "|", "\n"), ""), rows)
+	}
+}
+
 func TestAnOutlineSaysWhichRowsSumUpAGroup(t *testing.T) {
 	// Each > before a row is one level.
 	for rows, want := range map[string]string{
@@ -114,6 +149,7 @@ func TestAnOutlineSaysWhichRowsSumUpAGroup(t *testing.T) {
 		">>a,1|>>b,2|>N,3|>>c,4|>>d,1|>S,5|EU,8|>e,2|US,2": "10",
 		">a,1|>b,2|N,3|>c,4|>d,5|S,2|e,1":                  "doubt",
 		">a,10|>b,20|N,35|c,4":                             "doubt",
+		">a,120|>b,340|>c,95|N,185|d,7":                    "doubt",
 		"a,4|>b,5|>c,7|d,6|e,3":                            "25",
 	} {
 		grid, err := ParseCSV("Item,Cost\n" + strings.ReplaceAll(rows, "|", "\n"))

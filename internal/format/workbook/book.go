@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"
@@ -37,6 +38,8 @@ type Book struct {
 	from1904  bool
 	// calculator is made when a formula first turns out to have no stored value.
 	calculator *calculator
+	// placeholders is hasPlaceholders, which looks once a formula turns out to have stored 0.
+	placeholders func() bool
 }
 
 // Sheet is one tab.
@@ -80,7 +83,7 @@ func Open(file *ooxml.Package) (*Book, error) {
 		return nil, err
 	}
 	b.from1904 = b.root.Child("workbookPr").Flag("date1904")
-	b.names = readNames(b.root)
+	b.names, b.placeholders = readNames(b.root), sync.OnceValue(b.hasPlaceholders)
 	for _, node := range b.root.Child("sheets").All("sheet") {
 		sheet := &Sheet{Name: node.Attr("name"), Hidden: strings.HasSuffix(node.Attr("state"), "idden"), part: b.relations.Target(node.RelationID())}
 		switch {

@@ -52,8 +52,10 @@ type Cell struct {
 	Hidden bool
 	// Level is how deep the sheet's outline has grouped the cell's row.
 	Level uint8
-	// Struck says that its font strikes it out.
-	Struck bool
+	// Struck and Bold are of its font.
+	Struck, Bold bool
+	// Indent is by how many steps its text is set in.
+	Indent uint8
 
 	style int
 	// array is set in the first cell of an array formula.

@@ -38,6 +38,8 @@ type Entry struct {
 	Cell
 	// Typed is the text that a number or date was read from. A cell that is formatted as text takes it instead.
 	Typed string
+	// MayBeFigure marks text that some would read as a number or a date, such as 1.234,50.
+	MayBeFigure bool
 }
 
 // keepTyped makes the entry the text that it was read from, if its cell is formatted as text.
@@ -352,7 +354,32 @@ func (c *change) fitEntries() (err error) {
 			}
 		}
 	}
+	if err := c.checkFigures(); err != nil {
+		return err
+	}
 	return c.checkTables()
+}
+
+// checkFigures refuses text that is meant as a number or a date, where it would replace one or go on under one. Formulas would pass it over.
+func (c *change) checkFigures() error {
+	cells := c.calculator.grids[c.sheet].cells
+	// amongNumbers holds the entries whose place, or else the nearest cell above their run, has a number.
+	amongNumbers := map[formula.Ref]bool{}
+	for _, at := range c.waiting {
+		above := formula.Ref{Row: at.Row - 1, Column: at.Column}
+		switch former := cells[at]; {
+		case former != nil && former.Kind != formula.Empty:
+			amongNumbers[at] = former.Kind == formula.Number
+		case c.entries[above] != nil:
+			amongNumbers[at] = amongNumbers[above]
+		default:
+			amongNumbers[at] = cells[above] != nil && cells[above].Kind == formula.Number
+		}
+		if entry := c.entries[at]; entry.MayBeFigure && amongNumbers[at] {
+			return fmt.Errorf("%.40q would be text among numbers or dates in %s, which formulas do not count: write it like -1234.5 or 2026-01-31", entry.Text, at)
+		}
+	}
+	return nil
 }
 
 func (c *change) within(area formula.Area) (found []*Entry) {

@@ -124,3 +124,21 @@ func TestWordsThatChangeWithTheSignAreNoUnit(t *testing.T) {
 		assert.Equal(t, want, unitOfCode(code), code)
 	}
 }
+
+func TestTheZerosThatALibraryStoresForFormulasAreNotTrusted(t *testing.T) {
+	const start = `<worksheet><sheetData><row><c><v>2</v></c><c><f>A1*7</f><v>0</v></c><c><f>KURT(A1)</f><v>0</v></c>`
+	const end = `</row></sheetData></worksheet>`
+	file := withSheet(t, start+end)
+	assert.Equal(t, map[string]string{"A1": "2", "B1": "14", "C1": "=KURT(A1)"}, shown(t, file))
+	assert.Equal(t, map[string]string{"A1": "2", "B1": "14", "C1": "=KURT(A1)", "A2": "1"}, shown(t, changed(t, file, at("A2", NumberCell(1)))))
+	var out bytes.Buffer
+	require.NoError(t, ReplacePlaceholders(&out, file))
+	assert.NotZero(t, out.Len())
+	assert.Equal(t, "0", shown(t, withSheet(t, start+`<c><f>A1</f><v>2</v></c>`+end))["C1"], "a program that computed one has computed all")
+}
+
+func TestCurrenciesThatShareASignAreToldApart(t *testing.T) {
+	codes := map[int]string{1: "[$$-409]0", 2: "[$$-1009]0", 3: "[$¥-411]0"}
+	nameSharedSigns(codes)
+	assert.Equal(t, []string{"USD", "CAD", "¥"}, []string{unitOfCode(codes[1]), unitOfCode(codes[2]), unitOfCode(codes[3])})
+}

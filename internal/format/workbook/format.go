@@ -1,6 +1,8 @@
 package workbook
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -13,6 +15,8 @@ type numberStyle struct {
 	format Format
 	unit   string
 	struck bool
+	bold   bool
+	indent uint8
 }
 
 func readStyles(styles *ooxml.Node) (read []numberStyle) {
@@ -20,10 +24,14 @@ func readStyles(styles *ooxml.Node) (read []numberStyle) {
 	for _, node := range styles.Child("numFmts").All("numFmt") {
 		codes[node.Int("numFmtId")] = node.Attr("formatCode")
 	}
+	nameSharedSigns(codes)
 	fonts := styles.Child("fonts").All("font")
 	for _, style := range styles.Child("cellXfs").All("xf") {
 		id, font := style.Int("numFmtId"), style.Int("fontId")
-		one := numberStyle{format: builtInFormat(id), struck: font >= 0 && font < len(fonts) && isStruck(fonts[font])}
+		one := numberStyle{format: builtInFormat(id), indent: uint8(style.Child("alignment").Int("indent"))}
+		if font >= 0 && font < len(fonts) {
+			one.struck, one.bold = isStruck(fonts[font]), isOn(fonts[font].Child("b"))
+		}
 		if code, custom := codes[id]; custom {
 			if one.format = formatOfCode(code); one.format == Decimal || one.format == General {
 				one.unit = unitOfCode(code)
@@ -36,9 +44,37 @@ func readStyles(styles *ooxml.Node) (read []numberStyle) {
 	return read
 }
 
-func isStruck(font *ooxml.Node) bool {
-	strike := font.Child("strike")
-	return strike != nil && (strike.Attr("val") == "" || strike.Flag("val"))
+func isStruck(font *ooxml.Node) bool { return isOn(font.Child("strike")) }
+
+func isOn(setting *ooxml.Node) bool {
+	return setting != nil && (setting.Attr("val") == "" || setting.Flag("val"))
+}
+
+// sharedSigns names the currencies that share a sign, by how a format code gives the sign and its country.
+var sharedSigns = map[string]string{
+	"[$$-409]": "USD", "[$$-1009]": "CAD", "[$$-C0C]": "CAD", "[$$-C09]": "AUD", "[$$-1409]": "NZD", "[$$-1004]": "SGD", "[$$-4809]": "SGD",
+	"[$$-3C09]": "HKD", "[$$-404]": "TWD", "[$$-80A]": "MXN", "[$$-2C0A]": "ARS", "[$$-340A]": "CLP", "[$$-240A]": "COP",
+	"[$¥-804]": "CNY", "[$¥-411]": "JPY", "[$kr-41D]": "SEK", "[$kr-414]": "NOK", "[$kr-406]": "DKK",
+}
+
+// nameSharedSigns puts a currency's code in the place of its sign, where the formats use that sign for several.
+func nameSharedSigns(codes map[int]string) {
+	var used []string
+	for mark := range sharedSigns {
+		if slices.ContainsFunc(slices.Collect(maps.Values(codes)), func(code string) bool { return strings.Contains(code, mark) }) {
+			used = append(used, mark)
+		}
+	}
+	for _, mark := range used {
+		sign, _, _ := strings.Cut(mark, "-")
+		if slices.ContainsFunc(used, func(other string) bool {
+			return strings.HasPrefix(other, sign) && sharedSigns[other] != sharedSigns[mark]
+		}) {
+			for id, code := range codes {
+				codes[id] = strings.ReplaceAll(code, mark, "[$"+sharedSigns[mark]+"]")
+			}
+		}
+	}
 }
 
 // builtInFormat knows the ids of ECMA-376 part 1, 18.8.30. Those from 27 on are read as in Chinese.

@@ -80,7 +80,7 @@ func (b *Book) addSheet(name string) ([]ooxml.Part, error) {
 		}
 		e.Append(root.Child("sheets"), root.Qualify(fmt.Sprintf(`<sheet name="%s" sheetId="%d"%s r:id="%s"/>`, ooxml.Escape(name), id, declared, relation)))
 	})
-	return append(parts, ooxml.XMLPart(part, `<worksheet `+namespace+`><dimension ref="A1"/><sheetData/></worksheet>`)), err
+	return append(parts, ooxml.XMLPart(part, `<worksheet `+namespace+`><sheetData/></worksheet>`)), err
 }
 
 // recalculateOnLoad has Excel compute all formulas when it opens the file. It also

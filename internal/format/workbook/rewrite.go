@@ -16,6 +16,8 @@ import (
 const (
 	minWidth = 10
 	maxWidth = 60
+	// portraitWidth is what an upright page holds, and maxPrintedWidth one on its side in small print.
+	portraitWidth, maxPrintedWidth = 80, 220
 )
 
 var bold = Look{Bold: new(true)}
@@ -42,7 +44,8 @@ func (c *change) rewrite(sheet *Sheet) ([]byte, error) {
 		}
 		remaining := c.newRows(formula.MaxRows + 1)
 		if c.outcome.NewSheet {
-			editor.Replace(rows, c.newLayout()+"<sheetData>"+remaining+"</sheetData>")
+			before, after := c.newLayout()
+			editor.Replace(rows, before+"<sheetData>"+remaining+"</sheetData>"+after)
 		} else {
 			editor.Append(rows, rows.Qualify(remaining))
 		}
@@ -100,7 +103,7 @@ func (c *change) refreshed(editor *ooxml.Editor, sheet *Sheet, reader *rowReader
 		// The cell that held the formula for all is being replaced.
 		markup, changed = node.Qualify("<f>"+ooxml.Escape(cell.Formula)+"</f>"), true
 	}
-	if !changed {
+	if isPlaceholder := cell.Kind == formula.Unknown && node.Child("v").Content() != ""; !changed && !isPlaceholder {
 		return ""
 	}
 	kind, stored := c.valueMarkup(place{sheet, cell.Ref}, value)
@@ -186,9 +189,11 @@ func (c *change) nextEntry(style int) string {
 	return tag + ">" + content + "</c>"
 }
 
-// newLayout fits a new sheet's columns to their content, and keeps its header in view.
-func (c *change) newLayout() string {
+// newLayout fits a new sheet's columns to their content, and keeps its header in view. If they are
+// few enough to stay readable, it fits them to one printed page. It returns what goes before and after the rows.
+func (c *change) newLayout() (before, after string) {
 	var layout strings.Builder
+	fmt.Fprintf(&layout, `<dimension ref="A1:%s"/>`, c.calculator.grids[c.sheet].last)
 	if c.boldHeader {
 		layout.WriteString(`<sheetViews><sheetView workbookViewId="0"><pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>`)
 	}
@@ -200,8 +205,15 @@ func (c *change) newLayout() string {
 		}
 	}
 	layout.WriteString("<cols>")
+	all := 0
 	for i, width := range widths {
-		fmt.Fprintf(&layout, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, min(max(width, minWidth), maxWidth))
+		width = min(max(width, minWidth), maxWidth)
+		all += width
+		fmt.Fprintf(&layout, `<col min="%d" max="%[1]d" width="%d" customWidth="1"/>`, i+1, width)
 	}
-	return strings.TrimSuffix(layout.String()+"</cols>", "<cols></cols>")
+	before = strings.TrimSuffix(layout.String()+"</cols>", "<cols></cols>")
+	if all <= portraitWidth || all > maxPrintedWidth {
+		return before, ""
+	}
+	return `<sheetPr><pageSetUpPr fitToPage="1"/></sheetPr>` + before, `<pageSetup paperSize="9" orientation="landscape" fitToHeight="0"/>`
 }

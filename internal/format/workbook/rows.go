@@ -130,7 +130,7 @@ func (r *rowReader) cell(node *ooxml.Node) (Cell, error) {
 		cell.array = &arrayFormula{area: area, spills: node.Attr("cm") != ""}
 	}
 	style := r.book.style(cell.style)
-	cell.Format, cell.Unit, cell.Struck = style.format, style.unit, style.struck
+	cell.Format, cell.Unit, cell.Struck, cell.Bold, cell.Indent = style.format, style.unit, style.struck, style.bold, style.indent
 	stored, kind := node.Child("v").Content(), node.Attr("t")
 	switch {
 	case kind == "inlineStr":
@@ -167,6 +167,8 @@ func (r *rowReader) readNumber(cell *Cell, stored string, isBool bool) {
 	switch {
 	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
 		cell.Kind, cell.Text = formula.Text, stored
+	case number == 0 && cell.Formula != "" && r.book.placeholders():
+		cell.Kind = formula.Unknown
 	case isBool:
 		cell.Kind, cell.Number = formula.Bool, number
 	case cell.Format.hasDay() && r.book.from1904:

@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"regexp"
+	"strconv"
 
 	"skillgate/internal/format/formula"
 )
@@ -37,4 +38,13 @@ func (b *Book) Shower() (func(Cell) string, error) {
 		}
 		return cell.String()
 	}, err
+}
+
+// InFormat writes a stored number as a cell with that format code reads, if that makes it a date, a time or a percentage.
+func InFormat(stored, code string) string {
+	number, err := strconv.ParseFloat(stored, 64)
+	if format := formatOfCode(code); err == nil && (format.hasDay() || format == Time || format == Duration || format == Percent) {
+		return Cell{Value: formula.Value{Kind: formula.Number, Number: number}, Format: format}.String()
+	}
+	return stored
 }

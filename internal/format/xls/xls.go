@@ -28,10 +28,10 @@ type book struct {
 	strings  []string
 	fonts    int
 	// scripts mark the text of the fonts that are raised, lowered or struck out.
-	scripts map[int]func(string) string
-	struck  map[int]bool
-	codes   map[int]string
-	tabs    []tab
+	scripts      map[int]func(string) string
+	struck, bold map[int]bool
+	codes        map[int]string
+	tabs         []tab
 	// What formulas refer to: names, workbooks (true for this one) and ranges of their sheets.
 	names       []string
 	isOwnBook   []bool
@@ -62,7 +62,7 @@ func Read(stream compound.Bytes) (*cells.Book, error) {
 	} else if stream.U16(0) != recBOF {
 		return nil, ooxml.ErrDamaged
 	}
-	b := &book{unicode: stream.U16(4) == biff8, scripts: map[int]func(string) string{}, struck: map[int]bool{}, codes: map[int]string{}}
+	b := &book{unicode: stream.U16(4) == biff8, scripts: map[int]func(string) string{}, struck: map[int]bool{}, bold: map[int]bool{}, codes: map[int]string{}}
 	if err := b.readGlobals(stream); err != nil {
 		return nil, err
 	}
@@ -140,12 +140,13 @@ func (b *book) readGlobal(r *record) {
 		if b.struck[b.fonts] = r.data.U8(2)&0x08 != 0; b.struck[b.fonts] && b.scripts[b.fonts] == nil {
 			b.scripts[b.fonts] = notation.Struck
 		}
+		b.bold[b.fonts] = r.data.U16(6) >= 600 // its weight, of which 400 is normal
 		b.fonts++
 	case recFormat:
 		id := r.take(2).U16(0)
 		b.codes[id] = b.shortText(r)
 	case recXF:
-		b.Formats = append(b.Formats, cells.Format{BuiltIn: r.data.U16(2), Struck: b.struck[r.data.U16(0)]})
+		b.Formats = append(b.Formats, cells.Format{BuiltIn: r.data.U16(2), Struck: b.struck[r.data.U16(0)], Bold: b.bold[r.data.U16(0)]})
 	case recBoundSheet:
 		head := r.take(6)
 		b.tabs = append(b.tabs, tab{name: b.text(r, 1), offset: head.I32(0), hidden: head.U8(4)&3 != 0, kind: head.U8(5)})
