@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/unicode/norm"
 
 	"skillgate/internal/format/charset"
 	"skillgate/internal/format/compound"
@@ -31,7 +32,7 @@ func newNameDecoder(label string) (nameDecoder, error) {
 
 func (d nameDecoder) decode(name string) string {
 	if utf8.ValidString(name) {
-		return name
+		return norm.NFC.String(name) // a Mac stores ü as two characters, and nobody types it so
 	}
 	return d.legacy(name)
 }

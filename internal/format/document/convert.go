@@ -16,6 +16,7 @@ import (
 	"skillgate/internal/format/odf"
 	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/rtf"
+	"skillgate/internal/format/webpage"
 )
 
 // pdfPreamble is how far into a file a PDF may start.
@@ -74,6 +75,15 @@ func convertFile(r request, file *io.SectionReader, out *writer, depth int) (Inf
 		return convertZip(r, file, out)
 	case archive.Is([]byte(start)):
 		return listArchive(r, file, out)
+	case disguised && markup.Is([]byte(start)) && isCalledDoc(r.Name):
+		page, err := webpage.Read(webpage.Request{Encoding: r.Encoding, HTML: true, Full: true, Rendered: true}, []byte(head(file, file.Size())))
+		if err == nil {
+			out.block(page.Text)
+		}
+		if page.LeftOut != "" {
+			out.leaveOut(page.LeftOut)
+		}
+		return Info{}, err
 	case disguised && markup.Is([]byte(start)):
 		book, err := markup.Read([]byte(head(file, file.Size())), r.Encoding)
 		if err != nil {

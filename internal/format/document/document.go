@@ -45,11 +45,15 @@ func Is(name string, start []byte) bool {
 		bytes.HasPrefix(start, []byte(pdfMagic)) || bytes.HasPrefix(start, []byte(zipMagic)) || bytes.HasPrefix(start, []byte(compoundMagic))
 }
 
-// IsDisguised reports whether a file is text that its name makes a document: a mail, or a table in HTML or XML that is called .xls.
+// IsDisguised reports whether a file is text that its name makes a document: a mail, a table in HTML or XML
+// that is called .xls, or a web page or web archive that is called .doc, as wikis export them.
 func IsDisguised(name string, start []byte) bool {
 	isWorkbook := strings.EqualFold(path.Ext(name), ".xls")
-	return mail.IsNamed(name) && mail.Is(start) || isWorkbook && (markup.Is(start) || bytes.HasPrefix(start, []byte("MIME-Version:")))
+	return mail.IsNamed(name) && mail.Is(start) || isWorkbook && (markup.Is(start) || bytes.HasPrefix(start, []byte("MIME-Version:"))) ||
+		isCalledDoc(name) && (markup.Is(start) && bytes.Contains(bytes.ToLower(start), []byte("<html")) || mail.Is(start) && bytes.Contains(start, []byte("MIME-Version:")))
 }
+
+func isCalledDoc(name string) bool { return strings.EqualFold(path.Ext(name), ".doc") }
 
 // Info is what a tool's result says about a document beside its text.
 type Info struct {

@@ -3,11 +3,13 @@ package document
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"skillgate/internal/format/notation"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/format/workbook"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -88,27 +90,49 @@ func writeGraphic(office *ooxml.Package, relations ooxml.Relations, frame *ooxml
 	}
 }
 
-func chartRows(series []*ooxml.Node) [][]string {
-	if len(series) == 0 {
-		return nil
+// chartRows returns a column for each series. A series whose labels or x values are not those of the one before gets a column of its own for them.
+func chartRows(series []*ooxml.Node) (rows [][]string) {
+	var columns [][]string
+	var former []string
+	for i, one := range series {
+		if labels := chartPoints(cmp.Or(one.Child("cat"), one.Child("xVal"))); i == 0 || len(labels) > 0 && !slices.Equal(labels, former) {
+			columns, former = append(columns, append([]string{""}, labels...)), labels
+		}
+		columns = append(columns, append([]string{one.Child("tx").First("v").Content()}, chartPoints(cmp.Or(one.Child("val"), one.Child("yVal")))...))
 	}
-	rows := [][]string{make([]string, len(series)+1)}
-	fill := func(column int, points *ooxml.Node) {
-		for _, point := range cmp.Or(points.First("lvl"), points).All("pt") {
-			row := point.Int("idx") + 1
-			if row < 1 || row > maxChartPoints {
-				continue
+	for i, column := range columns {
+		for row, text := range column {
+			if row == len(rows) {
+				rows = append(rows, make([]string, len(columns)))
 			}
-			for len(rows) <= row {
-				rows = append(rows, make([]string, len(series)+1))
-			}
-			rows[row][column] = point.Child("v").Content()
+			rows[row][i] = text
 		}
 	}
-	for i, one := range series {
-		rows[0][i+1] = one.Child("tx").First("v").Content()
-		fill(0, cmp.Or(one.Child("cat"), one.Child("xVal")))
-		fill(i+1, cmp.Or(one.Child("val"), one.Child("yVal")))
-	}
 	return rows
+}
+
+// chartPoints returns a series' labels or values, with dates and percentages as such. A label under another, as H1 under 2024, has both.
+func chartPoints(source *ooxml.Node) (points []string) {
+	levels, code := source.All("lvl"), source.First("formatCode").Content()
+	if len(levels) == 0 {
+		levels = append(levels, source)
+	}
+	for depth, level := range levels {
+		texts := map[int]string{}
+		for _, point := range level.All("pt") {
+			if at := point.Int("idx"); at >= 0 && at < maxChartPoints {
+				texts[at] = workbook.InFormat(point.Child("v").Content(), code)
+				points = append(points, make([]string, max(at+1-len(points), 0))...)
+			}
+		}
+		outer := ""
+		for i := range points {
+			if depth == 0 {
+				points[i] = texts[i]
+			} else if outer = cmp.Or(texts[i], outer); outer != "" {
+				points[i] = outer + " " + points[i]
+			}
+		}
+	}
+	return points
 }

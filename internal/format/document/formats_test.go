@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"skillgate/internal/format/cells"
+	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/xls"
 	"skillgate/internal/testkit/samples"
 )
@@ -126,9 +127,9 @@ func TestARealOutlookMessageIsRead(t *testing.T) {
 func TestAnArchiveIsListed(t *testing.T) {
 	t.Parallel()
 	for _, pack := range []func(testing.TB, ...string) []byte{samples.Zip, samples.Tar} {
-		text, info := readNamed(t, "", string(pack(t, "\xd6\xd0/a.pdf", "%PDF-", "__MACOSX/._a", "")))
-		assert.Contains(t, text, "| File | Bytes |\n| --- | --- |\n| 中/a.pdf | 5 |\n")
-		assert.Equal(t, 1, info.FilesNotRead)
+		text, info := readNamed(t, "", string(pack(t, "\xd6\xd0/a.pdf", "%PDF-", "Mu\u0308ller", "", "__MACOSX/._a", "")))
+		assert.Contains(t, text, "| File | Bytes |\n| --- | --- |\n| 中/a.pdf | 5 |\n| M\u00fcller | 0 |\n")
+		assert.Equal(t, 2, info.FilesNotRead)
 	}
 }
 
@@ -157,4 +158,41 @@ func TestAWordFileKeepsInnerTablesAndADateInItsHeader(t *testing.T) {
 	assertReads(t, wordFile(t, "<tbl><tr><tc><tbl><tr>"+cell("1")+cell("2")+"</tr><tr>"+cell("3")+cell("un\u00adpaid")+"</tr></tbl></tc></tr></tbl>",
 		"word/_rels/document.xml.rels", relationsTo("header"), "word/header.xml", "<hdr><p>"+run("", "2024-05-01")+"</p></hdr>"),
 		"| 1\t2<br>3\tunpaid |", "[Page header: 2024-05-01]")
+}
+
+func TestAWebPageThatIsCalledDocIsReadAsText(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{
+		"<html><head><style>p{}</style></head><body><p>café</p></body></html>",
+		"Date: Mon, 3 Mar 2025 10:00:00 +0000\nMIME-Version: 1.0\nContent-Type: text/html; charset=UTF-8\nContent-Transfer-Encoding: quoted-printable\n\n<p>caf=C3=A9</p>",
+	} {
+		text, _ := readNamed(t, "a.doc", content)
+		assert.Contains(t, text, "café")
+		assert.NotContains(t, text, "<p>")
+	}
+}
+
+func TestAnOpenDocumentFontIsKnownByItsFamily(t *testing.T) {
+	t.Parallel()
+	assertReads(t, samples.Zip(t, "mimetype", "", "content.xml", `<d><font-face-decls><font-face name="Symbol2" font-family="Symbol"/></font-face-decls>`+
+		`<automatic-styles><style name="s" family="text"><text-properties font-name="Symbol2"/></style></automatic-styles>`+
+		`<body><text><p>5 <span style-name="s">m</span>g</p></text></body></d>`), "5 μg")
+}
+
+func TestAChartsNumbersStandBesideTheirOwnLabels(t *testing.T) {
+	t.Parallel()
+	rowsOf := func(series string) [][]string {
+		root, err := ooxml.Stream(strings.NewReader("<chart>"+series+"</chart>"), "", nil)
+		require.NoError(t, err)
+		return chartRows(root.All("ser"))[1:]
+	}
+	point := func(value string) string { return `<pt idx="0"><v>` + value + `</v></pt>` }
+	scatter := func(x, y string) string {
+		return "<ser><xVal>" + point(x) + "</xVal><yVal>" + point(y) + "</yVal></ser>"
+	}
+	assert.Equal(t, [][]string{{"1", "5", "6", "10", "7"}}, rowsOf(scatter("1", "5")+scatter("1", "6")+scatter("10", "7")))
+	assert.Equal(t, [][]string{{"2024-01-01", "25%"}}, rowsOf(
+		"<ser><cat><formatCode>mmm-yy</formatCode>"+point("45292")+"</cat><val><formatCode>0%</formatCode>"+point("0.25")+"</val></ser>"))
+	assert.Equal(t, [][]string{{"2024 H1", ""}, {"2024 H2", ""}},
+		rowsOf("<ser><cat><lvl>"+point("H1")+`<pt idx="1"><v>H2</v></pt></lvl><lvl>`+point("2024")+"</lvl></cat></ser>"))
 }
