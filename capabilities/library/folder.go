@@ -14,6 +14,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"skillgate/config"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/libreoffice"
@@ -72,6 +74,10 @@ func openFolder(c *config.Config, dir string) (folder, error) {
 func isWithin(path, dir string) bool {
 	relative, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(relative)
+}
+
+func hasEnding(name string, endings ...string) bool {
+	return slices.Contains(endings, strings.ToLower(filepath.Ext(name)))
 }
 
 // isHidden also knows the lock files of Office, and what Windows leaves in a folder.
@@ -158,6 +164,30 @@ func (f folder) open(path string) (*sandbox.File, string, error) {
 	return file, place.Name, err
 }
 
+// openTyped is open for a path that a model wrote. It may look like a file's and have other characters:
+// a Mac saves "ü" as two, and many names have a no-break space or a full-width bracket.
+func (f folder) openTyped(path string) (*sandbox.File, string, error) {
+	file, name, err := f.open(path)
+	if !errors.Is(err, sandbox.ErrNotFound) {
+		return file, name, err
+	}
+	found := "."
+	for step := range strings.SplitSeq(name, "/") {
+		names, _ := f.root.List(found) // what cannot be listed holds no match
+		var alike []string
+		for _, other := range names {
+			if other = strings.TrimSuffix(other, "/"); norm.NFKC.String(other) == norm.NFKC.String(step) {
+				alike = append(alike, other)
+			}
+		}
+		if len(alike) == 1 {
+			step = alike[0]
+		}
+		found = filepath.Join(found, step)
+	}
+	return f.open(found)
+}
+
 // text returns a file's words. gap says what of the file they lack.
 func (f folder) text(ctx context.Context, reader child.Person, name string, file *sandbox.File) (text, gap string, err error) {
 	start := make([]byte, picture.SniffBytes)
@@ -175,7 +205,7 @@ func (f folder) text(ctx context.Context, reader child.Person, name string, file
 		} else if info.FilesNotRead > 0 {
 			gap = fmt.Sprintf("%d file(s) within it are not read", info.FilesNotRead)
 		}
-	case slices.Contains([]string{".html", ".htm", ".xhtml"}, strings.ToLower(filepath.Ext(name))):
+	case hasEnding(name, ".html", ".htm", ".xhtml"):
 		var page webpage.Page
 		page, err = webpage.Job.Run(ctx, webpage.Request{HTML: true, Full: true, Rendered: true}, child.Call{For: reader, Streams: child.Streams{Input: file}})
 		if err == nil {

@@ -3,7 +3,6 @@ package library
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"maps"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"skillgate/config"
 	"skillgate/internal/confine/child"
 	"skillgate/internal/confine/libreoffice"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/pace"
 	"skillgate/internal/search"
 	"skillgate/internal/store"
@@ -167,7 +167,7 @@ func (l *library) read(ctx context.Context, path string, listed entry) error {
 		return l.index.put(ctx, path, listed, nil)
 	}
 	file, _, err := l.folder.open(path)
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, sandbox.ErrNotFound) {
 		return l.index.remove(ctx, path)
 	} else if err != nil {
 		return l.index.put(ctx, path, entry{unreadable, err.Error()}, nil)
@@ -179,7 +179,11 @@ func (l *library) read(ctx context.Context, path string, listed entry) error {
 	} else if err != nil {
 		problem = err.Error()
 	}
-	return l.index.put(ctx, path, entry{versionOf(file.Size(), file.ModTime()), problem}, search.Split(text))
+	split := search.Split
+	if hasEnding(path, ".csv", ".tsv") {
+		split = search.SplitRows
+	}
+	return l.index.put(ctx, path, entry{versionOf(file.Size(), file.ModTime()), problem}, split(text))
 }
 
 // dropOthers removes all that is stored of the libraries that are no longer configured.

@@ -184,6 +184,22 @@ func TestAFileIsReadInPagesWithOrWithoutTheIndex(t *testing.T) {
 	assert.ErrorContains(t, err, "6000 line(s)")
 }
 
+func TestAFileIsReadByItsNameAsItLooks(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, storetest.Open(t), "")
+	d.write("Bu\u0308ro/Preise\u00a0（neu）.CSV", "Ware;Einkauf;Verkauf\n"+strings.Repeat("Tisch;1;2\n", 300)+"Lampe;3;4\n")
+	d.write(".cafe\u0301", "hidden")
+	d.catchUp()
+	assert.Equal(t, "Ware;Einkauf;Verkauf", d.ask("Lampe").Results[0].Columns)
+	page, err := d.read(t.Context(), asker, readArgs{"Büro/Preise (neu).CSV", 302})
+	require.NoError(t, err)
+	assert.Equal(t, "Lampe;3;4\n", page.Content)
+	for _, name := range []string{"Buro/Preise (neu).CSV", "．café"} {
+		_, err = d.read(t.Context(), asker, readArgs{Path: name})
+		assert.Error(t, err, name)
+	}
+}
+
 func TestALibraryHoldsNoneOfTheBotsOrTheChatsFiles(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, storetest.Open(t), "library: {book: {dir: .}} # zebra")

@@ -241,7 +241,7 @@ func (t tools) read(ctx context.Context, caller agent.Caller, args readArgs) (re
 
 // currentText takes a file's words from the index if that has them, which spares converting it again.
 func (t tools) currentText(ctx context.Context, caller agent.Caller, path string) (text, gap string, err error) {
-	file, path, err := t.folder.open(path)
+	file, path, err := t.folder.openTyped(path)
 	if err != nil {
 		return "", "", err
 	}
@@ -268,7 +268,7 @@ type sendResult struct {
 }
 
 func (t tools) send(ctx context.Context, caller agent.Caller, args sendArgs) (sendResult, error) {
-	file, path, err := t.folder.open(args.Path)
+	file, path, err := t.folder.openTyped(args.Path)
 	if err != nil {
 		return sendResult{}, err
 	}

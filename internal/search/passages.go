@@ -14,16 +14,15 @@ const (
 	joinedBytes     = 800
 	maxPassageBytes = 1600
 	maxHeadingRunes = 120
-	maxColumnsRunes = 300
 )
 
 // Place is where in a document a passage lies. Its JSON is a stored format.
 type Place struct {
 	Page  int `json:"page,omitempty"`
 	Slide int `json:"slide,omitempty"`
-	// Heading has the headings above the passage, outermost first.
+	// Heading has the headings above the passage, outermost first. A sheet's name is one.
 	Heading string `json:"heading,omitempty"`
-	// Columns is the first row of a table that began in an earlier passage.
+	// Columns is the header of a table that began in an earlier passage.
 	Columns string `json:"columns,omitempty"`
 }
 
@@ -36,12 +35,12 @@ type Passage struct {
 }
 
 var (
-	// pageMark is how package document begins a page or a slide.
-	pageMark    = regexp.MustCompile(`^\[(Page|Slide) (\d+)[^\]]*\]`)
+	// pageMark is how package document begins a page, a slide or a sheet.
+	pageMark    = regexp.MustCompile(`^\[(?:(Page|Slide) (\d+)[^\]]*|(Sheet: [^\]]*))\]`)
 	headingLine = regexp.MustCompile(`^(#{1,6})[ \t]+(\S.*)`)
 )
 
-// Split cuts Markdown or plain text into passages that, joined, are the text again. A page, a slide and a heading each begin one.
+// Split cuts Markdown or plain text into passages that, joined, are the text again. A page, a slide, a sheet and a heading each begin one.
 func Split(text string) []Passage {
 	s := splitter{text: text, line: 1}
 	at, paragraph, fenced := 0, 0, false
@@ -94,6 +93,8 @@ func (s *splitter) enter(line string, at int) {
 		level := len(heading[1]) - 1
 		clear(s.headings[level:])
 		s.headings[level] = plaintext.Clip(heading[2], maxHeadingRunes)
+	} else if mark[3] != "" {
+		s.headings = [6]string{plaintext.Clip(mark[3], maxHeadingRunes)}
 	} else if number, _ := strconv.Atoi(mark[2]); mark[1] == "Page" {
 		s.place.Page = number
 	} else {
@@ -115,13 +116,14 @@ func (s *splitter) addParagraph(start, end int) {
 	if s.hasBody && end-s.start > joinedBytes {
 		s.cut(start)
 	}
-	firstRow, _, _ := strings.Cut(s.text[start:end], "\n")
+	var table header
 	for end-s.start > maxPassageBytes {
 		// Even parts, so that the last is no scrap.
 		parts := (end-s.start)/maxPassageBytes + 1
 		s.cut(s.start + Break(s.text[s.start:end], (end-s.start)/parts))
-		if strings.HasPrefix(firstRow, "|") {
-			s.place.Columns = plaintext.Clip(strings.TrimSpace(firstRow), maxColumnsRunes)
+		if s.start > start {
+			table.read(s.text[start:s.start])
+			s.place.Columns, start = table.columns(), s.start
 		}
 	}
 	if s.hasBody = true; s.place.Columns != "" {

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -80,4 +81,25 @@ func TestPassagesAreTheTextAgainAndExcerptsArePartOfIt(t *testing.T) {
 		require.Contains(t, text, excerpt)
 		require.LessOrEqual(t, utf8.RuneCountInString(excerpt), 80)
 	})
+}
+
+func TestARowFarDownATableComesWithItsHeader(t *testing.T) {
+	const letters = "[Sheet: 2025]\n\nold\n\n[Sheet: 2026]\n\n|  | A | B | C |\n| --- | --- | --- | --- |\n"
+	sheet := func(first int) (rows string) {
+		for number := first; number < first+150; number++ {
+			rows += fmt.Sprintf("| %d | Oslo | 210 | 40 |\n", number)
+		}
+		return rows
+	}
+	last := func(passages []search.Passage) search.Place { return passages[len(passages)-1].Place }
+	for text, want := range map[string]string{
+		"| 1 | Rates | | |\n| 3 | City | Hotel | Meals |\n" + sheet(4):                     "| 3 | City | Hotel | Meals |",
+		"| 1 | City | Limit | |\n| 2 | Name | Hotel | Meals |\n" + sheet(3):                "| 1 | City | Limit | |\n| 2 | Name | Hotel | Meals |",
+		"| 1 | a | b | c |\n" + sheet(2) + "| 154 | City | Meals | Hotel |\n" + sheet(155): "| 1 | a | b | c |\n| 154 | City | Meals | Hotel |",
+		"| 1 | a | b | c |\n" + sheet(2) + sheet(160):                                      "| 1 | a | b | c |",
+	} {
+		assert.Equal(t, search.Place{Heading: "Sheet: 2026", Columns: want}, last(search.Split(letters+text)))
+	}
+	assert.Equal(t, "| No | City | Hotel | Meals |", last(search.Split("Rates:\n| No | City | Hotel | Meals |\n"+sheet(1))).Columns)
+	assert.Equal(t, "City;Hotel;Meals", last(search.SplitRows("Rates;;\r\n\r\nCity;Hotel;Meals\r\n"+strings.Repeat("Oslo;210,50;40\r\n", 300))).Columns)
 }
