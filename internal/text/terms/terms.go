@@ -3,6 +3,7 @@
 package terms
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"strconv"
@@ -49,22 +50,25 @@ func Fold(text string) string {
 // IsUnspaced reports whether a character is of a script that has no spaces between its words.
 func IsUnspaced(r rune) bool { return classOf(r) == unspaced }
 
-func split(text string, singles bool) (words []string) {
-	eachWord(text, singles, func(word string) { words = append(words, word) })
+func split(text string, forIndex bool) (words []string) {
+	eachWord(text, forIndex, func(word string) { words = append(words, word) })
 	return words
 }
 
-// eachWord cuts a run of unspaced characters into overlapping pairs. With singles it
-// adds each character, so that a word of one character is found too.
-func eachWord(text string, singles bool, visit func(string)) {
+// eachWord cuts a run of unspaced characters into overlapping pairs. For an index it adds each such character, so that
+// a word of one is found too, and each word without its accents, so that "muller" finds "Müller".
+func eachWord(text string, forIndex bool, visit func(string)) {
 	eachRun(text, func(run string, class class) {
 		if class == spaced {
 			visit(stem(run))
+			if bare := unaccented(run); forIndex && bare != run {
+				visit(stem(bare))
+			}
 			return
 		}
 		for at, r := range run {
 			next := at + utf8.RuneLen(r)
-			if singles || next-at == len(run) {
+			if forIndex || next-at == len(run) {
 				visit(run[at:next])
 			}
 			if _, size := utf8.DecodeRuneInString(run[next:]); size > 0 {
@@ -72,6 +76,19 @@ func eachWord(text string, singles bool, visit func(string)) {
 			}
 		}
 	})
+}
+
+// unaccented drops the accents of Latin, Greek and Cyrillic letters. The marks of other scripts are their vowels.
+func unaccented(word string) string {
+	if norm.NFD.IsNormalString(word) {
+		return word
+	}
+	return cmp.Or(norm.NFC.String(strings.Map(func(r rune) rune {
+		if '\u0300' <= r && r <= '\u036f' {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(word))), word)
 }
 
 // eachRun visits the stretches of one class, apart from separators, in lower case.

@@ -16,13 +16,13 @@ func matches(text, query string) bool {
 }
 
 func TestAQueryMatchesTheWordsOfAText(t *testing.T) {
-	const text = "We DECIDED on Go（v1.26），下周去北京开会。Ｔｅａ, meetings, the cities' planning; Привет; コーヒー, 회의는"
+	const text = "We DECIDED on Go（v1.26），下周去北京开会。Ｔｅａ, meetings, the cities' planning; Привет; コーヒー, 회의는; José Müller's cafés"
 	for _, query := range []string{
-		"decide", "deciding go", "V1", "北京", "京", "会", "去北京开会", "北京 go", "tea", "meeting", "city", "plans", "привет", "コーヒー", "회의", `"go" -(tea*)`,
+		"decide", "deciding go", "V1", "北京", "京", "会", "去北京开会", "北京 go", "tea", "meeting", "city", "plans", "привет", "コーヒー", "회의", "jose muller", "Müller", "cafe", `"go" -(tea*)`,
 	} {
 		assert.True(t, matches(text, query), query)
 	}
-	for _, query := range []string{"京北", "北海", "会T", "g", "golang", "go rust", "", "?! ❤️"} {
+	for _, query := range []string{"京北", "北海", "会T", "g", "golang", "go rust", "Möller", "", "?! ❤️"} {
 		assert.False(t, matches(text, query), query)
 	}
 }
