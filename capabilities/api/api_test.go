@@ -228,6 +228,9 @@ func TestAnAnswerKeepsItsDigitsAndLosesItsSecrets(t *testing.T) {
 		{200, "application/json", `{"id": 9007199254740993, "name": "\u62a5", "key": "\u006b3y-of-the-shop"}`, `{"ok":true,"status":200,"body":{"id":9007199254740993,"key":"[headers.X-API-Key]","name":"报"}}`},
 		{200, "text/plain", "007", `{"ok":true,"status":200,"body":"007"}`},
 		{200, "application/json", "[]", `{"ok":true,"status":200,"body":[]}`},
+		{200, "application/json;charset=GBK", "[\"\xd5\xc5\xc8\xfd " + key + "\"]", `{"ok":true,"status":200,"body":["张三 [headers.X-API-Key]"]}`},
+		{200, "text/plain; charset=ISO-8859-1", "Müller", `{"ok":true,"status":200,"body":"Müller"}`},
+		{404, "text/plain; charset=gbk", "\xce\xde", `{"ok":false,"error":"the API shop answered 404 Not Found","status":404,"body":"无"}`},
 		{204, "", "", `{"ok":true,"status":204}`},
 		{403, "text/plain", "bad key " + key, `{"ok":false,"error":"the API shop answered 403 Forbidden","status":403,"body":"bad key [headers.X-API-Key]"}`},
 	} {
@@ -246,7 +249,7 @@ func TestAFileOrALongBodyIsSaved(t *testing.T) {
 		require.NoError(t, err)
 		return r, string(kept)
 	}
-	r, content := saved("application/pdf", "%PDF-\xff")
+	r, content := saved("application/pdf;charset=ISO-8859-1", "%PDF-\xff")
 	assert.Regexp(t, `^downloads/listOrders-\w+\.pdf$`, r.Other[0].Path)
 	assert.Equal(t, "%PDF-\xff", content)
 

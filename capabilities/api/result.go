@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"mime"
 	"net/http"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"skillgate/agent"
+	"skillgate/internal/format/charset"
 	"skillgate/internal/format/openapi"
 	"skillgate/internal/remote"
 	"skillgate/internal/text/plainjson"
@@ -47,10 +49,10 @@ func (o *operation) result(ctx context.Context, caller agent.Caller, got answer,
 		r.Error = o.refusal(got)
 	}
 	r.Headers = o.headers(got, reading.Hide)
-	mediaType, _, _ := mime.ParseMediaType(got.Header.Get("Content-Type"))
+	mediaType, typed, _ := mime.ParseMediaType(got.Header.Get("Content-Type"))
 	disposition, about, _ := mime.ParseMediaType(got.Header.Get("Content-Disposition"))
 	file := remote.Content{Type: "file", Name: reading.Hide(about["filename"]), MediaType: mediaType}
-	switch content := bytes.TrimPrefix(got.content, []byte("\uFEFF")); {
+	switch content := asUTF8(got.content, typed["charset"]); {
 	case len(content) == 0:
 	case !r.OK && !utf8.Valid(content):
 		r.Body = reading.Hide(strings.ToValidUTF8(string(content), "?"))
@@ -115,7 +117,24 @@ func (o *operation) headers(got answer, hide func(string) string) map[string]str
 	return shown
 }
 
-// isText goes by the content where the media type says little. Text that is not UTF-8 counts as a file.
+// asUTF8 decodes an answer by its byte order mark or its charset. Many servers name ISO-8859-1 and send UTF-8,
+// so what is valid UTF-8 stays. So does what the charset cannot read.
+func asUTF8(content []byte, named string) []byte {
+	if utf8.Valid(content) {
+		return bytes.TrimPrefix(content, []byte("\uFEFF"))
+	}
+	reader, err := charset.Decode(bytes.NewReader(content), named)
+	if err != nil {
+		return content
+	}
+	text, err := io.ReadAll(reader)
+	if err != nil || bytes.IndexByte(text, 0) >= 0 || charset.Check(string(text), named) != nil {
+		return content
+	}
+	return text
+}
+
+// isText goes by the content where the media type says little. Text of an unknown encoding counts as a file.
 func isText(mediaType string, content []byte) bool {
 	known := strings.HasPrefix(mediaType, "text/") || strings.Contains(mediaType, "json") || strings.HasSuffix(mediaType, "yaml") ||
 		strings.HasSuffix(mediaType, "xml") && !strings.HasPrefix(mediaType, "image/")
