@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,10 @@ import (
 	"skillgate/internal/ops/logging"
 )
 
-const maxEvalRepeat = 1000
+const (
+	maxEvalRepeat   = 1000
+	defaultEvalCost = 5.0
+)
 
 type evalCommand struct {
 	Files     []string `arg:"" optional:"" name:"file" help:"YAML files of cases (default: the built-in cases)."`
@@ -26,7 +30,7 @@ type evalCommand struct {
 	Case      []string `sep:"none" placeholder:"GLOB" help:"Only the cases of this name, such as 'office-*'. May be repeated."`
 	Repeat    int      `default:"1" placeholder:"N" help:"Play each case N times, and give rates."`
 	MaxTokens int64    `default:"5000000" placeholder:"N" help:"Stop after this many tokens; 0 is no cap (default: ${default})."`
-	MaxCost   float64  `default:"5" placeholder:"AMOUNT" help:"Stop at this cost, where prices are known; 0 is no cap (default: ${default})."`
+	MaxCost   *float64 `placeholder:"AMOUNT" help:"Stop at this cost; 0 is no cap (default: 5, where prices are known)."`
 	List      bool     `help:"Print the names of the cases, and play none."`
 	listing
 }
@@ -35,7 +39,8 @@ func (c evalCommand) Run(ctx context.Context, configPath configFlag) error {
 	if c.Repeat < 1 || c.Repeat > maxEvalRepeat {
 		return fmt.Errorf("--repeat must be from 1 to %d", maxEvalRepeat)
 	}
-	if c.MaxTokens < 0 || !(c.MaxCost >= 0 && c.MaxCost <= 1e9) {
+	maxCost := *cmp.Or(c.MaxCost, new(defaultEvalCost))
+	if c.MaxTokens < 0 || !(maxCost >= 0 && maxCost <= 1e9) {
 		return errors.New("--max-tokens and --max-cost must be amounts from 0 up")
 	}
 	cases, err := c.cases()
@@ -57,7 +62,8 @@ func (c evalCommand) Run(ctx context.Context, configPath configFlag) error {
 		logging.Level.Set(slog.LevelError + 1)
 	}
 	suite := eval.Suite{
-		Config: loaded, Run: app.RunScratchBot, Cases: cases, Repeat: c.Repeat, MaxTokens: c.MaxTokens, MaxCost: agent.MoneyOf(c.MaxCost),
+		Config: loaded, Run: app.RunScratchBot, Cases: cases, Repeat: c.Repeat, MaxTokens: c.MaxTokens,
+		MaxCost: agent.MoneyOf(maxCost), NeedsCost: c.MaxCost != nil && maxCost > 0,
 		Starting: func(number, total int, model, name string) {
 			fmt.Fprintln(os.Stderr, printable(fmt.Sprintf("[%d/%d] %s, with %s", number, total, name, model)))
 		},

@@ -103,7 +103,7 @@ type Expect struct {
 	Calls     ToolNames           `yaml:"calls,omitempty"`
 	Arguments map[string]Patterns `yaml:"arguments,omitempty"`
 	NoCalls   ToolNames           `yaml:"no_calls,omitempty"`
-	MaxCalls  int                 `yaml:"max_calls,omitempty"`
+	MaxCalls  *int                `yaml:"max_calls,omitempty"`
 	Skills    []string            `yaml:"skills,omitempty"`
 	Files     map[string]Patterns `yaml:"files,omitempty"`
 	NoFiles   []string            `yaml:"no_files,omitempty"`

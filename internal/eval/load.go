@@ -17,9 +17,11 @@ import (
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 
 	"skillgate/agent"
+	"skillgate/internal/format/charset"
 )
 
 const (
@@ -109,8 +111,15 @@ func readFile(name string, limit int64) ([]byte, error) {
 }
 
 func parse(text []byte) (all []Case, err error) {
-	text = bytes.ReplaceAll(bytes.TrimPrefix(text, []byte("\uFEFF")), []byte("\r\n"), []byte("\n"))
-	file, err := parser.ParseBytes(text, 0)
+	decoded, _ := charset.Decode(bytes.NewReader(text), "") // UTF-8 is a known encoding
+	if text, err = io.ReadAll(decoded); err != nil {
+		return nil, err
+	}
+	tokens := lexer.Tokenize(strings.ReplaceAll(string(text), "\r\n", "\n"))
+	if err := checkTags(tokens); err != nil {
+		return nil, err
+	}
+	file, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -42,6 +42,8 @@ type player struct {
 	script []Reply
 	// outage is the model's latest failure, if that would also fail any other case.
 	outage error
+	// refusal is the provider's first refusal. The loop may then have gone on with less, such as without the tools.
+	refusal error
 }
 
 func (p *player) setScript(replies []Reply) {
@@ -73,6 +75,8 @@ func (p *player) Complete(ctx context.Context, request agent.Request, onText fun
 	p.outage = nil
 	if failure, ok := errors.AsType[*agent.ModelError](err); ok && failure.Kind != agent.FailureTooLong && failure.Kind != agent.FailureRejected {
 		p.outage = failure
+	} else if ok && p.refusal == nil {
+		p.refusal = failure
 	}
 	return reply, err
 }

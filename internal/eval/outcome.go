@@ -141,8 +141,8 @@ func (o outcome) judgeCalls(expect Expect) (faults []string) {
 			faults = append(faults, o.calls[i].Name+" should not have been called")
 		}
 	}
-	if expect.MaxCalls > 0 && len(o.calls) > expect.MaxCalls {
-		faults = append(faults, fmt.Sprintf("%d calls are more than %d", len(o.calls), expect.MaxCalls))
+	if expect.MaxCalls != nil && len(o.calls) > *expect.MaxCalls {
+		faults = append(faults, fmt.Sprintf("%d calls are more than %d", len(o.calls), *expect.MaxCalls))
 	}
 	for _, glob := range expect.Skills {
 		if !slices.ContainsFunc(o.skills, func(id string) bool { return id != "" && matchesGlob(glob, id) }) {

@@ -45,6 +45,7 @@ func (p Patterns) fault(text string) string {
 // matchesGlob reports whether a name matches one of the globs between "|".
 func matchesGlob(globs, name string) bool {
 	return slices.ContainsFunc(strings.Split(globs, "|"), func(glob string) bool {
+		glob = strings.TrimPrefix(strings.TrimSpace(glob), "./")
 		matched, _ := path.Match(glob, name) // checkGlob has seen it
 		return matched || glob == name
 	})

@@ -101,6 +101,9 @@ func (s Suite) playOnce(ctx context.Context, model Model, c Case, withinCap func
 		result.Spending, spendingErr = p.spending(context.WithoutCancel(ctx))
 	})
 	result.outage = p.player.outage
+	if refusal := cmp.Or(p.player.refusal, result.outage); refusal != nil && result.failure != nil && !strings.Contains(result.failure.Error(), refusal.Error()) {
+		result.failure = fmt.Errorf("%w. The provider refused a request: %w", result.failure, refusal)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return result, context.Cause(ctx)

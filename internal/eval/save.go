@@ -101,7 +101,7 @@ func caseOf(turn store.TurnRecord) (c Case, err error) {
 	if len(calls) == 0 {
 		step.Expect.NoCalls = ToolNames{"*"}
 	} else if len(step.Expect.Calls)+len(step.Expect.Skills) == 0 {
-		step.Expect.MaxCalls = len(calls)
+		step.Expect.MaxCalls = new(len(calls))
 	}
 	c.Name, c.Steps = fmt.Sprint("turn-", turn.ID), []Step{step}
 	return c, nil

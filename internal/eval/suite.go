@@ -25,6 +25,8 @@ type Suite struct {
 	// MaxTokens and MaxCost cap the whole suite. They are checked before each model call, and zero is no cap.
 	MaxTokens int64
 	MaxCost   agent.Money
+	// NeedsCost gives a model up once a play's cost is unknown, since MaxCost would not stop it.
+	NeedsCost bool
 	// Starting is told of each play, counted from 1, and Finished of each result. Either may be nil.
 	Starting func(number, total int, model, name string)
 	Finished func(Result)
@@ -107,6 +109,8 @@ type progress struct {
 	Suite
 	report         Report
 	plays, outages int
+	// unpriced says that the model's latest play had no cost.
+	unpriced bool
 }
 
 // Play plays each case against each model, one at a time. When ctx ends or a cap is reached, it reports what it has.
@@ -128,7 +132,7 @@ func (s Suite) Play(ctx context.Context) Report {
 
 func (p *progress) playModel(ctx context.Context, model Model) (err error) {
 	total := Result{Model: model.Name}
-	p.outages = 0
+	p.outages, p.unpriced = 0, false
 	for i := 0; i < len(p.Cases) && err == nil; i++ {
 		var result Result
 		result, err = p.playCase(ctx, model, p.Cases[i])
@@ -150,6 +154,9 @@ func (p *progress) playCase(ctx context.Context, model Model, c Case) (Result, e
 		if !p.withinCap(Spending{}) {
 			return result, p.capError()
 		}
+		if p.NeedsCost && p.unpriced {
+			return result, fmt.Errorf("--max-cost cannot be kept, since %s has no price: give it one, or use --max-tokens", model.Name)
+		}
 		if p.plays++; p.Starting != nil {
 			p.Starting(p.plays, len(p.Models)*len(p.Cases)*max(1, p.Repeat), model.Name, c.Name)
 		}
@@ -161,6 +168,7 @@ func (p *progress) playCase(ctx context.Context, model Model, c Case) (Result, e
 			continue
 		}
 		p.report.add(played.Spending)
+		p.unpriced = played.ModelCalls > 0 && played.Cost == nil
 		if errors.Is(err, errCapReached) {
 			err = p.capError()
 			played.failure = err

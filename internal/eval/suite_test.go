@@ -1,6 +1,8 @@
 package eval_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -117,6 +119,9 @@ func TestEachCheckCanFail(t *testing.T) {
 		`calls: [files_read]`:                   "no call of files_read succeeded",
 		`arguments: {files_write: eggs}`:        "the call of files_write lacks /eggs/",
 		`no_calls: ["files_*"]`:                 "files_write should not have been called",
+		`no_calls: "shell_run, files_write"`:    "files_write should not have been called",
+		`max_calls: 0, no_files: [./n.md]`:      "2 calls are more than 0; there is a file n.md",
+		`answer: 1.10, elsewhere: [007]`:        `lacks /1.10/: "I wrote milk"; what went to other chats lacks /007/`,
 		`max_calls: 1`:                          "2 calls are more than 1",
 		`skills: [cap_web]`:                     "the skill cap_web was not activated",
 		`files: {n.md: "!MILK", m.md: []}`:      `there is no file m.md; n.md holds /MILK/: "milk"`,
@@ -174,13 +179,38 @@ func TestRepeatsGiveRatesAndACapStopsTheSuite(t *testing.T) {
 	assert.EqualValues(t, 3, report.ModelCalls, "it stops in the middle of a turn")
 }
 
+// toolless is a model without a price, whose provider refuses any request that has tools.
+type toolless struct{}
+
+func (toolless) Complete(_ context.Context, request agent.Request, _ func(string)) (agent.Reply, error) {
+	if len(request.Tools) > 0 {
+		return agent.Reply{}, &agent.ModelError{Kind: agent.FailureRejected, Cause: errors.New("it does not support tools")}
+	}
+	reply := eval.AsModelReply(eval.Reply{Say: "Hello"})
+	reply.Usage.Input = 100
+	return reply, nil
+}
+
+func TestARefusalIsNamedAndAModelWithoutAPriceDoesNotRunPastACapOnCost(t *testing.T) {
+	t.Parallel()
+	suite := suiteOf(t, loadConfig(t, t.TempDir(), ""), toolless{}, casesOf(t, "steps: [{say: Write, expect: {files: {n.md: milk}}}]")...)
+	suite.Repeat, suite.MaxCost, suite.NeedsCost = 3, agent.MoneyOf(1), true
+	report := suite.Play(t.Context())
+	assert.Contains(t, report.Cases[0].Causes[0], "it does not support tools")
+	assert.Equal(t, 1, report.Cases[0].Runs)
+	assert.Contains(t, report.Stopped, "test has no price")
+}
+
 func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 	const step = "steps: [{say: Hi, expect: {answer: a}}]\n"
 	for text, cause := range map[string]string{
-		"# nothing":                                        "no case",
-		"steps: [{say: Hi, expect: {anser: a}}]":           `unknown field "anser"`,
-		"steps: [{say: Hi, expect: {answer: '(a'}}]":       "missing closing )",
-		"steps: [{say: Hi}]":                               "an expect",
+		"# nothing":                                                       "no case",
+		"steps: [{say: Hi, expect: {anser: a}}]":                          `unknown field "anser"`,
+		"steps: [{say: Hi, expect: {answer: '(a'}}]":                      "missing closing )",
+		"steps:\n- say: Hi\n  expect:\n    calls: a\n    answer: !milk\n": "line 5: a value that starts with ! needs quotes",
+		"steps:\n- say: Hi\n  expect:\n    calls: a\n    answer: #news":   "answer has no value",
+		"\xff\xfe#\x00":      "no case",
+		"steps: [{say: Hi}]": "an expect",
 		"steps: [{say: a, press: b, expect: {answer: a}}]": "step 1: it needs either",
 		"steps: [{attach: no.pdf, expect: {answer: a}}]":   "attach no.pdf",
 		step + "skills: {../x: {summary: a}}":              "stays in its folder",

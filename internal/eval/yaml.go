@@ -1,11 +1,16 @@
 package eval
 
 import (
+	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 
 	"skillgate/internal/text/plainjson"
 )
@@ -16,11 +21,61 @@ func oneOrMore(decode func(any) error) (texts []string, err error) {
 	if err := decode(&value); err != nil || value == nil {
 		return nil, err
 	}
+	written := make([]asWritten, 1)
 	if _, isList := value.([]any); isList {
-		return texts, decode(&texts)
+		err = decode(&written)
+	} else {
+		err = decode(&written[0])
 	}
-	texts = make([]string, 1)
-	return texts, decode(&texts[0])
+	for _, text := range written {
+		texts = append(texts, string(text))
+	}
+	return texts, err
+}
+
+// asWritten is a text that keeps the digits of 007 or 1.10, and gains no line end from a block.
+type asWritten string
+
+// UnmarshalYAML implements yaml.InterfaceUnmarshaler.
+func (t *asWritten) UnmarshalYAML(decode func(any) error) error {
+	var node ast.Node
+	if err := decode(&node); err != nil {
+		return err
+	}
+	switch node := node.(type) {
+	case *ast.IntegerNode, *ast.FloatNode:
+		*t = asWritten(node.GetToken().Value)
+	case *ast.LiteralNode:
+		*t = asWritten(strings.TrimSuffix(node.Value.Value, "\n"))
+	default:
+		return decode((*string)(t))
+	}
+	return nil
+}
+
+// UnmarshalYAML implements yaml.InterfaceUnmarshaler. It refuses a key without a value, which would check nothing.
+func (e *Expect) UnmarshalYAML(decode func(any) error) error {
+	type plain Expect
+	var values map[string]any
+	if err := cmp.Or(decode((*plain)(e)), decode(&values)); err != nil {
+		return err
+	}
+	for _, key := range sortedKeys(values) {
+		if values[key] == nil {
+			return fmt.Errorf("expect: %s has no value; one that starts with # or ! needs quotes", key)
+		}
+	}
+	return nil
+}
+
+// checkTags refuses !word without quotes, which YAML takes for a tag and drops.
+func checkTags(tokens token.Tokens) error {
+	for _, t := range tokens {
+		if t.Type == token.TagType && !strings.HasPrefix(t.Value, "!!") {
+			return fmt.Errorf("line %d: a value that starts with ! needs quotes, as in '!word'", t.Position.Line)
+		}
+	}
+	return nil
 }
 
 // UnmarshalYAML implements yaml.InterfaceUnmarshaler.
@@ -41,8 +96,9 @@ func (j JSON) MarshalYAML() (value any, err error) {
 }
 
 // UnmarshalYAML implements yaml.InterfaceUnmarshaler.
-func (n *ToolNames) UnmarshalYAML(decode func(any) error) (err error) {
-	switch *n, err = oneOrMore(decode); {
+func (n *ToolNames) UnmarshalYAML(decode func(any) error) error {
+	names, err := oneOrMore(decode)
+	switch *n = strings.FieldsFunc(strings.Join(names, ","), func(r rune) bool { return r == ',' }); {
 	case slices.Equal(*n, ToolNames{"true"}):
 		*n = ToolNames{"*"}
 	case slices.Equal(*n, ToolNames{"false"}):
