@@ -50,6 +50,18 @@ func TestInitLeadsFromAnEmptyFolderToAnAnswer(t *testing.T) {
 	}, bottest.TelegramPolling, bottest.FeishuSocket)
 }
 
+func TestInitWithoutAPlatformSetsUpTheChatPageAndALibrary(t *testing.T) {
+	t.Parallel()
+	b, home := bottest.NewBot(t, bottest.TelegramPolling, doctorModel, bottest.Extra{}), bottest.NewHome(t)
+	home.Write("My Docs/travel.md", "The hotel limit is 180.")
+
+	assert.Contains(t, home.MustRun("init", "--platform", "none", "--provider", b.Model.URL, "--api-key", bottest.APIKey, "--model", "m",
+		"--library", "My Docs", "--library-about", "HR: rule #1"), "skillgate console link")
+	assert.Contains(t, home.MustRun("console", "link"), "http://127.0.0.1:8081/signin")
+	assert.Contains(t, home.MustRun("cap", "call", "docs_search", `{"query":"hotel"}`), "180")
+	assert.Contains(t, home.MustRun("chat", "hello"), "echo: hello")
+}
+
 func TestInitNamesWhatIsMissingOrWrongAndWritesNothing(t *testing.T) {
 	t.Parallel()
 	b, home := bottest.NewBot(t, bottest.TelegramPolling, doctorModel, bottest.Extra{}), bottest.NewHome(t)
