@@ -67,11 +67,12 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 		return entry{}, withoutCause(err)
 	}
 	var unread error
+	var leftOut string
 	if schedule.Watch != "" {
 		if pinnable, err := s.options.Pinnable(ctx, caller); !slices.Contains(pinnable, fetchSkill) {
 			return entry{}, cmp.Or(withoutCause(err), errMayNotWatch)
 		}
-		if schedule.page.String, unread = readPage(ctx, s.options.Tools, caller, schedule.Watch); errors.Is(unread, errMayNotWatch) {
+		if schedule.page.String, leftOut, unread = readPage(ctx, s.options.Tools, caller, schedule.Watch); errors.Is(unread, errMayNotWatch) || errors.Is(unread, errPicture) {
 			return entry{}, unread
 		}
 		schedule.page.Valid = unread == nil
@@ -83,6 +84,8 @@ func (s *Scheduler) add(ctx context.Context, caller agent.Caller, args addArgs) 
 	added := describe(schedule)
 	if unread != nil {
 		added.Note = strings.TrimSpace(added.Note + " The page cannot be read now, so tell the user; each run tries again: " + unread.Error())
+	} else if leftOut != "" {
+		added.Note = strings.TrimSpace(added.Note + " A watch runs no scripts and sees only text, so tell the user that it may miss the change. Left out: " + leftOut)
 	}
 	return added, withoutCause(err)
 }

@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"image"
+	"image/png"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -64,6 +66,22 @@ func TestAWatchCallsTheModelOnlyForAChangeAndTellsOfThreeFailures(t *testing.T) 
 		assert.Contains(t, history, "Now: Price 29")
 		assert.NotContains(t, history, "Fine tea")
 	})
+}
+
+func TestAWatchThatCouldNotSeeTheChangeSaysSo(t *testing.T) {
+	t.Parallel()
+	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/chart" {
+			_ = png.Encode(w, image.NewGray(image.Rect(0, 0, 8, 8)))
+			return
+		}
+		fmt.Fprint(w, `<html><body><p>Please enable JavaScript.</p><script src="/shop.js"></script>`)
+	}))
+	t.Cleanup(site.Close)
+	b := bottest.NewBot(t, bottest.TelegramPolling, bottest.Obedient, bottest.Extra{Sections: "skills: {always_active: [cap_scheduler]}\nweb: {allow_private: [127.0.0.1]}"}).Up()
+	for path, want := range map[string]string{"/chart": "only text can be watched", "/shop": "may miss the change"} {
+		b.Ask(b.Private(b.Member, chatCalls("scheduler_add", `{"prompt":"Tell me","every":"1h","watch":"`+site.URL+path+`"}`)), want)
+	}
 }
 
 func TestAWatchedAddressIsJudgedAsAFetch(t *testing.T) {
