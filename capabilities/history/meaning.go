@@ -51,6 +51,9 @@ func (h history) byMeaning(ctx context.Context, caller agent.Caller, c corpus, t
 		}
 	}
 	items, err := vectorsOf(c.session).Nearest(c.q, c.postgres, embedder.Model, question)
+	if errors.Is(err, search.ErrOtherModel) {
+		return nil, search.NoteOtherModel, nil
+	}
 	for i := 0; err == nil && i < len(items); i++ {
 		id, _ := parseEntryID(items[i]) // embedNew wrote it
 		var rows []int64

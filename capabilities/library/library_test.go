@@ -262,6 +262,11 @@ func TestEmbeddingsArePaidForOnceAndGoWithTheirText(t *testing.T) {
 		d.catchUp()
 		assert.Len(t, service.Take(), 14)
 
+		require.NoError(t, d.index.write(t.Context(), func(tx *store.Tx) error {
+			return tx.Exec(`UPDATE library_vectors SET vector = $1`, make([]byte, 768))
+		}))
+		assert.Contains(t, d.ask("hotel").Note, "another model under that name")
+
 		service.Down.Store(true)
 		result := d.ask("lodging")
 		assert.Contains(t, result.Note, "words only")

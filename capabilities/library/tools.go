@@ -156,6 +156,10 @@ func (t tools) addByMeaning(ctx context.Context, caller agent.Caller, text strin
 		result.note("The index of meanings is incomplete, so some passages are found only by their words.")
 	}
 	near, err := passages.nearest(t.embedder.Model, question)
+	if errors.Is(err, search.ErrOtherModel) {
+		result.note(search.NoteOtherModel)
+		return hits, nil
+	}
 	return search.Merge(hits, near), err
 }
 

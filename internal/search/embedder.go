@@ -32,6 +32,7 @@ const (
 const (
 	NoteNoEmbeddings = "Searched by words only: if nothing fits, try other words, in the language of the texts."
 	noteFailing      = "Search by meaning is failing, so this was searched by words only: if nothing fits, try other words."
+	NoteOtherModel   = "Searched by words only. Tell the user that the operator must change embeddings.model, since its provider now runs another model under that name."
 	notePrivate      = "Searched by words only, as this chat's model keeps it from the provider of embeddings."
 )
 

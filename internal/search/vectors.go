@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
 	"math"
 	"math/bits"
 	"slices"
@@ -85,8 +86,17 @@ func (v *Vectors) Delete(t *store.Tx, item string) error {
 	return t.Exec(`DELETE`+v.rows()+`AND item = $2`, v.Owner, item)
 }
 
+// ErrOtherModel says that a question's vector is of another length than the stored ones.
+var ErrOtherModel = errors.New("the stored vectors are another model's")
+
 // Nearest returns the items that are closest in meaning to a question, best first.
 func (v *Vectors) Nearest(q store.Queries, postgres bool, model string, question Vector) ([]string, error) {
+	var oldest []byte
+	if found, err := store.Found(q.Row(`SELECT vector`+v.rows()+`AND model = $2 ORDER BY id LIMIT 1`, v.Owner, model).Scan(&oldest)); !found {
+		return nil, err
+	} else if len(oldest) != len(question) {
+		return nil, ErrOtherModel
+	}
 	ids, err := v.nearestSketches(q, model, question.sketch())
 	if err != nil || len(ids) == 0 {
 		return nil, err
