@@ -20,7 +20,7 @@ const (
 )
 
 var statistics = strings.Fields("AVERAGE MEDIAN MIN MAX COUNT COUNTA SUMIF SUMIFS AVERAGEIF SUMPRODUCT STDEV STDEV.S STDEV.P " +
-	"AVERAGEIFS COUNTIF COUNTIFS COUNTBLANK MINIFS MAXIFS LARGE SMALL MODE PERCENTILE QUARTILE VAR")
+	"AVERAGEIFS COUNTIF COUNTIFS COUNTBLANK MINIFS MAXIFS LARGE SMALL MODE PERCENTILE QUARTILE VAR") //nolint:misspell // AVERAGEIFS is a function
 
 // Summarises reports whether a formula does nothing but sum up areas for which within is true.
 func (e *Expr) Summarises(cells Cells, within func(Area) bool) Summary {

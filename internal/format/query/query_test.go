@@ -104,6 +104,7 @@ func TestAConditionThatCouldMatchNothingIsMetOrRefused(t *testing.T) {
 	for _, c := range [][3]string{
 		{paid, sum + " WHERE Paid", "neither true nor false"},
 		{paid, sum + " WHERE Paid = 1", "neither true nor false"},
+		{paid, sum + " WHERE Paid BETWEEN Paid AND Paid", "[[82]]"},
 		{paid, sum + " WHERE Paid = 'true'", "[[57]]"},
 		{cities, sum + " WHERE City LIKE 'мос_в%'", "[[10]]"},
 		{cities, sum + " WHERE City NOT LIKE 'мос.%' AND Amount LIKE '1%'", "[[11]]"},

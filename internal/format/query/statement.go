@@ -125,7 +125,7 @@ func (s *statement) findUses(tokens []string) {
 		}
 		unequal := after+tokens[i+2] == "<>" || tokens[i-2]+before == "<>"
 		if isName(token) || strings.HasPrefix(token, "[") {
-			if isTested(before, tokens[i+1:]) {
+			if isTested(before, tokens[i+1:]) && tokens[i-3] != "between" {
 				s.uses[unquoted(token)] |= tested
 			}
 			if slices.Contains(dating, function) && (before == "(" || before == ",") && (after == ")" || after == ",") {

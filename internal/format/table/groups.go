@@ -27,6 +27,7 @@ func (a *audit) inferLevels() {
 		}
 	}
 	if slices.Sort(indents); len(indents) > 1 {
+		a.looseLevels = true
 		for i, row := range a.rows {
 			a.rows[i].Level = max(slices.Index(indents, row.Indent), 0)
 		}
@@ -52,14 +53,14 @@ func (a *audit) inferCodeLevels() {
 		return
 	}
 	// The codes are no figures, although they may read as numbers.
-	trial := audit{rows: slices.Clone(a.rows), data: newLedger(slices.DeleteFunc(slices.Clone(a.data.columns), func(column int) bool { return column == 0 }))}
+	trial := audit{looseLevels: true, rows: slices.Clone(a.rows), data: newLedger(slices.DeleteFunc(slices.Clone(a.data.columns), func(column int) bool { return column == 0 }))}
 	for i := range trial.rows {
 		trial.rows[i].Level = levels[i]
 	}
 	upwards := slices.Clone(trial.rows)
 	slices.Reverse(upwards)
 	roles, _ := trial.rolesAfterGroups(upwards, nil)
-	if maps.DeleteFunc(roles, func(_ int, r role) bool { return r != totalRow }); 2*len(roles) > parents {
+	if 2*len(roles) > parents && slices.Contains(slices.Collect(maps.Values(roles)), totalRow) {
 		a.rows, a.data = trial.rows, trial.data
 	}
 }
@@ -107,9 +108,12 @@ func (a *audit) rolesAfterGroups(rows []Row, declared map[int]role) (roles map[i
 			switch addsUp := details.addsUp(row, f); {
 			case addsUp && (f.rows() > 1 && (f.exact() || f.sizeable) || sums > 0):
 				roles[row.Number], sums = totalRow, sums+1
+			case addsUp:
+				roles[row.Number] = doubtfulRow
+			case a.looseLevels:
 			case f.rows() > 1 && details.meanDigits(row, f.from, f.to) > 1:
 				roles[row.Number], means = doubtfulRow, means+1
-			case addsUp, means > 1, sums > 0, f.near > 0, smaller == 0 && f.rows() > 1:
+			case means > 1, sums > 0, f.near > 0, smaller == 0 && f.rows() > 1:
 				roles[row.Number] = doubtfulRow
 			}
 		}

@@ -31,8 +31,9 @@ var (
 		"gesamtbetrag gesamtergebnis insgesamt zwischensumme итого всего разом razem celkem összesen toplam yhteensä jumlah tổng σύνολο المجموع الإجمالي รวม " +
 		"totali итог всього общо укупно ukupno skupaj spolu łącznie ogółem kokku samtals جمع مجموع कुल jumla")
 	// sumWords hint at a total where they stand alone, but are as often the name of a row of data.
-	sumWords = strings.Fields("all overall net netto gross brutto world worldwide nationwide suma soma somma summa viso tot ttl σ ialt סהכ 全部 全国 全体 全體 累计 净额 " +
-		"balance amountdue balancedue topay ytd zusammen ensemble išviso 全公司 全年 应付金额 余额")
+	sumWords = strings.Fields("all overall net netto gross brutto world worldwide nationwide suma soma somma summa viso tot ttl σ ialt סהכ 全部 全国 全体 全體 累计 净额")
+	// closingWords are a reason to ask about a large last row, and no more: they are also a status, or the last payment.
+	closingWords = strings.Fields("balance amountdue balancedue topay ytd zusammen ensemble išviso 全公司 全年 应付金额 余额")
 	// partWords start the label of a row whose figures the row above includes.
 	partWords = []string{"of which", "thereof", "davon", "darunter", "dont", "di cui", "waarvan", "de los cuales", "в том числе", "в т ч", "其中", "うち", "内訳"}
 	// totalEndings are of scripts that put no space between words.

@@ -76,9 +76,10 @@ func (l *ledger) judgeLast() role {
 	}
 	afterGap := row.Number > above[last-1].Number+1 && above[last-1].Number-above[0].Number == last-1
 	lacksText := !slices.ContainsFunc(above, func(other *Row) bool { return other.texts() <= row.texts() })
+	closes := row.says(closingWords...) && !slices.ContainsFunc(above, func(other *Row) bool { return other.says(closingWords...) })
 	switch {
 	case !sizeable:
-	case afterGap, lacksText, last >= manyRows && off <= closeShare:
+	case afterGap, lacksText, closes, last >= manyRows && off <= closeShare:
 		return doubtfulRow
 	case last >= manyRows:
 		return largeRow

@@ -53,6 +53,8 @@ type audit struct {
 	hasSubtotals bool
 	// closedAt is the index of the latest total, if that covers all the rows above it.
 	closedAt int
+	// looseLevels says that the rows' levels may be chance, as a stray space is. Only a row that adds up counts then.
+	looseLevels bool
 }
 
 // dropTotals leaves out the rows that sum up others, and sets Ambiguity if it cannot tell for some.
@@ -274,7 +276,8 @@ func (a *audit) judge(i int, isLast bool) role {
 			return totalRow
 		}
 	}
-	namesGroup := count > 0 && a.data.rows[count-1].says(group)
+	// "Net" under "Net" is a kind of row, and no sum of a group.
+	namesGroup := count > 0 && a.data.rows[count-1].says(group) && !slices.Contains(sumWords, group)
 	expected := label == onlyTotal || namesGroup || a.hasSubtotals && label != noLabel || f.rows() > 1 && (isLast || a.gapAfter(i) && !a.gapAfter(i-1))
 	smaller, _ := a.data.compare(row, max(f.from, count-maxStarts), count)
 	partial := a.data.addsUp(row, f)

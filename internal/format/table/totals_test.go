@@ -66,7 +66,9 @@ func TestALabelAndArithmeticDecideTogether(t *testing.T) {
 		three + "Ukupno,900":       "doubt",
 		three + "Net,400|Paid,150": "doubt",
 		three + "Max,250|Min,50":   "doubt",
-		"Rating,Cost|Average,10|Good,30|Average,20|Poor,12|Average,18": "90",
+		"Rating,Cost|Average,10|Good,30|Average,20|Poor,12|Average,18":     "90",
+		"Who,Kind,Cost|a,Net,30|b,Net,45|c,Net,18|d,Free,7":                "100",
+		three + "Amount due,520":                                           "doubt",
 		three + "Max,70|Suma,30":                                           "500",
 		three + "of which tax,20":                                          "doubt",
 		three + "其中：奖金,20":                                                 "doubt",
@@ -131,11 +133,15 @@ func TestARowThatSumsUpOthersUnderNoKnownLabelIsNeverCountedUnasked(t *testing.T
 
 func TestIndentsAndCodesSayWhichRowsAreParts(t *testing.T) {
 	for rows, want := range map[string]string{
-		"Item,Cost|Travel,1530|  Flights,430|  Hotels,1100|Rent,700|Power,230":     "2460",
-		"No,Item,Cost|1,d,700|1.1,e,700|2,a,1500|2.1,b,450|2.2,c,1050":             "2200",
-		"No,Item,Cost|6602,a,1500|660201,b,400|660202,c,1100|6603,d,70|6601,e,230": "1800",
-		"No,Item,Cost|1,a,15|1.1,b,400|1.2,c,110|2,d,70|2.1,e,700|2.2,f,31|3,g,8":  "1334",
-		"Item,Cost,,,|a,100,,,|b,250,,Total,400|c,50,,,":                           "400",
+		"Item,Cost|Travel,1530|  Flights,430|  Hotels,1100|Rent,700|Power,230":               "2460",
+		"No,Item,Cost|1,d,700|1.1,e,700|2,a,1500|2.1,b,450|2.2,c,1050":                       "2200",
+		"No,Item,Cost|6602,a,1500|660201,b,400|660202,c,1100|6603,d,70|6601,e,230":           "1800",
+		"No,Item,Cost|1,a,15|1.1,b,400|1.2,c,110|2,d,70|2.1,e,700|2.2,f,31|3,g,8":            "1334",
+		"Item,Cost|Travel,1530|  Flights,430|  Hotels,1100|Rent,700| Gas,19|Power,230|Tea,9": "2488",
+		"Item,Cost|Rent,700| Gas,19| Oil,45|Power,230":                                       "994",
+		"No,Item,Cost|1,a,1500|1.1,b,450|1.2,c,1050|2,d,700|2.1,e,700":                       "doubt",
+		"Size,Cost|5,300|5.1,7|5.25,45|6,210|6.5,11|6.75,3":                                  "576",
+		"Item,Cost,,,|a,100,,,|b,250,,Total,400|c,50,,,":                                     "400",
 	} {
 		assert.Equal(t, want, sumOf(t, strings.ReplaceAll(rows, "|", "\n"), ""), rows)
 	}
