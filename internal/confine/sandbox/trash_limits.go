@@ -195,7 +195,8 @@ func (s *Sandbox) sweep(dir string) error {
 }
 
 // trashHolds reports whether the trash could take what is now at some files or folders without
-// dropping a copy that it has. "." is all of the root. A path that does not exist needs no room.
+// dropping a copy that it has. "." is all of the root. A path that does not exist needs no room,
+// nor does one outside the root, which every change refuses.
 func (r *Root) trashHolds(paths ...string) bool {
 	limits := r.box.options
 	if limits.StateDir == "" || limits.TrashRetention == 0 {
@@ -227,7 +228,7 @@ func (r *Root) trashHolds(paths ...string) bool {
 		if err == nil && info.IsDir() {
 			err = r.Walk(path, add)
 		}
-		if err != nil && !errors.Is(err, ErrNotFound) {
+		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, errOutside) {
 			return false
 		}
 	}

@@ -255,7 +255,7 @@ func TestAFullTrashDropsTheOldestButWhatWasSentLast(t *testing.T) {
 	require.NoError(t, c.turn(1, "ann").Delete("sent", false))
 	for i, name := range []string{"a", "b", "c"} {
 		c.write(c.turn(0, ""), name, "content: "+name)
-		assert.Equal(t, i < 2, c.turn(0, "").trashHolds(name, "missing"), name)
+		assert.Equal(t, i < 2, c.turn(0, "").trashHolds(name, "missing", "../outside"), name)
 		assert.Equal(t, i < 2, c.turn(0, "").trashHolds("."), name)
 		require.NoError(t, c.turn(int64(i+2), name).Delete(name, false))
 	}
