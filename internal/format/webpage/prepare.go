@@ -36,6 +36,8 @@ func prepare(root *html.Node) {
 		replace(node, dom.CreateTextNode(formula(node)))
 	}
 	markStyled(root)
+	markCents(root)
+	nameIcons(root)
 	for _, node := range dom.QuerySelectorAll(root, "input, select, textarea") {
 		if answer := formAnswer(node); answer != "" {
 			replace(node, dom.CreateTextNode(" "+answer+" "))
@@ -98,6 +100,41 @@ func markStyled(root *html.Node) {
 		}
 		node.InsertBefore(dom.CreateTextNode(start), node.FirstChild)
 		node.AppendChild(dom.CreateTextNode(end))
+	}
+}
+
+var (
+	// The classes by which a style sheet that is not read sets a price's cents apart, or draws a tick or a cross.
+	centsClass = lazyregexp.New(`(?i)(^|[^a-z])(cents?|fraction|decimals?|sup)($|[^a-z])`)
+	tickClass  = lazyregexp.New(`(?i)(^|[^a-z])(check|checkmark|tick|yes)($|[^a-z])`)
+	crossClass = lazyregexp.New(`(?i)(^|[^a-z])(times|xmark|cross|close|x|no)($|\s|-(circle|lg|mark))`)
+)
+
+// markCents keeps $9 with its small 99 from reading as $999.
+func markCents(root *html.Node) {
+	const digits = "0123456789"
+	for _, node := range dom.QuerySelectorAll(root, "span[class], small[class]") {
+		if node.PrevSibling == nil || !centsClass().MatchString(dom.ClassName(node)) {
+			continue
+		}
+		cents, whole := dom.TextContent(node), dom.TextContent(node.PrevSibling)
+		if len(cents) == 2 && strings.Trim(cents, digits) == "" && strings.TrimRight(whole, digits) != whole {
+			replace(node, dom.CreateTextNode(notation.RaisedStart+cents+notation.RaisedEnd))
+		}
+	}
+}
+
+// nameIcons puts words or a sign in the place of an icon in a table's cell, which is often all that a comparison of plans says.
+func nameIcons(root *html.Node) {
+	for _, node := range dom.QuerySelectorAll(root, "td i:empty, td span:empty") {
+		switch label := cmp.Or(dom.GetAttribute(node, "aria-label"), dom.GetAttribute(node, "title")); {
+		case label != "":
+			replaceWithWords(node, label)
+		case crossClass().MatchString(dom.ClassName(node)):
+			replace(node, dom.CreateTextNode("✗"))
+		case tickClass().MatchString(dom.ClassName(node)):
+			replace(node, dom.CreateTextNode("✓"))
+		}
 	}
 }
 

@@ -27,6 +27,8 @@ func TestWhatAPageSaysByPositionStyleOrControlIsKept(t *testing.T) {
 		`<style>.c{vertical-align:super} .was{text-decoration:line-through}</style>10<span class=c>3</span> <span class=was>$9</span>`:                   "10^3 ~~$9~~",
 		`<math><semantics><mfrac><mn>1</mn><msup><mi>x</mi><mn>2</mn></msup></mfrac><annotation>tex</annotation></semantics></math>.`:                    "1/(x^2).",
 		`<input type=checkbox checked>Yes <input type=radio>No <input value=Ann><input type=hidden value=x><select><option>S<option selected>L</select>`: "☒ Yes ☐ No [Field: Ann] [Options: S; ☒ L]",
+		`$9<span class="price-cents">99</span> or $8.<span class=cents>50</span>`:                                                                        "$9^99 or $8.50",
+		`<table><tr><td><i class="fa fa-check"></i><td><i class="fa fa-times"></i><td><span aria-label=Soon></span></table>`:                             "| ✓ | ✗ | [Soon] |",
 		`<details><summary>Plan 1</summary>20 seats</details>`:                                                                                           "Plan 1\n\n20 seats",
 		`See <iframe src="/prices"></iframe>`:                                                                                                            "[Not read: embedded iframe](https://example.org/prices)",
 	} {
