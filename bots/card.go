@@ -11,6 +11,7 @@ import (
 	"skillgate/agent"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plainjson"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -210,11 +211,11 @@ func (c card) allArguments() string {
 }
 
 // showArguments indents a call's JSON if it then has no more than room bytes, and spells out
-// the characters that could hide or reorder what a person reads.
+// only the characters that could hide or reorder what a person reads.
 func showArguments(arguments string, room int) string {
 	var compact, indented bytes.Buffer
 	if json.Compact(&compact, []byte(arguments)) == nil {
-		arguments = compact.String()
+		arguments = plainjson.Unescape(compact.String())
 	}
 	if len(arguments) <= room && json.Indent(&indented, []byte(arguments), "", "  ") == nil && indented.Len() <= room {
 		arguments = indented.String()

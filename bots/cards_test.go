@@ -228,3 +228,7 @@ func TestACardWithLongArgumentsAttachesThoseOfEveryCall(t *testing.T) {
 	require.Len(t, calls, 3)
 	assert.Equal(t, text, calls[2].Arguments.Text)
 }
+
+func TestACardShowsWhatTheModelWroteAsEscapes(t *testing.T) {
+	assert.Equal(t, `{"title":"报告","body":"a\u202eb"}`, showArguments(`{"title": "\u62a5\u544a", "body": "a\u202eb"}`, 0))
+}

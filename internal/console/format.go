@@ -10,13 +10,13 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"skillgate/agent"
 	"skillgate/agent/skills"
 	"skillgate/internal/ops/logging"
 	"skillgate/internal/store"
 	"skillgate/internal/text/phrase"
+	"skillgate/internal/text/plainjson"
 	"skillgate/internal/text/plaintext"
 )
 
@@ -33,7 +33,7 @@ func (c *Console) templateFuncs(l *language) template.FuncMap {
 		"text": l.clipped, "preview": preview, "indent": indentJSON, "exact": exactArguments, "join": strings.Join,
 		"pendingCall": newPendingCall, "askedWhy": askedWhy,
 		"markdown": markdownHTML, "redact": logging.Redact, "uploadLimits": l.uploadLimits, "summary": func(s skills.Skill) string { return hideSecrets(s.SummaryIn(l.code)) },
-		"unescaped": unescaped, "subject": subjectOf,
+		"unescaped": plainjson.Unescape, "subject": subjectOf,
 		"count": count, "size": size, "took": took, "cost": func(cost store.Cost) string { return c.cost(l, cost) },
 		"ago": l.ago, "stamp": c.timeAs(time.DateTime), "minute": c.timeAs("2006-01-02 15:04"), "clock": c.timeAs(time.TimeOnly), "iso": c.timeAs(time.RFC3339),
 	}
@@ -78,27 +78,9 @@ func preview(text string) string {
 func indentJSON(text string) string {
 	var indented bytes.Buffer
 	if strings.Count(text, "[")+strings.Count(text, "{") > 500 || json.Indent(&indented, []byte(text), "", "  ") != nil {
-		return unescaped(text)
+		return plainjson.Unescape(text)
 	}
-	return unescaped(indented.String())
-}
-
-var jsonEscapes = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?:\\u[0-9a-fA-F]{4})+|\\.`) })
-
-// unescaped writes the \u escapes of a JSON text as their characters, apart from those that would not show or would change its meaning.
-func unescaped(text string) string {
-	if !strings.Contains(text, `\u`) || !json.Valid([]byte(text)) {
-		return text
-	}
-	return jsonEscapes().ReplaceAllStringFunc(text, func(escapes string) string {
-		var characters string
-		if escapes[1] != 'u' || json.Unmarshal([]byte(`"`+escapes+`"`), &characters) != nil || strings.ContainsFunc(characters, func(r rune) bool {
-			return r == '"' || r == '\\' || r == unicode.ReplacementChar || !unicode.IsGraphic(r)
-		}) {
-			return escapes
-		}
-		return characters
-	})
+	return plainjson.Unescape(indented.String())
 }
 
 // exactArguments shows all of a call's arguments, with nothing invisible in them.

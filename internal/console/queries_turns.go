@@ -7,6 +7,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plainjson"
 )
 
 // Failure is a turn that ended without its answer.
@@ -57,7 +58,7 @@ func (s queries) matchingTurns(ctx context.Context, session agent.SessionID, f f
 			err := row.Scan(&turn, store.AsJSON(&message))
 			text := said(message.Text).Text
 			for _, call := range message.Calls {
-				text += " " + call.Name + " " + unescaped(call.Arguments)
+				text += " " + call.Name + " " + plainjson.Unescape(call.Arguments)
 			}
 			holdsWords[turn] = holdsWords[turn] || words.allIn(text)
 			return err
