@@ -47,11 +47,11 @@ func (t tasks) group() capabilities.Group {
 	const inChat, own = capabilities.InChat, capabilities.OwnWords
 	tools := []capabilities.Tool{
 		capabilities.Define("task_start", "Start long work beside the chat. Returns at once; the result is posted when it is done.", t.start).
-			WithEffect(inChat, own).SafeToRepeat(),
+			WithEffect(inChat, own).Quoting(agent.QuotesSavedTexts).SafeToRepeat(),
 		capabilities.Define("task_each", "Start a task that reads many files one by one, scans too, and saves a table with one row a file.", t.startEach).
 			Changing(t.host.Sandbox, own, "save_as").WritesFiles().SafeToRepeat(),
 		capabilities.Define("task_list", "List this chat's running tasks.", t.list).
-			WithEffect(inChat, capabilities.OutsideText).OnlyReads().SafeToRepeat(),
+			WithEffect(inChat, capabilities.OutsideText).Quoting(agent.QuotesSavedTexts).OnlyReads().SafeToRepeat(),
 		capabilities.Define("task_tell", "Give one of the speaker's tasks a further instruction.", t.tell).WithEffect(inChat, own).SafeToRepeat(),
 		capabilities.Define("task_stop", "End a task.", t.stop).WithEffect(inChat, own),
 	}

@@ -94,3 +94,20 @@ func TestANoteOnATurnIsAddedOnceAndReachesItsSummary(t *testing.T) {
 		assert.Equal(t, "It was written.\n[undone]", d.history(later).Summary)
 	})
 }
+
+func TestErasingAPersonReachesTheirUsernameAndWordsThatWereEscaped(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		const words = "我的家庭住址在斑马街的尽头请保密"
+		d = d.in("tg::-1")
+		d.keep(ann, words, time.Now())
+		require.NoError(t, d.RecordMember(t.Context(), d.session, agent.Speaker{ID: ann.ID, Name: ann.Name, Username: "zebra_fan"}))
+		turn := d.beginAs(bo, "who knows?")
+		d.append(turn, agent.Message{Role: agent.RoleAssistant, Text: "Ask @zebra_fan.", Calls: []agent.ToolCall{{ID: "1", Name: "find", Arguments: fmt.Sprintf(`{"query":%+q}`, words)}}})
+		d.end(turn, "ok")
+		require.NoError(t, d.ErasePerson(t.Context(), store.Person{Platform: "tg", ID: ann.ID}, d.folders(), "console"))
+
+		left := fmt.Sprint(d.history(d.beginAs(bo, "and now?")))
+		assert.Contains(t, left, "Ask @[erased].")
+		assert.Contains(t, left, `{"query":"[erased]"}`)
+	})
+}

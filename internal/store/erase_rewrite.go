@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"skillgate/agent"
+	"skillgate/internal/text/plainjson"
 )
 
 // What stands where something erased was quoted.
@@ -67,8 +68,12 @@ func (e *quotations) rewrite(m *StoredMessage) bool {
 
 // redactJSON returns otherwise if taking the quotations out would break the JSON.
 func (e *quotations) redactJSON(encoded string, at time.Time, otherwise string) string {
-	redacted := e.words.Redact(encoded, at)
-	if redacted != encoded && !json.Valid([]byte(redacted)) {
+	plain := plainjson.Unescape(encoded) // some providers and servers escape all that is not ASCII
+	redacted := e.words.Redact(plain, at)
+	if redacted == plain {
+		return encoded
+	}
+	if !json.Valid([]byte(redacted)) {
 		return otherwise
 	}
 	return redacted

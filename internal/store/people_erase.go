@@ -131,10 +131,10 @@ func (s *Store) eraseTracesOf(ctx context.Context, f PersonData, selection Selec
 	return s.deleteSentFiles(ctx, files)
 }
 
-// namesOf returns the names that a person has gone by in a session, apart from any that is part of another member's.
+// namesOf returns the names and usernames that a person has gone by in a session, apart from any that is part of another member's.
 // Their id is among them, unless it is so short a number that it may stand for anything.
 func (q Queries) namesOf(who Person, session agent.SessionID) ([]string, error) {
-	names, ownErr := Column[string](q, `SELECT name FROM chat_members WHERE person = $1`, who.String())
+	names, ownErr := Column[string](q, `SELECT name FROM chat_members WHERE person = $1 UNION SELECT username FROM chat_members WHERE person = $1`, who.String())
 	others, othersErr := Column[string](q, `SELECT name FROM chat_members WHERE session = $1 AND person <> $2`, session, who.String())
 	speakers, speakersErr := Collect(q, func(s *agent.Speaker) []any { return []any{AsJSON(s)} }, `SELECT DISTINCT speaker FROM turns WHERE session = $1`, session)
 	for _, speaker := range speakers {
