@@ -58,10 +58,11 @@ func (t *turnRun) ending(ctx context.Context, answer *agent.Reply, runErr error)
 		return ending, nil
 	case overBudget:
 		return t.overBudget(ctx, reached, interim)
-	case errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer):
+	}
+	ending.Replies[0] = t.reply(KindFailure, slices.Concat(interim, []string{t.origin.Unfinished, ending.Replies[0].Markdown}))
+	if errors.Is(runErr, agent.ErrEmptyAnswer) && !errors.Is(runErr, agent.ErrCutBeforeAnswer) {
 		return t.endedEmpty(ctx, ending, interim)
 	}
-	ending.Replies[0] = t.reply(KindFailure, append(interim, t.origin.Unfinished, ending.Replies[0].Markdown))
 	return ending, nil
 }
 

@@ -397,6 +397,30 @@ func TestForgettingAChatEndsItsTasksAndErasesThem(t *testing.T) {
 	assert.NotContains(t, b.MustRun("sessions", "export", b.Session(private.Chat)), "zebra")
 }
 
+func TestAnErasedPersonsPlanLeavesAnothersListOfTasks(t *testing.T) {
+	t.Parallel()
+	b := startTaskBot(t, bottest.TelegramPolling, "", func(request fakemodel.Request) fakemodel.Reply {
+		if len(request.Results()) > 0 {
+			return hangs(request)
+		}
+		return fakemodel.CallTool("task_plan", `{"steps":["find a zebra"]}`)
+	})
+	group := b.Group(1)
+	b.start(b.InGroup(b.Member, ""), "plan the safari")
+	b.Expect(group, "find a zebra")
+	b.Ask(b.InGroup(b.Admin, chatCalls("task_list", `{}`)), `"plan":["find a zebra"]`)
+	b.MustRun("people", "delete", "--yes", "tg:"+b.Member)
+	assert.NotContains(t, b.MustRun("sessions", "export", b.Session(group)), "zebra")
+}
+
+func TestATaskWithAnEmptyAnswerIsNamed(t *testing.T) {
+	t.Parallel()
+	b := startTaskBot(t, bottest.TelegramPolling, "", func(fakemodel.Request) fakemodel.Reply { return fakemodel.Text("") })
+	private := b.Private(b.Member, "")
+	id := b.start(private, "say nothing")
+	assert.Contains(t, b.Expect(private.Chat, "empty answer").Text, "Task "+id+" did not finish")
+}
+
 func TestAScriptStaysForItsTaskUnlessThatWaitsForAnAnswer(t *testing.T) {
 	t.Parallel()
 	b := bottest.NewBot(t, bottest.TelegramPolling, func(request fakemodel.Request) fakemodel.Reply {
