@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,7 +29,7 @@ var (
 		Zh: "请发送 `/approve` 或 `/deny`；有多条请求时加上编号。`/approve` 后可加 `job` 或 `always`。",
 	}
 	approvalGone       = phrase.Phrase{En: "No such request is waiting: it was answered, or has expired.", Zh: "没有这条待批准的请求：已被处理或已过期。"}
-	approvalWhich      = phrase.Phrase{En: "Several requests are waiting. Add the number of the one you mean.", Zh: "有多条请求在等待，请加上编号。"}
+	approvalWhich      = phrase.Phrase{En: "Several requests are waiting. Add the number of the one you mean:", Zh: "有多条请求在等待，请加上编号："}
 	approvalNotYours   = phrase.Phrase{En: "Only the person who asked can answer this.", Zh: "只有提问者本人可以答复。"}
 	approvalDenied     = phrase.Phrase{En: "%s was denied by %s.", Zh: "%s 已被 %s 拒绝。"}
 	approvalGiven      = phrase.Phrase{En: "%s was allowed by %s.", Zh: "%s 已由 %s 批准。"}
@@ -71,24 +72,42 @@ func decideCommand(decision agent.Decision) func(context.Context, Received, []st
 		case len(answerable) == 0:
 			return in.notYours(calls), nil
 		case slices.ContainsFunc(answerable, func(a store.Approval) bool { return a.Card != answerable[0].Card }):
-			return in.Say(approvalWhich), nil
+			return in.whichCard(answerable), nil
 		}
 		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return a.Card != answerable[0].Card })
 		waiting, err := in.platform.store.Decide(ctx, calls, answer)
 		if errors.Is(err, store.ErrNotPending) || errors.Is(err, store.ErrNotYours) {
 			return in.Say(approvalGone), nil
 		}
-		if err == nil && len(waiting) == 0 && calls[0].Forwarded {
+		if err == nil && len(waiting) == 0 && (calls[0].Forwarded || in.Pressed == "") {
 			in.closeCopies(ctx, decision, answerable)
 		}
 		return in.verdict(answer, answerable, waiting), err
 	}
 }
 
-// closeCopies says who has decided a card on its copies in other chats, and not what else that person has allowed.
+// whichCard lists the numbers of the cards, with their tools.
+func (in Received) whichCard(calls []store.Approval) store.Outgoing {
+	tools := map[int64][]string{}
+	for _, call := range calls {
+		tools[call.Card] = append(tools[call.Card], call.Tool)
+	}
+	reply := in.Say(approvalWhich)
+	reply.Markdown += "\n"
+	for _, card := range slices.Sorted(maps.Keys(tools)) {
+		reply.Markdown += fmt.Sprintf("\n- **%d**: %s", card, codeList(tools[card]))
+	}
+	return reply
+}
+
+// closeCopies says who has decided a card on each copy that was not pressed, and not what else that person has allowed.
 // It only logs a failure, since the decision stands.
 func (in Received) closeCopies(ctx context.Context, decision agent.Decision, answered []store.Approval) {
-	err := in.platform.store.ReplaceButtons(ctx, fmt.Sprintf(denyCommand, answered[0].Card), []agent.SessionID{in.Session}, func(language string) string {
+	var pressedIn []agent.SessionID
+	if in.Pressed != "" {
+		pressedIn = append(pressedIn, in.Session)
+	}
+	err := in.platform.store.ReplaceButtons(ctx, fmt.Sprintf(denyCommand, answered[0].Card), pressedIn, func(language string) string {
 		reader := in
 		reader.From.Language = language
 		return reader.verdict(store.Answer{Decision: decision}, answered, nil).Markdown

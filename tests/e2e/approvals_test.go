@@ -83,7 +83,7 @@ func TestARequestFromAPrivateChatGoesToTheAdminsHoldsNoWorkerAndOutlivesARestart
 		c.echo(c.Private(c.Admin, "is anyone free?"))
 		c.Ask(c.Private(c.Member, "/status"), "waiting for an approval, 0 waiting")
 		c.Ask(c.InGroup(c.Admin, "/approve"), "No such request")
-		c.Ask(c.Private(c.Admin, "/approve"), "Several requests")
+		assert.Regexp(t, `(?s)1: files_write.*2: files_write`, c.Ask(c.Private(c.Admin, "/approve"), "Several requests").Text)
 		c.Ask(c.InGroup(c.Admin, "/deny 2"), "was denied by")
 		awaitReplaced(t, c.Bot, c.admin, second, "files_write was denied by")
 		c.Expect(c.PrivateChat(other), "an admin denied this call")

@@ -64,6 +64,16 @@ func TestFiveTicketsShowOneCardThatOnlyTheAskerAnswersEvenAfterARestart(t *testi
 	}, chatPlatforms...)
 }
 
+func TestATypedAnswerTakesTheButtonsOffItsCard(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
+		w := newOutsideWorld(t, transport, bottest.Extra{})
+		card, deny := w.cardFor("one"), w.InGroup(w.Member, "/deny")
+		w.load()
+		w.Ask(deny, "was denied by")
+		awaitReplaced(t, w.Bot, deny.Chat, card, "was denied by")
+	}, chatPlatforms...)
+}
+
 func TestAlwaysHereIsOnePersonsInOneChatUntilItIsRevoked(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := newOutsideWorld(t, transport, bottest.Extra{})
