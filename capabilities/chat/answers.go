@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -41,23 +42,32 @@ var (
 )
 
 var (
-	// wordsQuestion finds the number in the heading of a question without options.
-	wordsQuestion = lazyregexp.New(`^\s*` + wordsMark + ` \S+ (\d+)[,，]`)
+	// headingSyntax finds a question's mark and number.
+	headingSyntax = lazyregexp.New(`^\s*(` + wordsMark + `|` + choiceMark + `) \S+ (\d+)[,，]`)
 	answerSyntax  = lazyregexp.New(`(?s)^\s*\S+\s+(\d{1,18})(?:\s+(.*))?$`)
 )
 
 // replyAsAnswer turns a reply to a question's message into /answer, so that it starts no turn. An edit of one answers anew.
+// A reply to a vote counts only if it is one of the options: anything else is talk with the bot.
 func replyAsAnswer(in *bots.Inbound) (wanted bool) {
 	if !in.RepeatsBot || in.Forwarded || strings.HasPrefix(strings.TrimSpace(in.Text), "/") {
 		return true
 	}
-	if match := wordsQuestion().FindStringSubmatch(in.Quote.Text); match != nil {
+	if match := headingSyntax().FindStringSubmatch(in.Quote.Text); match != nil && (match[1] == wordsMark || listsOption(in.Quote.Text, in.Text)) {
 		if in.Edited {
 			in.Edited, in.ID = false, fmt.Sprintf("%s:edit:%.8x", in.ID, sha256.Sum256([]byte(in.Text)))
 		}
-		in.Text = "/answer " + match[1] + " " + in.Text
+		in.Text = "/answer " + match[2] + " " + in.Text
 	}
 	return true
+}
+
+// listsOption reports whether a text is an item of the list in a question, as a platform quotes that.
+func listsOption(quoted, text string) bool {
+	return slices.ContainsFunc(strings.Split(quoted, "\n"), func(line string) bool {
+		bullet, item, _ := strings.Cut(strings.TrimSpace(line), " ")
+		return (bullet == "-" || bullet == "•") && strings.EqualFold(item, strings.TrimSpace(text))
+	})
 }
 
 // say answers a press without a message in the chat, and a typed command with one.

@@ -166,10 +166,13 @@ func TestAMemberIsFoundByIDUsernameOrName(t *testing.T) {
 	})
 }
 
-func TestOnlyAReplyToAQuestionInWordsBecomesAnAnswer(t *testing.T) {
+func TestAReplyBecomesAnAnswerUnlessItIsNoOptionOfAVote(t *testing.T) {
 	for _, language := range []string{"en", "zh"} {
 		q := Question{ID: 12, Asker: agent.Speaker{Language: language}}
-		for quote, want := range map[string]string{q.heading(wordsMark): "/answer 12 done", q.heading(choiceMark): "done", "as in " + q.heading(wordsMark): "done"} {
+		for quote, want := range map[string]string{
+			q.heading(wordsMark): "/answer 12 done", "as in " + q.heading(wordsMark): "done",
+			q.heading(choiceMark) + "\n• Done\n• Open": "/answer 12 done", q.heading(choiceMark) + "\n• Half done": "done",
+		} {
 			in := bots.Inbound{Text: "done", RepeatsBot: true, Quote: bots.Quote{Text: quote}}
 			replyAsAnswer(&in)
 			assert.Equal(t, want, in.Text)

@@ -89,6 +89,10 @@ func TestAVoteOfThirtyTakesTwoTurns(t *testing.T) {
 		w.Press(w.Admin, vote, "Noodles") // and changes their mind
 		w.Press(w.User(3), vote, "Close question 1")
 		for i, voter := range w.people {
+			if i == 2 {
+				w.reply(voter, vote, "noodles")
+				continue
+			}
 			w.Press(voter, vote, []string{"Pizza", "Pizza", "Noodles"}[i%3])
 		}
 		report := w.report(1)
