@@ -163,3 +163,13 @@ func TestRegistrationsFromSeveralProcessesAllLand(t *testing.T) {
 		assert.Len(t, first.gate.Catalog().Skills, 5+12)
 	})
 }
+
+func TestOnlyAnAdminIsAskedToAllowAChangeOfTheCatalog(t *testing.T) {
+	p := start(t)
+	for _, caller := range []agent.Caller{admin, member} {
+		caller.Outside = true
+		admission, err := p.gate.Admit(t.Context(), caller, agent.ToolCall{Name: "unregister_skill", Arguments: `{"skill_id":"tea"}`})
+		require.NoError(t, err)
+		assert.Equal(t, caller.Speaker.Admin, admission.Consent != nil)
+	}
+}

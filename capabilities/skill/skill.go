@@ -32,12 +32,23 @@ func Group(gate *capabilities.Gate) capabilities.Group {
 		RefusalDetails:  refusalDetails,
 		Tools: []capabilities.Tool{
 			list,
-			capabilities.Define(registerName, "Admins only: make a skill of a .md file in @skills/.", t.register).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
-			capabilities.Define(unregisterName, "Admins only: remove a skill.", t.unregister).WithEffect(capabilities.ActsElsewhere, capabilities.OwnWords),
+			changingCatalog(capabilities.Define(registerName, "Admins only: make a skill of a .md file in @skills/.", t.register)),
+			changingCatalog(capabilities.Define(unregisterName, "Admins only: remove a skill.", t.unregister)),
 			capabilities.Define(activateName, "Load a listed skill's instructions and tools.", t.activate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 			capabilities.Define(deactivateName, `Unload a skill, or "all".`, t.deactivate).WithEffect(capabilities.InChat, capabilities.OwnWords).SafeToRepeat(),
 		},
 	}
+}
+
+// changingCatalog declares a tool that reaches every chat. Anyone but an admin is refused, and so is not asked to allow it first.
+func changingCatalog(tool capabilities.Tool) capabilities.Tool {
+	tool.Effect = func(_ context.Context, caller agent.Caller, _ json.RawMessage) capabilities.Effect {
+		if caller.Speaker.Admin {
+			return capabilities.Effect{Kind: capabilities.ActsElsewhere, Yields: capabilities.OwnWords}
+		}
+		return capabilities.Effect{Kind: capabilities.InChat, Yields: capabilities.OwnWords}
+	}
+	return tool
 }
 
 type tools struct {
