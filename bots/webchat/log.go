@@ -104,16 +104,12 @@ func (l Log) Prune(ctx context.Context, messagesBefore, filesBefore time.Time) e
 var Data = store.Data{
 	Tables:        []store.Table{{Name: "web_messages", Large: true}, {Name: "web_files"}},
 	ExportSession: export,
-	EraseDerived: func(ctx context.Context, db *store.Store, session agent.SessionID, since time.Time) error {
-		if session.Platform() != Platform {
-			return nil
+	// The page is emptied at once. Left to the erasure's later work, what is written meanwhile would go too.
+	Forgotten: func(t *store.Tx, session agent.SessionID) error {
+		if err := t.Exec(`DELETE FROM web_messages WHERE session = $1`, session); err != nil {
+			return err
 		}
-		return db.Write(ctx, func(t *store.Tx) error {
-			if err := t.Exec(`DELETE FROM web_messages WHERE session = $1 AND created_at >= $2`, session, since); err != nil {
-				return err
-			}
-			return t.Exec(`DELETE FROM web_files WHERE session = $1 AND created_at >= $2`, session, since)
-		})
+		return t.Exec(`DELETE FROM web_files WHERE session = $1`, session)
 	},
 }
 
