@@ -2,6 +2,7 @@ package webpage
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/go-shiori/dom"
@@ -106,9 +107,17 @@ func markStyled(root *html.Node) {
 var (
 	// The classes by which a style sheet that is not read sets a price's cents apart, or draws a tick or a cross.
 	centsClass = lazyregexp.New(`(?i)(^|[^a-z])(cents?|fraction|decimals?|sup)($|[^a-z])`)
-	tickClass  = lazyregexp.New(`(?i)(^|[^a-z])(check|checkmark|tick|yes)($|[^a-z])`)
-	crossClass = lazyregexp.New(`(?i)(^|[^a-z])(times|xmark|cross|close|x|no)($|\s|-(circle|lg|mark))`)
+	tickClass  = iconClass(`check|checkmark|tick|yes`)
+	crossClass = iconClass(`times|xmark|cross|close|x|no|not?-check`)
+	// flagClass is a country's flag, since "no" is also Norway.
+	flagClass = lazyregexp.New(`(?i)(^|\s)(flag|fi-[a-z]{2}($|\s))`)
 )
+
+// iconClass matches a whole class that has one of the names, with at most a library's prefix and a shape.
+// So fa-check-circle is a tick, and fa-2x and fa-user-times are no crosses.
+func iconClass(names string) func() *regexp.Regexp {
+	return lazyregexp.New(`(?i)(^|\s)(\S*(__|--)|[a-z]+[-_])?(circle-|square-)?(` + names + `)(\d|-(circle|square|lg|mark|fill|line|outline|o|icon))*($|\s)`)
+}
 
 // markCents keeps $9 with its small 99 from reading as $999.
 func markCents(root *html.Node) {
@@ -130,6 +139,7 @@ func nameIcons(root *html.Node) {
 		switch label := cmp.Or(dom.GetAttribute(node, "aria-label"), dom.GetAttribute(node, "title")); {
 		case label != "":
 			replaceWithWords(node, label)
+		case flagClass().MatchString(dom.ClassName(node)):
 		case crossClass().MatchString(dom.ClassName(node)):
 			replace(node, dom.CreateTextNode("✗"))
 		case tickClass().MatchString(dom.ClassName(node)):

@@ -68,3 +68,14 @@ func TestADatasheetKeepsItsTables(t *testing.T) {
 	assert.Contains(t, page.Text, "0.39 - 0.46")
 	assert.Contains(t, page.Text, "JIS G 4108")
 }
+
+func TestOnlyAnIconsOwnNameMakesItATickOrACross(t *testing.T) {
+	for class, want := range map[string]string{
+		"fa fa-check fa-2x": "✓", "fa-2x fas fa-circle-check": "✓", "bi bi-check2": "✓", "icon icon--tick": "✓", "yes": "✓", "checkIcon check-mark": "✓",
+		"bi bi-x-circle-fill": "✗", "price-table__cross": "✗", "no": "✗", "no-check": "✗",
+		"fa fa-user fa-2x": "", "flag-icon flag-icon-no": "", "fi fi-no": "", "icon-check-empty": "", "fa fa-money-check": "", "fa fa-user-times": "",
+	} {
+		text := readPage(t, `<table><tr><td>Plan<td>(<i class="`+class+`"></i>)</table>`, true).Text
+		assert.Contains(t, text, "("+want+")", class)
+	}
+}
