@@ -60,7 +60,7 @@ func (e *quotations) rewrite(m *StoredMessage) bool {
 	changed := m.Text != before.Text || len(m.Images) != len(before.Images) ||
 		!slices.EqualFunc(m.Calls, before.Calls, func(a, b agent.ToolCall) bool { return a.Arguments == b.Arguments })
 	// Reasoning is signed by its provider, so it cannot be edited.
-	if reasoning := string(m.Replay.Fields); reasoning != "" && (changed || e.listing[m.Turn] || e.words.Redact(reasoning, m.at) != reasoning) {
+	if reasoning := plainjson.Unescape(string(m.Replay.Fields)); reasoning != "" && (changed || e.listing[m.Turn] || e.words.Redact(reasoning, m.at) != reasoning) {
 		m.Replay, changed = agent.Replay{}, true
 	}
 	return changed

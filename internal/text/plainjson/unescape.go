@@ -8,20 +8,21 @@ import (
 	"skillgate/internal/text/lazyregexp"
 )
 
-var escapeRuns = lazyregexp.New(`(?:\\u[0-9a-fA-F]{4})+|\\.`)
+// escapeSyntax matches the escape of one character, which may be a surrogate pair.
+var escapeSyntax = lazyregexp.New(`\\u(?i:d[89ab][0-9a-f]{2})\\u(?i:d[c-f][0-9a-f]{2})|\\u(?i:[0-9a-f]{4})|\\.`)
 
 // Unescape writes the \u escapes of a JSON text as their characters, apart from those that would not show or would change its meaning.
 func Unescape(text string) string {
 	if !strings.Contains(text, `\u`) || !json.Valid([]byte(text)) {
 		return text
 	}
-	return escapeRuns().ReplaceAllStringFunc(text, func(escapes string) string {
-		var characters string
-		if escapes[1] != 'u' || json.Unmarshal([]byte(`"`+escapes+`"`), &characters) != nil || strings.ContainsFunc(characters, func(r rune) bool {
+	return escapeSyntax().ReplaceAllStringFunc(text, func(escape string) string {
+		var character string
+		if escape[1] != 'u' || json.Unmarshal([]byte(`"`+escape+`"`), &character) != nil || strings.ContainsFunc(character, func(r rune) bool {
 			return r == '"' || r == '\\' || r == unicode.ReplacementChar || !unicode.IsGraphic(r)
 		}) {
-			return escapes
+			return escape
 		}
-		return characters
+		return character
 	})
 }
