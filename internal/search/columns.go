@@ -31,13 +31,14 @@ func SplitRows(text string) []Passage {
 // In a sheet or a file of separated values they may stand under a title, take two rows, or come anew for another table.
 type header struct {
 	separated, sheet bool
-	// top are the table's first rows, and later is the latest row of words alone that came after a gap or a title.
+	// top are the table's first rows. later is the latest row of words alone that followed a row with amounts, past a gap or a title.
 	top   []string
 	later string
 	// rows counts those with several values, and width the values of the first.
 	rows, width int
-	number      int
-	afterBreak  bool
+	// number is the sheet's own for the latest row.
+	number                   int
+	afterBreak, afterAmounts bool
 }
 
 func (h *header) columns() string {
@@ -76,13 +77,14 @@ func (h *header) add(row string, values []string) {
 		h.afterBreak = true
 		return
 	}
+	hasAmounts := slices.ContainsFunc(values, amount.MatchString)
 	switch h.rows++; {
 	case h.rows == 1 || h.rows == 2 && len(values) > h.width:
 		h.top, h.width = append(h.top, plaintext.Clip(row, maxColumnsRunes)), len(values)
-	case h.afterBreak && !slices.ContainsFunc(values, amount.MatchString):
+	case h.afterBreak && h.afterAmounts && !hasAmounts:
 		h.later = plaintext.Clip(row, maxColumnsRunes)
 	}
-	h.afterBreak = false
+	h.afterBreak, h.afterAmounts = false, hasAmounts
 }
 
 func separatorOf(row string) string {

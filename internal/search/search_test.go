@@ -101,5 +101,6 @@ func TestARowFarDownATableComesWithItsHeader(t *testing.T) {
 		assert.Equal(t, search.Place{Heading: "Sheet: 2026", Columns: want}, last(search.Split(letters+text)))
 	}
 	assert.Equal(t, "| No | City | Hotel | Meals |", last(search.Split("Rates:\n| No | City | Hotel | Meals |\n"+sheet(1))).Columns)
+	assert.Equal(t, "Question,Answer", last(search.SplitRows("Question,Answer\n"+strings.Repeat("Why?,Because\nHow?,\nWhere?,Here\n", 200))).Columns)
 	assert.Equal(t, "City;Hotel;Meals", last(search.SplitRows("Rates;;\r\n\r\nCity;Hotel;Meals\r\n"+strings.Repeat("Oslo;210,50;40\r\n", 300))).Columns)
 }
