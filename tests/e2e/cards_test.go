@@ -68,6 +68,7 @@ func TestATypedAnswerTakesTheButtonsOffItsCard(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := newOutsideWorld(t, transport, bottest.Extra{})
 		card, deny := w.cardFor("one"), w.InGroup(w.Member, "/deny")
+		w.Ask(w.InGroup(w.Admin, "/deny"), "Only the person who asked") // it is sent once the card's delivery is recorded
 		w.load()
 		w.Ask(deny, "was denied by")
 		awaitReplaced(t, w.Bot, deny.Chat, card, "was denied by")
