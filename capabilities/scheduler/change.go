@@ -83,7 +83,8 @@ func linesNotIn(lines, other []string) string {
 	return extra.String()
 }
 
-// aroundChanges returns each line that is new after the lines before it, with those lines. So a change shows with both its sides.
+// aroundChanges returns the changed parts of now, with contextLines on each side. A line counts as
+// changed if before does not have it after the same contextLines lines, so a line that has moved counts too.
 func aroundChanges(before, now []string) string {
 	type run [contextLines + 1]string
 	endingAt := func(lines []string, i int) (r run) {
