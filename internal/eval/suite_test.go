@@ -209,6 +209,8 @@ func TestABadFileIsRefusedWithItsCause(t *testing.T) {
 		"steps: [{say: Hi, expect: {answer: '(a'}}]":                      "missing closing )",
 		"steps:\n- say: Hi\n  expect:\n    calls: a\n    answer: !milk\n": "line 5: a value that starts with ! needs quotes",
 		"steps:\n- say: Hi\n  expect:\n    calls: a\n    answer: #news":   "answer has no value",
+		"steps:\n- say: Hi\n  expect:\n    files:\n      a.md: #news":     "files has no value",
+		"steps:\n- say: Hi\n  expect:\n    answer:\n    - a\n    - #news": "answer has no value",
 		"\xff\xfe#\x00":      "no case",
 		"steps: [{say: Hi}]": "an expect",
 		"steps: [{say: a, press: b, expect: {answer: a}}]": "step 1: it needs either",

@@ -61,11 +61,22 @@ func (e *Expect) UnmarshalYAML(decode func(any) error) error {
 		return err
 	}
 	for _, key := range sortedKeys(values) {
-		if values[key] == nil {
+		if hasNull(values[key]) {
 			return fmt.Errorf("expect: %s has no value; one that starts with # or ! needs quotes", key)
 		}
 	}
 	return nil
+}
+
+// hasNull reports whether a YAML value, or one within it, is missing.
+func hasNull(value any) bool {
+	switch value := value.(type) {
+	case []any:
+		return slices.ContainsFunc(value, hasNull)
+	case map[string]any:
+		return slices.ContainsFunc(slices.Collect(maps.Values(value)), hasNull)
+	}
+	return value == nil
 }
 
 // checkTags refuses !word without quotes, which YAML takes for a tag and drops.
