@@ -32,6 +32,12 @@ func check(s statement, p part) (notes []string, err error) {
 			}
 		}
 		switch {
+		case column.Shortened != "" && s.tellsApart(column.Name):
+			return nil, fmt.Errorf("the column %s would give a wrong result, since %s", quoted(column.Name), column.Shortened)
+		case column.Shortened != "" && (named || s.hasStar):
+			notes = append(notes, fmt.Sprintf("%s.%s: %s", p.name, column.Name, column.Shortened))
+		}
+		switch {
 		case column.Ambiguity != "" && s.hasStar:
 			notes = append(notes, fmt.Sprintf("%s.%s is left as text: %s", p.name, column.Name, column.Ambiguity))
 		case column.Note != "" && named:
@@ -61,6 +67,9 @@ func checkColumn(s statement, t *table.Table, i int) error {
 		return fmt.Errorf("holds text such as %.40q, which is neither true nor false: compare it with such a text", first.String())
 	case uses&dated != 0 && first.Kind != formula.Empty && column.Type != table.Dates && !isoStart().MatchString(first.String()) && !s.mentionsAny("unixepoch", "auto"):
 		return fmt.Errorf("holds values such as %.40q, which functions of dates cannot read: make 'YYYY-MM-DD' of them with substr(), or add 'unixepoch' for seconds", first.String())
+	case uses&clocked != 0 && column.Zoned && !s.mentionsAny("utc", "%s"):
+		return fmt.Errorf("holds times such as %.40q, whose day and hour date() and strftime() would change: "+
+			"give them substr(%s, 1, 19) for the time as it is written, or add the modifier 'utc' for that in UTC", first.String(), quoted(column.Name))
 	case column.Mixed != nil && !separatesUnits(s, column.Mixed, uses):
 		return fmt.Errorf("cannot be used alone, since %s", column.Mixed)
 	case !guarded && column.Unordered && (uses&ranked != 0 || uses != 0 && column.Type == table.Numbers):

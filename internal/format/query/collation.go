@@ -24,17 +24,35 @@ var registerCollations = sync.OnceValue(func() error {
 		}
 		return key
 	}
+	stamps := map[string]*table.Stamp{}
+	stamp := func(text string) *table.Stamp {
+		known, ok := stamps[text]
+		if !ok {
+			text = strings.Clone(text)
+			if s, isStamp := table.ParseStamp(text); isStamp {
+				known = &s
+			}
+			stamps[text] = known
+		}
+		return known
+	}
 	return errors.Join(
 		registerCase(),
 		sqlite.RegisterCollationUtf8("FOLD", func(a, b string) int { return strings.Compare(fold(a), fold(b)) }),
-		sqlite.RegisterCollationUtf8("DAY", compareDays))
+		sqlite.RegisterCollationUtf8("DAY", func(a, b string) int { return compareDays(a, b, stamp) }))
 })
 
 // compareDays has a day equal each of its times, so that BETWEEN two days takes in all of the last.
-func compareDays(a, b string) int {
+// Times that are written in different forms or zones compare as stamps.
+func compareDays(a, b string, stamp func(string) *table.Stamp) int {
 	const day = len(time.DateOnly)
 	if min(len(a), len(b)) == day {
-		a, b = a[:day], b[:day]
+		return strings.Compare(a[:day], b[:day])
+	}
+	if areAlike := len(a) == len(time.DateTime) && len(b) == len(a) && a[day] == b[day] && a[16] == ':' && b[16] == ':'; !areAlike {
+		if x, y := stamp(a), stamp(b); x != nil && y != nil {
+			return x.Compare(*y)
+		}
 	}
 	return strings.Compare(a, b)
 }

@@ -89,7 +89,7 @@ func (d *Description) addContent(t *table.Table) {
 		d.Notes = append(d.Notes, t.Ambiguity+askAboutRows)
 	}
 	for _, column := range t.Columns {
-		described := Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Note: cmp.Or(column.Ambiguity, column.Note)}
+		described := Column{Name: column.Name, Type: column.Type, Unit: column.Unit, Note: cmp.Or(column.Ambiguity, column.Shortened, column.Note)}
 		if column.Mixed != nil {
 			described.Note = cmp.Or(described.Note, column.Mixed.String())
 		}

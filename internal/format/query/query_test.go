@@ -121,3 +121,39 @@ func TestAConditionThatCouldMatchNothingIsMetOrRefused(t *testing.T) {
 		assert.Contains(t, ask(t, c[0], c[1], table.Options{}), c[2], c[1])
 	}
 }
+
+func TestTimesWithZonesCompareAsMoments(t *testing.T) {
+	const zones = "At,Amount|2024-01-02T01:00:00+08:00,1|2024-01-01 20:00:00.5Z,20|2024-01-01 13:00:00-05,300|2024-01-01T18:00:00+0100,4000|NULL,7"
+	for _, c := range [][3]string{
+		{zones, "SELECT Amount FROM t WHERE At NOTNULL ORDER BY At, Amount", "[[1],[4000],[300],[20]]"},
+		{zones, "SELECT max(At), count(DISTINCT At) FROM t", `[["2024-01-01 20:00:00.5Z",3]]`},
+		{zones, sum + " WHERE At > '2024-01-01T17:30:00Z'", "[[320]]"},
+		{zones, sum + " WHERE At >= '2024-01-02'", "[[1]]"},
+		{zones, "SELECT count(julianday(At)) FROM t", "[[4]]"},
+		{zones, sum + " WHERE date(At) = '2024-01-01'", "modifier 'utc'"},
+		{zones, sum + " WHERE date(At, 'utc') = '2024-01-01'", "[[4321]]"},
+		{zones, sum + " WHERE date(substr(At, 1, 19)) = '2024-01-01'", "[[4320]]"},
+		{"At,Amount|2024-01-01T09:00:00Z,1|2024-01-01T15:00:00Z,20", sum + " WHERE At > '2024-01-01 12:00'", "[[20]]"},
+		{"At,Amount|2024-01-01 09:00 PST,1|2024-01-01 10:00 EST,20", "SELECT max(At) FROM t", "one known zone"},
+		{"At,Amount|2024-01-01 09:00-08:00,1|2024-01-01 10:00,20", "SELECT max(At) FROM t", "one known zone"},
+		{"At,Amount|01/15/2024 09:00 -0800,1|02/01/2023 10:00 +0100,20", "SELECT max(At) FROM t", "letter by letter"},
+		{"At,Amount|2024/01/15 09:00 -0800,1|2024/01/15 10:00 +0100,20", "SELECT Amount FROM t ORDER BY At", "[[20],[1]]"},
+	} {
+		assert.Contains(t, ask(t, c[0], c[1], table.Options{}), c[2], c[1])
+	}
+}
+
+func TestIdsThatLostTheirDigitsAreNotMatched(t *testing.T) {
+	for _, csv := range []string{"Card,Amount|6.2E+18,1|6.2E+18,20", "Card;Amount|1,38001E+11;1|1,38001E+11;20", "Card,Amount|007,1|6.22848E+18,20"} {
+		for _, sql := range []string{
+			"SELECT count(DISTINCT Card) FROM t", "SELECT Card, sum(Amount) FROM t GROUP BY 1",
+			"SELECT count(*) FROM t a JOIN t b USING (Card)", sum + " WHERE Card = '6200000000000000001'", "SELECT DISTINCT * FROM t",
+		} {
+			assert.Contains(t, ask(t, csv, sql, table.Options{}), "lost their last digits", sql)
+		}
+		assert.Equal(t, "[[21]]", ask(t, csv, sum, table.Options{}))
+	}
+	const amounts = "Land,Amount|a,1.5E+12|a,2E+12"
+	assert.Equal(t, "[[3500000000000]]", ask(t, amounts, sum+" GROUP BY Land", table.Options{}))
+	assert.Equal(t, "[[2]]", ask(t, amounts, "SELECT count(DISTINCT Amount) FROM t", table.Options{Accepted: []string{"Amount"}}))
+}

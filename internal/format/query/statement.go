@@ -38,6 +38,7 @@ const (
 	converted                  // cast, and then added up or ranked
 	tested                     // taken for true or false
 	dated                      // handed to a function of dates as it is
+	clocked                    // handed to one that gives its day or its hour
 )
 
 func parseStatement(sql string) (statement, error) {
@@ -104,7 +105,7 @@ var (
 	// adding are the functions that add their values up.
 	adding = strings.Fields("sum total avg")
 	// dating are the functions that take a date.
-	dating = strings.Fields("date datetime strftime julianday")
+	dating = strings.Fields("date time datetime strftime julianday")
 	// A condition stands between one of conditionStarts and one of conditionEnds.
 	conditionStarts = strings.Fields("where and or not having")
 	conditionEnds   = append(strings.Fields("and or then ) group order limit ;"), "")
@@ -129,7 +130,9 @@ func (s *statement) findUses(tokens []string) {
 				s.uses[unquoted(token)] |= tested
 			}
 			if slices.Contains(dating, function) && (before == "(" || before == ",") && (after == ")" || after == ",") {
-				s.uses[unquoted(token)] |= dated
+				if s.uses[unquoted(token)] |= dated; function != "julianday" {
+					s.uses[unquoted(token)] |= clocked
+				}
 			}
 		}
 		switch {
@@ -207,6 +210,15 @@ func unquoted(token string) string {
 func (s statement) mentions(name string) bool { return s.names[strings.ToLower(name)] }
 
 func (s statement) mentionsAny(names ...string) bool { return slices.ContainsFunc(names, s.mentions) }
+
+// tellsApart reports whether it may look for equal values in a column, and does not compute with them.
+func (s statement) tellsApart(column string) bool {
+	if !s.mentions(column) {
+		return s.hasStar && s.mentionsAny("distinct", "natural", "intersect", "except")
+	}
+	return s.uses[strings.ToLower(column)]&(summed|multiplied) == 0 &&
+		s.mentionsAny("distinct", "group", "partition", "join", "union", "intersect", "except", "=", "in", "like", "glob")
+}
 
 // mayRead reports whether it names a source, or one of several tables in it.
 func (s statement) mayRead(source string) bool {

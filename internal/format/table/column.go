@@ -6,10 +6,12 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"skillgate/internal/format/formula"
+	"skillgate/internal/text/lazyregexp"
 )
 
 // census is what a column's cells could be.
@@ -93,6 +95,10 @@ func (t *Table) typeColumns(separator rune, options Options) {
 	}
 	for i, c := range counts {
 		column := &t.Columns[i]
+		if r := slices.IndexFunc(t.Rows, func(row Row) bool { return isShortened(row.Values[i]) }); r >= 0 {
+			column.Shortened = fmt.Sprintf("values such as %s have lost their last digits, so different ids look the same: "+
+				"ask for the file with this column saved as text, or %s if they are amounts", quote(&t.Rows[r], i), passAccept(column.Name))
+		}
 		switch mark := cmp.Or(c.mark(), options.Decimal, usual); {
 		case i == 0 && options.Labelled, c.numeric() && t.hasDottedCodes(i):
 		case !c.numeric():
@@ -107,6 +113,22 @@ func (t *Table) typeColumns(separator rune, options Options) {
 			t.readSerialDays(i)
 		}
 	}
+}
+
+// withExponent matches a number of twelve digits or more, as a spreadsheet saves it in CSV.
+var withExponent = lazyregexp.New(`^\d(?:[.,](\d+))?[Ee]\+0?(1[1-9]|[2-9]\d)$`)
+
+// isShortened reports whether a value has more digits than the file has kept, as 6.2E+18 does.
+func isShortened(v formula.Value) bool {
+	if !strings.Contains(v.Text, "+") {
+		return v.Kind == formula.Number && v.Number >= math.Pow10(maxDigits)
+	}
+	parts := withExponent().FindStringSubmatch(v.Text)
+	if parts == nil {
+		return false
+	}
+	power, _ := strconv.Atoi(parts[2]) // these are digits
+	return power > len(parts[1]) || power >= maxDigits
 }
 
 // hasDottedCodes finds months such as 2024.10, and versions or sections such as 1.10. As numbers they would be 2024.1 and 1.1.

@@ -84,7 +84,9 @@ func ParseCSV(text string) (Grid, error) {
 	if first, rest, _ := strings.Cut(text, "\n"); len(strings.TrimSuffix(first, "\r")) == len("sep=;") && strings.EqualFold(first[:4], "sep=") {
 		return split(rest, rune(first[4]))
 	}
-	if bare, ok := withoutMarkdownFrame(text); ok {
+	if bare, err := withoutFrame(text); err != nil {
+		return Grid{}, err
+	} else if bare != "" {
 		return split(bare, '|')
 	}
 	best, bestScore := ',', 0
@@ -95,20 +97,6 @@ func ParseCSV(text string) (Grid, error) {
 		}
 	}
 	return split(text, best)
-}
-
-// withoutMarkdownFrame takes the rule under the header and the outer bars from a Markdown table.
-func withoutMarkdownFrame(text string) (string, bool) {
-	header, rest, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	rule, rows, _ := strings.Cut(rest, "\n")
-	if !strings.Contains(header, "|") || !strings.Contains(rule, "--") || strings.Trim(rule, "|-: \r") != "" {
-		return "", false
-	}
-	var bare strings.Builder
-	for line := range strings.Lines(header + "\n" + rows) {
-		bare.WriteString(strings.TrimSuffix(strings.TrimPrefix(strings.TrimSpace(line), "|"), "|") + "\n")
-	}
-	return bare.String(), true
 }
 
 // evenness counts the rows that have the most common width above one. One row

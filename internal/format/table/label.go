@@ -38,6 +38,12 @@ var (
 	partWords = []string{"of which", "thereof", "davon", "darunter", "dont", "di cui", "waarvan", "de los cuales", "в том числе", "в т ч", "其中", "うち", "内訳"}
 	// totalEndings are of scripts that put no space between words.
 	totalEndings = strings.Fields("合计 总计 小计 共计 汇总 合計 總計 小計 総計 集計 합계 총계 소계")
+	// totalStems and totalSuffixes are found within words, as in Nettobetrag and Teilsumme, and periodWords name what several months add up to.
+	// They count only where the arithmetic agrees.
+	totalStems    = slices.Concat(totalEndings, strings.Fields("gesamt netto zwischen итог součet összeg toplam yhteensä 季度 半年 四半期 税前 不含税 未税 税抜"))
+	totalSuffixes = strings.Fields("total totaal summe summa")
+	periodWords   = strings.Fields("q1 q2 q3 q4 h1 h2 quarter quartal trimestre квартал halbjahr semestre ytd")
+	taxWords      = strings.Fields("vat tax taxes gst hst pst qst cgst sgst igst mwst ust tva iva btw moms mva alv dph pvn pvm pdv kdv áfa ppn ндс пдв φπα 부가세")
 	// qualifiers add nothing to a total's label.
 	qualifiers     = strings.Fields("grand sub sous gran general général geral overall all amount cộng")
 	averageWords   = strings.Fields("average avg mean durchschnitt mittelwert moyenne promedio média среднее 平均 平均值 平均分 평균")

@@ -30,8 +30,10 @@ func (t *Table) review() {
 		case Dates:
 			t.reviewDates(i)
 		case Texts:
-			t.reviewSpellings(i)
-			t.reviewOrder(i)
+			if !t.reviewStamps(i) {
+				t.reviewSpellings(i)
+				t.reviewOrder(i)
+			}
 		}
 		if r := slices.IndexFunc(t.Rows, func(row Row) bool { return row.Values[i].Kind == formula.Unknown }); r >= 0 {
 			t.Columns[i].Ambiguity = fmt.Sprintf("row %d has a formula whose value is not in the file: compute it in SQL from the other columns, "+
@@ -96,7 +98,7 @@ func (t *Table) accept(names []string) {
 				row.Values[i] = formula.Value{}
 			}
 		}
-		column.Unordered = column.Unordered && column.Type == Dates
+		column.Unordered, column.Shortened = column.Unordered && column.Type == Dates, ""
 	}
 }
 

@@ -40,7 +40,7 @@ type Options struct {
 	// Doubtful says what to do with rows that may be either totals or data.
 	Doubtful Ruling
 	// Accepted names the columns whose doubts are waived: texts among numbers are left out,
-	// other texts compare by their letters, and a column of units is not theirs.
+	// other texts compare by their letters, shortened numbers are exact, and a column of units is not theirs.
 	Accepted []string
 	// Labelled leaves the first column as it is written.
 	Labelled bool
@@ -80,6 +80,10 @@ type Column struct {
 	Note string
 	// Unordered says that the Note is of values that would spoil a comparison or a sum.
 	Unordered bool
+	// Zoned says that it holds times of a zone other than UTC.
+	Zoned bool
+	// Shortened says why its numbers, if they are ids, cannot be told apart.
+	Shortened string
 	// Folded says that its texts are to be compared by Fold.
 	Folded bool
 	// Ambiguity says why its values, which are left as text, cannot be computed with.
@@ -119,7 +123,8 @@ func (t *Table) cutHeader(rows []Row) Row {
 		t.Title = cmp.Or(t.Title, title(rows[:first]))
 		t.note("row %d is the header, and the %d above it are left out", header.Number, first)
 	}
-	if twoRows {
+	t.dropPrinted()
+	if twoRows && len(t.Rows) > 0 && t.Rows[0].Number == header.Number+1 {
 		header, t.Rows = joinHeader(header, t.Rows[0]), t.Rows[1:]
 		t.note("row %d is the header's second row", header.Number)
 	} else if len(t.Rows) > 0 && isData(header, t.Rows[0]) {

@@ -52,6 +52,11 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 		"bare total":      clean + ",,1214.5\n",
 		"short year":      with("2024-01-31", "31-Jan-24", "2024-02-01", "1-Feb-24"),
 		"Markdown":        "| Region | Day | Amount |\n|---|:-:|--:|\n| North | 2024-01-31 | 1,234.5 |\n| South | 2024-02-01 | -20 |",
+		"psql":            " Region |    Day     | Amount\n--------+------------+--------\n North  | 2024-01-31 | 1234.5\n South  | 2024-02-01 |    -20\n(2 rows)\n\nTime: 0.4 ms\n",
+		"psql unaligned":  with(",", "|") + "(2 Zeilen)\n",
+		"mysql":           "mysql> select * from t;\n+---+---+---+\n| Region | Day | Amount |\n+---+---+---+\n| North | 2024-01-31 | 1234.5 |\n| South | 2024-02-01 | -20 |\n+---+---+---+\n2 rows in set, 1 warning (0.00 sec)\n",
+		"box":             "┌──┬──┬──┐\n│ Region │ Day │ Amount │\n├──┼──┼──┤\n│ North │ 2024-01-31 │ 1234.5 │\n│ South │ 2024-02-01 │ -20 │\n└──┴──┴──┘\n",
+		"sqlcmd":          with("North", "------,---,------\nNorth") + "\n(2 rows affected)\n",
 		"units and dash":  with("North", ",-,EUR\nNorth"),
 		"units":           with("North", ",,EUR\nNorth"),
 		"code fence":      "```csv\n" + clean + "```\n",
@@ -67,6 +72,21 @@ func TestATableReadsTheSameHoweverItIsSaved(t *testing.T) {
 		assert.Equal(t, want, rows, form)
 		assert.Equal(t, "Region", got.Columns[0].Name, form)
 	}
+}
+
+func TestAPrintedResultKeepsItsRows(t *testing.T) {
+	got, err := read(" a | n\n---+---\n   | 1\n x |\n(2 rows)\n")
+	require.NoError(t, err)
+	require.Len(t, got.Rows, 2)
+	assert.Equal(t, []formula.Value{{}, {Kind: formula.Number, Number: 1}}, got.Rows[0].Values)
+
+	got, err = read(" n\n---\n 1\n 5\n(2 rows)\n")
+	require.NoError(t, err)
+	assert.Equal(t, []Column{{Name: "n", Type: Numbers}}, got.Columns)
+	assert.Len(t, got.Rows, 2)
+
+	_, err = read(" a  | n\n----+---\n x +| 1\n y  |\n(1 row)\n")
+	assert.ErrorContains(t, err, "a value may run over several")
 }
 
 func TestAHeaderOfTwoRowsIsJoined(t *testing.T) {

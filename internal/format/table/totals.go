@@ -45,6 +45,8 @@ const (
 type audit struct {
 	rows  []Row
 	roles map[int]role // by row number
+	// counted holds the numbers of the rows that a total adds up.
+	counted map[int]bool
 	// data holds the rows so far that count as data.
 	data *ledger
 	// starts are the places in data where a group may have begun.
@@ -65,7 +67,7 @@ func (t *Table) dropTotals(ruling Ruling) {
 			columns = append(columns, i)
 		}
 	}
-	a := audit{rows: t.Rows, roles: map[int]role{}, data: newLedger(columns)}
+	a := audit{rows: t.Rows, roles: map[int]role{}, counted: map[int]bool{}, data: newLedger(columns)}
 	a.run()
 	var suspects, chances, large, doubtful, dropped []Row
 	t.Rows = slices.DeleteFunc(t.Rows, func(row Row) bool {
@@ -173,7 +175,9 @@ func (a *audit) run() {
 	}
 	if a.closedAt == 0 {
 		a.doubtSummaries()
+		a.doubtLoneSubtotals()
 	}
+	a.doubtCharges()
 	// What follows a table's total, such as a count or an amount paid, is seldom more of its data.
 	if a.closedAt > 0 && last-a.closedAt <= maxNoteRows && a.roles[a.rows[max(last, 0)].Number] < doubtfulRow {
 		for _, row := range a.rows[a.closedAt+1:] {
@@ -349,6 +353,7 @@ func (a *audit) close(i int, f fit) {
 	if f.equal > 0 {
 		for _, row := range a.data.rows[f.from:f.to] {
 			delete(a.roles, row.Number)
+			a.counted[row.Number] = true
 		}
 	}
 }

@@ -44,7 +44,7 @@ func TestALabelAndArithmeticDecideTogether(t *testing.T) {
 		three + ",400":                             "400",
 		three + "Total,400|Average,133.33":         "400",
 		three + "Average,133":                      "400",
-		three + "Subtotal,400|VAT,80|Total,480":    "480",
+		three + "Subtotal,400|Fee,80|Total,480":    "480",
 		three + "d,400|e,7":                        "807",
 		three + "Kopā,400":                         "doubt",
 		three + "Kopā,400|Vidēji,133.33":           "doubt",
@@ -128,6 +128,38 @@ func TestARowThatSumsUpOthersUnderNoKnownLabelIsNeverCountedUnasked(t *testing.T
 	} {
 		text := strings.ReplaceAll(rows, "|", "\n")
 		assert.Equal(t, []string{"doubt", want}, []string{sumOf(t, text, ""), sumOf(t, text, Drop)}, rows)
+	}
+}
+
+func TestALoneSubtotalOrATaxOnATotalIsAskedAbout(t *testing.T) {
+	const three = "Item,Cost|a,100|b,250|c,50|"
+	for rows, want := range map[string]string{
+		three + "Net,400|VAT,80":                                           "400",
+		three + "Net amount,400|Freight,15|VAT 20%,83":                     "400",
+		three + "Warenwert,400|MwSt. 19%,76":                               "400",
+		three + "Iomlán,400|CBL,92":                                        "400",
+		three + "不含税金额,400|税额,52":                                          "400",
+		three + "Subtotal,400|VAT,80|Total,480":                            "400",
+		three + "Subtotal,400|Off,-40|Sales tax,29|Total,389":              "400",
+		three + "Travel total,300|d,7|e,90":                                "497",
+		three + "Teilsumme,400|d,7|e,90":                                   "497",
+		three + "Q1,400|d,7|e,90":                                          "497",
+		three + "Travel total,97|d,7|e,90|f,31":                            "528",
+		"Item,Cost|Travel,|a,100|b,250|Travel,350|d,7|e,9":                 "366",
+		"Item,Who,Cost|a,Al,100|b,Bo,250|Iomlán,,350|d,Cy,7|e,Di,9":        "366",
+		"Item,A,B,C|a,11,7,100|b,24,9,251|North,35,16,351|d,3,8,7|e,5,1,9": "367",
+	} {
+		text := strings.ReplaceAll(rows, "|", "\n")
+		assert.Equal(t, []string{"doubt", want}, []string{sumOf(t, text, ""), sumOf(t, text, Drop)}, rows)
+	}
+	assert.Equal(t, "480", sumOf(t, "Item,Cost\na,100\nb,300\nSubtotal,400\nVAT,80\nTotal,480", Keep))
+	for rows, want := range map[string]string{
+		three + "Road tax,80": "480",
+		three + "d,7|Total home,407|Tax,80|Fees,15|Total state,95": "502",
+		three + "Dim sum,300|d,7|Total,707":                        "707",
+		"Quarter,Cost|Q1,100|Q2,150|Q3,250|Q4,90":                  "590",
+	} {
+		assert.Equal(t, want, sumOf(t, strings.ReplaceAll(rows, "|", "\n"), ""), rows)
 	}
 }
 
