@@ -123,14 +123,19 @@ func (s slide) paragraphs(shape *ooxml.Node) {
 	// A content placeholder takes its bullets from the slide's master.
 	placeholder := shape.First("ph")
 	bulleted := placeholder != nil && slices.Contains([]string{"", "body", "obj"}, placeholder.Attr("type"))
-	var counts [listLevels]int
+	var counts, starts [listLevels]int
+	var kinds [listLevels]string
 	for _, p := range shape.All("p") {
 		text, style := drawnParagraph(p, s.relations), p.Child("pPr")
 		depth := min(max(style.Int("lvl"), 0), listLevels-1)
 		switch numbered := style.Child("buAutoNum"); {
 		case text == "":
 		case numbered != nil:
-			s.out.item(depth, fmt.Sprintf("%d.", cmp.Or(numbered.Int("startAt"), 1)+counts[depth]), text)
+			// Another start, or another kind of number, begins a new list.
+			if start := cmp.Or(numbered.Int("startAt"), 1); start != starts[depth] || numbered.Attr("type") != kinds[depth] {
+				counts[depth], starts[depth], kinds[depth] = 0, start, numbered.Attr("type")
+			}
+			s.out.item(depth, fmt.Sprintf("%d.", starts[depth]+counts[depth]), text)
 			counts[depth]++
 			clear(counts[depth+1:])
 		case style.Child("buChar") != nil || bulleted && style.Child("buNone") == nil:

@@ -134,7 +134,7 @@ func (d *deck) stack(blocks []block, area box, scale float64) [][]item {
 		taken := 1
 		switch b := blocks[0]; {
 		case b.paragraph != nil:
-			s.addParagraph(*b.paragraph)
+			s.addParagraph(*b.paragraph, s.startsAnotherList(blocks))
 		case b.table != nil:
 			s.addTable(b.table)
 		default:
@@ -164,9 +164,9 @@ func (s *stacker) add(added item) {
 	s.used = max(s.used, added.box.y+added.box.height-s.area.y)
 }
 
-func (s *stacker) addParagraph(p paragraph) {
+func (s *stacker) addParagraph(p paragraph, needsFrame bool) {
 	page, height := s.pages[len(s.pages)-1], s.content.body.height(p, s.area.width, s.scale)
-	if last := len(page) - 1; last >= 0 && page[last].paragraphs != nil && s.used+height <= s.area.height {
+	if last := len(page) - 1; last >= 0 && page[last].paragraphs != nil && s.used+height <= s.area.height && !needsFrame {
 		page[last].paragraphs = append(page[last].paragraphs, p)
 		page[last].box.height += height
 		s.used += height
@@ -178,6 +178,24 @@ func (s *stacker) addParagraph(p paragraph) {
 	}
 	place.height = min(height, place.height)
 	s.add(item{box: place, paragraphs: []paragraph{p}, scale: scale})
+}
+
+// startsAnotherList reports whether blocks start with a numbered list, or the line that leads to one, when the latest frame has one already.
+// It then needs a frame of its own, since LibreOffice counts on through a frame, and PowerPoint through lists that touch.
+func (s *stacker) startsAnotherList(blocks []block) bool {
+	p, page := blocks[0].paragraph, s.pages[len(s.pages)-1]
+	if !p.bulleted && len(blocks) > 1 && blocks[1].paragraph != nil {
+		p = blocks[1].paragraph
+	}
+	if len(page) == 0 || !p.isNumbered() || p.number != p.first {
+		return false
+	}
+	for _, other := range slices.Backward(page[len(page)-1].paragraphs) {
+		if other.bulleted && other.level <= p.level {
+			return other.isNumbered() && other.level == p.level
+		}
+	}
+	return false
 }
 
 func (s *stacker) addTable(t *table) {

@@ -42,6 +42,8 @@ type paragraph struct {
 	align string
 }
 
+func (p paragraph) isNumbered() bool { return p.bulleted && p.number > 0 }
+
 type span struct {
 	text, link                 string
 	bold, italic, struck, code bool

@@ -70,10 +70,12 @@ func (s *slide) text(h placeholder, place box, paragraphs []paragraph, scale flo
 		frame = place.rectangle()
 	}
 	text := "<a:bodyPr/>"
-	// A list that goes on from the slide before starts here at its next number.
-	startAt := map[int]int{}
+	// A list that goes on from the slide before, or after another paragraph at its level, starts again at its next number.
+	var startAt [levels]int
 	for i, p := range paragraphs {
-		if p.number > 0 && (startAt[p.level] == 0 || p.number == p.first) {
+		if clear(startAt[p.level+1:]); !p.isNumbered() {
+			startAt[p.level] = 0
+		} else if startAt[p.level] == 0 || p.number == p.first {
 			startAt[p.level] = p.number
 		}
 		properties := fmt.Sprintf(`<a:pPr lvl="%d"/>`, p.level)
@@ -103,6 +105,10 @@ const (
 	maxStartAt = 32767
 )
 
+// linkInTextColour keeps a link legible on a cover or in a table's header, whose ground may be as blue as the theme's links.
+const linkInTextColour = `<a:extLst><a:ext uri="{A12FA001-AC4F-418D-AE19-62706E023703}">` +
+	`<ahyp:hlinkClr xmlns:ahyp="http://schemas.microsoft.com/office/drawing/2018/hyperlinkcolor" val="tx"/></a:ext></a:extLst>`
+
 // runs leaves a size of 0, and an empty colour, to the layout.
 func (s *slide) runs(spans []span, size int, colour string) (markup string) {
 	for _, span := range spans {
@@ -121,7 +127,11 @@ func (s *slide) runs(spans []span, size int, colour string) (markup string) {
 			content += `<a:latin typeface="+mn-lt"/><a:ea typeface="+mn-ea"/>`
 		}
 		if span.link != "" {
-			content += `<a:hlinkClick r:id="` + s.draft.Relate(s.part, "hyperlink", span.link) + `"/>`
+			content += `<a:hlinkClick r:id="` + s.draft.Relate(s.part, "hyperlink", span.link) + `">`
+			if colour == fill("bg1") || s.layout.part == s.cover.part {
+				content += linkInTextColour
+			}
+			content += "</a:hlinkClick>"
 		}
 		properties := `<a:rPr lang="en-US" altLang="zh-CN"` + attributes + ">" + content + "</a:rPr>"
 		for i, line := range strings.Split(span.text, "\n") {
