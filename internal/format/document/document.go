@@ -143,7 +143,7 @@ func (c Converter) Picture(ctx context.Context, file *sandbox.File, page int) ([
 }
 
 // cacheFormat starts a cached text's key. It changes when a file's text does, so that an upgrade reads files anew.
-const cacheFormat = "document 5:"
+const cacheFormat = "document 6:"
 
 // Text is a document as Markdown.
 type Text struct {

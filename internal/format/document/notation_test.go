@@ -1,6 +1,7 @@
 package document
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"testing"
@@ -136,6 +137,15 @@ func TestAPDFKeepsTheTicksOfASymbolFont(t *testing.T) {
 	assertReads(t, rawPDF("BT /S 12 Tf 50 800 Td (A) Tj /F 12 Tf (Yes ) Tj /S 12 Tf (B) Tj /F 12 Tf (No) Tj ET", "",
 		"<</Type/Font/Subtype/TrueType/BaseFont/ABCDEF+Wingdings-Regular/FirstChar 65/LastChar 66/Widths[900 900]/ToUnicode 7 0 R>>",
 		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(codes), codes)), "☑Yes ☐No")
+}
+
+func TestTheSignsInLibreOfficesSymbolFontAreToldApartByTheirWidths(t *testing.T) {
+	needsEngine(t)
+	const codes = "1 begincodespacerange <00> <FF> endcodespacerange 5 beginbfchar <41> <F0A3> <42> <006D> <43> <F06D> <44> <F0FE> <45> <00D7> endbfchar"
+	file := rawPDF("BT /S 12 Tf 50 800 Td (A) Tj /F 12 Tf (5 ) Tj /S 12 Tf (B) Tj /F 12 Tf (g, 2 mm ) Tj /S 12 Tf (CDE) Tj ET", "",
+		"<</Type/Font/Subtype/TrueType/BaseFont/CAAAAA+OpenSymbol/FirstChar 65/LastChar 69/Widths[794 576 952 925 794]/ToUnicode 7 0 R>>",
+		fmt.Sprintf("<</Length %d>>\nstream\n%s\nendstream", len(codes), codes), "<</Producer(LibreOffice 7.4)>>")
+	assertReads(t, bytes.Replace(file, []byte("/Root"), []byte("/Info 8 0 R/Root"), 1), "≤5 μg, 2 mm ○☑×")
 }
 
 func TestEveryAnswerInAPDFFormIsRead(t *testing.T) {

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"math"
 	"strings"
 	"unicode"
@@ -94,19 +93,9 @@ func (t *textPage) readCharacters() error {
 			return err
 		}
 		t.characters[i] = rune(character.Unicode)
-		if t.characters[i]&^0xFF == symbolPage {
-			t.characters[i] = t.symbol(i)
-		}
 	}
+	t.showSymbols()
 	return nil
-}
-
-// symbol returns the sign that a code of a symbol font shows, or else the code.
-func (t *textPage) symbol(index int) rune {
-	// A font is named like ABCDEF+Wingdings2 or SymbolMT.
-	font := strings.ToLower(orZero(t.engine.FPDFText_GetFontInfo(&requests.FPDFText_GetFontInfo{TextPage: t.handle, Index: index})).FontName)
-	font = strings.NewReplacer("-regular", "", "mt", "", " ", "", "2", " 2").Replace(font[strings.Index(font, "+")+1:])
-	return cmp.Or(symbolFonts[font][t.characters[index]-symbolPage], t.characters[index])
 }
 
 // words returns the words of each line that has any.
