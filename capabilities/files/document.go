@@ -13,6 +13,7 @@ import (
 	"skillgate/internal/confine/libreoffice"
 	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/text/plainjson"
 )
 
@@ -25,7 +26,7 @@ func (t tools) readDocument(ctx context.Context, caller agent.Caller, at locatio
 	converter := t.converter(caller)
 	converter.Encoding = args.Encoding
 	if libreoffice.Modern(at.Name) != "" && args.Page > 0 {
-		converted, err := t.LibreOffice.Cached(ctx, converter.Root, converter.For, at.Name, file, ".pdf")
+		converted, err := t.LibreOffice.Cached(ctx, converter.Root, converter.For, at.Name, file, ".pdf", sheet.ForLibreOffice)
 		if err != nil {
 			return readResult{}, err
 		}

@@ -14,13 +14,14 @@ import (
 	"skillgate/internal/format/archive"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/picture"
+	"skillgate/internal/format/sheet"
 	"skillgate/internal/ops"
 	"skillgate/internal/pace"
 )
 
 // Feature is a session's files: the tools, /undo and the trash's upkeep.
 func Feature() feature.Feature {
-	return feature.Feature{Name: "files", Jobs: []child.Servable{document.Job, archive.Job, picture.Job}, Open: open}
+	return feature.Feature{Name: "files", Jobs: []child.Servable{document.Job, archive.Job, picture.Job, sheet.PlaceholderJob}, Open: open}
 }
 
 func open(host *feature.Host) (feature.Parts, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path"
 	"strings"
 
@@ -35,15 +34,8 @@ func (t tools) convert(ctx context.Context, caller agent.Caller, args convertArg
 	}
 	defer file.Close()
 	var converted []byte
-	var source io.Reader = file
+	source := sheet.ForLibreOffice(ctx, child.PersonOf(caller), args.Path, file)
 	from, to := strings.ToLower(path.Ext(args.Path)), strings.ToLower(path.Ext(args.SaveAs))
-	if from == ".xlsx" {
-		// What this job cannot open, LibreOffice may.
-		var computed bytes.Buffer
-		if _, err := runJob(ctx, sheet.PlaceholderJob, caller, struct{}{}, child.Streams{Files: []*os.File{file.OS()}, Output: &computed}); err == nil && computed.Len() > 0 {
-			source = &computed
-		}
-	}
 	switch {
 	case from == ".xlsx" && to == from:
 		var adopted sheet.Adopted
@@ -91,6 +83,6 @@ func (t tools) openTable(ctx context.Context, caller agent.Caller, name, saveAs 
 		return place, file, err
 	}
 	defer file.Close()
-	modern, err := t.LibreOffice.Cached(ctx, root, child.PersonOf(caller), name, file, libreoffice.Modern(name))
+	modern, err := t.LibreOffice.Cached(ctx, root, child.PersonOf(caller), name, file, libreoffice.Modern(name), sheet.ForLibreOffice)
 	return place, modern, err
 }

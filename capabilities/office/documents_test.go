@@ -188,6 +188,32 @@ func TestLibreOfficeMakesPDFsOfWhatWasWritten(t *testing.T) {
 	assert.Contains(t, d.call("office_convert", convertArgs{Path: "a.docx", SaveAs: "c.xlsx"}), "as .pdf or .docx")
 }
 
+func TestEachNumberedListOfASlideHasItsOwnNumbers(t *testing.T) {
+	const lists = "# [Site](https://example.org)\n## Lists\n1. a\n2. b\n\n1) c\n\nThen\n\n1. d\n\n   more\n2. e\n"
+	d := newDesk(t)
+	d.must("office_write_doc", docArgs{Path: "a.pptx", Markdown: lists})
+	assert.Regexp(t, `1\. a\s+2\. b\s+1\. c\s+Then\s+1\. d\s+more\s+2\. e`, d.markdown("a.pptx"))
+	assert.Regexp(t, `<a:hlinkClick .*hlinkClr .*val="tx"`, d.parts("a.pptx")["ppt/slides/slide1.xml"], "the cover is as blue as a link")
+	t.Run("in LibreOffice", func(t *testing.T) {
+		d := newJailedDesk(t)
+		d.must("office_write_doc", docArgs{Path: "a.pptx", Markdown: lists})
+		d.must("office_convert", convertArgs{Path: "a.pptx", SaveAs: "a.pdf"})
+		assert.Regexp(t, `1\. a\s+2\. b\s+1\. c\s+Then\s+1\. d\s+more\s+2\. e`, d.pdfText("a.pdf"))
+	})
+}
+
+func TestAPageOfAWorkbookShowsNoZerosThatALibraryStored(t *testing.T) {
+	d := newJailedDesk(t)
+	page := func(name, stored string) []byte {
+		d.must("office_write_sheet", sheetArgs{Path: name, CSV: "6", Formulas: []sheet.Formula{{Cell: "B1", Formula: "=A1*7"}}})
+		d.edit(name, firstSheet, "<v>42</v>", "<v>"+stored+"</v>")
+		shown := d.admit("files_read", map[string]any{"path": name, "page": 1}).Run(t.Context())
+		require.Len(t, shown.Images, 1)
+		return d.content(shown.Images[0].Path)
+	}
+	assert.True(t, bytes.Equal(page("a.xlsx", "42"), page("b.xlsx", "0")))
+}
+
 func TestLibreOfficeReadsAnOldDeck(t *testing.T) {
 	d := newJailedDesk(t)
 	d.must("office_write_doc", docArgs{Path: "a.pptx", Markdown: "## Old talk\n- A point"})

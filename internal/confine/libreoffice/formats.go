@@ -67,13 +67,16 @@ func startsAs(name string, content []byte) bool {
 	return slices.Contains(f.others, endingOf(name)) && len(content) > 0 && !bytes.Contains(content[:min(len(content), 512)], []byte{0, 0})
 }
 
+// Source gives the content to convert for a file.
+type Source func(ctx context.Context, person child.Person, name string, file *sandbox.File) io.Reader
+
 // Cached converts a session's file once, and then opens the result from the session's cache.
-func (p *Program) Cached(ctx context.Context, root *sandbox.Root, person child.Person, name string, file *sandbox.File, ending string) (*sandbox.File, error) {
+func (p *Program) Cached(ctx context.Context, root *sandbox.Root, person child.Person, name string, file *sandbox.File, ending string, source Source) (*sandbox.File, error) {
 	cache, key := root.Cache(), "libreoffice "+ending+":"+file.Version()
 	if entry := cache.Open(key); entry != nil {
 		return entry, nil
 	}
-	converted, err := p.Convert(ctx, person, name, io.NewSectionReader(file, 0, file.Size()), ending)
+	converted, err := p.Convert(ctx, person, name, source(ctx, person, name, file), ending)
 	if err != nil {
 		return nil, err
 	}

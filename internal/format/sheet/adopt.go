@@ -2,10 +2,14 @@ package sheet
 
 import (
 	"bytes"
+	"context"
 	"io"
+	"os"
 	"time"
 
 	"skillgate/internal/confine/child"
+	"skillgate/internal/confine/libreoffice"
+	"skillgate/internal/confine/sandbox"
 	"skillgate/internal/format/document"
 	"skillgate/internal/format/ooxml"
 	"skillgate/internal/format/workbook"
@@ -41,6 +45,19 @@ func adopt(r Adoption, parent child.Parent) (result Adopted, err error) {
 
 // PlaceholderJob is workbook.ReplacePlaceholders for its one file.
 var PlaceholderJob = child.Job[struct{}, struct{}]{Name: "sheet-placeholders", MemoryMB: 1024, Timeout: time.Minute, Do: replacePlaceholders}
+
+// ForLibreOffice returns a file's content, without the zeros that a library has stored for a workbook's formulas.
+func ForLibreOffice(ctx context.Context, person child.Person, name string, file *sandbox.File) io.Reader {
+	if libreoffice.Modern(name) == ".xlsx" {
+		// What this job cannot open, LibreOffice may.
+		var computed bytes.Buffer
+		call := child.Call{For: person, Streams: child.Streams{Files: []*os.File{file.OS()}, Output: &computed}}
+		if _, err := PlaceholderJob.Run(ctx, struct{}{}, call); err == nil && computed.Len() > 0 {
+			return &computed
+		}
+	}
+	return io.NewSectionReader(file, 0, file.Size())
+}
 
 func replacePlaceholders(_ struct{}, parent child.Parent) (none struct{}, err error) {
 	content, err := ooxml.Whole(parent.Files[0])
