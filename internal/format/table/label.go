@@ -42,7 +42,7 @@ var (
 	// They count only where the arithmetic agrees.
 	totalStems    = slices.Concat(totalEndings, strings.Fields("gesamt netto zwischen итог součet összeg toplam yhteensä 季度 半年 四半期 税前 不含税 未税 税抜"))
 	totalSuffixes = strings.Fields("total totaal summe summa")
-	periodWords   = strings.Fields("q1 q2 q3 q4 h1 h2 quarter quartal trimestre квартал halbjahr semestre ytd")
+	periodWords   = strings.Fields("q1 q2 q3 q4 h1 h2 quarter quartal trimestre квартал halbjahr ytd")
 	taxWords      = strings.Fields("vat tax taxes gst hst pst qst cgst sgst igst mwst ust tva iva btw moms mva alv dph pvn pvm pdv kdv áfa ppn ндс пдв φπα 부가세")
 	// qualifiers add nothing to a total's label.
 	qualifiers     = strings.Fields("grand sub sous gran general général geral overall all amount cộng")
