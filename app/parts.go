@@ -86,10 +86,7 @@ func (a *App) openSandbox() (err error) {
 	if c.Shell.Enabled {
 		alias = jail.WorkDir
 	}
-	forbidden := append([]string{ops.StoreDir(c), c.Skills.Dir}, c.Source.Files...)
-	if c.Telegram.LocalFiles != "" { // it holds every chat's files, under the token
-		forbidden = append(forbidden, c.Telegram.LocalFiles)
-	}
+	forbidden := append([]string{ops.StoreDir(c), c.Skills.Dir}, ops.SecretPaths(c)...)
 	a.sandbox, err = sandbox.New(sandbox.Options{
 		Dir:          c.Files.Dir,
 		Alias:        alias,

@@ -53,7 +53,7 @@ type folder struct {
 
 // openFolder keeps the bot's own files and the chats' out of the library, should it hold them.
 func openFolder(c *config.Config, dir string) (folder, error) {
-	forbidden := append([]string{ops.StoreDir(c), ops.FilesStateDir(c), c.Skills.Dir}, c.Source.Files...)
+	forbidden := append([]string{ops.StoreDir(c), ops.FilesStateDir(c), c.Skills.Dir}, ops.SecretPaths(c)...)
 	chats, _, perSession := strings.Cut(c.Files.Dir, "{session}")
 	if perSession {
 		forbidden = append(forbidden, filepath.Dir(chats+"x"))

@@ -13,5 +13,13 @@ func PrivatePaths(c *config.Config) []string {
 	if perSession {
 		files = filepath.Dir(files)
 	}
-	return append([]string{StoreDir(c), FilesStateDir(c), files, c.Skills.Dir}, c.Source.Files...)
+	return append([]string{StoreDir(c), FilesStateDir(c), files, c.Skills.Dir}, SecretPaths(c)...)
+}
+
+// SecretPaths lists the config's own files, and the folder in which a platform's server keeps the files of every chat.
+func SecretPaths(c *config.Config) []string {
+	if c.Telegram.LocalFiles == "" {
+		return c.Source.Files
+	}
+	return append([]string{c.Telegram.LocalFiles}, c.Source.Files...)
 }
