@@ -60,7 +60,7 @@ func (s saver) attach(ctx context.Context, attachment store.Attachment, n int, i
 	if n > MaxAttachments {
 		return fmt.Sprintf("%s %s was not saved, as one turn takes %d files; ask the user to send it again", attachment.Kind, name, MaxAttachments)
 	}
-	if err := s.save(ctx, attachment.Ref, path); tooLarge(err) {
+	if err := s.save(ctx, attachment, path); tooLarge(err) {
 		if limit, ok := errors.AsType[DownloadLimit](err); ok && s.notices != nil {
 			*s.notices = append(*s.notices, overDownloadLimit.In(s.caller.Speaker.Language, phrase.Literal(name), limit>>20))
 			return fmt.Sprintf("%s %s was not saved, as the user is told: %v", attachment.Kind, name, err)
@@ -84,7 +84,7 @@ func tooLarge(err error) bool {
 	return errors.Is(err, ErrTooLarge) || errors.Is(err, sandbox.ErrTooLarge)
 }
 
-func (s saver) save(ctx context.Context, ref, path string) error {
+func (s saver) save(ctx context.Context, attachment store.Attachment, path string) error {
 	fetcher, ok := s.adapter.(Fetcher)
 	if !ok {
 		return errors.ErrUnsupported
@@ -92,12 +92,12 @@ func (s saver) save(ctx context.Context, ref, path string) error {
 	download := func() error {
 		ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 		defer cancel()
-		content, err := fetcher.Fetch(ctx, ref)
+		content, err := fetcher.Fetch(ctx, attachment.Ref)
 		if err != nil {
 			return err
 		}
 		defer content.Close()
-		file := store.SentFile{Session: s.caller.Session, Turn: s.owner.Turn, Talk: s.owner.Talk, Ref: ref, Path: path}
+		file := store.SentFile{Session: s.caller.Session, Person: attachment.Owner, Turn: s.owner.Turn, Talk: s.owner.Talk, Ref: attachment.Ref, Path: path}
 		return attachments.Save(ctx, s.options.Store, s.options.Sandbox, file, content)
 	}
 	for try := 1; ; try++ {

@@ -30,6 +30,7 @@ var (
 	}
 	approvalGone       = phrase.Phrase{En: "No such request is waiting: it was answered, or has expired.", Zh: "没有这条待批准的请求：已被处理或已过期。"}
 	approvalWhich      = phrase.Phrase{En: "Several requests are waiting. Add the number of the one you mean:", Zh: "有多条请求在等待，请加上编号："}
+	approvalElsewhere  = phrase.Phrase{En: "No request waits here, but in another part of this group. Add the number of the one you mean:", Zh: "这里没有等待答复的请求，但本群其他位置有。请加上编号："}
 	approvalNotYours   = phrase.Phrase{En: "Only the person who asked can answer this.", Zh: "只有提问者本人可以答复。"}
 	approvalDenied     = phrase.Phrase{En: "%s was denied by %s.", Zh: "%s 已被 %s 拒绝。"}
 	approvalGiven      = phrase.Phrase{En: "%s was allowed by %s.", Zh: "%s 已由 %s 批准。"}
@@ -63,16 +64,19 @@ func decideCommand(decision agent.Decision) func(context.Context, Received, []st
 			return in.Say(approveUsage), nil
 		}
 		answer := store.Answer{Decision: decision, Scope: scope, Actor: in.Person(), Admin: in.From.Admin}
-		calls, err := in.platform.store.PendingApprovals(ctx)
-		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return !in.refersTo(a, number) })
+		pending, err := in.platform.store.PendingApprovals(ctx)
+		nearby := slices.DeleteFunc(slices.Clone(pending), func(a store.Approval) bool { return number != 0 || !in.sharesChat(a.Session) || !answer.Counts(a) })
+		calls := slices.DeleteFunc(pending, func(a store.Approval) bool { return !in.refersTo(a, number) })
 		answerable := slices.DeleteFunc(slices.Clone(calls), func(a store.Approval) bool { return !answer.Counts(a) })
 		switch {
+		case len(calls) == 0 && len(nearby) > 0:
+			return in.whichCard(approvalElsewhere, nearby), err
 		case err != nil || len(calls) == 0:
 			return in.Say(approvalGone), err
 		case len(answerable) == 0:
 			return in.notYours(calls), nil
 		case slices.ContainsFunc(answerable, func(a store.Approval) bool { return a.Card != answerable[0].Card }):
-			return in.whichCard(answerable), nil
+			return in.whichCard(approvalWhich, answerable), nil
 		}
 		calls = slices.DeleteFunc(calls, func(a store.Approval) bool { return a.Card != answerable[0].Card })
 		waiting, err := in.platform.store.Decide(ctx, calls, answer)
@@ -87,12 +91,12 @@ func decideCommand(decision agent.Decision) func(context.Context, Received, []st
 }
 
 // whichCard lists the numbers of the cards, with their tools.
-func (in Received) whichCard(calls []store.Approval) store.Outgoing {
+func (in Received) whichCard(heading Phrase, calls []store.Approval) store.Outgoing {
 	tools := map[int64][]string{}
 	for _, call := range calls {
 		tools[call.Card] = append(tools[call.Card], call.Tool)
 	}
-	reply := in.Say(approvalWhich)
+	reply := in.Say(heading)
 	reply.Markdown += "\n"
 	for _, card := range slices.Sorted(maps.Keys(tools)) {
 		reply.Markdown += fmt.Sprintf("\n- **%d**: %s", card, codeList(tools[card]))
@@ -142,6 +146,13 @@ func (in Received) refersTo(call store.Approval, number int64) bool {
 		return number == call.Card && (concerned || call.Session == in.Session)
 	}
 	return call.Session == in.Session || call.Forwarded && in.At.Private && concerned
+}
+
+// sharesChat reports whether a session is of the message's chat, in whichever thread.
+func (in Received) sharesChat(session agent.SessionID) bool {
+	here, _ := in.Session.Chat()
+	there, _ := session.Chat()
+	return here == there && session.Platform() == in.Session.Platform()
 }
 
 func (in Received) notYours(calls []store.Approval) store.Outgoing {

@@ -20,8 +20,8 @@ const (
 )
 
 func (p *platform) Recall(ctx context.Context, chat, id string) error {
-	session, err := p.store.Recall(ctx, agent.NewSessionID(p.name, chat, ""), string(p.name)+":"+id)
-	if err == nil && session != "" {
+	sessions, err := p.store.Recall(ctx, agent.NewSessionID(p.name, chat, ""), messageKey(p.name, id))
+	for _, session := range sessions {
 		p.eraser.start(session)
 	}
 	return err

@@ -73,6 +73,8 @@ type Inbound struct {
 type Quote struct {
 	Author string
 	Text   string
+	// ID is that of the quoted message, where Receiver.Recall may be told of it.
+	ID string
 }
 
 // AttachmentKind says what the agent does with a file besides saving it.
@@ -92,6 +94,8 @@ type Attachment struct {
 	Ref string
 	// Name is the sender's file name, untrusted; or a made-up one with the right ending.
 	Name string
+	// PostedBy is set for a file that came with the Quote: the id of the person who posted that.
+	PostedBy string
 }
 
 // OutboundKind says what a message means to the one who asked.

@@ -25,7 +25,9 @@ type Received struct {
 }
 
 // Key is the same for each delivery of the message.
-func (in Received) Key() string { return string(in.Session.Platform()) + ":" + in.ID }
+func (in Received) Key() string { return messageKey(in.Session.Platform(), in.ID) }
+
+func messageKey(platform agent.Platform, id string) string { return string(platform) + ":" + id }
 
 // Caller is the sender, as a tool would see them.
 func (in Received) Caller() agent.Caller {
@@ -137,12 +139,18 @@ func (p *platform) continuesLast(ctx context.Context, in Received, batch []store
 func incoming(in Received) store.Incoming {
 	message := store.Incoming{
 		Key: in.Key(), Session: in.Session, SentAt: in.SentAt, ReceivedAt: time.Now(),
-		From: in.From, At: store.Address(in.At), ChatTitle: in.ChatTitle, Topic: in.Topic, Text: strings.TrimSpace(in.Text), Quote: store.Quote(in.Quote),
-		Forwarded: in.Forwarded, RepeatsBot: in.RepeatsBot,
+		From: in.From, At: store.Address(in.At), ChatTitle: in.ChatTitle, Topic: in.Topic, Text: strings.TrimSpace(in.Text),
+		Quote: store.Quote{Author: in.Quote.Author, Text: in.Quote.Text}, Forwarded: in.Forwarded, RepeatsBot: in.RepeatsBot,
+	}
+	if in.Quote.ID != "" {
+		message.QuotedKey = messageKey(in.Session.Platform(), in.Quote.ID)
 	}
 	for _, attachment := range in.Attachments {
-		message.Attachments = append(message.Attachments,
-			store.Attachment{Kind: string(attachment.Kind), Ref: attachment.Ref, Name: attachment.Name})
+		stored := store.Attachment{Kind: string(attachment.Kind), Ref: attachment.Ref, Name: attachment.Name}
+		if attachment.PostedBy != "" {
+			stored.Owner = agent.PersonOf(in.Session, agent.Speaker{ID: attachment.PostedBy})
+		}
+		message.Attachments = append(message.Attachments, stored)
 	}
 	if parts := notUnderstoodMarks.FindAllString(in.Text+in.Quote.Text, 5); parts != nil {
 		slog.Warn("part of a message was not understood", "session", in.Session, "parts", parts)

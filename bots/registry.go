@@ -102,6 +102,7 @@ func (p *platform) runCommand(ctx context.Context, in Received, c *Command, args
 	if reply.Kind == kindToast {
 		return reply, nil
 	}
+	reply.Commander = in.From.ID
 	return reply, p.store.Handled(ctx, in.Key(), reply, maxUnsentReplies)
 }
 

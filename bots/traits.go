@@ -3,6 +3,8 @@ package bots
 import (
 	"strings"
 	"time"
+
+	"skillgate/agent"
 )
 
 // Traits are the facts about a platform. The zero value is a plain chat service that knows no limits of its own.
@@ -22,6 +24,8 @@ type Traits struct {
 	NoButtons bool
 	// NoToasts says that every command needs a message as its answer.
 	NoToasts bool
+	// FlatThreads says that each message of a thread replies to its first, and none to another.
+	FlatThreads bool
 	// GroupPrefix starts the id of every group, and of no person.
 	GroupPrefix string
 	// MaxFileBytes is the largest file that it sends. Tools refuse a larger one at once, while
@@ -55,6 +59,13 @@ type Describer interface {
 }
 
 func (p *platform) traits() Traits { return traitsOf(p.adapter) }
+
+// TakesReplies reports whether people can reply to a message that the bot posts in a session.
+func (r *Runtime) TakesReplies(session agent.SessionID) bool {
+	p := r.platforms[session.Platform()]
+	_, thread := session.Chat()
+	return p == nil || thread == "" || !p.traits().FlatThreads
+}
 
 func traitsOf(adapter Adapter) Traits {
 	if describer, ok := adapter.(Describer); ok {

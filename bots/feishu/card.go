@@ -48,6 +48,8 @@ type buttonValue struct {
 	Command string `json:"command"`
 	Thread  string `json:"thread,omitempty"`
 	Private bool   `json:"private,omitempty"`
+	// Language is that of the buttons, in which a press is answered.
+	Language string `json:"language,omitempty"`
 	// Card and Created are set in a CardKit card, which is changed by its own id.
 	Card    string `json:"card,omitempty"`
 	Created int64  `json:"created,omitempty"`
@@ -136,11 +138,15 @@ func (p part) card(streaming bool) string {
 	c := card{Schema: "2.0", Config: cardConfig{Shared: true, Streaming: streaming, Forwardable: len(p.buttons) == 0}}
 	c.Body.Elements = []component{{Tag: "markdown", ID: textElementID, Content: p.markdown()}}
 	row := component{Tag: "column_set", FlexMode: "flow"}
+	language := "en"
+	if slices.ContainsFunc(p.buttons, func(b bots.Button) bool { return hasChinese(b.Label) }) {
+		language = "zh"
+	}
 	for _, b := range p.buttons {
 		button := component{
 			Tag:       "button",
 			Text:      &component{Tag: "plain_text", Content: plaintext.Cut(b.Label, maxLabelRunes)},
-			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private || isUser(p.to.Chat), p.shownIn.Card, p.shownIn.Created}}},
+			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private || isUser(p.to.Chat), language, p.shownIn.Card, p.shownIn.Created}}},
 		}
 		row.Columns = append(row.Columns, component{Tag: "column", Width: "auto", Elements: []component{button}})
 	}

@@ -1,6 +1,7 @@
 package feishu
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
@@ -216,10 +217,14 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 // themselves; a command or a picture is taken for Chinese on Feishu, and not on Lark.
 func (a *Adapter) language(text string) string {
 	wordless := text == "" || a.options.Commands.Has(text)
-	if wordless && a.options.APIURL == defaultAPIURL || strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
+	if wordless && a.options.APIURL == defaultAPIURL || hasChinese(text) {
 		return "zh"
 	}
 	return ""
+}
+
+func hasChinese(text string) bool {
+	return strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) })
 }
 
 func (e pressEvent) isCommand() bool {
@@ -230,7 +235,7 @@ func (a *Adapter) readPress(ctx context.Context, eventID string, e pressEvent) b
 	value := e.Action.Value
 	return bots.Inbound{
 		ID:   eventID,
-		From: agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(ctx, e.Operator.OpenID), Language: a.language(value.Command)},
+		From: agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(ctx, e.Operator.OpenID), Language: cmp.Or(value.Language, a.language(value.Command))},
 		At: bots.Address{
 			Chat: e.Context.ChatID, Thread: value.Thread, Message: e.Context.MessageID, Private: value.Private,
 		},

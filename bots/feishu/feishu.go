@@ -155,7 +155,7 @@ func (a *Adapter) Check(ctx context.Context) (string, error) {
 func (a *Adapter) Traits() bots.Traits {
 	cards := bots.PreviewRules{Sequenced: true}
 	return bots.Traits{
-		Name: "Feishu (Lark)", BotName: feishuapi.Value(a.bot.Load()).Name, GroupPrefix: "oc_",
+		Name: "Feishu (Lark)", BotName: feishuapi.Value(a.bot.Load()).Name, GroupPrefix: "oc_", FlatThreads: true,
 		MaxFileBytes: maxFileBytes, Previews: cards, GroupPreviews: cards,
 	}
 }

@@ -37,7 +37,11 @@ func (a *Adapter) addQuote(ctx context.Context, in *bots.Inbound, id string) err
 	}
 	body := a.readContent(id, message.kind, message.content, message.mentions)
 	in.Quote = bots.Quote{Author: a.authorOf(ctx, message), Text: body.text}
+	if !byBot {
+		in.Quote.ID = id
+	}
 	for i := range body.attachments {
+		body.attachments[i].PostedBy = message.sender
 		if voice := &body.attachments[i]; voice.Kind == bots.AttachedVoice {
 			voice.Name = "quoted-" + voice.Name // so that its transcript does not pass for the asker's words
 		}

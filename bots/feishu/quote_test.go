@@ -123,7 +123,7 @@ func TestAQuoteAndANameAreLookedUpSideBySide(t *testing.T) {
 		return nil
 	})
 	got := r.received(r.Say(fake.Message{Chat: r.group, User: r.ann, Text: "when?", Mention: true, ReplyTo: earlier}))
-	assert.Equal(t, bots.Quote{Author: "User 2", Text: "noon"}, got.Quote)
+	assert.Equal(t, bots.Quote{Author: "User 2", Text: "noon", ID: earlier}, got.Quote)
 	assert.Equal(t, "User 1", got.From.Name)
 }
 

@@ -116,7 +116,7 @@ func TestReplyToTheBotIsAddressedAndQuoted(t *testing.T) {
 
 	got = r.received(r.Say(fake.Message{Chat: r.group, User: r.User(2), Text: "good question", ReplyTo: id}))
 	assert.False(t, got.Addressed)
-	assert.Equal(t, bots.Quote{Author: "User 1", Text: "why?"}, got.Quote)
+	assert.Equal(t, bots.Quote{Author: "User 1", Text: "why?", ID: id}, got.Quote)
 }
 
 func TestHangingLookupDoesNotHoldAMessageBack(t *testing.T) {

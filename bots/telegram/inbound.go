@@ -177,6 +177,7 @@ func (m *message) addQuote(in *bots.Inbound, me *models.User) {
 			if file.Kind == bots.AttachedVoice { // so that its transcript does not pass for the asker's words
 				file.Name = "quoted-" + file.Name
 			}
+			file.PostedBy = quoted.sender().ID
 			in.Attachments = append(in.Attachments, file)
 		}
 	}

@@ -104,7 +104,7 @@ func TestAQuoteBringsItsFileOrItsChosenWords(t *testing.T) {
 	const quoted = `"text":"this?","reply_to_message":{"from":{"id":1,"first_name":"Bo"},`
 	got := r.inGroup(quoted + `"photo":[{"file_id":"p"}]}`)[0]
 	assert.Equal(t, bots.Quote{Author: "Bo", Text: "[photo: photo.jpg]"}, got.Quote)
-	assert.Equal(t, []bots.Attachment{{Kind: bots.AttachedPhoto, Ref: "p", Name: "photo.jpg"}}, got.Attachments)
+	assert.Equal(t, []bots.Attachment{{Kind: bots.AttachedPhoto, Ref: "p", Name: "photo.jpg", PostedBy: "1"}}, got.Attachments)
 	assert.Equal(t, "two", r.inGroup(quoted + `"text":"one two"},"quote":{"text":"two"}`)[0].Quote.Text)
 }
 

@@ -48,7 +48,7 @@ func TestAQuotedVoiceNoteAndAPhotoOfAnotherChatComeAlong(t *testing.T) {
 	r := defaultRig(t)
 	r.listen()
 	voice := r.inGroup(`"text":"what?","reply_to_message":{"from":{"id":5,"first_name":"Bo"},"voice":{"file_id":"v"}}`)[0]
-	assert.Equal(t, []bots.Attachment{{Kind: bots.AttachedVoice, Ref: "v", Name: "quoted-voice.ogg"}}, voice.Attachments)
+	assert.Equal(t, []bots.Attachment{{Kind: bots.AttachedVoice, Ref: "v", Name: "quoted-voice.ogg", PostedBy: "5"}}, voice.Attachments)
 	photo := r.inGroup(`"text":"what?","external_reply":{"origin":{"type":"novel","sender_user_name":"Eve"},"photo":[{"file_id":"p"}]}`)[0]
 	assert.Equal(t, bots.Quote{Author: "Eve", Text: "[photo: photo.jpg]"}, photo.Quote)
 	assert.Equal(t, []bots.Attachment{{Kind: bots.AttachedPhoto, Ref: "p", Name: "photo.jpg"}}, photo.Attachments)

@@ -51,6 +51,10 @@ var (
 		En: "Reply to this message, or send `/answer %d` and your words, by %s. A later answer replaces your earlier one.",
 		Zh: "请回复本消息，或发送 `/answer %d` 加上你的回答，截止 %s。再次回答会替换之前的回答。",
 	}
+	howToType = phrase.Phrase{
+		En: "Mention me, and write `/answer %d` and your words, by %s. A later answer replaces your earlier one.",
+		Zh: "请 @ 我并发送 `/answer %d` 加上你的回答，截止 %s。再次回答会替换之前的回答。",
+	}
 	closeLabel = phrase.Phrase{En: "Close question %d", Zh: "结束问题 %d"}
 )
 
@@ -77,10 +81,14 @@ func (s *service) ask(ctx context.Context, caller agent.Caller, args askArgs) (a
 	if err != nil {
 		return asked{}, err
 	}
+	how := howToReply
+	if runtime := s.host.Runtime(); runtime != nil && !runtime.TakesReplies(caller.Session) {
+		how = howToType
+	}
 	q, err = s.questions.Add(ctx, q, people, func(id int64) store.Outgoing {
 		numbered := q
 		numbered.ID = id
-		return numbered.message(people, caller.OneToOne, zone)
+		return numbered.message(people, caller.OneToOne, how, zone)
 	})
 	if errors.Is(err, errTooManyQuestions) {
 		return asked{}, err
@@ -211,21 +219,29 @@ func memberNamed(members []agent.Speaker, written string) (agent.Speaker, error)
 	return agent.Speaker{}, fmt.Errorf("several members are called %.64q: give an id from chat_list", name)
 }
 
+func (q Question) mark() string {
+	if len(q.Options) > 0 {
+		return choiceMark
+	}
+	return wordsMark
+}
+
 func (q Question) heading(mark string) string {
 	return questionHeading.In(q.Asker.Language, mark, q.ID, phrase.Literal(bots.PlainName(cmp.Or(q.Asker.Name, q.Asker.ID)))) + "\n\n" + phrase.Lines(q.Text)
 }
 
 // message shows the model's words as plain text, so no link can hide behind a label. It notifies those who are asked by name.
-func (q Question) message(people []agent.Speaker, oneToOne bool, zone *time.Location) store.Outgoing {
-	language, mark, how := q.Asker.Language, wordsMark, howToReply
+// how says how to answer in words.
+func (q Question) message(people []agent.Speaker, oneToOne bool, how phrase.Phrase, zone *time.Location) store.Outgoing {
+	language := q.Asker.Language
 	message := store.Outgoing{Session: q.Session, Origin: store.Origin{Language: language}}
 	choices := ""
 	for i, option := range q.Options {
-		mark, how, choices = choiceMark, howToChoose, choices+"\n- "+phrase.Literal(option)
+		how, choices = howToChoose, choices+"\n- "+phrase.Literal(option)
 		message.Buttons = append(message.Buttons, store.Button{Label: option, Command: fmt.Sprintf("/answer %d #%d", q.ID, i+1)})
 	}
 	message.Buttons = append(message.Buttons, q.closeButton(language))
-	message.Markdown = q.heading(mark) + "\n" + choices + "\n\n" + how.In(language, q.ID, q.ClosesAt.In(zone).Format(timeLayout))
+	message.Markdown = q.heading(q.mark()) + "\n" + choices + "\n\n" + how.In(language, q.ID, q.ClosesAt.In(zone).Format(timeLayout))
 	if q.Everyone || oneToOne {
 		return message
 	}

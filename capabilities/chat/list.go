@@ -42,6 +42,9 @@ func (s *service) list(ctx context.Context, caller agent.Caller, _ struct{}) (li
 		if chat.Title != "" {
 			l.Destinations[i].Title = bots.PlainName(chat.Title)
 		}
+		if chat.Topic != "" {
+			l.Destinations[i].Topic = bots.PlainName(chat.Topic)
+		}
 	}
 	l.Note = "Only chats that have talked to this bot are listed. /id in another group shows its session id."
 	return l, err

@@ -75,7 +75,7 @@ func (r result) tally() string {
 // closedMessage takes the place of the question's, and so removes its buttons.
 func (r result) closedMessage() store.Outgoing {
 	return store.Outgoing{
-		Session: r.Session, Markdown: r.heading(choiceMark) + "\n\n" + r.tally(), Replaces: r.Pressed, Origin: store.Origin{Language: r.Asker.Language},
+		Session: r.Session, Markdown: r.heading(r.mark()) + "\n\n" + r.tally(), Replaces: r.Pressed, Origin: store.Origin{Language: r.Asker.Language},
 	}
 }
 

@@ -195,6 +195,11 @@ func (q Question) finish(t *store.Tx, why string) error {
 	if err := t.Exec(`UPDATE questions SET closed_at = $2 WHERE id = $1`, q.ID, t.Now); err != nil {
 		return err
 	}
+	if q.Pressed == "" {
+		if q.Pressed, err = t.ShownWith(q.Session, q.closeButton("").Command, q.heading(q.mark())); err != nil {
+			return err
+		}
+	}
 	r := result{q, answers}
 	if q.Pressed != "" {
 		if err := t.Enqueue(r.closedMessage()); err != nil {

@@ -33,6 +33,7 @@ var (
 
 var (
 	groupNamed  = phrase.Phrase{En: "the group %s", Zh: "群 %s"}
+	threadNamed = phrase.Phrase{En: "a thread of the group %s", Zh: "群内话题 %s"}
 	personNamed = phrase.Phrase{En: "the private chat with %s", Zh: "与 %s 的私聊"}
 )
 
@@ -40,17 +41,24 @@ var (
 type Chat struct {
 	Session agent.SessionID `json:"session_id"`
 	Title   string          `json:"title,omitempty"`
-	Private bool            `json:"private,omitempty"`
+	// Topic is the name of a forum's topic.
+	Topic   string `json:"topic,omitempty"`
+	Private bool   `json:"private,omitempty"`
 }
 
 // In names the chat in Markdown. Anyone can choose a title, so the id goes with it.
 func (c Chat) In(language string) string {
 	name, sentence := string(c.Session), groupNamed
+	if c.Topic != "" {
+		name = bots.PlainName(c.Topic) + ", " + name
+	}
 	if c.Title != "" {
 		name = bots.PlainName(c.Title) + ", " + name
 	}
-	if c.Private {
+	if _, thread := c.Session.Chat(); c.Private {
 		sentence = personNamed
+	} else if thread != "" {
+		sentence = threadNamed
 	}
 	return sentence.In(language, phrase.Code(phrase.Visible(name)))
 }
@@ -86,7 +94,10 @@ func (f Finder) find(ctx context.Context, caller agent.Caller, session agent.Ses
 	if chat.Session, err = f.Store.Original(ctx, session); err != nil {
 		return chat, false, err
 	}
-	known, err := store.Found(f.Store.Read(ctx).Row(`SELECT title, private FROM chats WHERE session = $1`, chat.Session).Scan(&chat.Title, &chat.Private))
+	known, err := store.Found(f.Store.Read(ctx).Row(`SELECT title, topic, private FROM chats WHERE session = $1`, chat.Session).Scan(&chat.Title, &chat.Topic, &chat.Private))
+	if !known && err == nil { // a group may have talked only in threads
+		_, err = store.Found(f.Store.Read(ctx).Row(`SELECT title FROM chats WHERE session LIKE $1 LIMIT 1`, string(chat.Session)+"::%").Scan(&chat.Title))
+	}
 	switch _, thread := chat.Session.Chat(); {
 	case err != nil || chat.Session == caller.ChatSession():
 		return chat, false, err
@@ -111,9 +122,9 @@ func (f Finder) List(ctx context.Context, caller agent.Caller) ([]Chat, error) {
 		return nil, nil
 	}
 	groups, groupsErr := f.groupsOf(ctx, caller)
-	private, privateErr := f.chats(ctx, caller, `private AND session <> $2 AND EXISTS (
+	private, privateErr := f.chats(ctx, caller, `private AND session NOT IN (SELECT session FROM chat_members WHERE person = $2) AND EXISTS (
 		SELECT 1 FROM chat_members AS own JOIN chat_members AS elsewhere ON elsewhere.person = own.person AND elsewhere.session <> own.session
-		WHERE own.session = chats.session) ORDER BY last_turn_at DESC`, string(caller.ChatSession()), maxColleagues)
+		WHERE own.session = chats.session) ORDER BY last_turn_at DESC`, agent.PersonOf(caller.ChatSession(), caller.Speaker), maxColleagues)
 	colleagues, err := keep(private, func(chat Chat) (bool, error) { return f.isColleague(ctx, chat, groups) })
 	if err := cmp.Or(groupsErr, privateErr, err); err != nil {
 		return nil, unknown(caller, err)
@@ -133,10 +144,36 @@ func (f Finder) groupsOf(ctx context.Context, caller agent.Caller) ([]Chat, erro
 	})
 }
 
+// errListFull ends the reading of chats.
+var errListFull = errors.New("the list is full")
+
 // chats returns those of the caller's platform. arg is $2 in the rest of the query.
-func (f Finder) chats(ctx context.Context, caller agent.Caller, rest, arg string, limit int) ([]Chat, error) {
-	return store.Collect(f.Store.Read(ctx), func(c *Chat) []any { return []any{&c.Session, &c.Title, &c.Private} },
-		`SELECT session, title, private FROM chats WHERE session LIKE $1 AND `+rest+` LIMIT $3`, string(caller.ChatSession().Platform())+"::%", arg, limit)
+// A thread counts as its chat. Only a topic with a name is listed too, after its group, since nothing else tells threads apart.
+func (f Finder) chats(ctx context.Context, caller agent.Caller, rest, arg string, limit int) (chats []Chat, err error) {
+	platform := caller.ChatSession().Platform()
+	listed := map[agent.SessionID]bool{}
+	err = f.Store.Read(ctx).Each(func(row store.Scanner) error {
+		var found Chat
+		if err := row.Scan(&found.Session, &found.Title, &found.Topic, &found.Private); err != nil {
+			return err
+		}
+		id, _ := found.Session.Chat()
+		whole := Chat{Session: agent.NewSessionID(platform, id, ""), Title: found.Title, Private: found.Private}
+		if !listed[whole.Session] {
+			chats, listed[whole.Session] = append(chats, whole), true
+		}
+		if found.Topic != "" && !found.Private {
+			chats = append(chats, found)
+		}
+		if len(listed) == limit {
+			return errListFull
+		}
+		return nil
+	}, `SELECT session, title, topic, private FROM chats WHERE session LIKE $1 AND `+rest, string(platform)+"::%", arg)
+	if errors.Is(err, errListFull) {
+		err = nil
+	}
+	return chats, err
 }
 
 // isColleague reports whether the person of a private chat is still admitted there, and is in one of the groups.

@@ -19,7 +19,7 @@ func (e *quotations) eraseInInbox(ctx context.Context) error {
 		var id int64
 		var message Incoming
 		err := row.Scan(&id, AsJSON(&message))
-		if e.rewriteIncoming(&message) {
+		if !slices.ContainsFunc(e.replies, func(r reply) bool { return r.id == id }) && e.rewriteIncoming(&message) {
 			changed = append(changed, id)
 		}
 		return err

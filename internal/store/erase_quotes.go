@@ -13,6 +13,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/text/passage"
+	"skillgate/internal/text/plaintext"
 )
 
 // StoredMessage is a row of messages. For a result, Call is the call that it answers.
@@ -66,6 +67,8 @@ type quotations struct {
 	// recalled is a message that leaves the turn recalledIn.
 	recalled   Incoming
 	recalledIn int64
+	// replies quote a message that was recalled.
+	replies []reply
 	// files have been removed from folders, where they had paths.
 	files   []SentFile
 	paths   []string
@@ -150,6 +153,9 @@ func (e *quotations) gatherTurns(q Queries) error {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)
 		e.goesSince(agent.QuotesHistory, e.recalled.ReceivedAt)
 	}
+	for _, r := range e.replies {
+		e.words.Add(r.Quote.Text+"\n"+plaintext.OneLine(r.Quote.Text), r.ReceivedAt) // the model got it as one line
+	}
 	read, err := e.entriesRead(q, e.selection.Session)
 	if err != nil {
 		return err
@@ -161,6 +167,10 @@ func (e *quotations) gatherTurns(q Queries) error {
 		case goes && m.Role == agent.RoleUser:
 			e.words.Add(ownWords(m.Text), m.at)
 			e.goesSince(agent.QuotesHistory, m.at)
+		case m.Role == agent.RoleUser:
+			for _, words := range quotedFrom(e.names, m.Text) {
+				e.words.Add(words, m.at)
+			}
 		case goes && quotes == agent.QuotesSavedTexts:
 			// What this call stored may have been listed, and removed since.
 			if texts := stringsIn(m.Call.Arguments); len(texts) > 0 {

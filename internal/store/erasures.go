@@ -55,6 +55,8 @@ type erasure struct {
 	Whole bool `json:"whole,omitempty"`
 	// Recalled is the inbox row of a message that was taken back after a turn had begun with it.
 	Recalled int64 `json:"recalled,omitempty"`
+	// Quoted is the key of a message that was taken back after someone had replied to it.
+	Quoted string `json:"quoted,omitempty"`
 }
 
 type forgetting struct {
@@ -119,42 +121,58 @@ func (s *Store) forget(ctx context.Context, session agent.SessionID, whole bool)
 	})
 }
 
-// Recall begins to erase a message that its sender has taken back, and returns the session that holds it, if any.
+// Recall begins to erase a message that its sender has taken back, and returns the sessions that hold it or a reply to it.
 // One that waits gets no turn. One that has yet to arrive in a chat that the store knows is dropped when it does.
-func (s *Store) Recall(ctx context.Context, chat agent.SessionID, key string) (session agent.SessionID, err error) {
-	err = s.Write(ctx, func(t *Tx) error {
-		e := erasure{}
-		kept, err := Found(t.Row(`SELECT id, session FROM talk WHERE key = $1`, key).Scan(&e.talkFrom, &e.session))
-		if err != nil {
-			return err
+func (s *Store) Recall(ctx context.Context, chat agent.SessionID, key string) (sessions []agent.SessionID, err error) {
+	replying, err := s.Read(ctx).sessionsReplyingTo(chat, key)
+	if err != nil {
+		return nil, err
+	}
+	var holder agent.SessionID
+	err = s.Write(ctx, func(t *Tx) (err error) {
+		holder, err = s.recall(t, chat, key)
+		for i := 0; err == nil && i < len(replying); i++ {
+			err = t.addErasure(erasure{session: replying[i], Quoted: key})
 		}
-		e.talkThrough = e.talkFrom
-		accepted, err := Found(t.Row(`SELECT id, session FROM inbox WHERE key = $1 AND body <> '{}'`, key).Scan(&e.Recalled, &e.session))
-		if err != nil {
-			return err
-		}
-		if !kept && !accepted {
-			query := `SELECT 1 FROM chats WHERE session = $1`
-			for _, table := range s.tables(func(t Table) bool { return t.MarksChat }) {
-				query += ` UNION ALL SELECT 1 FROM ` + table.Name + ` WHERE session = $1`
-			}
-			known, err := Found(t.Row(query+` LIMIT 1`, chat).Scan(new(int)))
-			if known {
-				_, err = t.MarkHandled(key, chat)
-			}
-			return err
-		}
-		if err := t.Serialize(string(e.session)); err != nil { // a turn may be taking the message
-			return err
-		}
-		dropped, err := t.Changes(`UPDATE inbox SET body = '{}', done_at = $2 WHERE id = $1 AND turn_id = 0`, e.Recalled, t.Now)
-		if err != nil || dropped && !kept {
-			return err
-		}
-		session = e.session
-		return t.addErasure(e)
+		return err
 	})
-	return session, err
+	if err != nil || holder == "" {
+		return replying, err
+	}
+	return append(replying, holder), nil
+}
+
+// recall returns the session in which it has begun to erase the message itself, if any.
+func (s *Store) recall(t *Tx, chat agent.SessionID, key string) (agent.SessionID, error) {
+	e := erasure{}
+	kept, err := Found(t.Row(`SELECT id, session FROM talk WHERE key = $1`, key).Scan(&e.talkFrom, &e.session))
+	if err != nil {
+		return "", err
+	}
+	e.talkThrough = e.talkFrom
+	accepted, err := Found(t.Row(`SELECT id, session FROM inbox WHERE key = $1 AND body <> '{}'`, key).Scan(&e.Recalled, &e.session))
+	if err != nil {
+		return "", err
+	}
+	if !kept && !accepted {
+		query := `SELECT 1 FROM chats WHERE session = $1`
+		for _, table := range s.tables(func(t Table) bool { return t.MarksChat }) {
+			query += ` UNION ALL SELECT 1 FROM ` + table.Name + ` WHERE session = $1`
+		}
+		known, err := Found(t.Row(query+` LIMIT 1`, chat).Scan(new(int)))
+		if known {
+			_, err = t.MarkHandled(key, chat)
+		}
+		return "", err
+	}
+	if err := t.Serialize(string(e.session)); err != nil { // a turn may be taking the message
+		return "", err
+	}
+	dropped, err := t.Changes(`UPDATE inbox SET body = '{}', done_at = $2 WHERE id = $1 AND turn_id = 0`, e.Recalled, t.Now)
+	if err != nil || dropped && !kept {
+		return "", err
+	}
+	return e.session, t.addErasure(e)
 }
 
 // ErasingSessions lists the sessions that have an unfinished erasure.
@@ -233,6 +251,9 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 	if _, err := Found(q.Row(`SELECT turn_id, body FROM inbox WHERE id = $1`, e.Recalled).Scan(&quoted.recalledIn, AsJSON(&quoted.recalled))); err != nil {
 		return err
 	}
+	if quoted.replies, err = q.repliesTo(e.Quoted, `session = $1`, e.session); err != nil {
+		return err
+	}
 	if quoted.files, err = s.filesCovered(ctx, e, &quoted); err != nil {
 		return err
 	}
@@ -255,6 +276,9 @@ func (s *Store) eraseTraces(ctx context.Context, e erasure, folders Folders) err
 	if err == nil && remain == nil && next == stageDeleting {
 		err = s.deleteSentFiles(ctx, quoted.files)
 	}
+	if err == nil && next == stageDeleting {
+		err = quoted.unquoteReplies(ctx)
+	}
 	if err == nil {
 		_, err = s.WriteOne(ctx, `UPDATE erasures SET stage = $2 WHERE id = $1`, e.id, int64(next))
 	}
@@ -271,6 +295,8 @@ func (s *Store) filesCovered(ctx context.Context, e erasure, quoted *quotations)
 	}
 	chosen := func(file SentFile) bool {
 		switch {
+		case e.Quoted != "":
+			return quoted.broughtByReply(file)
 		case file.Talk != 0:
 			return e.talkFrom <= file.Talk && file.Talk <= e.talkThrough
 		case e.Forget != nil: // retention may have pruned every turn

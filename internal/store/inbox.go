@@ -28,6 +28,8 @@ type Incoming struct {
 	Text        string        `json:"text"`
 	Quote       Quote         `json:"quote,omitzero"`
 	Attachments []Attachment  `json:"attachments,omitempty"`
+	// QuotedKey is the Key of the quoted message, if its sender can recall that.
+	QuotedKey string `json:"quoted_key,omitempty"`
 	// Forwarded marks words that the sender passed on, and RepeatsBot a quote or forward of the bot's own.
 	Forwarded  bool `json:"forwarded,omitempty"`
 	RepeatsBot bool `json:"repeats_bot,omitempty"`
@@ -65,6 +67,8 @@ type Attachment struct {
 	Kind string `json:"kind"`
 	Ref  string `json:"ref"`
 	Name string `json:"name"`
+	// Owner is set for a file that came with the Quote: the person who posted that, such as "tg:42".
+	Owner string `json:"owner,omitempty"`
 }
 
 // Accept stores messages in one synced commit, and drops those it has seen.

@@ -32,6 +32,8 @@ type Outgoing struct {
 	Previewable bool `json:"previewable,omitempty"`
 	// Fallback, if set, is where the message goes if it cannot be delivered here.
 	Fallback *Fallback `json:"fallback,omitempty"`
+	// Commander is the id of the person whose command it answers.
+	Commander string `json:"commander,omitempty"`
 	// NoticeDepth is 1 for a notice about a lost message, and 2 for one about such a notice.
 	NoticeDepth int `json:"notice_depth,omitempty"`
 

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"skillgate/agent"
 )
@@ -23,4 +24,17 @@ func (s *Store) ReplaceButtons(ctx context.Context, command string, spared []age
 		})
 	}
 	return err
+}
+
+// ShownWith returns the platform's reference to a session's delivered message that starts with some Markdown
+// and has a button with a command. It is empty if there is none.
+func (q Queries) ShownWith(session agent.SessionID, command, start string) (ref string, err error) {
+	shown, err := Collect(q, func(d *Delivery) []any { return append(deliveryFields(d), &d.Ref) },
+		`SELECT `+deliveryColumns+`, ref FROM outbox WHERE session = $1 AND done_at > 0 AND ref <> '' AND body LIKE $2`, session, `%"command":"`+command+`"%`)
+	for _, d := range shown {
+		if strings.HasPrefix(d.Markdown, start) {
+			ref = d.Ref
+		}
+	}
+	return ref, err
 }

@@ -102,7 +102,7 @@ func (s *Store) PersonData(ctx context.Context, person Person) (PersonData, erro
 	if err := f.find(q, s.data, sessions, person.Everywhere()); err != nil {
 		return f, err
 	}
-	err = errors.Join(f.findQueued(q), f.countRows(q, s.tables(Table.hasPerson)))
+	err = errors.Join(f.findQuoted(q), f.findQueued(q), f.countRows(q, s.tables(Table.hasPerson)))
 	return f, err
 }
 
@@ -194,7 +194,7 @@ func (f *PersonData) findQueued(q Queries) error {
 		var m Outgoing
 		err := row.Scan(&id, &m.Session, &m.Origin.Turn, &m.Origin.Speaker, AsJSON(&m))
 		named := m.Origin.Turn == 0 && (strings.Contains(m.Markdown, "`"+f.Person.ID+"`") || strings.Contains(m.Markdown, " ("+f.Person.ID+")"))
-		if named || m.Origin.Speaker == f.Person.ID || asked[m.To] || f.IsPrivate(m.Session) {
+		if named || m.Origin.Speaker == f.Person.ID || m.Commander == f.Person.ID || asked[m.To] || f.IsPrivate(m.Session) {
 			f.outbox = append(f.outbox, id)
 		}
 		return err

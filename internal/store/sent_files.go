@@ -82,6 +82,7 @@ type FileErasure struct {
 
 // ExpectFile records a file before it is downloaded, so that no crash leaves one that belongs
 // to nobody. It returns the sender, who is that of its Turn or Talk, or ErrFileErased if that is gone.
+// The file is the sender's unless its Person is set.
 func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Speaker, err error) {
 	err = s.Write(ctx, func(t *Tx) error {
 		var talk Talk
@@ -93,7 +94,7 @@ func (s *Store) ExpectFile(ctx context.Context, file SentFile) (sender agent.Spe
 		if exists, err := Found(err); !exists {
 			return cmp.Or(err, ErrFileErased)
 		}
-		sender, file.Person = talk.From, agent.PersonOf(file.Session, talk.From)
+		sender, file.Person = talk.From, cmp.Or(file.Person, agent.PersonOf(file.Session, talk.From))
 		return t.AddSentFile(file)
 	})
 	return sender, err

@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"skillgate/agent"
+)
+
+// A reply brings the words and files of another message along, also of one that was never stored.
+// A reply that opens a thread takes them into another session.
+
+// inChat is the SQL condition for the session $1 of a chat, and those of its threads.
+const inChat = `(session = $1 OR substr(session, 1, length(CAST($1 AS TEXT)) + 2) = CAST($1 AS TEXT) || '::')`
+
+// reply is an inbox message that quotes another.
+type reply struct {
+	Incoming
+	id int64
+}
+
+// repliesTo lists the stored replies to a message, in the sessions that an SQL condition on $1 chooses.
+func (q Queries) repliesTo(key, sessions string, session agent.SessionID) ([]reply, error) {
+	if key == "" {
+		return nil, nil
+	}
+	found, err := Collect(q, func(r *reply) []any { return []any{&r.id, &r.Session, AsJSON(&r.Incoming)} },
+		`SELECT id, session, body FROM inbox WHERE `+sessions+` AND body LIKE $2 ORDER BY id`, session, `%"quoted_key":"`+key+`"%`)
+	return slices.DeleteFunc(found, func(r reply) bool { return r.QuotedKey != key }), err
+}
+
+// sessionsReplyingTo lists the sessions of a chat that hold a reply to a message.
+func (q Queries) sessionsReplyingTo(chat agent.SessionID, key string) (sessions []agent.SessionID, err error) {
+	// The first message of a session can wait before the session is among the chats.
+	replies, err := q.repliesTo(key, `session IN (SELECT session FROM chats WHERE `+inChat+` UNION SELECT session FROM inbox WHERE done_at = 0 AND `+inChat+`)`, chat)
+	for _, r := range replies {
+		sessions = append(sessions, r.Session)
+	}
+	slices.Sort(sessions)
+	return slices.Compact(sessions), err
+}
+
+// broughtByReply reports whether a file came with the message that the replies quote.
+func (e *quotations) broughtByReply(file SentFile) bool {
+	return slices.ContainsFunc(e.replies, func(r reply) bool {
+		return slices.ContainsFunc(r.Attachments, func(a Attachment) bool { return a.Owner != "" && a.Ref == file.Ref })
+	})
+}
+
+// unquoteReplies comes last, since the replies say what to look for.
+func (e *quotations) unquoteReplies(ctx context.Context) error {
+	ids := make([]int64, len(e.replies))
+	for i, r := range e.replies {
+		ids[i] = r.id
+	}
+	return e.store.editInbox(ctx, ids, func(message *Incoming) {
+		message.Quote, message.QuotedKey = Quote{Text: recalledText}, ""
+		message.Attachments = slices.DeleteFunc(message.Attachments, func(a Attachment) bool { return a.Owner != "" })
+	})
+}
+
+// quotedFrom returns the words of some authors that a person's stored message replies to.
+func quotedFrom(authors []string, text string) (quoted []string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		for _, author := range authors {
+			if literal, ok := strings.CutPrefix(line, replyPrefix+author+": "); ok {
+				if words, err := strconv.Unquote(strings.TrimSuffix(literal, "]")); err == nil {
+					quoted = append(quoted, words)
+				}
+			}
+		}
+	}
+	return quoted
+}
+
+// findQuoted adds the other sessions of a person's groups in which someone has replied to them.
+func (f *PersonData) findQuoted(q Queries) error {
+	names, err := Column[string](q, `SELECT DISTINCT name FROM chat_members WHERE person = $1 AND name <> ''`, f.Person.String())
+	if err != nil {
+		return err
+	}
+	groups, selected := map[agent.SessionID]bool{}, map[agent.SessionID]bool{}
+	for _, selection := range f.Selections {
+		if selected[selection.Session] = true; !f.IsPrivate(selection.Session) {
+			chat, _ := selection.Session.Chat()
+			groups[agent.NewSessionID(f.Person.Platform, chat, "")] = true
+		}
+	}
+	for group := range groups {
+		err := q.Each(func(row Scanner) error {
+			var session agent.SessionID
+			var m agent.Message
+			err := row.Scan(&session, AsJSON(&m))
+			if !selected[session] && m.Role == agent.RoleUser && len(quotedFrom(names, m.Text)) > 0 {
+				f.Selections, selected[session] = append(f.Selections, Selection{Session: session}), true
+			}
+			return err
+		}, `SELECT session, body FROM messages WHERE session IN (SELECT session FROM chats WHERE `+inChat+`) AND body LIKE $2`, group, "%"+replyPrefix+"%")
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
