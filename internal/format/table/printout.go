@@ -30,18 +30,29 @@ func isRule(text string) bool {
 		!strings.ContainsFunc(text, func(r rune) bool { return !strings.ContainsRune("-=+|: \t", r) && (r < boxFirst || r > boxLast) })
 }
 
+// openQuote matches CSV that ends within a quoted value.
+var openQuote = lazyregexp.New(`(?:^|[,;\t\n])"(?:[^"]|"")*$`)
+
+// framedHeader returns the line near the top that has bars, and under it a rule that is divided into columns. It is "" if there is none.
+// A table within a quoted value of CSV, such as a ticket's text, does not count.
+func framedHeader(text string) string {
+	lines := strings.SplitN(text, "\n", maxNoteRows+1)
+	for i := 1; i < min(len(lines), maxNoteRows); i++ {
+		header, rule := strings.TrimSpace(lines[i-1]), strings.TrimSpace(lines[i])
+		if !strings.ContainsAny(header, "|│") || isRule(header) || !isRule(rule) || strings.Trim(rule, "-=─═━") == "" {
+			continue
+		}
+		if above := strings.Join(lines[:i], "\n"); strings.Count(above, `"`)%2 == 0 || !openQuote().MatchString(above) {
+			return header
+		}
+	}
+	return ""
+}
+
 // withoutFrame takes the rules and the outer bars from a table as Markdown has it, or as psql and mysql print it.
 // It returns "" for any other text.
 func withoutFrame(text string) (string, error) {
-	header, above := "", ""
-	lines := strings.SplitN(text, "\n", maxNoteRows+1)
-	for _, line := range lines[:min(len(lines), maxNoteRows)] {
-		if line = strings.TrimSpace(line); isRule(line) && strings.ContainsAny(above, "|│") && !isRule(above) {
-			header = above
-			break
-		}
-		above = line
-	}
+	header := framedHeader(text)
 	if header == "" {
 		return "", nil
 	}

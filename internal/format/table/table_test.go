@@ -89,6 +89,21 @@ func TestAPrintedResultKeepsItsRows(t *testing.T) {
 	assert.ErrorContains(t, err, "a value may run over several")
 }
 
+func TestBarsAndDashesInCSVAreNoFrame(t *testing.T) {
+	for _, text := range []string{
+		"Id,Body\n1,\"See:\n| a | b |\n|---|---|\n| 1 | 2 |\n\"\n2,x\n",
+		"Id,Body\n1,\"| a | b |\n|---|---|\n| 1 | 2 |\"\n2,x\n",
+		"Id,Body\n1,\"Thanks\nAnn | Sales\n--\nsent\"\n2,x\n",
+		"Tickets | 2024\n--------\nId,Body\n1,x\n2,y\n",
+		"| Id | Size in \" |\n|---|---|\n| 1 | x |\n| 2 | y |\n",
+	} {
+		got, err := read(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, Column{Name: "Id", Type: Numbers}, got.Columns[0], text)
+		assert.Len(t, got.Rows, 2, text)
+	}
+}
+
 func TestAHeaderOfTwoRowsIsJoined(t *testing.T) {
 	for _, header := range []string{",Q1,,Q2,\nRegion,Plan,Actual,Plan,Actual\n", "Sales\nRegion,Q1,,Q2,\n,Plan,Actual,Plan,Actual\n"} {
 		got, err := read(header + "North,1,2,3,4\nSouth,5,6,7,8\nEast,5,6,7,8\n")
