@@ -13,6 +13,8 @@ const (
 	maxRunRows = 100
 	// maxChargeRows is how many rows, such as a discount, freight and two taxes, may stand between a net total and the gross one.
 	maxChargeRows = 4
+	// maxRareGaps is how many rows may have an empty cell, if that is to set them apart.
+	maxRareGaps = 2
 )
 
 // doubtLoneSubtotals finds a row in mid-table that adds up its neighbours, and that its words or its layout also set apart from them.
@@ -25,10 +27,14 @@ func (a *audit) doubtLoneSubtotals() {
 			headings[Fold(row.Values[row.first()].Text)] = true
 		}
 	}
+	// A column of optional remarks has many empty cells, and round numbers often add up by chance.
+	gapsAreRare := a.data.gaps() <= maxRareGaps
 	for _, isMarked := range []func(i int) bool{
 		func(i int) bool { return rows[i].hintsAtTotal() },
 		func(i int) bool { return len(headings) > 0 && headings[Fold(rows[i].Values[rows[i].first()].Text)] },
-		func(i int) bool { return i > 0 && rows[i].texts() < rows[i-1].texts() },
+		func(i int) bool {
+			return i > 0 && rows[i].texts() < rows[i-1].texts() && (gapsAreRare || rows[i].hasDistinctiveNumber())
+		},
 		func(i int) bool { return len(rows)-i <= maxChargeRows+2 && a.data.precedesTax(i) },
 		func(i int) bool { f := a.data.fit(rows[i], 0, i); return f.convincing() && f.equal > 2 },
 	} {
@@ -49,6 +55,25 @@ func (a *audit) doubtLoneSubtotals() {
 			}
 		}
 	}
+}
+
+// gaps counts the rows that have fewer texts than the fullest.
+func (l *ledger) gaps() (count int) {
+	most := 0
+	for i, row := range l.rows {
+		if texts := row.texts(); texts > most {
+			most, count = texts, i
+		} else if texts < most {
+			count++
+		}
+	}
+	return count
+}
+
+func (r Row) hasDistinctiveNumber() bool {
+	return slices.ContainsFunc(r.Values, func(v formula.Value) bool {
+		return v.Kind == formula.Number && significantDigits(v.Number) >= distinctiveDigits
+	})
 }
 
 // sumsRunBeside reports whether a row is the sum of several just above it or just below it, from one index up to another.

@@ -309,6 +309,23 @@ func TestTablesInGroupsAreSeldomRefused(t *testing.T) {
 	assert.Less(t, refused, tables/100)
 }
 
+func TestTablesWithOptionalRemarksAreSeldomRefused(t *testing.T) {
+	random, refused := rand.New(rand.NewPCG(4, 4)), 0
+	const tables = 1000
+	for range tables {
+		text, step, span := "Item,Remark,Amount\n", pick(random, 1, 10), pick(random, 20, 200, 5000)
+		for range 5 + random.IntN(30) {
+			text += fmt.Sprintf("%s,%s,%d\n", pick(random, "Soap", "Tea", "Rent"), pick(random, "paid", ""), step*(1+random.IntN(span)))
+		}
+		if sumOf(t, text, "") == "doubt" {
+			refused++
+		}
+	}
+	t.Logf("%d of %d refused", refused, tables)
+	assert.Less(t, refused, tables/100)
+	assert.Equal(t, "doubt", sumOf(t, "Item,Who,Cost\nz,,4\na,Al,100\nb,Bo,251\nIomlán,,351\nd,,7\ne,Di,9", ""))
+}
+
 func TestTablesOnOneSheetAreToldApart(t *testing.T) {
 	const one = "Item,Cost|a,1|b,5|"
 	for rows, want := range map[string]string{
