@@ -60,6 +60,7 @@ func checkColumn(s statement, t *table.Table, i int) error {
 	// A statement with one of these words has seen to the odd values.
 	guarded := s.mentionsAny("typeof", "glob") || column.Type == table.Texts && s.mentionsAny("cast", "substr", "replace")
 	first := firstValue(t, i)
+	stamp, _ := table.ParseStamp(first.Text)
 	switch {
 	case column.Ambiguity != "":
 		return fmt.Errorf("is ambiguous: %s", column.Ambiguity)
@@ -67,6 +68,9 @@ func checkColumn(s statement, t *table.Table, i int) error {
 		return fmt.Errorf("holds text such as %.40q, which is neither true nor false: compare it with such a text", first.String())
 	case uses&dated != 0 && first.Kind != formula.Empty && column.Type != table.Dates && !isoStart().MatchString(first.String()) && !s.mentionsAny("unixepoch", "auto"):
 		return fmt.Errorf("holds values such as %.40q, which functions of dates cannot read: make 'YYYY-MM-DD' of them with substr(), or add 'unixepoch' for seconds", first.String())
+	case uses&dated != 0 && stamp.HasNamedZone():
+		return fmt.Errorf("holds times such as %.40q, whose zone functions of dates cannot read: "+
+			"give them substr(%s, 1, 19) for the time as it is written, or an offset with replace()", first.String(), quoted(column.Name))
 	case uses&clocked != 0 && column.Zoned && !s.mentionsAny("utc", "%s"):
 		return fmt.Errorf("holds times such as %.40q, whose day and hour date() and strftime() would change: "+
 			"give them substr(%s, 1, 19) for the time as it is written, or add the modifier 'utc' for that in UTC", first.String(), quoted(column.Name))
@@ -115,8 +119,9 @@ func asStored(text string, t *table.Table, i int) string {
 		_, err := time.Parse(compactDay, row.Values[i].String())
 		return err != nil && row.Values[i].Kind != formula.Empty
 	}
+	_, hasStamps := table.ParseStamp(firstValue(t, i).Text)
 	switch {
-	case isDay && column.Type == table.Dates && !strings.HasPrefix(text, day.Format(time.DateOnly)):
+	case isDay && (column.Type == table.Dates || hasStamps) && !strings.HasPrefix(text, day.Format(time.DateOnly)):
 		return "it as 'YYYY-MM-DD'"
 	case isDay && column.Type == table.Numbers && !slices.ContainsFunc(t.Rows, isOther):
 		return day.Format(compactDay)

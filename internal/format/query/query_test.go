@@ -124,6 +124,7 @@ func TestAConditionThatCouldMatchNothingIsMetOrRefused(t *testing.T) {
 
 func TestTimesWithZonesCompareAsMoments(t *testing.T) {
 	const zones = "At,Amount|2024-01-02T01:00:00+08:00,1|2024-01-01 20:00:00.5Z,20|2024-01-01 13:00:00-05,300|2024-01-01T18:00:00+0100,4000|NULL,7"
+	const named = "At,Amount|2024-01-01 21:00 EST,1"
 	for _, c := range [][3]string{
 		{zones, "SELECT Amount FROM t WHERE At NOTNULL ORDER BY At, Amount", "[[1],[4000],[300],[20]]"},
 		{zones, "SELECT max(At), count(DISTINCT At) FROM t", `[["2024-01-01 20:00:00.5Z",3]]`},
@@ -133,6 +134,14 @@ func TestTimesWithZonesCompareAsMoments(t *testing.T) {
 		{zones, sum + " WHERE date(At) = '2024-01-01'", "modifier 'utc'"},
 		{zones, sum + " WHERE date(At, 'utc') = '2024-01-01'", "[[4321]]"},
 		{zones, sum + " WHERE date(substr(At, 1, 19)) = '2024-01-01'", "[[4320]]"},
+		{zones, "SELECT date(max(At)) FROM t", "modifier 'utc'"},
+		{zones, "SELECT count(unixepoch(At)) FROM t", "[[4]]"},
+		{zones, sum + " WHERE At = '2024/01/02'", "as 'YYYY-MM-DD'"},
+		{"At,Amount|2024-01-01T01:00+08:00,1", "SELECT date(substr(At, 1, 19)) FROM t", `[["2024-01-01"]]`},
+		{named, "SELECT date(substr(At, 1, 19)) FROM t", `[["2024-01-01"]]`},
+		{named, "SELECT date(At, 'utc') FROM t", "whose zone functions of dates cannot read"},
+		{named, "SELECT unixepoch(At) FROM t", "whose zone functions of dates cannot read"},
+		{named, "SELECT date(replace(At, 'EST', '-05:00')) FROM t", `[["2024-01-02"]]`},
 		{"At,Amount|2024-01-01T09:00:00Z,1|2024-01-01T15:00:00Z,20", sum + " WHERE At > '2024-01-01 12:00'", "[[20]]"},
 		{"At,Amount|2024-01-01 09:00 PST,1|2024-01-01 10:00 EST,20", "SELECT max(At) FROM t", "one known zone"},
 		{"At,Amount|2024-01-01 09:00-08:00,1|2024-01-01 10:00,20", "SELECT max(At) FROM t", "one known zone"},

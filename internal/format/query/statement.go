@@ -104,8 +104,9 @@ var (
 	picking = strings.Fields("min max date")
 	// adding are the functions that add their values up.
 	adding = strings.Fields("sum total avg")
-	// dating are the functions that take a date.
-	dating = strings.Fields("date time datetime strftime julianday")
+	// clocking are the functions that give a date's day or hour, and dating all that take a date.
+	clocking = strings.Fields("date time datetime strftime")
+	dating   = append(strings.Fields("julianday unixepoch"), clocking...)
 	// A condition stands between one of conditionStarts and one of conditionEnds.
 	conditionStarts = strings.Fields("where and or not having")
 	conditionEnds   = append(strings.Fields("and or then ) group order limit ;"), "")
@@ -129,10 +130,8 @@ func (s *statement) findUses(tokens []string) {
 			if isTested(before, tokens[i+1:]) && tokens[i-3] != "between" {
 				s.uses[unquoted(token)] |= tested
 			}
-			if slices.Contains(dating, function) && (before == "(" || before == ",") && (after == ")" || after == ",") {
-				if s.uses[unquoted(token)] |= dated; function != "julianday" {
-					s.uses[unquoted(token)] |= clocked
-				}
+			if (before == "(" || before == ",") && (after == ")" || after == ",") {
+				s.uses[unquoted(token)] |= useAsDate(functions)
 			}
 		}
 		switch {
@@ -183,6 +182,21 @@ func (s *statement) findUses(tokens []string) {
 			}
 		}
 	}
+}
+
+// useAsDate says how the functions around an argument, innermost last, take it for a date. min and max pass it on as it is.
+func useAsDate(functions []string) use {
+	function := functions[len(functions)-1]
+	if function == "min" || function == "max" {
+		function = functions[max(len(functions)-2, 0)]
+	}
+	switch {
+	case slices.Contains(clocking, function):
+		return dated | clocked
+	case slices.Contains(dating, function):
+		return dated
+	}
+	return 0
 }
 
 // isTested reports whether a name is a condition by itself, or is compared with a truth value. At least two tokens follow it.

@@ -20,7 +20,7 @@ type Stamp struct {
 	// Zone is an offset such as +01:00, a name such as CST, which may stand for several, or "".
 	Zone   string
 	offset time.Duration
-	// text has an offset in the one form that SQLite reads.
+	// text has seconds, so that its first 19 characters are the clock, and an offset in the one form that SQLite reads.
 	text string
 }
 
@@ -31,8 +31,10 @@ func ParseStamp(text string) (Stamp, bool) {
 		return Stamp{}, false
 	}
 	day := text[:4] + "-" + text[5:7] + "-" + text[8:10]
-	clock, err := time.Parse(time.DateTime, day+" "+parts[2]+cmp.Or(parts[3], ":00"))
-	s, written := Stamp{Clock: clock, Zone: parts[7], text: day + text[len(day):]}, day+text[len(day):len(day)+1]+parts[2]+parts[3]
+	hour := parts[2] + cmp.Or(parts[3], ":00")
+	clock, err := time.Parse(time.DateTime, day+" "+hour)
+	written := day + text[len(day):len(day)+1] + hour
+	s := Stamp{Clock: clock, Zone: parts[7], text: strings.TrimSpace(written + " " + parts[7])}
 	if sign, hours, minutes := parts[4], parts[5], cmp.Or(parts[6], "00"); sign != "" {
 		s.Zone = fmt.Sprintf("%s%02s:%s", sign, hours, minutes)
 		s.offset, _ = time.ParseDuration(sign + hours + "h" + minutes + "m") // these are digits
@@ -44,6 +46,9 @@ func ParseStamp(text string) (Stamp, bool) {
 }
 
 func (s Stamp) hasOffset() bool { return strings.Contains(s.Zone, ":") }
+
+// HasNamedZone reports whether its zone is a name, such as EST, which SQLite cannot read.
+func (s Stamp) HasNamedZone() bool { return s.Zone != "" && !s.hasOffset() }
 
 // Compare orders two stamps as moments if both have an offset, and otherwise by their clocks.
 func (s Stamp) Compare(other Stamp) int {
