@@ -157,6 +157,8 @@ func TestIdsThatLostTheirDigitsAreNotMatched(t *testing.T) {
 		for _, sql := range []string{
 			"SELECT count(DISTINCT Card) FROM t", "SELECT Card, sum(Amount) FROM t GROUP BY 1",
 			"SELECT count(*) FROM t a JOIN t b USING (Card)", sum + " WHERE Card = '6200000000000000001'", "SELECT DISTINCT * FROM t",
+			"SELECT DISTINCT Card FROM t", "SELECT count(*) FROM t GROUP BY Card", "SELECT Card AS c FROM t WHERE c = 1",
+			"SELECT Amount FROM t WHERE Amount IN (SELECT Card FROM t)", "SELECT Amount FROM t WHERE substr(Card, -4) = '0001'",
 		} {
 			assert.Contains(t, ask(t, csv, sql, table.Options{}), "lost their last digits", sql)
 		}
@@ -164,5 +166,10 @@ func TestIdsThatLostTheirDigitsAreNotMatched(t *testing.T) {
 	}
 	const amounts = "Land,Amount|a,1.5E+12|a,2E+12"
 	assert.Equal(t, "[[3500000000000]]", ask(t, amounts, sum+" GROUP BY Land", table.Options{}))
+	for _, sql := range []string{
+		"SELECT Amount FROM t WHERE Land = 'a' ORDER BY Amount DESC LIMIT 1", "SELECT max(Amount) FROM t GROUP BY Land", "SELECT t.Amount FROM t WHERE Amount >= 2e12",
+	} {
+		assert.Equal(t, "[[2000000000000]]", ask(t, amounts, sql, table.Options{}), sql)
+	}
 	assert.Equal(t, "[[2]]", ask(t, amounts, "SELECT count(DISTINCT Amount) FROM t", table.Options{Accepted: []string{"Amount"}}))
 }

@@ -39,6 +39,7 @@ const (
 	tested                     // taken for true or false
 	dated                      // handed to a function of dates as it is
 	clocked                    // handed to one that gives its day or its hour
+	sought                     // named where equal values may be looked for
 )
 
 func parseStatement(sql string) (statement, error) {
@@ -107,6 +108,8 @@ var (
 	// clocking are the functions that give a date's day or hour, and dating all that take a date.
 	clocking = strings.Fields("date time datetime strftime")
 	dating   = append(strings.Fields("julianday unixepoch"), clocking...)
+	// merging are the words that may compare a column which the statement only selects.
+	merging = strings.Fields("distinct group natural union intersect except")
 	// A condition stands between one of conditionStarts and one of conditionEnds.
 	conditionStarts = strings.Fields("where and or not having")
 	conditionEnds   = append(strings.Fields("and or then ) group order limit ;"), "")
@@ -132,6 +135,12 @@ func (s *statement) findUses(tokens []string) {
 			}
 			if (before == "(" || before == ",") && (after == ")" || after == ",") {
 				s.uses[unquoted(token)] |= useAsDate(functions)
+			}
+			isListed := len(functions) == 1 && slices.Contains([]string{"select", "by", ","}, before) &&
+				(sorting || (after == "," || after == "from") && !s.mentionsAny(merging...))
+			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")"
+			if isBounded := slices.Contains([]string{"<", ">"}, after) && !unequal; !isListed && !isExtreme && !isBounded {
+				s.uses[unquoted(token)] |= sought
 			}
 		}
 		switch {
@@ -227,11 +236,14 @@ func (s statement) mentionsAny(names ...string) bool { return slices.ContainsFun
 
 // tellsApart reports whether it may look for equal values in a column, and does not compute with them.
 func (s statement) tellsApart(column string) bool {
-	if !s.mentions(column) {
-		return s.hasStar && s.mentionsAny("distinct", "natural", "intersect", "except")
+	uses := s.uses[strings.ToLower(column)]
+	switch {
+	case uses&(summed|multiplied) != 0:
+		return false
+	case uses&sought != 0:
+		return s.mentionsAny(merging...) || s.mentionsAny("partition", "join", "=", "in", "like", "glob")
 	}
-	return s.uses[strings.ToLower(column)]&(summed|multiplied) == 0 &&
-		s.mentionsAny("distinct", "group", "partition", "join", "union", "intersect", "except", "=", "in", "like", "glob")
+	return s.hasStar && s.mentionsAny("distinct", "natural", "intersect", "except")
 }
 
 // mayRead reports whether it names a source, or one of several tables in it.
