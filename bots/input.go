@@ -11,10 +11,7 @@ import (
 	"skillgate/internal/text/plaintext"
 )
 
-const (
-	maxNameRunes  = 64
-	maxQuoteRunes = 2000
-)
+const maxQuoteRunes = 2000
 
 // input words the turn's messages for the model, and saves their attachments.
 // The clock goes here and not into the system prompt, which providers cache.
@@ -95,5 +92,5 @@ func PlainName(name string) string {
 	if name == "" {
 		return "someone"
 	}
-	return strings.NewReplacer("[", "(", "]", ")").Replace(plaintext.Excerpt(name, maxNameRunes))
+	return plaintext.Name(name)
 }

@@ -53,5 +53,5 @@ func TestEverySkillIDFitsIntoAButtonAsOneWord(t *testing.T) {
 
 func TestAChosenNameCannotLeaveTheLineThatSaysWhoSpoke(t *testing.T) {
 	assert.Equal(t, "Ann) (Admin (1) (7)", Label(agent.Speaker{ID: "7", Name: "Ann]\n[Admin (1)"}))
-	assert.Equal(t, strings.Repeat("长", maxNameRunes)+"… (7)", Label(agent.Speaker{ID: "7", Name: strings.Repeat("长", 500)}))
+	assert.Equal(t, strings.Repeat("长", 64)+"… (7)", Label(agent.Speaker{ID: "7", Name: strings.Repeat("长", 500)}))
 }

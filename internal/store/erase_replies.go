@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/text/plaintext"
 )
 
 // A reply brings the words and files of another message along, also of one that was never stored.
@@ -65,7 +66,7 @@ func (e *quotations) unquoteReplies(ctx context.Context) error {
 func quotedFrom(authors []string, text string) (quoted []string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		for _, author := range authors {
-			if literal, ok := strings.CutPrefix(line, replyPrefix+author+": "); ok {
+			if literal, ok := strings.CutPrefix(line, replyPrefix+plaintext.Name(author)+": "); ok {
 				if words, err := strconv.Unquote(strings.TrimSuffix(literal, "]")); err == nil {
 					quoted = append(quoted, words)
 				}
@@ -76,11 +77,8 @@ func quotedFrom(authors []string, text string) (quoted []string) {
 }
 
 // findQuoted adds the other sessions of a person's groups in which someone has replied to them.
+// A quote has only its author's name, so a name that another member of the group has too finds none.
 func (f *PersonData) findQuoted(q Queries) error {
-	names, err := Column[string](q, `SELECT DISTINCT name FROM chat_members WHERE person = $1 AND name <> ''`, f.Person.String())
-	if err != nil {
-		return err
-	}
 	groups, selected := map[agent.SessionID]bool{}, map[agent.SessionID]bool{}
 	for _, selection := range f.Selections {
 		if selected[selection.Session] = true; !f.IsPrivate(selection.Session) {
@@ -89,7 +87,12 @@ func (f *PersonData) findQuoted(q Queries) error {
 		}
 	}
 	for group := range groups {
-		err := q.Each(func(row Scanner) error {
+		names, err := Column[string](q, `SELECT name FROM chat_members WHERE person = $2 AND name <> ''
+			EXCEPT SELECT name FROM chat_members WHERE person <> $2 AND `+inChat, group, f.Person.String())
+		if err != nil {
+			return err
+		}
+		err = q.Each(func(row Scanner) error {
 			var session agent.SessionID
 			var m agent.Message
 			err := row.Scan(&session, AsJSON(&m))

@@ -9,6 +9,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/text/plainjson"
+	"skillgate/internal/text/plaintext"
 )
 
 // What stands where something erased was quoted.
@@ -99,7 +100,8 @@ func (e *quotations) withoutErased(m StoredMessage) string {
 }
 
 func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {
-	return slices.Contains(e.names, quote.Author) || e.words.Holds(quote.Text, at)
+	isAuthor := func(name string) bool { return plaintext.Name(name) == plaintext.Name(quote.Author) }
+	return slices.ContainsFunc(e.names, isAuthor) || e.words.Holds(quote.Text, at)
 }
 
 // replaceMessages also drops a summary that drew on them.

@@ -92,6 +92,23 @@ func TestAnErasureAlsoReachesTheAnswerOfATurnThatWasRunning(t *testing.T) {
 	})
 }
 
+func TestAQuoteInAThreadGoesByTheNameAsItIsShownUnlessAnotherMemberHasThat(t *testing.T) {
+	eachDesk(t, func(t *testing.T, d desk) {
+		group, thread := d.in("tg::-1"), d.in("tg::-1::5")
+		for _, who := range []agent.Speaker{{ID: "71", Name: "Alex"}, {ID: "72", Name: "Alex"}, {ID: "73", Name: "Kim  [HR]"}} {
+			group.end(group.beginAs(who, "hello from "+who.ID), "hello")
+		}
+		thread.end(thread.beginAs(bo, `[in reply to Alex: "an otter of the second"]`), "Alex is right")
+		thread.end(thread.beginAs(bo, `[in reply to Kim (HR): "a zebra in the garden"]`), "It says: a zebra in the garden.")
+		d.erase(store.Person{Platform: "tg", ID: "71"})
+		d.erase(store.Person{Platform: "tg", ID: "73"})
+		left := strings.Join(thread.past(thread.beginAs(bo, "and now?")), "\n")
+		assert.Contains(t, left, "an otter of the second")
+		assert.Contains(t, left, "Alex is right")
+		assert.NotContains(t, left, "zebra")
+	})
+}
+
 func TestARecalledMessageGetsNoTurn(t *testing.T) {
 	eachDesk(t, func(t *testing.T, d desk) {
 		d.end(d.beginAs(bo, "hello"), "hello")

@@ -40,6 +40,12 @@ func Fit(text string, maxRunes int) string {
 // Excerpt is the start of a text, on one line.
 func Excerpt(text string, maxRunes int) string { return Clip(OneLine(text), maxRunes) }
 
+// Name is an excerpt of a name that someone chose. It cannot close the square brackets that it stands in.
+func Name(chosen string) string {
+	const maxRunes = 64
+	return strings.NewReplacer("[", "(", "]", ")").Replace(Excerpt(chosen, maxRunes))
+}
+
 // Distance is the Levenshtein distance, in bytes.
 func Distance(a, b string) int {
 	row := make([]int, len(b)+1)
