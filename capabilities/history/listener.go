@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"time"
 
@@ -58,9 +59,11 @@ func (l listener) Receive(ctx context.Context, in bots.Received, message store.I
 	if listens, err := l.listens(ctx, in.Room()); !listens {
 		return err
 	}
+	// A file that came with the quote is another message's, and must not be erased with this one.
+	own := slices.DeleteFunc(slices.Clone(message.Attachments), func(a store.Attachment) bool { return a.Owner != "" })
 	talk := store.Talk{
 		Key: message.Key, Session: in.Session, SaidAt: message.ReceivedAt, ChatTitle: message.ChatTitle,
-		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: plaintext.Cut(message.Text, maxKeptRunes), Attachments: message.Attachments,
+		From: agent.Speaker{ID: in.From.ID, Name: in.From.Name}, Text: plaintext.Cut(message.Text, maxKeptRunes), Attachments: own,
 	}
 	if !in.RepeatsBot || !in.Forwarded {
 		if err := (links.Book{Store: l.store.Store, Session: in.Session}).AddLinked(ctx, links.In(talk.Text)); err != nil {

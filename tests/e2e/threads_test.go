@@ -71,6 +71,19 @@ func TestAFileThatAReplyBroughtBelongsToWhoeverPostedIt(t *testing.T) {
 	}, chatPlatforms...)
 }
 
+func TestAFileStaysWhenAMemberIsErasedWhoOnlyTalkedAboutIt(t *testing.T) {
+	onErasingBots(t, func(t *testing.T, c erasingBot) {
+		c.Ask(c.InGroup(c.Admin, "/listen on"), "I am listening")
+		reply := c.InGroup(c.Admin, "keep this")
+		reply.ReplyTo = c.Post(fake.Message{Chat: c.group, User: c.User(3), File: &fake.File{Kind: "file", Name: "plan.txt", Content: []byte("an otter plan")}})
+		c.Post(fake.Message{Chat: c.group, User: c.Member, Text: "a zebra likes it", ReplyTo: reply.ReplyTo})
+		c.Ask(reply, "saved as")
+		c.erasePerson(c.Member)
+		c.gone("zebra")
+		assert.NotEmpty(t, c.traces("an otter plan"))
+	}, chatPlatforms...)
+}
+
 func TestAGroupIsOneDestinationHoweverManyThreadsItHas(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := startTeam(t, transport, 3, "")
