@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	// A list has at most so many groups and colleagues, those who were active last first.
+	// A list has at most so many groups, topics and colleagues, those who were active last first.
 	maxGroups     = 50
+	maxTopics     = 100
 	maxColleagues = 100
 	checksAtOnce  = 8
 )
@@ -109,71 +110,84 @@ func (f Finder) find(ctx context.Context, caller agent.Caller, session agent.Ses
 		allowed, err = f.Runtime().InAdmittedGroup(ctx, chat.Session, caller.Speaker.ID)
 		return chat, allowed, err
 	}
-	groups, err := f.groupsOf(ctx, caller)
+	groups, _, err := f.groupsOf(ctx, caller)
 	if err == nil {
 		allowed, err = f.isColleague(ctx, chat, groups)
 	}
 	return chat, allowed, err
 }
 
-// List returns the groups, and then the colleagues. It fails only with errUnknown.
+// List returns the groups, their topics, and then the colleagues. It fails only with errUnknown.
 func (f Finder) List(ctx context.Context, caller agent.Caller) ([]Chat, error) {
 	if f.Runtime() == nil {
 		return nil, nil
 	}
-	groups, groupsErr := f.groupsOf(ctx, caller)
-	private, privateErr := f.chats(ctx, caller, `private AND session NOT IN (SELECT session FROM chat_members WHERE person = $2) AND EXISTS (
+	groups, topics, groupsErr := f.groupsOf(ctx, caller)
+	private, _, privateErr := f.chats(ctx, caller, `private AND session NOT IN (SELECT session FROM chat_members WHERE person = $2) AND EXISTS (
 		SELECT 1 FROM chat_members AS own JOIN chat_members AS elsewhere ON elsewhere.person = own.person AND elsewhere.session <> own.session
 		WHERE own.session = chats.session) ORDER BY last_turn_at DESC`, agent.PersonOf(caller.ChatSession(), caller.Speaker), maxColleagues)
 	colleagues, err := keep(private, func(chat Chat) (bool, error) { return f.isColleague(ctx, chat, groups) })
 	if err := cmp.Or(groupsErr, privateErr, err); err != nil {
 		return nil, unknown(caller, err)
 	}
-	return append(groups, colleagues...), nil
+	return slices.Concat(groups, topics, colleagues), nil
 }
 
-// groupsOf looks first at those in which the speaker has written.
-func (f Finder) groupsOf(ctx context.Context, caller agent.Caller) ([]Chat, error) {
-	groups, err := f.chats(ctx, caller, `NOT private ORDER BY session IN (SELECT session FROM chat_members WHERE person = $2) DESC, last_turn_at DESC`,
+// groupsOf looks first at those in which the speaker has written. It asks the platform once for a group and all its topics.
+func (f Finder) groupsOf(ctx context.Context, caller agent.Caller) (groups, topics []Chat, err error) {
+	groups, topics, err = f.chats(ctx, caller, `NOT private ORDER BY session IN (SELECT session FROM chat_members WHERE person = $2) DESC, last_turn_at DESC`,
 		agent.PersonOf(caller.ChatSession(), caller.Speaker), maxGroups)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return keep(groups, func(group Chat) (bool, error) {
+	groups, err = keep(groups, func(group Chat) (bool, error) {
 		return f.Runtime().InAdmittedGroup(ctx, group.Session, caller.Speaker.ID)
 	})
+	topics = slices.DeleteFunc(topics, func(topic Chat) bool { return !slices.ContainsFunc(groups, topic.sharesChat) })
+	return groups, topics[:min(len(topics), maxTopics)], err
 }
+
+// whole is the session of the chat itself, outside any thread.
+func (c Chat) whole() agent.SessionID {
+	id, _ := c.Session.Chat()
+	return agent.NewSessionID(c.Session.Platform(), id, "")
+}
+
+func (c Chat) sharesChat(other Chat) bool { return c.whole() == other.whole() }
 
 // errListFull ends the reading of chats.
 var errListFull = errors.New("the list is full")
 
-// chats returns those of the caller's platform. arg is $2 in the rest of the query.
-// A thread counts as its chat. Only a topic with a name is listed too, after its group, since nothing else tells threads apart.
-func (f Finder) chats(ctx context.Context, caller agent.Caller, rest, arg string, limit int) (chats []Chat, err error) {
-	platform := caller.ChatSession().Platform()
-	listed := map[agent.SessionID]bool{}
+// chats returns each chat of the caller's platform once, and the groups' topics that have a name. arg is $2 in the rest of the query.
+// A private chat that has talked only in threads is given by the first of those, since only they say whose it is.
+func (f Finder) chats(ctx context.Context, caller agent.Caller, rest, arg string, limit int) (chats, topics []Chat, err error) {
+	places := map[agent.SessionID]int{}
 	err = f.Store.Read(ctx).Each(func(row store.Scanner) error {
 		var found Chat
 		if err := row.Scan(&found.Session, &found.Title, &found.Topic, &found.Private); err != nil {
 			return err
 		}
-		id, _ := found.Session.Chat()
-		whole := Chat{Session: agent.NewSessionID(platform, id, ""), Title: found.Title, Private: found.Private}
-		if !listed[whole.Session] {
-			chats, listed[whole.Session] = append(chats, whole), true
+		whole := found.whole()
+		if !found.Private {
+			if found.Topic != "" {
+				topics = append(topics, found)
+			}
+			found.Session, found.Topic = whole, ""
 		}
-		if found.Topic != "" && !found.Private {
-			chats = append(chats, found)
+		if place, listed := places[whole]; !listed {
+			places[whole], chats = len(chats), append(chats, found)
+		} else if found.Private && found.Session == whole {
+			chats[place] = found
 		}
-		if len(listed) == limit {
+		if len(chats) == limit {
 			return errListFull
 		}
 		return nil
-	}, `SELECT session, title, topic, private FROM chats WHERE session LIKE $1 AND `+rest, string(platform)+"::%", arg)
+	}, `SELECT session, title, topic, private FROM chats WHERE session LIKE $1 AND `+rest, string(caller.ChatSession().Platform())+"::%", arg)
 	if errors.Is(err, errListFull) {
 		err = nil
 	}
-	return chats, err
+	return chats, topics, err
 }
 
 // isColleague reports whether the person of a private chat is still admitted there, and is in one of the groups.

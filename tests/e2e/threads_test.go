@@ -84,6 +84,28 @@ func TestAFileStaysWhenAMemberIsErasedWhoOnlyTalkedAboutIt(t *testing.T) {
 	}, chatPlatforms...)
 }
 
+func TestAListAsksAboutAGroupOnceAndHasAColleagueWhoWritesOnlyInTopics(t *testing.T) {
+	t.Parallel()
+	w := startTeam(t, bottest.TelegramPolling, 3, "")
+	private := w.Private(w.Admin, "hello")
+	private.Thread = 7
+	w.Ask(private, "hello")
+	w.Ask(w.InGroup(w.Admin, "first"), "first")
+	list := func() (answer string, lookups int) {
+		before := w.Telegram.Calls("getChatMember")
+		answer = w.Ask(w.Private(w.Member, "call chat_list {}"), "done:").Text
+		return answer, w.Telegram.Calls("getChatMember") - before
+	}
+	_, withoutTopics := list()
+	for thread := range 3 {
+		w.Ask(inThread(w.Bot, w.Admin, 100+thread, "", "in a topic"), "in a topic")
+	}
+	answer, withTopics := list()
+	assert.LessOrEqual(t, withTopics, withoutTopics)
+	assert.Contains(t, answer, w.Session(w.group)+"::102")
+	assert.Contains(t, answer, w.Session(w.Admin)+"::7")
+}
+
 func TestAGroupIsOneDestinationHoweverManyThreadsItHas(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		w := startTeam(t, transport, 3, "")
