@@ -22,6 +22,8 @@ type statement struct {
 	// uses says what it does with the values of each name, and texts which 'texts' it compares them with.
 	uses  map[string]use
 	texts map[string][]string
+	// sought holds the names that stand where equal values may be looked for.
+	sought map[string]bool
 	// hasStar says that it may select all of a table's columns.
 	hasStar bool
 	// computes says that it does more than list rows.
@@ -39,11 +41,10 @@ const (
 	tested                     // taken for true or false
 	dated                      // handed to a function of dates as it is
 	clocked                    // handed to one that gives its day or its hour
-	sought                     // named where equal values may be looked for
 )
 
 func parseStatement(sql string) (statement, error) {
-	s := statement{text: sql, names: map[string]bool{}, uses: map[string]use{}, texts: map[string][]string{}}
+	s := statement{text: sql, names: map[string]bool{}, uses: map[string]use{}, texts: map[string][]string{}, sought: map[string]bool{}}
 	var tokens []string
 	previous, subject, divisions := "", "", []int(nil)
 	for _, place := range tokenPattern().FindAllStringIndex(sql, -1) {
@@ -140,7 +141,7 @@ func (s *statement) findUses(tokens []string) {
 				(sorting || (after == "," || after == "from") && !s.mentionsAny(merging...))
 			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")"
 			if isBounded := slices.Contains([]string{"<", ">"}, after) && !unequal; !isListed && !isExtreme && !isBounded {
-				s.uses[unquoted(token)] |= sought
+				s.sought[unquoted(token)] = true
 			}
 		}
 		switch {
@@ -236,11 +237,10 @@ func (s statement) mentionsAny(names ...string) bool { return slices.ContainsFun
 
 // tellsApart reports whether it may look for equal values in a column, and does not compute with them.
 func (s statement) tellsApart(column string) bool {
-	uses := s.uses[strings.ToLower(column)]
-	switch {
-	case uses&(summed|multiplied) != 0:
+	switch name := strings.ToLower(column); {
+	case s.uses[name]&(summed|multiplied) != 0:
 		return false
-	case uses&sought != 0:
+	case s.sought[name]:
 		return s.mentionsAny(merging...) || s.mentionsAny("partition", "join", "=", "in", "like", "glob")
 	}
 	return s.hasStar && s.mentionsAny("distinct", "natural", "intersect", "except")
