@@ -202,6 +202,15 @@ func TestEachNumberedListOfASlideHasItsOwnNumbers(t *testing.T) {
 	})
 }
 
+func TestASlideKeepsTheNumbersOfNestedListsAndOfThoseThatStartLater(t *testing.T) {
+	d := newDesk(t)
+	for _, lists := range []string{"1. a\n   1. b\n   2. c\n2. d\n   1. e\n3. f", "5. a\n6. b\n\nThen\n\n3. c\n4. d", "1. a\n2. b\n\n- c\n\n1. d"} {
+		d.must("office_write_doc", docArgs{Path: "a.pptx", Markdown: "## Lists\n" + lists})
+		_, read, _ := strings.Cut(d.markdown("a.pptx"), "Lists")
+		assert.Equal(t, strings.Fields(lists), strings.Fields(read))
+	}
+}
+
 func TestAPageOfAWorkbookShowsNoZerosThatALibraryStored(t *testing.T) {
 	d := newJailedDesk(t)
 	page := func(name, stored string) []byte {
