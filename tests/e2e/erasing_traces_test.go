@@ -223,6 +223,11 @@ func TestNoMarkerOfAnErasedPersonIsLeftAnywhere(t *testing.T) {
 func TestForgetReachesMovedFilesAndLeavesTheBotsOwn(t *testing.T) {
 	onErasingBots(t, func(t *testing.T, c erasingBot) {
 		c.do(c.Member, "files_write", `{"path":"earlier.txt","content":"sent back"}`)
+		// Files that are written within a few milliseconds may have the same time.
+		earlier, err := filepath.Glob(filepath.Join(c.Dir, "data/files_sandbox/*/earlier.txt"))
+		require.NoError(t, err)
+		require.Len(t, earlier, 1)
+		require.NoError(t, os.Chtimes(earlier[0], time.Time{}, time.Now().Add(-time.Minute)))
 		c.upload(c.Member, "again.txt", "sent back")
 		c.do(c.Member, "files_write", `{"path":"attachments/2027-01-minutes.md","content":"minutes"}`)
 		c.do(c.Member, "files_write", `{"path":"attachments/1-1-plan.md","content":"plan"}`)
