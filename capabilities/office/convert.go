@@ -33,8 +33,11 @@ func (t tools) convert(ctx context.Context, caller agent.Caller, args convertArg
 		return result, err
 	}
 	defer file.Close()
+	source, err := sheet.ForLibreOffice(ctx, child.PersonOf(caller), args.Path, file)
+	if err != nil {
+		return result, err
+	}
 	var converted []byte
-	source := sheet.ForLibreOffice(ctx, child.PersonOf(caller), args.Path, file)
 	from, to := strings.ToLower(path.Ext(args.Path)), strings.ToLower(path.Ext(args.SaveAs))
 	switch {
 	case from == ".xlsx" && to == from:

@@ -33,6 +33,11 @@ var (
 	ErrNotListed = errors.New("this program cannot start the process for it: its main must call app.RunChild first")
 )
 
+// Unfinished reports whether a call failed in one of those ways, so that the job gave no verdict on its input.
+func Unfinished(err error) bool {
+	return slices.ContainsFunc([]error{ErrMemory, ErrTimeout, ErrDied, ErrBusy, ErrStart, ErrNotListed}, func(way error) bool { return errors.Is(err, way) })
+}
+
 // running caps the processes of all jobs. There is one for the program, because
 // what it protects is the machine.
 var running = NewSlots(max(4, runtime.NumCPU()), max(2, runtime.NumCPU()/2))

@@ -68,7 +68,7 @@ func startsAs(name string, content []byte) bool {
 }
 
 // Source gives the content to convert for a file.
-type Source func(ctx context.Context, person child.Person, name string, file *sandbox.File) io.Reader
+type Source func(ctx context.Context, person child.Person, name string, file *sandbox.File) (io.Reader, error)
 
 // Cached converts a session's file once, and then opens the result from the session's cache.
 func (p *Program) Cached(ctx context.Context, root *sandbox.Root, person child.Person, name string, file *sandbox.File, ending string, source Source) (*sandbox.File, error) {
@@ -76,7 +76,11 @@ func (p *Program) Cached(ctx context.Context, root *sandbox.Root, person child.P
 	if entry := cache.Open(key); entry != nil {
 		return entry, nil
 	}
-	converted, err := p.Convert(ctx, person, name, source(ctx, person, name, file), ending)
+	content, err := source(ctx, person, name, file)
+	if err != nil {
+		return nil, err
+	}
+	converted, err := p.Convert(ctx, person, name, content, ending)
 	if err != nil {
 		return nil, err
 	}

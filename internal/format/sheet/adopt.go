@@ -3,6 +3,7 @@ package sheet
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -47,16 +48,18 @@ func adopt(r Adoption, parent child.Parent) (result Adopted, err error) {
 var PlaceholderJob = child.Job[struct{}, struct{}]{Name: "sheet-placeholders", MemoryMB: 1024, Timeout: time.Minute, Do: replacePlaceholders}
 
 // ForLibreOffice returns a file's content, without the zeros that a library has stored for a workbook's formulas.
-func ForLibreOffice(ctx context.Context, person child.Person, name string, file *sandbox.File) io.Reader {
+func ForLibreOffice(ctx context.Context, person child.Person, name string, file *sandbox.File) (io.Reader, error) {
 	if libreoffice.Modern(name) == ".xlsx" {
-		// What this job cannot open, LibreOffice may.
 		var computed bytes.Buffer
 		call := child.Call{For: person, Streams: child.Streams{Files: []*os.File{file.OS()}, Output: &computed}}
-		if _, err := PlaceholderJob.Run(ctx, struct{}{}, call); err == nil && computed.Len() > 0 {
-			return &computed
+		switch _, err := PlaceholderJob.Run(ctx, struct{}{}, call); {
+		case err == nil && computed.Len() > 0:
+			return &computed, nil
+		case child.Unfinished(err): // but what the job cannot open, LibreOffice may
+			return nil, fmt.Errorf("the workbook's stored values could not be checked: %w", err)
 		}
 	}
-	return io.NewSectionReader(file, 0, file.Size())
+	return io.NewSectionReader(file, 0, file.Size()), nil
 }
 
 func replacePlaceholders(_ struct{}, parent child.Parent) (none struct{}, err error) {
