@@ -67,7 +67,7 @@ func checkColumn(s statement, t *table.Table, i int) error {
 	case uses&tested != 0 && first.Kind != formula.Empty && column.Type == table.Texts && !slices.ContainsFunc(t.Rows, func(row table.Row) bool { return hasDigit(row.Values[i]) }):
 		return fmt.Errorf("holds text such as %.40q, which is neither true nor false: compare it with such a text", first.String())
 	case uses&dated != 0 && first.Kind != formula.Empty && column.Type != table.Dates && !isoStart().MatchString(first.String()) && !s.mentionsAny("unixepoch", "auto"):
-		return fmt.Errorf("holds values such as %.40q, which functions of dates cannot read: make 'YYYY-MM-DD' of them with substr(), or add 'unixepoch' for seconds", first.String())
+		return fmt.Errorf("holds values such as %.40q, which functions of dates cannot read: make 'YYYY-MM-DD' of them with substr(), under another name, or add 'unixepoch' for seconds", first.String())
 	case uses&dated != 0 && stamp.HasNamedZone():
 		return fmt.Errorf("holds times such as %.40q, whose zone functions of dates cannot read: "+
 			"give them substr(%s, 1, 19) for the time as it is written, or an offset with replace()", first.String(), quoted(column.Name))
