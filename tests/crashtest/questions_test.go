@@ -77,7 +77,7 @@ func TestKillsLoseNoAnswerAndEachQuestionClosesOnce(t *testing.T) {
 			assert.NotContains(t, text, "not counted")
 			if at := strings.Index(text, "result:"); at >= 0 {
 				results = append(results, text[at:])
-			} else if strings.Contains(text, "Reply to this message") {
+			} else if strings.Contains(text, ", from ") { // the heading, which stays when it is closed
 				questions++
 			}
 		}
