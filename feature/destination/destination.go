@@ -97,7 +97,7 @@ func (f Finder) find(ctx context.Context, caller agent.Caller, session agent.Ses
 	}
 	known, err := store.Found(f.Store.Read(ctx).Row(`SELECT title, topic, private FROM chats WHERE session = $1`, chat.Session).Scan(&chat.Title, &chat.Topic, &chat.Private))
 	if !known && err == nil { // a group may have talked only in threads
-		_, err = store.Found(f.Store.Read(ctx).Row(`SELECT title FROM chats WHERE session LIKE $1 LIMIT 1`, string(chat.Session)+"::%").Scan(&chat.Title))
+		known, err = store.Found(f.Store.Read(ctx).Row(`SELECT title FROM chats WHERE session LIKE $1 LIMIT 1`, string(chat.Session)+"::%").Scan(&chat.Title))
 	}
 	switch _, thread := chat.Session.Chat(); {
 	case err != nil || chat.Session == caller.ChatSession():

@@ -130,6 +130,15 @@ func TestAGroupIsOneDestinationHoweverManyThreadsItHas(t *testing.T) {
 	}, chatPlatforms...)
 }
 
+func TestTheOperatorPostsToAGroupThatHasTalkedOnlyInThreads(t *testing.T) {
+	t.Parallel()
+	b := bottest.NewBot(t, bottest.FeishuSocket, bottest.Obedient, bottest.Extra{})
+	b.Up()
+	b.Ask(inThread(b, b.Member, 5, "", "first"), "first")
+	b.MustRun("cap", "call", "chat_send", `{"to":"`+b.Session(b.Group(1))+`","text":"the lift is mended"}`)
+	b.Expect(b.Group(1), "the lift is mended")
+}
+
 func TestAQuestionInAFeishuThreadSaysHowToAnswerAndThenThatItIsClosed(t *testing.T) {
 	t.Parallel()
 	w := startTeam(t, bottest.FeishuSocket, 3, "")
