@@ -46,7 +46,7 @@ func TestAChatOnAModelWithItsOwnAddressReachesNoOtherProviderUnlessTheOperatorSa
 	configure("")
 	c.Up()
 	converse()
-	c.Post(c.Private(c.Member, "fail 503"))
+	c.Ask(c.Private(c.Member, "fail 503"), "unavailable")
 	c.Ask(c.Private(c.Member, "back again"), "echo: ")
 	c.Post(fake.Message{Chat: c.group, User: c.Member, File: voice})
 	c.Ask(c.InGroup(c.Member, chatUsing("cap_history", "history_fetch_files", `{"id":"t1"}`)), "you cannot hear it")
