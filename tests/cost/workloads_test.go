@@ -81,7 +81,7 @@ func TestABusyGroup(t *testing.T) {
 			day.endSitting(c)
 		}
 	}
-	day.staysWithin(t, 3900, 1070) // release 0130ff2 takes 10,587 and 1,640
+	day.staysWithin(t, 3900, 1070)
 }
 
 func TestTenQuestionsAboutOneLongDocument(t *testing.T) {
@@ -93,5 +93,5 @@ func TestTenQuestionsAboutOneLongDocument(t *testing.T) {
 	}
 	var sitting bill
 	sitting.endSitting(c)
-	sitting.staysWithin(t, 634, 119) // what release 0130ff2 takes
+	sitting.staysWithin(t, 634, 119)
 }
