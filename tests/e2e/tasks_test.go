@@ -283,7 +283,13 @@ func TestATaskAtALimitEndsWithWhatItHasFoundUnlessItsBudgetIsSpent(t *testing.T)
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
+			// The task waits, or it could spend the budget of the turn that starts it.
+			started := make(chan struct{})
 			b := startTaskBot(t, bottest.TelegramPolling, c.limit, func(request fakemodel.Request) fakemodel.Reply {
+				select {
+				case <-started:
+				case <-request.Context.Done():
+				}
 				if len(request.Tools) == 0 {
 					return fakemodel.Text("found so far")
 				} else if len(request.Results()) == 3 {
@@ -295,6 +301,7 @@ func TestATaskAtALimitEndsWithWhatItHasFoundUnlessItsBudgetIsSpent(t *testing.T)
 			})
 			private := b.Private(b.Member, "")
 			b.start(private, "never end")
+			close(started)
 			assert.Contains(t, b.Expect(private.Chat, c.notice).Text, c.found)
 		})
 	}
