@@ -293,38 +293,33 @@ func TestAMessageThatIsRecalledOnFeishuIsErased(t *testing.T) {
 }
 
 func TestWhatAReleaseStoredIsErasedToo(t *testing.T) {
-	releases := filepath.SplitList(os.Getenv(releasedVariable))
-	if len(releases) == 0 {
-		t.Skip("no earlier release: set " + releasedVariable + " to its binary")
-	}
-	for _, release := range releases {
-		storetest.EachPlace(t, func(t *testing.T, place store.Options) {
-			c := erasingBot{newChatBot(t, bottest.TelegramPolling, bottest.Extra{}), place.PostgresURL}
-			sections := strings.Replace(erasingSections(place), erasingSkills, "skills: {always_active: [cap_memory, cap_files]}\n", 1)
-			c.Configure(bottest.Extra{Platform: "streaming: false", Sections: sections})
-			c.Binary = release
-			c.Up()
-			other := c.User(3)
-			c.do(c.Member, "memory_store", `{"content":"zebra"}`)
-			c.do(c.Member, "memory_store", `{"content":"a note of both"}`)
-			c.do(other, "memory_store", `{"content":"a note of both"}`)
-			c.do(other, "memory_list", `{}`)
-			sent := c.upload(c.Member, "a.txt", "a zebra in a file")
-			c.copyFile(sent, "copy.txt")
-			c.do(other, "files_read", `{"path":"copy.txt"}`)
-			c.upload(other, "b.txt", "otter")
-			c.do(other, "files_write", `{"path":"attachments/1-1-minutes.md","content":"minutes"}`)
-			c.Process.Stop()
+	t.Parallel()
+	fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
+		c := erasingBot{newChatBot(t, bottest.TelegramPolling, bottest.Extra{}), place.PostgresURL}
+		sections := strings.Replace(erasingSections(place), erasingSkills, "skills: {always_active: [cap_memory, cap_files]}\n", 1)
+		c.Configure(bottest.Extra{Platform: "streaming: false", Sections: sections})
+		c.Binary = release
+		c.Up()
+		other := c.User(3)
+		c.do(c.Member, "memory_store", `{"content":"zebra"}`)
+		c.do(c.Member, "memory_store", `{"content":"a note of both"}`)
+		c.do(other, "memory_store", `{"content":"a note of both"}`)
+		c.do(other, "memory_list", `{}`)
+		sent := c.upload(c.Member, "a.txt", "a zebra in a file")
+		c.copyFile(sent, "copy.txt")
+		c.do(other, "files_read", `{"path":"copy.txt"}`)
+		c.upload(other, "b.txt", "otter")
+		c.do(other, "files_write", `{"path":"attachments/1-1-minutes.md","content":"minutes"}`)
+		c.Process.Stop()
 
-			c.Binary = ""
-			c.erasePerson(c.Member)
-			c.Up()
-			assert.Empty(t, c.traces("zebra"))
-			assert.Contains(t, c.console(c.group, "memory_list", `{}`), "a note of both")
-			assert.ElementsMatch(t, []string{"otter", "minutes"}, c.storedFiles("data/files_sandbox"))
-			c.Ask(c.InGroup(c.Admin, "/forget confirm"), "history is erased")
-			c.gone("otter")
-			assert.Equal(t, []string{"minutes"}, c.storedFiles("data/files_sandbox"))
-		})
-	}
+		c.Binary = ""
+		c.erasePerson(c.Member)
+		c.Up()
+		assert.Empty(t, c.traces("zebra"))
+		assert.Contains(t, c.console(c.group, "memory_list", `{}`), "a note of both")
+		assert.ElementsMatch(t, []string{"otter", "minutes"}, c.storedFiles("data/files_sandbox"))
+		c.Ask(c.InGroup(c.Admin, "/forget confirm"), "history is erased")
+		c.gone("otter")
+		assert.Equal(t, []string{"minutes"}, c.storedFiles("data/files_sandbox"))
+	})
 }

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"image"
 	"image/png"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,7 +20,6 @@ import (
 	"skillgate/internal/testkit/fake/fakemcp"
 	"skillgate/internal/testkit/fake/fakemodel"
 	"skillgate/internal/testkit/jailtest"
-	"skillgate/internal/testkit/storetest"
 )
 
 // privateMark is in all that only the admin may see: a result, its file, and what the model writes beside its calls.
@@ -189,37 +186,32 @@ func TestAMembersCommandsFindNoPrivateFile(t *testing.T) {
 }
 
 func TestWhatAReleaseStoredInAGroupIsAsPrivateAfterAnUpgrade(t *testing.T) {
-	releases := filepath.SplitList(os.Getenv(releasedVariable))
-	if len(releases) == 0 {
-		t.Skip("no earlier release: set " + releasedVariable + " to its binary")
-	}
-	for _, release := range releases {
-		storetest.EachPlace(t, func(t *testing.T, place store.Options) {
-			sections := ""
-			if place.PostgresURL != "" {
-				sections = fmt.Sprintf("store: {postgres_url: %q}", place.PostgresURL)
-			}
-			b := newPayrollBot(t, bottest.TelegramPolling, bottest.Extra{LLM: "context_tokens: 16000", Sections: sections})
-			b.Binary = release
-			b.Up()
-			fetch := chatUsing("mcp_payroll", "payroll_read", `{"about":"ECHO"}`)
-			savedFiles := strings.Contains(string(b.quietly(b.Admin, fetch).Body), "downloads/") // the first release saved none
-			for !strings.Contains(b.quietly(b.Member, strings.Repeat(" padding", 400)).System, privateMark) {
-				require.Less(t, len(b.Model.Requests()), 60, "no summary holds the result")
-			}
-			b.quietly(b.Admin, fetch)
-			b.Process.Stop()
-			b.Binary = ""
-			b.Up()
+	t.Parallel()
+	fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
+		sections := ""
+		if place.PostgresURL != "" {
+			sections = fmt.Sprintf("store: {postgres_url: %q}", place.PostgresURL)
+		}
+		b := newPayrollBot(t, bottest.TelegramPolling, bottest.Extra{LLM: "context_tokens: 16000", Sections: sections})
+		b.Binary = release
+		b.Up()
+		fetch := chatUsing("mcp_payroll", "payroll_read", `{"about":"ECHO"}`)
+		savedFiles := strings.Contains(string(b.quietly(b.Admin, fetch).Body), "downloads/") // the first release saved none
+		for !strings.Contains(b.quietly(b.Member, strings.Repeat(" padding", 400)).System, privateMark) {
+			require.Less(t, len(b.Model.Requests()), 60, "no summary holds the result")
+		}
+		b.quietly(b.Admin, fetch)
+		b.Process.Stop()
+		b.Binary = ""
+		b.Up()
 
-			own := b.quietly(b.Admin, "")
-			assert.Contains(t, string(own.Body), "earns most")
-			table := "none.csv"
-			if savedFiles {
-				table = b.tableIn(own)
-				assert.Contains(t, b.quietly(b.Admin, chatUsing("cap_files", "files_read", `{"path":"`+table+`"}`)).Last().Text, privateMark)
-			}
-			b.memberLearnsNothing(waysToAFile(table)[0], "call deactivate_skill {\"skill_id\":\"all\"}\n"+waysToAFile(table)[3])
-		})
-	}
+		own := b.quietly(b.Admin, "")
+		assert.Contains(t, string(own.Body), "earns most")
+		table := "none.csv"
+		if savedFiles {
+			table = b.tableIn(own)
+			assert.Contains(t, b.quietly(b.Admin, chatUsing("cap_files", "files_read", `{"path":"`+table+`"}`)).Last().Text, privateMark)
+		}
+		b.memberLearnsNothing(waysToAFile(table)[0], "call deactivate_skill {\"skill_id\":\"all\"}\n"+waysToAFile(table)[3])
+	})
 }

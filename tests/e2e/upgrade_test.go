@@ -23,17 +23,28 @@ import (
 // releasedVariable names binaries of earlier releases, as a list like PATH.
 const releasedVariable = "SKILLGATE_TEST_RELEASED"
 
-func TestWhatAReleaseLeftUnfinishedGoesOnAfterAnUpgrade(t *testing.T) {
+// fromEachRelease runs a test for each release on each store. They run side by side, as a release waits between its sends to a group.
+func fromEachRelease(t *testing.T, test func(t *testing.T, release string, place store.Options)) {
 	releases := filepath.SplitList(os.Getenv(releasedVariable))
 	if len(releases) == 0 {
 		t.Skip("no earlier release: set " + releasedVariable + " to its binary")
 	}
-	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
-		for _, release := range releases {
-			t.Run(filepath.Base(filepath.Dir(release)), func(t *testing.T) {
-				storetest.EachPlace(t, func(t *testing.T, place store.Options) { upgradeFrom(t, release, transport, place.PostgresURL) })
+	for _, release := range releases {
+		t.Run(filepath.Base(filepath.Dir(release)), func(t *testing.T) {
+			t.Parallel()
+			storetest.EachPlace(t, func(t *testing.T, place store.Options) {
+				t.Parallel()
+				test(t, release, place)
 			})
-		}
+		})
+	}
+}
+
+func TestWhatAReleaseLeftUnfinishedGoesOnAfterAnUpgrade(t *testing.T) {
+	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
+		fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
+			upgradeFrom(t, release, transport, place.PostgresURL)
+		})
 	}, chatPlatforms...)
 }
 
