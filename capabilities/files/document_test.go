@@ -68,6 +68,9 @@ func TestASearchReadsDocumentsAndCountsWhatItCannot(t *testing.T) {
 }
 
 func TestASearchGivesItsLiteralMatchesAndThenPassagesByTheirWords(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling the PDF engine is slow under the race detector")
+	}
 	t.Parallel()
 	b := newBench(t)
 	b.plant(b.root+"/a.pdf", string(samples.PDF("Welcome", "Hotels have a limit of 180")))

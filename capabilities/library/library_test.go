@@ -141,6 +141,9 @@ func TestTheIndexFollowsTheFolder(t *testing.T) {
 }
 
 func TestDocumentsHaveTheirPlacesAndTheUnreadAreNamed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiling the PDF engine is slow under the race detector")
+	}
 	t.Parallel()
 	d := newDesk(t, storetest.Open(t), "")
 	d.write("Rules.PDF", string(samples.PDF("Welcome", "The hotel limit is 180", "")))
