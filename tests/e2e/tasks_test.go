@@ -286,10 +286,7 @@ func TestATaskAtALimitEndsWithWhatItHasFoundUnlessItsBudgetIsSpent(t *testing.T)
 			// The task waits, or it could spend the budget of the turn that starts it.
 			started := make(chan struct{})
 			b := startTaskBot(t, bottest.TelegramPolling, c.limit, func(request fakemodel.Request) fakemodel.Reply {
-				select {
-				case <-started:
-				case <-request.Context.Done():
-				}
+				until(request, started)
 				if len(request.Tools) == 0 {
 					return fakemodel.Text("found so far")
 				} else if len(request.Results()) == 3 {
