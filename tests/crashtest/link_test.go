@@ -17,9 +17,10 @@ type link struct {
 	url string
 	t   *testing.T
 
-	mu   sync.Mutex
-	up   context.Context
-	down context.CancelFunc
+	mu     sync.Mutex
+	up     context.Context
+	down   context.CancelFunc
+	relays sync.WaitGroup
 }
 
 func newLink(t *testing.T, database string) *link {
@@ -37,17 +38,18 @@ func newLink(t *testing.T, database string) *link {
 	l.restore()
 	go func() {
 		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go l.relay(client, server)
+			l.mu.Lock()
+			up := l.up
+			l.relays.Go(func() { relay(up, client, server) })
+			l.mu.Unlock()
 		}
 	}()
 	return l
 }
 
-func (l *link) relay(client net.Conn, address string) {
+func relay(up context.Context, client net.Conn, address string) {
 	defer client.Close()
-	l.mu.Lock()
-	open, end := context.WithCancel(l.up)
-	l.mu.Unlock()
+	open, end := context.WithCancel(up)
 	defer end()
 	server, err := new(net.Dialer).DialContext(open, "tcp", address)
 	if err != nil {
@@ -63,11 +65,12 @@ func (l *link) relay(client net.Conn, address string) {
 	<-open.Done()
 }
 
-// cut closes every connection, and each new one until restore.
+// cut returns when every connection is closed. Each new one is closed too, until restore.
 func (l *link) cut() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.down()
+	l.relays.Wait()
 }
 
 func (l *link) restore() {
