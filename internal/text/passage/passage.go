@@ -20,6 +20,9 @@ const (
 	sentenceLength, sentenceWords = 12, 3
 )
 
+// maxUsername is the longest that Telegram gives.
+const maxUsername = 32
+
 // mark stands where Redact took words out.
 const mark = "[erased]"
 
@@ -152,6 +155,15 @@ type match struct {
 	start, end int
 }
 
+// isPartOfUsername reports whether the match is a part of another person's @username, as ann is of @ann_lee.
+func (m match) isPartOfUsername(text string) bool {
+	const signs = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+	before, after := text[max(m.start-maxUsername, 0):m.start], text[m.end:min(m.end+maxUsername, len(text))]
+	head := strings.TrimRight(before, signs)
+	rest := before[len(head):] + strings.TrimSuffix(after, strings.TrimLeft(after, signs))
+	return strings.HasSuffix(head, "@") && strings.Trim(rest, "_") != ""
+}
+
 // find visits the matches in order of their start.
 func (s *Set) find(text string, visit func(match)) {
 	if s.Empty() {
@@ -163,7 +175,9 @@ func (s *Set) find(text string, visit func(match)) {
 		for last, afterFirst := first, -words[first].length; last < len(words) && afterFirst < runLength; last++ {
 			digest, afterFirst = extend(digest, words[last]), afterFirst+words[last].length
 			if known, ok := s.sources[digest]; ok && (known.kind >= run || setOff(text, words, first-1) && setOff(text, words, last)) {
-				visit(match{known, digest, words[first].start, words[last].end})
+				if m := (match{known, digest, words[first].start, words[last].end}); m.kind != name || !m.isPartOfUsername(text) {
+					visit(m)
+				}
 			}
 		}
 	}

@@ -25,6 +25,7 @@ func TestQuotationsGoAndChanceStays(t *testing.T) {
 		"Ann is *at the clinic* on Tuesday for the day": "[erased] is *[erased] day",
 		"Her number is 07700900123 now":                 "Her number is [erased] now",
 		"她说：下周二要去医院做检查请不要告诉，对吗":                         "她说：[erased]，对吗",
+		"_@Ann_ met @Ann_fan and @not_Ann in Ann_1.txt": "_@[erased]_ met @Ann_fan and @not_Ann in [erased]_1.txt",
 		"Annual: good morning":                          "Annual: good morning",
 	} {
 		assert.Equal(t, want, set.Redact(text, now))
