@@ -13,9 +13,10 @@ import (
 )
 
 var (
-	toolName  = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`)
-	calledAs  = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
-	mistralID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
+	toolName    = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_-]{0,63}$`)
+	calledAs    = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	propertyKey = regexp.MustCompile(`^[a-zA-Z0-9_.-]{1,64}$`)
+	mistralID   = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
 )
 
 type refusal struct {
@@ -176,6 +177,12 @@ func checkTools(tools []wireTool) *refusal {
 			return invalid("Invalid schema for function '%s': object schema missing properties.", name)
 		case lacksItems(schema):
 			return invalid("Invalid schema for function '%s': array schema missing items.", name)
+		}
+		properties, _ := schema["properties"].(map[string]any)
+		for key := range properties {
+			if !propertyKey.MatchString(key) {
+				return invalid("Invalid schema for function '%s': Property keys should match pattern '%s'", name, propertyKey)
+			}
 		}
 		seen[name] = true
 	}

@@ -56,6 +56,7 @@ func TestRefusesWhatProvidersRefuse(t *testing.T) {
 		"user after result":    {body: history(user, call, result, user), why: "'user' after role 'tool'"},
 		"two users":            {body: history(user, user), why: "'user' after role 'user'"},
 		"bad tool name":        {body: offering(tool("a.b", schema)), why: "does not match"},
+		"bad argument name":    {body: offering(tool("a", `{"type":"object","properties":{"ids[]":{}}}`)), why: "Property keys"},
 		"duplicate tool":       {body: offering(tool("a", schema), tool("a", schema)), why: "unique"},
 		"no tools":             {body: offering(), why: "length 0"},
 		"too many tools":       {body: offering(strings.Repeat("{},", 128) + "{}"), why: "length 129"},
