@@ -33,13 +33,14 @@ func isRule(text string) bool {
 // openQuote matches CSV that ends within a quoted value.
 var openQuote = lazyregexp.New(`(?:^|[,;\t\n])"(?:[^"]|"")*$`)
 
-// framedHeader returns the line near the top that has bars, and under it a rule that is divided into columns. It is "" if there is none.
+// framedHeader returns the line near the top that has bars, and under it a rule that is divided into columns or has more bars under it. It is "" if there is none.
 // A table within a quoted value of CSV, such as a ticket's text, does not count.
 func framedHeader(text string) string {
-	lines := strings.SplitN(text, "\n", maxNoteRows+1)
+	lines := strings.SplitN(text, "\n", maxNoteRows+2)
 	for i := 1; i < min(len(lines), maxNoteRows); i++ {
 		header, rule := strings.TrimSpace(lines[i-1]), strings.TrimSpace(lines[i])
-		if !strings.ContainsAny(header, "|│") || isRule(header) || !isRule(rule) || strings.Trim(rule, "-=─═━") == "" {
+		columnsGoOn := strings.Trim(rule, "-=─═━") != "" || i+1 < len(lines) && strings.ContainsAny(lines[i+1], "|│")
+		if !strings.ContainsAny(header, "|│") || isRule(header) || !isRule(rule) || !columnsGoOn {
 			continue
 		}
 		if above := strings.Join(lines[:i], "\n"); strings.Count(above, `"`)%2 == 0 || !openQuote().MatchString(above) {

@@ -89,6 +89,19 @@ func TestAPrintedResultKeepsItsRows(t *testing.T) {
 	assert.ErrorContains(t, err, "a value may run over several")
 }
 
+func TestAPrintedTableMayHaveUndividedRules(t *testing.T) {
+	for _, text := range []string{
+		"-----------\n| Id | Item |\n-----------\n| 1 | a |\n| 2 | b |\n-----------\n",
+		"=========\nId | Item\n=========\n1 | a\n2 | b\n=========\n",
+		"Id │ Item\n─────────\n1 │ a\n2 │ b\n",
+	} {
+		got, err := read(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, []Column{{Name: "Id", Type: Numbers}, {Name: "Item", Type: Texts}}, got.Columns, text)
+		assert.Len(t, got.Rows, 2, text)
+	}
+}
+
 func TestBarsAndDashesInCSVAreNoFrame(t *testing.T) {
 	for _, text := range []string{
 		"Id,Body\n1,\"See:\n| a | b |\n|---|---|\n| 1 | 2 |\n\"\n2,x\n",
