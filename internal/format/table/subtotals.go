@@ -28,12 +28,12 @@ func (a *audit) doubtLoneSubtotals() {
 		}
 	}
 	// A column of optional remarks has many empty cells, and round numbers often add up by chance.
-	gapsAreRare := a.data.gaps() <= maxRareGaps
+	rareGaps := a.data.rareGaps()
 	for _, isMarked := range []func(i int) bool{
 		func(i int) bool { return rows[i].hintsAtTotal() },
 		func(i int) bool { return len(headings) > 0 && headings[Fold(rows[i].Values[rows[i].first()].Text)] },
 		func(i int) bool {
-			return i > 0 && rows[i].texts() < rows[i-1].texts() && (gapsAreRare || rows[i].hasDistinctiveNumber())
+			return i > 0 && (slices.Contains(rareGaps, i) || rows[i].texts() < rows[i-1].texts() && rows[i].hasDistinctiveNumber())
 		},
 		func(i int) bool { return len(rows)-i <= maxChargeRows+2 && a.data.precedesTax(i) },
 		func(i int) bool { f := a.data.fit(rows[i], 0, i); return f.convincing() && f.equal > 2 },
@@ -57,17 +57,20 @@ func (a *audit) doubtLoneSubtotals() {
 	}
 }
 
-// gaps counts the rows that have fewer texts than the fullest.
-func (l *ledger) gaps() (count int) {
-	most := 0
-	for i, row := range l.rows {
-		if texts := row.texts(); texts > most {
-			most, count = texts, i
-		} else if texts < most {
-			count++
+// rareGaps returns the indexes of the rows that have no text in a column where nearly all others have one.
+func (l *ledger) rareGaps() (rare []int) {
+	for column := 0; len(l.rows) > maxRareGaps && column < len(l.rows[0].Values); column++ {
+		var gaps []int
+		for i := 0; i < len(l.rows) && len(gaps) <= maxRareGaps; i++ {
+			if l.rows[i].at(column).Kind != formula.Text {
+				gaps = append(gaps, i)
+			}
+		}
+		if len(gaps) <= maxRareGaps {
+			rare = append(rare, gaps...)
 		}
 	}
-	return count
+	return rare
 }
 
 func (r Row) hasDistinctiveNumber() bool {

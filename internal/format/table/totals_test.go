@@ -324,6 +324,7 @@ func TestTablesWithOptionalRemarksAreSeldomRefused(t *testing.T) {
 	t.Logf("%d of %d refused", refused, tables)
 	assert.Less(t, refused, tables/100)
 	assert.Equal(t, "doubt", sumOf(t, "Item,Who,Cost\nz,,4\na,Al,100\nb,Bo,251\nIomlán,,351\nd,,7\ne,Di,9", ""))
+	assert.Equal(t, "doubt", sumOf(t, "Item,Who,Remark,Cost\nRent,Al,,1200\nPower,Bo,,300\nWater,Cy,,100\nOffice,,,1600\nTea,Di,,40\nPens,Fa,late,12", ""))
 }
 
 func TestTablesOnOneSheetAreToldApart(t *testing.T) {
