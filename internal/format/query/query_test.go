@@ -115,6 +115,7 @@ func TestAConditionThatCouldMatchNothingIsMetOrRefused(t *testing.T) {
 		{"Date,Amount|2024-01-02,10|2024-03-01,25", sum + " WHERE Date > '2024/2/1'", "YYYY-MM-DD"},
 		{"At,Amount|1704067200,10|1707955200,25", sum + " WHERE At >= '2024-02-01'", "unixepoch()"},
 		{"At,Amount|1704067200,10|1707955200,25", sum + " WHERE date(At, 'unixepoch') >= '2024-02-01'", "[[25]]"},
+		{"Day,Days|2024-01-01,10|2024-02-01,25", "SELECT date(min(Day), '+' || max(Days) || ' days') FROM t", `[["2024-01-26"]]`},
 		{"Month,Amount|Jan-24,10|Feb-24,25", "SELECT min(Month) FROM t", "letter by letter"},
 		{"Month,Amount|2024.1,10|2024.2,25|2024.10,47", "SELECT count(DISTINCT Month) FROM t", "[[3]]"},
 	} {
@@ -140,6 +141,11 @@ func TestTimesWithZonesCompareAsMoments(t *testing.T) {
 		{"At,Amount|2024-01-01T01:00+08:00,1", "SELECT date(substr(At, 1, 19)) FROM t", `[["2024-01-01"]]`},
 		{named, "SELECT date(substr(At, 1, 19)) FROM t", `[["2024-01-01"]]`},
 		{named, "SELECT date(At, 'utc') FROM t", "whose zone functions of dates cannot read"},
+		{named, sum + " WHERE At LIKE '%21:00 EST'", "its time and zone as in"},
+		{named, sum + " WHERE At LIKE '%21:00:00 est'", "[[1]]"},
+		{named, sum + " WHERE At LIKE '2023-%'", "[[null]]"},
+		{zones, sum + " WHERE At LIKE '%+0100'", "its time and zone as in"},
+		{zones, sum + " WHERE At LIKE '%+01:00'", "[[4000]]"},
 		{named, "SELECT unixepoch(At) FROM t", "whose zone functions of dates cannot read"},
 		{named, "SELECT date(replace(At, 'EST', '-05:00')) FROM t", `[["2024-01-02"]]`},
 		{"At,Amount|2024-01-01T09:00:00Z,1|2024-01-01T15:00:00Z,20", sum + " WHERE At > '2024-01-01 12:00'", "[[20]]"},
@@ -168,8 +174,12 @@ func TestIdsThatLostTheirDigitsAreNotMatched(t *testing.T) {
 	assert.Equal(t, "[[3500000000000]]", ask(t, amounts, sum+" GROUP BY Land", table.Options{}))
 	for _, sql := range []string{
 		"SELECT Amount FROM t WHERE Land = 'a' ORDER BY Amount DESC LIMIT 1", "SELECT max(Amount) FROM t GROUP BY Land", "SELECT t.Amount FROM t WHERE Amount >= 2e12",
+		"SELECT max(Amount) FROM t GROUP BY Land HAVING max(Amount) > 1",
 	} {
 		assert.Equal(t, "[[2000000000000]]", ask(t, amounts, sql, table.Options{}), sql)
+	}
+	for _, condition := range []string{"min(Amount) <> max(Amount)", "min(t.Amount) < max(t.Amount)", "max(Amount) = 2e12"} {
+		assert.Contains(t, ask(t, amounts, "SELECT Land FROM t GROUP BY Land HAVING "+condition, table.Options{}), "lost their last digits", condition)
 	}
 	assert.Equal(t, "[[2]]", ask(t, amounts, "SELECT count(DISTINCT Amount) FROM t", table.Options{Accepted: []string{"Amount"}}))
 }

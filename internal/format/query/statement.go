@@ -135,11 +135,13 @@ func (s *statement) findUses(tokens []string) {
 				s.uses[unquoted(token)] |= tested
 			}
 			if (before == "(" || before == ",") && (after == ")" || after == ",") {
-				s.uses[unquoted(token)] |= useAsDate(functions)
+				callIsArgument := (before == "," || slices.Contains([]string{"(", ","}, tokens[at-2])) && (after == "," || slices.Contains([]string{")", ","}, tokens[i+2]))
+				s.uses[unquoted(token)] |= useAsDate(functions, callIsArgument)
 			}
 			isListed := len(functions) == 1 && slices.Contains([]string{"select", "by", ","}, before) &&
 				(sorting || (after == "," || after == "from") && !s.mentionsAny(merging...))
-			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")"
+			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")" &&
+				!slices.Contains([]string{"=", "<", ">"}, tokens[at-2]) && !slices.Contains(matching, tokens[i+2]) && tokens[i+2]+tokens[i+3] != "<>"
 			if isBounded := slices.Contains([]string{"<", ">"}, after) && !unequal; !isListed && !isExtreme && !isBounded {
 				s.sought[unquoted(token)] = true
 			}
@@ -194,10 +196,11 @@ func (s *statement) findUses(tokens []string) {
 	}
 }
 
-// useAsDate says how the functions around an argument, innermost last, take it for a date. min and max pass it on as it is.
-func useAsDate(functions []string) use {
+// useAsDate says how the functions around an argument, innermost last, take it for a date. min and max pass it on as it is,
+// if their call is a whole argument.
+func useAsDate(functions []string, callIsArgument bool) use {
 	function := functions[len(functions)-1]
-	if function == "min" || function == "max" {
+	if callIsArgument && (function == "min" || function == "max") {
 		function = functions[max(len(functions)-2, 0)]
 	}
 	switch {
