@@ -197,7 +197,7 @@ func (s *sender) sendPart(ctx context.Context, d *store.Delivery) (next string, 
 	err = fmt.Errorf("%w: the adapter panicked", ErrUndeliverable) //nolint:wastedassign // it is the result after a panic
 	defer survivePanic(d.Session)
 	message := Outbound{Key: d.Key, Kind: cmp.Or(OutboundKind(d.Kind), KindNotice), Markdown: d.Markdown, Mentions: d.Mentions, Replaces: MessageRef(d.Replaces)}
-	message.NoLinkPreview, message.Buttons = !d.Previewable && len(links.Shown(d.Markdown)) > 0, d.Buttons
+	message.NoLinkPreview, message.Buttons, message.Language = !d.Previewable && len(links.Shown(d.Markdown)) > 0, d.Buttons, d.Language
 	if len(d.Buttons) > 0 {
 		message.Shown = func(ref MessageRef) { d.Ref = string(ref) }
 	}

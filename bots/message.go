@@ -124,6 +124,8 @@ type Outbound struct {
 	NoLinkPreview bool
 	// Buttons go under the last part.
 	Buttons []Button
+	// Language is "en", "zh", or empty if it is not known. A press that tells no language of its own should be given this one.
+	Language string
 	// Replaces is a preview or pressed message that becomes the first part. If
 	// that cannot be done, the part is sent anew and the old message removed.
 	Replaces MessageRef

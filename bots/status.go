@@ -74,7 +74,7 @@ func (s *statusMessage) update(ctx context.Context, waiting bool) {
 	}
 	ref, err := s.shower.ShowStatus(ctx, Outbound{
 		Key: fmt.Sprintf("s%x-%x", t.turn.StartedAt.UnixMilli(), t.turn.ID), Kind: KindNotice, To: s.address,
-		Markdown: markdown, NoLinkPreview: true, Buttons: buttons, Replaces: s.ref,
+		Markdown: markdown, NoLinkPreview: true, Buttons: buttons, Language: t.speaker.Language, Replaces: s.ref,
 	})
 	if err == nil && ref != s.ref {
 		s.ref = ref

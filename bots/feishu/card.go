@@ -35,9 +35,10 @@ type payload struct {
 
 // part is what one message shows.
 type part struct {
-	blocks  []markdown.Block
-	buttons []bots.Button
-	to      bots.Address
+	blocks   []markdown.Block
+	buttons  []bots.Button
+	language string
+	to       bots.Address
 	// shownIn is the CardKit card that shows the part, if one does.
 	shownIn messageRef
 	rows    rowLines
@@ -48,7 +49,7 @@ type buttonValue struct {
 	Command string `json:"command"`
 	Thread  string `json:"thread,omitempty"`
 	Private bool   `json:"private,omitempty"`
-	// Language is that of the buttons, in which a press is answered.
+	// Language is that of the card, in which a press is answered.
 	Language string `json:"language,omitempty"`
 	// Card and Created are set in a CardKit card, which is changed by its own id.
 	Card    string `json:"card,omitempty"`
@@ -100,14 +101,14 @@ func splitText(source string, mentions ...markdown.Mention) [][]markdown.Block {
 
 func withButtons(text [][]markdown.Block, message bots.Outbound) (parts []part) {
 	for _, blocks := range text {
-		parts = append(parts, part{blocks: blocks, to: message.To})
+		parts = append(parts, part{blocks: blocks, language: message.Language, to: message.To})
 	}
 	for buttons := range slices.Chunk(message.Buttons, maxCardButtons) {
 		last := len(parts) - 1
-		if last >= 0 && parts[last].buttons == nil && (part{blocks: parts[last].blocks, buttons: buttons, to: message.To}).fits() {
+		if last >= 0 && parts[last].buttons == nil && (part{blocks: parts[last].blocks, buttons: buttons, language: message.Language, to: message.To}).fits() {
 			parts[last].buttons = buttons
 		} else {
-			parts = append(parts, part{buttons: buttons, to: message.To})
+			parts = append(parts, part{buttons: buttons, language: message.Language, to: message.To})
 		}
 	}
 	return parts
@@ -138,15 +139,11 @@ func (p part) card(streaming bool) string {
 	c := card{Schema: "2.0", Config: cardConfig{Shared: true, Streaming: streaming, Forwardable: len(p.buttons) == 0}}
 	c.Body.Elements = []component{{Tag: "markdown", ID: textElementID, Content: p.markdown()}}
 	row := component{Tag: "column_set", FlexMode: "flow"}
-	language := "en"
-	if slices.ContainsFunc(p.buttons, func(b bots.Button) bool { return hasChinese(b.Label) }) {
-		language = "zh"
-	}
 	for _, b := range p.buttons {
 		button := component{
 			Tag:       "button",
 			Text:      &component{Tag: "plain_text", Content: plaintext.Cut(b.Label, maxLabelRunes)},
-			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private || isUser(p.to.Chat), language, p.shownIn.Card, p.shownIn.Created}}},
+			Behaviors: []behavior{{"callback", buttonValue{b.Command, p.to.Thread, p.to.Private || isUser(p.to.Chat), p.language, p.shownIn.Card, p.shownIn.Created}}},
 		}
 		row.Columns = append(row.Columns, component{Tag: "column", Width: "auto", Elements: []component{button}})
 	}

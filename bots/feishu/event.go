@@ -217,14 +217,10 @@ func (a *Adapter) readMessage(ctx context.Context, e messageEvent) (bots.Inbound
 // themselves; a command or a picture is taken for Chinese on Feishu, and not on Lark.
 func (a *Adapter) language(text string) string {
 	wordless := text == "" || a.options.Commands.Has(text)
-	if wordless && a.options.APIURL == defaultAPIURL || hasChinese(text) {
+	if wordless && a.options.APIURL == defaultAPIURL || strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) }) {
 		return "zh"
 	}
 	return ""
-}
-
-func hasChinese(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return unicode.Is(unicode.Han, r) })
 }
 
 func (e pressEvent) isCommand() bool {

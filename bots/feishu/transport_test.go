@@ -86,13 +86,14 @@ func TestPressCarriesItsAddressAndIsReplacedInPlace(t *testing.T) {
 	eachTransport(t, func(t *testing.T, r *rig) {
 		r.listen()
 		to := r.received(r.Say(fake.Message{Chat: r.group, User: r.ann, Thread: 7, Text: "/skills"})).At
-		question := r.send(bots.Outbound{To: to, Markdown: "Run it?", Buttons: []bots.Button{{Label: "Allow", Command: "/approve 1"}}})[0]
+		question := r.send(bots.Outbound{To: to, Markdown: "Run it?", Language: "zh", Buttons: []bots.Button{{Label: "Allow", Command: "/approve 1"}}})[0]
 		r.Press(r.User(2), question, "Allow")
 		r.awaitInbox(func() bool { return r.inbox.all()[len(r.inbox.all())-1].Pressed != "" })
 
 		press := r.inbox.all()[len(r.inbox.all())-1]
 		assert.Equal(t, "/approve 1", press.Text)
 		assert.Equal(t, r.User(2), press.From.ID)
+		assert.Equal(t, "zh", press.From.Language, "the card's, whatever its labels are")
 		assert.Equal(t, bots.Address{Chat: r.group, Thread: r.Thread(r.group, 7), Message: question.ID}, press.At)
 		assert.True(t, press.Addressed)
 		shown := r.send(bots.Outbound{To: press.At, Markdown: "Allowed", Replaces: press.Pressed})
