@@ -33,13 +33,15 @@ func (e *quotations) eraseInInbox(ctx context.Context) error {
 func (e *quotations) rewriteIncoming(message *Incoming) (changed bool) {
 	text, quote := message.Text, message.Quote
 	message.Text = e.fileNames.Redact(text, message.ReceivedAt)
-	if quote != (Quote{}) && e.isErasedQuote(quote, message.ReceivedAt) {
+	isTheirs := func(attachment Attachment) bool { return e.person != "" && attachment.Owner == e.person }
+	broughtTheirs := slices.ContainsFunc(message.Attachments, isTheirs)
+	if broughtTheirs || quote != (Quote{}) && e.isErasedQuote(quote, message.ReceivedAt) {
 		message.Quote = Quote{}
 		message.Attachments = slices.DeleteFunc(message.Attachments, func(attachment Attachment) bool {
-			return slices.ContainsFunc(e.files, func(file SentFile) bool { return file.Ref == attachment.Ref })
+			return isTheirs(attachment) || slices.ContainsFunc(e.files, func(file SentFile) bool { return file.Ref == attachment.Ref })
 		})
 	}
-	return message.Text != text || message.Quote != quote
+	return broughtTheirs || message.Text != text || message.Quote != quote
 }
 
 func (s *Store) editInbox(ctx context.Context, ids []int64, edit func(*Incoming)) error {

@@ -97,7 +97,7 @@ type quotations struct {
 func (e *quotations) erase(ctx context.Context) error {
 	e.since, e.results, e.listing = map[agent.Quotes]time.Time{}, map[int64]bool{}, map[int64]bool{}
 	q := e.store.Browse(ctx)
-	for _, step := range []func(Queries) error{e.gatherTurns, e.gatherOwned, e.gatherResults, e.gatherElsewhere, e.spareOthers} {
+	for _, step := range []func(Queries) error{e.gatherOwned, e.gatherTurns, e.gatherResults, e.gatherElsewhere, e.spareOthers} {
 		if err := step(q); err != nil {
 			return err
 		}
@@ -168,7 +168,7 @@ func (e *quotations) gatherTurns(q Queries) error {
 			e.words.Add(ownWords(m.Text), m.at)
 			e.goesSince(agent.QuotesHistory, m.at)
 		case m.Role == agent.RoleUser:
-			for _, words := range quotedFrom(e.names, m.Text) {
+			for _, words := range append(quotedFrom(e.names, m.Text), e.quotedCaptions(m.Text)...) {
 				e.words.Add(words, m.at)
 			}
 		case goes && quotes == agent.QuotesSavedTexts:

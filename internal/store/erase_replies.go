@@ -76,6 +76,21 @@ func quotedFrom(authors []string, text string) (quoted []string) {
 	return quoted
 }
 
+// quotedCaptions returns the quotes with which a stored message brought a file of the person who is erased.
+// If they never wrote to the bot, no name of theirs is known to find those by.
+func (e *quotations) quotedCaptions(text string) (captions []string) {
+	latest := ""
+	for line := range strings.SplitSeq(text, "\n") {
+		if quote, ok := strings.CutPrefix(line, replyPrefix); ok {
+			_, literal, _ := strings.Cut(quote, `: "`)
+			latest, _ = strconv.Unquote(`"` + strings.TrimSuffix(literal, "]")) // what is no quote gives ""
+		} else if e.person != "" && e.namesErasedFile(line) {
+			captions = append(captions, latest)
+		}
+	}
+	return captions
+}
+
 // findQuoted adds the other sessions of a person's groups in which someone has replied to them.
 // A quote has only its author's name, so a name that another member of the group has too finds none.
 func (f *PersonData) findQuoted(q Queries) error {

@@ -92,11 +92,17 @@ func (e *quotations) withoutErased(m StoredMessage) string {
 			if author, quoted, _ := strings.Cut(quote, `: "`); e.isErasedQuote(Quote{author, `"` + quoted}, m.at) {
 				lines[i] = erasedReply
 			}
-		} else if match := SavedAs.FindStringSubmatch(line); match != nil && strings.HasPrefix(line, "[") && e.isErasedPath(match[1]) {
+		} else if e.namesErasedFile(line) {
 			lines[i] = erasedFile
 		}
 	}
 	return e.fileNames.Redact(strings.Join(lines, "\n"), m.at)
+}
+
+// namesErasedFile reports whether a line of a person's message tells the model of an attachment that goes.
+func (e *quotations) namesErasedFile(line string) bool {
+	match := SavedAs.FindStringSubmatch(line)
+	return match != nil && strings.HasPrefix(line, "[") && e.isErasedPath(match[1])
 }
 
 func (e *quotations) isErasedQuote(quote Quote, at time.Time) bool {

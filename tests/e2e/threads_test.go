@@ -64,10 +64,15 @@ func TestWhatRepliesBroughtOfAnErasedPersonGoesInEveryThread(t *testing.T) {
 func TestAFileThatAReplyBroughtBelongsToWhoeverPostedIt(t *testing.T) {
 	onErasingBots(t, func(t *testing.T, c erasingBot) {
 		reply := c.InGroup(c.User(3), "keep this")
-		reply.ReplyTo = c.Post(fake.Message{Chat: c.group, User: c.Member, File: &fake.File{Kind: "file", Name: "plan.txt", Content: []byte("a zebra plan")}})
+		posted := fake.Message{Chat: c.group, User: c.Member, File: &fake.File{Kind: "file", Name: "zebra-plan.txt", Content: []byte("a zebra plan")}}
+		if c.Telegram != nil { // a file on Feishu has no caption
+			posted.Text = "what my zebra costs in March"
+		}
+		reply.ReplyTo = c.Post(posted)
 		c.Ask(reply, "saved as")
 		c.erasePerson(c.Member)
 		c.gone("zebra")
+		c.gone(":" + c.Member + `"`)
 	}, chatPlatforms...)
 }
 
