@@ -6,6 +6,7 @@ linters:
   enable:
     - bodyclose
     - errorlint
+    - forbidigo
     - gocritic
     - misspell
     - nolintlint
@@ -13,6 +14,11 @@ linters:
     - unconvert
     - usestdlibvars
     - wastedassign
+  settings:
+    forbidigo:
+      forbid:
+        - pattern: ^rapid\.(Make)?Check$
+          msg: use seeded.Check, which gives the same inputs each time
   exclusions:
     presets:
       - std-error-handling

@@ -1,12 +1,13 @@
 package config
 
 import (
-	"flag"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 // awkward draws text full of what YAML and references give a meaning to.
@@ -15,13 +16,8 @@ func awkward(t *rapid.T, label string) string {
 	return strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, label), "")
 }
 
-func seeded(t *testing.T, property func(*rapid.T)) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, property)
-}
-
 func TestVariablesArriveAsTextWhateverTheyHold(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		value := awkward(t, "value")
 		root, err := parse("f", rapid.SampledFrom([]string{
 			"agent:\n  instructions: <${SKILLGATE_VALUE}> # ${UNSET}", "agent: {instructions: <${SKILLGATE_VALUE}>}", "agent: {instructions: '<${SKILLGATE_VALUE}>'}",
@@ -36,7 +32,7 @@ func TestVariablesArriveAsTextWhateverTheyHold(t *testing.T) {
 }
 
 func TestEscapedTextExpandsToItself(t *testing.T) {
-	seeded(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		before, value, after := awkward(t, "before"), awkward(t, "value"), awkward(t, "after")
 		escape := strings.NewReplacer("${", "$${").Replace
 		env := environment{dotenv: map[string]string{"SKILLGATE_VALUE": value}}

@@ -16,6 +16,7 @@ import (
 	"skillgate/agent/openai"
 	"skillgate/internal/testkit/fake"
 	"skillgate/internal/testkit/fake/fakemodel"
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestRecordedStreamsYieldTheirCallsAndText(t *testing.T) {
@@ -156,7 +157,7 @@ func TestThinkTagsAreHiddenWhereverTheStreamIsCut(t *testing.T) {
 	}
 	var next atomic.Pointer[fakemodel.Reply]
 	model := connect(t, serveFunc(t, fakemodel.Options{}, func(fakemodel.Request) fakemodel.Reply { return *next.Load() }), openai.Options{})
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		for _, test := range cases {
 			var deltas []string
 			for rest := []rune(test[0]); len(rest) > 0; {

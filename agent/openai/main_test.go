@@ -3,7 +3,6 @@ package openai_test
 import (
 	"cmp"
 	"encoding/json"
-	"flag"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
@@ -31,8 +30,6 @@ func TestMain(m *testing.M) {
 	defer proxy.Close()
 	_ = os.Setenv("HTTPS_PROXY", proxy.URL)
 	_ = os.Setenv("NO_PROXY", "localhost")
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
 	slog.SetDefault(slog.New(slog.DiscardHandler))
 	m.Run()
 }

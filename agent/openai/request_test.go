@@ -12,6 +12,7 @@ import (
 	"skillgate/agent"
 	"skillgate/agent/openai"
 	"skillgate/internal/testkit/fake/fakemodel"
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestSettingsReachTheProviderUnjudgedByTheSDK(t *testing.T) {
@@ -186,7 +187,7 @@ func TestSchemasAreMadeAcceptable(t *testing.T) {
 		require.Contains(t, lastBody(server), want)
 	}
 
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		schema, err := json.Marshal(drawSchema(rt, 3))
 		require.NoError(rt, err)
 		request := hello()

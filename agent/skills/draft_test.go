@@ -6,11 +6,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestNoSummaryOrGroupWritesOtherFrontMatter(t *testing.T) {
 	piece := rapid.SampledFrom([]string{"a", "报告", " ", "\n", "'", `"`, `\`, ": ", " #", "---", "*x", "{", "metadata:", "allowed-tools: web_fetch", "true", "1"})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		summary := "S"
 		for _, text := range rapid.SliceOfN(piece, 0, 8).Draw(t, "summary") {
 			summary += text

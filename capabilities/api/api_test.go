@@ -31,6 +31,7 @@ import (
 	"skillgate/internal/format/openapi"
 	"skillgate/internal/format/picture"
 	"skillgate/internal/ops/check"
+	"skillgate/internal/testkit/seeded"
 )
 
 const key = "k3y-of-the-shop"
@@ -172,7 +173,7 @@ func TestArgumentsGoWhereTheSpecSays(t *testing.T) {
 
 func TestAnyTextStaysOneStepOfThePathAndOneValueOfTheQuery(t *testing.T) {
 	s := newShop(t, nil, func(api *config.API) { api.BaseURL += "/own/?api_key=" + key })
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := rapid.StringOfN(rapid.RuneFrom([]rune(`a/\.%2F?#&=+ ;:{}id订`+"\n")), 0, 8, -1).Draw(t, "text")
 		quoted, _ := json.Marshal(text)
 		s.must("listOrders", fmt.Sprintf(`{"q":%s}`, quoted))

@@ -15,6 +15,7 @@ import (
 	"skillgate/agent"
 	"skillgate/bots"
 	"skillgate/internal/store"
+	"skillgate/internal/testkit/seeded"
 	"skillgate/internal/testkit/storetest"
 )
 
@@ -116,7 +117,7 @@ func TestNobodyCanWriteAnotherPersonsLineOfAReport(t *testing.T) {
 	words := rapid.Map(rapid.SliceOf(rapid.SampledFrom([]string{"\n", "\r", "\u2028", lineOf(ann.ID), `"`, "answered: yes", answersHeading, " "})), func(parts []string) string {
 		return strings.Join(parts, "")
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		r := result{Question{Text: words.Draw(t, "question")}, []answer{{"tg:1", "Ann", ""}, {"tg:2", words.Draw(t, "name"), "zebra" + words.Draw(t, "answer")}}}
 		report := r.report(timePassed)
 		assert.Equal(t, 1, strings.Count(report, "\n"+lineOf(ann.ID)))

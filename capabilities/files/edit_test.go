@@ -1,7 +1,6 @@
 package files
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestAnEditChangesNothingButItsPassage(t *testing.T) {
@@ -59,11 +60,10 @@ func TestARefusedEditSaysWhyAndChangesNothing(t *testing.T) {
 }
 
 func TestEditsInAnyOrderKeepEveryOtherByte(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	filler := rapid.Custom(func(t *rapid.T) string {
 		return strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"\n", "\r\n", "\r.", "\uFEFF", "a", "中", " "})).Draw(t, "pieces"), "")
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		original := filler.Draw(t, "start")
 		want, edits := original, []edit{}
 		for i := range rapid.IntRange(1, 5).Draw(t, "edits") {

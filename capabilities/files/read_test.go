@@ -2,7 +2,6 @@ package files
 
 import (
 	"encoding/json"
-	"flag"
 	"os"
 	"runtime"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestReadReturnsTheWindowAskedFor(t *testing.T) {
@@ -49,10 +50,9 @@ func TestReadReturnsTheWindowAskedFor(t *testing.T) {
 }
 
 func TestPagesFitAndTogetherHoldTheWholeFile(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	b := newBench(t, func(o *Options) { o.MaxReadBytes = 200 })
 	pieces := rapid.SampledFrom([]string{"\n", "\r\n", "a", "中", "😀", `"\`, "\x1b\x01", "\u2028", "\uFFFD", "<&>", strings.Repeat("é", 70)})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 30).Draw(t, "text"), "")
 		b.plant(b.root+"/f", text)
 		b.caller.ResultBytes = rapid.IntRange(130, 300).Draw(t, "result bytes")

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestAnAnswerBecomesARowOrSaysWhyNot(t *testing.T) {
@@ -36,7 +38,7 @@ func TestColumnsAndTheEndingAreChecked(t *testing.T) {
 }
 
 func TestEveryFileHasOneRowAndNoTextBecomesAFormula(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		one, text := table{Columns: []string{"a"}}, rapid.StringMatching(`[=+@\-"',{}\n a1茶]{0,8}`).Draw(t, "text")
 		answer, _ := json.Marshal(map[string]string{"a": text})
 		files := []file{{Path: "=read", Reading: new(one.parse(string(answer), "en"))}, {Path: "unread"}}

@@ -26,6 +26,7 @@ import (
 	"skillgate/bots/webchat"
 	"skillgate/internal/testkit/bottest"
 	"skillgate/internal/testkit/fake/fakemodel"
+	"skillgate/internal/testkit/seeded"
 )
 
 type upload struct{ name, content string }
@@ -212,7 +213,7 @@ func TestMarkdownBecomesOnlyOurOwnTags(t *testing.T) {
 		markup, "[a](javascript:alert(1))", "![p](https://example.org/p.png)", `[b](https://example.org/"onclick="x)`, "<script>", "<https://example.org/<b>",
 		"**", "`", "```", "~~", "# ", "> ", "- ", "1. ", "\n", "\n\n", "|a|b|\n|-|-:|\n", "|", "&lt;", " ", "字",
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		source := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "pieces"), "")
 		root, err := html.Parse(strings.NewReader(string(markdownHTML(source))))
 		require.NoError(t, err)

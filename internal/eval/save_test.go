@@ -11,6 +11,7 @@ import (
 
 	"skillgate/agent"
 	"skillgate/internal/store"
+	"skillgate/internal/testkit/seeded"
 )
 
 func turnOf(said string, results ...agent.Message) (turn store.TurnRecord) {
@@ -51,7 +52,7 @@ func TestASavedTurnHasNoNotesAndNothingFromAnAccount(t *testing.T) {
 
 func TestAnyTextOfASavedCaseReadsBack(t *testing.T) {
 	pieces := []string{"a", "中", " ", "\n", "\r\n", "\t", "#", ": ", "- ", `"`, "'", `\`, "---", "null", "007", "{", "&x", "*", "|", "\x1b", "\u2028", "😀", "\u0085"}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := ""
 		for _, piece := range rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 8).Draw(t, "pieces") {
 			text += piece

@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"skillgate/internal/search"
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestAQuestionFindsTheBestFirst(t *testing.T) {
@@ -68,7 +69,7 @@ func TestAPassageKnowsItsPlace(t *testing.T) {
 
 func TestPassagesAreTheTextAgainAndExcerptsArePartOfIt(t *testing.T) {
 	pieces := []string{"\n", "\n\n", "\r\n", "# h\n", "#\n", "[Page 2]\n", "```\n", "| a |\n", "word ", "字", strings.Repeat("长", 700), strings.Repeat("x", 900), strings.Repeat(" \n", 900)}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 25).Draw(t, "pieces"), "")
 		joined := ""
 		for _, p := range search.Split(text) {

@@ -2,7 +2,6 @@ package egress
 
 import (
 	"encoding/base64"
-	"flag"
 	"io"
 	"strings"
 	"testing"
@@ -10,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestWhichHostsAPatternStandsFor(t *testing.T) {
@@ -30,8 +31,7 @@ func TestWhichHostsAPatternStandsFor(t *testing.T) {
 }
 
 func TestAValueIsMaskedHoweverTheStreamIsCut(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		secret := Secret{Name: "KEY", Value: rapid.StringMatching(`[A-Z][a-z0-9/+"]{11,40}`).Draw(t, "value")}
 		filler := rapid.StringMatching(`[ .\n]{0,100}`)
 		text := strings.Join(rapid.SliceOfN(filler, 2, 5).Draw(t, "between"), secret.Value)

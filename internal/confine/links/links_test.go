@@ -2,7 +2,6 @@ package links
 
 import (
 	"encoding/json"
-	"flag"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,13 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"skillgate/internal/format/markdown"
+	"skillgate/internal/testkit/seeded"
 )
-
-func TestMain(m *testing.M) {
-	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.nofailfile", "true")
-	m.Run()
-}
 
 func TestAnAddressIsFoundAsPeopleAndPagesWriteIt(t *testing.T) {
 	for text, fetched := range map[string][]string{
@@ -72,7 +66,7 @@ func TestNamesInArgumentsAreNoAddresses(t *testing.T) {
 }
 
 func TestEqualAddressesAreSentAlike(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		plain := "/" + rapid.StringMatching(`[a-z北/~.-]{0,8}\?[a-z=&]{1,8}`).Draw(t, "target")
 		var spelt strings.Builder
 		for i, b := range []byte(plain) {
@@ -118,7 +112,7 @@ func TestOnlyUnknownLinksAreShownInFull(t *testing.T) {
 
 func TestNoUnknownAddressHidesBehindALabel(t *testing.T) {
 	pieces := []string{"[", "](", ")", "![", "a", " ", "<", ">", "\n", "|", `\`, "&#104;ttps://evil.test/x", "https://evil.test/", "mailto:a@evil.test", `"t"`, "`", "*"}
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		source := "[" + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "pieces"), "") + ")"
 		for _, shown := range []string{Reveal(source, Shown(source)), Unlink(source)} {
 			for _, text := range texts(shown) {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"flag"
 	"net/url"
 	"strings"
 	"testing"
@@ -12,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"skillgate/agent"
+	"skillgate/internal/testkit/seeded"
 )
 
 // Operators' folders have these names: a change here loses their files.
@@ -32,8 +32,7 @@ func TestFolderNamesAreAStoredFormat(t *testing.T) {
 }
 
 func TestAFolderNameIsPortableAndGivesItsIDBack(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		id := rapid.StringOfN(rapid.RuneFrom([]rune("aA:::+%~./\\ é中1")), 1, 20, -1).Draw(t, "id")
 		name := FolderName(agent.SessionID(id))
 		require.Regexp(t, `^[a-z0-9_+%-]{1,200}$`, name)
@@ -51,8 +50,7 @@ func TestASendersFileNameBecomesOnePlainName(t *testing.T) {
 	} {
 		assert.Equal(t, want, SafeName(name))
 	}
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		name := SafeName(string(rapid.SliceOf(rapid.Byte()).Draw(t, "bytes")) + rapid.String().Draw(t, "text"))
 		require.Regexp(t, `^[^./\\\pC][^/\\\pC]*$`, name)
 		require.True(t, utf8.ValidString(name) && len(name) <= 116, name)

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 // linkedTree makes a root with links of every kind, next to a secret.
@@ -96,12 +97,11 @@ func TestForbiddenPlacesAreRefusedWhateverTheRoot(t *testing.T) {
 }
 
 func TestAnyPathEndsInsideTheRootOrIsRefused(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	root, base := linkedTree(t)
 	realRoot, err := filepath.EvalSymlinks(base + "/root")
 	require.NoError(t, err)
 	steps := rapid.SampledFrom([]string{"", ".", "..", "dir", "file", "in", "up", "out", "abs", "dangling", "root", "root2", "new"})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		for _, steps := range rapid.SliceOfN(rapid.SliceOfN(steps, 0, 6), 10, 10).Draw(t, "paths") {
 			for _, start := range []string{"", base + "/root/"} {
 				path := start + strings.Join(steps, "/")

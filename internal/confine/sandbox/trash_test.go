@@ -16,6 +16,7 @@ import (
 	"pgregory.net/rapid"
 
 	"skillgate/agent"
+	"skillgate/internal/testkit/seeded"
 )
 
 // chat is one session of a sandbox with a trash.
@@ -110,7 +111,7 @@ func newest([]Version) (int, error) { return 0, nil }
 func TestUndoingTurnsInReversePassesThroughEveryEarlierState(t *testing.T) {
 	paths := rapid.SampledFrom([]string{"a", "b", "d", "d/a", "d/b", "d/e/a", "a/b"})
 	contents := rapid.SampledFrom([]string{"", "one", "two", "three"})
-	rapid.Check(t, func(rt *rapid.T) {
+	seeded.Check(t, func(rt *rapid.T) {
 		c := chatIn(rt, t.TempDir(), "{session}", 0)
 		step := func(root *Root) { // a refused step is as good as any
 			path, other, content := paths.Draw(rt, "path"), paths.Draw(rt, "other"), contents.Draw(rt, "content")

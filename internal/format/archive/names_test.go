@@ -9,10 +9,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestEveryPathThatIsGivenStaysInsideAndIsItsOwn(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		taken, given := paths{}, map[string]bool{}
 		for _, pieces := range rapid.SliceOf(rapid.SliceOfN(rapid.SampledFrom([]string{"a", "A", ".", "..", "/", `\`, "C:", " (2)", "\x00"}), 0, 4)).Draw(t, "names") {
 			if name, err := taken.take(Entry{Name: strings.Join(pieces, "")}); err == nil {

@@ -1,7 +1,6 @@
 package formula
 
 import (
-	"flag"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 // shop is a sheet whose A1:D5 is the table Sales. Its formulas are in F3.
@@ -156,9 +157,8 @@ func TestAFormulaKnowsWhatItReadsWithoutBeingComputed(t *testing.T) {
 }
 
 func TestNoArgumentsMakeAFunctionPanic(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	argument := rapid.SampledFrom([]string{"", "0", "1", "2", "-1", "0.5", "1E+99", "45000", `""`, `"a*"`, "TRUE", "#N/A", "C4", "C5", "B2:B4", "A1:D1", "A1:D4", "{1,2}", "(B2,B3)"})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		for _, name := range slices.Sorted(maps.Keys(functions())) {
 			if expr, err := Parse(name + "(" + strings.Join(rapid.SliceOfN(argument, 0, 6).Draw(t, name), ",") + ")"); err == nil {
 				require.NotPanics(t, func() { expr.Eval(shop{}); expr.EvalArray(shop{}); expr.DependsOnPlace(shop{}) }, name)

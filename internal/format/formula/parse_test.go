@@ -1,12 +1,13 @@
 package formula
 
 import (
-	"flag"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestATypedFormulaIsStoredAsExcelWouldStoreIt(t *testing.T) {
@@ -31,8 +32,7 @@ func TestACopiedFormulaMovesOnlyItsLooseReferences(t *testing.T) {
 }
 
 func TestAnyTextIsLexedWhole(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		text, joined := rapid.StringMatching(`[A-C1-3$:!'"()\[\]{},;+%#. 中]{0,20}`).Draw(t, "formula"), ""
 		for _, token := range lex(text) {
 			joined += token.text

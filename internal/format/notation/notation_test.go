@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestPositionIsWrittenOnOneLine(t *testing.T) {
@@ -35,7 +37,7 @@ func TestPositionIsWrittenOnOneLine(t *testing.T) {
 
 func TestNumbersAtDifferentHeightsNeverJoin(t *testing.T) {
 	digits := regexp.MustCompile(`\d+`)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var marked strings.Builder
 		numbers, height := rapid.SliceOfN(rapid.StringMatching(`[0-9]{1,3}`), 1, 8).Draw(t, "numbers"), 0
 		for _, number := range numbers {

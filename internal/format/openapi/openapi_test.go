@@ -11,6 +11,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func bodyOf(t require.TestingT, schema, components string) *Schema {
@@ -38,7 +40,7 @@ func TestSchemasAsPeopleWriteThemAreSimplified(t *testing.T) {
 }
 
 func TestAnyWebOfReferencesGivesASmallSchema(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		count := rapid.IntRange(1, 12).Draw(t, "schemas")
 		reference := rapid.Map(rapid.IntRange(0, count), func(i int) string { return fmt.Sprintf(`{"$ref":"#/components/schemas/s%d"}`, i) })
 		var components []string

@@ -1,7 +1,6 @@
 package revise
 
 import (
-	"flag"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/testkit/seeded"
 )
 
 const mainPart = "word/document.xml"
@@ -182,9 +182,8 @@ func drawSample(t *rapid.T, slide bool) (s sample) {
 }
 
 func TestRandomEditsGiveTheTextAskedForAndTouchNothingElse(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	blankLines := regexp.MustCompile(`\n+`)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		kind := rapid.SampledFrom([]string{"word", "redline", "slide"}).Draw(t, "kind")
 		s := drawSample(t, kind == "slide")
 		body := row(strings.Join(s.markup, "")) + p(r("after"))

@@ -1,7 +1,6 @@
 package revise
 
 import (
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func tr(cells ...string) string {
@@ -58,8 +59,7 @@ func TestARowIsNotTakenFromAMergedCellOrAFootnote(t *testing.T) {
 }
 
 func TestAnyRowsBecomeThoseThatWereAskedFor(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		body, lines := tr(p(r("Item")), p(r("Sum"))), []string{"| Item | Sum |"}
 		for i := range rapid.IntRange(1, 5).Draw(t, "rows") {
 			body, lines = body+tr(p(r(fmt.Sprint("a", i))), p(bold(fmt.Sprint(i)))), append(lines, fmt.Sprintf("| a%d | %[1]d |", i))

@@ -2,7 +2,6 @@ package table
 
 import (
 	"encoding/csv"
-	"flag"
 	"strings"
 	"testing"
 
@@ -11,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"skillgate/internal/format/formula"
+	"skillgate/internal/testkit/seeded"
 )
 
 func read(text string) (*Table, error) {
@@ -158,9 +158,8 @@ func TestWhatCouldMakeASumWrongIsTold(t *testing.T) {
 }
 
 func TestAnyTextGivesAWholeTableOrAnError(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	pieces := rapid.SampledFrom([]string{"\n", "\n", "\r", ",", ",", ";", "\t", `"`, "a", "Total", "Mean", "\n\n", ",,", "$", "USD", "2024", "1", "0", ".", "-", "%", "(", ")", "中", "1/2/2024", "sep="})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		grid, err := ParseCSV(strings.Join(rapid.SliceOfN(pieces, 0, 60).Draw(t, "text"), ""))
 		if err != nil {
 			return
@@ -176,9 +175,8 @@ func TestAnyTextGivesAWholeTableOrAnError(t *testing.T) {
 }
 
 func TestSplittingASheetLosesNoCell(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	cell := rapid.SampledFrom([]string{"", "", "", "a", "b", "Total", "Mean", "1", "2", "3", "$5", "€5", "2024", "2024-01-01"})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var grid Grid
 		cells, number := 0, 0
 		for _, texts := range rapid.SliceOfN(rapid.SliceOfN(cell, 0, 7), 4, 20).Draw(t, "rows") {
@@ -202,9 +200,8 @@ func TestSplittingASheetLosesNoCell(t *testing.T) {
 }
 
 func TestWellFormedCSVKeepsItsFields(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	field := rapid.StringMatching(`a[b,;"\n中 ]{0,4}z`)
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		records := append([][]string{{"one", "two", "three"}}, rapid.SliceOfN(rapid.SliceOfN(field, 3, 3), 1, 5).Draw(t, "records")...)
 		var text strings.Builder
 		writer := csv.NewWriter(&text)

@@ -2,7 +2,6 @@ package workbook
 
 import (
 	"bytes"
-	"flag"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -11,6 +10,7 @@ import (
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/testkit/seeded"
 )
 
 func at(place string, cell Cell) Entry {
@@ -94,13 +94,12 @@ func TestAFormatNamesItsUnit(t *testing.T) {
 }
 
 func TestEachCellHoldsWhatWasLastWrittenToIt(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
 	entry := rapid.Custom(func(t *rapid.T) Entry {
 		text := rapid.SampledFrom([]string{"=A1", "<&>", "_x000D_", "a\r\nb", "中😀"}).Draw(t, "text")
 		cell := rapid.SampledFrom([]Cell{{}, TextCell(text), NumberCell(-1.5), NumberCell(1e12)}).Draw(t, "cell")
 		return at(rapid.StringMatching(`[A-D][1-5]`).Draw(t, "place"), cell)
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		var file *ooxml.Package
 		want := map[string]string{}
 		for range 3 {

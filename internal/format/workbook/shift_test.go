@@ -2,7 +2,6 @@ package workbook
 
 import (
 	"bytes"
-	"flag"
 	"fmt"
 	"slices"
 	"testing"
@@ -13,6 +12,7 @@ import (
 
 	"skillgate/internal/format/formula"
 	"skillgate/internal/format/ooxml"
+	"skillgate/internal/testkit/seeded"
 )
 
 func applied(t require.TestingT, file *ooxml.Package, edit Edit) (*ooxml.Package, Outcome) {
@@ -46,8 +46,7 @@ func ledger(t require.TestingT, amounts []int) *ooxml.Package {
 }
 
 func TestAListWithRowsChangedIsAsIfWrittenThatWay(t *testing.T) {
-	require.NoError(t, flag.Set("rapid.seed", "1"))
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		amounts := rapid.SliceOfN(rapid.IntRange(1, 99), 3, 6).Draw(t, "amounts")
 		file, edit := ledger(t, amounts), Edit{}
 		if gone := rapid.IntRange(-2, len(amounts)-1).Draw(t, "deleted"); gone >= 0 {

@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"skillgate/internal/testkit/seeded"
 )
 
 func TestQuotationsGoAndChanceStays(t *testing.T) {
@@ -36,7 +38,7 @@ func TestQuotationsGoAndChanceStays(t *testing.T) {
 }
 
 func TestNoWordOfAQuotedLineIsLeft(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	seeded.Check(t, func(t *rapid.T) {
 		line := rapid.StringMatching(`[a-c]{8,30}([ ,"\t<]{1,2}([a-c]{1,30}|[甲乙丙]{1,5})){0,20}`).Draw(t, "line")
 		quoted, err := json.Marshal("x\n" + line)
 		require.NoError(t, err)
