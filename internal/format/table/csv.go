@@ -99,11 +99,14 @@ func ParseCSV(text string) (Grid, error) {
 	return split(text, best)
 }
 
-// evenness counts the rows that have the most common width above one. One row
-// is too few to tell a semicolon or a bar from punctuation.
+// evenness counts the lines of the rows that have the most common width above one. By rows, the
+// lines of one quoted value could outvote the table. One line is too few to tell a semicolon or a bar from punctuation.
 func evenness(g Grid) (score int) {
 	widths := map[int]int{}
 	for _, row := range g.Rows {
+		for _, value := range row.Values {
+			widths[len(row.Values)] += strings.Count(value.Text, "\n")
+		}
 		if widths[len(row.Values)]++; len(row.Values) > 1 {
 			score = max(score, widths[len(row.Values)])
 		}

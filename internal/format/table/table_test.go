@@ -199,6 +199,13 @@ func TestSplittingASheetLosesNoCell(t *testing.T) {
 	})
 }
 
+func TestTheLinesOfAQuotedValueDoNotChooseTheSeparator(t *testing.T) {
+	got, err := read("Id,Code\n1,\"a = 1;\nb = 2;\nc = 3;\nd = 4;\nend\"\n2,x\n")
+	require.NoError(t, err)
+	assert.Equal(t, []Column{{Name: "Id", Type: Numbers}, {Name: "Code", Type: Texts}}, got.Columns)
+	assert.Len(t, got.Rows, 2)
+}
+
 func TestWellFormedCSVKeepsItsFields(t *testing.T) {
 	field := rapid.StringMatching(`a[b,;"\n中 ]{0,4}z`)
 	seeded.Check(t, func(t *rapid.T) {
