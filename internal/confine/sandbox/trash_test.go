@@ -108,6 +108,19 @@ func (c *chat) stored() string { return fmt.Sprint(treeOf(c.state)) }
 
 func newest([]Version) (int, error) { return 0, nil }
 
+func TestARestoreThatFailsHidesNothingFromUndo(t *testing.T) {
+	c := newChat(t, 0)
+	c.write(c.turn(1, "ann"), "a/b", "kept")
+	root := c.turn(2, "ann")
+	require.NoError(t, root.Delete("a", true))
+	c.write(root, "a", "a file now")
+	_, err := root.Restore("a/b", newest)
+	require.ErrorIs(t, err, ErrNotFolder)
+
+	c.undo("ann")
+	assert.Equal(t, map[string]string{"a": "/", "a/b": "kept"}, c.tree())
+}
+
 func TestUndoingTurnsInReversePassesThroughEveryEarlierState(t *testing.T) {
 	paths := rapid.SampledFrom([]string{"a", "b", "d", "d/a", "d/b", "d/e/a", "a/b"})
 	contents := rapid.SampledFrom([]string{"", "one", "two", "three"})

@@ -264,6 +264,10 @@ func (t *trash) bringBack(root *os.Root, c change) (err error) {
 		}
 		return t.record(c)
 	}
+	// A file may stand where a folder is needed. That must fail before the record, or Undo would count on a change that was never made.
+	if _, err := root.Lstat(name); errors.Is(err, syscall.ENOTDIR) {
+		return err
+	}
 	if c.Kept, err = t.keep(root, name, c.Before); err != nil {
 		return err
 	}
