@@ -121,6 +121,16 @@ func TestARestoreThatFailsHidesNothingFromUndo(t *testing.T) {
 	assert.Equal(t, map[string]string{"a": "/", "a/b": "kept"}, c.tree())
 }
 
+func TestAMoveIsUndoneAfterChangesThatCancelEachOther(t *testing.T) {
+	c := newChat(t, 0)
+	c.write(c.turn(1, "ann"), "old", "text")
+	require.NoError(t, c.turn(2, "ann").Move("old", "new"))
+	c.write(c.turn(3, "bob"), "new", "other", "new", "text")
+
+	assert.Equal(t, []string{"old"}, c.undo("ann").Restored)
+	assert.Equal(t, map[string]string{"old": "text"}, c.tree())
+}
+
 func TestUndoingTurnsInReversePassesThroughEveryEarlierState(t *testing.T) {
 	paths := rapid.SampledFrom([]string{"a", "b", "d", "d/a", "d/b", "d/e/a", "a/b"})
 	contents := rapid.SampledFrom([]string{"", "one", "two", "three"})

@@ -218,10 +218,13 @@ func (u undoing) moveBack(root *os.Root, c change) error {
 	if fromErr == nil && toErr != nil {
 		return nil // it is back already
 	}
-	changed := slices.ContainsFunc(u.later, func(other change) bool {
-		return other.At.After(c.At) && !other.InSkills && (other.Path.within(c.Path) || other.MovedFrom.within(c.Path))
-	})
-	if changed || fromErr == nil || toErr != nil {
+	var since []change
+	for _, other := range u.later {
+		if other.At.After(c.At) && !other.InSkills && (other.Path.within(c.Path) || other.MovedFrom.within(c.Path)) {
+			since = append(since, other)
+		}
+	}
+	if len(netChanges(since)) > 0 || fromErr == nil || toErr != nil {
 		return errChangedSince
 	}
 	if err := root.MkdirAll(filepath.Dir(from), 0o755); err != nil {
