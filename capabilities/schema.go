@@ -17,7 +17,6 @@ import (
 // schema describes a tool's arguments to the model, and checks them.
 type schema struct {
 	encoded json.RawMessage
-	renamed renamedArguments
 	// resolved is nil for a server's schema that the validator cannot follow,
 	// such as one with a lookahead in a pattern. The server then checks alone.
 	resolved func() *jsonschema.Resolved
@@ -32,13 +31,12 @@ func newSchema(tool Tool) (*schema, error) {
 	if tool.typed {
 		omitAdditionalProperties(offered)
 	}
-	renamed := renameUnportable(offered)
 	describeEmpty(offered)
 	encoded, err := json.Marshal(offered)
 	if err != nil {
 		return nil, err
 	}
-	return &schema{encoded: encoded, renamed: renamed, resolved: sync.OnceValue(func() *jsonschema.Resolved {
+	return &schema{encoded: encoded, resolved: sync.OnceValue(func() *jsonschema.Resolved {
 		// The validator refuses everything under a draft that it does not know by its exact address.
 		if root.Schema != "" && !strings.Contains(root.Schema, "/draft-0") {
 			root.Schema = ""
@@ -93,10 +91,7 @@ func describeEmpty(schema *jsonschema.Schema) {
 // check validates a call's arguments and returns those for the tool. None at all
 // are {}. Arguments that fail are mended where the schema leaves no doubt.
 func (s *schema) check(text string) (json.RawMessage, error) {
-	arguments, err := s.renamed.restore(json.RawMessage(cmp.Or(strings.TrimSpace(text), "{}")))
-	if err != nil {
-		return nil, err
-	}
+	arguments := json.RawMessage(cmp.Or(strings.TrimSpace(text), "{}"))
 	var object map[string]any
 	if json.Unmarshal(arguments, &object) != nil || object == nil {
 		return nil, errors.New("they must be one JSON object")

@@ -53,29 +53,6 @@ func TestQuotedArgumentsAreTakenWhereTheSchemaLeavesNoDoubt(t *testing.T) {
 	}
 }
 
-func TestAnArgumentIsOfferedUnderANameThatProvidersTakeAndArrivesUnderItsOwn(t *testing.T) {
-	long := strings.Repeat("n", 64)
-	f := newFixture(t, mirror(t, `{"type":"object","required":["ids[]"],"properties":{
-		"ids[]":{"type":"array","items":{"type":"integer"}}, "filter[name]":{"description":"a name"}, "订单号":{},
-		"time":{"type":"string"}, "time<":{}, "time>":{}, "`+long+`a":{}, "`+long+`b":{}}}`))
-	assert.JSONEq(t, `{"type":"object","required":["ids"],"properties":{
-		"ids":{"type":"array","items":{"type":"integer"},"description":"(ids[])"}, "filter_name":{"description":"(filter[name]) a name"},
-		"argument":{"description":"(订单号)"}, "time":{"type":"string"}, "time_2":{"description":"(time<)"}, "time_3":{"description":"(time>)"},
-		"`+long+`":{"description":"(`+long+`a)"}, "`+long[2:]+`_2":{"description":"(`+long+`b)"}}}`, string(f.offer(member).Tools[0].Schema))
-
-	for given, want := range map[string]string{
-		`{"ids":["7"],"argument":"A&B","time":"1","time_3":"2"}`: `{"ids[]":[7],"订单号":"A&B","time":"1","time>":"2"}`,
-		`{"ids[]":[7],"filter[name]":"x"}`:                       `{"ids[]":[7],"filter[name]":"x"}`,
-	} {
-		assert.JSONEq(t, want, f.call(member, "mirror", given))
-	}
-	assert.Contains(t, f.call(member, "mirror", `{"ids":[9007199254740993]}`), "9007199254740993")
-	assert.Contains(t, f.call(member, "mirror", `{"ids":[1],"ids[]":[2]}`), "give only ids")
-	for _, given := range []string{`{}`, `{"ids":["one"]}`, `[]`, `null`} {
-		assert.Contains(t, f.call(member, "mirror", given), "invalid arguments", given)
-	}
-}
-
 func TestAnArgumentMayBeOfferedNarrowerThanItIsChecked(t *testing.T) {
 	type args struct {
 		Value any `json:"value" jsonschema:"what to keep"`

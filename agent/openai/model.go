@@ -56,6 +56,7 @@ func (m *Model) Complete(ctx context.Context, request agent.Request, onText func
 			return failed
 		},
 	})
+	restoreArgumentNames(reply.Calls, request.Tools)
 	return reply, err
 }
 

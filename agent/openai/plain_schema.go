@@ -27,7 +27,7 @@ type plainSchema struct {
 
 // parameters returns the schema to send for a tool.
 func parameters(tool agent.ToolSpec) json.RawMessage {
-	portable := portableSchema(tool.Schema)
+	portable := portableSchema(tool.Schema).encoded
 	var root object
 	if !tool.Plain || json.Unmarshal(portable, &root) != nil {
 		return portable

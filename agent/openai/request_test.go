@@ -197,6 +197,35 @@ func TestSchemasAreMadeAcceptable(t *testing.T) {
 	})
 }
 
+func TestAnArgumentIsOfferedUnderANameThatProvidersTakeAndComesBackUnderItsOwn(t *testing.T) {
+	long := strings.Repeat("n", 64)
+	request := hello()
+	request.Tools = []agent.ToolSpec{{Name: "f", Schema: []byte(`{"required":["ids[]"],"allOf":[{"properties":{"订单号":true}}],"properties":{
+		"ids[]":{"type":"array","items":{"type":"integer"}}, "filter[name]":{"description":"a name"}, "id":{"$ref":"#/properties/ids%5B%5D/items"},
+		"time":{"type":"string"}, "time<":{}, "time>":{}, "` + long + `a":{}, "` + long + `b":{}}}`)}}
+	for given, want := range map[string]string{
+		`{"ids":[9007199254740993],"argument":"A&B","time":"1","time_3":"2"}`: `{"ids[]":[9007199254740993],"time":"1","time>":"2","订单号":"A&B"}`,
+		`{"ids[]":[7]}`:           `{"ids[]":[7]}`,
+		`{"ids":[1],"ids[]":[2]}`: `{"ids":[1],"ids[]":[2]}`,
+		`{"ids":`:                 `{"ids":`,
+	} {
+		server := answering(t, fakemodel.Reply{Calls: []fakemodel.Call{{Name: "f", Arguments: given}}})
+		require.Equal(t, want, complete(t, connect(t, server, openai.Options{}), request).Calls[0].Arguments)
+
+		var sent struct {
+			Tools []struct {
+				Function struct{ Parameters json.RawMessage }
+			}
+		}
+		require.NoError(t, json.Unmarshal([]byte(lastBody(server)), &sent))
+		require.JSONEq(t, `{"type":"object","required":["ids"],"properties":{
+			"ids":{"type":"array","items":{"type":"integer"},"description":"(ids[])"}, "filter_name":{"description":"(filter[name]) a name"},
+			"id":{"$ref":"#/properties/ids/items"}, "argument":{"description":"(订单号)"},
+			"time":{"type":"string"}, "time_2":{"description":"(time<)"}, "time_3":{"description":"(time>)"},
+			"`+long+`":{"description":"(`+long+`a)"}, "`+long[2:]+`_2":{"description":"(`+long+`b)"}}}`, string(sent.Tools[0].Function.Parameters))
+	}
+}
+
 func drawSchema(rt *rapid.T, depth int) map[string]any {
 	schema := map[string]any{"type": rapid.SampledFrom([]any{"array", "object", "string", []string{"array", "null"}}).Draw(rt, "type")}
 	keywords := rapid.SampledFrom([]string{"items", "additionalProperties", "anyOf", "allOf", "prefixItems", "properties", "$defs"})

@@ -14,22 +14,28 @@ const maxCachedSchemas = 4096
 // schemas spares each request the parsing of every tool's schema.
 var schemas struct {
 	sync.Mutex
-	portable map[string]json.RawMessage
+	portable map[string]mendedSchema
+}
+
+// mendedSchema is a tool's schema as it is sent.
+type mendedSchema struct {
+	encoded json.RawMessage
+	names   offeredNames
 }
 
 // object is a JSON Schema, which may hold keywords that no struct foresees.
 type object = map[string]any
 
 // portableSchema returns a schema that every provider accepts: a plain object
-// with properties at the root, and items on every array. Arguments are still
-// validated against the original.
-func portableSchema(schema json.RawMessage) json.RawMessage {
+// with plainly named properties at the root, and items on every array. Arguments
+// are still validated against the original.
+func portableSchema(schema json.RawMessage) mendedSchema {
 	schemas.Lock()
 	defer schemas.Unlock()
 	portable, cached := schemas.portable[string(schema)]
 	if !cached {
 		if schemas.portable == nil || len(schemas.portable) >= maxCachedSchemas {
-			schemas.portable = map[string]json.RawMessage{}
+			schemas.portable = map[string]mendedSchema{}
 		}
 		portable = mendSchema(schema)
 		schemas.portable[string(schema)] = portable
@@ -38,21 +44,22 @@ func portableSchema(schema json.RawMessage) json.RawMessage {
 }
 
 // mendSchema keeps the bytes of a schema that needs nothing, and with them its author's order.
-func mendSchema(schema json.RawMessage) json.RawMessage {
+func mendSchema(schema json.RawMessage) mendedSchema {
 	var root object
 	decoder := json.NewDecoder(bytes.NewReader(schema))
 	decoder.UseNumber()
 	if !json.Valid(schema) || decoder.Decode(&root) != nil || root == nil {
-		return json.RawMessage(`{"type":"object","properties":{}}`)
+		return mendedSchema{encoded: json.RawMessage(`{"type":"object","properties":{}}`)}
 	}
 	before, _ := json.Marshal(root) // what came from JSON goes back into it
 	flattenRoot(root)
+	names := renameArguments(root)
 	addItems(root)
 	after, _ := json.Marshal(root)
 	if bytes.Equal(before, after) {
-		return schema
+		return mendedSchema{encoded: schema}
 	}
-	return after
+	return mendedSchema{encoded: after, names: names}
 }
 
 // flattenRoot replaces the root's alternatives and reference with all their properties.
