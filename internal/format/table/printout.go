@@ -33,14 +33,13 @@ func isRule(text string) bool {
 // openQuote matches CSV that ends within a quoted value.
 var openQuote = lazyregexp.New(`(?:^|[,;\t\n])"(?:[^"]|"")*$`)
 
-// framedHeader returns the line near the top that has bars, and under it a rule that is divided into columns or has more bars under it. It is "" if there is none.
+// framedHeader returns the line near the top that has bars, and under it a rule of the table. It is "" if there is none.
 // A table within a quoted value of CSV, such as a ticket's text, does not count.
 func framedHeader(text string) string {
 	lines := strings.SplitN(text, "\n", maxNoteRows+2)
 	for i := 1; i < min(len(lines), maxNoteRows); i++ {
 		header, rule := strings.TrimSpace(lines[i-1]), strings.TrimSpace(lines[i])
-		columnsGoOn := strings.Trim(rule, "-=─═━") != "" || i+1 < len(lines) && strings.ContainsAny(lines[i+1], "|│")
-		if !strings.ContainsAny(header, "|│") || isRule(header) || !isRule(rule) || !columnsGoOn {
+		if bars(header) == 0 || isRule(header) || !isRule(rule) || strings.Trim(rule, "-=─═━") == "" && !headsPlainRule(lines, i) {
 			continue
 		}
 		if above := strings.Join(lines[:i], "\n"); strings.Count(above, `"`)%2 == 0 || !openQuote().MatchString(above) {
@@ -49,6 +48,17 @@ func framedHeader(text string) string {
 	}
 	return ""
 }
+
+// headsPlainRule reports whether the line above a rule that shows no columns is a header: no data
+// stands above it, and the line under the rule has as many bars.
+func headsPlainRule(lines []string, rule int) bool {
+	isData := func(line string) bool { return bars(line) > 0 && !isRule(strings.TrimSpace(line)) }
+	isCSV := func(line string) bool { return strings.ContainsAny(line, ",;\t") }
+	return rule+1 < len(lines) && bars(lines[rule+1]) == bars(lines[rule-1]) &&
+		!slices.ContainsFunc(lines[:rule-1], isData) && (rule < 2 || !isCSV(lines[rule-2]))
+}
+
+func bars(line string) int { return strings.Count(line, "|") + strings.Count(line, "│") }
 
 // withoutFrame takes the rules and the outer bars from a table as Markdown has it, or as psql and mysql print it.
 // It returns "" for any other text.

@@ -32,8 +32,9 @@ func (a *audit) doubtLoneSubtotals() {
 	for _, isMarked := range []func(i int) bool{
 		func(i int) bool { return rows[i].hintsAtTotal() },
 		func(i int) bool { return len(headings) > 0 && headings[Fold(rows[i].Values[rows[i].first()].Text)] },
+		func(i int) bool { return i > 0 && slices.Contains(rareGaps, i) },
 		func(i int) bool {
-			return i > 0 && (slices.Contains(rareGaps, i) || rows[i].texts() < rows[i-1].texts() && rows[i].hasDistinctiveNumber())
+			return i > 0 && rows[i].texts() < rows[i-1].texts() && rows[i].hasDistinctiveNumber()
 		},
 		func(i int) bool { return len(rows)-i <= maxChargeRows+2 && a.data.precedesTax(i) },
 		func(i int) bool { f := a.data.fit(rows[i], 0, i); return f.convincing() && f.equal > 2 },

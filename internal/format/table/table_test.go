@@ -102,12 +102,21 @@ func TestAPrintedTableMayHaveUndividedRules(t *testing.T) {
 	}
 }
 
+func TestALineOfDashesBetweenRowsOfCSVIsNoFrame(t *testing.T) {
+	for _, above := range []string{"a,x|y,10\n", "a,x|y,10\nb,y|z,20\n"} {
+		grid, err := ParseCSV("Name,Tags,Amount\n" + above + "-----\nc,x|z,30\nd,x,40\n")
+		require.NoError(t, err)
+		assert.Equal(t, ',', grid.Separator, above)
+	}
+}
+
 func TestBarsAndDashesInCSVAreNoFrame(t *testing.T) {
 	for _, text := range []string{
 		"Id,Body\n1,\"See:\n| a | b |\n|---|---|\n| 1 | 2 |\n\"\n2,x\n",
 		"Id,Body\n1,\"| a | b |\n|---|---|\n| 1 | 2 |\"\n2,x\n",
 		"Id,Body\n1,\"Thanks\nAnn | Sales\n--\nsent\"\n2,x\n",
 		"Tickets | 2024\n--------\nId,Body\n1,x\n2,y\n",
+		"Sales | March\n=============\nId | Item | Qty\n---+------+----\n1 | a | 5\n  | b | 3\n",
 		"| Id | Size in \" |\n|---|---|\n| 1 | x |\n| 2 | y |\n",
 	} {
 		got, err := read(text)

@@ -325,6 +325,7 @@ func TestTablesWithOptionalRemarksAreSeldomRefused(t *testing.T) {
 	assert.Less(t, refused, tables/100)
 	assert.Equal(t, "doubt", sumOf(t, "Item,Who,Cost\nz,,4\na,Al,100\nb,Bo,251\nIomlán,,351\nd,,7\ne,Di,9", ""))
 	assert.Equal(t, "doubt", sumOf(t, "Item,Who,Remark,Cost\nRent,Al,,1200\nPower,Bo,,300\nWater,Cy,,100\nOffice,,,1600\nTea,Di,,40\nPens,Fa,late,12", ""))
+	assert.Equal(t, "doubt", sumOf(t, "Item,Who,Remark,Cost\nRent,Al,,1234\nPower,,,300\nWater,Cy,,117\nOffice,,,1651\nTea,Di,,40\nPens,Fa,late,12", ""))
 }
 
 func TestTablesOnOneSheetAreToldApart(t *testing.T) {
