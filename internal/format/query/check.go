@@ -123,7 +123,7 @@ func asStored(text string, t *table.Table, i int) string {
 	switch {
 	case isDay && (column.Type == table.Dates || hasStamps) && !strings.HasPrefix(text, day.Format(time.DateOnly)):
 		return "it as 'YYYY-MM-DD'"
-	case hasStamps && strings.Contains(text, "%") && !anyHolds(t, i, zoneInPattern().FindString(strings.ToUpper(text))):
+	case hasStamps && strings.Contains(text, "%") && !anyHolds(t, i, strings.TrimPrefix(zoneInPattern().FindString(strings.ToUpper(text)+"\n"), "%")):
 		return fmt.Sprintf("its time and zone as in %q", firstValue(t, i).Text)
 	case isDay && column.Type == table.Numbers && !slices.ContainsFunc(t.Rows, isOther):
 		return day.Format(compactDay)
@@ -134,10 +134,11 @@ func asStored(text string, t *table.Table, i int) string {
 }
 
 // zoneInPattern matches where a pattern of LIKE names a zone, which reading may have spelled anew, and put seconds before.
-var zoneInPattern = lazyregexp.New(`\d\d:\d\d ?[A-Z+-]+|[A-Z]{3,}|[+-]\d{4}`)
+var zoneInPattern = lazyregexp.New(`\d\d:\d\d ?[A-Z+-]+|[A-Z]{3,}|[+-]\d{4}| [+-]\d\d|%[+-]\d\d\n`)
 
+// anyHolds reports whether a column has a value with some text in it. A line break stands for the value's end.
 func anyHolds(t *table.Table, i int, upperCase string) bool {
-	return slices.ContainsFunc(t.Rows, func(row table.Row) bool { return strings.Contains(strings.ToUpper(row.Values[i].Text), upperCase) })
+	return slices.ContainsFunc(t.Rows, func(row table.Row) bool { return strings.Contains(strings.ToUpper(row.Values[i].Text)+"\n", upperCase) })
 }
 
 // separatesUnits reports whether each number in the result has one unit, and that can be told.

@@ -145,6 +145,11 @@ func TestTimesWithZonesCompareAsMoments(t *testing.T) {
 		{named, sum + " WHERE At LIKE '%21:00:00 est'", "[[1]]"},
 		{named, sum + " WHERE At LIKE '2023-%'", "[[null]]"},
 		{zones, sum + " WHERE At LIKE '%+0100'", "its time and zone as in"},
+		{zones, sum + " WHERE At LIKE '%-05'", "its time and zone as in"},
+		{zones, sum + " WHERE At LIKE '% -05:00'", "its time and zone as in"},
+		{zones, sum + " WHERE At LIKE '%-02%'", "[[1]]"},
+		{zones, "SELECT date(min(At) OVER ()) FROM t", "modifier 'utc'"},
+		{zones, "SELECT date(max(At) FILTER (WHERE Amount > 0)) FROM t", "modifier 'utc'"},
 		{zones, sum + " WHERE At LIKE '%+01:00'", "[[4000]]"},
 		{named, "SELECT unixepoch(At) FROM t", "whose zone functions of dates cannot read"},
 		{named, "SELECT date(replace(At, 'EST', '-05:00')) FROM t", `[["2024-01-02"]]`},
@@ -174,12 +179,13 @@ func TestIdsThatLostTheirDigitsAreNotMatched(t *testing.T) {
 	assert.Equal(t, "[[3500000000000]]", ask(t, amounts, sum+" GROUP BY Land", table.Options{}))
 	for _, sql := range []string{
 		"SELECT Amount FROM t WHERE Land = 'a' ORDER BY Amount DESC LIMIT 1", "SELECT max(Amount) FROM t GROUP BY Land", "SELECT t.Amount FROM t WHERE Amount >= 2e12",
-		"SELECT max(Amount) FROM t GROUP BY Land HAVING max(Amount) > 1",
+		"SELECT max(Amount) FROM t GROUP BY Land HAVING max(Amount) > 1", "SELECT max(Amount) AS top FROM t GROUP BY Land HAVING top > 1 ORDER BY top",
 	} {
 		assert.Equal(t, "[[2000000000000]]", ask(t, amounts, sql, table.Options{}), sql)
 	}
 	for _, condition := range []string{"min(Amount) <> max(Amount)", "min(t.Amount) < max(t.Amount)", "max(Amount) = 2e12"} {
 		assert.Contains(t, ask(t, amounts, "SELECT Land FROM t GROUP BY Land HAVING "+condition, table.Options{}), "lost their last digits", condition)
 	}
+	assert.Contains(t, ask(t, amounts, "SELECT min(Amount) AS lo, max(Amount) AS hi FROM t GROUP BY Land HAVING lo <> hi", table.Options{}), "lost their last digits")
 	assert.Equal(t, "[[2]]", ask(t, amounts, "SELECT count(DISTINCT Amount) FROM t", table.Options{Accepted: []string{"Amount"}}))
 }

@@ -122,7 +122,7 @@ var (
 func (s *statement) findUses(tokens []string) {
 	tokens = slices.Concat([]string{"", "", ""}, tokens, []string{"", ""})
 	functions, sorting := []string{""}, false
-	var renamings [][2]string
+	var renamings, extremes [][2]string
 	for i := 3; i < len(tokens)-2; i++ {
 		token, before, after, function := tokens[i], tokens[i-1], tokens[i+1], functions[len(functions)-1]
 		at := i - 1 // of before
@@ -135,15 +135,16 @@ func (s *statement) findUses(tokens []string) {
 				s.uses[unquoted(token)] |= tested
 			}
 			if (before == "(" || before == ",") && (after == ")" || after == ",") {
-				callIsArgument := (before == "," || slices.Contains([]string{"(", ","}, tokens[at-2])) && (after == "," || slices.Contains([]string{")", ","}, tokens[i+2]))
+				callIsArgument := (before == "," || slices.Contains([]string{"(", ","}, tokens[at-2])) && (after == "," || slices.Contains([]string{")", ",", "over", "filter"}, tokens[i+2]))
 				s.uses[unquoted(token)] |= useAsDate(functions, callIsArgument)
 			}
 			isListed := len(functions) == 1 && slices.Contains([]string{"select", "by", ","}, before) &&
 				(sorting || (after == "," || after == "from") && !s.mentionsAny(merging...))
-			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")" &&
-				!slices.Contains([]string{"=", "<", ">"}, tokens[at-2]) && !slices.Contains(matching, tokens[i+2]) && tokens[i+2]+tokens[i+3] != "<>"
+			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")" && !isEquated(tokens[at-2], tokens[i+2:])
 			if isBounded := slices.Contains([]string{"<", ">"}, after) && !unequal; !isListed && !isExtreme && !isBounded {
 				s.sought[unquoted(token)] = true
+			} else if isExtreme && tokens[i+2] == "as" && tokens[i+3] != "" {
+				extremes = append(extremes, [2]string{unquoted(token), tokens[i+3]})
 			}
 		}
 		switch {
@@ -185,6 +186,14 @@ func (s *statement) findUses(tokens []string) {
 			}
 		}
 	}
+	// An extreme may be compared under its new name.
+	for _, names := range extremes {
+		for i := 3; i < len(tokens)-2; i++ {
+			if tokens[i] == names[1] && isEquated(tokens[i-1], tokens[i+1:]) {
+				s.sought[names[0]] = true
+			}
+		}
+	}
 	// What is done with a column's new name is done with the column.
 	for _, names := range renamings {
 		if old, alias := names[0], names[1]; !slices.Contains([]string{")", "from", "|"}, alias) {
@@ -210,6 +219,12 @@ func useAsDate(functions []string, callIsArgument bool) use {
 		return dated
 	}
 	return 0
+}
+
+// isEquated reports whether a value is tested for equality, or stands on the right of any comparison, as in min(id) < max(id).
+// At least two tokens follow it.
+func isEquated(before string, following []string) bool {
+	return slices.Contains([]string{"=", "<", ">"}, before) || slices.Contains(matching, following[0]) || following[0]+following[1] == "<>"
 }
 
 // isTested reports whether a name is a condition by itself, or is compared with a truth value. At least two tokens follow it.
