@@ -161,7 +161,7 @@ func (m match) isPartOfUsername(text string) bool {
 	before, after := text[max(m.start-maxUsername, 0):m.start], text[m.end:min(m.end+maxUsername, len(text))]
 	head := strings.TrimRight(before, signs)
 	rest := before[len(head):] + strings.TrimSuffix(after, strings.TrimLeft(after, signs))
-	return strings.HasSuffix(head, "@") && strings.Trim(rest, "_") != ""
+	return strings.HasSuffix(head, "@") && strings.Trim(rest, "_") != "" && strings.Trim(text[m.start:m.end], signs) == ""
 }
 
 // find visits the matches in order of their start.

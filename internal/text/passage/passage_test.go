@@ -19,6 +19,7 @@ func TestQuotationsGoAndChanceStays(t *testing.T) {
 	set.Add("the report\ntea\nI will be at the clinic on Tuesday for the scan, call 07700900123\n我下周二要去医院做检查请不要告诉别人", now)
 	set.Add("good morning", now)
 	set.AddName("Ann")
+	set.AddName("张三")
 	set.Spare("Ann, good morning")
 	for text, want := range map[string]string{
 		`She wrote "the report".`:                       `She wrote "[erased]".`,
@@ -28,6 +29,7 @@ func TestQuotationsGoAndChanceStays(t *testing.T) {
 		"Her number is 07700900123 now":                 "Her number is [erased] now",
 		"她说：下周二要去医院做检查请不要告诉，对吗":                         "她说：[erased]，对吗",
 		"_@Ann_ met @Ann_fan and @not_Ann in Ann_1.txt": "_@[erased]_ met @Ann_fan and @not_Ann in [erased]_1.txt",
+		"@张三3点开会":                                       "@[erased]3点开会",
 		"Annual: good morning":                          "Annual: good morning",
 	} {
 		assert.Equal(t, want, set.Redact(text, now))
