@@ -54,7 +54,7 @@ type Origin struct {
 	// Turn and Speaker are set for what a turn sends. /stop drops such messages, and the model learns of their loss.
 	Turn    int64
 	Speaker string
-	// Language is that of any notice about the message.
+	// Language is that of any notice about the message, and of the answer to a press on it.
 	Language string
 }
 
