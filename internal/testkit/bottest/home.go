@@ -103,6 +103,7 @@ type Process struct {
 
 	t       testing.TB
 	command *exec.Cmd
+	stderr  syscall.RawConn
 	mu      sync.Mutex
 	log     strings.Builder
 }
@@ -112,11 +113,18 @@ func (h *Home) Start(command *exec.Cmd) *Process {
 	h.t.Helper()
 	exited := make(chan struct{})
 	p := &Process{t: h.t, command: command, Exited: exited}
-	command.Stderr = p
+	stderr, written, err := os.Pipe()
+	require.NoError(h.t, err)
+	defer written.Close()
+	p.stderr, err = stderr.SyscallConn()
+	require.NoError(h.t, err)
+	command.Stderr = written
 	require.NoError(h.t, command.Start())
 	p.Pid = command.Process.Pid
 	go func() {
-		_ = command.Wait() // Stop looks at the status
+		defer stderr.Close()
+		_ = p.stderr.Read(p.drain) // it ends with the pipe
+		_ = command.Wait()         // Stop looks at the status
 		close(exited)
 		p.Notify()
 	}()
@@ -137,6 +145,7 @@ func (h *Home) Serve(args ...string) *Process {
 	return h.Start(h.Command(context.Background(), append([]string{"serve"}, args...)...))
 }
 
+// Write adds to the log.
 func (p *Process) Write(output []byte) (int, error) {
 	defer p.Notify()
 	p.mu.Lock()
@@ -144,8 +153,25 @@ func (p *Process) Write(output []byte) (int, error) {
 	return p.log.Write(output)
 }
 
-// Log returns the standard error so far.
+// drain moves what waits in the pipe to the log, and reports whether the pipe has ended.
+func (p *Process) drain(pipe uintptr) (ended bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var output [4096]byte
+	for {
+		n, err := syscall.Read(int(pipe), output[:])
+		if n <= 0 {
+			return err == nil
+		}
+		p.log.Write(output[:n])
+		p.Notify()
+	}
+}
+
+// Log returns all that the process has written to its standard error by now. So a test
+// that has seen an answer also sees the lines that were logged before it was sent.
 func (p *Process) Log() string {
+	_ = p.stderr.Control(func(pipe uintptr) { p.drain(pipe) }) // a pipe that is closed has been drained
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.log.String()
