@@ -93,13 +93,20 @@ func (e *quotations) eraseChangedInReaders(ctx context.Context, changed []agent.
 	}})
 }
 
+// chatKey starts the member in which a result names the other chat whose history it holds.
+const chatKey = `"chat":`
+
+// readsAnotherChat reports whether a result of history holds nothing of its own chat's. It must stay
+// whole when something is erased there, since an erasure in the other chat finds its answer only through it.
+func readsAnotherChat(result string) bool { return strings.Contains(result, chatKey+`"`) }
+
 // gatherElsewhere finds the results that hold another session's entries that go, and takes in those entries' words.
 func (e *quotations) gatherElsewhere(q Queries) error {
 	if e.elsewhere.goes == nil {
 		return nil
 	}
 	return e.store.EachMessage(q, e.selection.Session, func(m StoredMessage) {
-		if m.quotes != agent.QuotesHistory || !strings.Contains(m.Text, `"chat":`+strconv.Quote(string(e.elsewhere.session))) {
+		if m.quotes != agent.QuotesHistory || !strings.Contains(m.Text, chatKey+strconv.Quote(string(e.elsewhere.session))) {
 			return
 		}
 		// An entry's strings are its id, its time, its speaker, and then its words.

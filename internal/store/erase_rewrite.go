@@ -39,7 +39,7 @@ func (e *quotations) rewrite(m *StoredMessage) bool {
 			e.listed.Holds(strings.Join(stringsIn(m.Text), "\n"), m.at) {
 			e.results[m.ID], e.listing[m.Turn] = true, true
 		}
-		if e.results[m.ID] || quotes == agent.QuotesHistory && e.mayQuote(quotes, m.at) {
+		if e.results[m.ID] || quotes == agent.QuotesHistory && e.mayQuote(quotes, m.at) && !readsAnotherChat(m.Text) {
 			m.Text, m.Images = erasedResult, nil
 		} else if m.Text != erasedResult {
 			m.Text = e.redactJSON(m.Text, m.at, erasedResult)

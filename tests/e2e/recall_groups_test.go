@@ -13,6 +13,24 @@ import (
 	"skillgate/internal/testkit/fake"
 )
 
+func TestAGroupsWordsLeaveAPrivateChatInWhichSomethingElseWasErasedBefore(t *testing.T) {
+	onErasingBots(t, func(t *testing.T, c erasingBot) {
+		c.SetMembers(c.group, c.Admin, c.Member)
+		c.Ask(c.InGroup(c.Admin, "/listen on"), "I am listening")
+		unrelated := c.Post(c.Private(c.Member, "an otter of my own"))
+		c.Expect(c.member, "echo: an otter")
+		c.chat(c.Member, "hello all")
+		said := c.chat(c.User(3), "my leave starts in March because of zebra surgery")
+		c.Ask(c.InGroup(c.Admin, "/listen"), "I am listening:")
+		c.Ask(c.Private(c.Member, chatCalls("history_search", `{"query":"leave","chat":"`+c.group+`"}`)), "zebra")
+
+		c.Feishu.Recall(unrelated)
+		c.gone("otter")
+		c.Feishu.Recall(said)
+		c.gone("zebra")
+	}, bottest.FeishuSocket)
+}
+
 func TestAPrivateChatRecallsItsPersonsGroups(t *testing.T) {
 	onBothStoresAndPlatforms(t, func(t *testing.T, transport bottest.Transport, storeSection string) {
 		c := startTeamBot(t, transport, storeSection)
