@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -207,9 +208,34 @@ func (s *Store) erasePrivateChats(ctx context.Context, f PersonData, folders Fol
 	return nil
 }
 
+// eraseInSources takes the person out of the sources that others' messages draw on. Those stay as private as they were.
+func (s *Store) eraseInSources(ctx context.Context, f PersonData) error {
+	named, unnamed := `"person":`+strconv.Quote(f.Person.String()), `"person":"`+string(f.Person.Platform)+":"+erased+`"`
+	for _, selection := range f.Selections {
+		ids, err := Column[int64](s.Browse(ctx), `SELECT id FROM messages WHERE session = $1 AND body <> replace(body, $2, '')`, selection.Session, named)
+		if err != nil {
+			return err
+		}
+		err = InBatches(ctx, s, ids, func(t *Tx, ids []int64) error {
+			err := t.LockHistory(selection.Session)
+			for i := 0; err == nil && i < len(ids); i++ {
+				err = t.Exec(`UPDATE messages SET body = replace(body, $2, $3) WHERE id = $1`, ids[i], named, unnamed)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // eraseMentions takes the person out of the tables that name them.
 func (s *Store) eraseMentions(ctx context.Context, f PersonData) error {
 	who, platform := f.Person.String(), string(f.Person.Platform)
+	if err := s.eraseInSources(ctx, f); err != nil {
+		return err
+	}
 	audited, err := Column[int64](s.Read(ctx), `SELECT id FROM audit WHERE actor = $1 OR subject = $1`, who)
 	if err != nil {
 		return err

@@ -292,6 +292,21 @@ func TestAMessageThatIsRecalledOnFeishuIsErased(t *testing.T) {
 	}, bottest.FeishuSocket)
 }
 
+func TestAnErasedPersonIsNotNamedAsTheSourceOfAnothersReply(t *testing.T) {
+	t.Parallel()
+	storetest.EachPlace(t, func(t *testing.T, place store.Options) {
+		c := erasingBot{startTeamBot(t, bottest.FeishuSocket, erasingSections(place)+"access: {cap_lua: {who: [ou_user2, ou_user3]}}\n"), place.PostgresURL}
+		c.do(c.Member, "lua_list_scripts", `{}`)
+		c.do(c.User(3), "lua_list_scripts", `{}`)
+		export := func() string { return c.MustRun("sessions", "export", c.Session(c.group)) }
+		require.Contains(t, export(), c.person(c.Member))
+
+		c.erasePerson(c.Member)
+		assert.NotContains(t, export(), c.Member)
+		assert.Contains(t, export(), "feishu:erased", "the reply still counts as private")
+	})
+}
+
 func TestWhatAReleaseStoredIsErasedToo(t *testing.T) {
 	t.Parallel()
 	fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
