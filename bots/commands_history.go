@@ -13,15 +13,15 @@ import (
 var (
 	helpForget     = phrase.Phrase{En: "Erase this chat's stored history", Zh: "彻底删除本会话保存的记录"}
 	forgetQuestion = phrase.Phrase{
-		En: "Erase all that I have stored of this chat's history: its messages, summary, kept talk and the files that were sent to me? This cannot be undone. Notes, reminders and other files stay.\n\nTo go on, press the button or send `/forget confirm`.",
-		Zh: "要彻底删除本会话保存的全部记录吗？包括消息、摘要、保存的群聊内容以及发给我的文件，删除后无法恢复。笔记、定时任务和其他文件会保留。\n\n确认请点击按钮，或发送 `/forget confirm`。",
+		En: "Erase all that I have stored of this chat's history: its messages, summary, kept talk and the files that were sent to me? This cannot be undone. Notes, reminders, other files, and other threads or topics stay.\n\nTo go on, press the button or send `/forget confirm`.",
+		Zh: "要彻底删除本会话保存的全部记录吗？包括消息、摘要、保存的群聊内容以及发给我的文件，删除后无法恢复。笔记、定时任务、其他文件和其他话题的记录会保留。\n\n确认请点击按钮，或发送 `/forget confirm`。",
 	}
 	forgetLabel     = phrase.Phrase{En: "Erase", Zh: "删除"}
 	cancelLabel     = phrase.Phrase{En: "Cancel", Zh: "取消"}
 	forgetCancelled = phrase.Phrase{En: "Nothing was erased.", Zh: "未删除任何内容。"}
 	forgotten       = phrase.Phrase{
-		En: "This chat's stored history is erased, with the files that were sent to me and their copies. Files that were made or edited from them stay.",
-		Zh: "本会话保存的记录已删除，发给我的文件及其副本也已删除。根据这些文件制作或修改而成的文件会保留。",
+		En: "This chat's stored history is erased, with the files that were sent to me and their copies. Files that were made or edited from them stay, and so do other threads or topics.",
+		Zh: "本会话保存的记录已删除，发给我的文件及其副本也已删除。根据这些文件制作或修改而成的文件会保留，其他话题的记录也会保留。",
 	}
 	stillErasing = phrase.Phrase{
 		En: "I can no longer see any of it, and the rest of the deleting goes on in the background.",
