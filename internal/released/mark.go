@@ -62,14 +62,16 @@ func (c *chat) markTurn(speaker agent.Speaker, turn []agent.Message) (restricted
 		message := &turn[i]
 		switch {
 		case message.Role == agent.RoleAssistant:
-			marker.Step(message, c.shown, turn[:i], c.resultsOf(message.Calls, marker.Caller))
+			marker.Step(message, c.shown, turn[:i], c.resultsOf(message.Calls, turn[i+1:], marker.Caller))
 			message.Replay.Transient = message.Replay.Provider != "" // every note of the speaker's was in the request
 			for _, call := range message.Calls {
 				calls[call.ID] = call
 			}
 		case message.Role == agent.RoleTool && i > 0:
 			call := calls[message.CallID]
-			message.Source = c.screen.SourceOf(marker.Caller, call.Name)
+			if !refuses(*message, call) {
+				message.Source = c.screen.SourceOf(marker.Caller, call.Name)
+			}
 			c.moveFiles(message, marker.Caller)
 			marker.Result(message, turn[:i], c.sourcesNamedIn(call.Arguments+message.Text))
 		}
@@ -84,12 +86,19 @@ func (c *chat) markTurn(speaker agent.Speaker, turn []agent.Message) (restricted
 	return restricted
 }
 
-// resultsOf stands for the results of calls, which their speaker may have lost the right to make since.
-func (c *chat) resultsOf(calls []agent.ToolCall, caller agent.Caller) (results []agent.Message) {
+// resultsOf stands for the results of the calls that ran, which their speaker may have lost the right to make since.
+func (c *chat) resultsOf(calls []agent.ToolCall, later []agent.Message, caller agent.Caller) (results []agent.Message) {
 	for _, call := range calls {
-		results = append(results, agent.Message{Role: agent.RoleTool, Source: c.screen.SourceOf(caller, call.Name)})
+		if i := slices.IndexFunc(later, func(m agent.Message) bool { return m.CallID == call.ID }); i < 0 || !refuses(later[i], call) {
+			results = append(results, agent.Message{Role: agent.RoleTool, Source: c.screen.SourceOf(caller, call.Name)})
+		}
 	}
 	return results
+}
+
+// refuses reports whether a result is a release's refusal of a call, which has then fetched nothing.
+func refuses(result agent.Message, call agent.ToolCall) bool {
+	return strings.HasPrefix(result.Text, `{"ok":false,"error":"`+call.Name+" was not called")
 }
 
 // moveFiles moves the files that a restricted result saved, and has results name their new places.

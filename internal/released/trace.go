@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"skillgate/agent"
 	"skillgate/internal/store"
+	"skillgate/internal/text/plainjson"
 )
 
 // Releases up to 0130ff2 recorded neither what a result quotes, nor who sent a file or stored a note.
@@ -33,6 +35,9 @@ var releasedQuotes = map[string]agent.Quotes{
 	"lua_run_script": agent.QuotesAnyFile, "history_fetch_files": agent.QuotesAnyFile,
 }
 
+// leaveContent are the tools that name a file without changing what it holds.
+var leaveContent = []string{"files_read", "files_ls", "files_search", "files_send", "files_move", "office_query"}
+
 // releasedName is a built-in tool's own name, without the prefix that it got beside an MCP server's tool of that name.
 func releasedName(call agent.ToolCall) string {
 	return strings.TrimPrefix(strings.TrimPrefix(call.Name, "cap"), "_")
@@ -47,7 +52,7 @@ func UntracedChats(ctx context.Context, s *store.Store) ([]agent.SessionID, erro
 // release. It must run before any of the session's history is deleted, since only that tells.
 func traceChat(ctx context.Context, s *store.Store, session agent.SessionID, folders store.Folders) error {
 	q := s.Browse(ctx)
-	trace := trace{session: session, speakers: map[int64]string{}, hasInput: map[int64]bool{}, now: map[string]string{}, written: map[string]bool{}, authors: map[string][]string{}}
+	trace := trace{session: session, speakers: map[int64]string{}, hasInput: map[int64]bool{}, now: map[string]string{}, written: map[string]bool{}, untouched: map[string]bool{}, authors: map[string][]string{}}
 	if untraced, err := store.Found(q.Row(`SELECT last_turn FROM untraced_chats WHERE session = $1`, session).Scan(&trace.lastTurn)); !untraced {
 		return err
 	}
@@ -103,6 +108,8 @@ type trace struct {
 	now   map[string]string
 	// written are the paths that tools wrote to.
 	written map[string]bool
+	// untouched are the saved files that no call can have changed.
+	untouched map[string]bool
 	// authors are by a note's content.
 	authors map[string][]string
 }
@@ -113,9 +120,15 @@ func (t *trace) read(m store.StoredMessage) {
 		t.hasInput[m.Turn] = true
 		for _, match := range store.SavedAs.FindAllStringSubmatch(m.Text, -1) {
 			if file, ok := store.AttachmentAt(match[1]); ok && (file.Turn == m.Turn || file.Talk != 0 && m.Role == agent.RoleTool) && t.now[file.Path] == "" {
-				t.saved, t.now[file.Path] = append(t.saved, file), file.Path
+				t.saved, t.now[file.Path], t.untouched[file.Path] = append(t.saved, file), file.Path, true
 			}
 		}
+	}
+	if m.Role == agent.RoleTool && !slices.Contains(leaveContent, tool) {
+		runsCode, arguments := tool == "shell_run" || strings.HasPrefix(tool, "lua_run"), plainjson.Unescape(m.Call.Arguments)
+		maps.DeleteFunc(t.untouched, func(saved string, _ bool) bool {
+			return runsCode || strings.Contains(arguments, path.Base(t.now[saved]))
+		})
 	}
 	if m.Role != agent.RoleTool || !agent.Succeeded([]byte(m.Text)) {
 		return
@@ -160,6 +173,11 @@ func (t *trace) files(q store.Queries, folders store.Folders) ([]store.SentFile,
 		}
 		if file.FileContent, err = folders.Content(t.session, cmp.Or(t.now[file.Path], file.Path)); err != nil {
 			return nil, fmt.Errorf("%w in %s: %w", store.ErrFilesRemain, t.session, err)
+		}
+		if t.untouched[file.Path] && file.SHA256 != "" {
+			if err := folders.NoteOriginal(file); err != nil {
+				return nil, fmt.Errorf("%w in %s: %w", store.ErrFilesRemain, t.session, err)
+			}
 		}
 		files = append(files, file)
 	}

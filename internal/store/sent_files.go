@@ -68,6 +68,8 @@ type Folders interface {
 	Content(session agent.SessionID, path string) (FileContent, error)
 	// Attachments lists the files that are named as those are which people send, with their Turn or Talk.
 	Attachments(session agent.SessionID) ([]SentFile, error)
+	// NoteOriginal tells the trash that a file's content is as its Person sent it.
+	NoteOriginal(file SentFile) error
 }
 
 // FileErasure says which of a session's files go.

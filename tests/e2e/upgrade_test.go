@@ -40,6 +40,35 @@ func fromEachRelease(t *testing.T, test func(t *testing.T, release string, place
 	}
 }
 
+func TestAGroupKeepsItsCallsAndItsOriginalsAfterAnUpgrade(t *testing.T) {
+	t.Parallel()
+	fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
+		c := erasingBot{newChatBot(t, bottest.TelegramPolling, bottest.Extra{}), place.PostgresURL}
+		sections := strings.Replace(erasingSections(place), erasingSkills, "skills: {always_active: [cap_files]}\n", 1)
+		c.Configure(bottest.Extra{Platform: "streaming: false", Sections: sections})
+		c.Binary = release
+		c.Up()
+		edited, original := c.upload(c.Member, "a.txt", "first draft"), c.upload(c.Member, "b.txt", "as it was sent")
+		c.Ask(c.InGroup(c.Member, "call no_such_tool {}"), "was not called")
+		c.do(c.Member, "files_write", `{"path":"`+edited+`","content":"second draft"}`)
+		c.Process.Stop()
+		c.Binary = ""
+		c.Up()
+
+		require.Eventually(t, func() bool { // the trace runs in the background
+			originals, _ := filepath.Glob(filepath.Join(c.Dir, "data/files_state/*/*/sent/*"))
+			return len(originals) > 0
+		}, erasingPatience, erasingPatience/200)
+		for _, path := range []string{edited, original} {
+			c.do(c.Admin, "files_write", `{"path":"`+path+`","content":"overwritten"}`)
+		}
+		assert.NotContains(t, string(c.lastRequest().Body), `left_out\":\"private`, "a refused call makes no later one private")
+		c.do(c.Admin, "files_restore", `{"path":"`+original+`","as_sent":true}`)
+		c.Ask(c.InGroup(c.Admin, `call files_restore {"path":"`+edited+`","as_sent":true}`), "known to be as a person sent it")
+		assert.ElementsMatch(t, []string{"overwritten", "as it was sent"}, c.storedFiles("data/files_sandbox"))
+	})
+}
+
 func TestWhatAReleaseLeftUnfinishedGoesOnAfterAnUpgrade(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		fromEachRelease(t, func(t *testing.T, release string, place store.Options) {

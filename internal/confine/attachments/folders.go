@@ -50,6 +50,12 @@ func (f Folders) Content(session agent.SessionID, path string) (store.FileConten
 	return store.FileContent{SHA256: hex.EncodeToString(digest.Sum(nil)), Size: size, SavedAt: file.ModTime()}, err
 }
 
+// NoteOriginal tells the trash that a file's content is as its Person sent it.
+func (f Folders) NoteOriginal(file store.SentFile) error {
+	_, sender, _ := strings.Cut(file.Person, ":")
+	return f.Sandbox.For(file.Session).NoteSent(sandbox.Digest(file.SHA256), sender)
+}
+
 // Attachments lists the files that are named as Owner.Path names them.
 func (f Folders) Attachments(session agent.SessionID) (files []store.SentFile, err error) {
 	err = f.Sandbox.For(session).Walk(folder, func(name string, info fs.FileInfo) error {

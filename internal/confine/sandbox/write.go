@@ -35,6 +35,11 @@ func (r *Root) Receive(path string, content io.Reader) (Digest, error) {
 	return digestOf(sum), scrub(err)
 }
 
+// NoteSent has the trash know a content as an original, as Receive does.
+func (r *Root) NoteSent(digest Digest, sender string) error {
+	return scrub(r.withTrash(func(t *trash) error { return t.noteSender(digest, sender) }))
+}
+
 // recorder records a write that is about to take effect: the folders that it made, and last the file, still without Before.
 type recorder func(t *trash, root *os.Root, changes []change) error
 
