@@ -49,13 +49,18 @@ func framedHeader(text string) string {
 	return ""
 }
 
-// headsPlainRule reports whether the line above a rule that shows no columns is a header: no data
-// stands above it, and the line under the rule has as many bars.
+// headsPlainRule reports whether the line above a rule that shows no columns is a header: bars go on
+// under the rule, and it is neither a title over the real header, nor a row of CSV like the one before it.
 func headsPlainRule(lines []string, rule int) bool {
-	isData := func(line string) bool { return bars(line) > 0 && !isRule(strings.TrimSpace(line)) }
-	isCSV := func(line string) bool { return strings.ContainsAny(line, ",;\t") }
-	return rule+1 < len(lines) && bars(lines[rule+1]) == bars(lines[rule-1]) &&
-		!slices.ContainsFunc(lines[:rule-1], isData) && (rule < 2 || !isCSV(lines[rule-2]))
+	header, below := lines[rule-1], lines[rule+1:]
+	if len(below) == 0 || bars(below[0]) == 0 {
+		return false
+	}
+	isTitle := bars(below[0]) != bars(header) && len(below) > 1 && isRule(strings.TrimSpace(below[1]))
+	isCSV := rule > 1 && slices.ContainsFunc([]string{",", ";", "\t"}, func(separator string) bool {
+		return strings.Contains(header, separator) && strings.Count(header, separator) == strings.Count(lines[rule-2], separator)
+	})
+	return !isTitle && !isCSV
 }
 
 func bars(line string) int { return strings.Count(line, "|") + strings.Count(line, "│") }

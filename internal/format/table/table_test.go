@@ -94,6 +94,9 @@ func TestAPrintedTableMayHaveUndividedRules(t *testing.T) {
 		"-----------\n| Id | Item |\n-----------\n| 1 | a |\n| 2 | b |\n-----------\n",
 		"=========\nId | Item\n=========\n1 | a\n2 | b\n=========\n",
 		"Id │ Item\n─────────\n1 │ a\n2 │ b\n",
+		"Report of March 3, 2024\nId | Item\n---------\n1 | a\n2 | b\n",
+		"Sales, March\n| Id | Item |\n-------------\n| 1 | a |\n| 2 | b |\n-------------\n",
+		"=========\n| Sales |\n=========\n| Id | Item |\n=========\n| 1 | a |\n| 2 | b |\n",
 	} {
 		got, err := read(text)
 		require.NoError(t, err, text)
@@ -116,6 +119,8 @@ func TestBarsAndDashesInCSVAreNoFrame(t *testing.T) {
 		"Id,Body\n1,\"| a | b |\n|---|---|\n| 1 | 2 |\"\n2,x\n",
 		"Id,Body\n1,\"Thanks\nAnn | Sales\n--\nsent\"\n2,x\n",
 		"Tickets | 2024\n--------\nId,Body\n1,x\n2,y\n",
+		"Sales | March\n\nId │ Item │ Qty\n───────────\n1 │ a │ 5\n2 │ b │ 3\n",
+		"Id │ Item │ Note\n───────────\n1 │ a\n2 │ b │ x\n",
 		"Sales | March\n=============\nId | Item | Qty\n---+------+----\n1 | a | 5\n  | b | 3\n",
 		"| Id | Size in \" |\n|---|---|\n| 1 | x |\n| 2 | y |\n",
 	} {
