@@ -84,6 +84,9 @@ func checkColumn(s statement, t *table.Table, i int) error {
 		}
 	case !s.mentionsAny("replace", "strftime", "unixepoch"):
 		for _, text := range s.texts[strings.ToLower(column.Name)] {
+			if uses&dated != 0 && strings.Contains(text, "%") { // it is a pattern for what date() gives
+				continue
+			}
 			if written := asStored(text, t, i); written != "" {
 				return fmt.Errorf("holds its values in a form that never equals %.40q: write %s", text, written)
 			}

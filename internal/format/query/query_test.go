@@ -147,6 +147,7 @@ func TestTimesWithZonesCompareAsMoments(t *testing.T) {
 		{zones, sum + " WHERE At LIKE '%+0100'", "its time and zone as in"},
 		{zones, sum + " WHERE At LIKE '%-05'", "its time and zone as in"},
 		{zones, sum + " WHERE At LIKE '% -05:00'", "its time and zone as in"},
+		{zones, sum + " WHERE date(At, 'utc') LIKE '%-01'", "[[4321]]"},
 		{zones, sum + " WHERE At LIKE '%-02%'", "[[1]]"},
 		{zones, "SELECT date(min(At) OVER ()) FROM t", "modifier 'utc'"},
 		{zones, "SELECT date(max(At) FILTER (WHERE Amount > 0)) FROM t", "modifier 'utc'"},
@@ -187,5 +188,6 @@ func TestIdsThatLostTheirDigitsAreNotMatched(t *testing.T) {
 		assert.Contains(t, ask(t, amounts, "SELECT Land FROM t GROUP BY Land HAVING "+condition, table.Options{}), "lost their last digits", condition)
 	}
 	assert.Contains(t, ask(t, amounts, "SELECT min(Amount) AS lo, max(Amount) AS hi FROM t GROUP BY Land HAVING lo <> hi", table.Options{}), "lost their last digits")
+	assert.Contains(t, ask(t, amounts, "SELECT min(Amount) lo, max(Amount) hi FROM t GROUP BY Land HAVING lo <> hi", table.Options{}), "lost their last digits")
 	assert.Equal(t, "[[2]]", ask(t, amounts, "SELECT count(DISTINCT Amount) FROM t", table.Options{Accepted: []string{"Amount"}}))
 }

@@ -143,8 +143,8 @@ func (s *statement) findUses(tokens []string) {
 			isExtreme := (function == "min" || function == "max") && before == "(" && after == ")" && !isEquated(tokens[at-2], tokens[i+2:])
 			if isBounded := slices.Contains([]string{"<", ">"}, after) && !unequal; !isListed && !isExtreme && !isBounded {
 				s.sought[unquoted(token)] = true
-			} else if isExtreme && tokens[i+2] == "as" && tokens[i+3] != "" {
-				extremes = append(extremes, [2]string{unquoted(token), tokens[i+3]})
+			} else if alias := slices.IndexFunc(tokens[i+2:], func(word string) bool { return word != "as" }); isExtreme && isName(tokens[i+2+alias]) {
+				extremes = append(extremes, [2]string{unquoted(token), tokens[i+2+alias]})
 			}
 		}
 		switch {
