@@ -97,8 +97,10 @@ func (c *chat) resultsOf(calls []agent.ToolCall, later []agent.Message, caller a
 }
 
 // refuses reports whether a result is a release's refusal of a call, which has then fetched nothing.
+// One for invalid arguments does not count: its speaker had the tool, and so the arguments are as private as its results.
 func refuses(result agent.Message, call agent.ToolCall) bool {
-	return strings.HasPrefix(result.Text, `{"ok":false,"error":"`+call.Name+" was not called")
+	reason, refused := strings.CutPrefix(result.Text, `{"ok":false,"error":"`+call.Name+" was not called")
+	return refused && !strings.HasPrefix(reason, ": invalid arguments")
 }
 
 // moveFiles moves the files that a restricted result saved, and has results name their new places.

@@ -36,7 +36,7 @@ var releasedQuotes = map[string]agent.Quotes{
 }
 
 // leaveContent are the tools that name a file without changing what it holds.
-var leaveContent = []string{"files_read", "files_ls", "files_search", "files_send", "files_move", "office_query"}
+var leaveContent = []string{"files_read", "files_ls", "files_search", "files_send", "files_move"}
 
 // releasedName is a built-in tool's own name, without the prefix that it got beside an MCP server's tool of that name.
 func releasedName(call agent.ToolCall) string {
@@ -126,6 +126,9 @@ func (t *trace) read(m store.StoredMessage) {
 	}
 	if m.Role == agent.RoleTool && !slices.Contains(leaveContent, tool) {
 		runsCode, arguments := tool == "shell_run" || strings.HasPrefix(tool, "lua_run"), plainjson.Unescape(m.Call.Arguments)
+		if tool == "office_query" { // it writes only there
+			_, arguments, _ = strings.Cut(arguments, `"save_as"`)
+		}
 		maps.DeleteFunc(t.untouched, func(saved string, _ bool) bool {
 			return runsCode || strings.Contains(arguments, path.Base(t.now[saved]))
 		})
@@ -174,7 +177,7 @@ func (t *trace) files(q store.Queries, folders store.Folders) ([]store.SentFile,
 		if file.FileContent, err = folders.Content(t.session, cmp.Or(t.now[file.Path], file.Path)); err != nil {
 			return nil, fmt.Errorf("%w in %s: %w", store.ErrFilesRemain, t.session, err)
 		}
-		if t.untouched[file.Path] && file.SHA256 != "" {
+		if t.untouched[file.Path] && file.SHA256 != "" && !folders.Shared(t.session) { // or another chat may have changed it
 			if err := folders.NoteOriginal(file); err != nil {
 				return nil, fmt.Errorf("%w in %s: %w", store.ErrFilesRemain, t.session, err)
 			}
