@@ -29,7 +29,7 @@ func TestAnApprovalSaysHowItEndedAndByWhom(t *testing.T) {
 		v.await(chat, "Stopped while it waited Mei")
 
 		r.reload(sections + "agent: {approval_timeout: 1s}")
-		ask("third.txt")
+		r.Say(r.InGroup(r.Member, write("third.txt"))) // its card may be gone before it is looked for
 		assert.Contains(t, v.await(chat, "The bot gave up asking for files_write").text(), "Nobody answered in time")
 		audit := v.get("/audit").text()
 		assert.Regexp(t, `The bot gave up asking for files_write nobody answered in time .*Mei \S+ ended the wait .*The operator ended the wait`, audit)

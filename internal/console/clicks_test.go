@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -8,7 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
@@ -87,9 +87,12 @@ func TestADoubleClickOnSignInSignsIn(t *testing.T) {
 			// The proxy is a slow network: the first answer is still on its way at the second click.
 			proxy := httputil.NewSingleHostReverseProxy(target)
 			proxy.ErrorHandler = func(w http.ResponseWriter, _ *http.Request, _ error) { w.WriteHeader(http.StatusBadGateway) }
+			posted, firstPost := context.WithCancel(t.Context())
+			clickedAgain, secondClick := context.WithCancel(t.Context())
 			proxy.ModifyResponse = func(response *http.Response) error {
 				if response.Request.Method == http.MethodPost {
-					time.Sleep(time.Second)
+					firstPost()
+					<-clickedAgain.Done()
 				}
 				if !scripts && strings.HasSuffix(response.Request.URL.Path, ".js") {
 					return http.ErrMissingFile
@@ -98,12 +101,16 @@ func TestADoubleClickOnSignInSignsIn(t *testing.T) {
 			}
 			slow := httptest.NewServer(proxy)
 			defer slow.Close()
+			defer secondClick()
 
 			b.open(strings.Replace(r.link(), r.url(), slow.URL, 1))
 			at := b.spotOf("button")
 			b.clickAt(at, 1)
-			time.Sleep(150 * time.Millisecond)
-			b.leave(chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(2)))
+			<-posted.Done()
+			b.leave(func(ctx context.Context, target *chromedp.Target) (chromedp.Void, error) {
+				defer secondClick()
+				return chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(2))(ctx, target)
+			})
 			assert.Equal(t, "Overview", run(b, chromedp.Text(chromedp.CSS("h1"))))
 			assert.Equal(t, 1, strings.Count(r.MustRun("audit"), "sign_in"))
 		})

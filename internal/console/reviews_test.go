@@ -14,6 +14,7 @@ func TestAProposedSkillIsReviewedInWaiting(t *testing.T) {
 	r.Ask(r.Private(r.Member, `call activate_skill {"skill_id":"cap_learn"}
 call skill_propose {"skill_id":"tea","summary":"Tea","document":"<b>Brew</b> it","files":["letter.docx"]}`), "done: ")
 	r.Expect(r.PrivateChat(r.Admin), "Brew")
+	r.Ask(r.Private(r.Admin, "/id"), r.Admin) // by now the card's delivery is on record
 	v := r.signIn()
 	assert.Contains(t, v.get("/").text(), "Proposed skills: 1")
 	waiting := v.get("/waiting")

@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -113,6 +114,9 @@ func TestEachSendDeliversTheBytesThatTheFileHadAtTheCall(t *testing.T) {
 
 		c.Up().Expect(c.member, "done: ")
 		sent := c.sentFiles(c.member)
+		if c.Telegram != nil { // it may show the upload again that the crash cut short
+			sent = slices.Compact(sent)
+		}
 		require.Len(t, sent, 4)
 		assert.True(t, large == sent[0])
 		assert.Equal(t, []string{"north", "south", "west"}, sent[1:])

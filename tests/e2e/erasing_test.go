@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -29,9 +30,22 @@ func (c *chatBot) storedFiles(folder string) (contents []string) {
 				contents = append(contents, string(content))
 			}
 		}
+		if errors.Is(err, fs.ErrNotExist) && path != filepath.Join(c.Dir, folder) { // so may a folder
+			return nil
+		}
 		return err
 	}))
 	return contents
+}
+
+// exportWithout waits until a word has left a chat's export. An erasure's reply may come before its end.
+func exportWithout(t *testing.T, b *bottest.Bot, chat, word string) (exported string) {
+	t.Helper()
+	operatorUntil(t, word+" to be erased", func() bool {
+		exported = b.MustRun("sessions", "export", b.Session(chat))
+		return !strings.Contains(exported, word)
+	})
+	return exported
 }
 
 func TestAPersonIsExportedAndErasedWhileTheBotServes(t *testing.T) {
@@ -102,15 +116,13 @@ func TestForgetErasesOneChatOnceConfirmed(t *testing.T) {
 
 		c.Press(c.Admin, question, "Erase")
 		c.Expect(c.group, "history is erased")
-		exported := c.MustRun("sessions", "export", c.Session(c.group))
-		assert.NotContains(t, exported, "zebra")
-		assert.Contains(t, exported, "a note stays")
+		assert.Contains(t, exportWithout(t, c.Bot, c.group, "zebra"), "a note stays")
 		assert.Equal(t, []string{"otter file"}, c.storedFiles("shared"))
 		c.Ask(c.InGroup(c.Member, "anew"), "echo: anew")
 		assert.NotContains(t, string(c.lastRequest().Body), "zebra")
 
 		c.Ask(c.Private(c.Member, "/forget confirm"), "history is erased")
-		assert.Empty(t, c.storedFiles("shared"))
+		c.eventually("the private chat's file to go", func() bool { return len(c.storedFiles("shared")) == 0 })
 	}, chatPlatforms...)
 }
 

@@ -23,7 +23,7 @@ func TestARealTurnIsSavedAsACaseAndComparesModels(t *testing.T) {
 		reply := bottest.Obedient(request)
 		reply.Usage = fakemodel.Usage{Input: 100, Output: 20}
 		return reply
-	}, bottest.Extra{LLM: "price: {input: 1000, output: 0}"}).Up()
+	}, bottest.Extra{LLM: "price: {input: 1000, output: 0}", Platform: "streaming: false"}).Up()
 	session := b.Session(b.Group(1))
 	b.Ask(b.InGroup(b.Member, operatorOpenFiles+`call files_write {"path":"n.md","content":"milk"}`), "done")
 	b.Write("turn.yaml", b.MustRun("sessions", "case", session, "1"))

@@ -147,7 +147,7 @@ func TestAMentionTakesTheNewestTalkAndAFileInItIsFetchedOnRequest(t *testing.T) 
 		assert.Contains(t, c.console(c.group, "files_read", read), "ship on Friday")
 
 		c.Ask(c.InGroup(c.Admin, "/listen off"), "deleted the talk")
-		assert.Contains(t, c.console(c.group, "files_read", read), "not found")
+		c.eventually("the file to go", func() bool { return strings.Contains(c.console(c.group, "files_read", read), "not found") })
 	}, chatPlatforms...)
 }
 

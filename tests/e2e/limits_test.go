@@ -18,7 +18,7 @@ func TestPastABudgetTheChatIsToldWhenItResets(t *testing.T) {
 		tomorrow := time.Now().In(time.FixedZone("", hours*3600)).AddDate(0, 0, 1)
 		resets := " daily token budget. It resets at " + tomorrow.Format(time.DateOnly) + " 00:00"
 		b := bottest.NewBot(t, transport, fakemodel.Script(fakemodel.Reply{Text: "answered", Usage: fakemodel.Usage{Input: 90, Output: 10}}),
-			bottest.Extra{Sections: fmt.Sprintf("timezone: Etc/GMT%+d\n", -hours) +
+			bottest.Extra{Platform: "streaming: false", Sections: fmt.Sprintf("timezone: Etc/GMT%+d\n", -hours) +
 				"budget: {user_daily_tokens: 100, session_daily_tokens: 200, daily_tokens: 300}"}).Up()
 
 		b.Ask(b.InGroup(b.Member, "one"), "answered")

@@ -11,7 +11,7 @@ import (
 
 func TestTheModelMentionsThoseWhoHaveWrittenInTheGroupAndNobodyElse(t *testing.T) {
 	onBothStoresAndPlatforms(t, func(t *testing.T, transport bottest.Transport, storeSection string) {
-		c := startChatBot(t, transport, bottest.Extra{Sections: storeSection, Platform: streamingOn})
+		c := startChatBot(t, transport, bottest.Extra{Sections: storeSection, Platform: "streaming: false"})
 		elsewhere, name := c.User(3), "User 2"
 		if c.Telegram != nil {
 			name = "User " + c.Member
@@ -26,6 +26,9 @@ func TestTheModelMentionsThoseWhoHaveWrittenInTheGroupAndNobodyElse(t *testing.T
 		assert.Empty(t, c.Ask(c.InGroup(c.Admin, fmt.Sprintf(
 			"say None: @all @_all @%s `@%s` [x](tg://user?id=%[2]s) <at id=all></at> <at user_id=\"%[2]s\"></at>", elsewhere, c.Member)), "None").Mentions)
 
+		c.Process.Stop()
+		c.Configure(bottest.Extra{Sections: storeSection, Platform: streamingOn})
+		c.Up()
 		c.pieces("slowly") <- "Over to"
 		preview := c.Ask(c.InGroup(c.Admin, "stream slowly"), "Over to")
 		c.pieces("slowly") <- " @" + c.Member

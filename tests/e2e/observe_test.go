@@ -99,6 +99,7 @@ func TestMetricsHaveBoundedLabelsAndAnAddressOfTheirOwn(t *testing.T) {
 		return &faketelegram.Fault{Code: 502, Description: "Bad Gateway"}
 	})
 	b.Post(b.Private(b.Member, "fail"))
+	b.Process.AwaitLog(`outcome=answered`)
 	b.Process.AwaitLog(`outcome=failed`)
 	b.Process.AwaitLog(`msg="send failed"`)
 	observeUntil(t, private+"/metrics", `skillgate_queue_length{queue="outbox"} 1`)

@@ -124,6 +124,7 @@ func TestTheAnswerShowsOnceAfterACrashInMidStream(t *testing.T) {
 		c.stream("it", "The first try")
 
 		c.Process.Crash()
+		<-c.asked("stream it")[0].Context.Done() // or the dead request could take the next piece
 		c.Up()
 		c.pieces("it") <- "The whole answer"
 		c.release("it")
@@ -158,7 +159,7 @@ func TestStopLeavesNoPreview(t *testing.T) {
 func TestAPreviewGivesWayToAnApprovalAndTheAnswerFollowsIt(t *testing.T) {
 	bottest.Each(t, func(t *testing.T, transport bottest.Transport) {
 		c := startChatBot(t, transport, bottest.Extra{Platform: streamingOn, Sections: approvalRules})
-		c.Say(c.InGroup(c.Admin, builtinScript("lua_run_script", "sleep(1500)", "")+"\n"+approvalWrite("a.txt")))
+		c.Say(c.InGroup(c.Admin, builtinScript("lua_run_script", "sleep(3000)", "")+"\n"+approvalWrite("a.txt")))
 		c.Press(c.Admin, c.Expect(c.group, "Approval needed"), "Allow")
 		bottest.Await(t, c, "only the verdict and the answer", func() bool {
 			texts := c.Texts(c.group)

@@ -398,7 +398,7 @@ func TestForgettingAChatEndsItsTasksAndErasesThem(t *testing.T) {
 	require.Contains(t, b.MustRun("sessions", "export", b.Session(private.Chat)), "count zebras")
 	b.Ask(b.Private(b.Member, "/forget confirm"), "history is erased")
 	b.Ask(b.Private(b.Member, "/tasks"), "No task is running")
-	assert.NotContains(t, b.MustRun("sessions", "export", b.Session(private.Chat)), "zebra")
+	exportWithout(t, b.Bot, private.Chat, "zebra")
 }
 
 func TestAnErasedPersonsPlanLeavesAnothersListOfTasks(t *testing.T) {

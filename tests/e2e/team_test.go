@@ -150,7 +150,7 @@ func TestAStandUpNamesWhoIsMissingAndAnErasedPersonLeavesIt(t *testing.T) {
 		assert.Contains(t, exported, "otters")
 
 		w.Ask(w.InGroup(w.Admin, "/forget confirm"), "is erased")
-		assert.NotContains(t, w.MustRun("sessions", "export", w.Session(w.group)), "otters")
+		exportWithout(t, w.Bot, w.group, "otters")
 	}, chatPlatforms...)
 }
 
