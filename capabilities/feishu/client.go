@@ -44,10 +44,13 @@ func (c *client) send(request *http.Request) (*http.Response, error) {
 	ctx, endpoint := request.Context(), endpointOf(request)
 	unsure := false // whether any try may have been carried out, whatever a later one is told
 	for try := 1; ; try++ {
-		if !pace.Sleep(ctx, c.workspace.pacer.reserve(endpoint, time.Now())) {
+		now := time.Now()
+		wait := c.workspace.pacer.reserve(endpoint, now)
+		if !pace.Sleep(ctx, wait) {
 			return nil, ctx.Err()
 		}
 		response, err := c.signed(request)
+		c.workspace.pacer.answered(endpoint, now.Add(wait), time.Now())
 		if err == nil || ctx.Err() != nil {
 			return response, err
 		}

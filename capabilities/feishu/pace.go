@@ -2,6 +2,7 @@ package feishu
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -75,4 +76,13 @@ func (p *pacer) reserve(e endpoint, now time.Time) time.Duration {
 	}
 	p.latest[e] = append(booked, now.Add(wait))
 	return wait
+}
+
+// answered moves the booking of a call that took longer than the margin, since it may have arrived only now.
+func (p *pacer) answered(e endpoint, booking, now time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if i := slices.IndexFunc(p.latest[e], booking.Equal); i >= 0 && now.Sub(booking) > paceMargin {
+		p.latest[e][i] = now.Add(-paceMargin)
+	}
 }

@@ -150,3 +150,13 @@ func TestThePacerLetsNoWindowOverflow(t *testing.T) {
 	assert.Equal(t, []time.Duration{0, 0, window, window, 2 * window}, waits)
 	assert.Zero(t, p.reserve(endpoint{calls: 2, per: time.Second}, now.Add(time.Minute)))
 }
+
+func TestACallThatArrivedLateHoldsBackTheOneAWindowAfterIt(t *testing.T) {
+	e, start := endpoint{calls: 1, per: time.Second}, time.Now()
+	for took, want := range map[time.Duration]time.Duration{paceMargin / 2: time.Second + paceMargin, 700 * time.Millisecond: 1700 * time.Millisecond} {
+		var p pacer
+		p.reserve(e, start)
+		p.answered(e, start, start.Add(took))
+		assert.Equal(t, want, took+p.reserve(e, start.Add(took)), took)
+	}
+}
