@@ -116,7 +116,7 @@ func (a *Adapter) inOrder(chat string, read func(context.Context) (bots.Inbound,
 	ahead, leave := a.lines.join(chat)
 	return func(ctx context.Context, receiver bots.Receiver) (answer eventAnswer, err error) {
 		defer leave()
-		lookups, cancel := context.WithTimeout(ctx, lookupBudget)
+		lookups, cancel := context.WithTimeout(ctx, a.lookupTime)
 		defer cancel()
 		inbound, err := read(lookups)
 		if ahead != nil {

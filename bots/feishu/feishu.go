@@ -57,10 +57,11 @@ type Adapter struct {
 	options Options
 	api     *feishuapi.Client
 	// asApp makes a generated service for each call. A service in a field would link every one of its methods.
-	asApp     *larkcore.Config
-	pacer     *pace.Pacer
-	parts     markdown.Memo[[]markdown.Block]
-	reconnect backoff.ExponentialBackOff
+	asApp      *larkcore.Config
+	pacer      *pace.Pacer
+	parts      markdown.Memo[[]markdown.Block]
+	reconnect  backoff.ExponentialBackOff
+	lookupTime time.Duration
 
 	bot      atomic.Pointer[identity]
 	receiver atomic.Pointer[bots.Receiver] // set while Listen runs
@@ -113,8 +114,8 @@ func New(options Options) (*Adapter, error) {
 	}
 	api := feishuapi.New(options.APIURL, options.AppID, options.AppSecret)
 	return &Adapter{
-		options: options,
-		api:     api, asApp: api.AsApp(),
+		options: options, lookupTime: lookupBudget,
+		api: api, asApp: api.AsApp(),
 		pacer: pace.New(pace.Options{
 			PerSecond:     options.MessagesPerSecond,
 			ChatPerMinute: func(string) int { return options.ChatMessagesPerMinute },

@@ -37,7 +37,7 @@ type addedEvent struct {
 
 func (a *Adapter) invite(e addedEvent) storeEvent {
 	return func(ctx context.Context, receiver bots.Receiver) (eventAnswer, error) {
-		lookups, cancel := context.WithTimeout(ctx, lookupBudget)
+		lookups, cancel := context.WithTimeout(ctx, a.lookupTime)
 		defer cancel()
 		by := agent.Speaker{ID: e.Operator.OpenID, Name: a.nameOf(lookups, e.Operator.OpenID), Language: a.language(e.Name)}
 		return eventAnswer{}, receiver.AcceptInvitation(ctx, bots.Invitation{Chat: e.ChatID, Title: e.Name, By: by})

@@ -79,7 +79,7 @@ func (a *Adapter) nameOf(ctx context.Context, openID string) string {
 	switch {
 	case err == nil && len(answer.Data.Users) > 0:
 		name = feishuapi.Value(feishuapi.Value(answer.Data.Users[0]).Name)
-	case ctx.Err() != nil && time.Since(started) < lookupBudget*2/3: // an earlier lookup used up the time
+	case ctx.Err() != nil && time.Since(started) < a.lookupTime*2/3: // an earlier lookup used up the time
 		return ""
 	case feishuapi.HasCode(err, codeMissingScope) || err != nil && !feishuapi.Refused(err):
 		a.namesPausedUntil.Store(time.Now().Add(namePause).Unix())

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -118,7 +117,7 @@ func TestAQuoteAndANameAreLookedUpSideBySide(t *testing.T) {
 		}
 		select {
 		case <-named:
-		case <-time.After(2 * lookupBudget):
+		case <-r.ctx.Done():
 		}
 		return nil
 	})

@@ -121,6 +121,7 @@ func TestReplyToTheBotIsAddressedAndQuoted(t *testing.T) {
 
 func TestHangingLookupDoesNotHoldAMessageBack(t *testing.T) {
 	r := plainRig(t)
+	r.adapter.lookupTime = lookupBudget
 	r.listen()
 	release := make(chan struct{})
 	defer close(release)

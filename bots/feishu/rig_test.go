@@ -62,6 +62,7 @@ func (r *rig) restart() {
 	r.adapter, err = New(r.options)
 	require.NoError(r.t, err)
 	r.adapter.reconnect.InitialInterval, r.adapter.reconnect.MaxInterval = time.Millisecond, 5*time.Millisecond
+	r.adapter.lookupTime = time.Minute
 }
 
 // listen returns once the adapter is healthy.

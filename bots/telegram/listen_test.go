@@ -135,7 +135,9 @@ func TestListeningOutlastsPassingFailures(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := defaultRig(t)
-			r.timeouts.pollGrace = 300 * time.Millisecond
+			if c.fault.Hang {
+				r.timeouts.pollGrace = 300 * time.Millisecond
+			}
 			r.failAt(c.method, c.fault, 1)
 			r.listen()
 			assert.Len(t, r.received(r.say("hi")), 1)

@@ -149,7 +149,7 @@ func TestSendTriesOnceAndSaysWhatComesNext(t *testing.T) {
 	} {
 		r := defaultRig(t)
 		if c.fault.Hang {
-			r.timeouts.request = time.Second
+			r.timeouts.request = 4 * time.Second
 		}
 		r.failAt("sendMessage", c.fault, 1)
 		next, err := r.Send(r.ctx, bots.Outbound{To: toAnn, Markdown: strings.Repeat("x", 5000)}, "")

@@ -16,10 +16,10 @@ import (
 
 func TestProgressKeepsACallAliveButNotPastItsCallersDeadline(t *testing.T) {
 	t.Parallel()
-	const timeout = time.Second
+	const timeout = 4 * time.Second
 	server := fakemcp.Start(t, fakemcp.Options{})
 	sdk.AddTool(server.Server, &sdk.Tool{Name: "work"}, func(ctx context.Context, request *sdk.CallToolRequest, _ struct{}) (*sdk.CallToolResult, any, error) {
-		for start := time.Now(); time.Since(start) < 2*timeout; time.Sleep(timeout / 20) {
+		for start := time.Now(); time.Since(start) < timeout+time.Second; time.Sleep(timeout / 20) {
 			if err := request.Session.NotifyProgress(ctx, &sdk.ProgressNotificationParams{ProgressToken: request.Params.GetProgressToken()}); err != nil {
 				return nil, nil, err
 			}

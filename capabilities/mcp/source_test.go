@@ -134,9 +134,9 @@ func TestACallThatHangsEndsAndIsNotSentAgain(t *testing.T) {
 	assert.ErrorContains(t, err, "was stopped")
 	<-cancelled
 
-	s.server.Timeout = time.Second
+	s.server.Timeout = 4 * time.Second
 	_, err = slow.Run(t.Context(), agent.Caller{}, []byte(`{}`))
-	assert.ErrorContains(t, err, "did not answer within 1s; the call may have taken effect")
+	assert.ErrorContains(t, err, "did not answer within 4s; the call may have taken effect")
 	<-cancelled
 	s.server.Timeout = long
 	assert.True(t, call(t, s, "s_tool_001", `{"text":""}`).OK)

@@ -74,7 +74,7 @@ func TestTheQuotaHoldsDuringAndAfterARun(t *testing.T) {
 	assert.Contains(t, f.run("head -c 6000 /dev/zero > quick").Error, "10000 bytes")
 	assert.Equal(t, "./moved", f.output("find . -type f"), "only what was new is removed")
 
-	assert.Contains(t, f.run("head -c 6000 /dev/zero >> moved").Error, "10000 bytes")
+	assert.Contains(t, f.run("dd if=/dev/zero bs=6000 count=1 status=none >> moved").Error, "10000 bytes")
 	assert.Contains(t, f.run("echo more >> moved").Notes[0], "past their quota")
 	assert.Equal(t, "12000", f.output("stat -c %s moved; rm moved"))
 	f.output("echo room again > small")
