@@ -29,6 +29,8 @@ func TestKillsUnderLoadLoseNothing(t *testing.T) {
 			time.Sleep(time.Duration(random.IntN(3000)) * time.Microsecond)
 		}
 		node.Crash()
+		// On a busy machine the fake could carry out its last send after the next process's.
+		bottest.Await(t, w.telegram, "the killed process's last requests", w.telegram.Idle)
 		l.change(func() {
 			if !l.firstSend.IsZero() && kill > 1 {
 				resumed = append(resumed, l.firstSend.Sub(began))

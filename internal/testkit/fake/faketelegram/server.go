@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -41,15 +42,16 @@ type Options struct {
 type Server struct {
 	URL, Token string
 
-	options   Options
-	http      *httptest.Server
-	closing   context.Context
-	stop      context.CancelFunc
-	pushing   sync.WaitGroup
-	intercept atomic.Pointer[func(Request) *Fault]
-	latency   atomic.Int64
-	changed   fake.Signal // anything that a test can see
-	queued    fake.Signal // the updates, or who is to get them
+	options     Options
+	http        *httptest.Server
+	closing     context.Context
+	stop        context.CancelFunc
+	pushing     sync.WaitGroup
+	intercept   atomic.Pointer[func(Request) *Fault]
+	latency     atomic.Int64
+	connections atomic.Int64
+	changed     fake.Signal // anything that a test can see
+	queued      fake.Signal // the updates, or who is to get them
 
 	mu         sync.Mutex
 	chats      map[string]*chat
@@ -107,7 +109,9 @@ func Start(options Options) *Server {
 		queue: queue{nextUpdateID: 500_000, latest: map[string]*delivery{}},
 	}
 	s.closing, s.stop = context.WithCancel(context.Background())
-	s.http = httptest.NewServer(http.HandlerFunc(s.serve))
+	s.http = httptest.NewUnstartedServer(http.HandlerFunc(s.serve))
+	s.http.Config.ConnState = s.countConnection
+	s.http.Start()
 	s.URL = s.http.URL
 	s.pushing.Go(s.pushToWebhook)
 	return s
@@ -119,6 +123,19 @@ func (s *Server) Close() {
 	s.pushing.Wait()
 	s.http.Close()
 }
+
+func (s *Server) countConnection(_ net.Conn, state http.ConnState) {
+	switch state {
+	case http.StateNew:
+		s.connections.Add(1)
+	case http.StateClosed, http.StateHijacked:
+		s.connections.Add(-1)
+		s.changed.Notify()
+	}
+}
+
+// Idle reports whether no connection is open, so that all that a killed bot had sent has taken effect.
+func (s *Server) Idle() bool { return s.connections.Load() == 0 }
 
 // Intercept shows hook every request from now on, in place of any earlier hook.
 // A nil result lets the request pass. The hook may block, and runs for several requests at once.
