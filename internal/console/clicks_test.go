@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
@@ -107,11 +108,13 @@ func TestADoubleClickOnSignInSignsIn(t *testing.T) {
 			at := b.spotOf("button")
 			b.clickAt(at, 1)
 			<-posted.Done()
-			b.leave(func(ctx context.Context, target *chromedp.Target) (chromedp.Void, error) {
-				defer secondClick()
-				return chromedp.MouseClickXY(at.X, at.Y, chromedp.ClickCount(2))(ctx, target)
-			})
-			assert.Equal(t, "Overview", run(b, chromedp.Text(chromedp.CSS("h1"))))
+			b.clickAt(at, 2)
+			secondClick()
+			// The second click may abort the first one's load, so there is no one load to wait for.
+			require.EventuallyWithT(t, func(t *assert.CollectT) {
+				heading, _ := chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.querySelector("h1").innerText`)) // between pages it fails
+				assert.Equal(t, "Overview", heading)
+			}, time.Minute, 50*time.Millisecond)
 			assert.Equal(t, 1, strings.Count(r.MustRun("audit"), "sign_in"))
 		})
 	}
