@@ -319,7 +319,7 @@ func TestASendWhoseConfirmationIsLostIsRepeatedOnceAtMost(t *testing.T) {
 		c := startChatBot(t, transport, bottest.Extra{})
 		want := []string{"echo: unlucky", "echo: later"}
 		if c.Telegram != nil {
-			want = slices.Insert(want, 0, want[0]) // Telegram cannot tell a repeat
+			want = slices.Insert(want, 1, want[0], "The platform did not confirm") // Telegram cannot tell a repeat
 			c.Telegram.Intercept(func(r faketelegram.Request) *faketelegram.Fault {
 				if strings.Contains(r.Fields["text"], "unlucky") {
 					return &faketelegram.Fault{TakesEffect: true, Drop: true}
@@ -330,8 +330,10 @@ func TestASendWhoseConfirmationIsLostIsRepeatedOnceAtMost(t *testing.T) {
 			c.Feishu.Fail(fakefeishu.OpSend, 2, fakefeishu.Fault{LoseAnswer: true})
 		}
 		c.echo(c.Private(c.Member, "unlucky"))
+		c.Expect(c.member, want[len(want)-2])
 		c.Ask(c.Private(c.Member, "later"), "echo: later")
-		assert.Equal(t, want, c.Texts(c.member))
+		shown := c.Texts(c.member)
+		assert.True(t, slices.EqualFunc(shown, want, strings.HasPrefix), "%q", shown)
 	}, chatPlatforms...)
 }
 

@@ -105,6 +105,7 @@ func TestATaskReportsOn24PagesWhileTheGroupGoesOn(t *testing.T) {
 				slices.Sort(known)
 				return fakemodel.Text("Report: " + strings.Join(slices.Compact(known), " "))
 			}
+			assert.NotContains(t, request.Last().Text, `"ok":false`)
 			reply := fakemodel.CallTool("web_fetch", fmt.Sprintf(`{"url":"%s/%02d"}`, site.URL, page))
 			reply.Text = strings.Repeat("This page is about tea. ", 15) + facts.FindString(request.Last().Text)
 			return reply
