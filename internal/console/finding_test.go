@@ -171,7 +171,8 @@ func TestCallsForAnAdminComeBeforeAnyNumberOfAskersCards(t *testing.T) {
 	r.Ask(r.InGroup(r.Member, `call files_delete {"path":"b.txt"}`), "Approval needed")
 	p := v.get("/waiting")
 	assert.Contains(t, p.texts("article")[0], "files_delete")
-	assert.Len(t, p.follow("Next page").texts("article"), 1)
+	// A card whose delivery is not yet on record is listed too, as a message.
+	assert.Equal(t, 1, strings.Count(p.follow("Next page").text(), "expires at"))
 }
 
 func TestFiguresLeadToWhatTheyCountAndServicesShowTheirHealth(t *testing.T) {
