@@ -6,17 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"skillgate/agent"
+	"skillgate/internal/text/lazyregexp"
 	"skillgate/internal/text/plainjson"
 )
 
 // Anthropic and Bedrock refuse a whole request if one argument's name has such a sign or is too long.
 // They do not check the names within an argument.
-var unportableSigns = regexp.MustCompile(`[^a-zA-Z0-9_.-]+`)
+var unportableSigns = lazyregexp.New(`[^a-zA-Z0-9_.-]+`)
 
 const maxArgumentName = 64
 
@@ -30,10 +30,10 @@ func renameArguments(root object) offeredNames {
 	properties, _ := root["properties"].(object)
 	required, _ := root["required"].([]any)
 	for _, own := range slices.Sorted(maps.Keys(properties)) {
-		if own != "" && len(own) <= maxArgumentName && !unportableSigns.MatchString(own) {
+		if own != "" && len(own) <= maxArgumentName && !unportableSigns().MatchString(own) {
 			continue
 		}
-		stem := cmp.Or(strings.Trim(unportableSigns.ReplaceAllString(own, "_"), "_"), "argument")
+		stem := cmp.Or(strings.Trim(unportableSigns().ReplaceAllString(own, "_"), "_"), "argument")
 		name := stem[:min(len(stem), maxArgumentName)]
 		for n := 2; properties[name] != nil; n++ {
 			suffix := fmt.Sprint("_", n)
@@ -69,7 +69,7 @@ func (names offeredNames) repoint(node any) {
 	if path, ok := strings.CutPrefix(ref, arguments); ok {
 		step, _, _ := strings.Cut(path, "/")
 		own, _ := url.PathUnescape(step) // a malformed step names nothing
-		if name := names[strings.NewReplacer("~1", "/", "~0", "~").Replace(own)]; name != "" {
+		if name := names[plainjson.PointedName(own)]; name != "" {
 			schema["$ref"] = arguments + name + path[len(step):]
 		}
 	}

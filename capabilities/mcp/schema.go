@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"skillgate/internal/text/plainjson"
 )
 
 const (
@@ -105,7 +107,7 @@ func (m *mender) find(ref string) any {
 		if i, err := strconv.Atoi(step); err == nil && 0 <= i && i < len(list) {
 			node = list[i]
 		} else {
-			node = members[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
+			node = members[plainjson.PointedName(step)]
 		}
 	}
 	return node

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+
+	"skillgate/internal/text/plainjson"
 )
 
 // maxReferenceChain is how many references may lead from one to the next.
@@ -146,7 +148,7 @@ func (d *document) find(reference string) json.RawMessage {
 		if unescaped, err := url.PathUnescape(step); err == nil {
 			step = unescaped
 		}
-		text = members[strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")]
+		text = members[plainjson.PointedName(step)]
 	}
 	return text
 }

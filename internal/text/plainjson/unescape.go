@@ -26,3 +26,8 @@ func Unescape(text string) string {
 		return character
 	})
 }
+
+// PointedName returns the member's name that one step of a JSON Pointer stands for.
+func PointedName(step string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(step, "~1", "/"), "~0", "~")
+}
