@@ -147,7 +147,7 @@ func (e *quotations) entriesRead(q Queries, session agent.SessionID) (map[string
 	})
 }
 
-// gatherTurns collects the words of the turns and group messages that are being erased.
+// gatherTurns collects the words of the turns and group messages that are being erased. It needs the paths from gatherOwned.
 func (e *quotations) gatherTurns(q Queries) error {
 	if e.recalledIn != 0 {
 		e.words.Add(e.recalled.Text, e.recalled.ReceivedAt)

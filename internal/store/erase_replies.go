@@ -62,12 +62,27 @@ func (e *quotations) unquoteReplies(ctx context.Context) error {
 	})
 }
 
+// cutReply splits the line in which a stored message holds the one that it replies to. The quote's Text is as it stands there.
+func cutReply(line string) (quote Quote, isReply bool) {
+	rest, isReply := strings.CutPrefix(line, replyPrefix)
+	if !isReply {
+		return Quote{}, false
+	}
+	author, literal, _ := strings.Cut(rest, `: "`)
+	return Quote{author, `"` + literal}, true
+}
+
+// unquoteReply returns the words in the literal that ends such a line.
+func unquoteReply(literal string) (string, error) {
+	return strconv.Unquote(strings.TrimSuffix(literal, "]"))
+}
+
 // quotedFrom returns the words of some authors that a person's stored message replies to.
 func quotedFrom(authors []string, text string) (quoted []string) {
 	for line := range strings.SplitSeq(text, "\n") {
 		for _, author := range authors {
 			if literal, ok := strings.CutPrefix(line, replyPrefix+plaintext.Name(author)+": "); ok {
-				if words, err := strconv.Unquote(strings.TrimSuffix(literal, "]")); err == nil {
+				if words, err := unquoteReply(literal); err == nil {
 					quoted = append(quoted, words)
 				}
 			}
@@ -79,12 +94,14 @@ func quotedFrom(authors []string, text string) (quoted []string) {
 // quotedCaptions returns the quotes with which a stored message brought a file of the person who is erased.
 // If they never wrote to the bot, no name of theirs is known to find those by.
 func (e *quotations) quotedCaptions(text string) (captions []string) {
+	if e.person == "" {
+		return nil
+	}
 	latest := ""
 	for line := range strings.SplitSeq(text, "\n") {
-		if quote, ok := strings.CutPrefix(line, replyPrefix); ok {
-			_, literal, _ := strings.Cut(quote, `: "`)
-			latest, _ = strconv.Unquote(`"` + strings.TrimSuffix(literal, "]")) // what is no quote gives ""
-		} else if e.person != "" && e.namesErasedFile(line) {
+		if quote, ok := cutReply(line); ok {
+			latest, _ = unquoteReply(quote.Text) // what is no quote gives ""
+		} else if e.namesErasedFile(line) {
 			captions = append(captions, latest)
 		}
 	}

@@ -88,8 +88,8 @@ func (e *quotations) withoutErased(m StoredMessage) string {
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if quote, ok := strings.CutPrefix(line, replyPrefix); ok {
-			if author, quoted, _ := strings.Cut(quote, `: "`); e.isErasedQuote(Quote{author, `"` + quoted}, m.at) {
+		if quote, ok := cutReply(line); ok {
+			if e.isErasedQuote(quote, m.at) {
 				lines[i] = erasedReply
 			}
 		} else if e.namesErasedFile(line) {
