@@ -100,15 +100,18 @@ func splitText(source string, mentions ...markdown.Mention) [][]markdown.Block {
 }
 
 func withButtons(text [][]markdown.Block, message bots.Outbound) (parts []part) {
+	newPart := func(blocks []markdown.Block, buttons []bots.Button) part {
+		return part{blocks: blocks, buttons: buttons, language: message.Language, to: message.To}
+	}
 	for _, blocks := range text {
-		parts = append(parts, part{blocks: blocks, language: message.Language, to: message.To})
+		parts = append(parts, newPart(blocks, nil))
 	}
 	for buttons := range slices.Chunk(message.Buttons, maxCardButtons) {
 		last := len(parts) - 1
-		if last >= 0 && parts[last].buttons == nil && (part{blocks: parts[last].blocks, buttons: buttons, language: message.Language, to: message.To}).fits() {
+		if last >= 0 && parts[last].buttons == nil && newPart(parts[last].blocks, buttons).fits() {
 			parts[last].buttons = buttons
 		} else {
-			parts = append(parts, part{buttons: buttons, language: message.Language, to: message.To})
+			parts = append(parts, newPart(nil, buttons))
 		}
 	}
 	return parts
