@@ -310,11 +310,7 @@ func TestAnErasedPersonIsNotNamedAsTheSourceOfAnothersReply(t *testing.T) {
 func TestWhatAReleaseStoredIsErasedToo(t *testing.T) {
 	t.Parallel()
 	fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
-		c := erasingBot{newChatBot(t, bottest.TelegramPolling, bottest.Extra{}), place.PostgresURL}
-		sections := strings.Replace(erasingSections(place), erasingSkills, "skills: {always_active: [cap_memory, cap_files]}\n", 1)
-		c.Configure(bottest.Extra{Platform: "streaming: false", Sections: sections})
-		c.Binary = release
-		c.Up()
+		c := startRelease(t, release, place, "cap_memory, cap_files")
 		other := c.User(3)
 		c.do(c.Member, "memory_store", `{"content":"zebra"}`)
 		c.do(c.Member, "memory_store", `{"content":"a note of both"}`)

@@ -40,14 +40,20 @@ func fromEachRelease(t *testing.T, test func(t *testing.T, release string, place
 	}
 }
 
+// startRelease starts a release's binary on Telegram, with some skills always active.
+func startRelease(t *testing.T, release string, place store.Options, skills string) erasingBot {
+	c := erasingBot{newChatBot(t, bottest.TelegramPolling, bottest.Extra{}), place.PostgresURL}
+	sections := strings.Replace(erasingSections(place), erasingSkills, "skills: {always_active: ["+skills+"]}\n", 1)
+	c.Configure(bottest.Extra{Platform: "streaming: false", Sections: sections})
+	c.Binary = release
+	c.Up()
+	return c
+}
+
 func TestAGroupKeepsItsCallsAndItsOriginalsAfterAnUpgrade(t *testing.T) {
 	t.Parallel()
 	fromEachRelease(t, func(t *testing.T, release string, place store.Options) {
-		c := erasingBot{newChatBot(t, bottest.TelegramPolling, bottest.Extra{}), place.PostgresURL}
-		sections := strings.Replace(erasingSections(place), erasingSkills, "skills: {always_active: [cap_files]}\n", 1)
-		c.Configure(bottest.Extra{Platform: "streaming: false", Sections: sections})
-		c.Binary = release
-		c.Up()
+		c := startRelease(t, release, place, "cap_files")
 		edited, original := c.upload(c.Member, "a.txt", "first draft"), c.upload(c.Member, "b.txt", "as it was sent")
 		c.Ask(c.InGroup(c.Member, "call no_such_tool {}"), "was not called")
 		c.do(c.Member, "files_write", `{"path":"`+edited+`","content":"second draft"}`)
