@@ -6,7 +6,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -114,8 +113,8 @@ func TestEachSendDeliversTheBytesThatTheFileHadAtTheCall(t *testing.T) {
 
 		c.Up().Expect(c.member, "done: ")
 		sent := c.sentFiles(c.member)
-		if c.Telegram != nil { // it may show the upload again that the crash cut short
-			sent = slices.Compact(sent)
+		if c.Telegram != nil && len(sent) == 5 && sent[0] == sent[1] { // it may show the upload again that the crash cut short
+			sent = sent[1:]
 		}
 		require.Len(t, sent, 4)
 		assert.True(t, large == sent[0])

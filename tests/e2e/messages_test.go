@@ -319,7 +319,7 @@ func TestASendWhoseConfirmationIsLostIsRepeatedOnceAtMost(t *testing.T) {
 		c := startChatBot(t, transport, bottest.Extra{})
 		want := []string{"echo: unlucky", "echo: later"}
 		if c.Telegram != nil {
-			want = slices.Insert(want, 1, want[0], "The platform did not confirm") // Telegram cannot tell a repeat
+			want = slices.Insert(want, 1, want[0], "The platform did not confirm my last message. If any of it is missing, ask me again.") // Telegram cannot tell a repeat
 			c.Telegram.Intercept(func(r faketelegram.Request) *faketelegram.Fault {
 				if strings.Contains(r.Fields["text"], "unlucky") {
 					return &faketelegram.Fault{TakesEffect: true, Drop: true}
@@ -333,7 +333,10 @@ func TestASendWhoseConfirmationIsLostIsRepeatedOnceAtMost(t *testing.T) {
 		c.Expect(c.member, want[len(want)-2])
 		c.Ask(c.Private(c.Member, "later"), "echo: later")
 		shown := c.Texts(c.member)
-		assert.True(t, slices.EqualFunc(shown, want, strings.HasPrefix), "%q", shown)
+		if last := &shown[len(shown)-1]; c.Telegram != nil { // the echo goes on with what the model is told of the loss
+			*last, _, _ = strings.Cut(*last, "\n[your message of ")
+		}
+		assert.Equal(t, want, shown)
 	}, chatPlatforms...)
 }
 
